@@ -1,0 +1,3 @@
+//! The fewest test cases that cover all pairs, or t-tuples, of parameter values.
+
+mod problem;

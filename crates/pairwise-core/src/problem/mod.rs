@@ -1,0 +1,53 @@
+//! A model reduced to integers: all that the generators and the verifier know of it.
+
+mod formula;
+
+pub(crate) use formula::{Diagram, Edge, Formula};
+
+/// The index of a value within its column.
+pub(crate) type Level = u32;
+
+/// One column holding one level.
+pub(crate) type Cell = (usize, Level);
+
+/// Columns of which every combination of `strength` must be covered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Group {
+    /// Ascending and distinct.
+    pub columns: Vec<usize>,
+    /// From 1 to the number of columns.
+    pub strength: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Problem {
+    /// The number of levels in each column, at least one.
+    pub sizes: Vec<usize>,
+    /// What to cover. Groups may overlap, and a tuple that several hold counts once.
+    pub groups: Vec<Group>,
+    /// What every row must satisfy. Failures name rules by their index here.
+    pub rules: Vec<Formula>,
+    /// Rows that open the suite, in this order. Their missing cells are filled in.
+    pub required: Vec<Vec<Cell>>,
+}
+
+impl Problem {
+    /// The groups that ask for something that no other group does.
+    pub fn essential_groups(&self) -> Vec<Group> {
+        let mut groups = self.groups.clone();
+        groups.sort_by_key(|group| std::cmp::Reverse((group.strength, group.columns.len())));
+        let mut kept: Vec<Group> = Vec::new();
+        for group in groups {
+            if !kept.iter().any(|wider| wider.holds(group.columns.iter().copied())) {
+                kept.push(group);
+            }
+        }
+        kept
+    }
+}
+
+impl Group {
+    pub fn holds(&self, columns: impl IntoIterator<Item = usize>) -> bool {
+        columns.into_iter().all(|column| self.columns.binary_search(&column).is_ok())
+    }
+}

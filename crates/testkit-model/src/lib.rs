@@ -1,0 +1,5 @@
+//! The vocabulary that the testkit tools share.
+
+mod seed;
+
+pub use seed::Seed;

@@ -1,0 +1,37 @@
+use std::{fmt, num::ParseIntError, str::FromStr};
+
+/// The root of all randomness in a run: the same seed gives the same result on any machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Seed(pub u64);
+
+#[cfg(feature = "streams")]
+impl Seed {
+    /// The random stream numbered `index`. Streams are independent, so each parallel task can
+    /// take its own and the result does not depend on the order in which the tasks run.
+    pub fn stream(self, index: u64) -> rand_chacha::ChaCha8Rng {
+        use rand_chacha::rand_core::SeedableRng;
+        let mut stream = rand_chacha::ChaCha8Rng::seed_from_u64(self.0);
+        stream.set_stream(index);
+        stream
+    }
+}
+
+impl From<u64> for Seed {
+    fn from(number: u64) -> Self {
+        Self(number)
+    }
+}
+
+impl fmt::Display for Seed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for Seed {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().map(Self)
+    }
+}
