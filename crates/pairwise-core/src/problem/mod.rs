@@ -1,5 +1,6 @@
 //! A model reduced to integers: all that the generators and the verifier know of it.
 
+mod count;
 mod formula;
 
 pub(crate) use formula::{Diagram, Edge, Formula};
@@ -29,6 +30,21 @@ pub(crate) struct Problem {
     pub rules: Vec<Formula>,
     /// Rows that open the suite, in this order. Their missing cells are filled in.
     pub required: Vec<Vec<Cell>>,
+}
+
+/// Why a problem has no answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Failure {
+    /// No row satisfies these rules, though one satisfies any fewer of them.
+    Unsatisfiable { rules: Vec<usize> },
+    /// These rules forbid a required row.
+    RequiredRow { row: usize, rules: Vec<usize> },
+    /// The tuples, or the rows that would hold them, do not fit in memory.
+    TooLarge { tuples: u128 },
+    /// The solver spent its budget on one question.
+    TooHard,
+    /// The caller asked to stop before any suite was complete.
+    Interrupted,
 }
 
 impl Problem {
