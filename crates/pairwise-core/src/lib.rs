@@ -1,3 +1,4 @@
 //! The fewest test cases that cover all pairs, or t-tuples, of parameter values.
 
+mod engine;
 mod problem;

@@ -30,7 +30,8 @@ impl Problem {
                 if length < group.strength {
                     rivals.retain(|&rival| earlier[rival].holds([column]));
                     let longer = partial.entry((length + 1, rivals)).or_default();
-                    *longer = longer.saturating_add(count.saturating_mul(self.sizes[column] as u128));
+                    *longer =
+                        longer.saturating_add(count.saturating_mul(self.sizes[column] as u128));
                 }
             }
         }

@@ -1,0 +1,88 @@
+//! Sets as raw words, for the hot loops.
+
+pub(super) type Word = u64;
+pub(super) const WORD: usize = Word::BITS as usize;
+
+pub(super) fn insert(set: &mut [Word], member: usize) {
+    set[member / WORD] |= 1 << (member % WORD);
+}
+
+pub(super) fn remove(set: &mut [Word], member: usize) {
+    set[member / WORD] &= !(1 << (member % WORD));
+}
+
+pub(super) fn contains(set: &[Word], member: usize) -> bool {
+    set[member / WORD] >> (member % WORD) & 1 == 1
+}
+
+/// The part of the word at `index` that holds members under `limit`.
+pub(super) fn under(limit: usize, index: usize) -> Word {
+    match limit.saturating_sub(index * WORD) {
+        WORD.. => Word::MAX,
+        bits => (1 << bits) - 1,
+    }
+}
+
+/// The members in `word`, which stands at `index` in its set.
+pub(super) fn in_word(mut word: Word, index: usize) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = word.trailing_zeros() as usize;
+        (word != 0).then(|| {
+            word &= word - 1;
+            index * WORD + bit
+        })
+    })
+}
+
+pub(super) fn members(set: &[Word]) -> impl Iterator<Item = usize> {
+    set.iter().enumerate().flat_map(|(index, &word)| in_word(word, index))
+}
+
+/// Equally long sets that can all be made longer.
+#[derive(Clone)]
+pub(super) struct Sets {
+    words: Vec<Word>,
+    count: usize,
+    stride: usize,
+}
+
+impl Sets {
+    pub fn new(count: usize, capacity: usize) -> Self {
+        let stride = capacity.div_ceil(WORD).max(1);
+        Self { words: vec![0; count * stride], count, stride }
+    }
+
+    /// The words in each set.
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    pub fn make_room_for(&mut self, member: usize) {
+        if member >= self.stride * WORD {
+            let mut wider = Self::new(self.count, member + 1 + member / 4);
+            for index in 0..self.count {
+                wider[index][..self.stride].copy_from_slice(&self[index]);
+            }
+            *self = wider;
+        }
+    }
+
+    pub fn push_empty(&mut self) {
+        self.count += 1;
+        self.words.resize(self.count * self.stride, 0);
+    }
+}
+
+impl std::ops::Index<usize> for Sets {
+    type Output = [Word];
+
+    fn index(&self, index: usize) -> &[Word] {
+        &self.words[index * self.stride..][..self.stride]
+    }
+}
+
+impl std::ops::IndexMut<usize> for Sets {
+    fn index_mut(&mut self, index: usize) -> &mut [Word] {
+        &mut self.words[index * self.stride..][..self.stride]
+    }
+}

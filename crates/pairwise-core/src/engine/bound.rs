@@ -1,0 +1,64 @@
+//! A number of rows that no suite can go below.
+
+use rustc_hash::FxHashSet;
+
+use super::space::Space;
+use crate::problem::Level;
+
+/// Cells to read before settling for the bound found so far.
+const MAX_WORK: usize = 4_000_000;
+
+/// The most possible tuples in any one set of columns, which a complete suite shows.
+pub(super) fn lower_bound(
+    space: &Space,
+    complete: &[Level],
+    constrained: impl Fn(usize) -> bool,
+) -> usize {
+    let rows = complete.chunks_exact(space.width());
+    let mut census = Census { space, rows, constrained: &constrained, best: 1, work: 0 };
+    for demand in &space.demands {
+        let mut columns = demand.columns.clone();
+        columns
+            .sort_by_key(|&column| (std::cmp::Reverse(space.sizes[column]), constrained(column)));
+        census.visit(&mut Vec::new(), &columns, demand.strength);
+    }
+    census.best
+}
+
+struct Census<'a> {
+    space: &'a Space,
+    rows: std::slice::ChunksExact<'a, Level>,
+    constrained: &'a dyn Fn(usize) -> bool,
+    best: usize,
+    work: usize,
+}
+
+impl Census<'_> {
+    /// Adds `missing` of the `others`, which are in order of falling size, wherever that could
+    /// beat the best.
+    fn visit(&mut self, chosen: &mut Vec<usize>, others: &[usize], missing: usize) {
+        if missing == 0 {
+            self.best = self.best.max(self.distinct(chosen));
+            return;
+        }
+        for (place, window) in others.windows(missing).enumerate() {
+            let most: usize = chosen.iter().chain(window).map(|&c| self.space.sizes[c]).product();
+            if most.min(self.rows.len()) <= self.best || self.work > MAX_WORK {
+                return;
+            }
+            chosen.push(window[0]);
+            self.visit(chosen, &others[place + 1..], missing - 1);
+            chosen.pop();
+        }
+    }
+
+    fn distinct(&mut self, columns: &[usize]) -> usize {
+        let sizes = &self.space.sizes;
+        if !columns.iter().any(|&column| (self.constrained)(column)) {
+            return columns.iter().map(|&column| sizes[column]).product();
+        }
+        self.work += self.rows.len() * columns.len();
+        let number = |row: &[Level]| columns.iter().fold(0, |n, &c| n * sizes[c] + row[c] as usize);
+        self.rows.clone().map(number).collect::<FxHashSet<_>>().len()
+    }
+}

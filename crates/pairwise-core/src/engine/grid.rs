@@ -1,0 +1,60 @@
+//! Complete rows as a bit matrix, both ways round. It answers what is covered without storing
+//! anything for each tuple: intersect the rows of a few points, then unite those rows' points.
+
+use super::{
+    bits::{self, Sets, Word},
+    space::{Point, Space},
+};
+use crate::problem::Level;
+
+#[derive(Clone)]
+pub(super) struct Grid {
+    len: usize,
+    /// By row.
+    pub points: Sets,
+    /// By point.
+    pub rows: Sets,
+}
+
+impl Grid {
+    pub fn new(space: &Space, cells: &[Level]) -> Self {
+        let rows = Sets::new(space.points(), cells.len() / space.width());
+        let mut grid = Self { len: 0, points: Sets::new(0, space.points()), rows };
+        cells.chunks_exact(space.width()).for_each(|row| grid.push(space, row));
+        grid
+    }
+
+    pub fn push(&mut self, space: &Space, row: &[Level]) {
+        self.points.push_empty();
+        self.rows.make_room_for(self.len);
+        for (column, &level) in row.iter().enumerate() {
+            self.insert(self.len, space.point(column, level));
+        }
+        self.len += 1;
+    }
+
+    pub fn insert(&mut self, row: usize, point: Point) {
+        bits::insert(&mut self.points[row], point);
+        bits::insert(&mut self.rows[point], row);
+    }
+
+    /// The rows that hold all of `points`.
+    pub fn rows_with(&self, points: &[Point]) -> impl Iterator<Item = usize> {
+        (0..self.rows.stride()).flat_map(move |word| {
+            let all = bits::under(self.len, word);
+            bits::in_word(points.iter().fold(all, |all, &point| all & self.rows[point][word]), word)
+        })
+    }
+
+    /// Takes out of `unmet` each point that shares a row with all of `prefix`.
+    pub fn strike_met(&self, prefix: &[Point], unmet: &mut [Word]) {
+        self.rows_with(prefix).any(|row| {
+            let mut left = 0;
+            for (unmet, met) in unmet.iter_mut().zip(&self.points[row]) {
+                *unmet &= !met;
+                left |= *unmet;
+            }
+            left == 0
+        });
+    }
+}

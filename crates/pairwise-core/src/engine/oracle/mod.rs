@@ -1,0 +1,176 @@
+//! Answers whether cells can stand together in a valid row.
+//!
+//! The generators keep every row complete and valid at all times, and mark the cells that they
+//! rely on. The other cells are a witness that the marked ones can be completed, so most questions
+//! are answered by testing the few rules that one changed cell could break. Forbidden tuples are
+//! never listed up front.
+
+mod clash;
+mod clauses;
+mod mend;
+mod rules;
+mod sat;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub(super) use self::{clash::clash, mend::Price, rules::Rules};
+use self::{
+    mend::{Mender, Verdict},
+    sat::Sat,
+};
+use crate::problem::{Cell, Failure, Level, Problem};
+
+/// Changes to try before the solver is asked.
+const MEND_BUDGET: u32 = 24;
+
+pub(super) struct Oracle {
+    pub rules: Arc<Rules>,
+    /// Some valid row.
+    witness: Vec<Level>,
+    mender: Mender,
+    /// One for each component, made when first needed.
+    solvers: Vec<Option<Sat>>,
+    /// Whether a pair of cells is possible. A single cell is paired with itself.
+    known: FxHashMap<[Cell; 2], bool>,
+}
+
+impl Oracle {
+    pub fn new(problem: &Problem) -> Result<Self, Failure> {
+        let mut row = vec![0; problem.sizes.len()];
+        let rules = Arc::new(Rules::new(problem));
+        let mut oracle = Self::with_witness(Arc::clone(&rules), Vec::new());
+        for (index, component) in rules.components.iter().enumerate() {
+            let satisfied =
+                component.rules.iter().all(|&rule| rules.holds(&rules.rules[rule], &row));
+            if !satisfied && !oracle.solve(index, &mut row, &|_| Some(0))? {
+                return Err(Failure::Unsatisfiable { rules: clash(problem, &[])? });
+            }
+        }
+        oracle.witness = row;
+        Ok(oracle)
+    }
+
+    fn with_witness(rules: Arc<Rules>, witness: Vec<Level>) -> Self {
+        Self {
+            witness,
+            mender: Mender::new(rules.sizes.len()),
+            solvers: rules.components.iter().map(|_| None).collect(),
+            known: FxHashMap::default(),
+            rules,
+        }
+    }
+
+    /// An oracle for another task.
+    pub fn fork(&self) -> Self {
+        Self::with_witness(Arc::clone(&self.rules), self.witness.clone())
+    }
+
+    pub fn valid_row(&self) -> &[Level] {
+        &self.witness
+    }
+
+    /// Makes a valid row hold `cells` and stay valid, if that can be done by changing only columns
+    /// that have a price. Otherwise the row stays as it is.
+    pub fn assign(
+        &mut self,
+        row: &mut [Level],
+        cells: &[Cell],
+        price: impl Price,
+    ) -> Result<bool, Failure> {
+        self.mender.trail.clear();
+        self.mender.budget = MEND_BUDGET;
+        for &cell in cells {
+            self.mender.set(row, cell);
+            self.mender.pinned[cell.0] = true;
+        }
+        let assigned = match self.mender.mend(&self.rules, row, &price) {
+            Verdict::Unknown => self.solve_broken(row, cells, &price),
+            verdict => Ok(verdict == Verdict::Mended),
+        };
+        cells.iter().for_each(|cell| self.mender.pinned[cell.0] = false);
+        if assigned != Ok(true) {
+            self.mender.undo(row, 0);
+        }
+        assigned
+    }
+
+    fn solve_broken(
+        &mut self,
+        row: &mut [Level],
+        cells: &[Cell],
+        price: &impl Price,
+    ) -> Result<bool, Failure> {
+        for &(column, _) in cells {
+            if let Some(component) = self.rules.component_of[column]
+                && self.rules.broken(row, column).next().is_some()
+                && !self.solve(component, row, price)?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Has the solver fill in the component's movable columns.
+    fn solve(
+        &mut self,
+        index: usize,
+        row: &mut [Level],
+        price: &impl Price,
+    ) -> Result<bool, Failure> {
+        let component = &self.rules.components[index];
+        let sat = self.solvers[index].get_or_insert_with(|| {
+            let mut sat = Sat::new(&self.rules.sizes, component.columns.iter().copied());
+            component.rules.iter().for_each(|&rule| sat.require(&self.rules.rules[rule].conjunct));
+            sat
+        });
+        let assumptions: Vec<_> = (component.columns.iter())
+            .filter(|&&column| self.mender.pinned[column] || price(column).is_none())
+            .map(|&column| sat.cell((column, row[column])))
+            .collect();
+        let solved = sat.solve(&assumptions)?;
+        if solved {
+            component.columns.iter().for_each(|&c| self.mender.set(row, (c, sat.level(c))));
+        }
+        Ok(solved)
+    }
+
+    /// Whether some valid row holds `cells`, which name no column twice.
+    pub fn possible(&mut self, cells: &[Cell]) -> Result<bool, Failure> {
+        if !cells.iter().any(|cell| self.rules.constrain(cell.0)) {
+            return Ok(true);
+        }
+        // Most impossible tuples hold an impossible cell or pair, which many others share.
+        for (place, &cell) in cells.iter().enumerate() {
+            let Some(component) = self.rules.component_of[cell.0] else { continue };
+            let partners = if cells.len() > 2 { &cells[..place] } else { &[] };
+            for &other in [cell].iter().chain(partners) {
+                if self.rules.component_of[other.0] == Some(component)
+                    && !self.remembered([cell.min(other), cell.max(other)])?
+                {
+                    return Ok(false);
+                }
+            }
+        }
+        self.move_witness(cells)
+    }
+
+    fn remembered(&mut self, pair: [Cell; 2]) -> Result<bool, Failure> {
+        if let Some(&known) = self.known.get(&pair) {
+            return Ok(known);
+        }
+        let possible = self.move_witness(&pair)?;
+        self.known.insert(pair, possible);
+        Ok(possible)
+    }
+
+    /// Makes [`Self::valid_row`] hold `cells`, if any valid row does.
+    pub fn move_witness(&mut self, cells: &[Cell]) -> Result<bool, Failure> {
+        let mut witness = std::mem::take(&mut self.witness);
+        let moved = self.assign(&mut witness, cells, |_| Some(0));
+        self.witness = witness;
+        moved
+    }
+}
