@@ -2,3 +2,4 @@
 
 mod engine;
 mod problem;
+mod verify;

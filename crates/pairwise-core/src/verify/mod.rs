@@ -1,0 +1,71 @@
+//! Judges a suite. It shares no search code with the generators, so that one fault cannot both
+//! make a bad suite and pass it.
+
+mod cell_set;
+mod matrix;
+mod oracle;
+mod solver;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use crate::problem::{Cell, Failure, Level, Problem};
+use cell_set::Numbering;
+use matrix::{Matrix, RowSet};
+use oracle::Oracle;
+use walk::Walk;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Report {
+    /// Each row with each rule that it breaks, ascending. Such rows cover nothing.
+    pub invalid: Vec<(usize, usize)>,
+    pub covered: u64,
+    /// Tuples that no valid row can hold.
+    pub impossible: u64,
+    pub missing_count: u64,
+    /// The first of the missing tuples.
+    pub missing: Vec<Vec<Cell>>,
+}
+
+/// Checks the row-major `cells` and lists at most `missing_limit` missing tuples.
+pub(crate) fn check(
+    problem: &Problem,
+    cells: &[Level],
+    missing_limit: usize,
+) -> Result<Report, Failure> {
+    let tuples = problem.tuple_count()?;
+    let numbering = Numbering::new(&problem.sizes);
+    let mut suite = Matrix::new(&numbering);
+    let rows: Vec<&[Level]> = cells.chunks_exact(problem.sizes.len().max(1)).collect();
+    for row in &rows {
+        suite.push(row.iter().copied().enumerate());
+    }
+    let (valid, invalid) = sort_out(problem, &suite, &rows);
+
+    let oracle = Oracle::new(problem, &numbering, &suite, &valid)?;
+    let mut walk = Walk::new(&numbering, &suite, &valid, oracle);
+    let mut report = Report { invalid, ..Report::default() };
+    let groups = problem.essential_groups();
+    for (index, group) in groups.iter().enumerate() {
+        walk.tally(group, &groups[..index], missing_limit, &mut report)?;
+    }
+    debug_assert_eq!(report.covered + report.impossible + report.missing_count, tuples);
+    Ok(report)
+}
+
+/// The valid rows, and each other row with each rule that it breaks.
+fn sort_out(problem: &Problem, suite: &Matrix, rows: &[&[Level]]) -> (RowSet, Vec<(usize, usize)>) {
+    let mut valid = suite.all_rows();
+    let mut invalid = Vec::new();
+    for ((block, mask), rows) in valid.iter_mut().zip(rows.chunks(64)) {
+        let present = *mask;
+        for (index, rule) in problem.rules.iter().enumerate() {
+            let broken = present & !suite.satisfying(rule, *block, rows);
+            invalid.extend(cell_set::ones(broken).map(|bit| (*block * 64 + bit, index)));
+            *mask &= !broken;
+        }
+    }
+    valid.retain(|&(_, mask)| mask != 0);
+    invalid.sort_unstable();
+    (valid, invalid)
+}
