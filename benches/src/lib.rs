@@ -1,0 +1,10 @@
+//! The harness that every tool's benchmark set shares: options, timing, tables and peers.
+
+mod measure;
+mod report;
+mod table;
+
+pub use measure::{geometric_mean, median_time, peak_memory};
+pub use report::{CommonOptions, Report};
+pub use table::{Cell, Table};
+pub use xtask::{Venv, output, root, run, target};
