@@ -1,0 +1,99 @@
+//! Exact arithmetic over columns, so that `0.1 + 0.2 = 0.3` holds.
+
+use std::collections::BTreeMap;
+
+use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Zero};
+use testkit_model::Number;
+
+use super::table::{Table, TooComplex};
+use crate::syntax::Operator;
+
+type Ratio = num_rational::Ratio<i128>;
+
+/// `None` after a division by zero.
+pub(super) type Amount = Option<Ratio>;
+
+pub(super) enum Limit {
+    Overflow,
+    TooComplex,
+}
+
+impl From<TooComplex> for Limit {
+    fn from(_: TooComplex) -> Self {
+        Self::TooComplex
+    }
+}
+
+pub(super) fn amount(number: Number) -> Result<Amount, Limit> {
+    let ratio = match number {
+        Number::Integer(integer) => Some(integer.into()),
+        // A float prints as the shortest decimal that reads back as it, which is what was typed.
+        Number::Float(float) => decimal(&float.to_string()),
+    };
+    ratio.and_then(bounded).map(Some).ok_or(Limit::Overflow)
+}
+
+fn decimal(text: &str) -> Option<Ratio> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let digits = format!("{whole}{fraction}").parse().ok()?;
+    Some(Ratio::new(digits, 10i128.checked_pow(fraction.len() as u32)?))
+}
+
+/// `Ratio` negates without a check, which the least integer does not survive.
+fn bounded(ratio: Ratio) -> Option<Ratio> {
+    (*ratio.numer() != i128::MIN).then_some(ratio)
+}
+
+fn apply(operator: Operator, left: &Amount, right: &Amount) -> Result<Amount, Limit> {
+    let (Some(left), Some(right)) = (left, right) else { return Ok(None) };
+    let result = match operator {
+        // Whole numbers are the common case and need no common divisor.
+        Operator::Add if left.is_integer() && right.is_integer() => {
+            left.numer().checked_add(right.numer()).map(Ratio::from)
+        }
+        Operator::Add => left.checked_add(right),
+        Operator::Subtract => left.checked_sub(right),
+        Operator::Multiply => left.checked_mul(right),
+        Operator::Divide | Operator::Remainder if right.is_zero() => return Ok(None),
+        Operator::Divide => left.checked_div(right),
+        Operator::Remainder => left
+            .checked_div(right)
+            .and_then(|quotient| quotient.trunc().checked_mul(right))
+            .and_then(|whole| left.checked_sub(&whole)),
+    };
+    result.and_then(bounded).map(Some).ok_or(Limit::Overflow)
+}
+
+type Terms = Vec<(Operator, Table<Amount>)>;
+
+fn fold(start: Table<Amount>, terms: Terms) -> Result<Table<Amount>, Limit> {
+    terms.iter().try_fold(start, |total, (operator, term)| {
+        Table::zip(&total, term, |left, right| apply(*operator, left, right))
+    })
+}
+
+pub(super) fn product(factors: Terms) -> Result<Table<Amount>, Limit> {
+    fold(Table::constant(Some(1.into())), factors)
+}
+
+/// Terms of one column each are added in a single pass, whose states are the partial sums.
+pub(super) fn sum(terms: Terms) -> Result<Table<Amount>, Limit> {
+    let zero = Some(Ratio::zero());
+    let mut by_column: BTreeMap<(usize, usize), Vec<Amount>> = BTreeMap::new();
+    let mut others = Vec::new();
+    for (operator, term) in terms {
+        let [(column, size)] = term.columns()[..] else {
+            others.push((operator, term));
+            continue;
+        };
+        let amounts = by_column.entry((column, size)).or_insert_with(|| vec![zero; size]);
+        for (level, amount) in amounts.iter_mut().enumerate() {
+            *amount = apply(operator, amount, term.at(column, level))?;
+        }
+    }
+    let (columns, amounts): (Vec<_>, Vec<_>) = by_column.into_iter().unzip();
+    let step = |total: &Amount, place: usize, level: usize| {
+        apply(Operator::Add, total, &amounts[place][level])
+    };
+    fold(Table::build(&columns, zero, step, |total| Ok(*total))?, others)
+}

@@ -1,0 +1,210 @@
+//! Comparisons, `IN` and `LIKE`: their types and their formulas.
+
+use std::slice;
+
+use testkit_model::{Diagnostic, Number, Span};
+use wildmatch::WildMatch;
+
+use super::{
+    MAX_EDGES, Scope, TooComplex, among,
+    arithmetic::{self, Amount, Limit},
+    constant, predicate,
+    scope::Values,
+    table::Table,
+};
+use crate::{
+    problem::Formula,
+    syntax::{Comparison, Expr, ExprKind, Operator, fold},
+};
+
+/// A side of a comparison.
+enum Operand<'a> {
+    /// Without a column it is a literal and has one value.
+    Numbers(Option<usize>, &'a [Number]),
+    Texts(usize, &'a [String]),
+    /// Folded.
+    Text(String),
+    Arithmetic,
+}
+
+impl Operand<'_> {
+    fn texts(&self) -> Option<(Option<usize>, &[String])> {
+        match self {
+            Self::Texts(column, texts) => Some((Some(*column), texts)),
+            Self::Text(text) => Some((None, slice::from_ref(text))),
+            Self::Numbers(..) | Self::Arithmetic => None,
+        }
+    }
+}
+
+impl Scope {
+    pub(super) fn compare(
+        &self,
+        comparison: Comparison,
+        left: &Expr,
+        right: &Expr,
+    ) -> Result<Formula, Diagnostic> {
+        let span = left.span.to(right.span);
+        let operands = (self.operand(left)?, self.operand(right)?);
+        let formula = match (&operands, operands.0.texts(), operands.1.texts()) {
+            (&(Operand::Numbers(a, left), Operand::Numbers(b, right)), ..) => {
+                relate((a, left), (b, right), comparison)
+            }
+            (_, Some(left_texts), Some(right_texts)) => {
+                if matches!(comparison, Comparison::Equal | Comparison::Unequal) {
+                    self.check_known(&operands.0, right)?;
+                    self.check_known(&operands.1, left)?;
+                }
+                relate(left_texts, right_texts, comparison)
+            }
+            (_, None, None) => {
+                let test = |left: &Amount, right: &Amount| {
+                    Ok(left.is_some() && right.is_some() && comparison.holds(left, right))
+                };
+                Table::zip(&self.amounts(left)?, &self.amounts(right)?, test).map(Formula::from)
+            }
+            (_, Some(_), None) => return Err(self.mismatch(left, right)),
+            (_, None, Some(_)) => return Err(self.mismatch(right, left)),
+        };
+        formula.map_err(|limit| beyond(limit.into(), span))
+    }
+
+    pub(super) fn among(&self, subject: &Expr, members: &[Expr]) -> Result<Formula, Diagnostic> {
+        let mut tests: Vec<Formula> = Vec::new();
+        for member in members {
+            match (tests.last_mut(), self.compare(Comparison::Equal, subject, member)?) {
+                (_, test) if test == constant(true) => return Ok(test),
+                (_, test) if test == constant(false) => {}
+                (
+                    Some(Formula::Among { column, levels }),
+                    Formula::Among { column: other, levels: more },
+                ) if *column == other => *levels |= more,
+                (_, test) => tests.push(test),
+            }
+        }
+        Ok(match &tests[..] {
+            [Formula::Among { column, levels }] => among(*column, levels.iter().by_vals()),
+            _ => Formula::Any(tests),
+        })
+    }
+
+    pub(super) fn like(&self, subject: &Expr, pattern: &Expr) -> Result<Formula, Diagnostic> {
+        let Operand::Texts(column, texts) = self.operand(subject)? else {
+            let error = Diagnostic::error("`LIKE` needs a parameter with text values");
+            return Err(error.at(subject.span));
+        };
+        let Operand::Text(pattern) = self.operand(pattern)? else {
+            return Err(Diagnostic::error("`LIKE` needs a pattern in quotes").at(pattern.span));
+        };
+        let pattern = WildMatch::new(&pattern);
+        Ok(among(column, texts.iter().map(|text| pattern.matches(text))))
+    }
+
+    fn operand<'a>(&'a self, expr: &'a Expr) -> Result<Operand<'a>, Diagnostic> {
+        Ok(match &expr.kind {
+            ExprKind::Parameter(name) => {
+                let column = self.column(name, Some(expr.span))?;
+                match &self.domain(column).values {
+                    Values::Numbers(numbers) => Operand::Numbers(Some(column), numbers),
+                    Values::Texts(texts) => Operand::Texts(column, texts),
+                }
+            }
+            ExprKind::Number(number) => Operand::Numbers(None, slice::from_ref(number)),
+            ExprKind::Text(text) => Operand::Text(fold(text)),
+            ExprKind::Sum(_) | ExprKind::Product(_) => Operand::Arithmetic,
+            _ => return Err(Diagnostic::error("expected a value, found a condition").at(expr.span)),
+        })
+    }
+
+    fn amounts(&self, expr: &Expr) -> Result<Table<Amount>, Diagnostic> {
+        let terms = |parts: &[(Operator, Expr)]| -> Result<_, Diagnostic> {
+            parts.iter().map(|(operator, part)| Ok((*operator, self.amounts(part)?))).collect()
+        };
+        let table = match (&expr.kind, self.operand(expr)?) {
+            (ExprKind::Sum(parts), _) => arithmetic::sum(terms(parts)?),
+            (ExprKind::Product(parts), _) => arithmetic::product(terms(parts)?),
+            (_, Operand::Numbers(_, [])) => Ok(Table::constant(None)),
+            (_, Operand::Numbers(column, numbers)) => {
+                let columns = Vec::from_iter(column.map(|column| (column, numbers.len())));
+                let finish = |&level: &usize| arithmetic::amount(numbers[level]);
+                Table::build(&columns, 0, |_, _, level| Ok(level), finish)
+            }
+            _ => {
+                let error = Diagnostic::error("type mismatch: arithmetic needs numbers");
+                return Err(error.label(expr.span, self.why_text(expr)));
+            }
+        };
+        table.map_err(|limit| beyond(limit, expr.span))
+    }
+
+    /// A misspelt text would quietly turn its constraint off.
+    fn check_known(&self, subject: &Operand, literal: &Expr) -> Result<(), Diagnostic> {
+        match (subject, &literal.kind) {
+            (&Operand::Texts(column, texts), ExprKind::Text(text))
+                if !texts.contains(&fold(text)) =>
+            {
+                let message = format!("`{}` has no value \"{text}\"", self.name(column));
+                let spellings = &self.domain(column).spellings;
+                Err(Diagnostic::error(message).at(literal.span).suggest(text, spellings))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn mismatch(&self, text: &Expr, number: &Expr) -> Diagnostic {
+        let error = Diagnostic::error("type mismatch: a text is compared with a number");
+        let why_text = self.why_text(text);
+        match (&text.kind, &number.kind) {
+            (ExprKind::Text(spelling), _) => {
+                let error = error.label(text.span, why_text).label(number.span, "numeric");
+                match Number::parse(spelling) {
+                    Some(_) => error.help(format!("write {spelling} without quotes")),
+                    None => error,
+                }
+            }
+            (_, ExprKind::Number(_)) => error
+                .label(number.span, "a number")
+                .label(text.span, why_text)
+                .help("put the number in quotes to compare it as text"),
+            _ => error.label(text.span, why_text).label(number.span, "numeric"),
+        }
+    }
+
+    fn why_text(&self, expr: &Expr) -> String {
+        let Ok(Operand::Texts(column, _)) = self.operand(expr) else { return "text".into() };
+        let spellings = &self.domain(column).spellings;
+        let word = spellings.iter().find(|spelling| Number::parse(spelling).is_none());
+        word.map_or("text".into(), |word| format!("text, since `{word}` is not a number"))
+    }
+}
+
+/// Compares two sides, each a column with its values or a literal.
+fn relate<T: PartialOrd>(
+    (left_column, left): (Option<usize>, &[T]),
+    (right_column, right): (Option<usize>, &[T]),
+    comparison: Comparison,
+) -> Result<Formula, TooComplex> {
+    let holds = |a: usize, b: usize| comparison.holds(&left[a], &right[b]);
+    Ok(match (left_column, right_column) {
+        // A parameter without values has its own error.
+        _ if left.is_empty() || right.is_empty() => constant(true),
+        (None, None) => constant(holds(0, 0)),
+        (Some(column), None) => among(column, (0..left.len()).map(|level| holds(level, 0))),
+        (None, Some(column)) => among(column, (0..right.len()).map(|level| holds(0, level))),
+        (Some(a), Some(b)) if a == b => constant(holds(0, 0)),
+        (Some(a), Some(b)) => predicate(&[(a, left.len()), (b, right.len())], |levels| {
+            holds(levels[0] as usize, levels[1] as usize)
+        })?,
+    })
+}
+
+fn beyond(limit: Limit, span: Span) -> Diagnostic {
+    match limit {
+        Limit::Overflow => Diagnostic::error("a number here needs more than 38 digits").at(span),
+        Limit::TooComplex => {
+            Diagnostic::error(format!("this takes more than {MAX_EDGES} cases to work out"))
+                .at(span)
+                .help("use fewer parameters or values in one comparison, or rounder numbers")
+        }
+    }
+}

@@ -1,0 +1,259 @@
+use std::{fmt::Display, sync::Arc};
+
+use testkit_model::{Diagnostic, Span};
+
+use super::{Model, Origin, Parameter, Plan, Rule};
+use crate::{
+    Error, ErrorKind,
+    lower::{self, MAX_EDGES, Scope, TooComplex},
+    problem::{Cell, Formula, Level},
+    syntax::{Expr, pict},
+};
+
+/// Builds a [`Model`]. Declare a parameter before anything that names it; names match in any case.
+///
+/// Faults are kept until [`build`](Self::build), which reports them all.
+#[must_use]
+pub struct ModelBuilder<V> {
+    pub(super) parameters: Vec<Parameter<V>>,
+    pub(super) plan: Plan,
+    pub(super) scope: Scope,
+    pub(super) text: String,
+    /// Each with the kind of error that it causes, if it is one.
+    pub(super) diagnostics: Vec<(ErrorKind, Diagnostic)>,
+}
+
+impl<V> Default for ModelBuilder<V> {
+    fn default() -> Self {
+        let (parameters, plan, scope, text, diagnostics) = Default::default();
+        Self { parameters, plan, scope, text, diagnostics }
+    }
+}
+
+impl<V> ModelBuilder<V> {
+    /// Adds a parameter with its distinct values.
+    pub fn parameter(
+        mut self,
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = V>,
+    ) -> Self {
+        self.declare(Parameter { name: name.into(), values: values.into_iter().collect() }, &[]);
+        self
+    }
+
+    /// Also covers every combination of any `order` of these parameters. Groups may overlap.
+    ///
+    /// A group only adds to the suite's own order. To cover some parameters less than the rest,
+    /// generate at the lower order and group the rest.
+    pub fn group(mut self, names: impl IntoIterator<Item = impl AsRef<str>>, order: usize) -> Self {
+        self.add_group(names.into_iter().map(|name| (name, None)), Some(order), None);
+        self
+    }
+
+    /// Forbids rows that hold all these values together.
+    pub fn exclude(mut self, values: impl IntoIterator<Item = (impl AsRef<str>, V)>) -> Self
+    where
+        V: PartialEq,
+    {
+        let what = format!("constraint {}", self.plan.rules.len() + 1);
+        let cells = self.cells(ErrorKind::Constraint, &what, values, Parameter::level);
+        self.add_exclusion(cells);
+        self
+    }
+
+    /// Allows only rows that satisfy a constraint in PICT's language, such as
+    /// `IF [OS] = "mac" THEN [Memory] >= 8`. It sees each value as `Display` prints it.
+    pub fn constraint(mut self, expression: &str) -> Self
+    where
+        V: Display,
+    {
+        let mut text = std::mem::take(&mut self.text);
+        let start = text.len();
+        text.extend([expression, "\n"]);
+        match pict::lone_constraint(&text, start) {
+            Ok(expr) => self.add_expression(&expr),
+            Err(error) => self.diagnostics.push((ErrorKind::Constraint, error)),
+        }
+        Self { text, ..self }
+    }
+
+    /// Allows only rows for whose values of these parameters `allowed` is true.
+    ///
+    /// It is called here, once for each combination of their values, so name only those that it
+    /// needs. More than about two million combinations are an error.
+    pub fn constraint_fn<const N: usize>(
+        mut self,
+        names: [&str; N],
+        mut allowed: impl FnMut([&V; N]) -> bool,
+    ) -> Self {
+        self.add_closure(&names, |parameters, columns, levels| {
+            allowed(std::array::from_fn(|i| &parameters[columns[i]].values[levels[i] as usize]))
+        });
+        self
+    }
+
+    /// Opens the suite with a row that holds these values. The others are chosen to add coverage.
+    pub fn require(mut self, values: impl IntoIterator<Item = (impl AsRef<str>, V)>) -> Self
+    where
+        V: PartialEq,
+    {
+        let what = format!("required row {}", self.plan.required.len() + 1);
+        let cells = self.cells(ErrorKind::RequiredRow, &what, values, Parameter::level);
+        self.plan.required.push(cells);
+        self
+    }
+
+    /// The model, or every fault in it. Constraints that clash are found when it is used.
+    pub fn build(mut self) -> Result<Model<V>, Error> {
+        if self.parameters.is_empty() && !self.diagnostics.iter().any(|(_, d)| d.is_error()) {
+            let error = Diagnostic::error("the model has no parameters");
+            self.diagnostics.push((ErrorKind::Model, error));
+        }
+        self.diagnostics.sort_by_key(|(_, d)| d.labels.first().map(|label| label.span.start));
+        let errors = self.diagnostics.iter().filter(|(_, diagnostic)| diagnostic.is_error());
+        let kind = errors.map(|&(kind, _)| kind).min_by_key(|&kind| kind as u8);
+        let diagnostics = self.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic).collect();
+        let text = Arc::from(self.text);
+        match kind {
+            Some(kind) => Err(Error::new(kind, diagnostics, text)),
+            None => Ok(Model {
+                parameters: self.parameters.into(),
+                plan: self.plan,
+                scope: self.scope.into(),
+                text,
+                warnings: diagnostics,
+            }),
+        }
+    }
+
+    /// `name_spans` has the place of each name, if the model has a text.
+    pub(super) fn declare(&mut self, parameter: Parameter<V>, name_spans: &[Span]) {
+        let (name, span) = (&parameter.name, name_spans.get(self.parameters.len()).copied());
+        let error = |message: String| placed(Diagnostic::error(message), span);
+        if let Err(first) = self.scope.declare(name) {
+            let mut twice = error(format!("the parameter `{name}` is declared twice"));
+            if let Some(&first) = name_spans.get(first) {
+                twice = twice.label(first, "first declared here");
+            }
+            self.diagnostics.push((ErrorKind::Model, twice));
+        }
+        if name.is_empty() {
+            self.diagnostics.push((ErrorKind::Model, error("a parameter has no name".into())));
+        } else if parameter.values.is_empty() {
+            let message = format!("the parameter `{name}` has no values");
+            self.diagnostics.push((ErrorKind::Model, error(message)));
+        }
+        self.parameters.push(parameter);
+    }
+
+    pub(super) fn add_group(
+        &mut self,
+        names: impl Iterator<Item = (impl AsRef<str>, Option<Span>)>,
+        order: Option<usize>,
+        span: Option<Span>,
+    ) {
+        let Some(mut columns) = self.columns(ErrorKind::Model, names) else { return };
+        columns.sort_unstable();
+        let message = match (columns.len(), order) {
+            (0, _) => "the group has no parameters".into(),
+            (size, Some(order)) if !(1..=size).contains(&order) => {
+                format!("the order of this group must be from 1 to {size}, but it is {order}")
+            }
+            _ => return self.plan.groups.push((columns, order)),
+        };
+        self.diagnostics.push((ErrorKind::Model, placed(Diagnostic::error(message), span)));
+    }
+
+    pub(super) fn add_expression(&mut self, expr: &Expr)
+    where
+        V: Display,
+    {
+        self.scope
+            .spell(|column| self.parameters[column].values.iter().map(V::to_string).collect());
+        let mut diagnostics = Vec::new();
+        let formula = lower::constraint(expr, &self.scope, &mut diagnostics);
+        self.diagnostics.extend(diagnostics.into_iter().map(|d| (ErrorKind::Constraint, d)));
+        self.plan.rules.push(Rule { formula, origin: Origin::Expression(expr.span) });
+    }
+
+    pub(super) fn add_exclusion(&mut self, cells: Vec<Cell>) {
+        let differs = |&(column, level): &Cell| {
+            let levels = 0..self.parameters[column].values.len() as Level;
+            lower::among(column, levels.map(|other| other != level))
+        };
+        let formula = Formula::Any(cells.iter().map(differs).collect());
+        self.plan.rules.push(Rule { formula, origin: Origin::Exclusion(cells) });
+    }
+
+    /// `allowed` gets all parameters, the named columns and a level for each of those.
+    pub(super) fn add_closure(
+        &mut self,
+        names: &[impl AsRef<str>],
+        mut allowed: impl FnMut(&[Parameter<V>], &[usize], &[Level]) -> bool,
+    ) {
+        let names = names.iter().map(|name| (name, None));
+        let Some(columns) = self.columns(ErrorKind::Constraint, names) else { return };
+        let sized: Vec<_> = columns.iter().map(|&c| (c, self.parameters[c].values.len())).collect();
+        match lower::predicate(&sized, |levels| allowed(&self.parameters, &columns, levels)) {
+            Ok(formula) => self.plan.rules.push(Rule { formula, origin: Origin::Closure(columns) }),
+            Err(TooComplex) => {
+                let number = self.plan.rules.len() + 1;
+                let message =
+                    format!("constraint {number} takes more than {MAX_EDGES} cases to work out");
+                let error =
+                    Diagnostic::error(message).help("split the closure, or write an expression");
+                self.diagnostics.push((ErrorKind::Constraint, error));
+            }
+        }
+    }
+
+    /// The columns of `names`, unless one is unknown, repeated or without values.
+    fn columns(
+        &mut self,
+        kind: ErrorKind,
+        names: impl Iterator<Item = (impl AsRef<str>, Option<Span>)>,
+    ) -> Option<Vec<usize>> {
+        let faults = self.diagnostics.len();
+        let mut columns = Vec::new();
+        for (name, span) in names {
+            match self.scope.column(name.as_ref(), span) {
+                Ok(column) if columns.contains(&column) => {
+                    let error = Diagnostic::error(format!("`{}` is named twice", name.as_ref()));
+                    self.diagnostics.push((kind, placed(error, span)));
+                }
+                Ok(column) => columns.push(column),
+                Err(error) => self.diagnostics.push((kind, error)),
+            }
+        }
+        let usable = columns.iter().all(|&column| !self.parameters[column].values.is_empty());
+        (usable && self.diagnostics.len() == faults).then_some(columns)
+    }
+
+    pub(super) fn cells<T>(
+        &mut self,
+        kind: ErrorKind,
+        what: &str,
+        values: impl IntoIterator<Item = (impl AsRef<str>, T)>,
+        level: impl Fn(&Parameter<V>, &T) -> Option<Level>,
+    ) -> Vec<Cell> {
+        let (names, values): (Vec<_>, Vec<_>) = values.into_iter().unzip();
+        let columns = self.columns(kind, names.iter().map(|name| (name, None)));
+        let mut cells = Vec::new();
+        for (column, value) in columns.into_iter().flatten().zip(&values) {
+            let parameter = &self.parameters[column];
+            match level(parameter, value) {
+                Some(level) => cells.push((column, level)),
+                None => {
+                    let message = format!("{what} has a value that `{}` lacks", parameter.name);
+                    self.diagnostics.push((kind, Diagnostic::error(message)));
+                }
+            }
+        }
+        cells.sort_unstable();
+        cells
+    }
+}
+
+fn placed(diagnostic: Diagnostic, span: Option<Span>) -> Diagnostic {
+    span.into_iter().fold(diagnostic, Diagnostic::at)
+}

@@ -1,0 +1,62 @@
+//! Says in the model's own terms why the engine gave up.
+
+use testkit_model::Diagnostic;
+
+use super::{Model, Origin, Rule};
+use crate::{Error, ErrorKind, problem::Failure};
+
+impl<V> Model<V> {
+    pub(super) fn failure(&self, failure: Failure) -> Error {
+        let (kind, diagnostic) = match failure {
+            Failure::Unsatisfiable { rules } => {
+                let message = match rules.len() {
+                    1 => "no row satisfies this constraint".into(),
+                    count => format!("these {count} constraints clash: no row satisfies them all"),
+                };
+                (ErrorKind::Unsatisfiable, self.blame(message, &rules))
+            }
+            Failure::RequiredRow { row, rules } => {
+                let message = format!("the constraints forbid required row {}", row + 1);
+                (ErrorKind::RequiredRow, self.blame(message, &rules))
+            }
+            Failure::TooLarge { tuples } => {
+                let bound = if tuples == u128::MAX { "more than " } else { "" };
+                let message = format!(
+                    "the model has {bound}{tuples} tuples to cover, too many to fit in memory"
+                );
+                let help = "lower the order, and raise it only for the parameters that need it";
+                (ErrorKind::TooLarge, Diagnostic::error(message).help(help))
+            }
+            Failure::TooHard => {
+                let error = Diagnostic::error("the constraints are too hard to solve");
+                (ErrorKind::TooHard, error.help("simplify those that tie many parameters together"))
+            }
+            Failure::Interrupted => {
+                (ErrorKind::Interrupted, Diagnostic::error("stopped before any suite was complete"))
+            }
+        };
+        self.error(kind, diagnostic)
+    }
+
+    pub(super) fn blame(&self, message: String, rules: &[usize]) -> Diagnostic {
+        rules.iter().fold(Diagnostic::error(message), |error, &index| {
+            let rule = &self.plan.rules[index];
+            match rule.origin {
+                Origin::Expression(span) => error.at(span),
+                _ => error.help(format!("see constraint {}, {}", index + 1, self.describe(rule))),
+            }
+        })
+    }
+
+    pub(super) fn describe(&self, rule: &Rule) -> String {
+        let name = |column: usize| format!("`{}`", self.parameters[column].name);
+        let (what, names): (_, Vec<_>) = match &rule.origin {
+            Origin::Expression(span) => return self.text[span.range()].into(),
+            Origin::Exclusion(cells) => {
+                ("exclusion", cells.iter().map(|cell| name(cell.0)).collect())
+            }
+            Origin::Closure(columns) => ("closure", columns.iter().copied().map(name).collect()),
+        };
+        format!("the {what} over {}", names.join(", "))
+    }
+}

@@ -1,0 +1,184 @@
+//! The serde forms of models and suites. Rows and rules refer to a value by its position.
+
+use std::fmt::Display;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
+
+use super::{Model, ModelBuilder, Origin, Parameter, Rule};
+use crate::{
+    ErrorKind, Suite, Summary,
+    problem::{Cell, Level},
+};
+
+/// Refuses what a later release wrote.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "u32")]
+struct Version(u32);
+
+const VERSION: Version = Version(1);
+
+impl TryFrom<u32> for Version {
+    type Error = String;
+
+    fn try_from(number: u32) -> Result<Self, String> {
+        let unknown =
+            || format!("format version {number} is unknown; this release reads version 1");
+        (number == VERSION.0).then_some(VERSION).ok_or_else(unknown)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Model", deny_unknown_fields)]
+struct StoredModel<Parameters> {
+    version: Version,
+    parameters: Parameters,
+    #[serde(default)]
+    groups: Vec<StoredGroup>,
+    #[serde(default)]
+    constraints: Vec<StoredRule>,
+    #[serde(default)]
+    required: Vec<Vec<(String, Level)>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredGroup {
+    parameters: Vec<String>,
+    order: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum StoredRule {
+    Expression(String),
+    Exclude(Vec<(String, Level)>),
+    /// What a closure answered.
+    Table {
+        parameters: Vec<String>,
+        forbidden: Vec<Vec<Level>>,
+    },
+}
+
+impl<V> Model<V> {
+    fn names(&self, columns: &[usize]) -> Vec<String> {
+        columns.iter().map(|&column| self.parameters[column].name.clone()).collect()
+    }
+
+    fn named(&self, cells: &[Cell]) -> Vec<(String, Level)> {
+        cells.iter().map(|&(column, level)| (self.parameters[column].name.clone(), level)).collect()
+    }
+
+    fn stored_rule(&self, rule: &Rule) -> StoredRule {
+        let columns = match &rule.origin {
+            Origin::Expression(_) => return StoredRule::Expression(self.describe(rule)),
+            Origin::Exclusion(cells) => return StoredRule::Exclude(self.named(cells)),
+            Origin::Closure(columns) => columns,
+        };
+        let mut forbidden = Vec::new();
+        let mut row = vec![0; self.parameters.len()];
+        let mut has_next = true;
+        while has_next {
+            if !rule.formula.holds(&row) {
+                forbidden.push(columns.iter().map(|&column| row[column]).collect());
+            }
+            has_next = columns.iter().rev().any(|&column| {
+                row[column] = (row[column] + 1) % self.parameters[column].values.len() as Level;
+                row[column] != 0
+            });
+        }
+        StoredRule::Table { parameters: self.names(columns), forbidden }
+    }
+}
+
+/// A closure is stored as the combinations that it forbids.
+impl<V: Serialize> Serialize for Model<V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let group = |(columns, order): &(Vec<usize>, _)| StoredGroup {
+            parameters: self.names(columns),
+            order: *order,
+        };
+        let stored = StoredModel {
+            version: VERSION,
+            parameters: self.parameters(),
+            groups: self.plan.groups.iter().map(group).collect(),
+            constraints: self.plan.rules.iter().map(|rule| self.stored_rule(rule)).collect(),
+            required: self.plan.required.iter().map(|cells| self.named(cells)).collect(),
+        };
+        stored.serialize(serializer)
+    }
+}
+
+/// `Display` gives constraint expressions their view of the values.
+impl<'de, V: Deserialize<'de> + Display> Deserialize<'de> for Model<V> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stored = StoredModel::<Vec<Parameter<V>>>::deserialize(deserializer)?;
+        let listed = |parameter: &Parameter<V>, &level: &Level| {
+            ((level as usize) < parameter.values.len()).then_some(level)
+        };
+        let mut builder = ModelBuilder::default();
+        for parameter in stored.parameters {
+            builder.declare(parameter, &[]);
+        }
+        for group in stored.groups {
+            builder.add_group(group.parameters.iter().map(|name| (name, None)), group.order, None);
+        }
+        for rule in stored.constraints {
+            match rule {
+                StoredRule::Expression(text) => builder = builder.constraint(&text),
+                StoredRule::Exclude(cells) => {
+                    let cells = builder.cells(ErrorKind::Constraint, "an exclusion", cells, listed);
+                    builder.add_exclusion(cells);
+                }
+                StoredRule::Table { parameters, forbidden } => {
+                    let mut unmet = FxHashSet::from_iter(forbidden);
+                    builder.add_closure(&parameters, |_, _, levels| !unmet.remove(levels));
+                    if let Some(levels) = unmet.iter().min() {
+                        let message = format!("{levels:?} is no combination of {parameters:?}");
+                        return Err(D::Error::custom(message));
+                    }
+                }
+            }
+        }
+        for cells in stored.required {
+            let cells = builder.cells(ErrorKind::RequiredRow, "a required row", cells, listed);
+            builder.plan.required.push(cells);
+        }
+        builder.build().map_err(D::Error::custom)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Suite", deny_unknown_fields)]
+struct StoredSuite<Parameters, Row> {
+    version: Version,
+    parameters: Parameters,
+    rows: Vec<Row>,
+    summary: Summary,
+}
+
+impl<V: Serialize> Serialize for Suite<V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (parameters, summary) = (self.parameters(), self.summary);
+        let rows = self.cells.chunks_exact(parameters.len()).collect();
+        StoredSuite { version: VERSION, parameters, rows, summary }.serialize(serializer)
+    }
+}
+
+impl<'de, V: Deserialize<'de>> Deserialize<'de> for Suite<V> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let StoredSuite::<Vec<Parameter<V>>, Vec<Level>> { parameters, rows, summary, .. } =
+            StoredSuite::deserialize(deserializer)?;
+        if parameters.is_empty() {
+            return Err(D::Error::custom("the suite has no parameters"));
+        }
+        let fits = |row: &Vec<Level>| {
+            row.len() == parameters.len()
+                && row.iter().zip(&parameters).all(|(&level, p)| (level as usize) < p.values.len())
+        };
+        if let Some(index) = rows.iter().position(|row| !fits(row)) {
+            return Err(D::Error::custom(format!("row {} does not fit the parameters", index + 1)));
+        }
+        Ok(Self { parameters: parameters.into(), cells: rows.concat(), summary })
+    }
+}

@@ -1,0 +1,61 @@
+use std::time::Duration;
+
+use testkit_model::Seed;
+
+use crate::Effort;
+
+/// How to generate or verify a suite.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Options {
+    pub(crate) order: Option<usize>,
+    pub(crate) effort: Effort,
+    pub(crate) seed: Seed,
+    pub(crate) time: Duration,
+    pub(crate) candidates: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            order: None,
+            effort: Effort::Default,
+            seed: Seed(0),
+            time: Self::DEFAULT_TIME,
+            candidates: 8,
+        }
+    }
+}
+
+impl Options {
+    /// How long [`Effort::Best`] searches unless [`time`](Self::time) says otherwise.
+    pub const DEFAULT_TIME: Duration = Duration::from_secs(30);
+
+    /// Covers every combination of values of any `order` parameters. It runs from 1 to the number
+    /// of parameters, which gives the full product. The default is 2, or 1 for a lone parameter.
+    pub fn order(self, order: usize) -> Self {
+        Self { order: Some(order), ..self }
+    }
+
+    /// How much work goes into making the suite small.
+    pub fn effort(self, effort: Effort) -> Self {
+        Self { effort, ..self }
+    }
+
+    /// Picks another suite of about the same size. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Seed(seed), ..self }
+    }
+
+    /// When [`Effort::Best`] stops improving. The first suite is always finished, however long it
+    /// takes. The default is 30 seconds; the other efforts never read the clock.
+    pub fn time(self, time: Duration) -> Self {
+        Self { time, ..self }
+    }
+
+    /// How many rows [`Model::lazy_rows`](crate::Model::lazy_rows) builds to choose each one that
+    /// it yields, from 1 to 1,024. More give fewer rows and take longer. The default is 8.
+    pub fn candidates(self, candidates: usize) -> Self {
+        Self { candidates: candidates.clamp(1, 1024), ..self }
+    }
+}
