@@ -84,26 +84,32 @@ impl Report {
         if !self.options.json {
             writeln!(io::stdout(), "## {}: {}\n\n{table}", self.set, table.name)?;
         }
-        if self.options.write_docs {
-            let page = root().join(format!("docs/benchmarks/{}.md", self.set));
-            let place = || page.display().to_string();
-            let body = format!("{table}\n<sub>`{}` on {}</sub>\n", self.command(), machine());
-            let text = fs::read_to_string(&page).with_context(place)?;
-            fs::write(&page, splice(&text, &table.name, &body).with_context(place)?)?;
-        }
+        self.write_docs(&table.name, &table.to_string())?;
         self.tables.push(table);
         Ok(())
     }
 
-    /// Saves a file such as a plot in `target/bench`, and beside the docs if they are written.
-    pub fn add_file(&self, name: &str, contents: &str) -> Result<()> {
+    /// Saves the set's plot in `target/bench`. In the docs it goes where a table `plot` would.
+    pub fn add_plot(&self, description: &str, svg: &str) -> Result<()> {
+        let name = format!("{}.svg", self.set);
         fs::create_dir_all(target().join("bench"))?;
-        fs::write(target().join("bench").join(name), contents)?;
+        fs::write(target().join("bench").join(&name), svg)?;
         eprintln!("Wrote target/bench/{name}");
         if self.options.write_docs {
-            fs::write(root().join("docs/benchmarks").join(name), contents)?;
+            fs::write(root().join("docs/benchmarks").join(&name), svg)?;
         }
-        Ok(())
+        self.write_docs("plot", &format!("![{description}]({name})\n"))
+    }
+
+    fn write_docs(&self, name: &str, markdown: &str) -> Result<()> {
+        if !self.options.write_docs {
+            return Ok(());
+        }
+        let page = root().join(format!("docs/benchmarks/{}.md", self.set));
+        let place = || page.display().to_string();
+        let body = format!("{markdown}\n<sub>`{}` on {}</sub>\n", self.command(), machine());
+        let text = fs::read_to_string(&page).with_context(place)?;
+        Ok(fs::write(&page, splice(&text, name, &body).with_context(place)?)?)
     }
 
     /// Ends the run, and prints the JSON if that was asked for.

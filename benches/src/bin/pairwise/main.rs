@@ -1,0 +1,121 @@
+//! Covering arrays beside PICT and the records. docs/benchmarks/pairwise.md gives the method.
+
+mod corpus;
+mod generated;
+mod ours;
+mod pict;
+mod plot;
+mod tables;
+mod tasks;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use testkit_benches::{CommonOptions, Report};
+
+use ours::{Effort, Job};
+use pict::Pict;
+use tables::Comparison;
+use tasks::Task;
+
+/// How long a quick run is repeated, by us and by PICT.
+const REPEAT_FOR: Duration = Duration::from_millis(200);
+
+const TABLES: [&str; 7] =
+    ["efficiency", "speed", "scale", "generated", "corpus-2", "corpus-3", "colbourn"];
+/// The tables whose tasks are plotted.
+const PLOTTED: [&str; 2] = ["efficiency", "speed"];
+
+/// Tables: efficiency, speed, scale, generated and, with --corpus, corpus-2, corpus-3, colbourn
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench pairwise")]
+struct Arguments {
+    #[command(flatten)]
+    common: CommonOptions,
+    /// The efforts to run
+    #[arg(long, value_delimiter = ',', default_value = "fast,default")]
+    effort: Vec<Effort>,
+    /// The time for each model at best effort
+    #[arg(long, default_value = "10", value_name = "SECONDS", value_parser = seconds)]
+    time: Duration,
+    /// Our seed
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// When PICT is stopped
+    #[arg(long, default_value = "60", value_name = "SECONDS", value_parser = seconds)]
+    pict_limit: Duration,
+    #[command(flatten)]
+    sample: corpus::Sample,
+    /// Do the job on stdin, so that its memory is measured alone
+    #[arg(long, hide = true)]
+    worker: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    let time = Duration::try_from_secs_f64(text.trim_end_matches('s').parse()?)?;
+    ensure!(!time.is_zero(), "the time must be more than 0");
+    Ok(time)
+}
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    if arguments.worker {
+        return ours::serve();
+    }
+    let mut report = Report::new("pairwise", &TABLES, &arguments.common)?;
+    let pict = Pict::install(&report, arguments.pict_limit.as_secs_f64());
+    let mut plotted = Vec::new();
+    for name in TABLES {
+        if !report.wants_table(name) {
+            continue;
+        }
+        let pict = pict.as_ref().filter(|_| name != "colbourn");
+        let comparisons = tasks_of(name, &report, &arguments)?
+            .into_iter()
+            .filter(|task| report.wants_workload(&task.name))
+            .map(|task| compare(task, pict, &arguments))
+            .collect::<Result<Vec<_>>>()?;
+        if comparisons.is_empty() {
+            continue;
+        }
+        report.add(tables::details(name, &arguments.effort, &comparisons))?;
+        if name != "scale" {
+            report.add(tables::summary(name, &arguments.effort, &comparisons))?;
+        }
+        if PLOTTED.contains(&name) {
+            plotted.extend(comparisons);
+        }
+    }
+    if PLOTTED.iter().all(|name| report.wants_table(name)) && !plotted.is_empty() {
+        report.add_plot("Rows against time", &plot::draw(&arguments.effort, &plotted))?;
+    }
+    report.finish()
+}
+
+fn tasks_of(table: &str, report: &Report, arguments: &Arguments) -> Result<Vec<Task>> {
+    match (table, report.corpus()) {
+        ("efficiency", _) => Ok(tasks::efficiency()),
+        ("speed", _) => Ok(tasks::speed()),
+        ("scale", _) => Ok(tasks::scale()),
+        ("generated", _) => Ok(tasks::constrained()),
+        ("corpus-2", Some(corpus)) => corpus::models(&corpus, 2),
+        ("corpus-3", Some(corpus)) => corpus::models(&corpus, 3),
+        ("colbourn", Some(corpus)) => corpus::colbourn(&corpus, &arguments.sample),
+        _ => {
+            ensure!(arguments.common.table.is_empty(), "the table {table} needs --corpus DIR");
+            Ok(Vec::new())
+        }
+    }
+}
+
+fn compare(task: Task, pict: Option<&Pict>, arguments: &Arguments) -> Result<Comparison> {
+    let label = format!("{} at t={}", task.name, task.order);
+    eprintln!("{label}");
+    let mut ours = Vec::new();
+    for &effort in &arguments.effort {
+        let job = Job { task: task.clone(), effort, seed: arguments.seed, time: arguments.time };
+        ours.push(job.run().with_context(|| format!("{label}, {} effort", effort.title()))?);
+    }
+    Ok(Comparison { pict: pict.map(|pict| pict.run(&task)), task, ours })
+}
