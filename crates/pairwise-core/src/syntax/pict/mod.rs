@@ -54,23 +54,6 @@ fn split_line(text: &str) -> (&str, &str) {
     text.split_at(text.find(LINE_ENDS).unwrap_or(text.len()))
 }
 
-/// The first of the `wanted` characters in a line that is not in quotes or brackets.
-fn find_bare(line: &str, wanted: &[char]) -> Option<usize> {
-    let mut characters = line.char_indices();
-    while let Some((place, character)) = characters.next() {
-        let closer = match character {
-            _ if wanted.contains(&character) => return Some(place),
-            '"' => '"',
-            '[' => ']',
-            _ => continue,
-        };
-        let mut ahead = characters.clone();
-        ahead.find(|&(_, character)| character == closer)?;
-        characters = ahead;
-    }
-    None
-}
-
 struct Reader<'a, 'd> {
     text: &'a str,
     document: Document<'a>,
@@ -80,18 +63,12 @@ struct Reader<'a, 'd> {
 impl<'a> Reader<'a, '_> {
     /// Reads the statement that starts `input` and returns what follows it.
     fn statement(&mut self, input: &'a str) -> &'a str {
-        // Many constraints may share one line, so these must not look for its end.
-        if input.starts_with(['[', '(']) || constraint::starts_with_keyword(input) {
-            let head = &input[..input.find([';', '\n', '\r']).unwrap_or(input.len())];
-            if !is_declaration(head) {
-                return self.constraint(input);
-            }
+        if !input.starts_with('{') && is_constraint(input) {
+            return self.constraint(input);
         }
         let (line, rest) = split_line(input);
         if line.starts_with('{') {
             self.sub_model(line);
-        } else if !is_declaration(line) && line.contains('[') {
-            return self.constraint(input);
         } else {
             self.parameter(line);
         }
@@ -102,15 +79,16 @@ impl<'a> Reader<'a, '_> {
         let rest = match constraint::parse(self.text, input) {
             Ok((rest, expr)) => {
                 let end = expr.span.end;
-                self.document.constraints.push(expr);
                 let next = skip_blank(rest);
                 if let Some(rest) = next.strip_prefix(';') {
+                    self.document.constraints.push(expr);
                     return rest;
                 }
                 if next.is_empty() || rest[..rest.len() - next.len()].contains(LINE_ENDS) {
                     let error = Diagnostic::error("the constraint does not end with `;`");
                     self.diagnostics
                         .push((ErrorKind::Constraint, error.label(end..end, "add `;` here")));
+                    self.document.constraints.extend(expr.is_condition().then_some(expr));
                     return next;
                 }
                 let fault = constraint::Fault::expected("`AND`, `OR` or `;`", next);
@@ -136,10 +114,19 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-/// Whether a line declares a parameter, even one named `If` or `Size [cm]`.
-fn is_declaration(line: &str) -> bool {
-    let Some(bracket) = line.find('[') else { return line.contains([':', ',']) };
-    let code = &line[..line[bracket..].find('#').map_or(line.len(), |hash| bracket + hash)];
-    line[..bracket].contains([':', ','])
-        || find_bare(code, &[':', ';']).is_some_and(|place| line[place..].starts_with(':'))
+/// Tells a constraint from a parameter, even one named `If set` or `Size [cm]`, by the text that
+/// would be its name.
+fn is_constraint(input: &str) -> bool {
+    let (name, rest) =
+        input.split_at(input.find([':', ',', ';', '\n', '\r']).unwrap_or(input.len()));
+    let compares = name.contains(['=', '<', '>', '{']);
+    let could_be =
+        name.contains('[') || name.starts_with('(') || constraint::starts_with_keyword(name);
+    // The colon or comma stands in a text, a comment or brackets.
+    let enclosed = name.contains(['"', '#']) || name.rfind('[') > name.rfind(']');
+    match rest.chars().next() {
+        Some(':') => could_be && (enclosed || compares && name.contains('[')),
+        Some(',') => could_be && enclosed || compares,
+        _ => could_be || compares,
+    }
 }

@@ -1,0 +1,146 @@
+//! Holds the parser, the generators and the verifier against a listing of every row.
+
+use std::collections::BTreeSet;
+
+use pairwise_core::{Effort, ErrorKind, Model, ModelBuilder, Options, Row, Value};
+
+use crate::random_model::{RandomModel, random_model, spelling};
+
+type Rows = Vec<Vec<usize>>;
+
+fn all_rows(sizes: &[usize]) -> Rows {
+    sizes.iter().fold(vec![Vec::new()], |rows, &size| {
+        rows.iter().flat_map(|row| (0..size).map(move |i| [&row[..], &[i]].concat())).collect()
+    })
+}
+
+fn valid_rows(model: &RandomModel) -> Rows {
+    let mut rows = all_rows(&model.sizes);
+    rows.retain(|row| model.tests.iter().all(|test| test(row)));
+    rows
+}
+
+fn tuples(model: &RandomModel, rows: &[Vec<usize>]) -> BTreeSet<(u32, usize)> {
+    let mut tuples = BTreeSet::new();
+    for (columns, order) in &model.groups {
+        let group: u32 = columns.iter().map(|column| 1 << column).sum();
+        for set in (0..=group).filter(|s| s & !group == 0 && s.count_ones() as usize == *order) {
+            let chosen = || columns.iter().filter(|&column| set >> column & 1 == 1);
+            tuples.extend(rows.iter().map(|row| (set, chosen().fold(0, |n, &c| n * 4 + row[c]))));
+        }
+    }
+    tuples
+}
+
+fn indices<'a>(rows: impl IntoIterator<Item = Row<'a, Value>>) -> Rows {
+    rows.into_iter().map(|row| row.indices().collect()).collect()
+}
+
+fn spelt(rows: &[Vec<usize>]) -> impl Iterator<Item = impl Iterator<Item = Value>> {
+    rows.iter().map(|row| row.iter().enumerate().map(|(c, &index)| spelling(c, index).into()))
+}
+
+#[test]
+fn suites_and_lazy_rows_are_valid_and_complete() {
+    let mut satisfiable = 0;
+    for seed in 0..400 {
+        let random = random_model(seed);
+        let (text, valid) = (&random.text, valid_rows(&random));
+        let model = Model::parse(text).unwrap();
+        let effort = if seed % 8 == 0 { Effort::Default } else { Effort::Fast };
+        let options = Options::default().order(random.order).effort(effort).seed(seed);
+        if valid.is_empty() {
+            let error = model.generate_with(&options).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Unsatisfiable, "{text}");
+            continue;
+        }
+        satisfiable += 1;
+        let suite = model.generate_with(&options).unwrap();
+        let lazy = model.lazy_rows(&options.clone().candidates(1 + seed as usize % 4)).unwrap();
+        for rows in [indices(&suite), indices(lazy.map(Result::unwrap))] {
+            assert!(rows.iter().all(|row| valid.binary_search(row).is_ok()), "{text}");
+            assert_eq!(tuples(&random, &rows), tuples(&random, &valid), "{text}");
+            assert!(suite.summary().lower_bound <= rows.len(), "{text}");
+        }
+        let (coverage, summary) = (model.verify(&suite, &options).unwrap(), suite.summary());
+        assert!(coverage.is_complete(), "{text}");
+        assert_eq!((coverage.covered, coverage.impossible), (summary.covered, summary.impossible));
+
+        let cells = random.sizes.iter().enumerate().flat_map(|(c, &n)| (0..n).map(move |i| (c, i)));
+        let dead = cells.filter(|&(c, i)| valid.iter().all(|row| row[c] != i)).count();
+        let warnings = model.warnings().unwrap();
+        assert_eq!(warnings.iter().filter(|w| w.message.contains("never")).count(), dead, "{text}");
+    }
+    assert!(satisfiable > 250);
+}
+
+#[test]
+fn the_verifier_judges_any_rows_as_brute_force_does() {
+    for seed in 1000..1400 {
+        let random = random_model(seed);
+        let (text, valid) = (&random.text, valid_rows(&random));
+        if valid.is_empty() {
+            continue;
+        }
+        let model = Model::parse(text).unwrap();
+        let options = Options::default().order(random.order);
+        let step = [1, 3, 7, 29][seed as usize % 4];
+        let mut rows: Rows = all_rows(&random.sizes).into_iter().step_by(step).collect();
+        let coverage = model.verify_rows(spelt(&rows), &options).unwrap();
+
+        let pairs = (0..rows.len()).flat_map(|row| (0..random.tests.len()).map(move |t| (row, t)));
+        let broken: Vec<_> = pairs.filter(|&(row, test)| !random.tests[test](&rows[row])).collect();
+        let found: Vec<_> = coverage.violations.iter().map(|v| (v.row, v.constraint)).collect();
+        assert_eq!(found, broken, "{text}");
+
+        rows.retain(|row| valid.binary_search(row).is_ok());
+        let (covered, possible) = (tuples(&random, &rows).len(), tuples(&random, &valid).len());
+        assert_eq!(coverage.is_complete(), broken.is_empty() && covered == possible, "{text}");
+        if random.groups.len() == 1 {
+            let all = tuples(&random, &all_rows(&random.sizes)).len();
+            let counts = [coverage.covered, coverage.missing, coverage.impossible];
+            assert_eq!(counts.map(|n| n as usize), [covered, possible - covered, all - possible]);
+        }
+    }
+}
+
+#[test]
+fn closures_and_required_rows_hold() {
+    for seed in 2000..2200 {
+        let mut random = random_model(seed);
+        let last = random.sizes.len() - 1;
+        let allowed = |a: &str, b: &str| {
+            !(a.len() + usize::from(a.as_bytes()[0] ^ b.as_bytes()[0])).is_multiple_of(3)
+        };
+        let test = move |row: &[usize]| allowed(&spelling(last, row[last]), &spelling(0, row[0]));
+        random.tests.push(Box::new(test));
+        let valid = valid_rows(&random);
+        let Some(wanted) = valid.last() else { continue };
+        let model = ModelBuilder::parse(&random.text)
+            .constraint_fn([&format!("P{last}"), "P0"], |[a, b]| allowed(a.as_str(), b.as_str()))
+            .require([1, 0].map(|c| (format!("P{c}"), spelling(c, wanted[c]).into())))
+            .build()
+            .unwrap();
+        let options = Options::default().order(random.order).effort(Effort::Fast);
+        let rows = indices(&model.generate_with(&options).unwrap());
+        assert_eq!(rows[0][..2], wanted[..2]);
+        assert!(rows.iter().all(|row| valid.binary_search(row).is_ok()), "{}", random.text);
+        assert_eq!(tuples(&random, &rows), tuples(&random, &valid), "{}", random.text);
+    }
+}
+
+#[test]
+fn rows_do_not_depend_on_the_number_of_threads() {
+    let mut text: String = (0..30).map(|column| format!("P{column}: 0, 1, 2\n")).collect();
+    text += "[P0] + [P1] + [P2] < 5; IF [P3] = 1 THEN [P4] <> [P0];";
+    let model = Model::parse(&text).unwrap();
+    let rows = |threads| {
+        let options = Options::default().order(3).seed(7);
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let whole = |effort| model.generate_with(&options.clone().effort(effort)).unwrap();
+            let lazy = model.lazy_rows(&options).unwrap().take(20).map(Result::unwrap);
+            [indices(&whole(Effort::Fast)), indices(&whole(Effort::Default)), indices(lazy)]
+        })
+    };
+    assert_eq!(rows(1), rows(4));
+}
