@@ -24,6 +24,7 @@ fn faults_are_placed_and_explained() {
         ("Empty:", Declaration, "Empty", "no values"),
         ("A: x,, y", Declaration, "", "empty"),
         ("A: x\ty", Declaration, "x\ty", "tab"),
+        ("\x1b[1mA: x", Declaration, "\x1b", "escape code"),
         ("A: x | y", Declaration, "x | y", "aliases"),
         ("A: ~x", Declaration, "~x", "negative"),
         ("A: x (3)", Declaration, "x (3)", "weights"),

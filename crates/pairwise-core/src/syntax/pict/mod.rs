@@ -15,10 +15,14 @@ pub(crate) fn document<'a>(
     diagnostics: &mut Vec<(ErrorKind, Diagnostic)>,
 ) -> Document<'a> {
     let mut reader = Reader { text, document: Document::default(), diagnostics };
-    if let Some((_, nul)) = text.match_indices('\0').next() {
-        let error = Diagnostic::error("the model holds a NUL character").at(Span::of(nul, text));
-        let help = "it may be binary, or UTF-16 without a byte-order mark; save it as UTF-8";
-        reader.report(error.help(help));
+    if let Some(stray) = text.matches(['\0', '\x1b']).next() {
+        let error = match stray {
+            "\0" => Diagnostic::error("the model holds a NUL character")
+                .help("it may be binary, or UTF-16 without a byte-order mark; save it as UTF-8"),
+            _ => Diagnostic::error("the model holds a terminal escape code")
+                .help("remove the colours from it"),
+        };
+        reader.report(error.at(Span::of(stray, text)));
         return reader.document;
     }
     let mut rest = skip_blank(text.trim_start_matches('\u{feff}'));
