@@ -1,5 +1,7 @@
 //! One run: pinned examples, saved failures, then random cases until one fails and is shrunk.
 
+#![expect(clippy::result_large_err, reason = "an outcome is returned once in a run")]
+
 use std::collections::hash_map::RandomState;
 use std::hash::BuildHasher;
 use std::path::PathBuf;
