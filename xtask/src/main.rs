@@ -7,9 +7,9 @@ mod tidy;
 mod tree;
 
 use std::env;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use xtask::{root, run};
 
 const USAGE: &str = "\
@@ -19,6 +19,7 @@ Usage: cargo xtask COMMAND
   test [CARGO ARGS]          Run all tests
   lint [rust|python]         Run rustfmt, clippy and rustdoc; ruff and mypy
   tidy                       Check the workspace's layout and the links in its docs
+  starters                   Search again for pairwise's table of cover starters (about 20 minutes)
   bench [NAME...] [OPTIONS]  Measure each tool beside its peers; `bench NAME --help` lists options";
 
 fn main() -> ExitCode {
@@ -44,6 +45,7 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["lint"] => lint::rust().and_then(|()| lint::python()),
         ["lint", "rust"] => lint::rust(),
         ["lint", "python"] => lint::python(),
+        ["starters"] => starters(),
         ["tidy"] => tidy::run(),
         ["bench", rest @ ..] => bench::run(rest),
         _ => bail!("there is no command `{}`\n\n{USAGE}", arguments.join(" ")),
@@ -54,6 +56,15 @@ fn test(rest: &[&str]) -> Result<()> {
     // The features of the benchmarks would build every peer.
     run(cargo("test --workspace --exclude testkit-benches --all-features").args(rest))?;
     run(cargo("test --package testkit-benches").args(rest))
+}
+
+fn starters() -> Result<()> {
+    let search =
+        "run --release -p pairwise-core --features starter-search --example search_starters";
+    let output = cargo(search).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "the search failed");
+    let table = "crates/pairwise-core/src/engine/construct/starters/table.txt";
+    Ok(std::fs::write(root().join(table), output.stdout)?)
 }
 
 /// Cargo, on this workspace, with arguments that hold no spaces.

@@ -1,40 +1,179 @@
 use std::{path::PathBuf, time::Duration};
 
-use clap::{CommandFactory, Parser, ValueEnum, error::ErrorKind};
-use pairwise_core::Options;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use pairwise_core::Dialect;
 
-/// Prints the fewest test cases that cover all pairs of a model's values, as TSV.
+use crate::format::Format;
+
+/// Prints the fewest test cases that cover all pairs of a model's values.
 #[derive(Parser)]
-#[command(name = "pairwise", version, after_help = EXAMPLE)]
+#[command(name = "pairwise", version, after_help = AFTER_HELP)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct Arguments {
-    /// A model in PICT's syntax, or `-` for standard input
-    pub model: PathBuf,
+    #[command(subcommand)]
+    pub command: Option<Command>,
 
-    /// Cover every combination of values of any N parameters [default: 2]
-    #[arg(long, value_name = "N")]
-    order: Option<usize>,
+    /// A model in the syntax of PICT, ACTS or CTWedge, or `-` for standard input
+    #[arg(required = true)]
+    pub model: Option<PathBuf>,
 
-    /// How much work goes into making the suite small
-    #[arg(long, value_enum, default_value_t = Effort::Default)]
-    effort: Effort,
+    /// Open the suite with the rows of this TSV or CSV file, which may leave cells empty
+    #[arg(long, value_name = "FILE")]
+    pub start: Option<PathBuf>,
 
-    /// Pick another suite of about the same size
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    #[command(flatten)]
+    pub reading: Reading,
 
-    /// How long `--effort best` searches, such as 90s or 5m [default: 30s]
-    #[arg(long, value_parser = duration)]
-    time: Option<Duration>,
+    #[command(flatten)]
+    pub generation: Generation,
 }
 
-const EXAMPLE: &str = "\
+const AFTER_HELP: &str = "\
+PICT's options work too: /o:N /d:C /a:C /n:C /e:FILE /r[:N] /c /s /f:text /f:json
+
 A model:
   OS:      Windows, macOS, Linux
   Browser: Chrome, Firefox, Safari
   IF [Browser] = \"Safari\" THEN [OS] = \"macOS\";";
 
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report a suite's coverage, invalid rows and missing tuples; exit 1 unless it is complete
+    Verify {
+        /// The model
+        model: PathBuf,
+        /// A TSV or CSV file with a header
+        suite: PathBuf,
+        #[command(flatten)]
+        reading: Reading,
+        /// How to print the report
+        #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
+        format: ReportFormat,
+    },
+    /// Keep a suite's rows that are still valid, and add as few as possible
+    Extend {
+        /// The model
+        model: PathBuf,
+        /// A TSV or CSV file with a header
+        suite: PathBuf,
+        /// Also print the suite's columns that are not parameters, such as notes
+        #[arg(long)]
+        keep_columns: bool,
+        #[command(flatten)]
+        reading: Reading,
+        #[command(flatten)]
+        generation: Generation,
+    },
+    /// Print a valid row with some values, or the constraints that forbid them and exit 1
+    Explain {
+        /// The model
+        model: PathBuf,
+        /// The values
+        #[arg(value_name = "NAME=VALUE")]
+        values: Vec<String>,
+        #[command(flatten)]
+        reading: Reading,
+        /// How to print the row
+        #[arg(long, value_enum)]
+        format: Option<Format>,
+    },
+    /// Rank the combinations that could explain failing rows, and propose rows to run next
+    Locate(Locate),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
+}
+
+#[derive(Args)]
+pub struct Locate {
+    /// The model
+    pub model: PathBuf,
+    /// A suite with one more column, which says `pass` or `fail`
+    pub results: PathBuf,
+    /// The column with the verdicts, if several could be it
+    #[arg(long, value_name = "NAME")]
+    pub column: Option<String>,
+    /// Print only the rows to run next
+    #[arg(long)]
+    pub next: bool,
+    /// How to print those rows; `json` also applies to the report
+    #[arg(long, value_enum)]
+    pub format: Option<Format>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+/// What a model means.
+#[derive(Args)]
+pub struct Reading {
+    /// Cover every combination of values of any N parameters; `max` is all of them [default: 2]
+    #[arg(long, value_name = "N", value_parser = order)]
+    pub order: Option<Order>,
+
+    /// The character between a model's values, or `space` or `tab`
+    #[arg(long, value_name = "C", default_value = ",", value_parser = character)]
+    separator: char,
+
+    /// The character between a value's aliases
+    #[arg(long, value_name = "C", default_value = "|", value_parser = character)]
+    alias_separator: char,
+
+    /// The character that marks a negative value
+    #[arg(long, value_name = "C", default_value = "~", value_parser = character)]
+    negative_prefix: char,
+
+    /// Tell apart names and values that differ only in case
+    #[arg(long)]
+    case_sensitive: bool,
+}
+
+#[derive(Args)]
+pub struct Generation {
+    /// How much work goes into making the suite small
+    #[arg(long, value_enum, default_value_t = Effort::Default)]
+    pub effort: Effort,
+
+    /// How long `--effort best` searches, such as 90s or 5m [default: 30s]
+    #[arg(long, value_parser = duration)]
+    pub time: Option<Duration>,
+
+    /// Pick another suite of about the same size
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// Use a new seed, or N, and print it
+    #[arg(long, value_name = "N", require_equals = true, conflicts_with = "seed")]
+    pub random: Option<Option<i64>>,
+
+    /// Print at most N rows, which cover as much as they can
+    #[arg(long, value_name = "N")]
+    pub max_rows: Option<usize>,
+
+    /// How to print the rows [default: PICT's tab-separated text]
+    #[arg(long, value_enum)]
+    pub format: Option<Format>,
+
+    /// Print PICT's statistics in place of the rows
+    #[arg(long)]
+    pub statistics: bool,
+
+    /// PICT's undocumented `/v`, `/p` and `/x`, which change nothing here.
+    #[arg(long, hide = true)]
+    ignored: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Order {
+    Number(usize),
+    Max,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Effort {
+pub enum Effort {
     /// The first complete suite
     Fast,
     /// A fixed amount of search, so the result is reproducible
@@ -43,28 +182,31 @@ enum Effort {
     Best,
 }
 
-impl Arguments {
-    pub fn checked(self) -> Result<Self, clap::Error> {
-        if self.time.is_some() && self.effort != Effort::Best {
-            let message = "`--time` applies only to `--effort best`";
-            return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
-        }
-        Ok(self)
-    }
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    Text,
+    Json,
+}
 
-    /// How long the search may go on, if it is open-ended.
-    pub fn time_limit(&self) -> Option<Duration> {
-        (self.effort == Effort::Best).then(|| self.time.unwrap_or(Options::DEFAULT_TIME))
+impl Reading {
+    pub fn dialect(&self) -> Dialect {
+        Dialect::default()
+            .separator(self.separator)
+            .alias_separator(self.alias_separator)
+            .negative_prefix(self.negative_prefix)
+            .case_sensitive(self.case_sensitive)
     }
+}
 
-    pub fn options(&self) -> Options {
-        let options = Options::default().seed(self.seed).effort(match self.effort {
-            Effort::Fast => pairwise_core::Effort::Fast,
-            Effort::Default => pairwise_core::Effort::Default,
-            Effort::Best => pairwise_core::Effort::Best,
-        });
-        let options = self.order.into_iter().fold(options, Options::order);
-        self.time.into_iter().fold(options, Options::time)
+fn order(text: &str) -> Result<Order, std::num::ParseIntError> {
+    if text.eq_ignore_ascii_case("max") { Ok(Order::Max) } else { text.parse().map(Order::Number) }
+}
+
+fn character(text: &str) -> Result<char, std::char::ParseCharError> {
+    match text.to_ascii_lowercase().as_str() {
+        "space" => Ok(' '),
+        "tab" => Ok('\t'),
+        _ => text.parse(),
     }
 }
 

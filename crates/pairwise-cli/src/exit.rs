@@ -1,16 +1,32 @@
 use pairwise_core::ErrorKind;
 
-/// The exit codes of failures, which are PICT's. The cause has been reported already.
+/// How a run fails. The cause has been reported already.
 #[derive(Clone, Copy)]
 pub enum Exit {
-    TooLarge = 1,
-    Failed = 2,
-    BadOption = 3,
-    BadModel = 4,
-    BadConstraints = 5,
-    BadRows = 6,
-    /// What shells report for Ctrl-C.
-    Interrupted = 130,
+    /// The answer of `verify` or `explain`.
+    No,
+    TooLarge,
+    Failed,
+    BadOption,
+    BadModel,
+    BadConstraints,
+    BadRows,
+    Interrupted,
+}
+
+impl Exit {
+    /// PICT's codes, and what shells report for Ctrl-C.
+    pub fn code(self) -> u8 {
+        match self {
+            Self::No | Self::TooLarge => 1,
+            Self::Failed => 2,
+            Self::BadOption => 3,
+            Self::BadModel => 4,
+            Self::BadConstraints => 5,
+            Self::BadRows => 6,
+            Self::Interrupted => 130,
+        }
+    }
 }
 
 impl From<ErrorKind> for Exit {

@@ -4,33 +4,94 @@ use std::{
     path::Path,
 };
 
+use pairwise_core::{Model, Options, Value};
 use testkit_model::{Diagnostic, Source};
 
-use crate::{exit::Exit, report};
+use crate::{
+    arguments::{Order, Reading},
+    exit::Exit,
+    report,
+};
 
-const MAX_MEBIBYTES: u64 = 64;
+const MAX_MODEL_MEBIBYTES: u64 = 64;
+const MAX_SUITE_MEBIBYTES: u64 = 1024;
 
-/// The name to report a model under, and its text.
-pub fn read(path: &Path) -> Result<(String, String), Exit> {
-    let (name, bytes) = match path.to_str() {
-        Some("-") => ("<stdin>".into(), read_bytes(io::stdin())),
-        _ => (path.display().to_string(), File::open(path).and_then(read_bytes)),
-    };
-    let bytes = bytes.map_err(|error| {
-        report::alone(Diagnostic::error(format!("cannot read {name}: {error}")));
-        Exit::BadModel
-    })?;
-    let text = testkit_model::decode(&bytes).map_err(|error| {
-        report::show(&[error.diagnostic], Source { name: &name, text: &error.text });
-        Exit::BadModel
-    })?;
-    Ok((name, text.into_owned()))
+/// A file's text, and the name to report it under.
+pub struct Input {
+    pub name: String,
+    pub text: String,
 }
 
-fn read_bytes(reader: impl Read) -> io::Result<Vec<u8>> {
-    let (mut bytes, limit) = (Vec::new(), MAX_MEBIBYTES << 20);
+impl Input {
+    pub fn suite(path: &Path) -> Result<Self, Exit> {
+        Self::read(path, MAX_SUITE_MEBIBYTES, Exit::BadRows)
+    }
+
+    fn read(path: &Path, mebibytes: u64, exit: Exit) -> Result<Self, Exit> {
+        let (name, bytes) = match path.to_str() {
+            Some("-") => ("<stdin>".into(), read_bytes(io::stdin(), mebibytes)),
+            _ => (
+                path.display().to_string(),
+                File::open(path).and_then(|file| read_bytes(file, mebibytes)),
+            ),
+        };
+        let bytes =
+            bytes.map_err(|error| report::refuse(format!("cannot read {name}: {error}"), exit))?;
+        match testkit_model::decode(&bytes) {
+            Ok(text) => Ok(Self { name, text: text.into_owned() }),
+            Err(error) => Err(Self { name, text: error.text }.refuse(&[error.diagnostic], exit)),
+        }
+    }
+
+    pub fn source(&self) -> Source<'_> {
+        Source { name: &self.name, text: &self.text }
+    }
+
+    pub fn show(&self, diagnostics: &[Diagnostic]) {
+        report::show(diagnostics, self.source());
+    }
+
+    pub fn refuse(&self, diagnostics: &[Diagnostic], exit: Exit) -> Exit {
+        self.show(diagnostics);
+        exit
+    }
+}
+
+fn read_bytes(reader: impl Read, mebibytes: u64) -> io::Result<Vec<u8>> {
+    let (mut bytes, limit) = (Vec::new(), mebibytes << 20);
     if reader.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(io::Error::other(format!("a model may not exceed {MAX_MEBIBYTES} MiB")));
+        return Err(io::Error::other(format!("it is larger than the limit of {mebibytes} MiB")));
     }
     Ok(bytes)
+}
+
+/// A model whose warnings have been shown.
+pub struct Loaded {
+    pub input: Input,
+    pub model: Model<Value>,
+    pub options: Options,
+}
+
+impl Loaded {
+    pub fn read(path: &Path, reading: &Reading) -> Result<Self, Exit> {
+        let input = Input::read(path, MAX_MODEL_MEBIBYTES, Exit::BadModel)?;
+        let refuse =
+            |error: pairwise_core::Error| input.refuse(error.diagnostics(), error.kind().into());
+        let model = Model::parse_with(&input.text, &reading.dialect()).map_err(refuse)?;
+        input.show(&model.warnings().map_err(refuse)?);
+        let options = match reading.order {
+            None => Options::default(),
+            Some(Order::Max) => Options::default().order(model.max_order()),
+            Some(Order::Number(order)) => Options::default().order(order),
+        };
+        Ok(Self { input, model, options })
+    }
+
+    pub fn refuse(&self, error: pairwise_core::Error) -> Exit {
+        self.input.refuse(error.diagnostics(), error.kind().into())
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.model.parameters().iter().map(|parameter| parameter.name()).collect()
+    }
 }

@@ -39,7 +39,7 @@ impl Watcher {
         // Without a handler Ctrl-C still ends the program.
         let _ = ctrlc::set_handler(|| {
             if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(Exit::Interrupted as i32);
+                std::process::exit(Exit::Interrupted.code().into());
             }
         });
         let start = Instant::now();

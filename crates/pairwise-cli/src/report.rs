@@ -1,8 +1,14 @@
-//! Messages on stderr. A failure to write one is ignored: there is nowhere left to report it.
+//! Results on stdout and messages on stderr. A failure to write a message is ignored: there is
+//! nowhere left to report it.
 
-use std::{fmt::Display, io::Write};
+use std::{
+    fmt::Display,
+    io::{self, BufWriter, Write},
+};
 
 use testkit_model::{Diagnostic, Source, Style};
+
+use crate::exit::Exit;
 
 const MAX_SHOWN: usize = 50;
 
@@ -27,4 +33,24 @@ pub fn show(diagnostics: &[Diagnostic], source: Source) {
 /// Shows a diagnostic that points at no text.
 pub fn alone(diagnostic: Diagnostic) {
     line(diagnostic.render(Source { name: "", text: "" }, Style::Colored));
+}
+
+pub fn refuse(message: impl Into<String>, exit: Exit) -> Exit {
+    alone(Diagnostic::error(message));
+    exit
+}
+
+/// Writes the result, and tells whether it was read to the end. A closed pipe is no failure.
+pub fn result(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool, Exit> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(refuse(format!("cannot write the result: {error}"), Exit::Failed)),
+    }
+}
+
+pub fn write_json(out: &mut dyn Write, report: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, report)?;
+    writeln!(out)
 }

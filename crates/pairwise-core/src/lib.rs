@@ -16,10 +16,11 @@
 //! Every row obeys the constraints, and every tuple that some valid row can hold is covered.
 //!
 //! - [`ModelBuilder`] takes values of any type; [`Value`] mixes numbers and texts.
-//! - [`Model::parse`] reads PICT's syntax.
+//! - [`Model::parse`] reads the syntax of PICT, ACTS and CTWedge.
 //! - [`Options`] sets the order, the effort and the seed.
 //! - [`Model::lazy_rows`] makes one row at a time.
 //! - [`Model::verify`] judges a suite without the generators' help.
+//! - [`Model::extending`] keeps an old suite's rows, and [`Model::locate`] explains failures.
 //! - The `serde` feature stores models and suites.
 //!
 //! The crate does no I/O.
@@ -34,9 +35,15 @@ mod suite;
 mod syntax;
 mod verify;
 
+#[cfg(feature = "starter-search")]
+#[doc(hidden)]
+pub use engine::search_starters;
 pub use engine::{Effort, Progress};
 pub use error::{Error, ErrorKind};
-pub use model::{Coverage, LazyRows, Model, ModelBuilder, Parameter, Violation};
+pub use model::{
+    Coverage, Diagnosis, LazyRows, Model, ModelBuilder, Parameter, Speller, Suspect, Violation,
+};
 pub use options::Options;
 pub use suite::{Row, Rows, Suite, Summary};
+pub use syntax::Dialect;
 pub use testkit_model::{Diagnostic, Value};

@@ -13,6 +13,7 @@ pub struct Options {
     pub(crate) seed: Seed,
     pub(crate) time: Duration,
     pub(crate) candidates: usize,
+    pub(crate) max_rows: usize,
 }
 
 impl Default for Options {
@@ -23,6 +24,7 @@ impl Default for Options {
             seed: Seed(0),
             time: Self::DEFAULT_TIME,
             candidates: 8,
+            max_rows: usize::MAX,
         }
     }
 }
@@ -51,6 +53,12 @@ impl Options {
     /// takes. The default is 30 seconds; the other efforts never read the clock.
     pub fn time(self, time: Duration) -> Self {
         Self { time, ..self }
+    }
+
+    /// A budget. If a complete suite needs more rows, these cover as much as they can, and
+    /// [`Summary::missing`](crate::Summary::missing) counts the rest.
+    pub fn max_rows(self, max_rows: usize) -> Self {
+        Self { max_rows, ..self }
     }
 
     /// How many rows [`Model::lazy_rows`](crate::Model::lazy_rows) builds to choose each one that

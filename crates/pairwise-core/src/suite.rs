@@ -18,11 +18,13 @@ pub struct Suite<V> {
 pub struct Summary {
     /// The number of rows.
     pub rows: usize,
-    /// The tuples that the rows hold: all that are possible.
+    /// The tuples that the rows hold.
     pub covered: u64,
+    /// The possible tuples that they do not, which are none unless the rows had a budget.
+    pub missing: u64,
     /// The tuples that no valid row can hold.
     pub impossible: u64,
-    /// A number of rows that no suite can go below.
+    /// A number of rows that no complete suite can go below.
     pub lower_bound: usize,
     /// Whether it is proved that no suite is smaller.
     pub optimal: bool,
@@ -30,11 +32,16 @@ pub struct Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { rows, covered, impossible, lower_bound, optimal } = *self;
+        let Self { rows, covered, missing, impossible, lower_bound, optimal } = *self;
         let plural = |count| if count == 1 { "" } else { "s" };
         write!(f, "{rows} row{}{}", plural(rows as u64), if optimal { " (optimal)" } else { "" })?;
-        write!(f, ", {covered} tuple{} covered, {impossible} impossible", plural(covered))?;
-        write!(f, ", lower bound {lower_bound}")
+        write!(f, ", {covered} tuple{} covered", plural(covered))?;
+        if missing > 0 {
+            // Rounded down, so that it never reads 100%.
+            let permille = u128::from(covered) * 1000 / (u128::from(covered) + u128::from(missing));
+            write!(f, " ({}.{}%), {missing} missing", permille / 10, permille % 10)?;
+        }
+        write!(f, ", {impossible} impossible, lower bound {lower_bound}")
     }
 }
 

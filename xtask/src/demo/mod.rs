@@ -1,8 +1,6 @@
 //! Each tool on its example. A tool has a module here and a line in `DEMOS`.
 
 mod pairwise;
-mod propgen;
-mod vvrun;
 
 use std::process::Command;
 
@@ -15,8 +13,6 @@ type Demo = fn() -> Result<()>;
 #[rustfmt::skip]
 const DEMOS: &[(&str, Demo)] = &[
     ("pairwise", pairwise::run),
-    ("vvrun", vvrun::run),
-    ("propgen", propgen::run),
 ];
 
 pub fn run(names: &[&str]) -> Result<()> {

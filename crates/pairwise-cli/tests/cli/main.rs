@@ -1,5 +1,9 @@
 //! Runs the real command.
 
+mod formats;
+mod pict;
+mod suites;
+
 use std::{
     collections::BTreeSet,
     io::{Read, Write},
@@ -128,7 +132,7 @@ fn three_booleans_take_four_rows_on_any_seed() {
 fn a_sub_model_has_its_own_order() {
     let run = run("computers.pict --order 1");
     assert_eq!((run.pairs(6, 7), run.pairs(2, 3), run.pairs(0, 0)), (135, 16, 5));
-    assert!(run.rows().len() < 140);
+    assert!(run.stderr.starts_with("135 rows (optimal)"), "{}", run.stderr);
 }
 
 #[test]
@@ -187,4 +191,41 @@ fn a_closed_pipe_ends_quietly() {
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let run = finish(child);
     assert_eq!((run.code, &*run.stderr), (0, ""));
+}
+
+/// Runs the command among some files.
+fn with_files(arguments: &str, files: &[(&str, &str)]) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    finish(command(arguments).current_dir(&folder).stdin(Stdio::null()).spawn().unwrap())
+}
+
+#[test]
+fn completions_and_the_manual_name_the_options() {
+    assert!(run("completions bash").stdout.contains("--max-rows"));
+    let manual = run("man").stdout;
+    assert!(manual.contains(".TH pairwise 1") && manual.contains("keep\\-columns"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_prints_the_best_suite_so_far() {
+    let child = start("- --effort best --time 1h", uniform(9, "0, 1, 2, 3, 4, 5"));
+    let search_has_begun = || {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", child.id())).unwrap().count();
+        // The main thread, the one that waits for Ctrl-C, and the search's.
+        threads > 2
+    };
+    while !search_has_begun() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    let run = finish(child);
+    assert!((0..9).all(|right| (0..right).all(|left| run.pairs(left, right) == 36)));
+}
+
+fn sorted_lines(run: &Run) -> Vec<String> {
+    Vec::from_iter(run.rows().iter().map(|row| row.join("\t")).collect::<BTreeSet<_>>())
 }

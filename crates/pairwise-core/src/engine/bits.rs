@@ -38,6 +38,21 @@ pub(super) fn members(set: &[Word]) -> impl Iterator<Item = usize> {
     set.iter().enumerate().flat_map(|(index, &word)| in_word(word, index))
 }
 
+pub(super) fn meet(left: &[Word], right: &[Word]) -> bool {
+    left.iter().zip(right).any(|(left, right)| left & right != 0)
+}
+
+pub(super) fn both(left: &[Word], right: &[Word]) -> Vec<Word> {
+    left.iter().zip(right).map(|(left, right)| left & right).collect()
+}
+
+/// The least member of both sets, which must have one.
+pub(super) fn first_shared(left: &[Word], right: &[Word]) -> usize {
+    let shared = left.iter().zip(right).map(|(left, right)| left & right);
+    let (index, word) = shared.enumerate().find(|&(_, word)| word != 0).expect("the sets meet");
+    index * WORD + word.trailing_zeros() as usize
+}
+
 /// Equally long sets that can all be made longer.
 #[derive(Clone)]
 pub(super) struct Sets {
@@ -57,6 +72,11 @@ impl Sets {
         self.stride
     }
 
+    /// `N` words of one set, from the word at `first`.
+    pub fn block<const N: usize>(&self, index: usize, first: usize) -> &[Word; N] {
+        self.words[index * self.stride + first..].first_chunk().expect("sets are whole blocks")
+    }
+
     pub fn make_room_for(&mut self, member: usize) {
         if member >= self.stride * WORD {
             let mut wider = Self::new(self.count, member + 1 + member / 4);
@@ -65,6 +85,10 @@ impl Sets {
             }
             *self = wider;
         }
+    }
+
+    pub fn clear(&mut self) {
+        self.words.fill(0);
     }
 
     pub fn push_empty(&mut self) {

@@ -2,18 +2,17 @@
 
 use rustc_hash::FxHashSet;
 
-use super::space::Space;
+use super::{Job, construct::binary_rows, space::Space};
 use crate::problem::Level;
 
 /// Cells to read before settling for the bound found so far.
 const MAX_WORK: usize = 4_000_000;
 
-/// The most possible tuples in any one set of columns, which a complete suite shows.
-pub(super) fn lower_bound(
-    space: &Space,
-    complete: &[Level],
-    constrained: impl Fn(usize) -> bool,
-) -> usize {
+/// The most possible tuples in any one set of columns, which the job's complete suite shows, or
+/// what its free columns would need with only two levels each.
+pub(super) fn lower_bound(job: &Job) -> usize {
+    let (space, complete) = (job.space, job.best.borrow());
+    let constrained = |column| job.oracle.rules.constrain(column);
     let rows = complete.chunks_exact(space.width());
     let mut census = Census { space, rows, constrained: &constrained, best: 1, work: 0 };
     for demand in &space.demands {
@@ -21,6 +20,14 @@ pub(super) fn lower_bound(
         columns
             .sort_by_key(|&column| (std::cmp::Reverse(space.sizes[column]), constrained(column)));
         census.visit(&mut Vec::new(), &columns, demand.strength);
+
+        // The rows that hold any one tuple of `strength - 2` columns cover all pairs of the rest.
+        columns.retain(|&column| space.sizes[column] > 1 && !constrained(column));
+        if (2..=columns.len()).contains(&demand.strength) {
+            let (held, rest) = columns.split_at(demand.strength - 2);
+            let tuples: usize = held.iter().map(|&column| space.sizes[column]).product();
+            census.best = census.best.max(tuples * binary_rows(rest.len()));
+        }
     }
     census.best
 }

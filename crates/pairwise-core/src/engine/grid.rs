@@ -19,9 +19,18 @@ pub(super) struct Grid {
 impl Grid {
     pub fn new(space: &Space, cells: &[Level]) -> Self {
         let rows = Sets::new(space.points(), cells.len() / space.width());
-        let mut grid = Self { len: 0, points: Sets::new(0, space.points()), rows };
+        let mut grid = Self { len: 0, points: Sets::new(0, space.words() * bits::WORD), rows };
         cells.chunks_exact(space.width()).for_each(|row| grid.push(space, row));
         grid
+    }
+
+    /// Whether the grid of these rows is worth its memory: at most 128 MB.
+    pub fn fits(space: &Space, cells: &[Level]) -> bool {
+        cells.len() / space.width() * space.words() <= 1 << 23
+    }
+
+    pub fn all_rows(&self) -> Vec<Word> {
+        (0..self.rows.stride()).map(|word| bits::under(self.len, word)).collect()
     }
 
     pub fn push(&mut self, space: &Space, row: &[Level]) {
@@ -36,6 +45,11 @@ impl Grid {
     pub fn insert(&mut self, row: usize, point: Point) {
         bits::insert(&mut self.points[row], point);
         bits::insert(&mut self.rows[point], row);
+    }
+
+    pub fn remove(&mut self, row: usize, point: Point) {
+        bits::remove(&mut self.points[row], point);
+        bits::remove(&mut self.rows[point], row);
     }
 
     /// The rows that hold all of `points`.

@@ -1,27 +1,54 @@
 //! Turns a [`Problem`] into rows.
 
+mod ask;
 mod bits;
 mod bound;
+mod construct;
 mod gaps;
 mod greedy;
 mod grid;
 mod grow;
+mod job;
+mod locate;
 mod oracle;
+mod order;
+mod prefixes;
 mod random;
+mod reduce;
 mod space;
+mod starts;
 #[cfg(test)]
 mod tests;
 
 use std::ops::ControlFlow;
 
+use rustc_hash::FxHashSet;
 use testkit_model::Seed;
 
-pub(crate) use self::greedy::Greedy;
-use self::{oracle::Oracle, random::Random, space::Space};
-use crate::problem::{Cell, Failure, Level, Problem};
+#[cfg(feature = "starter-search")]
+pub use self::construct::starters::search::search_starters;
+use self::{
+    ask::checked_oracle, construct::Builder, grid::Grid, job::Job, random::Random, space::Space,
+};
+pub(crate) use self::{
+    ask::{Completer, check, dead_cells, explain},
+    greedy::Greedy,
+    locate::{Results, locate},
+};
+use crate::problem::{Failure, Level, Problem};
 
 /// The most cells that a suite is sure to need before it is refused.
 const MAX_CELLS: u128 = 1 << 27;
+
+/// Work is counted in steps of a few nanoseconds. Default effort gives each search from about two
+/// milliseconds to about a second, by the number of tuples.
+const MIN_WORK: u64 = 500_000;
+const MAX_WORK: u64 = 300_000_000;
+/// Days of search. Best effort comes this far sooner only when it has nothing left to try.
+const ENDLESS_WORK: u64 = 1 << 46;
+const DEFAULT_LANES: usize = 2;
+/// Up to this many tuples, growing a suite costs too little to skip.
+const CHEAP_TUPLES: u64 = 20_000;
 
 /// How much work goes into making a suite small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -54,67 +81,109 @@ pub(crate) struct Settings<'a> {
     pub observer: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync),
 }
 
+#[derive(Default)]
 pub(crate) struct Solution {
     /// Row after row.
     pub cells: Vec<Level>,
     pub covered: u64,
     pub impossible: u64,
+    /// What coverage alone needs, whatever rows are required.
     pub lower_bound: usize,
 }
 
 pub(crate) fn generate(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
     let tuples = problem.tuple_count()?;
     let space = Space::new(&problem.sizes, &problem.essential_groups());
-    if space.widest_product() * space.width() as u128 > MAX_CELLS {
+    let widest = space.demands.iter().map(|demand| space.widest_set(demand)).max().unwrap_or(1);
+    if widest * space.width() as u128 > MAX_CELLS {
         return Err(Failure::TooLarge { tuples: tuples.into() });
     }
-    let mut oracle = checked_oracle(problem)?;
-    let report = |done| (settings.observer)(Progress { done, rows: None, lower_bound: 1 });
-    let random = Random::new(settings.seed, 0);
-    let grown = grow::grow(&space, &mut oracle, &problem.required, random, &report)?;
-    let lower_bound = bound::lower_bound(&space, &grown.cells, |c| oracle.rules.constrain(c));
-    let _ = settings.effort;
+    let job = &Job::new(problem, &space, checked_oracle(problem)?, settings);
+    let random = &mut Random::new(settings.seed, 0);
+    let (first, impossible) = first_suites(job, tuples, random)?;
+    job.lower_bound.set(bound::lower_bound(job));
+    if settings.effort != Effort::Fast {
+        match improve(job, first, tuples, settings.effort, random) {
+            Ok(()) | Err(Failure::Interrupted | Failure::TooHard) => {}
+            Err(failure) => return Err(failure),
+        }
+    }
+    let mut cells = job.best.take();
+    if Grid::fits(&space, &cells) {
+        if !problem.weights.is_empty() {
+            cells = reduce::favour(job, &cells, random);
+        }
+        if settings.effort != Effort::Fast {
+            cells = order::most_coverage_first(&space, &cells, problem.required.len());
+        }
+    }
     Ok(Solution {
-        cells: grown.cells,
-        covered: tuples - grown.impossible,
-        impossible: grown.impossible,
-        lower_bound: lower_bound.max(problem.required.len()),
+        cells,
+        covered: tuples - impossible,
+        impossible,
+        lower_bound: job.lower_bound.get(),
     })
 }
 
-/// The cells that no valid row holds.
-pub(crate) fn dead_cells(problem: &Problem) -> Result<Vec<Cell>, Failure> {
-    let mut oracle = Oracle::new(problem)?;
-    let mut dead = Vec::new();
-    for (column, &size) in problem.sizes.iter().enumerate() {
-        for cell in (0..size as Level).map(|level| (column, level)) {
-            if !oracle.possible(&[cell])? {
-                dead.push(cell);
+/// Gives the job a complete suite, quickly. Returns the grown one, unless a construction made
+/// growing pointless, and the number of impossible tuples.
+fn first_suites(
+    job: &Job,
+    tuples: u64,
+    random: &mut Random,
+) -> Result<(Option<Vec<Level>>, u64), Failure> {
+    if let Some(shape) = starts::plain_shape(job) {
+        let stop = || job.stopped(0.0);
+        let mut builder =
+            Builder { random: random.fork(), work: (tuples / 2).min(MAX_WORK), stop: &stop };
+        if let Some(array) = builder.smallest(shape, shape.greedy_rows() * 3 / 2) {
+            let clearly_better = array.len() <= shape.greedy_rows();
+            job.offer(&starts::filled(array, shape.levels, random));
+            if clearly_better && tuples > CHEAP_TUPLES {
+                return Ok((None, 0));
             }
         }
     }
-    Ok(dead)
-}
-
-/// A valid row that holds `cells`, or the rules that forbid them.
-pub(crate) fn explain(
-    problem: &Problem,
-    cells: &[Cell],
-) -> Result<Result<Vec<Level>, Vec<usize>>, Failure> {
-    let mut oracle = Oracle::new(problem)?;
-    Ok(match oracle.move_witness(cells)? {
-        true => Ok(oracle.valid_row().to_vec()),
-        false => Err(oracle::clash(problem, cells)?),
-    })
-}
-
-/// The oracle of a problem whose required rows are all possible.
-fn checked_oracle(problem: &Problem) -> Result<Oracle, Failure> {
-    let mut oracle = Oracle::new(problem)?;
-    for (row, cells) in problem.required.iter().enumerate() {
-        if !oracle.move_witness(cells)? {
-            return Err(Failure::RequiredRow { row, rules: oracle::clash(problem, cells)? });
+    match starts::grown(job, std::iter::empty(), random) {
+        Ok(grown) => {
+            job.offer(&grown.cells);
+            Ok((Some(grown.cells), grown.impossible))
         }
+        Err(Failure::Interrupted) if job.rows().is_some() => Ok((None, 0)),
+        Err(failure) => Err(failure),
     }
-    Ok(oracle)
+}
+
+/// Constructs and searches: once at default effort, and with ever more work at best effort.
+fn improve(
+    job: &Job,
+    grown: Option<Vec<Level>>,
+    tuples: u64,
+    effort: Effort,
+    random: &mut Random,
+) -> Result<(), Failure> {
+    let strength = job.space.demands.iter().map(|demand| demand.strength).max().unwrap_or(1);
+    let mut work = (tuples * if strength > 2 { 200 } else { 100 } + MIN_WORK).min(MAX_WORK);
+    let mut lanes = DEFAULT_LANES;
+    while !job.finished() {
+        let best = job.best.borrow().clone();
+        let rows = best.len() / job.space.width();
+        let mut suites = starts::constructed(job, rows + rows / 4, work / 2, random)?;
+        let smallest = job.best.borrow().len();
+        suites.insert(suites.len().min(usize::from(smallest < best.len())), best);
+        suites.extend(grown.clone());
+        let mut seen = FxHashSet::default();
+        suites.retain(|suite| {
+            suite.len() <= smallest * 4 / 3
+                && Grid::fits(job.space, suite)
+                && seen.insert(suite.clone())
+        });
+        reduce::reduce(job, &suites, lanes, work, random)?;
+        if effort != Effort::Best || work > ENDLESS_WORK {
+            break;
+        }
+        work *= 2;
+        lanes = rayon::current_num_threads().max(DEFAULT_LANES);
+    }
+    Ok(())
 }

@@ -13,6 +13,20 @@ impl Random {
         Self(Xoshiro256PlusPlus::from_rng(&mut seed.stream(stream)))
     }
 
+    /// Dice for another task.
+    pub fn fork(&mut self) -> Self {
+        Self(Xoshiro256PlusPlus::from_rng(&mut self.0))
+    }
+
+    /// A place among the `odds`, each as likely as its odds say; any place if all are zero.
+    pub fn weighted(&mut self, odds: impl ExactSizeIterator<Item = u64> + Clone) -> usize {
+        let mut lot =
+            ((u128::from(self.0.next_u64()) * u128::from(odds.clone().sum::<u64>())) >> 64) as u64;
+        let drawn =
+            odds.clone().position(|odds| lot.checked_sub(odds).map(|rest| lot = rest).is_none());
+        drawn.unwrap_or_else(|| self.below(odds.len()))
+    }
+
     /// A number below `bound`. Written here so that rows do not change with a library's version.
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.0.next_u64()) * bound as u128) >> 64) as usize

@@ -70,7 +70,7 @@ impl Space {
 
     /// The words in a set of points.
     pub fn words(&self) -> usize {
-        self.points().div_ceil(WORD)
+        self.points().div_ceil(WORD).next_multiple_of(super::prefixes::BLOCK)
     }
 
     pub fn point(&self, column: usize, level: Level) -> Point {
@@ -94,14 +94,16 @@ impl Space {
         points.iter().map(|&point| self.cell(point)).collect()
     }
 
-    /// The most tuples in any one set of columns, possible or not.
-    pub fn widest_product(&self) -> u128 {
-        let product = |demand: &Demand| {
-            let mut sizes: Vec<_> = demand.columns.iter().map(|&c| self.sizes[c] as u128).collect();
-            sizes.sort_unstable();
-            sizes.iter().rev().take(demand.strength).product()
-        };
-        self.demands.iter().map(product).max().unwrap_or(1)
+    /// The most tuples in any one set of the demand's columns, possible or not.
+    pub fn widest_set(&self, demand: &Demand) -> u128 {
+        let mut sizes: Vec<_> = demand.columns.iter().map(|&c| self.sizes[c] as u128).collect();
+        sizes.sort_unstable();
+        sizes.iter().rev().take(demand.strength).product()
+    }
+
+    /// The ways to choose all but the last column of a tuple, by which the cost of a row grows.
+    pub fn prefixes_per_row(&self) -> f64 {
+        self.demands.iter().map(|demand| choose(demand.columns.len(), demand.strength - 1)).sum()
     }
 
     /// Whether a demand before the one at `index` asks for the same tuple.
@@ -134,4 +136,8 @@ fn hardest_first(sizes: &[usize], groups: &[Group]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..sizes.len()).collect();
     order.sort_by_key(|&column| Reverse((rows_needed[column], sizes[column])));
     order
+}
+
+pub(super) fn choose(all: usize, some: usize) -> f64 {
+    (0..some).map(|taken| (all - taken) as f64 / (taken + 1) as f64).product()
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::ControlFlow};
 
 use super::{random::Random, *};
-use crate::problem::{Diagram, Edge, Formula, Group};
+use crate::problem::{Cell, Diagram, Edge, Formula, Group};
 
 fn formula(sizes: &[usize], depth: usize, random: &mut Random) -> Formula {
     let column = random.below(sizes.len());
@@ -48,7 +48,10 @@ fn problem(seed: u64) -> Problem {
             (0..sizes.len()).filter_map(cell).collect()
         })
         .collect();
-    Problem { sizes, groups, rules, required }
+    let weighted = (0..sizes.len()).filter(|column| column % 3 == seed as usize % 5);
+    let weights =
+        weighted.map(|c| (c, (0..sizes[c]).map(|_| random.below(4) as u32).collect())).collect();
+    Problem { sizes, groups, rules, required, weights }
 }
 
 fn all_rows(sizes: &[usize]) -> Vec<Vec<Level>> {
@@ -146,7 +149,7 @@ fn long_chains_of_implications_reach_the_solver() {
         sizes: vec![3; 60],
         groups: vec![Group { columns: (0..60).collect(), strength: 2 }],
         rules: (0..59).map(|column| implies(is(column, 1), is(column + 1, 1))).collect(),
-        required: Vec::new(),
+        ..Problem::default()
     };
     let settings =
         Settings { effort: Effort::Fast, seed: Seed(0), observer: &|_| ControlFlow::Continue(()) };

@@ -54,8 +54,13 @@ fn apply(operator: Operator, left: &Amount, right: &Amount) -> Result<Amount, Li
         Operator::Add => left.checked_add(right),
         Operator::Subtract => left.checked_sub(right),
         Operator::Multiply => left.checked_mul(right),
-        Operator::Divide | Operator::Remainder if right.is_zero() => return Ok(None),
-        Operator::Divide => left.checked_div(right),
+        Operator::Divide | Operator::Quotient | Operator::Remainder if right.is_zero() => {
+            return Ok(None);
+        }
+        Operator::Quotient if left.is_integer() && right.is_integer() => {
+            left.checked_div(right).map(|q| q.trunc())
+        }
+        Operator::Divide | Operator::Quotient => left.checked_div(right),
         Operator::Remainder => left
             .checked_div(right)
             .and_then(|quotient| quotient.trunc().checked_mul(right))

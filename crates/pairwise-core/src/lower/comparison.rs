@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     problem::Formula,
-    syntax::{Comparison, Expr, ExprKind, Operator, fold},
+    syntax::{self, Comparison, Expr, ExprKind, Operator},
 };
 
 /// A side of a comparison.
@@ -22,7 +22,7 @@ enum Operand<'a> {
     /// Without a column it is a literal and has one value.
     Numbers(Option<usize>, &'a [Number]),
     Texts(usize, &'a [String]),
-    /// Folded.
+    /// As [`Scope::key`] gives it.
     Text(String),
     Arithmetic,
 }
@@ -100,17 +100,34 @@ impl Scope {
         Ok(among(column, texts.iter().map(|text| pattern.matches(text))))
     }
 
+    pub(super) fn is_negative(
+        &self,
+        name: Option<&str>,
+        span: Span,
+    ) -> Result<Formula, Diagnostic> {
+        let test = |column: usize| among(column, self.domain(column).negative.iter().copied());
+        Ok(match name {
+            Some(name) => test(self.column(name, Some(span))?),
+            None => Formula::Any(
+                (0..self.domains.len()).map(test).filter(|test| *test != constant(false)).collect(),
+            ),
+        })
+    }
+
     fn operand<'a>(&'a self, expr: &'a Expr) -> Result<Operand<'a>, Diagnostic> {
         Ok(match &expr.kind {
             ExprKind::Parameter(name) => {
-                let column = self.column(name, Some(expr.span))?;
+                let unescaped = || {
+                    self.column(&name.replace("\\]", "]").replace("\\\\", "\\"), Some(expr.span))
+                };
+                let column = self.find(name).map_or_else(unescaped, Ok)?;
                 match &self.domain(column).values {
                     Values::Numbers(numbers) => Operand::Numbers(Some(column), numbers),
                     Values::Texts(texts) => Operand::Texts(column, texts),
                 }
             }
             ExprKind::Number(number) => Operand::Numbers(None, slice::from_ref(number)),
-            ExprKind::Text(text) => Operand::Text(fold(text)),
+            ExprKind::Text(text) => Operand::Text(self.key(text)),
             ExprKind::Sum(_) | ExprKind::Product(_) => Operand::Arithmetic,
             _ => return Err(Diagnostic::error("expected a value, found a condition").at(expr.span)),
         })
@@ -141,7 +158,7 @@ impl Scope {
     fn check_known(&self, subject: &Operand, literal: &Expr) -> Result<(), Diagnostic> {
         match (subject, &literal.kind) {
             (&Operand::Texts(column, texts), ExprKind::Text(text))
-                if !texts.contains(&fold(text)) =>
+                if !texts.contains(&self.key(text)) =>
             {
                 let message = format!("`{}` has no value \"{text}\"", self.name(column));
                 let spellings = &self.domain(column).spellings;
@@ -173,7 +190,7 @@ impl Scope {
     fn why_text(&self, expr: &Expr) -> String {
         let Ok(Operand::Texts(column, _)) = self.operand(expr) else { return "text".into() };
         let spellings = &self.domain(column).spellings;
-        let word = spellings.iter().find(|spelling| Number::parse(spelling).is_none());
+        let word = spellings.iter().find(|spelling| syntax::number(spelling).is_none());
         word.map_or("text".into(), |word| format!("text, since `{word}` is not a number"))
     }
 }

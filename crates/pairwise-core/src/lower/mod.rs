@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod comparison;
+mod names;
 mod scope;
 mod table;
 
@@ -31,6 +32,8 @@ pub(crate) fn constraint(expr: &Expr, scope: &Scope, diagnostics: &mut Vec<Diagn
             let implication = Formula::Any(vec![not(condition.clone()), then]);
             return Formula::All(vec![implication, Formula::Any(vec![condition, otherwise])]);
         }
+        ExprKind::Equivalent(sides) => return Formula::Same(Box::new(sides.each_ref().map(lower))),
+        ExprKind::IsNegative(name) => scope.is_negative(*name, expr.span),
         ExprKind::Compare(comparison @ (Comparison::Equal | Comparison::Unequal), sides)
             if sides.iter().all(Expr::is_condition) =>
         {
@@ -80,6 +83,15 @@ pub(crate) fn predicate(
     table::Table::build(&sorted, 0, step, finish).map(Formula::from)
 }
 
+/// The formula that at most one of the ascending columns holds a level that is marked for it.
+pub(crate) fn at_most_one(marked: &[(usize, Vec<bool>)]) -> Result<Formula, TooComplex> {
+    let columns: Vec<_> = marked.iter().map(|(column, marks)| (*column, marks.len())).collect();
+    let step = |count: &u8, place: usize, level: usize| {
+        Ok(2.min(count + u8::from(marked[place].1[level])))
+    };
+    table::Table::build(&columns, 0, step, |&count| Ok(count < 2)).map(Formula::from)
+}
+
 /// The formula that the column holds a level for which `verdicts` has `true`.
 pub(crate) fn among(column: usize, verdicts: impl Iterator<Item = bool>) -> Formula {
     let levels: bitvec::vec::BitVec = verdicts.collect();
@@ -93,6 +105,6 @@ pub(crate) fn not(formula: Formula) -> Formula {
     Formula::Not(Box::new(formula))
 }
 
-fn constant(verdict: bool) -> Formula {
+pub(crate) fn constant(verdict: bool) -> Formula {
     if verdict { Formula::All(Vec::new()) } else { Formula::Any(Vec::new()) }
 }

@@ -1,13 +1,14 @@
 use std::{fmt::Display, sync::Arc};
 
+use itertools::Itertools;
 use testkit_model::{Diagnostic, Span};
 
-use super::{Model, Origin, Parameter, Plan, Rule};
+use super::{Grouping, Model, Origin, Parameter, Plan, Rule, Traits};
 use crate::{
     Error, ErrorKind,
     lower::{self, MAX_EDGES, Scope, TooComplex},
     problem::{Cell, Formula, Level},
-    syntax::{Expr, pict},
+    syntax::{self, Expr},
 };
 
 /// Builds a [`Model`]. Declare a parameter before anything that names it; names match in any case.
@@ -37,7 +38,11 @@ impl<V> ModelBuilder<V> {
         name: impl Into<String>,
         values: impl IntoIterator<Item = V>,
     ) -> Self {
-        self.declare(Parameter { name: name.into(), values: values.into_iter().collect() }, &[]);
+        self.declare(
+            Parameter { name: name.into(), values: values.into_iter().collect() },
+            Traits::default(),
+            &[],
+        );
         self
     }
 
@@ -46,7 +51,7 @@ impl<V> ModelBuilder<V> {
     /// A group only adds to the suite's own order. To cover some parameters less than the rest,
     /// generate at the lower order and group the rest.
     pub fn group(mut self, names: impl IntoIterator<Item = impl AsRef<str>>, order: usize) -> Self {
-        self.add_group(names.into_iter().map(|name| (name, None)), Some(order), None);
+        self.add_group(names.into_iter().map(|name| (name, None)), Some(order), false, None);
         self
     }
 
@@ -63,6 +68,8 @@ impl<V> ModelBuilder<V> {
 
     /// Allows only rows that satisfy a constraint in PICT's language, such as
     /// `IF [OS] = "mac" THEN [Memory] >= 8`. It sees each value as `Display` prints it.
+    ///
+    /// The language of ACTS works too: `OS == mac => Memory >= 8`.
     pub fn constraint(mut self, expression: &str) -> Self
     where
         V: Display,
@@ -70,8 +77,8 @@ impl<V> ModelBuilder<V> {
         let mut text = std::mem::take(&mut self.text);
         let start = text.len();
         text.extend([expression, "\n"]);
-        match pict::lone_constraint(&text, start) {
-            Ok(expr) => self.add_expression(&expr),
+        match syntax::lone_constraint(&text, start) {
+            Ok(expr) => self.add_expression(expr, &text),
             Err(error) => self.diagnostics.push((ErrorKind::Constraint, error)),
         }
         Self { text, ..self }
@@ -105,10 +112,11 @@ impl<V> ModelBuilder<V> {
 
     /// The model, or every fault in it. Constraints that clash are found when it is used.
     pub fn build(mut self) -> Result<Model<V>, Error> {
-        if self.parameters.is_empty() && !self.diagnostics.iter().any(|(_, d)| d.is_error()) {
-            let error = Diagnostic::error("the model has no parameters");
-            self.diagnostics.push((ErrorKind::Model, error));
+        let has_input = self.plan.traits.iter().any(|traits| !traits.is_result);
+        if !has_input && !self.diagnostics.iter().any(|(_, d)| d.is_error()) {
+            self.report(Diagnostic::error("the model has no parameters"));
         }
+        self.allow_only_one_negative();
         self.diagnostics.sort_by_key(|(_, d)| d.labels.first().map(|label| label.span.start));
         let errors = self.diagnostics.iter().filter(|(_, diagnostic)| diagnostic.is_error());
         let kind = errors.map(|&(kind, _)| kind).min_by_key(|&kind| kind as u8);
@@ -126,8 +134,49 @@ impl<V> ModelBuilder<V> {
         }
     }
 
+    /// Reports on anything but a constraint or a row.
+    pub(super) fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push((ErrorKind::Model, diagnostic));
+    }
+
+    fn allow_only_one_negative(&mut self) {
+        let mut marked: Vec<_> = (0..self.parameters.len())
+            .map(|column| (column, self.negative_marks(column)))
+            .collect();
+        marked.retain(|(_, marks)| marks.contains(&true));
+        if marked.len() > 1 {
+            match lower::at_most_one(&marked) {
+                Ok(formula) => self.plan.rules.push(Rule { formula, origin: Origin::OneNegative }),
+                Err(TooComplex) => self.report(Diagnostic::error(
+                    "the parameters with negative values have too many values",
+                )),
+            }
+        }
+    }
+
+    fn negative_marks(&self, column: usize) -> Vec<bool> {
+        let levels = 0..self.parameters[column].values.len() as Level;
+        levels.map(|level| self.plan.traits[column].negative.contains(&level)).collect()
+    }
+
+    /// Lets constraints see the values of every parameter so far.
+    pub(super) fn spell(&mut self)
+    where
+        V: Display,
+    {
+        let mut scope = std::mem::take(&mut self.scope);
+        scope.spell(|column| {
+            let (values, traits) = (&self.parameters[column].values, &self.plan.traits[column]);
+            let bare = |(level, value): (usize, &V)| {
+                traits.without_prefix(level, &value.to_string()).to_owned()
+            };
+            (values.iter().enumerate().map(bare).collect(), self.negative_marks(column))
+        });
+        self.scope = scope;
+    }
+
     /// `name_spans` has the place of each name, if the model has a text.
-    pub(super) fn declare(&mut self, parameter: Parameter<V>, name_spans: &[Span]) {
+    pub(super) fn declare(&mut self, parameter: Parameter<V>, traits: Traits, name_spans: &[Span]) {
         let (name, span) = (&parameter.name, name_spans.get(self.parameters.len()).copied());
         let error = |message: String| placed(Diagnostic::error(message), span);
         if let Err(first) = self.scope.declare(name) {
@@ -135,43 +184,60 @@ impl<V> ModelBuilder<V> {
             if let Some(&first) = name_spans.get(first) {
                 twice = twice.label(first, "first declared here");
             }
-            self.diagnostics.push((ErrorKind::Model, twice));
+            self.report(twice);
         }
         if name.is_empty() {
-            self.diagnostics.push((ErrorKind::Model, error("a parameter has no name".into())));
+            self.report(error("a parameter has no name".into()));
         } else if parameter.values.is_empty() {
             let message = format!("the parameter `{name}` has no values");
-            self.diagnostics.push((ErrorKind::Model, error(message)));
+            self.report(error(message));
+        } else if traits.negative.len() == parameter.values.len() {
+            self.report(error(format!("the parameter `{name}` has only negative values")));
         }
         self.parameters.push(parameter);
+        self.plan.traits.push(traits);
     }
 
     pub(super) fn add_group(
         &mut self,
         names: impl Iterator<Item = (impl AsRef<str>, Option<Span>)>,
         order: Option<usize>,
+        is_sub_model: bool,
         span: Option<Span>,
     ) {
-        let Some(mut columns) = self.columns(ErrorKind::Model, names) else { return };
+        // PICT lets a sub-model name a parameter twice.
+        let names: Vec<_> = names.unique_by(|(name, _)| self.scope.key(name.as_ref())).collect();
+        let Some(mut columns) = self.columns(ErrorKind::Model, names.into_iter()) else { return };
         columns.sort_unstable();
         let message = match (columns.len(), order) {
             (0, _) => "the group has no parameters".into(),
             (size, Some(order)) if !(1..=size).contains(&order) => {
                 format!("the order of this group must be from 1 to {size}, but it is {order}")
             }
-            _ => return self.plan.groups.push((columns, order)),
+            _ => {
+                columns.retain(|&column| !self.plan.traits[column].is_result);
+                let order = order.map(|order| order.min(columns.len()));
+                let group = Grouping { columns, order, is_sub_model };
+                return self
+                    .plan
+                    .groups
+                    .extend(Some(group).filter(|group| !group.columns.is_empty()));
+            }
         };
-        self.diagnostics.push((ErrorKind::Model, placed(Diagnostic::error(message), span)));
+        self.report(placed(Diagnostic::error(message), span));
     }
 
-    pub(super) fn add_expression(&mut self, expr: &Expr)
+    /// `text` is what the expression's spans point into.
+    pub(super) fn add_expression<'a>(&mut self, mut expr: Expr<'a>, text: &'a str)
     where
         V: Display,
     {
-        self.scope
-            .spell(|column| self.parameters[column].values.iter().map(V::to_string).collect());
-        let mut diagnostics = Vec::new();
-        let formula = lower::constraint(expr, &self.scope, &mut diagnostics);
+        self.spell();
+        let mut diagnostics = Vec::from_iter(self.scope.resolve(&mut expr, text).err());
+        let formula = match diagnostics[..] {
+            [] => lower::constraint(&expr, &self.scope, &mut diagnostics),
+            _ => lower::constant(true),
+        };
         self.diagnostics.extend(diagnostics.into_iter().map(|d| (ErrorKind::Constraint, d)));
         self.plan.rules.push(Rule { formula, origin: Origin::Expression(expr.span) });
     }

@@ -1,12 +1,15 @@
-use std::{borrow::Borrow, sync::Arc};
+use std::{
+    borrow::{Borrow, Cow},
+    sync::Arc,
+};
 
-use testkit_model::Diagnostic;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::Model;
+use super::{Model, parts::Part};
 use crate::{
-    Error, ErrorKind, Options, Suite,
-    problem::{Cell, Level},
-    syntax::fold,
+    Error, Options, Suite,
+    problem::{Cell, Failure, Level},
     verify,
 };
 
@@ -55,9 +58,10 @@ impl<V: PartialEq> Model<V> {
         if Arc::ptr_eq(&self.parameters, &suite.parameters) {
             return self.judge(&suite.cells, options);
         }
-        let names: Vec<_> = suite.parameters.iter().map(|other| fold(&other.name)).collect();
+        let names: Vec<_> =
+            suite.parameters.iter().map(|other| self.scope.key(&other.name)).collect();
         let columns = self.parameters.iter().map(|parameter| {
-            let name = fold(&parameter.name);
+            let name = self.scope.key(&parameter.name);
             let lacking = || self.misfit(format!("the suite has no column `{}`", parameter.name));
             names.iter().position(|other| *other == name).ok_or_else(lacking)
         });
@@ -72,48 +76,108 @@ impl<V: PartialEq> Model<V> {
         rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Borrow<V>>>,
         options: &Options,
     ) -> Result<Coverage<'_, V>, Error> {
-        let width = self.parameters.len();
-        let mut cells = Vec::new();
-        for (number, row) in (1..).zip(rows) {
-            let mut row = row.into_iter();
-            for (parameter, value) in self.parameters.iter().zip(&mut row) {
-                let name = &parameter.name;
-                let unknown =
-                    || self.misfit(format!("row {number} has a value that `{name}` lacks"));
-                cells.push(parameter.level(value.borrow()).ok_or_else(unknown)?);
-            }
-            if cells.len() < number * width || row.next().is_some() {
-                return Err(self.misfit(format!("row {number} does not have {width} values")));
+        // A position past the last stands for a value that the parameter lacks.
+        let position = |(column, value): (usize, _)| {
+            let level =
+                self.parameters.get(column).and_then(|p| p.level(Borrow::<V>::borrow(&value)));
+            Some(level.map_or(usize::MAX, |level| level as usize))
+        };
+        self.verify_indices(
+            rows.into_iter().map(|row| row.into_iter().enumerate().map(position)),
+            options,
+        )
+    }
+}
+
+impl<V> Model<V> {
+    /// Judges rows that give the position of each parameter's value. A result may be `None`.
+    pub fn verify_indices(
+        &self,
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = Option<usize>>>,
+        options: &Options,
+    ) -> Result<Coverage<'_, V>, Error> {
+        self.judge(&self.read_rows(rows)?, options)
+    }
+
+    pub(super) fn judge(
+        &self,
+        cells: &[Level],
+        options: &Options,
+    ) -> Result<Coverage<'_, V>, Error> {
+        let rows = || cells.chunks_exact(self.parameters.len());
+        let is_absent = |wanted: &Vec<Cell>| {
+            !rows().any(|row| wanted.iter().all(|&(column, level)| row[column] == level))
+        };
+        let mut coverage = Coverage {
+            covered: 0,
+            impossible: 0,
+            missing: 0,
+            missing_tuples: Vec::new(),
+            missing_required: self.plan.required.iter().positions(is_absent).collect(),
+            violations: Vec::new(),
+        };
+        let parts = self.parts(options)?;
+        let mut rows_by_part: FxHashMap<Option<Cell>, Vec<usize>> = FxHashMap::default();
+        for (row, levels) in rows().enumerate().filter(|_| parts.len() > 1) {
+            match self.negative_cells(levels.iter().copied().enumerate()).at_most_one() {
+                Ok(negative) => rows_by_part.entry(negative).or_default().push(row),
+                Err(_) => coverage
+                    .violations
+                    .push(Violation { row, constraint: self.plan.rules.len() - 1 }),
             }
         }
-        self.judge(&cells, options)
+        for part in &parts {
+            let own =
+                part.is_narrow().then(|| rows_by_part.remove(&part.negative).unwrap_or_default());
+            self.judge_part(part, cells, own.as_deref(), &mut coverage)
+                .map_err(|failure| self.failure(failure))?;
+        }
+        coverage.violations.sort_by_key(|violation| violation.row);
+        Ok(coverage)
     }
 
-    fn judge(&self, cells: &[Level], options: &Options) -> Result<Coverage<'_, V>, Error> {
-        let report = verify::check(&self.problem(options)?, cells, MAX_LISTED)
-            .map_err(|failure| self.failure(failure))?;
-        let named = |&(column, level): &Cell| {
-            let parameter = &self.parameters[column];
-            (parameter.name(), &parameter.values[level as usize])
+    /// Adds what the part's `own` rows cover; without a list, all rows are its own.
+    fn judge_part<'a>(
+        &'a self,
+        part: &Part,
+        cells: &[Level],
+        own: Option<&[usize]>,
+        coverage: &mut Coverage<'a, V>,
+    ) -> Result<(), Failure> {
+        let width = self.parameters.len();
+        let narrowed = |&row: &usize| {
+            (0..width).map(move |column| part.narrow((column, cells[row * width + column])).1)
         };
-        let absent = |&index: &usize| {
-            let wanted = &self.plan.required[index];
-            let matches =
-                |row: &[Level]| wanted.iter().all(|&(column, level)| row[column] == level);
-            !cells.chunks_exact(self.parameters.len()).any(matches)
+        let own_cells: Cow<_> =
+            own.map_or(cells.into(), |own| own.iter().flat_map(narrowed).collect());
+        let report = match verify::check(
+            &part.problem,
+            &own_cells,
+            MAX_LISTED - coverage.missing_tuples.len(),
+        ) {
+            Err(Failure::Unsatisfiable { .. }) if part.is_narrow() => {
+                let broken =
+                    |row: &[Level]| part.problem.rules.iter().position(|rule| !rule.holds(row));
+                let invalid =
+                    own_cells.chunks_exact(width).filter_map(broken).enumerate().collect();
+                verify::Report {
+                    invalid,
+                    impossible: part.problem.tuple_count()?,
+                    ..Default::default()
+                }
+            }
+            report => report?,
         };
-        let violation = |&(row, constraint)| Violation { row, constraint };
-        Ok(Coverage {
-            covered: report.covered,
-            impossible: report.impossible,
-            missing: report.missing_count,
-            missing_tuples: report.missing.iter().map(|t| t.iter().map(named).collect()).collect(),
-            missing_required: (0..self.plan.required.len()).filter(absent).collect(),
-            violations: report.invalid.iter().map(violation).collect(),
-        })
-    }
-
-    fn misfit(&self, message: String) -> Error {
-        self.error(ErrorKind::Suite, Diagnostic::error(message))
+        coverage.covered += report.covered;
+        coverage.impossible += report.impossible;
+        coverage.missing += report.missing_count;
+        for tuple in report.missing {
+            let cells = tuple.into_iter().map(|cell| part.widen(cell)).chain(part.negative);
+            coverage.missing_tuples.push(self.named_values(&cells.sorted().dedup().collect_vec()));
+        }
+        let violation =
+            |(row, constraint)| Violation { row: own.map_or(row, |own| own[row]), constraint };
+        coverage.violations.extend(report.invalid.into_iter().map(violation));
+        Ok(())
     }
 }

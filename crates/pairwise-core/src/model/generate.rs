@@ -1,12 +1,16 @@
-use std::{ops::ControlFlow, time::Instant};
+use std::ops::ControlFlow;
 
 use testkit_model::Diagnostic;
 
-use super::Model;
+use super::{
+    Model,
+    parts::Part,
+    stages::{Role, Stages},
+};
 use crate::{
-    Effort, Error, ErrorKind, Options, Progress, Row, Suite, Summary,
-    engine::{self, Greedy, Settings},
-    problem::Cell,
+    Error, ErrorKind, Options, Progress, Suite, Summary,
+    engine::Solution,
+    problem::{Failure, Level},
 };
 
 impl<V> Model<V> {
@@ -18,12 +22,12 @@ impl<V> Model<V> {
     /// A suite that covers every tuple that a valid row can hold.
     ///
     /// The same model and options give the same rows on any number of threads, unless
-    /// [`Effort::Best`] runs out of time.
+    /// [`Effort::Best`](crate::Effort::Best) runs out of time.
     pub fn generate_with(&self, options: &Options) -> Result<Suite<V>, Error> {
         self.generate_observed(options, |_| ControlFlow::Continue(()))
     }
 
-    /// As [`generate_with`](Self::generate_with), calling `observer` often and from any thread.
+    /// As [`generate_with`](Self::generate_with), calling `observer` often.
     ///
     /// When it breaks, the result is the best complete suite so far, or
     /// [`ErrorKind::Interrupted`] if there is none yet.
@@ -32,86 +36,81 @@ impl<V> Model<V> {
         options: &Options,
         observer: impl Fn(Progress) -> ControlFlow<()> + Sync,
     ) -> Result<Suite<V>, Error> {
-        let start = (options.effort == Effort::Best).then(Instant::now);
-        let observer = |progress: Progress| {
-            observer(progress)?;
-            let late = || start.is_some_and(|start| start.elapsed() >= options.time);
-            match progress.rows {
-                Some(_) if late() => ControlFlow::Break(()),
-                _ => ControlFlow::Continue(()),
-            }
-        };
-        let settings = Settings { effort: options.effort, seed: options.seed, observer: &observer };
-        let solution = engine::generate(&self.problem(options)?, &settings)
+        let required = self.plan.required.len();
+        if options.max_rows < required.max(1) {
+            let message = format!(
+                "the suite needs at least {} rows, but may have only {}",
+                required.max(1),
+                options.max_rows
+            );
+            return Err(self.error(ErrorKind::Options, Diagnostic::error(message)));
+        }
+        let parts = self.parts(options)?;
+        let stages = Stages::new(options, &observer, parts.len() - 1 + self.sub_models().count());
+        let solution = self
+            .solve(&parts, self.order(options)?, stages)
             .map_err(|failure| self.failure(failure))?;
-        let rows = solution.cells.len() / self.parameters.len();
-        let summary = Summary {
-            rows,
-            covered: solution.covered,
-            impossible: solution.impossible,
-            lower_bound: solution.lower_bound,
-            optimal: rows == solution.lower_bound,
-        };
-        Ok(Suite { parameters: self.parameters.clone(), cells: solution.cells, summary })
+        let Solution { mut cells, covered, impossible, lower_bound } = solution;
+        let mut missing = 0;
+        if cells.len() / self.parameters.len() > options.max_rows {
+            (cells, missing) = self.within_budget(cells, options)?;
+        }
+        let (rows, lower_bound) = (cells.len() / self.parameters.len(), lower_bound.max(required));
+        let optimal = missing == 0 && rows == lower_bound;
+        let summary =
+            Summary { rows, covered: covered - missing, missing, impossible, lower_bound, optimal };
+        Ok(Suite { parameters: self.parameters.clone(), cells, summary })
     }
 
-    /// Some valid row that holds these values. If there is none, the error is
-    /// [`ErrorKind::Unsatisfiable`] and points at the constraints that forbid them.
-    pub fn row_with(
-        &self,
-        values: impl IntoIterator<Item = (impl AsRef<str>, V)>,
-    ) -> Result<Row<'_, V>, Error>
-    where
-        V: PartialEq,
-    {
-        let refuse = |error| self.error(ErrorKind::RequiredRow, error);
-        let mut cells: Vec<Cell> = Vec::new();
-        for (name, value) in values {
-            let name = name.as_ref();
-            let column = self.scope.column(name, None).map_err(refuse)?;
-            let fault = match self.parameters[column].level(&value) {
-                _ if cells.iter().any(|cell| cell.0 == column) => "is named twice",
-                None => "lacks the given value",
-                Some(level) => {
-                    cells.push((column, level));
-                    continue;
+    /// Required rows come first, in their order, then the other rows part by part.
+    fn solve(&self, parts: &[Part], order: usize, mut stages: Stages) -> Result<Solution, Failure> {
+        let width = self.parameters.len();
+        let mut whole =
+            Solution { cells: vec![0; self.plan.required.len() * width], ..Solution::default() };
+        let mut others = Vec::new();
+        // The main part goes last, so that it can be stopped at any time.
+        for part in parts.iter().rev() {
+            let solution = match part.negative {
+                Some(_) => stages.run(&part.problem, Role::Side),
+                None if self.plan.loose_sub_models || self.sub_models().next().is_none() => {
+                    stages.run(&part.problem, Role::Main)
                 }
+                None => self.solve_with_sub_models(&part.problem, order, &stages),
             };
-            return Err(refuse(Diagnostic::error(format!("`{name}` {fault}"))));
-        }
-        cells.sort_unstable();
-        match engine::explain(&self.bare_problem(), &cells).map_err(|f| self.failure(f))? {
-            Ok(levels) => Ok(Row { parameters: &self.parameters, levels: levels.into() }),
-            Err(rules) => {
-                let error = self.blame("the constraints forbid these values".into(), &rules);
-                Err(self.error(ErrorKind::Unsatisfiable, error))
+            let mut solution = match solution {
+                Err(Failure::Unsatisfiable { .. }) if part.is_narrow() => {
+                    Solution { impossible: part.problem.tuple_count()?, ..Solution::default() }
+                }
+                solution => solution?,
+            };
+            whole.covered += solution.covered;
+            whole.impossible += solution.impossible;
+            whole.lower_bound += solution.lower_bound;
+            stages.done = (stages.done.0 + solution.cells.len() / width, whole.lower_bound);
+            part.widen_rows(&mut solution.cells);
+            for (&row, cells) in part.required.iter().zip(solution.cells.chunks_exact(width)) {
+                whole.cells[row * width..][..width].copy_from_slice(cells);
             }
+            solution.cells.drain(..part.required.len() * width);
+            others.push(solution.cells);
         }
+        others.iter().rev().for_each(|cells| whole.cells.extend(cells));
+        Ok(whole)
     }
 
-    /// Makes rows one at a time, each covering as many new tuples as it can, until all are covered.
-    ///
-    /// Use it when you may stop early: a whole suite is quicker and smaller from
-    /// [`generate_with`](Self::generate_with).
-    pub fn lazy_rows(&self, options: &Options) -> Result<LazyRows<'_, V>, Error> {
-        let greedy = Greedy::new(&self.problem(options)?, options.seed, options.candidates);
-        Ok(LazyRows { model: self, greedy: greedy.map_err(|failure| self.failure(failure))? })
-    }
-}
-
-/// The rows of [`Model::lazy_rows`]. An error, from constraints too hard to solve, is the last item.
-pub struct LazyRows<'a, V> {
-    model: &'a Model<V>,
-    greedy: Greedy,
-}
-
-impl<'a, V> Iterator for LazyRows<'a, V> {
-    type Item = Result<Row<'a, V>, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        Some(match self.greedy.next()? {
-            Ok(levels) => Ok(Row { parameters: &self.model.parameters, levels: levels.into() }),
-            Err(failure) => Err(self.model.failure(failure)),
-        })
+    /// The better of a complete suite's first rows and as many greedy ones, and the tuples missed.
+    fn within_budget(
+        &self,
+        mut complete: Vec<Level>,
+        options: &Options,
+    ) -> Result<(Vec<Level>, u64), Error> {
+        complete.truncate(options.max_rows * self.parameters.len());
+        let mut greedy = Vec::new();
+        for row in self.lazy_rows(options)?.take(options.max_rows) {
+            greedy.extend(row?.levels.iter());
+        }
+        let missing = |cells: &[Level]| self.judge(cells, options).map(|coverage| coverage.missing);
+        let (by_prefix, by_greedy) = (missing(&complete)?, missing(&greedy)?);
+        Ok(if by_greedy < by_prefix { (greedy, by_greedy) } else { (complete, by_prefix) })
     }
 }

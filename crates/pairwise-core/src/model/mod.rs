@@ -2,11 +2,19 @@
 
 mod builder;
 mod coverage;
+mod demands;
 mod failure;
 mod generate;
+mod given;
+mod lazy;
+mod locate;
 mod parse;
+mod parts;
+mod spelling;
+mod stages;
 #[cfg(feature = "serde")]
 mod stored;
+mod sub_models;
 
 use std::{fmt, sync::Arc};
 
@@ -15,12 +23,14 @@ use testkit_model::{Diagnostic, Span};
 pub use self::{
     builder::ModelBuilder,
     coverage::{Coverage, Violation},
-    generate::LazyRows,
+    lazy::LazyRows,
+    locate::{Diagnosis, Suspect},
+    spelling::Speller,
 };
 use crate::{
-    Error, ErrorKind, Options, engine,
+    Error, ErrorKind, engine,
     lower::Scope,
-    problem::{Cell, Formula, Group, Level, Problem},
+    problem::{Cell, Formula, Level},
 };
 
 /// Parameters, what to cover, and the rules that every row obeys.
@@ -66,12 +76,49 @@ impl<V> Parameter<V> {
 /// The part of a model that does not depend on the type of its values.
 #[derive(Clone, Default)]
 struct Plan {
-    /// Ascending columns, and their order unless it is the suite's.
-    groups: Vec<(Vec<usize>, Option<usize>)>,
+    /// By column.
+    traits: Vec<Traits>,
+    groups: Vec<Grouping>,
+    /// Whether sub-models may take any number of combinations.
+    loose_sub_models: bool,
     rules: Vec<Rule>,
     required: Vec<Vec<Cell>>,
     /// Where each value is declared. Empty for a built model.
     value_spans: Vec<Vec<Span>>,
+}
+
+/// What PICT's syntax can say of a parameter besides its values.
+#[derive(Clone, Default, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+struct Traits {
+    order: Option<usize>,
+    is_result: bool,
+    /// The values whose first character is a prefix that marks them as invalid input.
+    negative: Vec<Level>,
+    /// By level, or empty.
+    weights: Vec<u32>,
+    /// By level, or empty.
+    aliases: Vec<Vec<String>>,
+}
+
+impl Traits {
+    fn without_prefix<'a>(&self, level: usize, name: &'a str) -> &'a str {
+        &name[name.ceil_char_boundary(self.negative.contains(&(level as Level)).into())..]
+    }
+}
+
+#[derive(Clone)]
+struct Grouping {
+    /// Ascending.
+    columns: Vec<usize>,
+    /// The suite's order when absent.
+    order: Option<usize>,
+    /// A sub-model's order replaces the suite's among its columns; any other group's adds to it.
+    is_sub_model: bool,
 }
 
 #[derive(Clone)]
@@ -85,6 +132,8 @@ enum Origin {
     Expression(Span),
     Exclusion(Vec<Cell>),
     Closure(Vec<usize>),
+    /// A row holds at most one negative value.
+    OneNegative,
 }
 
 impl<V> Model<V> {
@@ -118,7 +167,7 @@ impl<V> Model<V> {
             let (value, span) = match self.plan.value_spans.get(column) {
                 Some(spans) => {
                     let span = spans[level as usize];
-                    (format!("`{}`", &self.text[span.range()]), Some(span))
+                    (format!("`{}`", self.scope.spelling(column, level as usize)), Some(span))
                 }
                 None => (format!("number {}", level + 1), None),
             };
@@ -130,31 +179,16 @@ impl<V> Model<V> {
         Ok(warnings)
     }
 
-    /// The problem with nothing to cover.
-    fn bare_problem(&self) -> Problem {
-        Problem {
-            sizes: self.parameters.iter().map(|parameter| parameter.values.len()).collect(),
-            groups: Vec::new(),
-            rules: self.plan.rules.iter().map(|rule| rule.formula.clone()).collect(),
-            required: self.plan.required.clone(),
-        }
+    /// The text of a constraint, by the number that a [`Violation`] gives it.
+    pub fn constraint(&self, number: usize) -> Option<String> {
+        self.plan.rules.get(number).map(|rule| self.describe(rule))
     }
 
-    fn problem(&self, options: &Options) -> Result<Problem, Error> {
-        let width = self.parameters.len();
-        let order = options.order.unwrap_or(width.min(2));
-        if !(1..=width).contains(&order) {
-            let message = format!(
-                "the order must be from 1 to {width}, the number of parameters, but it is {order}"
-            );
-            return Err(self.error(ErrorKind::Options, Diagnostic::error(message)));
-        }
-        let whole = Group { columns: (0..width).collect(), strength: order };
-        let groups = self.plan.groups.iter().map(|(columns, own)| Group {
-            columns: columns.clone(),
-            strength: own.unwrap_or(order.min(columns.len())),
-        });
-        Ok(Problem { groups: [whole].into_iter().chain(groups).collect(), ..self.bare_problem() })
+    fn named_values(&self, cells: &[Cell]) -> Vec<(&str, &V)> {
+        let named = |&(column, level): &Cell| {
+            (self.parameters[column].name(), &self.parameters[column].values[level as usize])
+        };
+        cells.iter().map(named).collect()
     }
 
     fn error(&self, kind: ErrorKind, diagnostic: Diagnostic) -> Error {

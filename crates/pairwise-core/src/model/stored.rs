@@ -5,7 +5,7 @@ use std::fmt::Display;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
-use super::{Model, ModelBuilder, Origin, Parameter, Rule};
+use super::{Grouping, Model, ModelBuilder, Origin, Parameter, Rule, Traits};
 use crate::{
     ErrorKind, Suite, Summary,
     problem::{Cell, Level},
@@ -33,6 +33,13 @@ impl TryFrom<u32> for Version {
 struct StoredModel<Parameters> {
     version: Version,
     parameters: Parameters,
+    /// By parameter, or empty if none has any.
+    #[serde(default)]
+    traits: Vec<Traits>,
+    #[serde(default)]
+    case_sensitive: bool,
+    #[serde(default)]
+    loose_sub_models: bool,
     #[serde(default)]
     groups: Vec<StoredGroup>,
     #[serde(default)]
@@ -46,6 +53,8 @@ struct StoredModel<Parameters> {
 struct StoredGroup {
     parameters: Vec<String>,
     order: Option<usize>,
+    #[serde(default)]
+    sub_model: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,10 +78,11 @@ impl<V> Model<V> {
         cells.iter().map(|&(column, level)| (self.parameters[column].name.clone(), level)).collect()
     }
 
-    fn stored_rule(&self, rule: &Rule) -> StoredRule {
+    fn stored_rule(&self, rule: &Rule) -> Option<StoredRule> {
         let columns = match &rule.origin {
-            Origin::Expression(_) => return StoredRule::Expression(self.describe(rule)),
-            Origin::Exclusion(cells) => return StoredRule::Exclude(self.named(cells)),
+            Origin::Expression(_) => return Some(StoredRule::Expression(self.describe(rule))),
+            Origin::OneNegative => return None,
+            Origin::Exclusion(cells) => return Some(StoredRule::Exclude(self.named(cells))),
             Origin::Closure(columns) => columns,
         };
         let mut forbidden = Vec::new();
@@ -87,22 +97,27 @@ impl<V> Model<V> {
                 row[column] != 0
             });
         }
-        StoredRule::Table { parameters: self.names(columns), forbidden }
+        Some(StoredRule::Table { parameters: self.names(columns), forbidden })
     }
 }
 
 /// A closure is stored as the combinations that it forbids.
 impl<V: Serialize> Serialize for Model<V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let group = |(columns, order): &(Vec<usize>, _)| StoredGroup {
-            parameters: self.names(columns),
-            order: *order,
+        let group = |group: &Grouping| StoredGroup {
+            parameters: self.names(&group.columns),
+            order: group.order,
+            sub_model: group.is_sub_model,
         };
+        let is_plain = self.plan.traits.iter().all(|traits| *traits == Traits::default());
         let stored = StoredModel {
             version: VERSION,
             parameters: self.parameters(),
+            traits: if is_plain { Vec::new() } else { self.plan.traits.clone() },
+            case_sensitive: self.scope.case_sensitive,
+            loose_sub_models: self.plan.loose_sub_models,
             groups: self.plan.groups.iter().map(group).collect(),
-            constraints: self.plan.rules.iter().map(|rule| self.stored_rule(rule)).collect(),
+            constraints: self.plan.rules.iter().filter_map(|rule| self.stored_rule(rule)).collect(),
             required: self.plan.required.iter().map(|cells| self.named(cells)).collect(),
         };
         stored.serialize(serializer)
@@ -117,11 +132,32 @@ impl<'de, V: Deserialize<'de> + Display> Deserialize<'de> for Model<V> {
             ((level as usize) < parameter.values.len()).then_some(level)
         };
         let mut builder = ModelBuilder::default();
-        for parameter in stored.parameters {
-            builder.declare(parameter, &[]);
+        builder.scope.case_sensitive = stored.case_sensitive;
+        builder.plan.loose_sub_models = stored.loose_sub_models;
+        let traits = stored.traits.into_iter().chain(std::iter::repeat(Traits::default()));
+        for (parameter, traits) in stored.parameters.into_iter().zip(traits) {
+            let size = parameter.values.len();
+            let fit = [traits.weights.len(), traits.aliases.len()]
+                .iter()
+                .all(|length| [0, size].contains(length))
+                && traits.negative.is_sorted_by(|a, b| a < b)
+                && traits.negative.iter().all(|&level| (level as usize) < size)
+                && traits.order != Some(0);
+            if !fit {
+                return Err(D::Error::custom(format!(
+                    "the traits of `{}` do not fit its values",
+                    parameter.name
+                )));
+            }
+            builder.declare(parameter, traits, &[]);
         }
         for group in stored.groups {
-            builder.add_group(group.parameters.iter().map(|name| (name, None)), group.order, None);
+            builder.add_group(
+                group.parameters.iter().map(|name| (name, None)),
+                group.order,
+                group.sub_model,
+                None,
+            );
         }
         for rule in stored.constraints {
             match rule {

@@ -49,6 +49,39 @@ impl Formula {
         }
     }
 
+    /// The formula over fewer levels: for each column that has a list, only those in it.
+    pub fn narrowed(&self, kept: &[Option<Vec<Level>>]) -> Self {
+        let levels_of = |column: usize, size: usize| {
+            kept[column].clone().unwrap_or_else(|| (0..size as Level).collect())
+        };
+        let narrowed = |part: &Self| part.narrowed(kept);
+        match self {
+            Self::Among { column, levels } => {
+                let levels = levels_of(*column, levels.len())
+                    .into_iter()
+                    .map(|l| levels[l as usize])
+                    .collect();
+                Self::Among { column: *column, levels }
+            }
+            Self::Diagram(diagram) => {
+                let node = |(column, edges): &(usize, Vec<Edge>)| {
+                    (
+                        *column,
+                        levels_of(*column, edges.len())
+                            .into_iter()
+                            .map(|l| edges[l as usize])
+                            .collect(),
+                    )
+                };
+                Self::Diagram(Diagram { nodes: diagram.nodes.iter().map(node).collect() })
+            }
+            Self::Not(inner) => Self::Not(Box::new(narrowed(inner))),
+            Self::All(parts) => Self::All(parts.iter().map(narrowed).collect()),
+            Self::Any(parts) => Self::Any(parts.iter().map(narrowed).collect()),
+            Self::Same(sides) => Self::Same(Box::new(sides.each_ref().map(narrowed))),
+        }
+    }
+
     /// The columns that the formula reads, ascending and distinct.
     pub fn columns(&self) -> Vec<usize> {
         let mut columns = Vec::new();

@@ -30,6 +30,8 @@ pub(crate) struct Problem {
     pub rules: Vec<Formula>,
     /// Rows that open the suite, in this order. Their missing cells are filled in.
     pub required: Vec<Vec<Cell>>,
+    /// Columns with the odds of each level, for cells that coverage leaves open.
+    pub weights: Vec<(usize, Vec<u32>)>,
 }
 
 /// Why a problem has no answer.

@@ -4,6 +4,9 @@ use std::cmp::Ordering;
 
 use testkit_model::{Number, Span};
 
+/// The deepest that a constraint may be nested.
+pub(super) const MAX_NESTING: usize = 100;
+
 /// Chains of one operator are lists, so only nesting, which parsers limit, makes the tree deep.
 #[derive(Debug)]
 pub(crate) struct Expr<'a> {
@@ -14,6 +17,8 @@ pub(crate) struct Expr<'a> {
 #[derive(Debug)]
 pub(crate) enum ExprKind<'a> {
     Parameter(&'a str),
+    /// A bare word: a parameter, a value, `true` or `false`, by its place.
+    Name(&'a str),
     Number(Number),
     Text(String),
     /// Zero, with each term added or subtracted.
@@ -24,6 +29,9 @@ pub(crate) enum ExprKind<'a> {
     In(Box<Expr<'a>>, Vec<Expr<'a>>),
     /// A text against a pattern with `*` and `?`.
     Like(Box<[Expr<'a>; 2]>),
+    /// The parameter holds a negative value; without a name, any parameter does.
+    IsNegative(Option<&'a str>),
+    Equivalent(Box<[Expr<'a>; 2]>),
     Not(Box<Expr<'a>>),
     All(Vec<Expr<'a>>),
     Any(Vec<Expr<'a>>),
@@ -37,6 +45,8 @@ pub(crate) enum Operator {
     Subtract,
     Multiply,
     Divide,
+    /// Division that drops the fraction where both sides are whole.
+    Quotient,
     Remainder,
 }
 
@@ -53,8 +63,8 @@ pub(crate) enum Comparison {
 impl Expr<'_> {
     /// Whether it is true or false, rather than a number or a text.
     pub fn is_condition(&self) -> bool {
-        use ExprKind::{Number, Parameter, Product, Sum, Text};
-        !matches!(self.kind, Parameter(_) | Number(_) | Text(_) | Sum(_) | Product(_))
+        use ExprKind::{Name, Number, Parameter, Product, Sum, Text};
+        !matches!(self.kind, Parameter(_) | Name(_) | Number(_) | Text(_) | Sum(_) | Product(_))
     }
 }
 

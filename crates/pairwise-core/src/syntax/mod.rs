@@ -1,10 +1,23 @@
 //! Turns text into a [`Document`], which says nothing of the syntax that it came from.
 
+mod acts;
+mod ctwedge;
+mod dialect;
 mod expr;
-pub(crate) mod pict;
+mod infix;
+mod pict;
 
+use std::borrow::Cow;
+
+pub use dialect::Dialect;
 pub(crate) use expr::{Comparison, Expr, ExprKind, Operator};
-use testkit_model::Span;
+use testkit_model::{Diagnostic, Number, Span};
+
+use crate::ErrorKind;
+
+/// The most values in an integer range.
+const MAX_RANGE: i128 = 100_000;
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 /// A piece of text and where it stands.
 #[derive(Clone, Copy, Debug)]
@@ -19,21 +32,160 @@ pub(crate) struct Document<'a> {
     pub parameters: Vec<Declaration<'a>>,
     pub groups: Vec<GroupDeclaration<'a>>,
     pub constraints: Vec<Expr<'a>>,
+    /// A header, then rows to start from.
+    pub test_set: Vec<Vec<Word<'a>>>,
+    pub case_sensitive: bool,
+    /// Each with the kind of error that it causes, if it is one.
+    pub diagnostics: Vec<(ErrorKind, Diagnostic)>,
 }
 
 pub(crate) struct Declaration<'a> {
     pub name: Word<'a>,
-    pub values: Vec<Word<'a>>,
+    pub values: Vec<ValueDeclaration<'a>>,
+    pub order: Option<usize>,
+    /// Whether it holds an expected result, which constraints decide and nothing covers.
+    pub is_result: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct ValueDeclaration<'a> {
+    pub text: Cow<'a, str>,
+    pub span: Span,
+    pub aliases: Vec<Word<'a>>,
+    pub weight: Option<u32>,
+    pub is_negative: bool,
 }
 
 pub(crate) struct GroupDeclaration<'a> {
     pub names: Vec<Word<'a>>,
     /// The suite's order when absent.
     pub order: Option<usize>,
+    pub is_sub_model: bool,
     pub span: Span,
 }
 
-/// The form in which names and texts are compared.
+impl<'a> Declaration<'a> {
+    fn plain(name: Word<'a>, values: Vec<ValueDeclaration<'a>>) -> Self {
+        Self { name, values, order: None, is_result: false }
+    }
+}
+
+impl<'a> ValueDeclaration<'a> {
+    fn plain(text: impl Into<Cow<'a, str>>, span: Span) -> Self {
+        Self { text: text.into(), span, aliases: Vec::new(), weight: None, is_negative: false }
+    }
+}
+
+/// Reads a model in whichever syntax its content shows.
+pub(crate) fn document<'a>(text: &'a str, dialect: &Dialect) -> Document<'a> {
+    let mut reader = Reader { text, dialect, document: Document::default() };
+    let body = text.trim_start_matches('\u{feff}');
+    if let Some(stray) = text.matches(['\0', '\x1b']).next() {
+        let error = match stray {
+            "\0" => Diagnostic::error("the model holds a NUL character")
+                .help("it may be binary, or UTF-16 without a byte-order mark; save it as UTF-8"),
+            _ => Diagnostic::error("the model holds a terminal escape code")
+                .help("remove the colours from it"),
+        };
+        reader.report(error.at(Span::of(stray, text)));
+    } else if acts::recognises(body) {
+        reader.acts(body);
+    } else if let Some(rest) = ctwedge::after_heading(body) {
+        reader.ctwedge(rest);
+    } else {
+        reader.pict(body);
+    }
+    reader.document
+}
+
+/// The single constraint that fills `text` from `start` on, in PICT's language or that of ACTS.
+pub(crate) fn lone_constraint(text: &str, start: usize) -> Result<Expr<'_>, Diagnostic> {
+    let input = &text[start..];
+    pict::lone_constraint(text, input).or_else(|error| {
+        let mut unquoted = input.split('"').step_by(2);
+        match unquoted.any(|part| part.contains('[') || pict::has_own_keyword(part)) {
+            true => Err(error),
+            false => infix::parse(text, input.trim_end().trim_end_matches(';')),
+        }
+    })
+}
+
+/// A number as PICT reads one, which takes in hexadecimal and infinity.
+pub(crate) fn number(text: &str) -> Option<Number> {
+    Number::parse(text).or_else(|| {
+        let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+        let hexadecimal = digits.strip_prefix("0x").or(digits.strip_prefix("0X"));
+        match hexadecimal.and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
+            Some(integer) => Some(Number::Integer(sign * i128::from(integer))),
+            None => text.parse().ok().filter(|float: &f64| float.is_infinite()).map(Number::Float),
+        }
+    })
+}
+
+/// The form in which names and texts are compared when case does not matter.
 pub(crate) fn fold(text: &str) -> String {
     text.chars().flat_map(char::to_lowercase).collect()
+}
+
+fn split_line(text: &str) -> (&str, &str) {
+    text.split_at(text.find(LINE_ENDS).unwrap_or(text.len()))
+}
+
+struct Reader<'a, 'd> {
+    text: &'a str,
+    dialect: &'d Dialect,
+    document: Document<'a>,
+}
+
+impl<'a> Reader<'a, '_> {
+    /// Reports on anything but a constraint.
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.document.diagnostics.push((ErrorKind::Model, diagnostic));
+    }
+
+    fn report_constraint(&mut self, diagnostic: Diagnostic) {
+        self.document.diagnostics.push((ErrorKind::Constraint, diagnostic));
+    }
+
+    fn word(&self, part: &'a str) -> Word<'a> {
+        let text = part.trim();
+        Word { text, span: Span::of(text, self.text) }
+    }
+
+    /// A word without the quotes around it, if it has any.
+    fn unquoted(&self, part: &'a str) -> Word<'a> {
+        let part = part.trim();
+        self.word(part.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(part))
+    }
+
+    fn infix_constraint(&mut self, input: &'a str) {
+        match infix::parse(self.text, input) {
+            Ok(expr) => self.document.constraints.push(expr),
+            Err(error) => self.report_constraint(error),
+        }
+    }
+
+    fn range(
+        &mut self,
+        (first, last, step): (i64, i64, u32),
+        span: Span,
+    ) -> Vec<ValueDeclaration<'a>> {
+        let count =
+            (i128::from(last) - i128::from(first)).checked_div(step.into()).map(|steps| steps + 1);
+        let message = match count {
+            None => "the step of a range cannot be 0".into(),
+            _ if last < first => "the range ends before it starts".into(),
+            Some(count) if count > MAX_RANGE => {
+                format!("the range has {count} values; the limit is {MAX_RANGE}")
+            }
+            _ => {
+                let numbers = (first..=last).step_by(step as usize);
+                return numbers
+                    .map(|number| ValueDeclaration::plain(number.to_string(), span))
+                    .collect();
+            }
+        };
+        self.report(Diagnostic::error(message).at(span));
+        vec![ValueDeclaration::plain(first.to_string(), span)]
+    }
 }

@@ -54,7 +54,7 @@ fn random_problem(rng: &mut Rng) -> Problem {
     };
     let groups = (0..1 + sizes.len() % 3).map(group).collect();
     let rules = (0..rng.random_range(0..5)).map(|rule| random_formula(rng, &sizes, 1 + rule % 2));
-    Problem { rules: rules.collect(), sizes, groups, required: Vec::new() }
+    Problem { rules: rules.collect(), sizes, groups, ..Problem::default() }
 }
 
 fn all_rows(sizes: &[usize]) -> Vec<Vec<Level>> {

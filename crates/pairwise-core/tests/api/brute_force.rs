@@ -22,11 +22,13 @@ fn valid_rows(model: &RandomModel) -> Rows {
 
 fn tuples(model: &RandomModel, rows: &[Vec<usize>]) -> BTreeSet<(u32, usize)> {
     let mut tuples = BTreeSet::new();
-    for (columns, order) in &model.groups {
-        let group: u32 = columns.iter().map(|column| 1 << column).sum();
-        for set in (0..=group).filter(|s| s & !group == 0 && s.count_ones() as usize == *order) {
-            let chosen = || columns.iter().filter(|&column| set >> column & 1 == 1);
-            tuples.extend(rows.iter().map(|row| (set, chosen().fold(0, |n, &c| n * 4 + row[c]))));
+    for row in rows {
+        // A row with a negative value covers only tuples that hold it.
+        let negative: u32 =
+            (0..row.len()).filter(|&c| model.negative[c] && row[c] == 1).map(|c| 1 << c).sum();
+        for &set in model.sets.iter().filter(|&&set| set & negative == negative) {
+            let chosen = (0..row.len()).filter(|column| set >> column & 1 == 1);
+            tuples.insert((set, chosen.fold(0, |number, column| number * 4 + row[column])));
         }
     }
     tuples
@@ -34,10 +36,6 @@ fn tuples(model: &RandomModel, rows: &[Vec<usize>]) -> BTreeSet<(u32, usize)> {
 
 fn indices<'a>(rows: impl IntoIterator<Item = Row<'a, Value>>) -> Rows {
     rows.into_iter().map(|row| row.indices().collect()).collect()
-}
-
-fn spelt(rows: &[Vec<usize>]) -> impl Iterator<Item = impl Iterator<Item = Value>> {
-    rows.iter().map(|row| row.iter().enumerate().map(|(c, &index)| spelling(c, index).into()))
 }
 
 #[test]
@@ -86,17 +84,27 @@ fn the_verifier_judges_any_rows_as_brute_force_does() {
         let options = Options::default().order(random.order);
         let step = [1, 3, 7, 29][seed as usize % 4];
         let mut rows: Rows = all_rows(&random.sizes).into_iter().step_by(step).collect();
-        let coverage = model.verify_rows(spelt(&rows), &options).unwrap();
+        let coverage = model
+            .verify_indices(rows.iter().map(|row| row.iter().copied().map(Some)), &options)
+            .unwrap();
 
-        let pairs = (0..rows.len()).flat_map(|row| (0..random.tests.len()).map(move |t| (row, t)));
-        let broken: Vec<_> = pairs.filter(|&(row, test)| !random.tests[test](&rows[row])).collect();
-        let found: Vec<_> = coverage.violations.iter().map(|v| (v.row, v.constraint)).collect();
-        assert_eq!(found, broken, "{text}");
+        let broken: BTreeSet<_> =
+            (0..rows.len()).filter(|&row| valid.binary_search(&rows[row]).is_err()).collect();
+        assert_eq!(
+            BTreeSet::from_iter(coverage.violations.iter().map(|v| v.row)),
+            broken,
+            "{text}"
+        );
+        assert!(
+            coverage.violations.iter().all(|v| !random.tests[v.constraint](&rows[v.row])),
+            "{text}"
+        );
 
         rows.retain(|row| valid.binary_search(row).is_ok());
         let (covered, possible) = (tuples(&random, &rows).len(), tuples(&random, &valid).len());
-        assert_eq!(coverage.is_complete(), broken.is_empty() && covered == possible, "{text}");
-        if random.groups.len() == 1 {
+        assert!(!coverage.is_complete() || broken.is_empty() && covered == possible, "{text}");
+        if !random.mixed && !random.negative.contains(&true) {
+            assert_eq!(coverage.is_complete(), broken.is_empty() && covered == possible, "{text}");
             let all = tuples(&random, &all_rows(&random.sizes)).len();
             let counts = [coverage.covered, coverage.missing, coverage.impossible];
             assert_eq!(counts.map(|n| n as usize), [covered, possible - covered, all - possible]);
@@ -110,15 +118,18 @@ fn closures_and_required_rows_hold() {
         let mut random = random_model(seed);
         let last = random.sizes.len() - 1;
         let allowed = |a: &str, b: &str| {
+            let [a, b] = [a, b].map(|text| text.trim_start_matches('~'));
             !(a.len() + usize::from(a.as_bytes()[0] ^ b.as_bytes()[0])).is_multiple_of(3)
         };
         let test = move |row: &[usize]| allowed(&spelling(last, row[last]), &spelling(0, row[0]));
         random.tests.push(Box::new(test));
         let valid = valid_rows(&random);
         let Some(wanted) = valid.last() else { continue };
+        let declared = Model::parse(&random.text).unwrap();
+        let value = |column: usize| declared.parameters()[column].values()[wanted[column]].clone();
         let model = ModelBuilder::parse(&random.text)
             .constraint_fn([&format!("P{last}"), "P0"], |[a, b]| allowed(a.as_str(), b.as_str()))
-            .require([1, 0].map(|c| (format!("P{c}"), spelling(c, wanted[c]).into())))
+            .require([1, 0].map(|c| (format!("P{c}"), value(c))))
             .build()
             .unwrap();
         let options = Options::default().order(random.order).effort(Effort::Fast);
@@ -143,4 +154,41 @@ fn rows_do_not_depend_on_the_number_of_threads() {
         })
     };
     assert_eq!(rows(1), rows(4));
+}
+
+#[test]
+fn extending_keeps_the_valid_rows_and_a_budget_is_kept() {
+    for seed in 3000..3200 {
+        let random = random_model(seed);
+        let (text, valid) = (&random.text, valid_rows(&random));
+        if valid.is_empty() {
+            continue;
+        }
+        let (model, options) =
+            (Model::parse(text).unwrap(), Options::default().order(random.order));
+        let old: Rows = all_rows(&random.sizes).into_iter().step_by(37).collect();
+        let given = |rows: &Rows| {
+            model.extending(rows.iter().map(|row| row.iter().copied().map(Some))).unwrap()
+        };
+        let (extending, left_out) = given(&old);
+        let rows = indices(&extending.generate_with(&options).unwrap());
+        let kept: Rows = old.iter().filter(|row| valid.contains(row)).cloned().collect();
+        assert_eq!(
+            (&rows[..kept.len()], left_out.len()),
+            (&kept[..], old.len() - kept.len()),
+            "{text}"
+        );
+        assert_eq!(tuples(&random, &rows), tuples(&random, &valid), "{text}");
+        assert_eq!(indices(&given(&rows).0.generate_with(&options).unwrap()), rows, "{text}");
+
+        let options = options.effort(Effort::Fast).max_rows(3);
+        let suite = model.generate_with(&options).unwrap();
+        let (coverage, summary) = (model.verify(&suite, &options).unwrap(), suite.summary());
+        assert!(suite.len() <= 3 && coverage.violations.is_empty(), "{text}");
+        assert_eq!(
+            (coverage.covered, coverage.missing),
+            (summary.covered, summary.missing),
+            "{text}"
+        );
+    }
 }

@@ -31,7 +31,7 @@ fn every_fault_is_reported() {
     let error = cube()
         .parameter("none", [])
         .group(["a", "b"], 3)
-        .group(["a", "a"], 1)
+        .group(["a", "y"], 1)
         .exclude([("a", 9)])
         .require([("z", 0)])
         .constraint_fn(["none"], |_| true)
@@ -116,7 +116,7 @@ fn best_effort_finishes_a_suite_even_without_time() {
 
 #[test]
 fn stopping_before_any_suite_is_an_error() {
-    let model = wide(40, 6).build().unwrap();
+    let model = wide(40, 6).parameter("odd", 0..5).build().unwrap();
     let stopped = model.generate_observed(&Options::default().order(3), |_| ControlFlow::Break(()));
-    assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Interrupted);
+    assert_eq!(stopped.err().map(|error| error.kind()), Some(ErrorKind::Interrupted));
 }

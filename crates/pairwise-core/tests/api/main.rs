@@ -2,7 +2,10 @@
 
 mod brute_force;
 mod builder;
+mod locate;
+mod other_syntaxes;
 mod random_model;
+mod sizes;
 #[cfg(feature = "serde")]
 mod stored;
 mod syntax;

@@ -12,7 +12,12 @@ pub struct RandomModel {
     pub text: String,
     pub sizes: Vec<usize>,
     pub order: usize,
-    pub groups: Vec<(Vec<usize>, usize)>,
+    /// The sets of columns to cover, as bits.
+    pub sets: Vec<u32>,
+    /// Whether there are sub-models or orders for one parameter.
+    pub mixed: bool,
+    /// By column, whether its second value is negative.
+    pub negative: Vec<bool>,
     pub tests: Vec<Test>,
 }
 
@@ -120,25 +125,52 @@ pub fn random_model(seed: u64) -> RandomModel {
     let mut dice = Dice { random, sizes: Vec::new() };
     let width = 2 + dice.below(5);
     dice.sizes = (0..width).map(|_| 1 + dice.below(4).max(dice.below(4))).collect();
+    let (order, style) = (1 + dice.below(width), dice.below(4));
+    let negative: Vec<bool> =
+        (0..width).map(|c| style % 2 == 1 && dice.sizes[c] > 1 && dice.below(2) == 0).collect();
+    let own: Vec<_> = (0..width)
+        .map(|_| (style > 1 && dice.below(3) == 0).then(|| 1 + dice.below(width)))
+        .collect();
     let mut text = String::new();
     for (column, &size) in dice.sizes.iter().enumerate() {
-        let values: Vec<_> = (0..size).map(|index| spelling(column, index)).collect();
-        text += &format!("P{column}: {}\n", values.join(", "));
+        let prefix = |index| if negative[column] && index == 1 { "~" } else { "" };
+        let values: Vec<_> =
+            (0..size).map(|index| prefix(index).to_owned() + &spelling(column, index)).collect();
+        let own = own[column].map_or(String::new(), |order| format!(" @{order}"));
+        text += &format!("P{column}{own}: {}\n", values.join(", "));
     }
-    let order = 1 + dice.below(width);
-    let mut groups = vec![((0..width).collect(), order)];
-    for _ in 0..dice.below(3) {
-        let columns: Vec<_> = (0..width).filter(|&c| c == 1 || dice.below(2) == 0).collect();
-        let order = 1 + dice.below(columns.len());
-        let names: Vec<_> = columns.iter().rev().map(|column| format!("P{column}")).collect();
+    let members = |set: u32| (0..width).filter(move |column| set >> column & 1 == 1);
+    let mut sub_models = Vec::new();
+    for _ in 0..dice.below(4) {
+        let set = 1 + dice.below((1 << width) - 1) as u32;
+        let order = 1 + dice.below(set.count_ones() as usize);
+        let names: Vec<_> = members(set).rev().map(|column| format!("P{column}")).collect();
         text += &format!("{{ {} }} @ {order}\n", names.join(", "));
-        groups.push((columns, order));
+        sub_models.push((set, order));
     }
+    let is_promised = |&set: &u32| {
+        let size = |set: u32| set.count_ones() as usize;
+        let is_member = |column: usize| sub_models.iter().any(|sub| sub.0 >> column & 1 == 1);
+        let outer_order =
+            |column: usize| own[column].filter(|_| !is_member(column)).unwrap_or(order);
+        let inside = |&(sub, order): &(u32, usize)| {
+            set & !sub == 0 && members(set).any(|c| own[c].unwrap_or(order) >= size(set))
+        };
+        sub_models.iter().any(inside)
+            || members(set).any(|column| outer_order(column) == size(set))
+                && sub_models.iter().all(|&(sub, order)| size(set & sub) <= order)
+    };
+    let sets = (1..1 << width).filter(is_promised).collect();
+    let mixed = !sub_models.is_empty() || own.iter().any(Option::is_some);
     let mut tests = Vec::new();
     for _ in 0..dice.below(4) {
         let (constraint, test) = dice.constraint();
         text += &format!("{constraint};\n");
         tests.push(test);
     }
-    RandomModel { text, sizes: dice.sizes, order, groups, tests }
+    let marks = negative.clone();
+    tests.push(Box::new(move |row| {
+        row.iter().zip(&marks).filter(|&(&index, &marked)| marked && index == 1).count() < 2
+    }));
+    RandomModel { text, sizes: dice.sizes, order, sets, mixed, negative, tests }
 }

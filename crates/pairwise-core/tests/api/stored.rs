@@ -2,8 +2,8 @@ use pairwise_core::{Effort, Model, Options, Suite, Value};
 
 use crate::random_model::random_model;
 
-const MODEL_V1: &str = r#"{"version":1,"parameters":[{"name":"a","values":[1,2]},{"name":"b","values":[1,2,3]}],"groups":[{"parameters":["a"],"order":1}],"constraints":[{"expression":"[a] <= [b]"},{"exclude":[["a",0],["b",2]]},{"table":{"parameters":["b","a"],"forbidden":[[1,0]]}}],"required":[[["b",2]]]}"#;
-const SUITE_V1: &str = r#"{"version":1,"parameters":[{"name":"a","values":[1,2]},{"name":"b","values":[1,2,3]}],"rows":[[1,2],[0,0],[1,1]],"summary":{"rows":3,"covered":3,"impossible":3,"lower_bound":3,"optimal":true}}"#;
+const MODEL_V1: &str = r#"{"version":1,"parameters":[{"name":"a","values":[1,2]},{"name":"b","values":[1,2,3]}],"traits":[],"case_sensitive":false,"loose_sub_models":false,"groups":[{"parameters":["a"],"order":1,"sub_model":false}],"constraints":[{"expression":"[a] <= [b]"},{"exclude":[["a",0],["b",2]]},{"table":{"parameters":["b","a"],"forbidden":[[1,0]]}}],"required":[[["b",2]]]}"#;
+const SUITE_V1: &str = r#"{"version":1,"parameters":[{"name":"a","values":[1,2]},{"name":"b","values":[1,2,3]}],"rows":[[1,2],[0,0],[1,1]],"summary":{"rows":3,"covered":3,"missing":0,"impossible":3,"lower_bound":3,"optimal":true}}"#;
 
 #[test]
 fn version_one_is_written_and_read() {

@@ -22,12 +22,10 @@ fn faults_are_placed_and_explained() {
     for (tail, kind, place, words) in [
         ("os: a", Declaration, "os", "declared twice"),
         ("Empty:", Declaration, "Empty", "no values"),
-        ("A: x,, y", Declaration, "", "empty"),
         ("A: x\ty", Declaration, "x\ty", "tab"),
         ("\x1b[1mA: x", Declaration, "\x1b", "escape code"),
-        ("A: x | y", Declaration, "x | y", "aliases"),
-        ("A: ~x", Declaration, "~x", "negative"),
-        ("A: x (3)", Declaration, "x (3)", "weights"),
+        ("A: ~x", Declaration, "A", "only negative"),
+        ("IsNegative(Sise);", Constraint, "IsNegative(Sise)", "did you mean `Size`"),
         ("linux", Declaration, "linux", "one line"),
         ("{OS, Sise} @ 2", Declaration, "Sise", "did you mean `Size`"),
         ("{OS, Size} @ 3", Declaration, "{OS, Size} @ 3", "from 1 to 2"),
@@ -77,6 +75,8 @@ fn likely_mistakes_get_warnings() {
         ("A: x, y #why", "y #why", "part of this value"),
         ("A: No # 1, No # 2", "# 1, No # 2", "comment"),
         ("A: x; y", "x; y", "one value"),
+        ("A: x,, y", "", "empty"),
+        ("A: ||, &&", "||", "aliases"),
         ("A: x, x", "x", "twice"),
     ] {
         let model = Model::parse(&format!("{HEAD}{tail}")).unwrap();
@@ -94,6 +94,7 @@ fn declarations_are_read_as_typed() {
         ("Key: C#, #, #fff, Bug #7, #", "Key", &["C#", "#", "#fff", "Bug #7"]),
         ("At: 10:30, [::1], 1e-3", "At", &["10:30", "[::1]", "1e-3"]),
         ("If set: a; b, c", "If set", &["a; b", "c"]),
+        ("A @3: x | y (2), ~ z, f(x), g(0)", "A", &["x", "~z", "f(x)", "g(0)"]),
         ("Size [cm]: 1, 2", "Size [cm]", &["1", "2"]),
         ("A: x, y\nB: <a>, z", "B", &["x", "y", "z"]),
         ("A: x\n{A} # why\n[A] # why: so\n <> \"X\"; # why\n", "A", &["x"]),
@@ -113,6 +114,8 @@ fn constraints_mean_what_they_say() {
         ("9007199254740992, 9007199254740993", "[A] > 9007199254740992", &["9007199254740993"]),
         ("0, 2, 4", "6 / [A] > 1.5", &["2"]),
         ("0, 2, 4", "6 / [A] <> 3", &["4"]),
+        ("0x10, 9, inf", "[A] > 0xF", &["0x10", "inf"]),
+        ("~-1, 0, 1", "[A] = -1 OR [A] = 1 AND IsPositive(A)", &["1", "~-1"]),
         ("1, 2, 3", "[A]-1=1", &["2"]),
         ("9, 10, x", "[A] < \"9\"", &["10"]),
         ("Été, hiver", "[A] = \"éTÉ\"", &["Été"]),
@@ -141,7 +144,7 @@ fn nesting_is_limited_but_length_is_not() {
 
 #[test]
 fn mangled_models_are_read_or_refused_with_a_reason() {
-    let noise: Vec<char> = "[](){}\"\\#:,;@<>=-*/%é色\n\r\t\0 0e.".chars().collect();
+    let noise: Vec<char> = "[](){}\"\\#:,;@<>=-*/%~|$é色\n\r\t\0 0e.".chars().collect();
     for seed in 0..3000 {
         let mut text: Vec<char> = random_model(seed).text.chars().collect();
         let mut random = Seed(seed).stream(1);

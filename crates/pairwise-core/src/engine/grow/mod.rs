@@ -5,8 +5,6 @@ mod open_rows;
 mod rows;
 mod uncovered;
 
-use std::ops::ControlFlow;
-
 use self::{open_rows::OpenRows, rows::Rows, uncovered::Uncovered};
 use super::{oracle::Oracle, random::Random, space::Space};
 use crate::problem::{Cell, Failure, Level};
@@ -16,22 +14,27 @@ pub(super) struct Grown {
     pub impossible: u64,
 }
 
-/// Covers every possible tuple, starting from the `given` partial rows, which must be possible.
-/// `report` hears the share of the work that is done.
+/// Covers every possible tuple, starting from the `given` partial rows. Of those, only cells that
+/// the rules forbid beside the ones before them are left out. `stop` hears the share that is done.
 pub(super) fn grow(
     space: &Space,
     oracle: &mut Oracle,
-    given: &[Vec<Cell>],
-    random: Random,
-    report: &dyn Fn(f64) -> ControlFlow<()>,
+    given: impl Iterator<Item = Vec<Cell>>,
+    random: &mut Random,
+    stop: &dyn Fn(f64) -> bool,
 ) -> Result<Grown, Failure> {
     let mut grower = Grower { space, oracle, rows: Rows::new(space), random, impossible: 0 };
     for cells in given {
-        grower.add_row(cells, cells.len())?;
+        let row = grower.rows.push(grower.oracle.valid_row(), 0);
+        if !grower.rows.settle(row, &cells, grower.oracle)? {
+            for cell in cells {
+                grower.rows.settle(row, &[cell], grower.oracle)?;
+            }
+        }
     }
     let strength = space.demands.iter().map(|demand| demand.strength).max().unwrap_or(1);
     for (place, &column) in space.order.iter().enumerate() {
-        if report((place as f64 / space.width() as f64).powi(strength as i32)).is_break() {
+        if stop((place as f64 / space.width() as f64).powi(strength as i32)) {
             return Err(Failure::Interrupted);
         }
         let mut tables: Vec<_> = (0..space.demands.len())
@@ -44,11 +47,16 @@ pub(super) fn grow(
     Ok(Grown { cells: grower.rows.cells, impossible: grower.impossible })
 }
 
+/// Roughly what growing a suite of that many rows costs.
+pub(super) fn work(space: &Space, rows: usize) -> u64 {
+    (space.prefixes_per_row() * (rows * space.points().div_ceil(32)) as f64) as u64
+}
+
 struct Grower<'a> {
     space: &'a Space,
     oracle: &'a mut Oracle,
     rows: Rows<'a>,
-    random: Random,
+    random: &'a mut Random,
     impossible: u64,
 }
 

@@ -8,6 +8,7 @@
 mod clash;
 mod clauses;
 mod mend;
+mod route;
 mod rules;
 mod sat;
 
@@ -20,10 +21,13 @@ use self::{
     mend::{Mender, Verdict},
     sat::Sat,
 };
+use super::space::Tuple;
 use crate::problem::{Cell, Failure, Level, Problem};
 
-/// Changes to try before the solver is asked.
-const MEND_BUDGET: u32 = 24;
+/// Dead ends to meet before the solver is asked.
+const MEND_BUDGET: u32 = 16;
+/// Dead ends to meet before a move is passed over.
+const PROPOSAL_BUDGET: u32 = 8;
 
 pub(super) struct Oracle {
     pub rules: Arc<Rules>,
@@ -79,21 +83,33 @@ impl Oracle {
         cells: &[Cell],
         price: impl Price,
     ) -> Result<bool, Failure> {
-        self.mender.trail.clear();
-        self.mender.budget = MEND_BUDGET;
-        for &cell in cells {
-            self.mender.set(row, cell);
-            self.mender.pinned[cell.0] = true;
-        }
+        self.mender.begin(row, cells, MEND_BUDGET);
         let assigned = match self.mender.mend(&self.rules, row, &price) {
             Verdict::Unknown => self.solve_broken(row, cells, &price),
             verdict => Ok(verdict == Verdict::Mended),
         };
-        cells.iter().for_each(|cell| self.mender.pinned[cell.0] = false);
-        if assigned != Ok(true) {
-            self.mender.undo(row, 0);
-        }
+        self.mender.end(row, cells, assigned == Ok(true));
         assigned
+    }
+
+    /// The changes by which a valid row would hold `cells` and stay valid, if a few cheap ones do.
+    pub fn propose(
+        &mut self,
+        row: &mut [Level],
+        cells: &[Cell],
+        price: impl Price,
+    ) -> Option<Tuple> {
+        self.mender.begin(row, cells, PROPOSAL_BUDGET);
+        let mended = self.mender.mend(&self.rules, row, &price) == Verdict::Mended;
+        let changes =
+            mended.then(|| self.mender.trail.iter().map(|cell| (cell.0, row[cell.0])).collect());
+        self.mender.end(row, cells, false);
+        changes
+    }
+
+    /// The work done since the last call, in the units of the local search.
+    pub fn take_work(&mut self) -> u64 {
+        std::mem::take(&mut self.mender.work)
     }
 
     fn solve_broken(
@@ -130,6 +146,7 @@ impl Oracle {
             .filter(|&&column| self.mender.pinned[column] || price(column).is_none())
             .map(|&column| sat.cell((column, row[column])))
             .collect();
+        self.mender.work += 20 * (component.columns.len() + component.rules.len()) as u64;
         let solved = sat.solve(&assumptions)?;
         if solved {
             component.columns.iter().for_each(|&c| self.mender.set(row, (c, sat.level(c))));

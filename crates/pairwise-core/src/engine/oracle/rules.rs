@@ -13,6 +13,8 @@ pub(in crate::engine) struct Rules {
     pub(super) component_of: Vec<Option<usize>>,
     /// By column and level, the rules that may be false while a row holds that cell.
     watchers: Vec<Vec<Vec<u32>>>,
+    /// By column, the columns read by its rules that are not clauses.
+    whole_reads: Vec<u64>,
     /// The truth tables of all clauses' literals.
     satisfying: Vec<bool>,
 }
@@ -33,10 +35,6 @@ impl Rule {
     pub fn columns(&self) -> impl Iterator<Item = usize> {
         self.reads.iter().map(|read| read.0 as usize)
     }
-
-    pub fn is_clause(&self) -> bool {
-        matches!(self.conjunct, Conjunct::Clause(_))
-    }
 }
 
 impl Rules {
@@ -49,6 +47,7 @@ impl Rules {
             components: Vec::new(),
             component_of: vec![None; problem.sizes.len()],
             watchers: vec![Vec::new(); problem.sizes.len()],
+            whole_reads: vec![0; problem.sizes.len()],
             satisfying: Vec::new(),
         };
         conjuncts.into_iter().for_each(|conjunct| rules.add(conjunct));
@@ -67,7 +66,9 @@ impl Rules {
                 }
             }
             Conjunct::Whole(formula) => {
-                for column in formula.columns() {
+                let columns = formula.columns();
+                for &column in &columns {
+                    self.whole_reads[column] += columns.len() as u64;
                     reads.push((column as u32, 0));
                     self.watch(column, 0..self.sizes[column]);
                 }
@@ -123,10 +124,17 @@ impl Rules {
         }
     }
 
+    pub(super) fn cost_of_watching(&self, row: &[Level], column: usize) -> u64 {
+        self.watchers(row, column).len() as u64 * 2 + self.whole_reads[column]
+    }
+
+    fn watchers(&self, row: &[Level], column: usize) -> &[u32] {
+        self.watchers[column].get(row[column] as usize).map_or(&[], Vec::as_slice)
+    }
+
     /// The rules that `row` breaks, among those that its cell in `column` could have broken.
     pub(super) fn broken(&self, row: &[Level], column: usize) -> impl Iterator<Item = usize> {
-        let watchers = self.watchers[column].get(row[column] as usize);
-        let watchers = watchers.into_iter().flatten().map(|&rule| rule as usize);
+        let watchers = self.watchers(row, column).iter().map(|&rule| rule as usize);
         watchers.filter(move |&rule| !self.holds(&self.rules[rule], row))
     }
 

@@ -4,19 +4,17 @@
 use nom::{
     IResult, Parser,
     branch::alt,
-    bytes::complete::{tag, take_till, take_while1},
-    character::complete::char,
-    multi::fold_many0,
+    bytes::complete::{tag, tag_no_case, take_till, take_while1},
+    character::complete::{alphanumeric0, char},
+    combinator::{opt, recognize},
+    multi::{fold_many0, many0_count},
     number::complete::recognize_float,
     sequence::delimited,
 };
-use testkit_model::{Diagnostic, Number, Span};
+use testkit_model::{Diagnostic, Span};
 
 use super::{LINE_ENDS, skip_blank, split_line};
-use crate::syntax::{Comparison, Expr, ExprKind, Operator};
-
-/// The most parentheses, `NOT`s and signs that may enclose one another.
-const MAX_NESTING: usize = 100;
+use crate::syntax::{self, Comparison, Expr, ExprKind, Operator, expr::MAX_NESTING};
 
 const COMPARISONS: [(&str, Comparison); 6] = [
     ("<>", Comparison::Unequal),
@@ -78,12 +76,6 @@ impl<'a> Fault<'a> {
             "[" if what == OPERAND => error.help("close the bracket"),
             "!" | "=" | "&" | "|" => {
                 error.help("the operators are `=`, `<>`, `AND`, `OR` and `NOT`")
-            }
-            _ if ["IsNegative", "IsPositive"]
-                .iter()
-                .any(|name| token.eq_ignore_ascii_case(name)) =>
-            {
-                error.help("PICT's negative values are not supported")
             }
             _ if what == OPERAND && word(self.at).is_some() => {
                 error.help(format!("write a parameter as [{token}] and a text as \"{token}\""))
@@ -265,6 +257,26 @@ impl<'a> Grammar<'a> {
             let rest = symbol(")", rest).ok_or_else(|| Fault::expected("`)`", rest))?;
             return self.node(input, rest, inner.kind);
         }
+        for (function, negative) in [("IsNegative", true), ("IsPositive", false)] {
+            if let Some(rest) = keyword(function, input) {
+                let argument = enclosed('(', ')').parse(skip_blank(rest));
+                let (rest, name) =
+                    argument.map_err(|_| Fault::expected("a name in parentheses", rest))?;
+                let name = name.trim();
+                let name =
+                    name.strip_prefix('[').and_then(|name| name.strip_suffix(']')).unwrap_or(name);
+                let test = self.node(
+                    input,
+                    rest,
+                    ExprKind::IsNegative(Some(name).filter(|name| !name.is_empty())),
+                )?;
+                return if negative {
+                    Ok(test)
+                } else {
+                    self.node(input, rest, ExprKind::Not(Box::new(test.1)))
+                };
+            }
+        }
         match (atom(input), input.strip_prefix('-')) {
             (Some((rest, kind)), _) => self.node(input, rest, kind),
             (None, Some(rest)) => {
@@ -277,7 +289,16 @@ impl<'a> Grammar<'a> {
 }
 
 fn atom(input: &str) -> Option<(&str, ExprKind<'_>)> {
-    let parameter = enclosed('[', ']').map(|name| ExprKind::Parameter(name.trim()));
-    let number = recognize_float.map_opt(Number::parse).map(ExprKind::Number);
+    let piece = alt((
+        tag("\\]"),
+        tag("\\\\"),
+        take_while1(|next| !matches!(next, ']' | '\\' | '\n' | '\r')),
+        tag("\\"),
+    ));
+    let name = delimited(char('['), recognize(many0_count(piece)), char(']'));
+    let parameter = name.map(|name: &str| ExprKind::Parameter(name.trim()));
+    let spelt_out =
+        recognize((opt(char('-')), alt((tag_no_case("0x"), tag_no_case("inf"))), alphanumeric0));
+    let number = alt((spelt_out, recognize_float)).map_opt(syntax::number).map(ExprKind::Number);
     alt((parameter, quoted.map(ExprKind::Text), number)).parse(input).ok()
 }

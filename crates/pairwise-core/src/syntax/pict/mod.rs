@@ -3,39 +3,21 @@
 mod constraint;
 mod declaration;
 
-use testkit_model::{Diagnostic, Span};
+use testkit_model::Diagnostic;
 
-use super::{Document, Expr, Word};
-use crate::ErrorKind;
+use super::{Expr, LINE_ENDS, Reader, split_line};
 
-const LINE_ENDS: [char; 2] = ['\n', '\r'];
-
-pub(crate) fn document<'a>(
-    text: &'a str,
-    diagnostics: &mut Vec<(ErrorKind, Diagnostic)>,
-) -> Document<'a> {
-    let mut reader = Reader { text, document: Document::default(), diagnostics };
-    if let Some(stray) = text.matches(['\0', '\x1b']).next() {
-        let error = match stray {
-            "\0" => Diagnostic::error("the model holds a NUL character")
-                .help("it may be binary, or UTF-16 without a byte-order mark; save it as UTF-8"),
-            _ => Diagnostic::error("the model holds a terminal escape code")
-                .help("remove the colours from it"),
-        };
-        reader.report(error.at(Span::of(stray, text)));
-        return reader.document;
-    }
-    let mut rest = skip_blank(text.trim_start_matches('\u{feff}'));
-    while !rest.is_empty() {
-        rest = skip_blank(reader.statement(rest));
-    }
-    reader.document
+/// Whether the text has a word that only PICT's constraints use.
+pub(super) fn has_own_keyword(text: &str) -> bool {
+    let is_own = |word: &str| {
+        ["THEN", "IsNegative", "IsPositive"].iter().any(|own| own.eq_ignore_ascii_case(word))
+    };
+    text.split(|next: char| !next.is_alphanumeric() && next != '_').any(is_own)
 }
 
-/// The single constraint that fills `text` from `start` on. Its `;` is optional.
-pub(crate) fn lone_constraint(text: &str, start: usize) -> Result<Expr<'_>, Diagnostic> {
-    let (rest, expr) =
-        constraint::parse(text, &text[start..]).map_err(|fault| fault.diagnostic(text))?;
+/// The single constraint in `input`, which is a tail of `text`. Its `;` is optional.
+pub(super) fn lone_constraint<'a>(text: &'a str, input: &'a str) -> Result<Expr<'a>, Diagnostic> {
+    let (rest, expr) = constraint::parse(text, input).map_err(|fault| fault.diagnostic(text))?;
     let rest = skip_blank(rest);
     match skip_blank(rest.strip_prefix(';').unwrap_or(rest)) {
         "" => Ok(expr),
@@ -54,17 +36,15 @@ fn skip_blank(text: &str) -> &str {
     rest
 }
 
-fn split_line(text: &str) -> (&str, &str) {
-    text.split_at(text.find(LINE_ENDS).unwrap_or(text.len()))
-}
-
-struct Reader<'a, 'd> {
-    text: &'a str,
-    document: Document<'a>,
-    diagnostics: &'d mut Vec<(ErrorKind, Diagnostic)>,
-}
-
 impl<'a> Reader<'a, '_> {
+    pub(super) fn pict(&mut self, body: &'a str) {
+        self.document.case_sensitive = self.dialect.case_sensitive;
+        let mut rest = skip_blank(body);
+        while !rest.is_empty() {
+            rest = skip_blank(self.statement(rest));
+        }
+    }
+
     /// Reads the statement that starts `input` and returns what follows it.
     fn statement(&mut self, input: &'a str) -> &'a str {
         if !input.starts_with('{') && is_constraint(input) {
@@ -90,31 +70,20 @@ impl<'a> Reader<'a, '_> {
                 }
                 if next.is_empty() || rest[..rest.len() - next.len()].contains(LINE_ENDS) {
                     let error = Diagnostic::error("the constraint does not end with `;`");
-                    self.diagnostics
-                        .push((ErrorKind::Constraint, error.label(end..end, "add `;` here")));
+                    self.report_constraint(error.label(end..end, "add `;` here"));
                     self.document.constraints.extend(expr.is_condition().then_some(expr));
                     return next;
                 }
                 let fault = constraint::Fault::expected("`AND`, `OR` or `;`", next);
-                self.diagnostics.push((ErrorKind::Constraint, fault.diagnostic(self.text)));
+                self.report_constraint(fault.diagnostic(self.text));
                 next
             }
             Err(fault) => {
-                self.diagnostics.push((ErrorKind::Constraint, fault.diagnostic(self.text)));
+                self.report_constraint(fault.diagnostic(self.text));
                 fault.at
             }
         };
         rest.split_once(';').map_or("", |(_, rest)| rest)
-    }
-
-    /// Reports on anything but a constraint.
-    fn report(&mut self, diagnostic: Diagnostic) {
-        self.diagnostics.push((ErrorKind::Model, diagnostic));
-    }
-
-    fn word(&self, part: &'a str) -> Word<'a> {
-        let text = part.trim();
-        Word { text, span: Span::of(text, self.text) }
     }
 }
 

@@ -1,0 +1,47 @@
+use pairwise_core::{ErrorKind, Value};
+use testkit_model::{Diagnostic, Style};
+
+use super::write_rows;
+use crate::{exit::Exit, format::Format, input::Loaded, report};
+
+pub fn run(loaded: &Loaded, assignments: &[String], format: Option<Format>) -> Result<(), Exit> {
+    let values = assignments.iter().map(|assignment| named_value(loaded, assignment));
+    let values: Vec<_> = values.collect::<Result<_, _>>().map_err(|error| {
+        report::alone(error);
+        Exit::BadOption
+    })?;
+    match loaded.model.row_with(values) {
+        Ok(row) => report::result(|out| write_rows(out, loaded, &[row], format)).map(drop),
+        // The constraints are the answer that was asked for, so they go to stdout.
+        Err(error) if error.kind() == ErrorKind::Unsatisfiable => {
+            let shown = error.diagnostics()[0].render(loaded.input.source(), Style::Plain);
+            report::result(|out| writeln!(out, "{}", shown.trim_start_matches("error: ")))?;
+            Err(Exit::No)
+        }
+        Err(error) => Err(loaded.input.refuse(error.diagnostics(), Exit::BadOption)),
+    }
+}
+
+/// Either side may hold a `=` of its own, so the name ends at the first that follows a parameter.
+fn named_value<'a>(loaded: &'a Loaded, assignment: &str) -> Result<(&'a str, Value), Diagnostic> {
+    let speller = loaded.model.speller();
+    let mut splits = assignment
+        .match_indices('=')
+        .map(|(at, _)| (assignment[..at].trim(), assignment[at + 1..].trim()));
+    let Some((column, text)) =
+        splits.find_map(|(name, text)| Some((speller.parameter(name)?, text)))
+    else {
+        return Err(match assignment.split_once('=') {
+            Some((name, _)) => Diagnostic::error(format!("there is no parameter `{name}`"))
+                .suggest(name, loaded.names()),
+            None => Diagnostic::error(format!("expected NAME=VALUE, found `{assignment}`")),
+        });
+    };
+    let parameter = &loaded.model.parameters()[column];
+    let lacking = || {
+        Diagnostic::error(format!("`{}` has no value `{text}`", parameter.name()))
+            .suggest(text, parameter.values())
+    };
+    let position = speller.value(column, text).ok_or_else(lacking)?;
+    Ok((parameter.name(), parameter.values()[position].clone()))
+}

@@ -1,0 +1,228 @@
+//! Makes a suite: from nothing, from starting rows, or from an earlier suite.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    io,
+    path::Path,
+    time::Instant,
+};
+
+use csv::StringRecord;
+use pairwise_core::{Model, Options, Suite, Value};
+use testkit_model::Diagnostic;
+
+use super::counted;
+use crate::{
+    arguments::{Effort, Generation},
+    exit::Exit,
+    format::{self, Format, MAX_MATRIX_JOBS},
+    input::{Input, Loaded},
+    progress::Watcher,
+    report,
+    sheet::Sheet,
+};
+
+/// The rows of a file that open the suite, which are printed as the file spells them.
+#[derive(Default)]
+struct Kept<'a> {
+    rows: Vec<StringRecord>,
+    /// By parameter, its column in those rows.
+    columns: &'a [Option<usize>],
+    /// Other columns to print, with their names.
+    extra: Vec<(usize, &'a str)>,
+}
+
+pub fn run(loaded: &Loaded, start: Option<&Path>, generation: &Generation) -> Result<(), Exit> {
+    let Some(start) = start else {
+        return generate(loaded, &loaded.model, &Kept::default(), generation);
+    };
+    let input = Input::suite(start)?;
+    let sheet = Sheet::read(&input, &loaded.model)?;
+    let mut warnings = unused_columns(&sheet, "");
+    for row in &sheet.rows {
+        warnings.extend(row.unknown.iter().map(|(parameter, text)| {
+            let name = loaded.model.parameters()[*parameter].name();
+            Diagnostic::warning(format!("`{name}` has no value `{text}`, so another is chosen"))
+                .at(row.span)
+        }));
+    }
+    let mut rows: Vec<usize> = (0..sheet.rows.len()).collect();
+    rows.retain(|&row| sheet.positions(row).any(|position| position.is_some()));
+    let started = loaded.model.starting_with(rows.iter().map(|&row| sheet.positions(row)));
+    let (model, forbidden) = started.map_err(|error| loaded.refuse(error))?;
+    let kept = keep(&sheet, &rows, &forbidden, &mut warnings);
+    input.show(&warnings);
+    generate(loaded, &model, &kept, generation)
+}
+
+pub fn extend(
+    loaded: &Loaded,
+    suite: &Path,
+    keep_columns: bool,
+    generation: &Generation,
+) -> Result<(), Exit> {
+    let input = Input::suite(suite)?;
+    let sheet = Sheet::read(&input, &loaded.model)?;
+    let mut warnings = if keep_columns {
+        Vec::new()
+    } else {
+        unused_columns(&sheet, "to print it too, add `--keep-columns`")
+    };
+    let (rows, outdated): (Vec<usize>, Vec<usize>) =
+        (0..sheet.rows.len()).partition(|&row| sheet.rows[row].unknown.is_empty());
+    let speller = loaded.model.speller();
+    warnings.extend(outdated.iter().filter_map(|&row| {
+        let fault = sheet.fault(row, &loaded.model, &speller)?;
+        Some(
+            Diagnostic::warning(format!("{fault}, so this row is left out"))
+                .at(sheet.rows[row].span),
+        )
+    }));
+    let extended = loaded.model.extending(rows.iter().map(|&row| sheet.positions(row)));
+    let (model, forbidden) = extended.map_err(|error| loaded.refuse(error))?;
+    let mut kept = keep(&sheet, &rows, &forbidden, &mut warnings);
+    if keep_columns {
+        kept.extra = sheet
+            .extra_columns()
+            .into_iter()
+            .map(|column| (column, &*sheet.header[column]))
+            .collect();
+    }
+    input.show(&warnings);
+    report::line(format_args!("kept {} of {}", kept.rows.len(), counted(sheet.rows.len(), "row")));
+    generate(loaded, &model, &kept, generation)
+}
+
+fn unused_columns(sheet: &Sheet, help: &str) -> Vec<Diagnostic> {
+    let warning = |column: usize| {
+        let message =
+            format!("the column `{}` is not a parameter, so it is left out", sheet.header[column]);
+        Some(help)
+            .filter(|help| !help.is_empty())
+            .into_iter()
+            .fold(Diagnostic::warning(message).at(sheet.header_span), Diagnostic::help)
+    };
+    sheet.extra_columns().into_iter().map(warning).collect()
+}
+
+/// The sheet's `rows`, less those at the places in `forbidden`, which get a warning.
+fn keep<'a>(
+    sheet: &'a Sheet,
+    rows: &[usize],
+    forbidden: &[usize],
+    warnings: &mut Vec<Diagnostic>,
+) -> Kept<'a> {
+    let warning = Diagnostic::warning("the constraints forbid this row, so it is left out");
+    warnings
+        .extend(forbidden.iter().map(|&place| warning.clone().at(sheet.rows[rows[place]].span)));
+    let allowed = (0..rows.len()).filter(|place| forbidden.binary_search(place).is_err());
+    Kept {
+        rows: allowed.map(|place| sheet.cells(rows[place])).collect(),
+        columns: &sheet.columns,
+        extra: Vec::new(),
+    }
+}
+
+fn options(loaded: &Loaded, generation: &Generation) -> Result<Options, Exit> {
+    if generation.time.is_some() && generation.effort != Effort::Best {
+        return Err(report::refuse("`--time` applies only to `--effort best`", Exit::BadOption));
+    }
+    let seed = generation.random.map_or(generation.seed, |given| {
+        let seed = given.unwrap_or_else(|| i64::from(RandomState::new().hash_one(()) as u16));
+        report::line(format_args!("Used seed: {seed}"));
+        seed.cast_unsigned()
+    });
+    let options = loaded.options.clone().seed(seed).effort(match generation.effort {
+        Effort::Fast => pairwise_core::Effort::Fast,
+        Effort::Default => pairwise_core::Effort::Default,
+        Effort::Best => pairwise_core::Effort::Best,
+    });
+    let options = generation.max_rows.into_iter().fold(options, Options::max_rows);
+    Ok(generation.time.into_iter().fold(options, Options::time))
+}
+
+fn generate(
+    loaded: &Loaded,
+    model: &Model<Value>,
+    kept: &Kept,
+    generation: &Generation,
+) -> Result<(), Exit> {
+    let (options, start) = (options(loaded, generation)?, Instant::now());
+    let time_limit = (generation.effort == Effort::Best)
+        .then(|| generation.time.unwrap_or(Options::DEFAULT_TIME));
+    let watcher = Watcher::start(time_limit);
+    let suite = model.generate_observed(&options, |progress| watcher.observe(progress));
+    let interrupted = watcher.finish();
+    let suite = suite.map_err(|error| loaded.refuse(error))?;
+
+    let summary = suite.summary();
+    let was_read = if generation.statistics {
+        let (tuples, seconds) =
+            (summary.covered + summary.missing + summary.impossible, start.elapsed().as_secs());
+        let time = format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+        report::result(|out| {
+            writeln!(
+                out,
+                "Combinations:   {tuples}\nGenerated tests:{}\nGeneration time:{time}",
+                summary.rows
+            )
+        })?
+    } else {
+        warn_of_format(&suite, generation.format);
+        report::result(|out| write_suite(out, loaded, &suite, kept, generation.format))?
+    };
+    if was_read {
+        report::line(summary);
+    }
+    // Ctrl-C is a normal end of an open-ended search. Otherwise the rows are not the usual ones.
+    if interrupted && time_limit.is_none() { Err(Exit::Interrupted) } else { Ok(()) }
+}
+
+fn warn_of_format(suite: &Suite<Value>, format: Option<Format>) {
+    let mut values = suite.parameters().iter().flat_map(|parameter| parameter.values());
+    match format {
+        Some(Format::GithubMatrix) if suite.len() > MAX_MATRIX_JOBS => {
+            let message = format!("GitHub refuses a matrix of more than {MAX_MATRIX_JOBS} jobs");
+            report::alone(
+                Diagnostic::warning(message).help(format!("add `--max-rows {MAX_MATRIX_JOBS}`")),
+            );
+        }
+        None if let Some(formula) =
+            values.find(|value| format::is_active_formula(value.as_str())) =>
+        {
+            let message = format!(
+                "a spreadsheet would run `{formula}`, so such values are printed after a `'`"
+            );
+            report::alone(
+                Diagnostic::warning(message).help("to print them as they are, add `--format pict`"),
+            );
+        }
+        _ => {}
+    }
+}
+
+fn write_suite(
+    out: &mut dyn io::Write,
+    loaded: &Loaded,
+    suite: &Suite<Value>,
+    kept: &Kept,
+    format: Option<Format>,
+) -> io::Result<()> {
+    let mut header = loaded.names();
+    header.extend(kept.extra.iter().map(|extra| extra.1));
+    let mut speller = loaded.model.speller();
+    let rows = suite.rows().enumerate().map(|(index, row)| {
+        let mut texts = speller.spell(&row).map_err(io::Error::other)?;
+        let given = |column: usize| kept.rows.get(index)?.get(column);
+        for (parameter, (text, column)) in texts.iter_mut().zip(kept.columns).enumerate() {
+            let cell = column.and_then(given).map(str::trim);
+            *text = cell
+                .filter(|cell| cell != text)
+                .and_then(|cell| speller.alias(parameter, cell))
+                .unwrap_or(text);
+        }
+        texts.extend(kept.extra.iter().map(|extra| given(extra.0).unwrap_or_default()));
+        Ok(texts)
+    });
+    format::write_rows(out, format, &header, rows)
+}

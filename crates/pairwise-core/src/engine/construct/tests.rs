@@ -1,0 +1,77 @@
+use std::collections::BTreeSet;
+
+use testkit_model::Seed;
+
+use super::*;
+
+fn builder() -> Builder<'static> {
+    Builder { random: Random::new(Seed(0), 0), work: 300_000, stop: &|| false }
+}
+
+/// Counts the tuples of each set of columns, with none of the engine's code.
+fn covers(array: &Array, shape: Shape, chosen: &mut Vec<usize>) -> bool {
+    if chosen.len() == shape.strength {
+        let number = |row: &[Level]| {
+            let digit =
+                |&column: &usize| Some(row[column] as usize).filter(|&level| level < shape.levels);
+            chosen.iter().try_fold(0, |number, column| Some(number * shape.levels + digit(column)?))
+        };
+        let mut seen = vec![false; shape.set_tuples()];
+        array.rows().filter_map(number).for_each(|tuple| seen[tuple] = true);
+        return !seen.contains(&false);
+    }
+    (chosen.last().map_or(0, |last| last + 1)..array.columns).all(|column| {
+        chosen.push(column);
+        let covered = covers(array, shape, chosen);
+        chosen.pop();
+        covered
+    })
+}
+
+#[test]
+fn every_construction_covers_its_columns() {
+    let ranges = [
+        (2, 17, &[2, 3, 5, 9, 14, 30, 81][..]),
+        (3, 9, &[4, 6, 10, 13, 22]),
+        (4, 5, &[6, 9, 12]),
+        (5, 3, &[7, 9]),
+    ];
+    for (strength, most_levels, widths) in ranges {
+        for (levels, &columns) in (2..=most_levels).flat_map(|v| widths.iter().map(move |k| (v, k)))
+        {
+            let shape = Shape { strength, levels, columns };
+            let arrays = builder().arrays(shape, 8 * shape.set_tuples());
+            assert!(arrays.iter().any(|array| array.columns == columns), "{shape:?}");
+            assert!(arrays.iter().all(|array| covers(array, shape, &mut Vec::new())), "{shape:?}");
+        }
+    }
+}
+
+#[test]
+fn every_starter_gives_an_array_of_its_stated_size() {
+    let mut kinds = BTreeSet::new();
+    for starter in starters::TABLE.iter() {
+        let shape = starter.symmetry.shape;
+        let arrays = builder().developed(shape);
+        let array = arrays.iter().find(|array| array.columns == shape.columns).unwrap();
+        assert!(array.len() <= starter.rows && covers(array, shape, &mut Vec::new()), "{shape:?}");
+        kinds.insert((shape.strength, shape.levels));
+    }
+    assert!((3..=12).all(|levels| kinds.contains(&(2, levels))));
+}
+
+#[test]
+fn known_sizes_are_reached() {
+    let known = [
+        (2, 2, 126, 10),
+        (2, 7, 63, 91),
+        (3, 8, 10, 512),
+        (3, 5, 31, 249),
+        (4, 2, 67, 67),
+        (4, 7, 25, 7201),
+    ];
+    for (strength, levels, columns, rows) in known {
+        let array = builder().smallest(Shape { strength, levels, columns }, 2 * rows);
+        assert_eq!(array.map(|array| array.len()), Some(rows), "{levels}^{columns} at {strength}");
+    }
+}

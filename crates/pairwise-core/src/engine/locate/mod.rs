@@ -1,0 +1,159 @@
+//! Explains failing rows by a few combinations of values.
+
+mod probes;
+mod suspects;
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use testkit_model::Seed;
+
+use self::{
+    probes::{Cause, Prober},
+    suspects::Lister,
+};
+use super::{
+    bits::{self, Word},
+    grid::Grid,
+    oracle::Oracle,
+    random::Random,
+    space::{Point, Space},
+};
+use crate::problem::{Cell, Failure, Level, Problem};
+
+/// Failures that need more causes than this are better explained as noise.
+const MAX_CAUSES: usize = 32;
+/// The most suspects of one cause that one round of rows tells apart.
+const MAX_PROBED: usize = 4096;
+
+pub(crate) struct Results<'a> {
+    /// Row after row.
+    pub cells: &'a [Level],
+    pub passed: &'a [bool],
+    /// The columns that may be to blame, ascending.
+    pub columns: &'a [usize],
+}
+
+pub(crate) struct Located {
+    pub suspects: Vec<Suspect>,
+    pub unexplained: Vec<usize>,
+    pub next: Vec<Vec<Level>>,
+}
+
+pub(crate) struct Suspect {
+    pub cells: Vec<Cell>,
+    pub failures: usize,
+    pub cause: Option<usize>,
+}
+
+pub(crate) fn locate(
+    problem: &Problem,
+    results: &Results,
+    order: usize,
+    seed: Seed,
+) -> Result<Located, Failure> {
+    let space = Space::new(&problem.sizes, &[]);
+    let grid = Grid::new(&space, results.cells);
+    let rows = results.cells.chunks_exact(space.width()).collect_vec();
+    let rows_where = |test: &dyn Fn(usize) -> bool| {
+        let mut set = vec![0; grid.rows.stride()];
+        (0..rows.len()).filter(|&row| test(row)).for_each(|row| bits::insert(&mut set, row));
+        set
+    };
+    let passing: rustc_hash::FxHashSet<_> = rows
+        .iter()
+        .zip(results.passed)
+        .filter_map(|(&row, &passed)| passed.then_some(row))
+        .collect();
+    // No combination can explain a row that also passed.
+    let failed = rows_where(&|row| !passing.contains(rows[row]));
+    let columns =
+        results.columns.iter().copied().filter(|&column| problem.sizes[column] > 1).collect_vec();
+    let tuples = list_suspects(
+        &space,
+        &grid,
+        &columns,
+        order,
+        &failed,
+        &rows_where(&|row| results.passed[row]),
+    );
+
+    let holding = |tuple: &[Point], among: &[Word]| {
+        grid.rows_with(tuple).filter(|&row| bits::contains(among, row)).collect_vec()
+    };
+    let suspect = |tuple: &Vec<Point>| Suspect {
+        cells: space.cells(tuple).to_vec(),
+        failures: holding(tuple, &failed).len(),
+        cause: None,
+    };
+    let mut suspects = tuples.iter().map(suspect).collect_vec();
+    let mut open = rows_where(&|row| !results.passed[row]);
+    let mut causes = Vec::new();
+    // Each cause is the suspect that explains the most that is left, and its equals.
+    while causes.len() < MAX_CAUSES && open.iter().any(|&word| word != 0) {
+        let explained = tuples.iter().map(|tuple| holding(tuple, &open)).collect_vec();
+        let best = (0..tuples.len())
+            .min_by_key(|&index| (Reverse(explained[index].len()), tuples[index].len()));
+        let Some(failing) = best.map(|best| &explained[best]).filter(|rows| !rows.is_empty())
+        else {
+            break;
+        };
+        let equals = explained.iter().positions(|rows| rows == failing).collect_vec();
+        equals.iter().for_each(|&index| suspects[index].cause = Some(causes.len()));
+        failing.iter().for_each(|&row| bits::remove(&mut open, row));
+        causes.push(Cause {
+            suspects: equals
+                .iter()
+                .take(MAX_PROBED)
+                .map(|&index| space.cells(&tuples[index]))
+                .collect(),
+            failing: failing.iter().map(|&row| rows[row]).collect(),
+        });
+    }
+    suspects.sort_by_key(|suspect| {
+        (suspect.cause.unwrap_or(usize::MAX), Reverse(suspect.failures), suspect.cells.len())
+    });
+
+    let mut prober = Prober {
+        oracle: Oracle::new(problem)?,
+        random: Random::new(seed, rows.len() as u64),
+        sizes: &problem.sizes,
+        columns: &columns,
+        already_run: rows.iter().copied().collect(),
+        rows: Vec::new(),
+    };
+    (0..causes.len()).try_for_each(|index| prober.probe(&causes, index))?;
+    if prober.rows.is_empty() && causes.len() < MAX_CAUSES {
+        let masked = suspects
+            .iter()
+            .filter(|suspect| suspect.cause.is_none())
+            .map(|suspect| &suspect.cells[..]);
+        prober.rows = probes::unmask(problem, &causes, masked)?;
+        prober.rows.retain(|row| !prober.already_run.contains(&row[..]));
+    }
+    Ok(Located { suspects, unexplained: bits::members(&open).collect(), next: prober.rows })
+}
+
+/// All suspects of up to `order` columns, and larger ones in the failing rows that have none yet.
+fn list_suspects(
+    space: &Space,
+    grid: &Grid,
+    columns: &[usize],
+    order: usize,
+    failed: &[Word],
+    passed: &[Word],
+) -> Vec<Vec<Point>> {
+    let mut lister = Lister { space, grid, passed, found: Vec::new(), work: 0 };
+    let mut without_suspect = failed.to_vec();
+    for size in 1..=columns.len() {
+        let failing = if size <= order { failed } else { &without_suspect };
+        if failing.iter().all(|&word| word == 0) || lister.is_spent() {
+            break;
+        }
+        let known = lister.found.len();
+        lister.list(&mut Vec::new(), columns, size, failing, passed);
+        let holding = lister.found[known..].iter().flat_map(|tuple| grid.rows_with(tuple));
+        holding.for_each(|row| bits::remove(&mut without_suspect, row));
+    }
+    lister.found
+}

@@ -1,0 +1,87 @@
+//! Suggests changes that make a whole formula true, such as a sum that many columns share.
+
+use rustc_hash::FxHashSet;
+
+use crate::problem::{Cell, Diagram, Edge, Formula, Level};
+
+pub(super) struct Router<'a, F> {
+    pub row: &'a [Level],
+    pub movable: F,
+    /// Rotates the choice tried first.
+    pub turn: usize,
+    pub changes: Vec<Cell>,
+    pub work: u64,
+}
+
+impl<F: Fn(usize) -> bool> Router<'_, F> {
+    /// Adds changes that should give the formula the value `wanted`. Its parts are treated apart,
+    /// so the changes may clash; but `false` is proof that no changes would do.
+    pub fn reach(&mut self, formula: &Formula, wanted: bool) -> bool {
+        self.work += 4;
+        let kept = self.changes.len();
+        let reached = match (formula, wanted) {
+            (Formula::Among { column, levels }, _) => {
+                let found =
+                    self.levels(*column, levels.len()).find(|&l| levels[l as usize] == wanted);
+                found.inspect(|&level| self.note(*column, level)).is_some()
+            }
+            (Formula::Diagram(diagram), _) => {
+                let root = Edge::Node(diagram.nodes.len() as u32 - 1);
+                self.walk(diagram, root, wanted, &mut FxHashSet::default())
+            }
+            (Formula::Not(inner), _) => self.reach(inner, !wanted),
+            (Formula::All(parts), true) | (Formula::Any(parts), false) => {
+                parts.iter().all(|part| self.reach(part, wanted))
+            }
+            _ if formula.holds(self.row) == wanted => true,
+            (Formula::All(parts) | Formula::Any(parts), _) => {
+                let (last, first) = parts.split_at(self.turn % parts.len().max(1));
+                first.iter().chain(last).any(|part| self.reach(part, wanted))
+            }
+            // One side has to flip.
+            (Formula::Same(sides), _) => {
+                sides.iter().any(|side| self.reach(side, !side.holds(self.row)))
+            }
+        };
+        if !reached {
+            self.changes.truncate(kept);
+        }
+        reached
+    }
+
+    /// The levels that a column may take, its own first.
+    fn levels(&self, column: usize, size: usize) -> impl Iterator<Item = Level> + use<F> {
+        let (own, turn) = (self.row[column], self.turn);
+        let others = (0..if (self.movable)(column) { size } else { 0 })
+            .map(move |step| ((step + turn) % size) as Level);
+        std::iter::once(own).chain(others.filter(move |&level| level != own))
+    }
+
+    fn note(&mut self, column: usize, level: Level) {
+        self.changes.extend((self.row[column] != level).then_some((column, level)));
+    }
+
+    fn walk(
+        &mut self,
+        diagram: &Diagram,
+        edge: Edge,
+        wanted: bool,
+        dead: &mut FxHashSet<u32>,
+    ) -> bool {
+        self.work += 3;
+        let node = match edge {
+            Edge::Leaf(verdict) => return verdict == wanted,
+            Edge::Node(node) if dead.contains(&node) => return false,
+            Edge::Node(node) => node,
+        };
+        let (column, edges) = &diagram.nodes[node as usize];
+        let found = self
+            .levels(*column, edges.len())
+            .find(|&l| self.walk(diagram, edges[l as usize], wanted, dead));
+        match found {
+            Some(level) => self.note(*column, level),
+            None => drop(dead.insert(node)),
+        }
+        found.is_some()
+    }
+}

@@ -1,0 +1,56 @@
+//! Orders rows so that each prefix of the suite covers as much as it can.
+
+use super::{
+    bits,
+    grid::Grid,
+    prefixes::{Prefix, Prefixes},
+    space::Space,
+};
+use crate::problem::Level;
+
+/// About a second. Only suites of thousands of rows and millions of tuples need more, and the
+/// rows not reached by then keep their order.
+const MAX_WORK: u64 = 500_000_000;
+
+/// Keeps the first `required` rows in place, then always takes the row that covers the most anew.
+pub(super) fn most_coverage_first(space: &Space, cells: &[Level], required: usize) -> Vec<Level> {
+    let count = cells.len() / space.width();
+    if count <= required + 1 {
+        return cells.to_vec();
+    }
+    let grid = Grid::new(space, cells);
+    let all = grid.all_rows();
+    let (mut taken, mut taken_here) = (vec![0; all.len()], vec![0; all.len()]);
+    // By row, how many of its tuples the rows taken so far cover.
+    let mut stale = vec![0u64; count];
+    let mut order: Vec<usize> = (0..count).collect();
+    let (mut prefixes, mut work) = (Prefixes::default(), 0);
+    for place in 0..count {
+        if work > MAX_WORK {
+            order[place..].sort_unstable();
+            break;
+        }
+        if place >= required {
+            let freshest = (place..count).min_by_key(|&other| stale[order[other]]).unwrap_or(place);
+            order.swap(place, freshest);
+            work += (count - place) as u64 / 2;
+        }
+        for demand in &space.demands {
+            prefixes.visit(&grid, demand, order[place], None, &all, &mut |prefix| {
+                for ((here, rows), taken) in taken_here.iter_mut().zip(prefix.rows).zip(&taken) {
+                    *here = rows & taken;
+                }
+                let earlier = Prefix { rows: &taken_here, ..prefix };
+                let reads = earlier.rare(&grid, |word, new, _| {
+                    for row in bits::members(if new == 0 { &[] } else { prefix.rows }) {
+                        stale[row] += u64::from((grid.points[row][word] & new).count_ones());
+                        work += 1;
+                    }
+                });
+                work += reads + 8 + all.len() as u64;
+            });
+        }
+        bits::insert(&mut taken, order[place]);
+    }
+    order.iter().flat_map(|row| &cells[row * space.width()..][..space.width()]).copied().collect()
+}

@@ -1,0 +1,196 @@
+//! A suite that is being edited, with what each cell alone covers and what nothing covers.
+//!
+//! Tuples are noticed only as they are lost, so impossible ones never enter the search.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::engine::{
+    bits::{self, Word},
+    grid::Grid,
+    prefixes::{Prefix, Prefixes},
+    space::{Point, Space},
+};
+use crate::problem::{Cell, Level};
+
+/// What a tuple weighs until it proves hard to cover.
+const BASE_WEIGHT: i32 = 64;
+
+/// Roughly what setting up a board of that many rows costs.
+pub(super) fn survey_work(space: &Space, rows: usize) -> u64 {
+    (space.prefixes_per_row() * (rows * (20 + rows / 128)) as f64) as u64
+}
+
+/// A tuple that the suite has lost.
+#[derive(Clone)]
+pub(super) struct Lost {
+    pub points: SmallVec<[Point; 4]>,
+    pub weight: i32,
+}
+
+impl Lost {
+    pub fn completed(&self, held: &[Word], new: Point) -> bool {
+        self.points.iter().all(|&point| point == new || bits::contains(held, point))
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Board<'a> {
+    pub space: &'a Space,
+    /// Row after row, dropped rows included.
+    pub cells: Vec<Level>,
+    pub grid: Grid,
+    pub live: Vec<Word>,
+    pub ledger: Ledger,
+    prefixes: Prefixes,
+    others: Vec<Word>,
+}
+
+#[derive(Clone)]
+pub(super) struct Ledger {
+    /// By row and column, the weight of the tuples that only that cell's row covers.
+    pub loss: Vec<i32>,
+    pub lost: Vec<Lost>,
+    /// Steps of roughly equal cost, by which effort is measured.
+    pub work: u64,
+    /// By fingerprint, the tuples that weigh more than [`BASE_WEIGHT`].
+    weights: FxHashMap<u64, i32>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    /// The row is there already, and the ledger learns of it.
+    Survey,
+    Add,
+    Remove,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(space: &'a Space, cells: &[Level]) -> Self {
+        let grid = Grid::new(space, cells);
+        let rows = cells.len() / space.width();
+        let live = grid.all_rows();
+        let (lost, weights) = Default::default();
+        let ledger = Ledger { loss: vec![0; cells.len()], lost, work: 0, weights };
+        let (cells, prefixes, others) = (cells.to_vec(), Prefixes::default(), live.clone());
+        let mut board = Self { space, cells, grid, live, ledger, prefixes, others };
+        (0..rows).for_each(|row| board.record(row, None, Change::Survey));
+        board
+    }
+
+    /// Where a row lies in `cells` and in the ledger's `loss`.
+    pub fn span(&self, row: usize) -> std::ops::Range<usize> {
+        row * self.space.width()..(row + 1) * self.space.width()
+    }
+
+    pub fn live_cells(&self) -> Vec<Level> {
+        bits::members(&self.live).flat_map(|row| &self.cells[self.span(row)]).copied().collect()
+    }
+
+    pub fn drop_row(&mut self, row: usize) {
+        self.record(row, None, Change::Remove);
+        bits::remove(&mut self.live, row);
+        for (column, &level) in self.cells[self.span(row)].iter().enumerate() {
+            self.grid.remove(row, self.space.point(column, level));
+        }
+    }
+
+    /// All old cells go before any new one comes: a half-changed row could be invalid, and its
+    /// impossible tuples would then count as lost.
+    pub fn change(&mut self, row: usize, changes: &[Cell]) {
+        let start = self.span(row).start;
+        for &(column, level) in changes {
+            let old =
+                self.space.point(column, std::mem::replace(&mut self.cells[start + column], level));
+            self.grid.remove(row, old);
+            self.record(row, Some(old), Change::Remove);
+        }
+        for &(column, level) in changes {
+            let new = self.space.point(column, level);
+            self.ledger.regain(&self.grid.points[row], new);
+            self.record(row, Some(new), Change::Add);
+            self.grid.insert(row, new);
+        }
+    }
+
+    /// Books the tuples of a row, or those through one point that the grid does not show in it.
+    fn record(&mut self, row: usize, through: Option<Point>, change: Change) {
+        let Self { space, grid, ledger, others, .. } = self;
+        let among = match through {
+            Some(point) => &grid.rows[point],
+            None => {
+                others.copy_from_slice(&self.live);
+                bits::remove(others, row);
+                &others[..]
+            }
+        };
+        for demand in space.demands.iter().filter(|demand| through.is_none_or(|p| demand.holds(p)))
+        {
+            self.prefixes.visit(grid, demand, row, through, among, &mut |prefix| {
+                let reads = prefix.rare(grid, |word, nowhere, once| {
+                    ledger.book(space, grid, row, change, &prefix, word, nowhere, once);
+                });
+                ledger.work += reads + 8 + prefix.rows.len() as u64 / 2;
+            });
+        }
+    }
+}
+
+impl Ledger {
+    /// Strikes off the lost tuples that a row with the points `held` gains with `new`.
+    fn regain(&mut self, held: &[Word], new: Point) {
+        self.work += 2 * self.lost.len() as u64;
+        self.lost.retain(|tuple| {
+            let regained = tuple.completed(held, new);
+            if regained && tuple.weight != BASE_WEIGHT {
+                self.weights.insert(fingerprint(&tuple.points), tuple.weight);
+            }
+            !regained
+        });
+    }
+
+    /// Books tuples that are in no other row, or in one, as `row` gains or loses them.
+    #[allow(clippy::too_many_arguments)]
+    fn book(
+        &mut self,
+        space: &Space,
+        grid: &Grid,
+        row: usize,
+        change: Change,
+        prefix: &Prefix,
+        word: usize,
+        nowhere: Word,
+        once: Word,
+    ) {
+        let sign = if change == Change::Remove { -1 } else { 1 };
+        let shared = if change == Change::Survey { 0 } else { once };
+        let stem = fingerprint(prefix.points);
+        for last in bits::in_word(nowhere | shared, word) {
+            self.work += 3;
+            let heavier = self.weights.get(&stem.wrapping_add(fingerprint(&[last])));
+            let weight = heavier.copied().unwrap_or(BASE_WEIGHT);
+            let points = prefix.points.iter().copied().chain([last]);
+            let (owner, amount) = if nowhere >> (last % bits::WORD) & 1 == 1 {
+                if change == Change::Remove {
+                    self.lost.push(Lost { points: points.clone().collect(), weight });
+                }
+                (row, sign * weight)
+            } else {
+                (bits::first_shared(prefix.rows, &grid.rows[last]), -sign * weight)
+            };
+            for point in points {
+                let loss = &mut self.loss[owner * space.width() + space.column(point)];
+                *loss = loss.wrapping_add(amount);
+            }
+        }
+    }
+}
+
+/// The same for any order of the points. A collision would only misjudge a move.
+fn fingerprint(points: &[Point]) -> u64 {
+    let scramble = |point: Point| {
+        let spread = (point as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (spread ^ spread >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9)
+    };
+    points.iter().fold(0, |sum, &point| sum.wrapping_add(scramble(point)))
+}

@@ -1,0 +1,100 @@
+//! Complete suites for the search to start from: grown from nothing, or from a construction.
+
+use super::{
+    Job,
+    construct::{Array, Builder, Shape},
+    grow::{self, Grown},
+    random::Random,
+    space::Space,
+};
+use crate::problem::{Cell, Failure, Level};
+
+/// The most constructions that are fitted to a model.
+const MAX_DRAFTS: usize = 3;
+
+/// Grows a suite from the required rows and the rows of a `draft`.
+pub(super) fn grown(
+    job: &Job,
+    draft: impl Iterator<Item = Vec<Cell>>,
+    random: &mut Random,
+) -> Result<Grown, Failure> {
+    let given = job.problem.required.iter().cloned().chain(draft);
+    grow::grow(job.space, &mut job.oracle.fork(), given, random, &|done| job.stopped(done))
+}
+
+/// The problem's shape, if a construction can be its whole answer.
+pub(super) fn plain_shape(job: &Job) -> Option<Shape> {
+    let (sizes, [demand]) = (&job.space.sizes, &job.space.demands[..]) else { return None };
+    let plain = job.problem.required.is_empty()
+        && demand.columns.len() == sizes.len()
+        && (0..sizes.len())
+            .all(|column| sizes[column] == sizes[0] && !job.oracle.rules.constrain(column));
+    plain.then_some(Shape { strength: demand.strength, levels: sizes[0], columns: sizes.len() })
+}
+
+/// Takes an array as it is, with any levels in its free cells.
+pub(super) fn filled(array: Array, levels: usize, random: &mut Random) -> Vec<Level> {
+    let fill = |level: Level| {
+        if (level as usize) < levels { level } else { random.below(levels) as Level }
+    };
+    array.cells.into_iter().map(fill).collect()
+}
+
+/// Suites made from constructions of at most `limit` rows, the most promising first.
+pub(super) fn constructed(
+    job: &Job,
+    limit: usize,
+    work: u64,
+    random: &mut Random,
+) -> Result<Vec<Vec<Level>>, Failure> {
+    let space = job.space;
+    let Some(demand) = space.demands.iter().max_by_key(|demand| space.widest_set(demand)) else {
+        return Ok(Vec::new());
+    };
+    let mut columns = demand.columns.clone();
+    columns.sort_by_key(|&column| std::cmp::Reverse(space.sizes[column]));
+    let shapes = shapes(space, &columns, demand.strength);
+    let stop = || job.stopped(0.0);
+    let mut builder =
+        Builder { random: random.fork(), work: work / shapes.len().max(1) as u64, stop: &stop };
+    let mut drafts = Vec::new();
+    for shape in shapes {
+        drafts.extend(
+            builder.arrays(shape, limit).into_iter().map(|array| (array.outlook(shape), array)),
+        );
+    }
+    drafts.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let cutoff = drafts.first().map_or(0.0, |best| best.0 * 1.15);
+
+    let mut suites = Vec::new();
+    for (_, array) in drafts.into_iter().take_while(|draft| draft.0 <= cutoff) {
+        let suite = match plain_shape(job) {
+            Some(shape) if shape.columns == array.columns => filled(array, shape.levels, random),
+            _ if suites.len() >= MAX_DRAFTS || grow::work(space, array.len()) > 40 * work => {
+                continue;
+            }
+            _ => grown(job, array.partial_rows(space, &columns), random)?.cells,
+        };
+        job.offer(&suite);
+        suites.push(suite);
+    }
+    Ok(suites)
+}
+
+/// Uniform shapes near that of `columns`, which are in order of falling size. The small columns
+/// may be left for growing, and so may the top levels of the largest.
+fn shapes(space: &Space, columns: &[usize], strength: usize) -> Vec<Shape> {
+    let size = |place: usize| space.sizes[columns[place]];
+    let above = |least: usize| columns.partition_point(|&column| space.sizes[column] >= least);
+    let large = above((size(strength - 1) * 3).div_ceil(4));
+    let mut shapes = Vec::new();
+    for (levels, columns) in [(size(0), above(2)), (size(0), large), (size(large / 2), large)] {
+        let shape = Shape { strength, levels, columns };
+        if columns > strength && !shapes.contains(&shape)
+            || shapes.is_empty() && columns == strength
+        {
+            shapes.push(shape);
+        }
+    }
+    shapes
+}

@@ -1,0 +1,152 @@
+//! Splits a problem by its negative values. A row holds at most one, and then covers only tuples
+//! with that value, so each negative value has rows of its own and a problem of its own.
+
+use super::{Model, Origin};
+use crate::{
+    Error, Options,
+    engine::{self, Completer},
+    lower,
+    problem::{Cell, Failure, Group, Level, Problem},
+};
+
+pub(super) struct Part {
+    /// The negative value that every row holds.
+    pub negative: Option<Cell>,
+    /// Over only the levels that its rows may hold.
+    pub problem: Problem,
+    /// Which of the whole problem's required rows are its own.
+    pub required: Vec<usize>,
+    /// By column, the model's level for each of the part's; `None` where they are the same.
+    levels: Vec<Option<Vec<Level>>>,
+}
+
+impl Part {
+    pub fn widen(&self, (column, level): Cell) -> Cell {
+        (column, self.levels[column].as_ref().map_or(level, |levels| levels[level as usize]))
+    }
+
+    pub fn widen_rows(&self, cells: &mut [Level]) {
+        for row in cells.chunks_exact_mut(self.levels.len()).filter(|_| self.is_narrow()) {
+            row.iter_mut()
+                .enumerate()
+                .for_each(|(column, level)| *level = self.widen((column, *level)).1);
+        }
+    }
+
+    /// The part's name for a cell of one of its rows.
+    pub fn narrow(&self, (column, level): Cell) -> Cell {
+        let place = |levels: &Vec<Level>| levels.partition_point(|&lower| lower < level) as Level;
+        (column, self.levels[column].as_ref().map_or(level, place))
+    }
+
+    /// Whether it lacks some of the model's levels.
+    pub fn is_narrow(&self) -> bool {
+        self.levels.iter().any(Option::is_some)
+    }
+}
+
+impl<V> Model<V> {
+    pub(super) fn negative_cells(
+        &self,
+        cells: impl IntoIterator<Item = Cell>,
+    ) -> impl Iterator<Item = Cell> {
+        cells
+            .into_iter()
+            .filter(|&(column, level)| self.plan.traits[column].negative.contains(&level))
+    }
+
+    /// The part without negative values, then one for each of those. One among several may have no
+    /// valid row, but it is an error if all do.
+    pub(super) fn parts(&self, options: &Options) -> Result<Vec<Part>, Error> {
+        let mut whole = self.problem(options)?;
+        let columns = self.plan.traits.iter().enumerate();
+        let negatives: Vec<_> = columns
+            .flat_map(|(c, traits)| traits.negative.iter().map(move |&l| Some((c, l))))
+            .collect();
+        if negatives.is_empty() {
+            let (required, levels) =
+                ((0..whole.required.len()).collect(), vec![None; whole.sizes.len()]);
+            return Ok(vec![Part { negative: None, problem: whole, required, levels }]);
+        }
+        self.name_needed_negatives(&mut whole).map_err(|failure| self.failure(failure))?;
+        Ok([None]
+            .into_iter()
+            .chain(negatives)
+            .map(|negative| self.part(&whole, negative))
+            .collect())
+    }
+
+    /// Adds a negative value to each required row that cannot be completed without one.
+    fn name_needed_negatives(&self, whole: &mut Problem) -> Result<(), Failure> {
+        engine::check(whole)?;
+        let positive = self.part(whole, None);
+        let (mut any, mut only_positive) =
+            (Completer::new(whole)?, Completer::new(&positive.problem).ok());
+        for (&row, cells) in positive.required.iter().zip(&positive.problem.required) {
+            let completed =
+                only_positive.as_mut().map(|completer| completer.row_with(cells)).transpose()?;
+            if completed.flatten().is_none() {
+                let valid = any.row_with(&whole.required[row])?.unwrap_or_default();
+                whole.required[row].extend(self.negative_cells(valid.iter().copied().enumerate()));
+            }
+        }
+        Ok(())
+    }
+
+    fn part(&self, whole: &Problem, negative: Option<Cell>) -> Part {
+        let kept = |column: usize| match (negative, &self.plan.traits[column].negative) {
+            (Some(cell), _) if cell.0 == column => Some(vec![cell.1]),
+            (_, negatives) if negatives.is_empty() => None,
+            (_, negatives) => {
+                Some((0..whole.sizes[column] as Level).filter(|l| !negatives.contains(l)).collect())
+            }
+        };
+        let levels: Vec<Option<Vec<Level>>> = (0..whole.sizes.len()).map(kept).collect();
+        let owned = |&row: &usize| {
+            self.negative_cells(whole.required[row].iter().copied()).next() == negative
+        };
+        let required = (0..whole.required.len()).filter(owned).collect();
+        let mut part = Part { negative, problem: Problem::default(), required, levels };
+
+        let rules =
+            whole.rules.iter().zip(&self.plan.rules).map(|(formula, rule)| match rule.origin {
+                Origin::OneNegative => lower::constant(true),
+                _ => formula.narrowed(&part.levels),
+            });
+        let sizes: Vec<_> = part
+            .levels
+            .iter()
+            .zip(&whole.sizes)
+            .map(|(kept, &all)| kept.as_ref().map_or(all, Vec::len))
+            .collect();
+        let odds = |column: usize, all: &[u32]| {
+            (0..sizes[column] as Level).map(|l| all[part.widen((column, l)).1 as usize]).collect()
+        };
+        let narrowed =
+            |&row: &usize| whole.required[row].iter().map(|&cell| part.narrow(cell)).collect();
+        part.problem = Problem {
+            groups: whole.groups.iter().filter_map(|group| around(group, negative)).collect(),
+            rules: rules.collect(),
+            required: part.required.iter().map(narrowed).collect(),
+            weights: whole
+                .weights
+                .iter()
+                .map(|(column, all)| (*column, odds(*column, all)))
+                .collect(),
+            sizes,
+        };
+        part
+    }
+}
+
+/// The group's tuples with the negative value, which all rows hold and so goes without saying.
+fn around(group: &Group, negative: Option<Cell>) -> Option<Group> {
+    let Some((own, _)) = negative else { return Some(group.clone()) };
+    group.holds([own]).then(|| match group.strength {
+        1 => Group { columns: vec![own], strength: 1 },
+        strength => Group {
+            columns: group.columns.iter().copied().filter(|&c| c != own).collect(),
+            strength: strength - 1,
+        },
+    })
+}
