@@ -1,5 +1,6 @@
 //! Covering arrays beside PICT and the records. docs/benchmarks/pairwise.md gives the method.
 
+mod commands;
 mod corpus;
 mod generated;
 mod ours;
@@ -22,12 +23,21 @@ use tasks::Task;
 /// How long a quick run is repeated, by us and by PICT.
 const REPEAT_FOR: Duration = Duration::from_millis(200);
 
-const TABLES: [&str; 7] =
-    ["efficiency", "speed", "scale", "generated", "corpus-2", "corpus-3", "colbourn"];
+const TABLES: [&str; 9] = [
+    "efficiency",
+    "speed",
+    "scale",
+    "generated",
+    "corpus-2",
+    "corpus-3",
+    "colbourn",
+    "commands",
+    "agreement",
+];
 /// The tables whose tasks are plotted.
 const PLOTTED: [&str; 2] = ["efficiency", "speed"];
 
-/// Tables: efficiency, speed, scale, generated and, with --corpus, corpus-2, corpus-3, colbourn
+/// Tables: efficiency, speed, scale, generated, commands, agreement and, with --corpus, corpus-2, corpus-3, colbourn
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench pairwise")]
 struct Arguments {
@@ -67,8 +77,11 @@ fn main() -> Result<()> {
     let pict = Pict::install(&report, arguments.pict_limit.as_secs_f64());
     let mut plotted = Vec::new();
     for name in TABLES {
-        if !report.wants_table(name) {
-            continue;
+        match (name, &pict) {
+            _ if !report.wants_table(name) => continue,
+            ("commands", _) => report.add(commands::timings()?)?,
+            ("agreement", Some(pict)) => report.add(commands::agreement(pict)?)?,
+            _ => {}
         }
         let pict = pict.as_ref().filter(|_| name != "colbourn");
         let comparisons = tasks_of(name, &report, &arguments)?
@@ -99,6 +112,7 @@ fn tasks_of(table: &str, report: &Report, arguments: &Arguments) -> Result<Vec<T
         ("speed", _) => Ok(tasks::speed()),
         ("scale", _) => Ok(tasks::scale()),
         ("generated", _) => Ok(tasks::constrained()),
+        ("commands" | "agreement", _) => Ok(Vec::new()),
         ("corpus-2", Some(corpus)) => corpus::models(&corpus, 2),
         ("corpus-3", Some(corpus)) => corpus::models(&corpus, 3),
         ("colbourn", Some(corpus)) => corpus::colbourn(&corpus, &arguments.sample),

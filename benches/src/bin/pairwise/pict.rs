@@ -12,7 +12,7 @@ use crate::{REPEAT_FOR, ours};
 const SIGALRM: i32 = 14;
 
 pub struct Pict {
-    venv: Venv,
+    pub venv: Venv,
     limit: f64,
 }
 
