@@ -1,6 +1,7 @@
 //! Each tool on its example. A tool has a module here and a line in `DEMOS`.
 
 mod pairwise;
+mod vvrun;
 
 use std::process::Command;
 
@@ -13,6 +14,7 @@ type Demo = fn() -> Result<()>;
 #[rustfmt::skip]
 const DEMOS: &[(&str, Demo)] = &[
     ("pairwise", pairwise::run),
+    ("vvrun", vvrun::run),
 ];
 
 pub fn run(names: &[&str]) -> Result<()> {

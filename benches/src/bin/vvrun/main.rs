@@ -1,0 +1,53 @@
+//! vvrun beside `xargs`, a shell loop, `grep`, CTest and canary, and its packer at scale.
+
+mod packing;
+mod suites;
+
+use std::process::ExitCode;
+use std::{env, fs};
+
+use clap::Parser;
+use testkit_benches::{CommonOptions, Report, peak_memory};
+
+/// Where this program, when it runs as `vvrun`, leaves its peak memory.
+const MEMORY_FILE: &str = "BENCH_VVRUN_MEMORY";
+
+#[derive(Parser)]
+struct Arguments {
+    #[command(flatten)]
+    common: CommonOptions,
+    /// How many tests run at once
+    #[arg(long, default_value_t = 2)]
+    slots: u32,
+    /// How often each command is timed; the median is given
+    #[arg(long, default_value_t = 5)]
+    rounds: usize,
+    /// When canary is stopped
+    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    canary_limit: u64,
+}
+
+fn main() -> anyhow::Result<ExitCode> {
+    // As vvrun, this does just what vvrun's own `main` does.
+    if let Some(file) = env::var_os(MEMORY_FILE) {
+        let status = vvrun::main(env::args_os());
+        fs::write(file, peak_memory().unwrap_or(0).to_string())?;
+        return Ok(status);
+    }
+    let arguments = Arguments::parse();
+    let mut report = Report::new("vvrun", &["run", "list", "plan", "pack"], &arguments.common)?;
+    let bench = suites::Bench::new(&arguments)?;
+    if report.wants_table("run") {
+        report.add(bench.run_table(&report)?)?;
+    }
+    if report.wants_table("list") {
+        report.add(bench.list_table()?)?;
+    }
+    if report.wants_table("plan") {
+        report.add(bench.plan_table()?)?;
+    }
+    if report.wants_table("pack") {
+        report.add(packing::table(&report))?;
+    }
+    report.finish().map(|()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,77 @@
+//! `-b` and `-B`: copies results back to the sources, and runs baseline scripts, one at a time.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::{env, io, thread};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::App;
+use crate::exec::{Grant, Launcher};
+use crate::plan::Plan;
+use crate::report::{self, console};
+use crate::store::History;
+use crate::{Status, files, time};
+
+pub fn rebaseline(
+    app: &App,
+    plan: &Plan,
+    history: &History,
+    launcher: &Launcher<'_>,
+    lock: &File,
+) -> Result<u8> {
+    let (session, variable) = (&app.session, "VVTEST_BASELINE_TIMEOUT");
+    let limit = env::var(variable)
+        .map_or(Ok(30.0), |it| time::parse_seconds(&it))
+        .map_err(|it| anyhow!("{variable}: {it}"))?;
+    session.supervisor.guard(Some(lock))?;
+    session.supervisor.arm(true);
+    let (mut count, mut has_failed) = (0, !plan.faults.is_empty());
+    for at in plan.selected().filter(|&it| plan.is_asked_for[it]) {
+        let test = &plan.tests[at];
+        let (task, copies) = plan.baseline(at, session);
+        let is_wanted = app.cli.mode.baseline_all || history.status(&test.id) == Status::Diff;
+        if !is_wanted || task.is_none() && copies.is_empty() {
+            continue;
+        }
+        ensure!(session.supervisor.stopped().is_none(), "interrupted");
+        let directory = launcher.results.root.join(test.directory());
+        let work = || {
+            for (from, to) in &copies {
+                copy_back(&directory.join(from), &test.family.file.directory().join(to))?;
+            }
+            let Some(mut task) = task else { return Ok(()) };
+            task.timeout = limit.max(0.0).ceil() as u64;
+            let outcome = launcher.run(&task, &Grant::alone(plan.size(at), app.machine.largest))?;
+            let log = || report::log_tail(&directory.join(&task.log), 2000);
+            ensure!(outcome.status == Status::Pass, "{}\n{}", outcome.note, log().trim_end());
+            Ok(())
+        };
+        match thread::scope(|scope| scope.spawn(work).join())
+            .unwrap_or_else(|_| Err(anyhow!("a worker panicked")))
+        {
+            Ok(()) => console::print(&format!(
+                "Rebaselined: {}\n",
+                app.location.join(test.directory()).display()
+            )),
+            Err(error) => {
+                report::error(format_args!("cannot rebaseline {}: {error:#}", test.id));
+                has_failed = true;
+            }
+        }
+        count += 1;
+    }
+    session.supervisor.release();
+    if count == 0 {
+        report::note("no selected test needs rebaselining and has a `baseline` directive");
+    }
+    Ok(app.exit_status(if has_failed { Status::Fail.exit_bit() } else { 0 }, plan.selects_any))
+}
+
+fn copy_back(from: &Path, to: &Path) -> Result<()> {
+    let mut new = File::open(from).with_context(|| format!("cannot read {}", from.display()))?;
+    let to = to.canonicalize().unwrap_or_else(|_| to.to_owned());
+    let mode = fs::metadata(&to).or_else(|_| new.metadata())?.permissions();
+    files::replace(&to, |out| Ok(io::copy(&mut new, out).map(drop)?))?;
+    Ok(fs::set_permissions(to, mode)?)
+}

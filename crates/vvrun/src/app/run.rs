@@ -1,0 +1,363 @@
+//! A run: takes the results directory, plans, executes and records.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use super::sources::Sources;
+use super::{App, baseline, finish};
+use crate::Status;
+use crate::batch::{self, Backend, Driver};
+use crate::exec::{
+    Executor, Grant, Launcher, Local, Observer, RunOptions, Stop, Workload, support,
+};
+use crate::pack::Cluster;
+use crate::plan::{Choice, OTHER_SHARD, Plan};
+use crate::report::console::{self, Live};
+use crate::report::{self, Row};
+use crate::store::list::{self, Origin};
+use crate::store::{History, Journal, Outcome, Results};
+
+/// The journal, and what it says.
+struct Record {
+    journal: Journal,
+    history: History,
+}
+
+impl Record {
+    fn open(results: &Results) -> Result<Self> {
+        Ok(Self {
+            history: History::read(results.journal())?,
+            journal: Journal::open(&results.journal())?,
+        })
+    }
+
+    /// Writes an outcome, unless it is the one that stands already.
+    fn store(&mut self, outcome: Outcome) -> Result<()> {
+        if self.history.get(&outcome.id).is_none_or(|it| it.outcome != outcome) {
+            self.journal.append(&outcome)?;
+            self.history.add(outcome);
+        }
+        Ok(())
+    }
+}
+
+pub fn run(app: &App) -> Result<u8> {
+    let (cli, supervisor) = (&app.cli, &app.session.supervisor);
+    let (options, backend) = (options(app)?, backend(app)?);
+    cli.resources.total_timeout.filter(|&it| it > 0.0).inspect(|&it| supervisor.stop_after(it));
+    let (suite, sources) = app.scan()?;
+    let results = match &app.inside {
+        Some((results, _)) => results.clone(),
+        None => Results::create(&app.location, cli.run.mirror.as_deref())?,
+    };
+    let lock = results.lock()?;
+    let mut record = Record::open(&results)?;
+    let mut attached_after = record.history.length;
+    supervisor.arm(true);
+    batch::attach(&results, supervisor, cli.run.wipe, |outcome| record.store(outcome))?;
+    supervisor.arm(false);
+    ensure!(supervisor.stopped() != Some(Stop::Signal), "interrupted");
+    if cli.run.wipe {
+        results.wipe()?;
+        (record, attached_after) = (Record::open(&results)?, 0);
+    }
+    let mut plan = app.plan(suite, &sources, &record.history, attached_after)?;
+    support::install(&results.state("support"))?;
+    let launcher = Launcher::new(&app.session, &results, &options);
+    if options.is_baseline {
+        return baseline::rebaseline(app, &plan, &record.history, &launcher, &lock);
+    }
+
+    let origin = Origin {
+        command: app.command.clone(),
+        started: app.started,
+        faults: std::mem::take(&mut plan.faults),
+    };
+    if app.inside.is_none() {
+        results.store_settings(&app.session.settings)?;
+    }
+    results.set_permissions(&cli.run.perms)?;
+    store_list(app, &plan, &sources, &record.history, &origin, &results)?;
+    announce(app, &plan, &origin, &mut record)?;
+    if cli.mode.generate {
+        return generate(app, &plan, &origin, &launcher, &mut record);
+    }
+
+    let (queue, work) = plan.work();
+    let workload = Workload {
+        work: &work,
+        ids: queue.iter().map(|&test| &*plan.tests[test].id).collect(),
+        task: &|at| plan.task(queue[at], &app.session),
+    };
+    let (before, live) = (record.history.length, Live::new(queue.len(), cli));
+    let mut recorder = Recorder {
+        app,
+        plan: &plan,
+        queue: &queue,
+        results: &results,
+        record: &mut record,
+        live,
+        failures: 0,
+    };
+    supervisor.arm(true);
+    let executed = executor(app, backend, &launcher, &lock)
+        .and_then(|mut it| it.execute(&workload, &mut recorder));
+    supervisor.release();
+    supervisor.arm(false);
+    drop(recorder);
+
+    let row = |test: usize| {
+        // A result from before does not speak for a test that this run meant to run and did not.
+        let stored = record
+            .history
+            .get(&plan.tests[test].id)
+            .filter(|it| plan.choices[test] != Choice::Run || it.sequence > before);
+        Row::new(plan.entry(test, &results.root), stored.map(|it| &it.outcome))
+    };
+    let rows = (0..plan.tests.len())
+        .filter(|&it| plan.choices[it].skip_reason() != Some(OTHER_SHARD))
+        .map(row);
+    let (rows, selects_any) = (rows.collect(), plan.selects_any);
+    let status = finish::conclude(app, &results, rows, origin, selects_any)?;
+    results.set_permissions(&cli.run.perms)?;
+    executed?;
+    ensure!(
+        supervisor.stopped() != Some(Stop::Signal),
+        "interrupted; the next run carries on from here"
+    );
+    if supervisor.stopped() == Some(Stop::TotalTimeout) && status != 0 {
+        report::error("the run reached --total-timeout");
+    }
+    Ok(status)
+}
+
+fn options(app: &App) -> Result<RunOptions> {
+    let (run, mode) = (&app.cli.run, &app.cli.mode);
+    let words = |text: &String| {
+        shlex::split(text).with_context(|| format!("--test-args {text}: a quote is not closed"))
+    };
+    let is_baseline = mode.baseline || mode.baseline_all;
+    Ok(RunOptions {
+        keep_files: run.keep_files,
+        analysis_only: run.analysis_only,
+        is_baseline,
+        postclean: run.postclean && !is_baseline,
+        no_log: run.no_log,
+        test_args: run.test_args.iter().map(words).collect::<Result<Vec<_>>>()?.concat(),
+        retries: run.retries.min(1_000_000),
+        repeats: run.repeat.unwrap_or(1),
+        grace: app.cli.resources.timeout_grace,
+    })
+}
+
+/// The batch system, unless the run is local. On the only node of an allocation, it is.
+fn backend(app: &App) -> Result<Option<Box<dyn Backend>>> {
+    if !app.cli.batch.batch {
+        return Ok(None);
+    }
+    let (name, allocation) =
+        (app.specs.batch_system.as_deref().unwrap_or("subprocs"), app.machine.allocation);
+    let backend = batch::backend(name, &app.specs, allocation)?;
+    let knows_nodes = backend.name() == "subprocs" || app.specs.cores_per_node.is_some();
+    ensure!(
+        knows_nodes,
+        "the batch system `{name}` needs the cores of a node: add --platopt ppn=N"
+    );
+    allocation.inspect(|it| {
+        report::note(format_args!(
+            "using the {} cores of the current Slurm allocation",
+            it.total_cores
+        ))
+    });
+    Ok(allocation.is_none_or(|it| it.nodes > 1 || it.cores_here.is_none()).then_some(backend))
+}
+
+fn executor<'a>(
+    app: &'a App,
+    backend: Option<Box<dyn Backend>>,
+    launcher: &'a Launcher<'a>,
+    lock: &File,
+) -> Result<Box<dyn Executor + 'a>> {
+    let (machine, flags) = (app.machine, &app.cli.batch);
+    let Some(backend) = backend else {
+        app.session.supervisor.guard(Some(lock))?;
+        return Ok(Box::new(Local {
+            launcher,
+            capacity: machine.busy,
+            total: machine.largest,
+            done: Vec::new(),
+        }));
+    };
+    // Without `ppn`, each local job counts on the whole machine.
+    let is_one_machine = backend.name() == "subprocs" && app.specs.cores_per_node.is_none();
+    let natural = machine.allocation.map(|it| it.nodes).or(is_one_machine.then_some(1));
+    let job_limit =
+        flags.batch_limit.or(app.specs.max_submissions).or(natural).unwrap_or(5) as usize;
+    let cluster = Cluster { node: machine.node, job_limit, job_length: flags.batch_length };
+    Ok(Box::new(Driver::new(
+        backend,
+        launcher,
+        &app.specs,
+        &app.command,
+        cluster,
+        flags.batch_retries,
+    )))
+}
+
+/// Replaces the stored list. Tests that this run only passes over keep their place and results.
+fn store_list(
+    app: &App,
+    plan: &Plan,
+    sources: &Sources,
+    history: &History,
+    origin: &Origin,
+    results: &Results,
+) -> Result<()> {
+    let has_result = |id: &str| history.status(id) != Status::NotRun;
+    let mut earlier = Vec::new();
+    if results.list().exists() {
+        let ids: HashSet<&str> = plan.tests.iter().map(|test| test.directory()).collect();
+        let files =
+            plan.tests.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.family.file, &b.family.file));
+        let files: HashSet<PathBuf> =
+            files.filter_map(|tests| tests[0].family.file.absolute().canonicalize().ok()).collect();
+        let read = list::read(&results.list(), |entry| {
+            let is_elsewhere = || {
+                results
+                    .root
+                    .join(&entry.root)
+                    .join(&entry.path)
+                    .canonicalize()
+                    .is_ok_and(|it| !files.contains(&it))
+            };
+            if !ids.contains(&*entry.directory) && has_result(&entry.id) && is_elsewhere() {
+                earlier.push(entry);
+            }
+        });
+        read.map_or_else(|error| report::warn(format_args!("{error:#}")), drop);
+    }
+    let entry = |test: usize| {
+        let mut entry = plan.entry(test, &results.root);
+        let stays =
+            has_result(&entry.id) || app.inside.is_some() && !sources.left_out.contains(&entry.id);
+        entry.skip.take_if(|_| stays && !plan.is_unable[test]);
+        entry
+    };
+    list::write(&results.list(), origin, (0..plan.tests.len()).map(entry).chain(earlier))
+}
+
+/// Prints what the run will do, and records the results that no longer hold.
+fn announce(app: &App, plan: &Plan, origin: &Origin, record: &mut Record) -> Result<()> {
+    let mut stale = 0;
+    for test in plan.selected() {
+        let id = &plan.tests[test].id;
+        let is_stale = !plan.is_fresh[test] && record.history.status(id).is_finished();
+        stale += usize::from(is_stale);
+        if let Choice::Block(why) = &plan.choices[test] {
+            report::warn(format_args!("{id} is not run: {why}"));
+            record.store(Outcome::new(id, Status::NotRun, why))?;
+        } else if is_stale {
+            record.store(Outcome::new(id, Status::NotRun, "its earlier result is stale"))?;
+        }
+    }
+    if app.cli.run.quiet > 0 {
+        return Ok(());
+    }
+    let state = |test: usize| match &plan.choices[test] {
+        Choice::Skip(reason) => ("skip", Some(&**reason)),
+        Choice::Keep => (
+            record.history.get(&plan.tests[test].id).map_or("notrun", |it| it.outcome.word()),
+            None,
+        ),
+        _ => ("notrun", None),
+    };
+    let mut text =
+        console::counts("Test list", (0..plan.tests.len()).map(state), origin.faults.len());
+    let brought = plan.selected().filter(|&it| !plan.is_asked_for[it]).count();
+    for (count, what) in
+        [(stale, "stale, so they run again"), (brought, "brought in by their dependencies")]
+    {
+        text.extend((count > 0).then(|| format!("    {what}: {count}\n")));
+    }
+    console::print(&(text + "\n"));
+    Ok(())
+}
+
+/// What `-g` does.
+fn generate(
+    app: &App,
+    plan: &Plan,
+    origin: &Origin,
+    launcher: &Launcher<'_>,
+    record: &mut Record,
+) -> Result<u8> {
+    let mut has_failed = !origin.faults.is_empty();
+    for test in plan.selected().filter(|&it| plan.choices[it] != Choice::Keep) {
+        let task = plan.task(test, &app.session);
+        if record.history.status(&task.id) != Status::NotRun {
+            record.store(Outcome::new(&task.id, Status::NotRun, ""))?;
+        }
+        // The stages of a test share a directory, which is made ready for the first.
+        if task.stage <= Some(1)
+            && let Err(error) =
+                launcher.prepare(&task, &Grant::alone(plan.size(test), app.machine.largest))
+        {
+            report::error(format_args!("{}: {error:#}", task.id));
+            has_failed = true;
+        }
+    }
+    launcher.results.set_permissions(&app.cli.run.perms)?;
+    console::print(&format!("Test directory: {}\n", app.location.display()));
+    Ok(app.exit_status(if has_failed { Status::Fail.exit_bit() } else { 0 }, plan.selects_any))
+}
+
+/// Takes an executor's news to the journal and the console.
+struct Recorder<'a> {
+    app: &'a App,
+    plan: &'a Plan,
+    queue: &'a [usize],
+    results: &'a Results,
+    record: &'a mut Record,
+    live: Live,
+    failures: u64,
+}
+
+impl Recorder<'_> {
+    fn shown(&self, at: usize) -> String {
+        let test = &self.plan.tests[self.queue[at]];
+        self.app
+            .location
+            .join(list::shown(&test.id, test.directory(), test.stage().is_some()))
+            .display()
+            .to_string()
+    }
+}
+
+impl Observer for Recorder<'_> {
+    fn started(&mut self, at: usize, outcome: Outcome) -> Result<()> {
+        self.record.store(outcome)?;
+        self.live.started(at, self.shown(at));
+        Ok(())
+    }
+
+    fn ended(&mut self, at: usize, outcome: Outcome) -> Result<()> {
+        let test = &self.plan.tests[self.queue[at]];
+        let log = (!self.app.cli.run.no_log)
+            .then(|| self.results.root.join(test.directory()).join(test.log()));
+        self.failures += u64::from(outcome.status.is_failure());
+        self.record.store(outcome.clone())?;
+        self.live.ended(at, &self.shown(at), &outcome, log.as_deref());
+        Ok(())
+    }
+
+    fn wants_more(&self) -> bool {
+        self.app.cli.run.fail_fast.is_none_or(|most| self.failures < most)
+    }
+
+    fn remark(&mut self, line: &str) {
+        self.live.remark(line);
+    }
+}

@@ -1,0 +1,119 @@
+//! The inside of a job: vvrun's own scheduler over the job's tasks, writing the job's journal.
+
+use std::fs;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Ticket;
+use crate::exec::{Executor, Launcher, Local, Observer, RunOptions, Supervisor, Task, Workload};
+use crate::files::{self, shell_quote};
+use crate::python::Python;
+use crate::schedule::{Size, Work};
+use crate::settings::{Session, Settings};
+use crate::store::{Format, History, Journal, Outcome, Results};
+
+const FORMAT: Format = Format { name: "vvrun-job", version: 1 };
+pub const JOURNAL: &str = "journal.jsonl";
+
+/// All that a job needs, so that it reads no header and runs no generator.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub settings: Settings,
+    pub options: RunOptions,
+    pub results: Results,
+    pub command: Vec<String>,
+    pub capacity: Size,
+    /// After this many seconds the job starts no more tests, and hands the rest back.
+    pub window: f64,
+    pub work: Vec<Work>,
+    pub tasks: Vec<Task>,
+}
+
+impl Order {
+    /// Writes the order, and the script that carries it out.
+    pub fn store(&self, ticket: &Ticket) -> Result<()> {
+        let path = ticket.directory.join("order.json");
+        files::replace(&path, |out| {
+            FORMAT.write(out, ())?;
+            Ok(serde_json::to_writer(out, self)?)
+        })?;
+        let (program, order) = (
+            shell_quote(files::text(&std::env::current_exe()?)?),
+            shell_quote(files::text(&path)?),
+        );
+        files::replace(&ticket.script(), |out| {
+            Ok(writeln!(out, "#!/bin/sh\nexec {program} {} job {order}", crate::internal::FLAG)?)
+        })
+    }
+}
+
+struct Scribe {
+    journal: Journal,
+    start: Instant,
+    window: f64,
+    has_ended_one: bool,
+}
+
+impl Observer for Scribe {
+    fn started(&mut self, _: usize, outcome: Outcome) -> Result<()> {
+        self.journal.append(&outcome)
+    }
+
+    fn ended(&mut self, _: usize, outcome: Outcome) -> Result<()> {
+        self.has_ended_one = true;
+        self.journal.append(&outcome)
+    }
+
+    fn wants_more(&self) -> bool {
+        !self.has_ended_one || self.start.elapsed().as_secs_f64() < self.window
+    }
+}
+
+pub fn run_job(path: &Path) -> Result<u8> {
+    let (supervisor, start) = (Supervisor::start(true)?, Instant::now());
+    let directory = path.parent().unwrap_or(path);
+    Ticket::load(directory)?.context("the run that submitted this job has given it up")?;
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let (first, rest) = text.split_once('\n').unwrap_or_default();
+    FORMAT.check::<serde::de::IgnoredAny>(first.as_bytes())?;
+    let Order { settings, options, results, command, capacity, window, work, tasks } =
+        serde_json::from_str(rest)?;
+    let python = Python::new(&settings.config_dirs, &command, false)?;
+    let session = Session { settings, python, supervisor };
+
+    // A requeued job carries on from what it had finished.
+    let earlier = History::read(directory.join(JOURNAL))?;
+    let done = tasks
+        .iter()
+        .map(|task| earlier.status(&task.id))
+        .enumerate()
+        .filter(|it| it.1.is_finished())
+        .collect();
+    let mut scribe = Scribe {
+        journal: Journal::open(&directory.join(JOURNAL))?,
+        start,
+        window,
+        has_ended_one: false,
+    };
+    let mut launcher = Launcher::new(&session, &results, &options);
+    launcher.shares_stdin = false;
+    session.supervisor.guard(None)?;
+    session.supervisor.arm(true);
+    let workload = Workload {
+        work: &work,
+        ids: tasks.iter().map(|task| &*task.id).collect(),
+        task: &|test| tasks[test].clone(),
+    };
+    Local { launcher: &launcher, capacity, total: capacity, done }
+        .execute(&workload, &mut scribe)?;
+    session.supervisor.release();
+    if session.supervisor.stopped().is_some() {
+        return Ok(1);
+    }
+    scribe.journal.end()?;
+    Ok(0)
+}

@@ -1,0 +1,314 @@
+//! Runs one test, from an empty directory to an outcome.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::variables::Scripts;
+use super::workdir::Workdir;
+use super::{Limit, Task};
+use crate::python::{Environment, Python};
+use crate::schedule::Size;
+use crate::settings::Session;
+use crate::store::{Outcome, Results};
+use crate::{Status, files, time};
+
+/// How each test of a run is run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunOptions {
+    pub keep_files: bool,
+    pub analysis_only: bool,
+    pub is_baseline: bool,
+    pub postclean: bool,
+    pub no_log: bool,
+    pub test_args: Vec<String>,
+    pub retries: u64,
+    pub repeats: u64,
+    pub grace: f64,
+}
+
+/// The IDs of the cores and devices that a test may use.
+#[derive(Clone, Debug, Default)]
+pub struct Grant {
+    pub cores: Vec<u64>,
+    pub devices: Vec<u64>,
+    pub total: Size,
+}
+
+impl Grant {
+    /// For a test that has the machine to itself.
+    pub fn alone(size: Size, total: Size) -> Self {
+        Self { cores: (0..size.cores).collect(), devices: (0..size.devices).collect(), total }
+    }
+}
+
+pub struct Launcher<'a> {
+    pub session: &'a Session,
+    pub results: &'a Results,
+    pub options: &'a RunOptions,
+    pub support: String,
+    /// Each `script_util.sh`, in the order to read them.
+    pub shell_libraries: Vec<String>,
+    /// Whether tests share our input. A terminal would stop a test that read it.
+    pub shares_stdin: bool,
+    environment: Environment,
+}
+
+impl<'a> Launcher<'a> {
+    pub fn new(session: &'a Session, results: &'a Results, options: &'a RunOptions) -> Self {
+        let support = results.state("support").to_string_lossy().into_owned();
+        let libraries = session
+            .settings
+            .config_dirs
+            .iter()
+            .chain([&support])
+            .map(|it| format!("{it}/script_util.sh"));
+        let shell_libraries = libraries.filter(|it| Path::new(it).is_file()).rev().collect();
+        let (shares_stdin, environment) =
+            (!io::stdin().is_terminal(), session.python.environment());
+        Self { session, results, options, support, shell_libraries, shares_stdin, environment }
+    }
+
+    pub fn config_dirs(&self) -> impl Iterator<Item = &str> {
+        self.session.settings.config_dirs.iter().chain([&self.support]).map(String::as_str)
+    }
+
+    /// Runs the test, with its retries or repeats. The only error is a full disk, which says
+    /// nothing about the test.
+    pub fn run(&self, task: &Task, grant: &Grant) -> Result<Outcome> {
+        let (mut retries, mut passes) = (0, 0);
+        loop {
+            let mut outcome = Outcome {
+                started: time::now(),
+                retries,
+                inputs: task.inputs.clone(),
+                timeout: task.timeout,
+                cores: grant.cores.clone(),
+                devices: grant.devices.clone(),
+                ..Outcome::new(&task.id, Status::Fail, "")
+            };
+            let attempt = self.attempt(task, grant, &mut outcome);
+            let is_full = |error: &anyhow::Error| {
+                let kinds =
+                    error.chain().filter_map(|it| Some(it.downcast_ref::<io::Error>()?.kind()));
+                kinds.into_iter().any(|it| {
+                    matches!(
+                        it,
+                        io::ErrorKind::StorageFull
+                            | io::ErrorKind::QuotaExceeded
+                            | io::ErrorKind::FileTooLarge
+                    )
+                })
+            };
+            match attempt {
+                Err(error) if is_full(&error) => return Err(error),
+                Err(error) => (outcome.status, outcome.note) = (Status::Fail, format!("{error:#}")),
+                Ok(()) => {}
+            }
+            let has_no_room = || {
+                rustix::fs::statvfs(&self.results.root).is_ok_and(|it| {
+                    it.f_blocks > 0 && it.f_bavail == 0 && it.f_bfree * it.f_frsize < 1 << 20
+                })
+            };
+            if outcome.status.is_failure() && has_no_room() {
+                bail!("the disk that holds {} is full", self.results.root.display());
+            }
+            passes += u64::from(outcome.status == Status::Pass);
+            let will_retry = outcome.status.is_failure() && retries < self.options.retries;
+            if !will_retry && (outcome.status != Status::Pass || passes >= self.options.repeats) {
+                if outcome.status.is_failure() && self.options.repeats > 1 {
+                    outcome.note +=
+                        &format!(" (on run {} of {})", passes + 1, self.options.repeats);
+                }
+                return Ok(outcome);
+            }
+            if self.session.supervisor.stopped().is_some() {
+                return Ok(Outcome { status: Status::NotDone, ..outcome });
+            }
+            if will_retry {
+                retries += 1;
+                let log = self.results.make_directory(&task.directory)?.0.join(&task.log);
+                let _ = fs::rename(&log, format!("{}.attempt{retries}", log.display()));
+            }
+        }
+    }
+
+    /// Makes the test's directory ready to run in.
+    pub fn prepare<'t>(&'t self, task: &'t Task, grant: &Grant) -> Result<()> {
+        self.fill(&Workdir::open(task, self.results)?, task, grant, false)
+    }
+
+    fn fill(
+        &self,
+        workdir: &Workdir<'_>,
+        task: &Task,
+        grant: &Grant,
+        is_retry: bool,
+    ) -> Result<()> {
+        let options = self.options;
+        // Stages share a directory, so the files that are there describe another stage.
+        let keeps_scripts = options.keep_files && task.stage.is_none();
+        workdir.write_scripts(&Scripts::new(task, grant, &workdir.source, self), keeps_scripts)?;
+        if !(options.keep_files
+            || options.analysis_only
+            || options.is_baseline
+            || task.stage > Some(1))
+        {
+            workdir.empty(is_retry)?;
+        }
+        workdir.fill()
+    }
+
+    fn attempt(&self, task: &Task, grant: &Grant, outcome: &mut Outcome) -> Result<()> {
+        let workdir = Workdir::open(task, self.results)?;
+        let log = (!self.options.no_log).then(|| workdir.create(&task.log)).transpose()?;
+        let write = |text: String| match log.as_ref() {
+            Some(mut log) => log.write_all(text.as_bytes()).context("cannot write the log"),
+            None => io::stdout().write_all(text.as_bytes()).or(Ok(())),
+        };
+        let mut launch = || {
+            self.fill(&workdir, task, grant, outcome.retries > 0)?;
+            let (mut command, words) = self.command(task, grant, &workdir.path)?;
+            outcome.command = shlex::try_join(words.iter().map(String::as_str))?;
+            let (name, path, line) = (&task.name, workdir.path.display(), &outcome.command);
+            write(format!(
+                "Starting test: {name}\nDirectory    : {path}\nCommand      : {line}\nTimeout      : {}\n",
+                task.timeout
+            ))?;
+            if let Some(log) = &log {
+                command.stdout(log.try_clone()?).stderr(log.try_clone()?);
+            }
+            let start = Instant::now();
+            let ended = self
+                .session
+                .supervisor
+                .run(&mut command, Limit { seconds: task.timeout, grace: self.options.grace });
+            outcome.seconds = start.elapsed().as_micros() as f64 / 1e6;
+            ended.with_context(|| {
+                format!("cannot start `{}`, or the interpreter that it names", words[0])
+            })
+        };
+        let ended = launch().inspect_err(|error| drop(write(format!("vvrun: {error:#}\n"))))?;
+        outcome.exit = ended.status.code().or(ended.status.signal().map(|signal| 256 - signal));
+        (outcome.status, outcome.note) = match ended.status.code() {
+            _ if ended.was_stopped => (Status::NotDone, "the run was stopped".to_owned()),
+            _ if ended.timed_out => {
+                (Status::Timeout, format!("it ran past its limit of {} s", task.timeout))
+            }
+            Some(0) => (Status::Pass, String::new()),
+            Some(Status::SKIP_EXIT) => (Status::Skip, "skipped itself".to_owned()),
+            Some(Status::DIFF_EXIT) => (Status::Diff, ended.status.to_string()),
+            _ => (Status::Fail, ended.status.to_string()),
+        };
+        if outcome.status == Status::Pass && self.options.postclean && !task.has_dependents {
+            // The test may have put a link in its directory's place.
+            let tidied = Workdir::open(task, self.results).and_then(|it| it.tidy());
+            tidied.or_else(|error| write(format!("vvrun: {error:#}\n")))?;
+        }
+        Ok(())
+    }
+
+    fn command(
+        &self,
+        task: &Task,
+        grant: &Grant,
+        directory: &Path,
+    ) -> Result<(Command, Vec<String>)> {
+        let python = &self.session.python;
+        let mut environment = self.environment(task, grant, files::text(directory)?);
+        let mut program: Option<String> = None;
+        if let Some(specs) = &task.specs {
+            let log = (!self.options.no_log).then(|| directory.join(&task.log));
+            let changes: Environment;
+            (program, changes) =
+                python.call("test_preload", json!([specs, environment.0, directory, log]))?;
+            environment.0.extend(changes.0);
+        }
+        let mut words = match program {
+            Some(program) if program.ends_with(".py") => {
+                vec![python.executable().to_owned(), program, task.script.clone()]
+            }
+            Some(program) => vec![program, task.script.clone()],
+            None => {
+                command_for(&directory.join(&task.script), &format!("./{}", task.script), python)?
+            }
+        };
+        words.extend(task.arguments.iter().cloned());
+        words.extend(self.options.analysis_only.then(|| "--execute-analysis-sections".to_owned()));
+        words.extend(self.options.test_args.iter().cloned());
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).current_dir(directory);
+        environment.apply(&mut command);
+        if !self.shares_stdin {
+            command.stdin(Stdio::null());
+        }
+        Ok((command, words))
+    }
+
+    fn environment(&self, task: &Task, grant: &Grant, directory: &str) -> Environment {
+        let base = &self.environment;
+        let in_front = |name: &str, first: &str| {
+            let old = base.get(name).filter(|it| !it.is_empty());
+            let entries: Vec<&str> =
+                [directory].into_iter().chain(self.config_dirs()).chain(old.as_deref()).collect();
+            Some([first, &entries.join(":")].concat())
+        };
+        let mut changes = vec![
+            ("VVTEST_CONTEXT", Some("1".to_owned())),
+            ("VVTEST_TEST_ROOT", Some(self.results.root.to_string_lossy().into_owned())),
+            ("VVTEST_EXECUTION_DIR", Some(directory.to_owned())),
+            ("VVTEST_TIMEOUT", (task.timeout > 0).then(|| task.timeout.to_string())),
+            ("PWD", Some(directory.to_owned())),
+            ("PATH", in_front("PATH", "")),
+            ("PYTHONPATH", in_front("PYTHONPATH", ":")),
+        ];
+        if !grant.devices.is_empty() {
+            // Where we were given some devices ourselves, IDs count through those.
+            let given = base.get("CUDA_VISIBLE_DEVICES").unwrap_or_default();
+            let given: Vec<&str> = given.split(',').filter(|it| !it.is_empty()).collect();
+            let name = |&id: &u64| {
+                given.get(id as usize).map_or_else(|| id.to_string(), |it| it.to_string())
+            };
+            changes.push((
+                "CUDA_VISIBLE_DEVICES",
+                Some(grant.devices.iter().map(name).collect::<Vec<_>>().join(",")),
+            ));
+        }
+        let mut environment = base.clone();
+        environment.0.extend(changes.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        environment
+    }
+}
+
+/// The words that run the script at `path`, which the command calls `name`.
+pub fn command_for(path: &Path, name: &str, python: &Python) -> Result<Vec<String>> {
+    let mut start = Vec::with_capacity(256);
+    if files::is_executable(path) {
+        File::open(path)?.take(256).read_to_end(&mut start)?;
+    }
+    let line = start.split(|&it| it == b'\n').next().unwrap_or_default();
+    let plain = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let is_binary = start.contains(&0)
+        && !start.starts_with(&[0xff, 0xfe])
+        && !start.starts_with(&[0xfe, 0xff]);
+    let interpreter = match plain.strip_prefix(b"#!") {
+        // The kernel would choke on a byte-order mark or a carriage return.
+        Some(command) if plain.len() < line.len() || line.ends_with(b"\r") => {
+            String::from_utf8_lossy(command).split_whitespace().map(str::to_owned).collect()
+        }
+        Some(_) => Vec::new(),
+        None if is_binary => Vec::new(),
+        None => {
+            let script = name.strip_prefix("./").filter(|it| !it.starts_with('-')).unwrap_or(name);
+            return Ok(vec![python.executable().to_owned(), script.to_owned()]);
+        }
+    };
+    Ok([interpreter, vec![name.to_owned()]].concat())
+}

@@ -1,0 +1,115 @@
+//! Runs tests: the boundary that every executor shares, and the local one.
+
+mod launch;
+mod local;
+mod strays;
+mod supervisor;
+pub mod support;
+mod variables;
+mod workdir;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+pub use launch::{Grant, Launcher, RunOptions, command_for};
+pub use local::Local;
+use serde::{Deserialize, Serialize};
+pub use strays::watch;
+pub use supervisor::{Limit, Stop, Supervisor};
+use testkit_model::Value;
+
+use crate::schedule::{Blocked, Work};
+use crate::store::Outcome;
+use crate::suite::{Cast, WorkingFile};
+
+/// All that is needed to run one test, on this machine or another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub id: String,
+    pub name: String,
+    /// Under the results directory, as are the dependencies.
+    pub directory: String,
+    pub log: String,
+    /// The directory of the test's file.
+    pub source: PathBuf,
+    pub has_relative_links: bool,
+    pub file: String,
+    /// The name of the script to run, in the test's directory.
+    pub script: String,
+    pub arguments: Vec<String>,
+    pub working_files: Vec<WorkingFile>,
+    /// Entries of its directory that hold other tests.
+    pub nested: Vec<String>,
+    pub stage: Option<usize>,
+    pub parameters: Vec<Parameter>,
+    /// For an analyze test, its children's values.
+    pub child_values: Option<Vec<Values>>,
+    pub keywords: Vec<String>,
+    pub timeout: u64,
+    /// The argument of `test_preload`, if there is such a hook.
+    pub specs: Option<serde_json::Value>,
+    pub dependencies: Vec<String>,
+    pub dependencies_by_pattern: BTreeMap<String, Vec<String>>,
+    pub has_dependents: bool,
+    pub inputs: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub value: Value,
+    pub cast: Cast,
+}
+
+/// The values of one parameter or group.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Values {
+    pub columns: Vec<(String, Cast)>,
+    pub rows: Vec<Vec<Value>>,
+}
+
+/// The tests to run, by their index in `work`.
+pub struct Workload<'a> {
+    pub work: &'a [Work],
+    pub ids: Vec<&'a str>,
+    /// Tasks are made as they are needed, so a large suite stays small in memory.
+    pub task: &'a (dyn Fn(usize) -> Task + Sync),
+}
+
+impl Workload<'_> {
+    fn blocked(&self, blocked: Blocked) -> Outcome {
+        let note = format!(
+            "it depends on {}, which has the result {}",
+            self.ids[blocked.by], blocked.status
+        );
+        Outcome::new(self.ids[blocked.test], crate::Status::NotRun, note)
+    }
+
+    /// Tells the observer of tests that can never start.
+    pub fn report_blocked(&self, blocked: Vec<Blocked>, observer: &mut dyn Observer) -> Result<()> {
+        blocked.into_iter().try_for_each(|it| observer.ended(it.test, self.blocked(it)))
+    }
+}
+
+/// Hears what becomes of each test. An error from it stops the run.
+pub trait Observer {
+    /// `outcome` says `notdone`, and stands unless another follows.
+    fn started(&mut self, test: usize, outcome: Outcome) -> Result<()>;
+    fn ended(&mut self, test: usize, outcome: Outcome) -> Result<()>;
+    /// Whether more tests should be started.
+    fn wants_more(&self) -> bool;
+    /// A line about the run itself.
+    fn remark(&mut self, _line: &str) {}
+}
+
+/// A way to run a workload. It returns when nothing of it is running any more.
+pub trait Executor {
+    fn execute(&mut self, workload: &Workload<'_>, observer: &mut dyn Observer) -> Result<()>;
+}
+
+/// No lock here guards an invariant that a panic could break.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,139 @@
+//! Ends the processes that a test moved out of its process group, and those that would outlive a
+//! killed vvrun. Both need Linux's `/proc`; elsewhere only the group is ended.
+//!
+//! vvrun adopts its tests' orphans, and tells whose they are by a variable in their environment.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::process::CommandExt;
+use std::process::{self, Child, Command, Stdio};
+use std::sync::Mutex;
+use std::{env, thread};
+
+use anyhow::{Context, Result};
+use rustix::process::{
+    Pid, Signal, WaitOptions, getpgid, getpgrp, kill_process, kill_process_group, waitpid,
+};
+
+use super::lock;
+
+const VARIABLE: &str = "VVRUN_PROCESS";
+
+fn own_prefix() -> String {
+    format!("{VARIABLE}={}.", process::id())
+}
+
+/// Marks what `command` starts as belonging to this process's command of that number.
+pub fn mark(command: &mut Command, number: u64) {
+    command.env(VARIABLE, format!("{}.{number}", process::id()));
+}
+
+/// The number that a process is marked with, after `prefix`.
+fn number_of(pid: Pid, prefix: &str) -> Option<u64> {
+    let environment = fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero())).ok()?;
+    let number =
+        environment.split(|&it| it == 0).find_map(|it| it.strip_prefix(prefix.as_bytes()))?;
+    str::from_utf8(number).ok()?.parse().ok()
+}
+
+/// Whether the process was started under `nohup`.
+pub fn ignores_hangup() -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|it| u64::from_str_radix(it.trim(), 16).ok()).is_some_and(|it| it & 1 == 1)
+}
+
+pub struct Strays {
+    watchdog: Mutex<Child>,
+    watchdog_pid: Pid,
+    /// Orphans without a mark, and the newest command that was running when each was first seen.
+    unmarked: Mutex<HashMap<Pid, Option<u64>>>,
+}
+
+impl Strays {
+    pub fn new(lock: Option<&File>) -> Result<Self> {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        let mut command = Command::new(env::current_exe()?);
+        command.args([crate::internal::FLAG, "watchdog", &own_prefix()]).process_group(0);
+        command.stdin(Stdio::piped()).stderr(Stdio::null());
+        command
+            .stdout(lock.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from));
+        let watchdog = command.spawn().context("cannot start the watchdog")?;
+        Ok(Self {
+            watchdog_pid: Pid::from_child(&watchdog),
+            watchdog: Mutex::new(watchdog),
+            unmarked: Mutex::default(),
+        })
+    }
+
+    pub fn release(&self) {
+        let mut watchdog = lock(&self.watchdog);
+        let _ = watchdog.kill().and_then(|()| watchdog.wait());
+    }
+
+    /// The kernel hands orphans to the main thread. Our own helpers share our process group.
+    fn orphans(&self) -> Vec<(Pid, Pid)> {
+        let children = fs::read_to_string(format!("/proc/self/task/{}/children", process::id()))
+            .unwrap_or_default();
+        let children = children.split_whitespace().filter_map(|it| Pid::from_raw(it.parse().ok()?));
+        let others = children.filter(|&pid| pid != self.watchdog_pid);
+        others
+            .filter_map(|pid| Some((pid, getpgid(Some(pid)).ok()?)))
+            .filter(|it| it.1 != getpgrp())
+            .collect()
+    }
+
+    /// Collects the orphans that have died, as `init` would, while any test is running.
+    pub fn reap(&self, is_test: impl Fn(Pid) -> bool) {
+        let _sweeping = lock(&self.unmarked);
+        for (pid, _) in self.orphans().into_iter().filter(|it| !is_test(it.0)) {
+            let _ = waitpid(Some(pid), WaitOptions::NOHANG);
+        }
+    }
+
+    /// Kills every orphan that cannot belong to a command that is still `live`.
+    pub fn sweep(&self, ended: Pid, live: impl Fn() -> Vec<(Option<Pid>, u64)>) {
+        let mut unmarked = lock(&self.unmarked);
+        loop {
+            let mut orphans = self.orphans();
+            if !orphans.is_empty() {
+                let live = live();
+                let numbers = || live.iter().map(|it| it.1);
+                orphans.retain(|&(pid, group)| match number_of(pid, &own_prefix()) {
+                    _ if group == ended => true,
+                    _ if live.iter().any(|it| it.0 == Some(group)) => false,
+                    Some(owner) => numbers().all(|it| it != owner),
+                    None => {
+                        let newest = *unmarked.entry(pid).or_insert(numbers().max());
+                        numbers().all(|it| Some(it) > newest)
+                    }
+                });
+            }
+            orphans.retain(|it| kill_process(it.0, Signal::KILL).is_ok());
+            if orphans.is_empty() {
+                return;
+            }
+            for (pid, _) in orphans {
+                let _ = rustix::io::retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
+                unmarked.remove(&pid);
+            }
+        }
+    }
+}
+
+/// The watchdog's life: wait for vvrun to die, then kill all that carries its mark.
+pub fn watch(prefix: &str) -> Result<()> {
+    io::stdin().read_to_end(&mut Vec::new())?;
+    // A test that was being started has no mark until it is running, so look more than once.
+    for _ in 0..3 {
+        let names = fs::read_dir("/proc")?.flatten().map(|entry| entry.file_name());
+        let processes = names.filter_map(|name| Pid::from_raw(name.to_str()?.parse().ok()?));
+        for pid in processes.filter(|&pid| number_of(pid, prefix).is_some()) {
+            let _ = getpgid(Some(pid)).and_then(|group| kill_process_group(group, Signal::KILL));
+        }
+        thread::sleep(std::time::Duration::from_millis(20));
+    }
+    Ok(())
+}

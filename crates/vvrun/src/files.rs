@@ -1,0 +1,98 @@
+//! File operations that the stages share.
+
+use std::fs::{self, Permissions};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+/// Replaces a file atomically with what `write` gives. `-` is stdout.
+pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let attempt = || {
+        if path == Path::new("-") {
+            return write(&mut io::stdout().lock());
+        }
+        if fs::metadata(path).is_ok_and(|it| !it.is_file()) {
+            return write(&mut fs::File::create(path)?);
+        }
+        let parent = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        fs::create_dir_all(parent)?;
+        let mode = Permissions::from_mode(0o666);
+        let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(parent)?;
+        let mut buffer = BufWriter::new(file.as_file_mut());
+        write(&mut buffer)?;
+        buffer.into_inner().map_err(io::IntoInnerError::into_error)?;
+        file.persist(path).map_err(|it| it.error)?;
+        Ok(())
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes a file, a link or a whole directory, if there is one. No link is followed.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            // A copy of a read-only directory is read-only.
+            fs::set_permissions(path, Permissions::from_mode(0o700))?;
+            fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
+            fs::remove_dir(path)
+        }),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+/// Copies a file with its mode and times, or a directory with its links kept as links.
+/// The directory `except` is left out, so that a tree can be copied into itself.
+pub fn copy(from: &Path, to: &Path, except: &Path) -> io::Result<()> {
+    let source = fs::metadata(from)?;
+    if source.is_dir() {
+        fs::create_dir_all(to)?;
+        for entry in fs::read_dir(from)? {
+            let entry = entry?;
+            let (kind, target) = (entry.file_type()?, to.join(entry.file_name()));
+            if kind.is_symlink() {
+                remove(&target)?;
+                symlink(fs::read_link(entry.path())?, target)?;
+            } else if !kind.is_dir() || entry.path().canonicalize()? != except {
+                copy(&entry.path(), &target, except)?;
+            }
+        }
+        fs::set_permissions(to, source.permissions())?;
+    } else {
+        fs::copy(from, to)?;
+    }
+    let times = fs::FileTimes::new().set_accessed(source.accessed()?);
+    fs::File::open(to)?.set_times(times.set_modified(source.modified()?))
+}
+
+/// The files under `directory` that `name` stands for: itself if it exists, else its matches as a
+/// glob. They are relative to `directory`.
+pub fn expand(directory: &Path, name: &str) -> Vec<PathBuf> {
+    if directory.join(name).exists() {
+        return vec![name.into()];
+    }
+    let base = glob::Pattern::escape(&directory.to_string_lossy());
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
+    let options = glob::MatchOptions { case_sensitive: true, ..options };
+    let matches = glob::glob_with(&format!("{base}/{}", crate::expr::single_stars(name)), options);
+    let relative = |path: PathBuf| Some(path.strip_prefix(directory).ok()?.to_owned());
+    matches.into_iter().flatten().flatten().filter_map(relative).collect()
+}
+
+/// Whether the path is a file that may be executed.
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+}
+
+/// The path as text, which every path that reaches a script or a report must be.
+pub fn text(path: &Path) -> Result<&str> {
+    path.to_str().with_context(|| format!("the path {} is not valid UTF-8", path.display()))
+}
+
+/// A word that the shell reads back as exactly `text`.
+pub fn shell_quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}

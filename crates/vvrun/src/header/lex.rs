@@ -1,0 +1,91 @@
+//! Finds the directives in a script's header, which ends where Python's tokenizer meets code.
+
+use nom::bytes::complete::tag;
+use nom::character::complete::{char, space0};
+use nom::{IResult, Parser};
+use testkit_model::{Diagnostic, Span};
+
+/// The lines of each directive, as slices of the text with `#VVT:` and a continuation's `:` cut off.
+pub struct Lexed<'a> {
+    pub directives: Vec<Vec<&'a str>>,
+    /// Whether code follows, so that the header is known to be whole.
+    pub reached_code: bool,
+}
+
+pub fn lex(text: &str) -> Result<Lexed<'_>, Diagnostic> {
+    let mut directives: Vec<Vec<&str>> = Vec::new();
+    let mut can_continue = false;
+    let mut line_is_blank = true;
+    let mut rest = text;
+    loop {
+        rest = rest.trim_start_matches(|it: char| it.is_whitespace() && !matches!(it, '\n' | '\r'));
+        if let Some(next) = rest.strip_prefix("\r\n").or_else(|| rest.strip_prefix(['\n', '\r'])) {
+            can_continue &= !line_is_blank;
+            (rest, line_is_blank) = (next, true);
+            continue;
+        }
+        line_is_blank = false;
+        if rest.starts_with('#') {
+            let (comment, next) = rest.split_at(rest.find(['\n', '\r']).unwrap_or(rest.len()));
+            rest = next;
+            let Ok((body, ())) = marker(comment) else { continue };
+            let body = body.trim();
+            match (body.strip_prefix(':'), directives.last_mut()) {
+                (Some(more), Some(last)) if can_continue => last.push(more.trim()),
+                (Some(_), _) => {
+                    return Err(Diagnostic::error("this continuation follows no directive")
+                        .at(Span::of(comment, text))
+                        .help("a blank line, a string or an empty `#VVT:` ends a directive"));
+                }
+                (None, _) => {
+                    can_continue = !body.is_empty();
+                    directives.extend(can_continue.then(|| vec![body]));
+                }
+            }
+        } else if let Some(next) = after_string(rest, text)? {
+            (rest, can_continue) = (next, false);
+        } else {
+            return Ok(Lexed { directives, reached_code: !rest.is_empty() });
+        }
+    }
+}
+
+fn marker(comment: &str) -> IResult<&str, ()> {
+    (char('#'), space0, tag("VVT"), space0, char(':')).map(drop).parse(comment)
+}
+
+/// What follows the string literal that `rest` starts with, if it starts with one.
+fn after_string<'a>(rest: &'a str, text: &str) -> Result<Option<&'a str>, Diagnostic> {
+    let quoted = rest.trim_start_matches(['r', 'R', 'b', 'B', 'u', 'U', 'f', 'F']);
+    let prefix = rest[..rest.len() - quoted.len()].to_ascii_lowercase();
+    let quote = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|it| quoted.starts_with(it));
+    let is_prefix = matches!(&*prefix, "" | "r" | "b" | "u" | "f" | "rb" | "br" | "rf" | "fr");
+    let Some(quote) = quote.filter(|_| is_prefix) else { return Ok(None) };
+    let mut at = quote.len();
+    while let Some(ahead) = quoted.as_bytes().get(at..).filter(|it| !it.is_empty()) {
+        at += match ahead {
+            _ if ahead.starts_with(quote.as_bytes()) => {
+                return Ok(Some(&quoted[at + quote.len()..]));
+            }
+            [b'\\', b'\r', b'\n', ..] => 3,
+            [b'\\', ..] => 2,
+            [b'\n' | b'\r', ..] if quote.len() == 1 => break,
+            _ => 1,
+        };
+    }
+    if quote.len() == 1 {
+        return Ok(None);
+    }
+    Err(Diagnostic::error("this triple quote is never closed").at(Span::of(&quoted[..3], text)))
+}
+
+#[test]
+fn the_header_ends_at_the_first_statement() {
+    let text = "#!/bin/sh\r\n'''\n#VVT: hidden\n'''\n  # VVT : a\n# note\n#VVT:: b\n##VVT: off\n\
+                #vvt: off\n\nr\"x\" #VVT: c\nimport os\n#VVT: late\n";
+    assert_eq!(lex(text).unwrap().directives, [vec!["a", "b"], vec!["c"]]);
+    for text in ["#VVT: a\n\n#VVT:: b", "#VVT: a\n#VVT:\n#VVT:: b", "#VVT: a\n''\n#VVT:: b", "'''"]
+    {
+        assert!(lex(text).is_err(), "{text}");
+    }
+}

@@ -1,0 +1,122 @@
+//! Reads a test file's header into directives, with its includes spliced in.
+
+mod directive;
+mod lex;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use directive::{Attribute, Directive, Keyword, Place, Problem, attribute, attributes};
+use testkit_model::decode;
+
+use self::directive::Text;
+
+const MAX_BYTES: u64 = 4 << 20;
+const MAX_INCLUDE_DEPTH: usize = 32;
+const MAX_INCLUDES: usize = 256;
+const MAX_PROBLEMS: usize = 20;
+
+/// The directives that apply on one platform with one set of options.
+#[derive(Default)]
+pub struct Header {
+    pub directives: Vec<Directive>,
+    pub includes: Vec<PathBuf>,
+    pub problems: Vec<Problem>,
+}
+
+struct Reader<'a> {
+    platform: &'a str,
+    options: &'a [String],
+    header: Header,
+    depth: usize,
+}
+
+impl Header {
+    /// Reads the file at `path`, which messages call `name`.
+    pub fn read(path: &Path, name: &Path, platform: &str, options: &[String]) -> Self {
+        let mut reader = Reader { platform, options, header: Self::default(), depth: 0 };
+        if let Err(problem) = reader.file(path, name, None) {
+            reader.header.problems.push(problem);
+        }
+        reader.header
+    }
+}
+
+impl Reader<'_> {
+    fn file(&mut self, path: &Path, name: &Path, by: Option<&Directive>) -> Result<(), Problem> {
+        let refuse = |message| match by {
+            Some(include) => include.error(&include.value, message),
+            None => Problem::plain(message),
+        };
+        let mut bytes = Vec::with_capacity(4096);
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes))
+            .map_err(|error| refuse(format!("cannot read {}: {error}", name.display())))?;
+        // Bytes that are not UTF-8 matter only inside a directive.
+        let text = decode(&bytes).map_or_else(|error| error.text, |text| text.into_owned());
+        let source = Arc::new(Text { name: name.display().to_string(), text });
+        let lexed = lex::lex(&source.text).map_err(|error| source.problem(&error))?;
+        if !lexed.reached_code && bytes.len() as u64 == MAX_BYTES {
+            return Err(refuse(format!("the header of {} is longer than 4 MiB", name.display())));
+        }
+        for lines in lexed.directives {
+            let problem = match Directive::parse(&lines, &source) {
+                Ok(directive) => match self.directive(directive, path, name, by) {
+                    Ok(()) => continue,
+                    // A fault in an include is reported once, not at each level.
+                    Err(problem) => return Err(problem),
+                },
+                Err(problem) => problem,
+            };
+            let is_error = problem.is_error;
+            if is_error || self.header.problems.len() < MAX_PROBLEMS {
+                self.header.problems.push(problem);
+            }
+            if is_error && self.header.problems.len() >= MAX_PROBLEMS {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn directive(
+        &mut self,
+        mut directive: Directive,
+        path: &Path,
+        name: &Path,
+        by: Option<&Directive>,
+    ) -> Result<(), Problem> {
+        let applies = directive.for_platforms.iter().all(|it| it.holds_on_platform(self.platform))
+            && directive.for_options.iter().all(|it| it.holds_for(self.options));
+        directive.for_tests.extend(by.iter().flat_map(|by| &by.for_tests).cloned());
+        if directive.keyword != Keyword::Include {
+            let is_hidden =
+                directive.keyword == Keyword::TestName && !directive.for_tests.is_empty();
+            self.header.directives.extend((applies && !is_hidden).then_some(directive));
+            return Ok(());
+        }
+        let file = directive.required()?;
+        let beside = |path: &Path| path.parent().unwrap_or(path).join(file);
+        let (path, name) = (beside(path), beside(name));
+        if !path.is_file() {
+            return Err(directive.error(file, format!("there is no file {}", name.display())));
+        }
+        if !applies {
+            return Ok(());
+        }
+        if self.depth == MAX_INCLUDE_DEPTH || self.header.includes.len() == MAX_INCLUDES {
+            let message = format!(
+                "includes form a cycle, nest more than {MAX_INCLUDE_DEPTH} deep \
+                 or number more than {MAX_INCLUDES}"
+            );
+            return Err(directive.error(file, message));
+        }
+        self.header.includes.push(path.clone());
+        self.depth += 1;
+        self.file(&path, &name, Some(&directive))?;
+        self.depth -= 1;
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! Runs vvtest's `#VVT:` execute/analyze suites, on one machine or on Slurm.
+//!
+//! The harness is a one-way pipeline: scan, header, instances, graph, select, schedule, executor,
+//! journal, reports. Its interface is the command, which [`main`] runs. The two planners do no I/O
+//! and are public, so that a run can be simulated: [`schedule`] orders tests on a set of cores, and
+//! [`pack`] groups them into batch jobs.
+
+mod app;
+mod batch;
+mod cli;
+mod exec;
+mod expr;
+mod files;
+mod header;
+mod internal;
+pub mod pack;
+mod plan;
+mod platform;
+mod python;
+mod report;
+pub mod schedule;
+mod settings;
+mod status;
+mod store;
+mod suite;
+mod time;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+pub use status::{Accept, Status};
+
+/// Runs the command line `arguments`, whose first item is the program's name.
+///
+/// Call it from a program's `main` with that program's own arguments. It handles signals for the
+/// whole process, and starts the current executable again for batch jobs and for clean-up.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let status = internal::dispatch(&arguments).unwrap_or_else(|| app::run(&arguments));
+    ExitCode::from(status.unwrap_or_else(|error| {
+        report::error(format_args!("{error:#}"));
+        1
+    }))
+}

@@ -1,0 +1,276 @@
+//! From a suite and its stored results to the work of one run.
+
+mod facts;
+mod fingerprint;
+mod graph;
+mod select;
+mod task;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use self::facts::Facts;
+use self::fingerprint::Fingerprints;
+use self::graph::{Edge, Graph};
+use self::select::{Exclusion, Kind};
+use crate::cli::Cli;
+use crate::header::Problem;
+use crate::platform::Machine;
+use crate::schedule::{Need, Size, Work};
+use crate::settings::{Session, Settings};
+use crate::store::saved::Saved;
+use crate::store::{History, Stored};
+use crate::suite::{Fault, Suite, Test};
+use crate::{Accept, Status};
+
+/// Why a test of another shard is left out.
+pub const OTHER_SHARD: &str = "in another shard";
+
+/// What a plan is made from, besides the suite.
+pub struct Inputs<'a> {
+    pub cli: &'a Cli,
+    pub session: &'a Session,
+    pub machine: Machine,
+    pub history: &'a History,
+    /// Results later in the journal than this came from jobs that this run attached to.
+    pub attached_after: u64,
+    pub saved: HashMap<String, Saved>,
+    /// Whether a test is in the subdirectory or the lists that the run is limited to.
+    pub covers: &'a (dyn Fn(&Test) -> bool + Sync),
+}
+
+/// What a run does about a test.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Choice {
+    Skip(Cow<'static, str>),
+    /// Its stored result stands.
+    Keep,
+    Run,
+    /// It should run but cannot, for this reason.
+    Block(String),
+}
+
+impl Choice {
+    pub fn skip_reason(&self) -> Option<&str> {
+        if let Self::Skip(reason) = self { Some(reason) } else { None }
+    }
+}
+
+pub struct Plan {
+    pub tests: Vec<Test>,
+    pub faults: Vec<Fault>,
+    pub choices: Vec<Choice>,
+    /// Whether a test has a result, and nothing that it rests on has changed.
+    pub is_fresh: Vec<bool>,
+    /// Whether the filters select it, as against its being brought in by another.
+    pub is_asked_for: Vec<bool>,
+    /// Whether it cannot run here, whatever the filters say.
+    pub is_unable: Vec<bool>,
+    /// Whether the filters select anything, in any shard.
+    pub selects_any: bool,
+    facts: Vec<Facts>,
+    graph: Graph,
+    dependents: Vec<Vec<usize>>,
+    /// Whether it has run, or is meant to.
+    has_output: Vec<bool>,
+    /// The tests in each subdirectory of the results, which may be another test's directory.
+    parents: BTreeMap<String, Vec<usize>>,
+    fingerprints: Fingerprints,
+}
+
+impl Plan {
+    pub fn new(Suite { tests, mut faults }: Suite, inputs: &Inputs<'_>) -> Result<Self> {
+        let mut graph = Graph::new(&tests)?;
+        let facts = facts::gather(&tests, inputs)?;
+        let mut exclusions = select::exclusions(&tests, &facts, &mut graph, inputs);
+        for cycle in &graph.cycles {
+            let names: Vec<&str> = cycle.iter().map(|&it| &*tests[it].id).collect();
+            let problem = Problem::plain(format!("dependency cycle: {}", names.join(" -> ")));
+            faults.push(Fault::announce(
+                format!("dependency cycle through {}", names[0]),
+                &[problem],
+            ));
+        }
+        let mut other_shards_have_tests = false;
+        if let Some((shard, count)) = inputs.cli.select.shard {
+            let parts = select::parts(&graph, |it| exclusions[it].is_none(), count);
+            for (exclusion, _) in
+                exclusions.iter_mut().zip(parts).filter(|it| it.1 != Some(shard - 1))
+            {
+                other_shards_have_tests |= exclusion.is_none();
+                exclusion
+                    .get_or_insert(Exclusion { kind: Kind::Elsewhere, reason: OTHER_SHARD.into() });
+            }
+        }
+        let mut parents: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        for (at, test) in
+            tests.iter().enumerate().filter(|it| !it.1.family.file.parent().is_empty())
+        {
+            parents.entry(test.family.file.parent().to_owned()).or_default().push(at);
+        }
+        let mut plan = Self {
+            dependents: graph.dependents(),
+            is_unable: exclusions.iter().map(is_unable).collect(),
+            is_fresh: Vec::new(),
+            is_asked_for: Vec::new(),
+            choices: Vec::new(),
+            has_output: Vec::new(),
+            selects_any: other_shards_have_tests,
+            fingerprints: Fingerprints::default(),
+            tests,
+            faults,
+            facts,
+            graph,
+            parents,
+        };
+        let stored: Vec<_> = plan.tests.iter().map(|test| inputs.history.get(&test.id)).collect();
+        plan.find_fresh(&stored, &exclusions, &inputs.session.settings);
+        plan.choose(&stored, exclusions, inputs);
+        Ok(plan)
+    }
+
+    fn fingerprint(&self, test: usize, settings: &Settings) -> String {
+        let dependencies = self.graph.edges[test].iter().map(|edge| &*self.tests[edge.on].id);
+        self.fingerprints.of(&self.tests[test], dependencies, settings)
+    }
+
+    fn find_fresh(
+        &mut self,
+        stored: &[Option<&Stored>],
+        exclusions: &[Option<Exclusion>],
+        settings: &Settings,
+    ) {
+        let finished = |test: usize| stored[test].filter(|it| it.outcome.status.is_finished());
+        let is_unchanged = |test| {
+            finished(test).is_some_and(|it| it.outcome.inputs == self.fingerprint(test, settings))
+        };
+        let mut is_fresh: Vec<bool> =
+            (0..stored.len()).into_par_iter().with_min_len(64).map(is_unchanged).collect();
+        for &test in &self.graph.order {
+            let sequence = |test: usize| stored[test].map(|it| it.sequence);
+            let holds = |&Edge { on, .. }: &Edge| {
+                let will_rerun =
+                    finished(on).is_some() && !is_fresh[on] && !is_unable(&exclusions[on]);
+                sequence(on) < sequence(test) && !will_rerun
+            };
+            is_fresh[test] = is_fresh[test]
+                && self.graph.edges[test].iter().all(holds)
+                && !self.graph.unmet.contains_key(&test);
+        }
+        self.is_fresh = is_fresh;
+    }
+
+    fn choose(
+        &mut self,
+        stored: &[Option<&Stored>],
+        exclusions: Vec<Option<Exclusion>>,
+        inputs: &Inputs<'_>,
+    ) {
+        let (cli, by_result) = (inputs.cli, inputs.cli.select.has_result_words());
+        let status = |test: usize| stored[test].map_or(Status::NotRun, |it| it.outcome.status);
+        let is_asked_for = |test: usize| {
+            exclusions[test].is_none()
+                && (!by_result
+                    || cli.select.passes_keywords(&self.tests[test].keywords(), Some(status(test))))
+        };
+        let is_asked_for: Vec<bool> = (0..stored.len()).map(is_asked_for).collect();
+        let is_due = |test: usize| {
+            let again = cli.run.rerun
+                || by_result
+                || cli.run.repeat.is_some()
+                || cli.run.rerun_failed && status(test).is_failure();
+            let is_from_this_run =
+                stored[test].is_some_and(|it| it.sequence > inputs.attached_after);
+            is_asked_for[test] && (!self.is_fresh[test] || again && !is_from_this_run)
+        };
+
+        // A test that runs brings in what it needs, and what rests on it runs again.
+        let mut is_needed: Vec<bool> = (0..stored.len()).map(is_due).collect();
+        let mut runs = is_needed.clone();
+        let mut queue: Vec<usize> = (0..runs.len()).filter(|&it| runs[it]).collect();
+        while let Some(test) = queue.pop() {
+            let lacks_result = |edge: &&Edge| {
+                let is_unusable =
+                    exclusions[edge.on].is_some() && !edge.accept.admits(status(edge.on));
+                !is_unable(&exclusions[edge.on]) && (!self.is_fresh[edge.on] || is_unusable)
+            };
+            let needed = self.graph.edges[test].iter().filter(lacks_result).map(|edge| edge.on);
+            let needed = needed.inspect(|&it| is_needed[it] = true);
+            let resting =
+                self.dependents[test].iter().copied().filter(|&it| exclusions[it].is_none());
+            queue.extend(
+                needed.chain(resting).filter(|&it| !std::mem::replace(&mut runs[it], true)),
+            );
+        }
+
+        let skip = |it: &Option<Exclusion>| {
+            it.as_ref().map_or("excluded by result".into(), |it| it.reason.clone())
+        };
+        let idle = |test: usize| {
+            if is_asked_for[test] { Choice::Keep } else { Choice::Skip(skip(&exclusions[test])) }
+        };
+        let mut choices: Vec<Choice> = (0..runs.len()).map(idle).collect();
+        for &test in self.graph.order.iter().filter(|&&it| runs[it]) {
+            let edges = &self.graph.edges[test];
+            if !is_needed[test] && edges.iter().all(|it| choices[it.on] != Choice::Run) {
+                continue;
+            }
+            let obstacle = |&Edge { on, accept, .. }: &Edge| {
+                let (is_met, what) = match &choices[on] {
+                    Choice::Run => return None,
+                    Choice::Block(_) => (accept.admits(Status::NotRun), "cannot run".to_owned()),
+                    Choice::Skip(reason) if !self.is_fresh[on] => {
+                        (accept == Accept::ANYTHING, format!("is skipped ({reason})"))
+                    }
+                    _ => (accept.admits(status(on)), format!("has the result {}", status(on))),
+                };
+                (!is_met).then(|| format!("it depends on {}, which {what}", self.tests[on].id))
+            };
+            let obstacle =
+                self.graph.unmet.get(&test).cloned().or_else(|| edges.iter().find_map(obstacle));
+            choices[test] = obstacle.map_or(Choice::Run, Choice::Block);
+        }
+        let has_output =
+            |test: usize| choices[test].skip_reason().is_none() || status(test) != Status::NotRun;
+        self.has_output = (0..choices.len()).map(has_output).collect();
+        self.selects_any |= is_asked_for.contains(&true);
+        (self.choices, self.is_asked_for) = (choices, is_asked_for);
+    }
+
+    /// The tests that are not skipped, each after those that it depends on.
+    pub fn selected(&self) -> impl Iterator<Item = usize> {
+        self.graph.order.iter().copied().filter(|&it| self.choices[it].skip_reason().is_none())
+    }
+
+    /// The tests to run, and each one's work.
+    pub fn work(&self) -> (Vec<usize>, Vec<Work>) {
+        let queue: Vec<usize> =
+            self.selected().filter(|&it| self.choices[it] == Choice::Run).collect();
+        let mut position = vec![None; self.tests.len()];
+        queue.iter().enumerate().for_each(|(at, &test)| position[test] = Some(at));
+        let need = |edge: &Edge| Some(Need { on: position[edge.on]?, accept: edge.accept });
+        let work = |&test: &usize| Work {
+            size: self.facts[test].size,
+            runtime: self.facts[test].runtime,
+            needs: self.graph.edges[test].iter().filter_map(need).collect(),
+        };
+        let work = queue.iter().map(work).collect();
+        (queue, work)
+    }
+
+    pub fn size(&self, test: usize) -> Size {
+        self.facts[test].size
+    }
+
+    /// For each test, which of `count` parts it falls in.
+    pub fn parts(&self, count: usize) -> Vec<Option<usize>> {
+        select::parts(&self.graph, |it| self.choices[it].skip_reason().is_none(), count)
+    }
+}
+
+fn is_unable(exclusion: &Option<Exclusion>) -> bool {
+    exclusion.as_ref().is_some_and(|it| it.kind == Kind::Unable)
+}

@@ -1,0 +1,148 @@
+//! Turns a planned test into what executors and reports take.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::graph::{Cause, dependencies};
+use super::{Plan, facts};
+use crate::exec::{Parameter, Task, Values};
+use crate::settings::Session;
+use crate::store::list::Entry;
+use crate::suite::{Invocation, WorkingFile};
+
+impl Plan {
+    pub fn task(&self, at: usize, session: &Session) -> Task {
+        let (test, settings) = (&self.tests[at], &session.settings);
+        let (family, (script, flag)) = (&test.family, test.script());
+        let casts = family.sweep.columns().map(|it| it.cast);
+        let parameter = |((name, value), cast): ((&str, &testkit_model::Value), _)| Parameter {
+            name: name.to_owned(),
+            value: value.clone(),
+            cast,
+        };
+        let mut by_pattern: BTreeMap<_, _> =
+            dependencies(test).into_iter().map(|it| (it.pattern, Vec::new())).collect();
+        let mut all = Vec::new();
+        for edge in self.graph.edges[at].iter().filter(|it| self.has_output[it.on]) {
+            let directory = self.tests[edge.on].directory().to_owned();
+            if let Cause::Pattern(pattern) = &edge.cause {
+                by_pattern.entry(pattern.to_string()).or_default().push(directory.clone());
+            }
+            all.push(directory);
+        }
+        for directories in by_pattern.values_mut().chain([&mut all]) {
+            directories.sort_unstable();
+            directories.dedup();
+        }
+        let inside = format!("{}/", test.directory());
+        let nested =
+            self.parents.range(inside.clone()..).take_while(|it| it.0.starts_with(&inside));
+        let nested = nested.flat_map(|(parent, tests)| {
+            let below = parent[inside.len()..].split('/').next().filter(|it| !it.is_empty());
+            let names = tests.iter().map(|&it| &self.tests[it].directory()[parent.len()..]);
+            below.into_iter().chain(names.take(if below.is_some() { 0 } else { usize::MAX }))
+        });
+        Task {
+            id: test.id.to_string(),
+            name: family.name.clone(),
+            directory: test.directory().to_owned(),
+            log: test.log(),
+            source: family.file.directory(),
+            has_relative_links: family.file.root.given.is_relative(),
+            file: family.file.name().to_owned(),
+            script: base_name(script),
+            arguments: Vec::from_iter(flag.map(str::to_owned)),
+            working_files: test.working_files(&settings.platform),
+            nested: nested.map(str::to_owned).collect(),
+            stage: test.stage().map(|it| it.number),
+            parameters: test.parameters().into_iter().zip(casts).map(parameter).collect(),
+            child_values: test.is_analyze().then(|| self.child_values(at)),
+            keywords: test.explicit_keywords().into_iter().map(str::to_owned).collect(),
+            timeout: self.facts[at].timeout,
+            specs: session.python.has_hook("test_preload").then(|| facts::specs(test, settings)),
+            dependencies: all,
+            dependencies_by_pattern: by_pattern,
+            has_dependents: !self.dependents[at].is_empty(),
+            inputs: self.fingerprint(at, settings),
+        }
+    }
+
+    /// The task that rebaselines a test, if it has a script for that, and the files to copy back.
+    pub fn baseline(&self, at: usize, session: &Session) -> (Option<Task>, Vec<(String, String)>) {
+        let (test, parameters) = (&self.tests[at], self.tests[at].parameters());
+        let expand = |text: &str| test.expand(text, &session.settings.platform);
+        let copies =
+            test.family.baseline_copies.with(&parameters).map(|it| (expand(&it.0), expand(&it.1)));
+        let task = test.family.baseline_scripts.with(&parameters).last().map(|invocation| {
+            let mut task = Task { log: "baseline.log".to_owned(), ..self.task(at, session) };
+            match invocation {
+                Invocation::Flag(flag) => task.arguments.push(flag.clone()),
+                Invocation::Script(script) => {
+                    (task.script, task.arguments) = (base_name(script), Vec::new());
+                    task.working_files.push(WorkingFile {
+                        source: script.clone(),
+                        target: None,
+                        is_copy: false,
+                    });
+                }
+            }
+            task
+        });
+        (task, copies.collect())
+    }
+
+    /// For each group, the rows that an analyze test's remaining children take.
+    fn child_values(&self, at: usize) -> Vec<Values> {
+        let sweep = &self.tests[at].family.sweep;
+        let mut is_used: Vec<_> =
+            sweep.groups.iter().rev().map(|it| vec![false; it.rows.len()]).collect();
+        let children = self.graph.edges[at].iter().filter(|it| it.cause == Cause::Child);
+        for instance in children.filter_map(|it| self.tests[it.on].instance) {
+            sweep
+                .rows(instance)
+                .zip(&mut is_used)
+                .for_each(|((_, row), is_used)| is_used[row] = true);
+        }
+        let mut all = Vec::new();
+        for (group, is_used) in sweep.groups.iter().zip(is_used.iter().rev()) {
+            // A staged group is offered with the stage numbers, and without.
+            for first in 0..=usize::from(group.is_staged) {
+                let rows = group.rows.iter().zip(is_used).filter(|it| *it.1);
+                all.push(Values {
+                    columns: group.columns[first..]
+                        .iter()
+                        .map(|it| (it.name.clone(), it.cast))
+                        .collect(),
+                    rows: rows.map(|it| it.0.values[first..].to_vec()).collect(),
+                });
+            }
+        }
+        all
+    }
+
+    /// The test's entry in a list whose base directory is `base`.
+    pub fn entry(&self, at: usize, base: &Path) -> Entry {
+        let test = &self.tests[at];
+        Entry {
+            id: test.id.to_string(),
+            name: test.family.name.clone(),
+            root: test.family.file.root.seen_from(base),
+            path: test.family.file.path.clone(),
+            directory: test.directory().to_owned(),
+            log: test.log(),
+            parameters: test
+                .parameters()
+                .iter()
+                .map(|it| (it.0.to_owned(), it.1.to_string()))
+                .collect(),
+            keywords: test.keywords().into_iter().map(str::to_owned).collect(),
+            is_analyze: test.is_analyze(),
+            timeout: self.facts[at].timeout,
+            skip: self.choices[at].skip_reason().map(str::to_owned),
+        }
+    }
+}
+
+fn base_name(path: &str) -> String {
+    path.rsplit('/').next().unwrap_or(path).to_owned()
+}

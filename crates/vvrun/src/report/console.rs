@@ -1,0 +1,316 @@
+//! Lines on stdout as tests start and end, a live display on a terminal, and the summary.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use clap::builder::styling::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+
+use super::{Report, Row, log_tail, note, plain};
+use crate::cli::Cli;
+use crate::exec::lock;
+use crate::store::Outcome;
+use crate::{Status, time};
+
+const TAIL_LINES: usize = 20;
+const RUNNING_SHOWN: usize = 8;
+const PROBLEMS_SHOWN: usize = 50;
+
+/// The live display, which anything else that prints must step around.
+static PROGRESS: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+pub fn above_progress(print: impl FnOnce()) {
+    let bar = lock(&PROGRESS).clone();
+    match bar {
+        Some(bar) => bar.suspend(print),
+        None => print(),
+    }
+}
+
+/// Writes to stdout. A run goes on if nobody reads it.
+pub fn print(text: &str) {
+    above_progress(|| {
+        let is_coloured =
+            anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+        let text = if is_coloured {
+            text.to_owned()
+        } else {
+            anstream::adapter::strip_str(text).to_string()
+        };
+        let _ = io::stdout().write_all(text.as_bytes());
+    });
+}
+
+fn coloured_word(outcome: &Outcome) -> String {
+    let colour = match outcome.status {
+        Status::Pass if !outcome.is_flaky() => AnsiColor::Green,
+        Status::Fail | Status::Timeout => AnsiColor::Red,
+        _ => AnsiColor::Yellow,
+    };
+    let style = Style::new().fg_color(Some(colour.into()));
+    format!("{style}{:<7}{style:#}", outcome.word())
+}
+
+/// `pass 0:02 06/01 12:00:00`.
+fn result(outcome: &Outcome) -> String {
+    let has_run = outcome.started > 0.0;
+    let runtime = if has_run && outcome.status.is_finished() {
+        time::clock(outcome.seconds)
+    } else {
+        String::new()
+    };
+    let date = if has_run { time::date(outcome.started, "%m/%d %H:%M:%S") } else { String::new() };
+    format!("{} {runtime:>7} {date:<14}", coloured_word(outcome))
+}
+
+type Running = Arc<Mutex<BTreeMap<usize, (String, Instant)>>>;
+
+fn running_lines(running: &Running, most: usize) -> String {
+    let running = lock(running);
+    let mut all: Vec<_> = running.values().collect();
+    all.sort_by_key(|it| it.1);
+    let line = |it: &&(String, Instant)| {
+        format!("\n  {:>7} {}", time::clock(it.1.elapsed().as_secs_f64()), it.0)
+    };
+    let more = (all.len() > most).then(|| format!("\n  and {} more", all.len() - most));
+    all.iter().take(most).map(line).chain(more).collect()
+}
+
+/// The console during a run.
+pub struct Live {
+    total: usize,
+    ended: usize,
+    failed: usize,
+    is_quiet: bool,
+    start: Instant,
+    last_progress: Instant,
+    running: Running,
+    bar: Option<ProgressBar>,
+}
+
+impl Live {
+    pub fn new(total: usize, cli: &Cli) -> Self {
+        let (running, is_quiet) = (Running::default(), cli.run.quiet > 0);
+        let is_dumb =
+            std::env::var("TERM").is_ok_and(|it| it == "dumb") || std::env::var_os("CI").is_some();
+        let bar =
+            (io::stderr().is_terminal() && !is_dumb && !is_quiet && !cli.run.no_log && total > 0)
+                .then(|| {
+                    let shown = running.clone();
+                    let template = "[{elapsed_precise}] {bar:30} {pos}/{len} {msg}{running}";
+                    let style = ProgressStyle::with_template(template)
+                        .unwrap_or_else(|_| ProgressStyle::default_bar());
+                    let style = style.with_key(
+                        "running",
+                        move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
+                            let _ = out.write_str(&running_lines(&shown, RUNNING_SHOWN));
+                        },
+                    );
+                    let bar = ProgressBar::new(total as u64).with_style(style);
+                    bar.enable_steady_tick(Duration::from_millis(250));
+                    lock(&PROGRESS).insert(bar).clone()
+                });
+        if io::stdin().is_terminal() {
+            let shown = running.clone();
+            thread::spawn(move || answer_enter(&shown));
+        }
+        Self {
+            total,
+            ended: 0,
+            failed: 0,
+            is_quiet,
+            start: Instant::now(),
+            last_progress: Instant::now(),
+            running,
+            bar,
+        }
+    }
+
+    pub fn remark(&self, line: &str) {
+        if !self.is_quiet {
+            print(&format!("{line}\n"));
+        }
+    }
+
+    pub fn started(&mut self, test: usize, shown: String) {
+        if self.bar.is_none() {
+            self.remark(&format!("Starting: {shown}"));
+        }
+        lock(&self.running).insert(test, (shown, Instant::now()));
+    }
+
+    pub fn ended(&mut self, test: usize, shown: &str, outcome: &Outcome, log: Option<&Path>) {
+        lock(&self.running).remove(&test);
+        self.ended += 1;
+        self.failed += usize::from(outcome.status.is_failure());
+        let mut text = String::new();
+        if outcome.status == Status::NotRun {
+            super::warn(format_args!("{} is not run: {}", outcome.id, outcome.note));
+        } else if outcome.status.is_failure() || !self.is_quiet {
+            let _ = writeln!(text, "Finished: {} {shown}", result(outcome));
+        }
+        if outcome.status.is_failure() {
+            let tail = log.map(|log| log_tail(log, 4096)).unwrap_or_default();
+            let ours = if tail.starts_with("Starting test:") {
+                4
+            } else {
+                usize::from(tail.starts_with("vvrun: "))
+            };
+            let lines: Vec<&str> = tail.lines().skip(ours).collect();
+            for line in &lines[lines.len().saturating_sub(TAIL_LINES)..] {
+                let _ = writeln!(text, "    | {line}");
+            }
+            let _ = writeln!(text, "    {}", plain(&outcome.note));
+        }
+        if let Some(bar) = &self.bar {
+            bar.set_message(if self.failed > 0 {
+                format!("{} failed", self.failed)
+            } else {
+                String::new()
+            });
+            bar.inc(1);
+        } else if !self.is_quiet
+            && (self.ended == self.total || self.last_progress.elapsed().as_secs() >= 1)
+        {
+            self.last_progress = Instant::now();
+            let (percent, spent) = (
+                100.0 * self.ended as f64 / self.total as f64,
+                time::clock(self.start.elapsed().as_secs_f64()),
+            );
+            let _ = writeln!(
+                text,
+                "Progress: {}/{} {percent:.1}%, time = {spent}",
+                self.ended, self.total
+            );
+        }
+        print(&text);
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        lock(&PROGRESS).take().inspect(ProgressBar::finish_and_clear);
+    }
+}
+
+fn answer_enter(running: &Running) {
+    use rustix::event::{PollFd, PollFlags, poll};
+    let stdin = io::stdin();
+    while rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&stdin, PollFlags::IN)], None))
+        .is_ok()
+    {
+        // Reading the terminal from the background would stop the whole run.
+        if rustix::termios::tcgetpgrp(&stdin) != Ok(rustix::process::getpgrp()) {
+            thread::sleep(Duration::from_secs(1));
+        } else if stdin.read_line(&mut String::new()).is_ok_and(|length| length > 0) {
+            note(format_args!("Running:{}", running_lines(running, usize::MAX)));
+        } else {
+            return;
+        }
+    }
+}
+
+/// The block of counts, from each test's result word and each skip's reason.
+pub fn counts<'a>(
+    title: &str,
+    tests: impl Iterator<Item = (&'static str, Option<&'a str>)>,
+    faults: usize,
+) -> String {
+    let (mut words, mut reasons) = (BTreeMap::new(), BTreeMap::new());
+    for (word, reason) in tests {
+        *words.entry(word).or_insert(0) += 1;
+        reason.inspect(|&reason| *reasons.entry(reason).or_insert(0) += 1);
+    }
+    let count = |word: &str| words.get(word).copied().unwrap_or(0);
+    let completed = ["pass", "flaky", "diff", "fail", "timeout"];
+    let mut text =
+        format!("{title}:\n    completed: {}\n", completed.map(count).iter().sum::<usize>());
+    for word in completed.into_iter().filter(|it| count(it) > 0) {
+        let _ = writeln!(text, "        {} {word}", count(word));
+    }
+    let others = [
+        ("header errors", faults),
+        ("notdone", count("notdone")),
+        ("notrun", count("notrun")),
+        ("skipped", count("skip")),
+    ];
+    for (label, count) in others.into_iter().filter(|it| it.1 > 0) {
+        let _ = writeln!(text, "    {label}: {count}");
+    }
+    for (reason, count) in reasons {
+        let _ = writeln!(text, "        {count} due to \"{}\"", plain(reason));
+    }
+    text + &format!("    total: {}\n", words.values().sum::<usize>() + faults)
+}
+
+/// The tests that need attention, or all of them, and then the counts.
+pub fn summary(report: &Report<'_>, directory: &Path, cli: &Cli) {
+    let flags = &cli.report;
+    let lists_all = cli.run.verbose > 0 || flags.show_timeouts || !flags.sort.is_empty();
+    let is_listed = |row: &&Row| match row.entry.skip {
+        Some(_) => cli.run.verbose > 1,
+        None => lists_all || row.is_bad() || row.outcome.is_flaky(),
+    };
+    let mut rows: Vec<&Row> = report.rows.iter().filter(is_listed).collect();
+    let letters = flags.sort.concat();
+    rows.sort_by(|a, b| {
+        let by = |letter| match letter {
+            'n' => a.entry.name.cmp(&b.entry.name),
+            'x' => a.entry.directory.cmp(&b.entry.directory),
+            't' => a.outcome.seconds.total_cmp(&b.outcome.seconds),
+            'd' => a.outcome.started.total_cmp(&b.outcome.started),
+            's' => a.outcome.word().cmp(b.outcome.word()),
+            _ => std::cmp::Ordering::Equal,
+        };
+        letters
+            .chars()
+            .chain(['x'])
+            .map(by)
+            .find(|it| it.is_ne())
+            .unwrap_or(std::cmp::Ordering::Equal)
+    });
+    if letters.contains('r') {
+        rows.reverse();
+    } else if !lists_all {
+        rows.sort_by_key(|row| !row.status().is_failure());
+    }
+    let shown = |row: &Row| plain(&directory.join(row.entry.shown()).to_string_lossy());
+    let most = if lists_all { usize::MAX } else { PROBLEMS_SHOWN };
+    let mut text = "\n".to_owned();
+    for row in rows.iter().take(most) {
+        let limit = if flags.show_timeouts {
+            format!(" {:>8}", time::clock(row.entry.timeout as f64))
+        } else {
+            String::new()
+        };
+        let needs_note = !row.status().is_failure() && !row.outcome.note.is_empty();
+        let why =
+            if needs_note { format!(" ({})", plain(&row.outcome.note)) } else { String::new() };
+        let _ = writeln!(text, "{}{limit} {}{why}", result(&row.outcome), shown(row));
+    }
+    if rows.len() > most {
+        let _ = writeln!(text, "and {} more; -v lists them all", rows.len() - most);
+    }
+    for fault in &report.origin.faults {
+        let _ = writeln!(text, "error   {}", plain(&fault.subject));
+    }
+    if let Some(count) = flags.slowest {
+        let mut rows: Vec<&Row> = report.rows.iter().filter(|row| row.has_run()).collect();
+        rows.sort_by(|a, b| b.outcome.seconds.total_cmp(&a.outcome.seconds));
+        text.push_str("Slowest tests:\n");
+        for row in rows.iter().take(count) {
+            let _ = writeln!(text, "    {:>9.3} s {}", row.outcome.seconds, shown(row));
+        }
+    }
+    let states = report.rows.iter().map(|row| {
+        (row.outcome.word(), (row.status() == Status::Skip).then_some(&*row.outcome.note))
+    });
+    text += &counts("Summary", states, report.origin.faults.len());
+    let name = if directory.as_os_str().is_empty() { &report.results.root } else { directory };
+    print(&format!("{text}Test directory: {}\n", name.display()));
+}

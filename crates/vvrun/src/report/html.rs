@@ -1,0 +1,54 @@
+//! One self-contained page. The results go in as JSON, and the page's script sets them as text.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde_json::{Value as Json, json};
+
+use super::{Report, Row, host_name};
+use crate::time;
+
+/// The bytes that all logs may take together, so that a run full of failures still opens quickly.
+const ALL_LOG_BYTES: u64 = 8 << 20;
+
+pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
+    let failures = report.rows.iter().filter(|row| row.is_bad() && row.has_run()).count() as u64;
+    let log_bytes = (ALL_LOG_BYTES / failures.max(1)).clamp(512, 32 << 10);
+    let test = |row: &Row| {
+        let Row { entry, outcome } = row;
+        let family = format!(
+            "{}{}",
+            &entry.path[..entry.path.rfind('/').map_or(0, |it| it + 1)],
+            entry.name
+        );
+        json!({
+            "id": entry.id,
+            "family": family,
+            "result": outcome.word(),
+            "started": outcome.started,
+            "seconds": outcome.seconds,
+            "parameters": entry.parameters,
+            "keywords": entry.keywords,
+            "note": outcome.note,
+            "log": if row.is_bad() { report.log_tail(row, log_bytes) } else { String::new() },
+        })
+    };
+    let faults = report.origin.faults.iter().map(|fault| {
+        json!({"id": fault.subject, "family": "", "result": "error", "started": 0, "seconds": 0,
+               "parameters": [], "keywords": [], "note": "header error", "log": fault.message})
+    });
+    let (start, end) = report.span();
+    let run = json!({
+        "title": report.settings.label(),
+        "facts": format!("{} on {}, {}", time::date(start, "%Y-%m-%d %H:%M %Z"), host_name(), time::clock(end - start)),
+        "started": start,
+    });
+    // Without `<`, nothing in the data can end its element.
+    let inert = |value: Json| value.to_string().replace('<', "\\u003c");
+    let (top, bottom) = include_str!("page.html").split_once("DATA").unwrap_or_default();
+    write!(out, "{}[{}", top.replace("/*STYLE*/", include_str!("page.css")), inert(run))?;
+    for test in faults.chain(report.rows.iter().map(test)) {
+        write!(out, ",\n{}", inert(test))?;
+    }
+    Ok(write!(out, "]{}", bottom.replace("/*SCRIPT*/", include_str!("page.js")))?)
+}

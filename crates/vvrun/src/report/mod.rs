@@ -1,0 +1,166 @@
+//! Shows results: on the console, and in the formats that other tools read.
+
+mod cdash;
+pub mod console;
+mod gitlab;
+mod html;
+mod json;
+mod junit;
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+pub use cdash::Cdash;
+use clap::builder::styling::{AnsiColor, Style};
+
+use crate::settings::Settings;
+use crate::store::list::{Entry, Origin};
+use crate::store::{Outcome, Results};
+use crate::{Status, cli, files};
+
+/// A test and its state.
+pub struct Row {
+    pub entry: Entry,
+    pub outcome: Outcome,
+}
+
+impl Row {
+    /// A test that was left out counts as a skip, whatever is stored about it.
+    pub fn new(entry: Entry, stored: Option<&Outcome>) -> Self {
+        let outcome = match (&entry.skip, stored) {
+            (Some(reason), _) => Outcome::new("", Status::Skip, reason),
+            (None, stored) => stored.cloned().unwrap_or_default(),
+        };
+        Self { entry, outcome }
+    }
+
+    pub fn status(&self) -> Status {
+        self.outcome.status
+    }
+
+    /// Whether it keeps the run from succeeding.
+    pub fn is_bad(&self) -> bool {
+        self.status().exit_bit() != 0
+    }
+
+    fn has_run(&self) -> bool {
+        self.outcome.started > 0.0
+    }
+}
+
+/// Everything that a report may say.
+pub struct Report<'a> {
+    pub rows: Vec<Row>,
+    pub origin: Origin,
+    pub results: &'a Results,
+    pub settings: &'a Settings,
+    pub python: &'a str,
+}
+
+impl Report<'_> {
+    pub fn log(&self, row: &Row) -> PathBuf {
+        self.results.root.join(&row.entry.directory).join(&row.entry.log)
+    }
+
+    /// The end of a test's log, if it has run.
+    fn log_tail(&self, row: &Row, bytes: u64) -> String {
+        if row.has_run() { log_tail(&self.log(row), bytes) } else { String::new() }
+    }
+
+    /// The sum that `--encode-exit-status` gives. A fault of the suite is a failure.
+    pub fn exit_bits(&self) -> u8 {
+        let faults = if self.origin.faults.is_empty() { 0 } else { Status::Fail.exit_bit() };
+        self.rows.iter().fold(faults, |bits, row| bits | row.status().exit_bit())
+    }
+
+    fn count(&self, status: Status) -> usize {
+        self.rows.iter().filter(|row| row.status() == status).count()
+    }
+
+    /// When the run started, and when its last test ended.
+    fn span(&self) -> (f64, f64) {
+        let ends = self.rows.iter().map(|row| row.outcome.started + row.outcome.seconds);
+        (self.origin.started, ends.fold(self.origin.started, f64::max))
+    }
+
+    /// Writes each file that the flags ask for. One that fails does not keep the others back.
+    pub fn write(&self, flags: &cli::Report) -> Vec<Result<()>> {
+        type Writer = fn(&Report<'_>, &mut dyn Write) -> Result<()>;
+        let formats: [(_, Writer); 3] =
+            [(&flags.junit, junit::write), (&flags.json, json::write), (&flags.html, html::write)];
+        let written = formats.into_iter().filter_map(|(path, write)| {
+            Some(files::replace(path.as_ref()?, |out| write(self, out)))
+        });
+        let gitlab = flags.gitlab.iter().map(|target| gitlab::publish(self, target));
+        written
+            .chain(gitlab)
+            .chain(flags.cdash.iter().map(|cdash| cdash.publish(self, flags)))
+            .collect()
+    }
+
+    fn directory_name(&self) -> String {
+        self.results.root.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+/// The last `bytes` of a file as [`plain`] text, or nothing if it cannot be read.
+pub fn log_tail(path: &Path, bytes: u64) -> String {
+    let read = || {
+        let mut file = File::open(path)?;
+        let skipped = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
+        let mut tail = if skipped > 0 {
+            format!("[{skipped} earlier bytes left out]\n").into_bytes()
+        } else {
+            Vec::new()
+        };
+        file.take(bytes).read_to_end(&mut tail)?;
+        std::io::Result::Ok(plain(&String::from_utf8_lossy(&tail)))
+    };
+    read().unwrap_or_default()
+}
+
+/// Text without colour codes, control characters, or characters that XML forbids.
+fn plain(text: &str) -> String {
+    // A line at a time, so that an escape that is never closed hides only the rest of its line.
+    let lines = text
+        .split('\n')
+        .map(|line| anstream::adapter::strip_str(line.trim_end_matches('\r')).to_string());
+    let is_unsafe = |it: char| {
+        it.is_control() && !matches!(it, '\n' | '\t') || matches!(it, '\u{fffe}' | '\u{ffff}')
+    };
+    lines.collect::<Vec<_>>().join("\n").replace('\r', "\n").replace(is_unsafe, "\u{fffd}")
+}
+
+/// Text as the content of an XML element or attribute.
+fn xml(text: &str) -> String {
+    plain(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}
+
+fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
+/// Writes a line to stderr.
+pub fn note(text: impl Display) {
+    console::above_progress(|| drop(writeln!(anstream::stderr().lock(), "{text}")));
+}
+
+fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    note(format_args!("{style}{label}{style:#}: {text}"));
+}
+
+pub fn warn(text: impl Display) {
+    labelled("warning", AnsiColor::Yellow, text);
+}
+
+pub fn error(text: impl Display) {
+    labelled("error", AnsiColor::Red, text);
+}

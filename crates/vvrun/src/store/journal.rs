@@ -1,0 +1,223 @@
+//! The append-only record of what tests did. The last line about a test wins.
+//!
+//! Each line is written whole by one call. A line that a crash or a full disk cut short is not
+//! valid JSON, so readers pass over it, and the next writer starts a new line.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Format;
+use crate::{Status, files};
+
+const FORMAT: Format = Format { name: "vvrun-journal", version: 1 };
+
+/// The line that closes a batch job's journal.
+const END: &[u8] = b"{\"end\":true}\n";
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The state of one test.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub id: String,
+    pub status: Status,
+    /// Seconds since 1970.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub started: f64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seconds: f64,
+    /// The exit status, or 256 less a signal's number.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exit: Option<i32>,
+    /// How many runs failed before this one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retries: u64,
+    /// A digest of what the result rests on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inputs: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timeout: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub command: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cores: Vec<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub devices: Vec<u64>,
+    /// Why it ended so, where the status does not say.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub note: String,
+}
+
+impl Outcome {
+    pub fn new(id: &str, status: Status, note: impl Into<String>) -> Self {
+        Self { id: id.to_owned(), status, note: note.into(), ..Self::default() }
+    }
+
+    /// Whether it passed only when tried again.
+    pub fn is_flaky(&self) -> bool {
+        self.status == Status::Pass && self.retries > 0
+    }
+
+    pub fn word(&self) -> &'static str {
+        if self.is_flaky() { "flaky" } else { self.status.word() }
+    }
+}
+
+/// The one writer of a journal.
+pub struct Journal {
+    file: File,
+    path: PathBuf,
+    is_at_line_start: bool,
+}
+
+impl Journal {
+    pub fn open(path: &Path) -> Result<Self> {
+        if path.metadata().map_or(true, |it| it.len() == 0) {
+            files::replace(path, |out| FORMAT.write(out, ()))?;
+        }
+        let open = || {
+            let file = File::options().read(true).append(true).open(path)?;
+            let mut last = [0];
+            file.read_exact_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+            std::io::Result::Ok(Self {
+                file,
+                path: path.to_owned(),
+                is_at_line_start: last == *b"\n",
+            })
+        };
+        open().with_context(|| format!("cannot open {}", path.display()))
+    }
+
+    pub fn append(&mut self, outcome: &Outcome) -> Result<()> {
+        let mut line = serde_json::to_vec(outcome)?;
+        line.push(b'\n');
+        self.write(&line)?;
+        // A power cut may cost only results that are quick to get again.
+        if outcome.seconds >= 1.0 { self.sync() } else { Ok(()) }
+    }
+
+    pub fn end(&mut self) -> Result<()> {
+        self.write(END)?;
+        self.sync()
+    }
+
+    fn write(&mut self, line: &[u8]) -> Result<()> {
+        let fresh_line: &[u8] = if self.is_at_line_start { b"" } else { b"\n" };
+        let written = self.file.write_all(&[fresh_line, line].concat());
+        self.is_at_line_start = written.is_ok();
+        written.with_context(|| format!("cannot write {}", self.path.display()))
+    }
+
+    fn sync(&self) -> Result<()> {
+        self.file.sync_data().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+/// Follows a journal that may not exist yet and may be growing.
+pub struct Tail {
+    path: PathBuf,
+    offset: u64,
+    pub has_ended: bool,
+}
+
+impl Tail {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, offset: 0, has_ended: false }
+    }
+
+    /// Gives the outcomes on the whole lines written since the last call.
+    pub fn read(&mut self, mut take: impl FnMut(Outcome)) -> Result<()> {
+        let mut read = || {
+            // Opening anew is what makes NFS show another machine's writes.
+            let mut file = match File::open(&self.path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+                file => BufReader::new(file?),
+            };
+            file.seek(SeekFrom::Start(self.offset))?;
+            let mut line = Vec::new();
+            while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+                if self.offset == 0 {
+                    FORMAT.check::<serde::de::IgnoredAny>(&line)?;
+                } else if let Ok(outcome) = serde_json::from_slice(&line) {
+                    take(outcome);
+                }
+                self.has_ended |= line == END;
+                self.offset += line.len() as u64;
+                line.clear();
+            }
+            anyhow::Ok(())
+        };
+        read().with_context(|| format!("cannot read {}", self.path.display()))
+    }
+}
+
+/// A test's latest outcome.
+#[derive(Debug)]
+pub struct Stored {
+    pub outcome: Outcome,
+    /// Its place in the journal, which orders results without trusting any clock.
+    pub sequence: u64,
+    /// The runtime of its latest telling run.
+    pub runtime: Option<f64>,
+}
+
+/// The latest outcome of each test.
+#[derive(Debug, Default)]
+pub struct History {
+    latest: HashMap<String, Stored>,
+    pub length: u64,
+}
+
+impl History {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        let mut history = Self::default();
+        Tail::new(path).read(|outcome| history.add(outcome))?;
+        Ok(history)
+    }
+
+    pub fn add(&mut self, outcome: Outcome) {
+        let earlier = self.get(&outcome.id).and_then(|it| it.runtime);
+        let runtime = match outcome.status {
+            Status::Pass | Status::Diff | Status::Timeout => Some(outcome.seconds),
+            Status::Fail => earlier.or(Some(outcome.seconds)),
+            _ => earlier,
+        };
+        self.length += 1;
+        self.latest.insert(outcome.id.clone(), Stored { outcome, sequence: self.length, runtime });
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Stored> {
+        self.latest.get(id)
+    }
+
+    pub fn status(&self, id: &str) -> Status {
+        self.get(id).map_or(Status::NotRun, |it| it.outcome.status)
+    }
+}
+
+#[test]
+fn a_journal_cut_at_any_byte_keeps_its_whole_lines_and_takes_more() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("journal");
+    let mut journal = Journal::open(&path).unwrap();
+    let header = path.metadata().unwrap().len() as usize;
+    for id in ["a", "é\n\""] {
+        journal.append(&Outcome::new(id, Status::Pass, "")).unwrap();
+    }
+    let whole = std::fs::read(&path).unwrap();
+    for cut in header..=whole.len() {
+        std::fs::write(&path, &whole[..cut]).unwrap();
+        Journal::open(&path).unwrap().append(&Outcome::new("next", Status::Diff, "")).unwrap();
+        let history = History::read(path.clone()).unwrap();
+        let records = whole[header..cut].iter().filter(|&&it| it == b'}').count() as u64;
+        assert_eq!((history.length, history.status("next")), (records + 1, Status::Diff));
+    }
+}

@@ -1,0 +1,343 @@
+//! What the directives of a file mean for one of its test names.
+
+use std::sync::Arc;
+
+use super::generator::generate;
+use super::scan::TestFile;
+use super::sweep::{Group, Sweep, close_up_commas, comment_lookalike};
+use crate::expr::{Binding, Comparison, Expr, Slash, Wildcard, is_word};
+use crate::header::{self, Attribute, Directive, Keyword, Place, Problem};
+use crate::settings::Session;
+use crate::{Accept, Status, time};
+
+const MAX_INSTANCES: f64 = 1e6;
+const MAX_NAMES: usize = 1000;
+
+/// Values that each apply to the instances whose parameters pass a filter.
+#[derive(Debug)]
+pub struct Filtered<T>(Vec<(Vec<Expr<Comparison>>, T)>);
+
+impl<T> Default for Filtered<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Filtered<T> {
+    fn add(&mut self, directive: &Directive, values: impl IntoIterator<Item = T>) {
+        self.0.extend(values.into_iter().map(|value| (directive.for_parameters.clone(), value)));
+    }
+
+    pub fn with<'a>(&'a self, parameters: &[Binding<'_>]) -> impl Iterator<Item = &'a T> {
+        let applies =
+            |filters: &[Expr<Comparison>]| filters.iter().all(|it| it.holds_with(parameters));
+        self.0.iter().filter(move |it| applies(&it.0)).map(|it| &it.1)
+    }
+}
+
+/// A file to link or copy, and its new name if it gets one.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct WorkingFile {
+    pub source: String,
+    pub target: Option<String>,
+    pub is_copy: bool,
+}
+
+/// The second script of a test: for its analysis, or for its baseline.
+#[derive(Clone, Debug)]
+pub enum Invocation {
+    /// The test's own script, with this argument.
+    Flag(String),
+    Script(String),
+}
+
+impl Invocation {
+    fn new(value: &str) -> Self {
+        if value.starts_with('-') { Self::Flag(value.into()) } else { Self::Script(value.into()) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    pub pattern: String,
+    pub accept: Accept,
+    /// The least and the most matches allowed.
+    pub expect: (usize, usize),
+}
+
+impl Dependency {
+    pub fn plain(pattern: &str) -> Self {
+        Self { pattern: pattern.to_owned(), accept: Accept::PASS_OR_DIFF, expect: (1, usize::MAX) }
+    }
+
+    fn parse(
+        patterns: &str,
+        attributes: &[Attribute],
+        place: &Place,
+    ) -> Result<Vec<Self>, Problem> {
+        let accept = match header::attribute(attributes, "result") {
+            None => Accept::PASS_OR_DIFF,
+            Some("*") => Accept::ANYTHING,
+            Some(text) => {
+                let results: Expr<Status> = place.expression(text, Slash::Allowed)?;
+                Accept::all_that(|status| results.holds(|word| *word == status))
+            }
+        };
+        let expect = match header::attribute(attributes, "expect").unwrap_or("+") {
+            "+" => (1, usize::MAX),
+            "*" => (0, usize::MAX),
+            "?" => (0, 1),
+            count => count.parse().map(|count| (count, count)).map_err(|_| {
+                place.error(count, format!("`expect` is `+`, `*`, `?` or a count, not `{count}`"))
+            })?,
+        };
+        Ok(patterns
+            .split_whitespace()
+            .map(|it| Self { accept, expect, ..Self::plain(it) })
+            .collect())
+    }
+}
+
+/// All the instances of one test name, and its analyze test.
+#[derive(Debug, Default)]
+pub struct Family {
+    pub file: Arc<TestFile>,
+    pub name: String,
+    pub sweep: Sweep,
+    pub analyze: Option<Invocation>,
+    /// Why it can never run.
+    pub disabled: Option<String>,
+    pub platforms: Vec<Expr<Wildcard>>,
+    pub options: Vec<Expr<Wildcard>>,
+    pub keywords: Filtered<String>,
+    pub timeouts: Filtered<f64>,
+    pub depends: Filtered<Dependency>,
+    pub working_files: Filtered<WorkingFile>,
+    pub baseline_copies: Filtered<(String, String)>,
+    pub baseline_scripts: Filtered<Invocation>,
+    pub preloads: Filtered<String>,
+    pub sources: Vec<String>,
+    /// The first word of each generator, which may be a file beside the test.
+    pub generators: Vec<String>,
+}
+
+impl Family {
+    /// The families that a header declares.
+    pub fn all(
+        file: &Arc<TestFile>,
+        directives: &[Directive],
+        session: &Session,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<Vec<Self>, Problem> {
+        let mut families: Vec<Self> = Vec::new();
+        for directive in directives.iter().filter(|it| it.keyword == Keyword::TestName) {
+            if families.len() == MAX_NAMES {
+                return Err(
+                    directive.error("", format!("a file may declare at most {MAX_NAMES} tests"))
+                );
+            }
+            let (name, depends) = declared_name(directive)?;
+            let at = families.iter().position(|it| it.name == name).unwrap_or_else(|| {
+                families.push(Self {
+                    file: file.clone(),
+                    name: name.to_owned(),
+                    ..Self::default()
+                });
+                families.len() - 1
+            });
+            families[at].depends.add(directive, depends);
+        }
+        if families.is_empty() {
+            families.push(Self {
+                file: file.clone(),
+                name: file.stem().to_owned(),
+                ..Self::default()
+            });
+        }
+        let mut count = 0.0;
+        for family in &mut families {
+            let name = [family.name.clone()];
+            let own =
+                || directives.iter().filter(|it| it.for_tests.iter().all(|it| it.holds_for(&name)));
+            own().try_for_each(|directive| family.apply(directive, session, warnings))?;
+            family.sweep.finish(&session.settings.forced)?;
+            let analyze = own().rfind(|it| it.keyword == Keyword::Analyze);
+            if let Some(analyze) = analyze.filter(|_| family.sweep.groups.is_empty()) {
+                return Err(analyze.error("", "an analyze test needs a test that has parameters"));
+            }
+            count += family.sweep.count();
+        }
+        match families.iter().flat_map(|it| &it.sweep.groups).last() {
+            Some(group) if count > MAX_INSTANCES => {
+                let message = format!(
+                    "the header expands to {count} instances; the limit is {MAX_INSTANCES}"
+                );
+                Err(group.place.error("", message))
+            }
+            _ => Ok(families),
+        }
+    }
+
+    fn apply(
+        &mut self,
+        directive: &Directive,
+        session: &Session,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<(), Problem> {
+        let words = || directive.value.split_whitespace();
+        match directive.keyword {
+            Keyword::TestName | Keyword::Include => {}
+            Keyword::Parameterize => self.sweep.add(match directive.attribute("generator") {
+                Some(_) => {
+                    self.generators.extend(
+                        words().next().filter(|it| !it.starts_with('/')).map(str::to_owned),
+                    );
+                    generate(directive, &self.name, &self.file.directory(), session)?
+                }
+                None => Group::parse(directive, warnings)?,
+            })?,
+            Keyword::Analyze => self.analyze = Some(Invocation::new(directive.required()?)),
+            Keyword::DependsOn => {
+                let depends = Dependency::parse(
+                    directive.required()?,
+                    &directive.attributes,
+                    &directive.place,
+                )?;
+                self.depends.add(directive, depends);
+            }
+            Keyword::Keywords => {
+                if let Some(bad) = words().find(|it| !is_word(it)) {
+                    let message = format!("`{bad}` cannot be a keyword; part keywords with blanks");
+                    return Err(directive.error(bad, message));
+                }
+                warnings.extend(comment_lookalike(directive, &directive.value));
+                self.keywords.add(directive, words().map(str::to_owned));
+            }
+            Keyword::Enable => self.enable(directive)?,
+            Keyword::SkipIf => {
+                let expression = directive.required()?;
+                let holds = session.python.holds(expression).map_err(|error| {
+                    directive.error(expression, format!("`skipif` cannot be evaluated: {error:#}"))
+                })?;
+                let reason = directive.attribute("reason").filter(|it| !it.is_empty());
+                if holds {
+                    self.disabled = Some(reason.unwrap_or("skipif expression is true").to_owned());
+                }
+            }
+            Keyword::Timeout => {
+                let seconds = time::parse_seconds(directive.required()?);
+                self.timeouts
+                    .add(directive, [seconds.map_err(|it| directive.error(&directive.value, it))?]);
+            }
+            Keyword::Link | Keyword::Copy => {
+                let is_copy = directive.keyword == Keyword::Copy;
+                let file = |source, target| WorkingFile { source, target, is_copy };
+                let files: Vec<_> = match directive.attribute("rename") {
+                    Some(_) => {
+                        pairs(directive)?.into_iter().map(|it| file(it.0, Some(it.1))).collect()
+                    }
+                    None => words()
+                        .map(|it| Ok(file(relative(directive, it)?, None)))
+                        .collect::<Result<_, _>>()?,
+                };
+                self.working_files.add(directive, files);
+            }
+            Keyword::Sources => self.sources.extend(words().map(str::to_owned)),
+            Keyword::Baseline => match Invocation::new(directive.required()?) {
+                Invocation::Script(it) if it.contains(',') => {
+                    self.baseline_copies.add(directive, pairs(directive)?)
+                }
+                script => self.baseline_scripts.add(directive, [script]),
+            },
+            Keyword::Preload => self.preloads.add(directive, [directive.value.clone()]),
+        }
+        Ok(())
+    }
+
+    fn enable(&mut self, directive: &Directive) -> Result<(), Problem> {
+        for (name, text) in &directive.attributes {
+            let conditions =
+                if name.starts_with("platform") { &mut self.platforms } else { &mut self.options };
+            conditions.push(directive.place.expression(text, Slash::Allowed)?);
+        }
+        let message = match &*directive.value.to_lowercase() {
+            "" | "true" => return Ok(()),
+            "false" if directive.attributes.is_empty() => {
+                self.disabled = Some("disabled".to_owned());
+                return Ok(());
+            }
+            "false" => "`enable : false` cannot have a platform or option condition",
+            _ => "the value of `enable` is `true` or `false`",
+        };
+        Err(directive.error(&directive.value, message))
+    }
+}
+
+/// Reads `name` or `name (depends on=a, result=..., expect=...)`.
+fn declared_name(directive: &Directive) -> Result<(&str, Vec<Dependency>), Problem> {
+    let value = directive.required()?;
+    let (name, rest) = value
+        .split_at(value.find(|it: char| it == '(' || it.is_whitespace()).unwrap_or(value.len()));
+    if !is_word(name) {
+        return Err(directive.error(name, format!("`{name}` cannot name a test")));
+    }
+    let (attributes, rest) = header::attributes(rest, &directive.place)?;
+    if !rest.is_empty() && !rest.starts_with('#') {
+        return Err(directive.error(rest, "a `testname` directive declares one name"));
+    }
+    if let Some((name, _)) =
+        attributes.iter().find(|it| !matches!(&*it.0, "depends on" | "result" | "expect"))
+    {
+        let message =
+            format!("a test name takes `depends on`, `result` and `expect`, not `{name}`");
+        return Err(directive.error(name, message));
+    }
+    let patterns = header::attribute(&attributes, "depends on").unwrap_or_default();
+    Ok((name, Dependency::parse(patterns, &attributes, &directive.place)?))
+}
+
+fn relative(directive: &Directive, path: &str) -> Result<String, Problem> {
+    if path.starts_with('/') {
+        return Err(directive.error(path, "the path must be relative to the test file"));
+    }
+    Ok(path.to_owned())
+}
+
+fn pairs(directive: &Directive) -> Result<Vec<(String, String)>, Problem> {
+    let pair = |text: &str| match text.split(',').collect::<Vec<_>>()[..] {
+        [source, target] if !source.is_empty() && !target.is_empty() => {
+            Ok((relative(directive, source)?, relative(directive, target)?))
+        }
+        _ => Err(directive.error(text, format!("`{text}` is not a pair `source,target`"))),
+    };
+    close_up_commas(&directive.value).split_whitespace().map(pair).collect()
+}
+
+/// Expands `$p`, `${p}` and `{$p}`, in one pass. `\$` is a dollar, and unknown names stay.
+pub fn substitute(text: &str, variables: &[(&str, &str)]) -> String {
+    let mut expanded = String::new();
+    let mut rest = text;
+    while let Some(next) = rest.chars().next() {
+        let form = |(open, close): (&str, &str)| {
+            let after_open = rest.strip_prefix(open)?;
+            let fits = variables.iter().filter_map(|&(name, value)| {
+                Some((value, after_open.strip_prefix(name)?.strip_prefix(close)?))
+            });
+            fits.min_by_key(|(_, after)| after.len())
+        };
+        let found = match rest.strip_prefix("\\$") {
+            Some(after) => Some(("$", after)),
+            None => [("${", "}"), ("{$", "}"), ("$", "")].into_iter().find_map(form),
+        };
+        let (piece, after) = found.unwrap_or_else(|| rest.split_at(next.len_utf8()));
+        expanded.push_str(piece);
+        rest = after;
+    }
+    expanded
+}
+
+#[test]
+fn each_form_of_variable_is_expanded_once() {
+    let variables = [("n", "$np"), ("np", "4")];
+    assert_eq!(substitute(r"$np.${n}.{$np}.\$np.$x.$np_a", &variables), "4.$np.4.$np.$x.4_a");
+}

@@ -1,0 +1,67 @@
+//! Lengths of time and dates, as people type and read them.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use jiff::{Timestamp, tz::TimeZone};
+
+/// Seconds since 1970.
+pub fn now() -> f64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0.0, |since| since.as_secs_f64())
+}
+
+/// Reads `90`, `1:30`, `1:00:00` or `1d 2h 30m 5s` as seconds, up to about thirty years.
+pub fn parse_seconds(text: &str) -> Result<f64, String> {
+    let number = |text: &str| text.trim().parse::<f64>().ok().filter(|it| it.is_finite());
+    let with_unit = |word: &str| {
+        let units = [('d', 86400.0), ('h', 3600.0), ('m', 60.0), ('s', 1.0)];
+        let unit = units.iter().find_map(|&(unit, size)| Some((word.strip_suffix(unit)?, size)));
+        let (count, size) = unit.unwrap_or((word, 1.0));
+        Some(number(count)? * size)
+    };
+    let seconds = match text.matches(':').count() {
+        0 if !text.trim().is_empty() => text.split_whitespace().map(with_unit).sum(),
+        1 | 2 => text.split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + number(part)?)),
+        _ => None,
+    };
+    seconds.map(|seconds: f64| seconds.min(1e9)).ok_or_else(|| {
+        format!("`{text}` is not a time; write seconds, MM:SS, H:MM:SS, or `1h 30m` with a blank")
+    })
+}
+
+/// `m:ss`, or `h:mm:ss` from an hour up.
+pub fn clock(seconds: f64) -> String {
+    match seconds as u64 {
+        whole @ ..3600 => format!("{}:{:02}", whole / 60, whole % 60),
+        whole => format!("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60),
+    }
+}
+
+/// A moment in the local zone, in a `strftime` layout.
+pub fn date(moment: f64, layout: &str) -> String {
+    let moment = Timestamp::from_second(moment as i64).unwrap_or_default();
+    moment.to_zoned_datetime(TimeZone::system()).strftime(layout).to_string()
+}
+
+/// Reads seconds since 1970, `2024-06-01`, `2024_06_01` or what `date` prints.
+pub fn parse_date(text: &str) -> Result<f64, String> {
+    let civil = |layout| {
+        let day = jiff::fmt::strtime::parse(layout, text).ok()?;
+        let time = day.to_date().ok()?.to_datetime(day.to_time().unwrap_or_default());
+        Some(TimeZone::system().to_timestamp(time).ok()?.as_second() as f64)
+    };
+    let layouts = ["%Y-%m-%d", "%Y_%m_%d", "%Y-%m-%d %H:%M:%S", "%a %b %e %H:%M:%S %Y"];
+    let moment = layouts.into_iter().find_map(civil).or_else(|| text.parse().ok());
+    moment.ok_or_else(|| format!("`{text}` is not a date; write YYYY-MM-DD or seconds since 1970"))
+}
+
+#[test]
+fn times_are_read_in_each_form() {
+    for (text, seconds) in
+        [("90", 90.0), ("1:30", 90.0), ("1:00:05", 3605.0), ("1d 2h 30m 5s", 95405.0), ("-1", -1.0)]
+    {
+        assert_eq!(parse_seconds(text), Ok(seconds));
+    }
+    for text in ["", "1h30m", "1:2:3:4", "inf", "ten", "1:"] {
+        assert!(parse_seconds(text).is_err(), "{text}");
+    }
+}

@@ -1,0 +1,1 @@
+"""Lets `import libvvtest` succeed. vvtest's own internals are not part of vvrun."""

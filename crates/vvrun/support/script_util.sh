@@ -1,0 +1,91 @@
+# Helpers for test scripts, read by vvtest_util.sh. They need only a POSIX shell.
+
+NUMCMDLINE=0
+CMDLINE_VARS=
+opt_analyze=0
+for _vvrun_word in ${1+"$@"}; do
+    NUMCMDLINE=$((NUMCMDLINE + 1))
+    eval "CMDLINE_$NUMCMDLINE=\$_vvrun_word"
+    CMDLINE_VARS="${CMDLINE_VARS:+$CMDLINE_VARS }CMDLINE_$NUMCMDLINE"
+    [ "$_vvrun_word" != --execute-analysis-sections ] || opt_analyze=1
+done
+
+# True if the script was given this argument.
+cmdline_option() {
+    _vvrun_at=0
+    while [ "$_vvrun_at" -lt "$NUMCMDLINE" ]; do
+        _vvrun_at=$((_vvrun_at + 1))
+        eval "_vvrun_word=\$CMDLINE_$_vvrun_at"
+        [ "$_vvrun_word" != "$1" ] || return 0
+    done
+    return 1
+}
+
+have_diff=0
+
+set_have_diff() {
+    have_diff=1
+}
+
+exit_diff() {
+    echo "*** exiting with a diff"
+    exit "$diff_exit_status"
+}
+
+if_diff_exit_diff() {
+    [ "$have_diff" = 0 ] || exit_diff
+}
+
+# Notes a diff if two files differ, or if one is missing.
+unixdiff() {
+    diff -- "$1" "$2" || {
+        printf '*** %s and %s differ\n' "$1" "$2"
+        set_have_diff
+    }
+}
+
+# Notes a diff if a file has more than so many lines, or is missing.
+nlinesdiff() {
+    [ -f "$1" ] && [ "$(grep -c '' <"$1")" -le "$2" ] || {
+        printf '*** %s is missing, or has more than %s lines\n' "$1" "$2"
+        set_have_diff
+    }
+}
+
+# Edits a file with sed. A link becomes a real file, so that the source it leads to is kept.
+sedfile() {
+    _vvrun_file=$1
+    shift
+    case $1 in
+        -*) ;;
+        *) for _vvrun_word; do shift; set -- "$@" -e "$_vvrun_word"; done ;;
+    esac
+    cp -p -- "$_vvrun_file" "$_vvrun_file.sed$$" &&
+        chmod -- u+w "$_vvrun_file.sed$$" &&
+        sed "$@" <"$_vvrun_file" >"$_vvrun_file.sed$$" &&
+        mv -f -- "$_vvrun_file.sed$$" "$_vvrun_file" || exit 1
+}
+
+analyze_only() {
+    [ "$is_analysis_only" = 1 ] || [ "$opt_analyze" = 1 ]
+}
+
+# Asks vvrun, so that scripts and headers read expressions alike. A bad one fails the test.
+_vvrun_holds() {
+    _vvrun_status=0
+    "$(cat "$VVTESTSRC/vvrun-path")" --internal holds "$@" || _vvrun_status=$?
+    [ "$_vvrun_status" -le 1 ] || exit 1
+    return "$_vvrun_status"
+}
+
+platform_expr() {
+    _vvrun_holds platform "$*" "$PLATFORM"
+}
+
+option_expr() {
+    _vvrun_holds option "$*" "$COMPILER" $OPTIONS
+}
+
+parameter_expr() {
+    _vvrun_with_parameters _vvrun_holds parameter "$*"
+}

@@ -1,0 +1,13 @@
+//! Runs the real command on generated suites.
+
+mod batch;
+mod dependencies;
+mod headers;
+mod plugins;
+mod processes;
+mod project;
+mod reports;
+mod reruns;
+mod scripts;
+mod selection;
+mod slurm;

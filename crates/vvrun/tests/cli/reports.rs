@@ -1,0 +1,209 @@
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::{env, thread};
+
+use base64::Engine;
+use roxmltree::Document;
+
+use crate::project::{Project, Running, skip};
+
+const MARKUP: &str = "</script><img src=x onerror=document.title=1>]]>&``` |";
+
+/// A finished run with each result, and markup in a name and a log.
+fn awkward_run() -> Project {
+    let mut project = Project::new();
+    project.environment.push(("SECRET", "hunter2".into()));
+    project.file(
+        "noise",
+        [MARKUP.as_bytes(), b"\x1b[31mred\x1b[0m \x00\x07\xff\xef\xbf\xbf\n"].concat(),
+    );
+    project.test("<b>&\"|", "", r#"cat "$P/noise"; exit 1"#).test(
+        "grid",
+        "parameterize : x = 0 64\nparameterize : y = a b",
+        "exit $x",
+    );
+    project.test("off", "enable = false", "").test("blocked", "depends on : off", "").test(
+        "broken",
+        "timeout : soon",
+        "",
+    );
+    project.run("").exits(1);
+    project
+}
+
+#[test]
+fn junit_and_json_are_valid_and_hold_no_secret() {
+    let project = awkward_run();
+    project.run("-i --junit j.xml --json j.json").exits(1);
+    let text = project.read("j.xml");
+    let document = Document::parse(&text).unwrap();
+    let cases = document.descendants().filter(|it| it.has_tag_name("testcase"));
+    let kinds: Vec<_> = cases
+        .map(|it| {
+            format!(
+                "{} {}",
+                it.attribute("name").unwrap(),
+                it.first_element_child().unwrap().tag_name().name()
+            )
+        })
+        .collect();
+    for kind in [
+        "<b>&\"| failure",
+        "grid.x=64.y=a failure",
+        "grid.x=0.y=a system-out",
+        "off skipped",
+        "blocked error",
+        "broken.vvt failure",
+    ] {
+        assert!(kinds.iter().any(|it| it == kind), "{kind}: {kinds:?}");
+    }
+    assert!(
+        document
+            .descendants()
+            .any(|it| it.text().is_some_and(|it| it.contains(&format!("{MARKUP}red"))))
+    );
+    assert!(
+        text.contains(r#"tests="8" failures="4" errors="1" skipped="1""#)
+            && text.contains("vvtest.TestResults_Linux")
+    );
+
+    let json = project.json("");
+    let case = &json["tests"]["cases"][0];
+    let log =
+        base64::engine::general_purpose::STANDARD.decode(case["log"].as_str().unwrap()).unwrap();
+    assert!(
+        String::from_utf8(miniz_oxide::inflate::decompress_to_vec_zlib(&log).unwrap())
+            .unwrap()
+            .contains(MARKUP)
+    );
+    assert_eq!(
+        (&json["tests"]["diff"], &json["returncode"], &case["returncode"]),
+        (&2.into(), &38.into(), &1.into())
+    );
+    assert!(!text.contains("hunter2") && !project.read("j.json").contains("hunter2"));
+}
+
+#[test]
+fn gitlab_pages_keep_text_in_code_and_can_be_pushed() {
+    let project = awkward_run();
+    project.run("-i --gitlab pages").exits(1);
+    let index = project.read("pages/README.md");
+    assert!(index.contains("| `<b>&\"\\|` | 0:0") && index.matches("[log](").count() == 3);
+    let page = index.split("[log](").nth(1).unwrap().split(')').next().unwrap();
+    assert!(project.read(&format!("pages/{page}")).contains("````text\nStarting test"));
+    let git =
+        |line: &str| Running::start(project.program("git").args(line.split(' '))).wait().exits(0);
+    git("init --quiet --bare remote.git");
+    project.run("-i --gitlab remote.git").says("pushed the results");
+    git("-C remote.git log --all --stat").says("README.md");
+}
+
+/// A server that answers one request with `reply`, and returns the request's first line and body.
+fn serve(reply: &'static str) -> (u16, thread::JoinHandle<(String, String)>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let server = thread::spawn(move || {
+        let mut stream = BufReader::new(listener.accept().unwrap().0);
+        let head: Vec<String> =
+            stream.by_ref().lines().map(Result::unwrap).take_while(|it| !it.is_empty()).collect();
+        let length = head
+            .iter()
+            .find_map(|it| it.strip_prefix("Content-Length: "))
+            .unwrap()
+            .parse()
+            .unwrap();
+        let mut body = String::new();
+        stream.by_ref().take(length).read_to_string(&mut body).unwrap();
+        write!(
+            stream.get_mut(),
+            "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{reply}",
+            reply.len()
+        )
+        .unwrap();
+        (head[0].clone(), body)
+    });
+    (port, server)
+}
+
+#[test]
+fn cdash_is_written_or_submitted() {
+    let project = awkward_run();
+    let (port, server) = serve("<cdash><status>OK</status></cdash>");
+    let spec = "date=2024-06-01, group=Nightly, site=here, name=a&b";
+    let output =
+        project.run(&format!("-i --cdash 'http://127.0.0.1:{port}/CDash, project=My app, {spec}'"));
+    assert_eq!(output.stderr, "");
+    let (request, body) = server.join().unwrap();
+    assert!(request.starts_with("PUT /CDash/submit.php?project=My%20app&"));
+    let document = Document::parse(&body).unwrap();
+    let site = ["BuildName", "BuildStamp", "Name"]
+        .map(|it| document.root_element().attribute(it).unwrap());
+    assert_eq!(site, ["a&b", "20240601-0000-Nightly", "here"]);
+    let statuses: Vec<_> = document.descendants().filter_map(|it| it.attribute("Status")).collect();
+    assert_eq!(statuses, ["failed", "notrun", "passed", "passed", "failed", "failed", "failed"]);
+    assert_eq!(body.matches("Attached File").count(), 3);
+    project.run("-i --cdash 'Test.xml, files=all'");
+    assert_eq!(project.read("Test.xml").matches("Attached File").count(), 5);
+
+    let (port, server) =
+        serve("<cdash><status>ERROR</status><message>no such project</message></cdash>");
+    project
+        .run(&format!("-w -p x=0 grid.vvt --cdash http://127.0.0.1:{port} --cdash-project x"))
+        .exits(1)
+        .says("no such project");
+    server.join().unwrap();
+}
+
+/// Uses the page as a reader would, and leaves what it saw in the document.
+const PROBE: &str = r##"<script>
+const seen = [], rows = () => document.querySelectorAll("#tests tr.test").length, all = (it) => [...document.querySelectorAll(it)];
+seen.push(all("#counts button").map((it) => it.textContent).join(), rows());
+all("#counts .diff")[0].click(); seen.push(rows()); all("#counts .diff")[0].click();
+const search = (text) => { $("search").value = text; $("search").dispatchEvent(new Event("input")); };
+search("ONERROR"); seen.push(rows(), all("#tests pre")[0].textContent.includes("<img src=x"), all("img, b").length);
+search("bulk9999"); seen.push(rows()); search("");
+seen.push(all("#grid td").map((it) => it.textContent).join());
+all("#grid .diff")[0].click(); seen.push(all("#tests tr.test button")[0].textContent);
+seen.push($("timeline").getContext("2d").getImageData(0, 0, $("timeline").width, 20).data.some((it) => it));
+document.body.textContent = "SEEN " + seen.join("; ");
+</script>"##;
+
+#[test]
+fn the_page_works_in_a_browser_with_ten_thousand_tests() {
+    let names = ["chromium", "chromium-browser", "google-chrome"];
+    let on_path = || {
+        env::split_paths(&env::var_os("PATH")?)
+            .flat_map(|it| names.map(|name| it.join(name)))
+            .find(|it| it.is_file())
+    };
+    let Some(browser) = env::var_os("VVRUN_TEST_BROWSER").map(Into::into).or_else(on_path) else {
+        return skip("it needs Chromium on PATH, or VVRUN_TEST_BROWSER");
+    };
+    let project = awkward_run();
+    let values: Vec<String> = (0..10_000).map(|it| format!("bulk{it}")).collect();
+    project.test("many", &format!("enable = false\nparameterize : n = {}", values.join(" ")), "");
+    project.run("--html page.html").exits(1);
+    project.file("probed.html", project.read("page.html") + PROBE);
+    let mut command = project.program(browser);
+    command.args([
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]);
+    command.args([
+        "--disable-sync",
+        "--disable-quic",
+        "--disable-dev-shm-usage",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--dump-dom",
+    ]);
+    command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    command
+        .arg(format!("--user-data-dir={}", project.path("profile").display()))
+        .arg(format!("file://{}", project.path("probed.html").display()));
+    let expected = "SEEN 1 error,1 fail,2 diff,1 notrun,2 pass,10001 skip; 200; 2; 1; true; 0; 1; pass,pass,diff,diff; grid.x=64.y=a; true";
+    let dom = Running::start(&mut command).wait().exits(0).stdout;
+    assert!(dom.contains(expected), "{}", &dom[dom.rfind("SEEN").unwrap_or(0)..]);
+}
