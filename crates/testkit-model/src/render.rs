@@ -55,11 +55,10 @@ mod tests {
 
     #[test]
     fn any_span_renders() {
-        for text in ["", "é\r\n\t色\n", "a\rb"] {
-            for (start, end) in (0..12).flat_map(|start| (0..12).map(move |end| (start, end))) {
-                let error = Diagnostic::error("odd").at(start..end);
-                assert!(error.render(Source { name: "a", text }, Style::Plain).contains("odd"));
-            }
-        }
+        propgen::Runner::new().seed(0).cases(1000).regressions(false).check(|source| {
+            let text = &source.draw(propgen::string(propgen::any(), ..12));
+            let error = Diagnostic::error("odd").at(source.draw(0..30)..source.draw(0..30));
+            error.render(Source { name: "a", text }, Style::Plain).contains("odd")
+        });
     }
 }

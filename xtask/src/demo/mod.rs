@@ -1,6 +1,7 @@
 //! Each tool on its example. A tool has a module here and a line in `DEMOS`.
 
 mod pairwise;
+mod propgen;
 mod vvrun;
 
 use std::process::Command;
@@ -15,6 +16,7 @@ type Demo = fn() -> Result<()>;
 const DEMOS: &[(&str, Demo)] = &[
     ("pairwise", pairwise::run),
     ("vvrun", vvrun::run),
+    ("propgen", propgen::run),
 ];
 
 pub fn run(names: &[&str]) -> Result<()> {

@@ -1,18 +1,17 @@
 use std::collections::BTreeSet;
 
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus as Rng;
+use propgen::{Runner, Source, classify};
 
 use super::check;
 use crate::problem::{Cell, Diagram, Edge, Failure, Formula, Group, Level, Problem};
 
-fn random_diagram(rng: &mut Rng, sizes: &[usize]) -> Diagram {
+fn random_diagram(source: &mut Source, sizes: &[usize]) -> Diagram {
     let mut nodes = Vec::new();
     for (column, &size) in sizes.iter().enumerate() {
-        if column + 1 == sizes.len() || rng.random_bool(0.5) {
+        if column + 1 == sizes.len() || source.chance(0.5) {
             let below = nodes.len() as u32;
-            let edge = |_| match rng.random_range(0..below + 1) {
-                0 => Edge::Leaf(rng.random_bool(0.7)),
+            let edge = |_| match source.draw(0..below + 1) {
+                0 => Edge::Leaf(source.chance(0.7)),
                 node => Edge::Node(node - 1),
             };
             nodes.push((column, (0..size).map(edge).collect()));
@@ -21,39 +20,38 @@ fn random_diagram(rng: &mut Rng, sizes: &[usize]) -> Diagram {
     Diagram { nodes }
 }
 
-fn random_formula(rng: &mut Rng, sizes: &[usize], depth: u32) -> Formula {
-    let part = |rng: &mut Rng| random_formula(rng, sizes, depth - 1);
-    match if depth == 0 { 0 } else { rng.random_range(0..9) } {
+fn random_formula(source: &mut Source, sizes: &[usize], depth: u32) -> Formula {
+    let part = |source: &mut Source| random_formula(source, sizes, depth - 1);
+    match if depth == 0 { 0 } else { source.draw(0..9) } {
         0 => {
-            let column = rng.random_range(0..sizes.len());
-            let levels = (0..sizes[column]).map(|_| rng.random_bool(0.6)).collect();
+            let column = source.draw(0..sizes.len());
+            let levels = (0..sizes[column]).map(|_| source.chance(0.6)).collect();
             Formula::Among { column, levels }
         }
-        1 => Formula::Diagram(random_diagram(rng, sizes)),
-        2 => Formula::Not(Box::new(part(rng))),
-        3 => Formula::All((0..rng.random_range(0..3)).map(|_| part(rng)).collect()),
-        4 => Formula::Same(Box::new([part(rng), part(rng)])),
-        _ => Formula::Any((0..rng.random_range(2..4)).map(|_| part(rng)).collect()),
+        1 => Formula::Diagram(random_diagram(source, sizes)),
+        2 => Formula::Not(Box::new(part(source))),
+        3 => Formula::All((0..source.draw(0..3)).map(|_| part(source)).collect()),
+        4 => Formula::Same(Box::new([part(source), part(source)])),
+        _ => Formula::Any((0..source.draw(2..4)).map(|_| part(source)).collect()),
     }
 }
 
-fn random_problem(rng: &mut Rng) -> Problem {
-    let mut sizes: Vec<usize> =
-        (0..rng.random_range(1..7)).map(|_| rng.random_range(1..4)).collect();
-    if sizes.len() < 5 && rng.random_bool(0.3) {
+fn random_problem(source: &mut Source) -> Problem {
+    let mut sizes: Vec<usize> = (0..source.draw(1..7)).map(|_| source.draw(1..4)).collect();
+    if sizes.len() < 5 && source.chance(0.3) {
         // Sets of cells then span two words.
-        let column = rng.random_range(0..sizes.len());
+        let column = source.draw(0..sizes.len());
         sizes[column] = 62;
     }
     let group = |_| {
-        let mut columns: Vec<usize> = (0..sizes.len()).filter(|_| rng.random_bool(0.8)).collect();
+        let mut columns: Vec<usize> = (0..sizes.len()).filter(|_| source.chance(0.8)).collect();
         if columns.is_empty() {
             columns.push(0);
         }
-        Group { strength: rng.random_range(1..=columns.len()), columns }
+        Group { strength: source.draw(1..=columns.len()), columns }
     };
     let groups = (0..1 + sizes.len() % 3).map(group).collect();
-    let rules = (0..rng.random_range(0..5)).map(|rule| random_formula(rng, &sizes, 1 + rule % 2));
+    let rules = (0..source.draw(0..5)).map(|rule| random_formula(source, &sizes, 1 + rule % 2));
     Problem { rules: rules.collect(), sizes, groups, ..Problem::default() }
 }
 
@@ -81,27 +79,26 @@ fn tuples<'r>(
 
 #[test]
 fn agrees_with_brute_force() {
-    let mut with_impossible_and_missing = 0;
-    for seed in 0..1500 {
-        let rng = &mut Rng::seed_from_u64(seed);
-        let problem = random_problem(rng);
+    let runner = Runner::new().seed(0).cases(1500).regressions(false);
+    runner.require("impossible and missing", 0.08).check(|source| {
+        let problem = random_problem(source);
         let every = all_rows(&problem.sizes);
-        let length = [0, 3, 20, 150][rng.random_range(0..4)];
+        let length = [0, 3, 20, 150][source.draw(0..4)];
         let suite: Vec<_> =
-            (0..length).map(|_| every[rng.random_range(0..every.len())].clone()).collect();
+            (0..length).map(|_| every[source.draw(0..every.len())].clone()).collect();
         let result = check(&problem, &suite.concat(), usize::MAX);
 
         let is_valid = |row: &&Vec<Level>| problem.rules.iter().all(|rule| rule.holds(row));
         let possible = tuples(&problem, every.iter().filter(is_valid));
         if possible.is_empty() {
-            let Err(Failure::Unsatisfiable { rules }) = result else { panic!("seed {seed}") };
+            let Err(Failure::Unsatisfiable { rules }) = result else { panic!("no row is valid") };
             let satisfiable_without = |spared| {
                 let kept = || rules.iter().filter(move |&&rule| Some(rule) != spared);
                 every.iter().any(|row| kept().all(|&rule| problem.rules[rule].holds(row)))
             };
-            assert!(!satisfiable_without(None), "seed {seed}");
-            assert!(rules.iter().all(|&rule| satisfiable_without(Some(rule))), "seed {seed}");
-            continue;
+            assert!(!satisfiable_without(None));
+            assert!(rules.iter().all(|&rule| satisfiable_without(Some(rule))));
+            return;
         }
         let covered = tuples(&problem, suite.iter().filter(is_valid));
         let missing: Vec<_> = possible.difference(&covered).cloned().collect();
@@ -113,7 +110,7 @@ fn agrees_with_brute_force() {
 
         let mut report = result.unwrap();
         let brief = check(&problem, &suite.concat(), 2).unwrap();
-        assert_eq!(brief.missing, report.missing[..missing.len().min(2)], "seed {seed}");
+        assert_eq!(brief.missing, report.missing[..missing.len().min(2)]);
         report.missing.sort();
         let expected = super::Report {
             invalid,
@@ -122,10 +119,9 @@ fn agrees_with_brute_force() {
             missing_count: missing.len() as u64,
             missing,
         };
-        assert_eq!(report, expected, "seed {seed}");
-        with_impossible_and_missing += usize::from(impossible > 0 && report.missing_count > 0);
-    }
-    assert!(with_impossible_and_missing > 200);
+        assert_eq!(report, expected);
+        classify(impossible > 0 && report.missing_count > 0, "impossible and missing");
+    });
 }
 
 #[test]

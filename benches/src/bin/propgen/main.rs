@@ -1,0 +1,43 @@
+//! propgen beside proptest and quickcheck.
+
+mod build_time;
+mod challenges;
+mod mutants;
+mod properties;
+mod search;
+mod speed;
+
+use clap::Parser;
+use testkit_benches::{CommonOptions, Report, Table};
+
+#[derive(Parser)]
+struct Arguments {
+    #[command(flatten)]
+    common: CommonOptions,
+}
+
+fn main() -> anyhow::Result<()> {
+    let Arguments { common } = Arguments::parse();
+    let has_peers = !common.no_peers;
+    let speed = if cfg!(debug_assertions) { "debug-speed" } else { "speed" };
+    type Make<'a> = &'a dyn Fn(&Report) -> Table;
+    let tables: [(&str, Make<'_>); _] = [
+        ("challenges", &|report| challenges::challenges(report, has_peers)),
+        ("needles", &|report| challenges::needles(report, has_peers, false)),
+        ("variants", &|report| challenges::needles(report, has_peers, true)),
+        ("mutants", &|_| mutants::mutants(has_peers)),
+        (speed, &|_| speed::speed(speed, has_peers)),
+        ("coverage", &|_| speed::coverage()),
+    ];
+    let mut report =
+        Report::new("propgen", &[&tables.map(|table| table.0)[..], &["build"]].concat(), &common)?;
+    for (name, make) in tables {
+        if report.wants_table(name) {
+            report.add(make(&report))?;
+        }
+    }
+    if report.wants_table("build") {
+        report.add(build_time::build_times(has_peers)?)?;
+    }
+    report.finish()
+}

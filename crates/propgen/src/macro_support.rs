@@ -1,0 +1,79 @@
+//! What the macros' output calls. None of it is stable.
+
+use std::cell::RefCell;
+use std::fmt::Debug;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+
+use crate::{Draw, Runner, Source};
+
+pub fn runner(path: &str, examples: usize) -> Runner {
+    Runner::for_test(path, examples)
+}
+
+pub fn example(source: &Source) -> Option<usize> {
+    source.example
+}
+
+#[track_caller]
+#[inline]
+pub fn argument<G: Draw<Output: Debug>>(source: &mut Source, name: &str, from: G) -> G::Output {
+    source.draw_as(Some(name), &from)
+}
+
+pub fn pinned<T: Debug>(source: &mut Source, name: &str, value: T) -> T {
+    source.describe(&|| name.to_owned(), &value);
+    value
+}
+
+thread_local! {
+    static LENT: RefCell<Option<Source>> = const { RefCell::new(None) };
+}
+
+/// Runs a function that a runtime's attribute has left with no arguments.
+pub fn lend<T>(source: &mut Source, run: impl FnOnce() -> T) -> T {
+    struct Lender<'a>(&'a mut Source);
+    impl Drop for Lender<'_> {
+        fn drop(&mut self) {
+            if let Some(source) = LENT.take() {
+                *self.0 = source;
+            }
+        }
+    }
+    LENT.set(Some(source.take()));
+    let _lender = Lender(source);
+    run()
+}
+
+#[derive(Debug)]
+pub struct Borrowed(pub Source);
+
+pub fn borrow() -> Borrowed {
+    Borrowed(LENT.take().expect("the runtime must run the test on the thread that calls it"))
+}
+
+impl Drop for Borrowed {
+    fn drop(&mut self) {
+        LENT.set(Some(self.0.take()));
+    }
+}
+
+/// Runs an async body that names no runtime.
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    struct Unpark(Thread);
+    impl Wake for Unpark {
+        fn wake(self: Arc<Self>) {
+            self.0.unpark();
+        }
+    }
+    let waker = Waker::from(Arc::new(Unpark(thread::current())));
+    let mut future = pin!(future);
+    loop {
+        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(value) => return value,
+            Poll::Pending => thread::park(),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Where new cases come from. Each case, and each collection in it, has its own style, so that
+//! rare combinations such as "all small" or "sorted" are common in some cases.
+
+mod numbers;
+mod text;
+
+use crate::choice::mix;
+use numbers::Numbers;
+use text::Text;
+
+/// The size at which generators reach their full range.
+pub(crate) const FULL_SIZE: usize = 100;
+
+/// The most items in a collection with no stated bound, in multiples of the size.
+const LONGEST: usize = 21;
+
+/// A stated bound on a length counts as none from here up.
+pub(crate) const UNBOUNDED: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Style {
+    numbers: Numbers,
+    text: Text,
+    /// Picks avoid the options whose bits are set, so that some lists lack some commands.
+    shunned: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Random {
+    state: u64,
+    pub style: Style,
+    /// The case's number, from which some cases count through small values and lengths.
+    index: u64,
+    recent: [i128; 8],
+    drawn: usize,
+    recent_float: f64,
+    /// The seeds of earlier compound values, by a hash of their type.
+    seeds: [u64; 8],
+    /// How many compound values in 256 repeat an earlier one.
+    echo: u64,
+}
+
+impl Random {
+    #[inline]
+    pub fn new(seed: u64, index: u64) -> Self {
+        let mut random = Self { state: mix(seed, index), index, ..Self::default() };
+        let bits = random.next();
+        random.echo = [0, 0, 24, 128][(bits & 3) as usize];
+        random.style.numbers = Numbers::for_case(bits >> 2, index);
+        random
+    }
+
+    /// wyrand, whose one multiplication is fast even unoptimised. The second word is only good
+    /// for a coin.
+    #[inline(always)]
+    fn next_pair(&mut self) -> (u64, u64) {
+        self.state = self.state.wrapping_add(0x2d35_8dcc_aa6c_78a5);
+        let wide = (self.state as u128).wrapping_mul((self.state ^ 0x8bb8_4b93_962e_acc9) as u128);
+        (wide as u64 ^ (wide >> 64) as u64, (wide >> 64) as u64)
+    }
+
+    #[inline(always)]
+    pub fn next(&mut self) -> u64 {
+        self.next_pair().0
+    }
+
+    #[inline(always)]
+    pub fn below(&mut self, bound: usize) -> usize {
+        ((self.next() as u128).wrapping_mul(bound as u128) >> 64) as usize
+    }
+
+    #[inline]
+    pub fn chance(&mut self, probability: f64) -> bool {
+        self.unit() < probability
+    }
+
+    #[inline]
+    fn unit(&mut self) -> f64 {
+        (self.next() >> 11) as i64 as f64 / (1u64 << 53) as f64
+    }
+
+    /// One of `count` equal options.
+    #[inline]
+    pub fn pick(&mut self, count: usize) -> usize {
+        let mut option = self.below(count);
+        let mut tries = 0;
+        while self.style.shunned >> (option % 64) & 1 == 1 && tries < 8 {
+            option = self.below(count);
+            tries += 1;
+        }
+        option
+    }
+
+    /// One of `count` options by weight, or `None` if all weigh nothing.
+    #[inline]
+    pub fn weighted(&mut self, count: usize, weight: impl Fn(usize) -> u32) -> Option<usize> {
+        let mut ticket = self.below((0..count).map(|option| weight(option) as usize).sum());
+        (0..count).find(|&option| {
+            let is_here = ticket < weight(option) as usize;
+            ticket = ticket.wrapping_sub(weight(option) as usize);
+            is_here
+        })
+    }
+
+    /// Starts a stream of its own for a compound value, at times the stream of an earlier value
+    /// of its type, which makes the two equal or nearly so. Returns the state for `rejoin`.
+    #[inline]
+    pub fn fork(&mut self, type_hash: usize) -> u64 {
+        let (seed, coin) = self.next_pair();
+        let earlier = &mut self.seeds[type_hash % 8];
+        let parent = self.state;
+        self.state = if coin & 255 < self.echo && *earlier != 0 { *earlier } else { seed };
+        if *earlier == 0 || coin & 256 == 0 {
+            *earlier = self.state;
+        }
+        parent
+    }
+
+    #[inline]
+    pub fn rejoin(&mut self, parent: u64) {
+        self.state = parent;
+    }
+
+    /// Drops any narrow style, after a filter or a set has refused its values.
+    pub fn widen(&mut self) {
+        self.echo = 0;
+        self.style = Style { numbers: Numbers::wide(self.next()), ..Style::default() };
+    }
+
+    /// How many items a list has beyond its least, out of `spare`. Only a list that `may_be_long`
+    /// passes its `room`.
+    #[inline]
+    pub fn length(&mut self, spare: usize, room: usize, may_be_long: bool) -> usize {
+        let is_bounded = spare < UNBOUNDED;
+        let usual = match is_bounded && spare > FULL_SIZE {
+            true => spare * room.min(FULL_SIZE) / FULL_SIZE,
+            false => spare.min(room),
+        };
+        let bits = self.next();
+        let length = match bits & 127 {
+            _ if may_be_long && !is_bounded && self.index % 16 == 2 && self.index < 10_000 => {
+                room + self.index as usize / 16
+            }
+            ..36 => self.below(usual.min(1 + (bits >> 8 & 7) as usize) + 1),
+            36..42 if is_bounded => usual,
+            36..40 if may_be_long => (8 << self.below(9)) + self.below(3) - 1,
+            40..42 if may_be_long => room + self.below((room * LONGEST) >> (bits >> 8 & 3)),
+            _ => self.below(usual + 1),
+        };
+        length.min(spare)
+    }
+
+    /// Sets the style of a list of `length` items.
+    #[inline]
+    pub fn style_list(&mut self, length: usize) {
+        let bits = self.next();
+        self.style.numbers = self.style.numbers.for_list(bits, length);
+        if bits >> 62 == 0 {
+            self.style.shunned = self.next();
+        }
+        self.style.text = Text::for_list(self.next(), length);
+    }
+
+    /// How many inner nodes a recursive value may have.
+    #[inline]
+    pub fn budget(&mut self, room: usize) -> usize {
+        let most = if self.next() & 1 == 0 { room } else { room.min(10) };
+        self.below(most + 1)
+    }
+}

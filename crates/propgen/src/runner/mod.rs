@@ -1,0 +1,326 @@
+//! The settings of a run, and the ways to start one.
+
+#[cfg(feature = "cover")]
+pub(crate) mod cover;
+mod execute;
+mod identity;
+mod isolate;
+mod report;
+mod saved;
+mod search;
+
+use std::any::type_name_of_val;
+use std::fmt::Debug;
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::notes::{NOTES, Notes};
+use crate::random::FULL_SIZE;
+use crate::source::{Script, Stop};
+use crate::{Draw, Generator, Seed, Source};
+use execute::Property;
+pub use execute::Testable;
+pub(crate) use execute::{Detail, Execution, Fault, Input, Plan, Verdict};
+use identity::Identity;
+pub use report::{Coverage, Failure, Outcome, Report};
+use search::Parallel;
+
+/// Runs a property with the default settings, and panics with the report if it does not hold.
+#[track_caller]
+pub fn check<R: Testable>(property: impl FnMut(&mut Source) -> R) {
+    Runner::new().check(property);
+}
+
+/// Like [`check`], for a property of the values of one generator.
+#[track_caller]
+pub fn for_all<G: Draw<Output: Debug>, R: Testable>(
+    generator: G,
+    property: impl FnMut(G::Output) -> R,
+) {
+    Runner::new().for_all(generator, property);
+}
+
+/// Runs `property` once, on choices read from a fuzzer's bytes. `None` if the case is discarded.
+/// A panic passes through.
+pub fn fuzz<T>(bytes: &[u8], property: impl FnOnce(&mut Source) -> T) -> Option<T> {
+    let mut source =
+        Source::scripted(Script::Bytes { bytes: bytes.to_vec(), at: 0 }, FULL_SIZE, usize::MAX);
+    let outer = NOTES.replace(Some(Notes { is_fuzzed: true, ..Notes::default() }));
+    let value = unless_stopped(|| property(&mut source));
+    NOTES.set(outer);
+    value.unwrap_or_else(|panic| resume_unwind(panic))
+}
+
+/// The value that a fuzzer's bytes stand for, unless a filter refuses it.
+pub fn from_bytes<G: Draw>(generator: G, bytes: &[u8]) -> Option<G::Output> {
+    fuzz(bytes, |source| generator.draw_from(source))
+}
+
+#[inline]
+fn unless_stopped<T>(work: impl FnOnce() -> T) -> std::thread::Result<Option<T>> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Err(payload) if payload.is::<Stop>() => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+pub(crate) fn samples<G: Generator>(generator: G, seed: u64) -> impl Iterator<Item = G::Value> {
+    let (mut index, mut misses) = (0, 0);
+    std::iter::from_fn(move || {
+        loop {
+            let mut source = Source::random(seed, index as u64, FULL_SIZE.min(index), usize::MAX);
+            index += 1;
+            match unless_stopped(|| generator.generate(&mut source)) {
+                Ok(None) => misses += 1,
+                Ok(value) => {
+                    misses = 0;
+                    return value;
+                }
+                Err(panic) => resume_unwind(panic),
+            }
+            assert!(misses < 1000, "the generator refuses nearly all its values");
+        }
+    })
+}
+
+/// The settings of a run. Each is also an argument of `#[propgen::test(...)]`.
+///
+/// `PROPGEN_SEED`, `PROPGEN_CASES`, `PROPGEN_REGRESSIONS=off` and `PROPGEN_REPLAY` override them.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Runner {
+    name: Option<String>,
+    /// The module path and name of the test function.
+    test_path: Option<String>,
+    examples: usize,
+    seed: Option<Seed>,
+    cases: Option<usize>,
+    max_size: Option<usize>,
+    max_discard_ratio: usize,
+    shrink_time: Duration,
+    is_verbose: bool,
+    saves: bool,
+    directory: Option<PathBuf>,
+    replay: Option<String>,
+    shares: Vec<(String, f64)>,
+    /// Set if cases run in another process.
+    timeout: Option<Duration>,
+    #[cfg(feature = "cover")]
+    strength: Option<usize>,
+}
+
+impl Default for Runner {
+    fn default() -> Self {
+        Self {
+            name: None,
+            test_path: None,
+            examples: 0,
+            seed: None,
+            cases: None,
+            max_size: None,
+            max_discard_ratio: 20,
+            shrink_time: Duration::from_secs(60),
+            is_verbose: false,
+            saves: true,
+            directory: None,
+            replay: None,
+            shares: Vec::new(),
+            timeout: None,
+            #[cfg(feature = "cover")]
+            strength: None,
+        }
+    }
+}
+
+impl Runner {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub(crate) fn for_test(path: &str, examples: usize) -> Self {
+        Self { test_path: Some(path.to_owned()), examples, ..Self::new() }
+    }
+
+    /// Names the property's file of saved failures. The default is the path of its function.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Fixes the random cases. By default each run has a new seed.
+    pub fn seed(self, seed: impl Into<Seed>) -> Self {
+        Self { seed: Some(seed.into()), ..self }
+    }
+
+    /// Runs exactly this many cases. The default is 10,000, but a slow property stops once it has
+    /// run 1,000 cases and half a second, or 100 cases and five seconds.
+    pub fn cases(self, cases: usize) -> Self {
+        Self { cases: Some(cases), ..self }
+    }
+
+    /// The greatest size, which then bounds each length that has no stated end. By default the
+    /// size reaches 100, and a few collections are up to 22 times as long.
+    pub fn max_size(self, size: usize) -> Self {
+        Self { max_size: Some(size), ..self }
+    }
+
+    /// Gives up past this many discards for each passing case, counting at least 100. The
+    /// default is 20.
+    pub fn max_discard_ratio(self, max_discard_ratio: usize) -> Self {
+        Self { max_discard_ratio, ..self }
+    }
+
+    /// Reports the first failing case as it is.
+    pub fn no_shrink(self) -> Self {
+        self.shrink_time(Duration::ZERO)
+    }
+
+    /// Stops shrinking after this long. The default is a minute.
+    pub fn shrink_time(self, shrink_time: Duration) -> Self {
+        Self { shrink_time, ..self }
+    }
+
+    /// Prints each case that runs.
+    pub fn verbose(self) -> Self {
+        Self { is_verbose: true, ..self }
+    }
+
+    /// Whether to read and write saved failures. The default is to.
+    pub fn regressions(self, saves: bool) -> Self {
+        Self { saves, ..self }
+    }
+
+    /// Where failures are saved. The default is `propgen-regressions` in the package's root.
+    pub fn regressions_dir(self, directory: impl Into<PathBuf>) -> Self {
+        Self { directory: Some(directory.into()), ..self }
+    }
+
+    /// Runs only the case that a report gave as `PROPGEN_REPLAY`.
+    pub fn replay(self, case: impl Into<String>) -> Self {
+        Self { replay: Some(case.into()), ..self }
+    }
+
+    /// Fails unless at least this `share` of the cases, from 0 to 1, has the tag `label`.
+    #[track_caller]
+    pub fn require(mut self, label: impl Into<String>, share: f64) -> Self {
+        assert!((0.0..=1.0).contains(&share), "the share {share} is not in 0..=1");
+        self.shares.push((label.into(), share));
+        self
+    }
+
+    /// Runs the cases in another process, so that an abort, a stack overflow or a hang is a
+    /// failure that shrinks. A case may take five seconds, unless `timeout` says otherwise.
+    pub fn isolate(self) -> Self {
+        Self { timeout: self.timeout.or(Some(Duration::from_secs(5))), ..self }
+    }
+
+    /// Isolates the cases, and fails one that takes longer than this.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Takes the first cases from a covering array, so that every combination of values of any
+    /// `strength` bools, enums and small ranges occurs. Other draws stay random.
+    #[cfg(feature = "cover")]
+    #[track_caller]
+    pub fn cover(self, strength: usize) -> Self {
+        assert!(strength > 0, "the strength of coverage must be at least 1");
+        Self { strength: Some(strength), ..self }
+    }
+
+    /// Runs a property, and panics with the report if it does not hold.
+    #[track_caller]
+    pub fn check<R: Testable>(&self, mut property: impl FnMut(&mut Source) -> R) {
+        let closure = type_name_of_val(&property);
+        self.assert(closure, &mut |source| property(source).into_error(), None);
+    }
+
+    /// Like [`check`](Self::check), on several threads, with the same result as on one.
+    #[track_caller]
+    pub fn check_parallel<R: Testable>(
+        &self,
+        threads: usize,
+        property: impl Fn(&mut Source) -> R + Sync,
+    ) {
+        let mut shared = &|source: &mut Source| property(source).into_error();
+        let parallel = Parallel { threads, property: shared };
+        self.assert(type_name_of_val(&property), &mut shared, Some(parallel));
+    }
+
+    /// Like [`check`](Self::check), for a property of the values of one generator.
+    #[track_caller]
+    pub fn for_all<G: Draw<Output: Debug>, R: Testable>(
+        &self,
+        generator: G,
+        mut property: impl FnMut(G::Output) -> R,
+    ) {
+        let closure = type_name_of_val(&property);
+        self.assert(
+            closure,
+            &mut |source| property(source.draw_as(None, &generator)).into_error(),
+            None,
+        );
+    }
+
+    /// Like [`for_all`](Self::for_all), but runs the `examples` first.
+    #[track_caller]
+    pub fn for_all_pinned<G: Draw<Output: Clone + Debug>, R: Testable>(
+        &self,
+        examples: &[G::Output],
+        generator: G,
+        mut property: impl FnMut(G::Output) -> R,
+    ) {
+        let closure = type_name_of_val(&property);
+        let mut property = |source: &mut Source| {
+            let value = match source.example {
+                Some(at) => crate::__private::pinned(source, "example", examples[at].clone()),
+                None => source.draw_as(None, &generator),
+            };
+            property(value).into_error()
+        };
+        Self { examples: examples.len(), ..self.clone() }.assert(closure, &mut property, None);
+    }
+
+    /// Runs a property and returns the report.
+    #[track_caller]
+    pub fn run<R: Testable>(&self, mut property: impl FnMut(&mut Source) -> R) -> Report {
+        let identity = Identity::new(self, type_name_of_val(&property));
+        search::run(self, &identity, &mut |source| property(source).into_error(), None)
+    }
+
+    /// Like [`run`](Self::run), on several threads, with the same result as on one.
+    #[track_caller]
+    pub fn run_parallel<R: Testable>(
+        &self,
+        threads: usize,
+        property: impl Fn(&mut Source) -> R + Sync,
+    ) -> Report {
+        let mut shared = &|source: &mut Source| property(source).into_error();
+        let parallel = Parallel { threads, property: shared };
+        search::run(
+            self,
+            &Identity::new(self, type_name_of_val(&property)),
+            &mut shared,
+            Some(parallel),
+        )
+    }
+
+    #[track_caller]
+    fn assert(&self, closure: &str, property: Property<'_>, parallel: Option<Parallel<'_>>) {
+        let identity = Identity::new(self, closure);
+        if isolate::wanted().is_some_and(|wanted| *wanted != identity.call) {
+            return;
+        }
+        let report = search::run(self, &identity, property, parallel);
+        for warning in &report.warnings {
+            // `eprintln!` would be hidden when the test passes.
+            _ = writeln!(io::stderr(), "propgen: {warning}");
+        }
+        assert!(report.passed(), "{report}");
+        if self.is_verbose || !report.tags.is_empty() || report.coverage.is_some() {
+            eprintln!("{}: {report}", identity.name);
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Makes a failing case simpler by editing its recorded choices. It knows nothing of generators,
+//! and never recurses. Cheap passes run until they stall, and only then the dearer ones.
+
+mod lists;
+mod pairs;
+mod trees;
+mod values;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::choice::{self, Choice, Complexity, Token, mix, mix_value};
+use crate::runner::{Detail, Execution, Fault, Input, Plan, Verdict};
+use crate::source::{Record, Screen, Stop};
+
+pub(crate) struct Shrunk {
+    pub tokens: Vec<Token>,
+    pub size: usize,
+    pub fault: Fault,
+    pub steps: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tried {
+    Better,
+    NotBetter,
+    Invalid(Stop),
+}
+
+struct Shrinker<'a> {
+    execute: &'a mut dyn FnMut(Plan) -> Execution,
+    best: Shrunk,
+    ends: Vec<usize>,
+    limit: usize,
+    screen: Arc<Screen>,
+    /// The edits that gave a valid case that was no better.
+    tried: BTreeSet<u64>,
+    start: Instant,
+    time: Duration,
+}
+
+pub(crate) fn shrink(
+    execute: &mut dyn FnMut(Plan) -> Execution,
+    plan: &Plan,
+    record: &Record,
+    fault: &Fault,
+    (full_size, time): (usize, Duration),
+) -> Shrunk {
+    let tokens = record.tokens.clone();
+    let mut shrinker = Shrinker {
+        execute,
+        ends: choice::ends(&tokens),
+        screen: Arc::new(Screen { best: Some(Complexity::of(&tokens)), ..Screen::default() }),
+        best: Shrunk { tokens, size: plan.size, fault: fault.clone(), steps: 0 },
+        limit: plan.limit,
+        tried: BTreeSet::new(),
+        start: Instant::now(),
+        time,
+    };
+    // A greater size leaves sized generators room to join and rearrange their parts.
+    if record.reads_size {
+        shrinker.try_size(full_size);
+    }
+    shrinker.run_passes();
+    if record.reads_size && (0..shrinker.best.size.min(1000)).any(|size| shrinker.try_size(size)) {
+        shrinker.run_passes();
+    }
+    shrinker.best
+}
+
+impl Shrinker<'_> {
+    fn run_passes(&mut self) {
+        let stages: [&[fn(&mut Self)]; 5] = [
+            &[Self::cut_spans, Self::lower_values, Self::sort_siblings],
+            &[Self::change_variants, Self::trade_values],
+            &[Self::cut_with_dependents, Self::move_items],
+            &[Self::lower_irregular_values, Self::cut_runs_of_draws],
+            &[Self::rearrange_trees],
+        ];
+        let mut stage = 0;
+        while stage < stages.len() && !self.is_late() {
+            let steps = self.best.steps;
+            stages[stage].iter().for_each(|pass| pass(self));
+            stage = if self.best.steps > steps { 0 } else { stage + 1 };
+        }
+    }
+
+    fn is_late(&self) -> bool {
+        self.start.elapsed() >= self.time
+    }
+
+    fn run(&mut self, tokens: Vec<Token>, size: usize, screen: Option<Arc<Screen>>) -> Execution {
+        let (input, limit) = (Input::Tree(tokens), self.limit);
+        (self.execute)(Plan {
+            input,
+            size,
+            limit,
+            detail: Detail::Choices,
+            row: Vec::new(),
+            screen,
+        })
+    }
+
+    fn same_fault(&self, verdict: Verdict) -> Option<Fault> {
+        match verdict {
+            Verdict::Failed(fault) if fault.is_like(&self.best.fault) => Some(fault),
+            _ => None,
+        }
+    }
+
+    /// Takes the case as the best if it fails alike and is simpler, or if it `may_tie`.
+    fn consider(&mut self, execution: Execution, may_tie: bool) -> bool {
+        let Some(fault) = self.same_fault(execution.verdict) else { return false };
+        let complexity = Some(Complexity::of(&execution.record.tokens));
+        let is_better = complexity < self.screen.best || may_tie && complexity == self.screen.best;
+        if is_better {
+            Arc::make_mut(&mut self.screen).best = complexity;
+            self.ends = choice::ends(&execution.record.tokens);
+            (self.best.tokens, self.best.fault) = (execution.record.tokens, fault);
+            self.best.steps += 1;
+        }
+        is_better
+    }
+
+    fn try_size(&mut self, size: usize) -> bool {
+        let is_kept = !self.is_late() && {
+            let execution = self.run(self.best.tokens.clone(), size, None);
+            self.consider(execution, true)
+        };
+        if is_kept {
+            self.best.size = size;
+            self.tried.clear();
+            Arc::make_mut(&mut self.screen).seen.clear();
+        }
+        is_kept
+    }
+
+    fn attempt(&mut self, tokens: Vec<Token>) -> Tried {
+        let edit = tokens.iter().fold(0, |hash, token| match token {
+            Token::Open(_) => mix(hash, 1 << 62),
+            Token::Close => mix(hash, 1 << 61),
+            Token::Choice(choice) => mix_value(hash, choice.value),
+        });
+        if self.is_late() || self.tried.contains(&edit) {
+            return Tried::NotBetter;
+        }
+        let execution = self.run(tokens, self.best.size, Some(Arc::clone(&self.screen)));
+        let (seen, hash) = (&mut Arc::make_mut(&mut self.screen).seen, execution.record.hash);
+        let stop = match execution.verdict {
+            Verdict::Stopped(Stop::Skipped) => seen.get(&hash).copied().flatten(),
+            Verdict::Stopped(Stop::Rejected) => Some(Stop::Rejected),
+            Verdict::Stopped(stop) => *seen.entry(hash).or_insert(Some(stop)),
+            _ => *seen.entry(hash).or_insert(None),
+        };
+        if let Some(stop) = stop {
+            return Tried::Invalid(stop);
+        }
+        self.tried.insert(edit);
+        if self.consider(execution, false) { Tried::Better } else { Tried::NotBetter }
+    }
+
+    fn improves(&mut self, tokens: Vec<Token>) -> bool {
+        self.attempt(tokens) == Tried::Better
+    }
+
+    /// Whether a case, which need not be simpler, fails alike.
+    fn still_fails(&mut self, tokens: Vec<Token>) -> bool {
+        !self.is_late() && {
+            let verdict = self.run(tokens, self.best.size, None).verdict;
+            self.same_fault(verdict).is_some()
+        }
+    }
+
+    /// Visits each token of the best case, as that changes, until `visit` makes no more of it.
+    fn each_token(&mut self, mut visit: impl FnMut(&mut Self, usize) -> bool) {
+        let mut at = 0;
+        while at < self.best.tokens.len() && !self.is_late() {
+            at += usize::from(!visit(self, at));
+        }
+    }
+
+    fn choice(&self, at: usize) -> Option<Choice> {
+        self.best.tokens.get(at)?.choice().copied()
+    }
+
+    fn choices(&self, within: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, Choice)> {
+        within.filter_map(|at| Some((at, self.choice(at)?)))
+    }
+
+    fn all(&self) -> Range<usize> {
+        0..self.best.tokens.len()
+    }
+
+    fn inside(&self, span: usize) -> Range<usize> {
+        span + 1..self.ends[span] - 1
+    }
+
+    /// The spans and choices that lie directly within a range.
+    fn children(&self, within: Range<usize>) -> Vec<Range<usize>> {
+        let (mut children, mut at) = (Vec::new(), within.start);
+        while at < within.end {
+            children.push(at..self.ends[at]);
+            at = self.ends[at];
+        }
+        children
+    }
+
+    fn with(&self, at: usize, value: i128) -> Vec<Token> {
+        let mut tokens = self.best.tokens.clone();
+        set(&mut tokens, at, value);
+        tokens
+    }
+}
+
+fn set(tokens: &mut [Token], at: usize, value: i128) {
+    if let Token::Choice(choice) = &mut tokens[at] {
+        choice.value = value;
+    }
+}
+
+fn replaced(tokens: &[Token], range: Range<usize>, by: &[Token]) -> Vec<Token> {
+    [&tokens[..range.start], by, &tokens[range.end..]].concat()
+}
+
+/// Exchanges two ranges, of which `first` ends before `second` starts.
+fn swapped(tokens: &[Token], first: Range<usize>, second: Range<usize>) -> Vec<Token> {
+    let (before, between, after) = (..first.start, first.end..second.start, second.end..);
+    [&tokens[before], &tokens[second], &tokens[between], &tokens[first], &tokens[after]].concat()
+}

@@ -1,0 +1,77 @@
+//! Passes over two numbers at once, which keep their sum or their difference.
+
+use super::{Shrinker, set};
+use crate::choice::{Choice, Domain, Kind, float_key, key_float};
+
+/// How many later numbers each one is paired with.
+const PARTNERS: usize = 8;
+
+/// Brings a sum back into a domain, as wrapping arithmetic on its type would.
+fn wrapped(value: i128, domain: Domain) -> i128 {
+    match (
+        domain.max.checked_sub(domain.min).and_then(|it| it.checked_add(1)),
+        value.checked_sub(domain.min),
+    ) {
+        (Some(count), Some(offset)) if count >= 256 && count.count_ones() == 1 => {
+            domain.min + offset.rem_euclid(count)
+        }
+        _ => value,
+    }
+}
+
+impl Shrinker<'_> {
+    pub(super) fn trade_values(&mut self) {
+        self.each_token(|this, at| {
+            let is_number =
+                |it: &Choice| matches!(it.domain.kind, Kind::Int | Kind::Float) && it.rank() > 0;
+            let Some(first) = this.choice(at).filter(is_number) else { return false };
+            let later = this.choices(at + 1..this.best.tokens.len());
+            let partners = Vec::from_iter(
+                later.filter(|it| it.1.domain.kind == first.domain.kind).take(PARTNERS),
+            );
+            // Going on, not staying, lets the single values move before a pair creeps any further.
+            _ = partners.into_iter().any(|second| this.trade((at, first), second));
+            false
+        });
+    }
+
+    fn trade(&mut self, (at, first): (usize, Choice), (other, second): (usize, Choice)) -> bool {
+        let (base, steps, from) = (self.best.tokens.clone(), self.best.steps, first.distance());
+        let pair = |a, b| {
+            let mut tokens = base.clone();
+            set(&mut tokens, at, a);
+            set(&mut tokens, other, b);
+            tokens
+        };
+        if second.rank() < first.rank() && self.improves(pair(second.value, first.value)) {
+            return true;
+        }
+        if first.domain.kind == Kind::Float {
+            let sum =
+                key_float(first.value) + key_float(second.value) - key_float(first.domain.origin);
+            return self.improves(pair(first.domain.origin, float_key(sum)));
+        }
+        // The same gap on the other side of the first number.
+        let mirrored =
+            Choice { value: first.value.wrapping_mul(2).wrapping_sub(second.value), ..second };
+        if mirrored.rank() < second.rank() && self.improves(pair(first.value, mirrored.value)) {
+            return true;
+        }
+        for keeps_sum in [true, false] {
+            let edit = |distance| {
+                let value = first.domain.at(distance, first.is_below()).unwrap_or(first.value);
+                let change = value.wrapping_sub(first.value);
+                let partner = if keeps_sum {
+                    second.value.wrapping_sub(change)
+                } else {
+                    second.value.wrapping_add(change)
+                };
+                pair(value, wrapped(partner, second.domain))
+            };
+            if self.best.steps == steps && (keeps_sum || second.rank() > 0) {
+                self.descend(from, &edit);
+            }
+        }
+        self.best.steps > steps
+    }
+}

@@ -1,0 +1,47 @@
+//! Stateful testing: sequences of commands, run against a system and a simple model of it.
+
+use std::any::type_name;
+use std::fmt::Debug;
+
+use crate::{Draw, Lengths, Source};
+
+/// One operation on the system under test.
+pub trait Command: Debug {
+    /// What the system should be like.
+    type Model;
+    /// What is tested.
+    type System;
+
+    /// Whether the command may run now. One that may not is left out, also while shrinking.
+    fn precondition(&self, _model: &Self::Model) -> bool {
+        true
+    }
+
+    /// Does it to the system, and asserts on the result. `model` is the state before.
+    fn run(&self, model: &Self::Model, system: &mut Self::System);
+
+    /// Does it to the model.
+    fn apply(&self, model: &mut Self::Model);
+}
+
+/// Runs a sequence of commands, each from the generator that `commands` gives for the model's
+/// state. A failure lists the shortest sequence found.
+pub fn run<C: Command, G: Draw<Output = C>>(
+    source: &mut Source,
+    model: &mut C::Model,
+    system: &mut C::System,
+    commands: impl Fn(&C::Model) -> G,
+) {
+    let step = |source: &mut Source, count: &mut usize| {
+        let command = commands(model).draw_from(source);
+        let may_run = command.precondition(model);
+        if may_run {
+            *count += 1;
+            source.describe(&|| format!("command {count}"), &command);
+            command.run(model, system);
+            command.apply(model);
+        }
+        may_run
+    };
+    source.fill(type_name::<C>(), Lengths::ANY, true, |_| 0, step);
+}

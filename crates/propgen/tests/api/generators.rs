@@ -1,0 +1,64 @@
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use propgen::prelude::*;
+
+use crate::runner;
+
+#[propgen::test(seed = 1, cases = 2000, regressions = false)]
+fn ranges_hold(a: i128, b: i128, c: u128, x: f32, y: f32, s: &mut Source) {
+    assert!((a.min(b)..=a.max(b)).contains(&s.draw(a.min(b)..=a.max(b))));
+    assert!(s.draw(c..) >= c);
+    assert!(x >= y || x.is_nan() || y.is_nan() || (x..y).contains(&s.draw(x..y)));
+    assert!(s.draw(positive::<f64>()) > 0.0 && s.draw(negative::<i8>()) < 0);
+    assert_eq!(s.draw(hash_set(0..20, 20)).len(), 20);
+    assert!(s.draw(any::<Vec<u8>>().resize(3)).len() <= 3);
+    assert!(!s.draw(any::<String>().non_empty()).is_empty());
+}
+
+#[derive(Arbitrary, Debug)]
+#[expect(dead_code)]
+enum Expression<T> {
+    Block(Vec<Statement<T>>, Box<Statement<T>>),
+    Map(HashMap<String, Self>),
+    Value(T),
+}
+
+#[derive(Arbitrary, Debug)]
+#[expect(dead_code)]
+struct Statement<T> {
+    #[with(1..5)]
+    least: u8,
+    #[with(least..9)]
+    most: u8,
+    parts: [Expression<T>; 3],
+    next: Option<Box<Self>>,
+}
+
+type Mixed = (Duration, SystemTime, PathBuf, SocketAddr, VecDeque<HashSet<char>>, Statement<f32>);
+
+#[test]
+fn mutual_recursion_ends_without_discards() {
+    let report =
+        runner(1).cases(500).run(|s| matches!(s.any::<Mixed>().5, it if it.least <= it.most));
+    assert!(report.passed() && report.discarded == 0, "{report}");
+}
+
+#[propgen::test(seed = 1, cases = 300, regressions = false)]
+fn any_bytes_drive_a_generator(bytes: Vec<u8>) {
+    let make = || propgen::from_bytes((3..9, any::<Statement<u8>>()), &bytes).map(|it| it.0);
+    assert!(matches!(make(), Some(3..9)));
+}
+
+#[cfg(feature = "regex")]
+#[test]
+fn strings_match_their_regex() {
+    for pattern in [r"[a-f]{2,4}-\d?x|é+", r"^(ab|c*)+[^a\n]$", r"(?i)ab.{3}"] {
+        let (pattern, whole) = (pattern.replace(r"\d", "[0-9]"), format!("^(?:{pattern})$"));
+        let whole = regex_lite::Regex::new(&whole).unwrap();
+        runner(1).cases(200).for_all(regex(&pattern), |text| whole.is_match(&text));
+    }
+    crate::shrinks_to("\"aa@7\"", |s| !s.draw(regex("[a-z]{2,}@[0-9]+")).contains('7'));
+}
