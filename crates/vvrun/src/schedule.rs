@@ -1,8 +1,9 @@
 //! Decides which test starts next. It reads no clock and starts no process.
 //!
-//! The ready test at the head of the longest chain goes first, and the wider of two equals. While
-//! it waits for cores, another may go ahead only if that cannot hold it up: the other is expected
-//! to end in time, or uses cores that the waiting test will not need.
+//! The ready test at the head of the longest chain goes first. A wider one goes before it as long
+//! as the chain would still end with the rest of the work, because narrow tests fill gaps and wide
+//! ones leave them. While the chosen test waits for cores, another may go ahead only if that cannot
+//! hold it up: it is expected to end in time, or uses cores that the waiting test will not need.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -141,6 +142,10 @@ pub struct Scheduler<'w> {
     capacity: Size,
     free: Size,
     chains: Vec<u64>,
+    /// The runtime that stands in for an unknown one.
+    typical: f64,
+    /// The core-seconds of the tests that have not started.
+    load: f64,
     readiness: Readiness,
     ready: BTreeMap<Size, BTreeSet<Rank>>,
     running: BTreeMap<usize, Running>,
@@ -160,8 +165,18 @@ impl<'w> Scheduler<'w> {
         }
         let (ready, running) = Default::default();
         let readiness = Readiness::new(work);
-        let mut scheduler =
-            Self { work, capacity, free: capacity, chains, readiness, ready, running };
+        let mut scheduler = Self {
+            work,
+            capacity,
+            free: capacity,
+            chains,
+            typical,
+            load: 0.0,
+            readiness,
+            ready,
+            running,
+        };
+        scheduler.load = (0..work.len()).map(|test| scheduler.load_of(test)).sum();
         (0..work.len())
             .filter(|&test| work[test].needs.is_empty())
             .for_each(|it| scheduler.queue(it));
@@ -170,6 +185,14 @@ impl<'w> Scheduler<'w> {
 
     fn size(&self, test: usize) -> Size {
         Some(self.work[test].size).filter(|it| it.fits(self.capacity)).unwrap_or(self.capacity)
+    }
+
+    fn estimate(&self, test: usize) -> f64 {
+        self.work[test].runtime.unwrap_or(self.typical)
+    }
+
+    fn load_of(&self, test: usize) -> f64 {
+        self.estimate(test) * self.size(test).cores as f64
     }
 
     fn rank(&self, test: usize) -> Rank {
@@ -182,6 +205,7 @@ impl<'w> Scheduler<'w> {
     }
 
     fn unqueue(&mut self, test: usize) {
+        self.load -= self.load_of(test);
         let rank = self.rank(test);
         self.ready.get_mut(&self.size(test)).map(|queue| queue.remove(&rank));
     }
@@ -191,7 +215,10 @@ impl<'w> Scheduler<'w> {
         let order = |&(size, rank): &(Size, Rank)| (rank.0, Reverse(size), rank.1);
         let firsts =
             || self.ready.iter().filter_map(|(&size, queue)| Some((size, *queue.first()?)));
-        let (wanted, (_, head)) = firsts().min_by_key(order)?;
+        let (longest, widest) = (firsts().min_by_key(order)?, firsts().next_back()?);
+        let delayed_end = self.estimate(widest.1.1) + self.chains[longest.1.1] as f64 / 1e6;
+        let has_slack = delayed_end <= self.load / self.capacity.cores as f64;
+        let (wanted, (_, head)) = if has_slack { widest } else { longest };
         let mut test = head;
         if !wanted.fits(self.free) {
             let fitting = || self.ready.iter().filter(|(size, _)| size.fits(self.free));
@@ -238,6 +265,7 @@ impl<'w> Scheduler<'w> {
         let mut ready = Vec::new();
         let blocked = self.readiness.settle(test, status, |test| ready.push(test));
         ready.into_iter().for_each(|test| self.queue(test));
+        self.load -= blocked.iter().map(|it| self.load_of(it.test)).sum::<f64>();
         blocked
     }
 }
@@ -296,16 +324,23 @@ pub(crate) mod tests {
     }
 
     #[test]
+    fn a_wide_test_does_not_wait_behind_many_longer_ones() {
+        let mut tests = vec![work(1, Some(5.0), &[]); 20];
+        tests.push(work(2, Some(1.0), &[]));
+        assert_eq!(Scheduler::new(&tests, cores(2)).start(0.0), Some(20));
+    }
+
+    #[test]
     fn only_harmless_tests_pass_a_wide_one() {
-        let (long, wide) = (work(1, Some(10.0), &[]), work(2, Some(9.0), &[]));
+        let (long, wide) = (work(1, Some(30.0), &[]), work(2, Some(9.0), &[]));
         let tests =
             [long, wide, work(1, None, &[]), work(1, Some(8.0), &[]), work(1, Some(7.0), &[])];
         let mut scheduler = Scheduler::new(&tests, cores(2));
         assert_eq!([scheduler.start(0.0), scheduler.start(0.0)], [Some(0), Some(3)]);
         scheduler.finish(3, Status::Pass);
-        assert_eq!(scheduler.start(8.0), None);
+        assert_eq!(scheduler.start(25.0), None);
         scheduler.finish(0, Status::Pass);
-        assert_eq!(scheduler.start(10.0), Some(1));
+        assert_eq!(scheduler.start(30.0), Some(1));
     }
 
     #[test]

@@ -20,7 +20,7 @@ struct Arguments {
     #[arg(long, default_value_t = 2)]
     slots: u32,
     /// How often each command is timed; the median is given
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 3)]
     rounds: usize,
     /// When canary is stopped
     #[arg(long, value_name = "SECONDS", default_value_t = 30)]
@@ -35,7 +35,8 @@ fn main() -> anyhow::Result<ExitCode> {
         return Ok(status);
     }
     let arguments = Arguments::parse();
-    let mut report = Report::new("vvrun", &["run", "list", "plan", "pack"], &arguments.common)?;
+    let mut report =
+        Report::new("vvrun", &["run", "list", "plan", "pack", "slurm"], &arguments.common)?;
     let bench = suites::Bench::new(&arguments)?;
     if report.wants_table("run") {
         report.add(bench.run_table(&report)?)?;
@@ -48,6 +49,11 @@ fn main() -> anyhow::Result<ExitCode> {
     }
     if report.wants_table("pack") {
         report.add(packing::table(&report))?;
+    }
+    // Only the tests' own Slurm is used, so that no job lands on a real cluster unasked.
+    if let Some(cluster) = env::var("VVRUN_TEST_SLURM").ok().filter(|_| report.wants_table("slurm"))
+    {
+        report.add(bench.slurm_table(&cluster)?)?;
     }
     report.finish().map(|()| ExitCode::SUCCESS)
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use testkit_benches::{Cell, Report, Table, output};
+use testkit_benches::{Cell, Report, Table, output, root};
 
 use crate::{Arguments, MEMORY_FILE};
 
@@ -93,8 +93,8 @@ impl<'a> Bench<'a> {
         let slots = self.arguments.slots;
         for (name, count, script, is_chain) in [
             ("1,000 shell tests", 1000, SHELL, false),
-            ("200 Python tests", 200, PYTHON, false),
-            ("200 Python tests that import vvtest_util", 200, PYTHON_WITH_VARIABLES, false),
+            ("100 Python tests", 100, PYTHON, false),
+            ("100 Python tests that import vvtest_util", 100, PYTHON_WITH_VARIABLES, false),
             ("A chain of 20 shell tests", 20, SHELL, true),
             ("A chain of 20 Python tests", 20, PYTHON, true),
         ] {
@@ -189,6 +189,27 @@ impl<'a> Bench<'a> {
             grep,
             ratio,
             self.canary(&directory, "find -r suite")?,
+        ]);
+        Ok(table)
+    }
+
+    pub fn slurm_table(&self, cluster: &str) -> Result<Table> {
+        let example = root().join("crates/vvrun/examples/convergence");
+        let flags = "-w --batch --platopt batchsys=slurm --platopt ppn=2";
+        let lines = [
+            format!("vvrun '{}' {flags}", example.display()),
+            "sbatch --wait --wrap true".to_owned(),
+        ];
+        let times = self.race(
+            &self.directory()?,
+            &lines.map(|line| format!("PATH='{cluster}/bin':$PATH {line}")),
+        )?;
+        let mut table =
+            Table::new("slurm", ["Workload", "vvrun --batch", "An empty sbatch --wait"]);
+        table.row([
+            "The convergence example".into(),
+            Cell::Seconds(times[0]),
+            Cell::Seconds(times[1]),
         ]);
         Ok(table)
     }

@@ -29,13 +29,15 @@ pub fn rebaseline(
     let (mut count, mut has_failed) = (0, !plan.faults.is_empty());
     for at in plan.selected().filter(|&it| plan.is_asked_for[it]) {
         let test = &plan.tests[at];
-        let (task, copies) = plan.baseline(at, session);
+        let (task, mut copies) = plan.baseline(at, session);
+        let directory = launcher.results.root.join(test.directory());
+        // A directive that was meant for the instances applies to their analyze test as well.
+        copies.retain(|(from, _)| !test.is_analyze() || directory.join(from).exists());
         let is_wanted = app.cli.mode.baseline_all || history.status(&test.id) == Status::Diff;
         if !is_wanted || task.is_none() && copies.is_empty() {
             continue;
         }
         ensure!(session.supervisor.stopped().is_none(), "interrupted");
-        let directory = launcher.results.root.join(test.directory());
         let work = || {
             for (from, to) in &copies {
                 copy_back(&directory.join(from), &test.family.file.directory().join(to))?;

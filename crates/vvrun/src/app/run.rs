@@ -54,16 +54,17 @@ pub fn run(app: &App) -> Result<u8> {
         None => Results::create(&app.location, cli.run.mirror.as_deref())?,
     };
     let lock = results.lock()?;
-    let mut record = Record::open(&results)?;
-    let mut attached_after = record.history.length;
+    // What is about to be wiped need not be readable.
+    let mut kept = (!cli.run.wipe).then(|| Record::open(&results)).transpose()?;
+    let attached_after = kept.as_ref().map_or(0, |it| it.history.length);
     supervisor.arm(true);
-    batch::attach(&results, supervisor, cli.run.wipe, |outcome| record.store(outcome))?;
+    batch::attach(&results, supervisor, cli.run.wipe, |outcome| {
+        kept.as_mut().map_or(Ok(()), |it| it.store(outcome))
+    })?;
     supervisor.arm(false);
     ensure!(supervisor.stopped() != Some(Stop::Signal), "interrupted");
-    if cli.run.wipe {
-        results.wipe()?;
-        (record, attached_after) = (Record::open(&results)?, 0);
-    }
+    let mut record =
+        kept.map_or_else(|| results.wipe().and_then(|()| Record::open(&results)), Ok)?;
     let mut plan = app.plan(suite, &sources, &record.history, attached_after)?;
     support::install(&results.state("support"))?;
     let launcher = Launcher::new(&app.session, &results, &options);

@@ -18,7 +18,7 @@ pub fn lex(text: &str) -> Result<Lexed<'_>, Diagnostic> {
     let mut line_is_blank = true;
     let mut rest = text;
     loop {
-        rest = rest.trim_start_matches(|it: char| it.is_whitespace() && !matches!(it, '\n' | '\r'));
+        rest = rest.trim_start_matches(is_blank);
         if let Some(next) = rest.strip_prefix("\r\n").or_else(|| rest.strip_prefix(['\n', '\r'])) {
             can_continue &= !line_is_blank;
             (rest, line_is_blank) = (next, true);
@@ -44,10 +44,19 @@ pub fn lex(text: &str) -> Result<Lexed<'_>, Diagnostic> {
             }
         } else if let Some(next) = after_string(rest, text)? {
             (rest, can_continue) = (next, false);
+        } else if rest.starts_with(char::is_control) && rest.contains("#VVT") {
+            return Err(Diagnostic::error("a control character hides the directives after it")
+                .at(Span::of(&rest[..rest.ceil_char_boundary(1)], text))
+                .help("it may be a terminal's colour code; take it out"));
         } else {
             return Ok(Lexed { directives, reached_code: !rest.is_empty() });
         }
     }
+}
+
+/// Joining or pasting files leaves byte-order marks and zero-width spaces, which nobody can see.
+fn is_blank(it: char) -> bool {
+    it.is_whitespace() && !matches!(it, '\n' | '\r') || matches!(it, '\u{feff}' | '\u{200b}')
 }
 
 fn marker(comment: &str) -> IResult<&str, ()> {
@@ -84,8 +93,13 @@ fn the_header_ends_at_the_first_statement() {
     let text = "#!/bin/sh\r\n'''\n#VVT: hidden\n'''\n  # VVT : a\n# note\n#VVT:: b\n##VVT: off\n\
                 #vvt: off\n\nr\"x\" #VVT: c\nimport os\n#VVT: late\n";
     assert_eq!(lex(text).unwrap().directives, [vec!["a", "b"], vec!["c"]]);
-    for text in ["#VVT: a\n\n#VVT:: b", "#VVT: a\n#VVT:\n#VVT:: b", "#VVT: a\n''\n#VVT:: b", "'''"]
-    {
+    for text in [
+        "\x1b[0m\n#VVT: a",
+        "#VVT: a\n\n#VVT:: b",
+        "#VVT: a\n#VVT:\n#VVT:: b",
+        "#VVT: a\n''\n#VVT:: b",
+        "'''",
+    ] {
         assert!(lex(text).is_err(), "{text}");
     }
 }

@@ -16,7 +16,8 @@ use self::directive::Text;
 const MAX_BYTES: u64 = 4 << 20;
 const MAX_INCLUDE_DEPTH: usize = 32;
 const MAX_INCLUDES: usize = 256;
-const MAX_PROBLEMS: usize = 20;
+const MAX_DIRECTIVES: usize = 10_000;
+const MAX_PROBLEMS: usize = 100;
 
 /// The directives that apply on one platform with one set of options.
 #[derive(Default)]
@@ -62,20 +63,17 @@ impl Reader<'_> {
             return Err(refuse(format!("the header of {} is longer than 4 MiB", name.display())));
         }
         for lines in lexed.directives {
-            let problem = match Directive::parse(&lines, &source) {
-                Ok(directive) => match self.directive(directive, path, name, by) {
-                    Ok(()) => continue,
-                    // A fault in an include is reported once, not at each level.
-                    Err(problem) => return Err(problem),
-                },
-                Err(problem) => problem,
-            };
-            let is_error = problem.is_error;
-            if is_error || self.header.problems.len() < MAX_PROBLEMS {
-                self.header.problems.push(problem);
-            }
-            if is_error && self.header.problems.len() >= MAX_PROBLEMS {
-                break;
+            let too_many =
+                |most, what| refuse(format!("{} has more than {most} {what}", name.display()));
+            match Directive::parse(&lines, &source) {
+                _ if self.header.directives.len() == MAX_DIRECTIVES => {
+                    return Err(too_many(MAX_DIRECTIVES, "directives"));
+                }
+                Ok(directive) => self.directive(directive, path, name, by)?,
+                Err(_) if self.header.problems.len() == MAX_PROBLEMS => {
+                    return Err(too_many(MAX_PROBLEMS, "faulty directives"));
+                }
+                Err(problem) => self.header.problems.push(problem),
             }
         }
         Ok(())

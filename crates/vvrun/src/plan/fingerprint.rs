@@ -56,7 +56,7 @@ impl Fingerprints {
             return known;
         }
         let mut digest = Sha1::new();
-        if found.is_dir() {
+        if found.is_dir() && !path.join(MARKER).exists() {
             // Running tests changes these, and the results may lie inside the directory.
             let is_noise = |it: &Path| {
                 it.ends_with("__pycache__") || it.ends_with(".git") || it.join(MARKER).exists()

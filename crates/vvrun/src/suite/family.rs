@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::generator::generate;
 use super::scan::TestFile;
-use super::sweep::{Group, Sweep, close_up_commas, comment_lookalike};
+use super::sweep::{Group, Sweep, close_up_commas, warn_of_comment};
 use crate::expr::{Binding, Comparison, Expr, Slash, Wildcard, is_word};
 use crate::header::{self, Attribute, Directive, Keyword, Place, Problem};
 use crate::settings::Session;
@@ -210,7 +210,7 @@ impl Family {
                     let message = format!("`{bad}` cannot be a keyword; part keywords with blanks");
                     return Err(directive.error(bad, message));
                 }
-                warnings.extend(comment_lookalike(directive, &directive.value));
+                warn_of_comment(directive, &directive.value, warnings);
                 self.keywords.add(directive, words().map(str::to_owned));
             }
             Keyword::Enable => self.enable(directive)?,

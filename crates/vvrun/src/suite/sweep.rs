@@ -10,6 +10,8 @@ use crate::header::{Directive, Place, Problem};
 /// The parameter that numbers the stages of a staged test.
 pub const STAGE: &str = "stage";
 
+const MAX_PARAMETERS: usize = 256;
+
 /// The Python type of a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Cast {
@@ -84,7 +86,7 @@ impl Group {
             }
             rows.push(Row { values, depends: Vec::new() });
         }
-        warnings.extend(comment_lookalike(directive, &values));
+        warn_of_comment(directive, &values, warnings);
         let casts = casts(directive, names.len())?;
         Self::new(directive, names.into_iter().zip(casts).collect(), rows)
     }
@@ -182,15 +184,14 @@ pub fn close_up_commas(text: &str) -> String {
 }
 
 /// `#note` among other words is a word, as in vvtest, but may have been meant as a comment.
-pub fn comment_lookalike(directive: &Directive, words: &str) -> Option<Problem> {
-    let word = words
-        .split_whitespace()
-        .skip_while(|it| it.starts_with('#'))
-        .find(|it| it.starts_with('#'))?;
-    let warning = Diagnostic::warning(format!("`{word}` is read as a value"));
-    Some(
-        directive.place.report(word, warning.help("to start a comment, put a blank after the `#`")),
-    )
+pub fn warn_of_comment(directive: &Directive, words: &str, warnings: &mut Vec<Problem>) {
+    let is_marked = |word: &&str| word.starts_with('#');
+    let word = words.split_whitespace().skip_while(is_marked).find(is_marked);
+    if let Some(word) = word.filter(|_| warnings.len() < 10) {
+        let warning = Diagnostic::warning(format!("`{word}` is read as a value"))
+            .help("to start a comment, put a blank after the `#`");
+        warnings.push(directive.place.report(word, warning));
+    }
 }
 
 fn casts(directive: &Directive, count: usize) -> Result<Vec<Cast>, Problem> {
@@ -220,6 +221,10 @@ pub struct Sweep {
 impl Sweep {
     /// Adds a group, whose names replace any that were given before.
     pub fn add(&mut self, group: Group) -> Result<(), Problem> {
+        if self.columns().count() + group.columns.len() > MAX_PARAMETERS {
+            let message = format!("a test may have at most {MAX_PARAMETERS} parameters");
+            return Err(group.place.error("", message));
+        }
         for earlier in &mut self.groups {
             let shared = group.columns.iter().find(|it| earlier.position(&it.name).is_some());
             if earlier.is_staged && group.is_staged {
