@@ -88,7 +88,7 @@ def refusal(specs: Json) -> str | None:
     except Exception as error:
         complain("the hook validate_test failed")
         return f"{type(error).__name__}: {error}"
-    return (str(reason).strip() or None) if reason else None
+    return (reason.strip() or None) if isinstance(reason, str) else None
 
 
 def assess(*tests: Json) -> list[Json]:

@@ -11,7 +11,9 @@ use anyhow::{Context, Result};
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let attempt = || {
         if path == Path::new("-") {
-            return write(&mut io::stdout().lock());
+            let mut text = Vec::new();
+            write(&mut text)?;
+            return Ok(ignoring_closed_pipe(io::stdout().write_all(&text))?);
         }
         if fs::metadata(path).is_ok_and(|it| !it.is_file()) {
             return write(&mut fs::File::create(path)?);
@@ -27,6 +29,13 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) ->
         Ok(())
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A reader of stdout that has had enough is no fault.
+pub fn ignoring_closed_pipe(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(
+        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
+    )
 }
 
 /// Removes a file, a link or a whole directory, if there is one. No link is followed.

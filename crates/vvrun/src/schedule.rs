@@ -332,15 +332,15 @@ pub(crate) mod tests {
 
     #[test]
     fn only_harmless_tests_pass_a_wide_one() {
-        let (long, wide) = (work(1, Some(30.0), &[]), work(2, Some(9.0), &[]));
+        let (long, wide) = (work(1, Some(40.0), &[]), work(2, Some(20.0), &[]));
         let tests =
             [long, wide, work(1, None, &[]), work(1, Some(8.0), &[]), work(1, Some(7.0), &[])];
         let mut scheduler = Scheduler::new(&tests, cores(2));
         assert_eq!([scheduler.start(0.0), scheduler.start(0.0)], [Some(0), Some(3)]);
         scheduler.finish(3, Status::Pass);
-        assert_eq!(scheduler.start(25.0), None);
+        assert_eq!(scheduler.start(35.0), None);
         scheduler.finish(0, Status::Pass);
-        assert_eq!(scheduler.start(30.0), Some(1));
+        assert_eq!(scheduler.start(40.0), Some(1));
     }
 
     #[test]

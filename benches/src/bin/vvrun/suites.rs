@@ -11,7 +11,8 @@ use testkit_benches::{Cell, Report, Table, output, root};
 
 use crate::{Arguments, MEMORY_FILE};
 
-const SHELL: &str = "#!/bin/sh\nHEADER\nexit 0\n";
+/// canary runs every test under Python, so the one command here is valid in both languages.
+const SHELL: &str = "#!/bin/sh\nHEADER\nexit\n";
 const PYTHON: &str = "HEADER\npass\n";
 const PYTHON_WITH_VARIABLES: &str =
     "HEADER\ntry:\n    import vvtest_util\nexcept ImportError:\n    pass\n";

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::App;
 use crate::expr::Wildcard;
+use crate::files::ignoring_closed_pipe;
 use crate::plan::Plan;
 use crate::store::History;
 use crate::store::list::{self, Entry, Origin};
@@ -51,19 +52,12 @@ pub fn answer(app: &App) -> Result<u8> {
     Ok(status)
 }
 
-fn ignoring_closed_pipe(result: io::Result<()>) -> Result<()> {
-    result
-        .or_else(
-            |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
-        )
-        .context("cannot write to stdout")
-}
-
 fn print_lines(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     ignoring_closed_pipe(
         lines.into_iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.flush()),
     )
+    .context("cannot write to stdout")
 }
 
 fn partition(plan: &Plan, count: usize) -> Result<()> {

@@ -51,7 +51,7 @@ pub fn run(app: &App) -> Result<u8> {
     let (suite, sources) = app.scan()?;
     let results = match &app.inside {
         Some((results, _)) => results.clone(),
-        None => Results::create(&app.location, cli.run.mirror.as_deref())?,
+        None => Results::create(&app.location, cli.run.mirror.as_deref(), &app.session.settings)?,
     };
     let lock = results.lock()?;
     // What is about to be wiped need not be readable.

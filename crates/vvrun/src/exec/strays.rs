@@ -44,9 +44,18 @@ pub fn ignores_hangup() -> bool {
     mask.and_then(|it| u64::from_str_radix(it.trim(), 16).ok()).is_some_and(|it| it & 1 == 1)
 }
 
+/// The children of the main thread, to which the kernel hands orphans, each with its group.
+fn children() -> Vec<(Pid, Pid)> {
+    let list = fs::read_to_string(format!("/proc/self/task/{}/children", process::id()))
+        .unwrap_or_default();
+    let pids = list.split_whitespace().filter_map(|it| Pid::from_raw(it.parse().ok()?));
+    pids.filter_map(|pid| Some((pid, getpgid(Some(pid)).ok()?))).collect()
+}
+
 pub struct Strays {
     watchdog: Mutex<Child>,
-    watchdog_pid: Pid,
+    /// Groups that are no test's: ours, the watchdog's, and any that a shell left us by `exec`.
+    spared: Vec<Pid>,
     /// Orphans without a mark, and the newest command that was running when each was first seen.
     unmarked: Mutex<HashMap<Pid, Option<u64>>>,
 }
@@ -62,7 +71,7 @@ impl Strays {
             .stdout(lock.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from));
         let watchdog = command.spawn().context("cannot start the watchdog")?;
         Ok(Self {
-            watchdog_pid: Pid::from_child(&watchdog),
+            spared: children().into_iter().map(|it| it.1).chain([getpgrp()]).collect(),
             watchdog: Mutex::new(watchdog),
             unmarked: Mutex::default(),
         })
@@ -73,16 +82,8 @@ impl Strays {
         let _ = watchdog.kill().and_then(|()| watchdog.wait());
     }
 
-    /// The kernel hands orphans to the main thread. Our own helpers share our process group.
     fn orphans(&self) -> Vec<(Pid, Pid)> {
-        let children = fs::read_to_string(format!("/proc/self/task/{}/children", process::id()))
-            .unwrap_or_default();
-        let children = children.split_whitespace().filter_map(|it| Pid::from_raw(it.parse().ok()?));
-        let others = children.filter(|&pid| pid != self.watchdog_pid);
-        others
-            .filter_map(|pid| Some((pid, getpgid(Some(pid)).ok()?)))
-            .filter(|it| it.1 != getpgrp())
-            .collect()
+        children().into_iter().filter(|(_, group)| !self.spared.contains(group)).collect()
     }
 
     /// Collects the orphans that have died, as `init` would, while any test is running.

@@ -111,7 +111,9 @@ impl Supervisor {
     fn take_signal(&self, signal: i32) {
         match (signal, self.strays.get()) {
             (SIGCHLD, Some(strays)) => {
-                strays.reap(|pid| lock(&self.state).groups.contains_key(&pid))
+                // Most of these are for tests, whose own threads should not have to wait for this one.
+                thread::sleep(Duration::from_millis(20));
+                strays.reap(|pid| lock(&self.state).groups.contains_key(&pid));
             }
             (SIGCHLD, None) => {}
             _ if !self.is_armed.load(SeqCst) => {

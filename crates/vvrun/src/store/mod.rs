@@ -99,9 +99,9 @@ impl Results {
 
     /// The results directory at `path`, made and marked if need be, under `mirror` if that is given.
     /// A directory that holds anything else is refused.
-    pub fn create(path: &Path, mirror: Option<&Path>) -> Result<Self> {
+    pub fn create(path: &Path, mirror: Option<&Path>, settings: &Settings) -> Result<Self> {
         if let Some(mirror) = mirror {
-            link_to_mirror(path, mirror)?;
+            link_to_mirror(path, mirror, settings)?;
         }
         let cannot_make = || format!("cannot make {}", path.display());
         fs::create_dir_all(path).with_context(cannot_make)?;
@@ -122,7 +122,7 @@ impl Results {
         fs::create_dir_all(path.join(STATE)).with_context(cannot_make)?;
         let results = Self { root: path.canonicalize()?, is_mirrored: path.is_symlink() };
         files::text(&results.root)?;
-        results.store_settings(&Settings::default())?;
+        results.store_settings(settings)?;
         Ok(results)
     }
 
@@ -162,8 +162,12 @@ impl Results {
             unreachable!("a struct")
         };
         let lines: String = fields.iter().map(|(key, value)| format!("{key}={value}\n")).collect();
+        let text = format!("{OWNER}{LAYOUT}\n{lines}");
+        if fs::read_to_string(self.root.join(MARKER)).is_ok_and(|old| old == text) {
+            return Ok(());
+        }
         let draft = self.state(&format!("marker.{}", std::process::id()));
-        let written = fs::write(&draft, format!("{OWNER}{LAYOUT}\n{lines}"));
+        let written = fs::write(&draft, text);
         let placed = written.and_then(|()| fs::rename(&draft, self.root.join(MARKER)));
         placed.with_context(|| format!("cannot write in {}", self.root.display()))
     }
@@ -235,11 +239,11 @@ impl Results {
     }
 }
 
-fn link_to_mirror(path: &Path, mirror: &Path) -> Result<()> {
+fn link_to_mirror(path: &Path, mirror: &Path, settings: &Settings) -> Result<()> {
     let mirror = if mirror == Path::new("any") { scratch_space()? } else { mirror.to_owned() };
     let mirror = mirror.canonicalize().with_context(|| format!("-M {}", mirror.display()))?;
     let target = mirror.join(path.file_name().context("the results directory needs a name")?);
-    Results::create(&target, None)?;
+    Results::create(&target, None, settings)?;
     if path.canonicalize().ok().as_ref() == Some(&target) {
         return Ok(());
     }

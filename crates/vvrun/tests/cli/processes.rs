@@ -1,7 +1,7 @@
 //! Time limits, signals, crashes and full disks.
 
 use rand::RngExt;
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 use testkit_model::Seed;
 
 use crate::project::{COUNT, HOLD, Project, Running, VVRUN, is_alive, skip, wait_until};
@@ -32,6 +32,17 @@ fn a_running_tests_daemon_survives_the_end_of_another() {
         r#"touch "$P/go""#,
     );
     project.run("").exits(0);
+}
+
+#[test]
+fn a_process_that_the_shell_left_us_is_spared() {
+    let project = Project::new();
+    project.test("t", "", "");
+    let script = "setsid sh -c 'echo $$ >other; exec sleep 60' & until [ -s other ]; do sleep 0.05; done; exec \"$0\"";
+    Running::start(project.program("sh").args(["-c", script, VVRUN])).wait().exits(0);
+    let other = project.wait_for("other");
+    assert!(is_alive(&other));
+    kill_process(Pid::from_raw(other.parse().unwrap()).unwrap(), Signal::KILL).unwrap();
 }
 
 #[test]
