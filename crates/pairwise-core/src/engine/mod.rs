@@ -22,7 +22,7 @@ mod tests;
 
 use std::ops::ControlFlow;
 
-use rustc_hash::FxHashSet;
+use itertools::Itertools;
 use testkit_model::Seed;
 
 #[cfg(feature = "starter-search")]
@@ -43,12 +43,15 @@ const MAX_CELLS: u128 = 1 << 27;
 /// Work is counted in steps of a few nanoseconds. Default effort gives each search from about two
 /// milliseconds to about a second, by the number of tuples.
 const MIN_WORK: u64 = 500_000;
+const WORK_PER_TUPLE: u64 = 100;
 const MAX_WORK: u64 = 300_000_000;
 /// Days of search. Best effort comes this far sooner only when it has nothing left to try.
 const ENDLESS_WORK: u64 = 1 << 46;
 const DEFAULT_LANES: usize = 2;
 /// Up to this many tuples, growing a suite costs too little to skip.
 const CHEAP_TUPLES: u64 = 20_000;
+/// Past this many, it takes many seconds, and any construction that is near it is taken instead.
+const DEAR_TUPLES: u64 = 1 << 28;
 
 /// How much work goes into making a suite small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -137,9 +140,9 @@ fn first_suites(
         let mut builder =
             Builder { random: random.fork(), work: (tuples / 2).min(MAX_WORK), stop: &stop };
         if let Some(array) = builder.smallest(shape, shape.greedy_rows() * 3 / 2) {
-            let clearly_better = array.len() <= shape.greedy_rows();
+            let worth_growing = tuples <= CHEAP_TUPLES || tuples <= DEAR_TUPLES && array.len() > shape.greedy_rows();
             job.offer(&starts::filled(array, shape.levels, random));
-            if clearly_better && tuples > CHEAP_TUPLES {
+            if !worth_growing {
                 return Ok((None, 0));
             }
         }
@@ -162,8 +165,7 @@ fn improve(
     effort: Effort,
     random: &mut Random,
 ) -> Result<(), Failure> {
-    let strength = job.space.demands.iter().map(|demand| demand.strength).max().unwrap_or(1);
-    let mut work = (tuples * if strength > 2 { 200 } else { 100 } + MIN_WORK).min(MAX_WORK);
+    let mut work = (tuples * WORK_PER_TUPLE + MIN_WORK).min(MAX_WORK);
     let mut lanes = DEFAULT_LANES;
     while !job.finished() {
         let best = job.best.borrow().clone();
@@ -172,12 +174,14 @@ fn improve(
         let smallest = job.best.borrow().len();
         suites.insert(suites.len().min(usize::from(smallest < best.len())), best);
         suites.extend(grown.clone());
-        let mut seen = FxHashSet::default();
-        suites.retain(|suite| {
-            suite.len() <= smallest * 4 / 3
-                && Grid::fits(job.space, suite)
-                && seen.insert(suite.clone())
-        });
+        // Search takes a tenth or more off a grown suite, but little off a large construction.
+        let pays = |suite: &Vec<Level>| {
+            let constructed = starts::plain_shape(job).is_some() && grown.as_ref() != Some(suite);
+            let setting_up = reduce::survey_work(job.space, suite.len() / job.space.width());
+            setting_up <= (work + 40 * MIN_WORK) * if constructed { 1 } else { 8 }
+        };
+        suites.retain(|suite| suite.len() <= smallest * 4 / 3 && Grid::fits(job.space, suite) && pays(suite));
+        let suites: Vec<_> = suites.into_iter().unique().collect();
         reduce::reduce(job, &suites, lanes, work, random)?;
         if effort != Effort::Best || work > ENDLESS_WORK {
             break;

@@ -10,7 +10,7 @@ use crate::problem::Level;
 
 /// About a second. Only suites of thousands of rows and millions of tuples need more, and the
 /// rows not reached by then keep their order.
-const MAX_WORK: u64 = 500_000_000;
+const MAX_WORK: u64 = 300_000_000;
 
 /// Keeps the first `required` rows in place, then always takes the row that covers the most anew.
 pub(super) fn most_coverage_first(space: &Space, cells: &[Level], required: usize) -> Vec<Level> {
@@ -41,13 +41,17 @@ pub(super) fn most_coverage_first(space: &Space, cells: &[Level], required: usiz
                     *here = rows & taken;
                 }
                 let earlier = Prefix { rows: &taken_here, ..prefix };
-                let reads = earlier.rare(&grid, |word, new, _| {
-                    for row in bits::members(if new == 0 { &[] } else { prefix.rows }) {
+                let compared = earlier.rare(&grid, |word, new, _| {
+                    if new == 0 {
+                        return;
+                    }
+                    work += prefix.rows.len() as u64;
+                    for row in bits::members(prefix.rows) {
                         stale[row] += u64::from((grid.points[row][word] & new).count_ones());
                         work += 1;
                     }
                 });
-                work += reads + 8 + all.len() as u64;
+                work += compared + 8 + all.len() as u64;
             });
         }
         bits::insert(&mut taken, order[place]);

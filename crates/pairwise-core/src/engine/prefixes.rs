@@ -97,10 +97,10 @@ pub(super) const BLOCK: usize = 4;
 
 impl Prefix<'_> {
     /// Reports, by word, the last points whose tuple is in none of the rows and in exactly one.
-    /// Returns the number of rows read.
+    /// Returns the work done.
     #[inline]
     pub fn rare(&self, grid: &Grid, mut report: impl FnMut(usize, Word, Word)) -> u64 {
-        let mut reads = 0;
+        let mut work = 0;
         for (block, last) in self
             .last
             .as_chunks::<BLOCK>()
@@ -114,6 +114,7 @@ impl Prefix<'_> {
                 std::array::from_fn(|lane| last[lane] & !bits::under(self.floor, first + lane));
             let mut at_most_once = never;
             'rows: for (index, &word) in self.rows.iter().enumerate() {
+                work += 1;
                 for row in bits::in_word(word, index) {
                     if at_most_once.iter().fold(0, |any, word| any | word) == 0 {
                         break 'rows;
@@ -123,13 +124,13 @@ impl Prefix<'_> {
                         at_most_once[lane] &= never[lane] | !held[lane];
                         never[lane] &= !held[lane];
                     }
-                    reads += 1;
+                    work += 1;
                 }
             }
             for lane in (0..BLOCK).filter(|&lane| at_most_once[lane] != 0) {
                 report(first + lane, never[lane], at_most_once[lane] & !never[lane]);
             }
         }
-        reads
+        work
     }
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::engine::{
     bits::{self, Word},
     grid::Grid,
-    prefixes::{Prefix, Prefixes},
+    prefixes::{BLOCK, Prefix, Prefixes},
     space::{Point, Space},
 };
 use crate::problem::{Cell, Level};
@@ -17,8 +17,8 @@ use crate::problem::{Cell, Level};
 const BASE_WEIGHT: i32 = 64;
 
 /// Roughly what setting up a board of that many rows costs.
-pub(super) fn survey_work(space: &Space, rows: usize) -> u64 {
-    (space.prefixes_per_row() * (rows * (20 + rows / 128)) as f64) as u64
+pub(in crate::engine) fn survey_work(space: &Space, rows: usize) -> u64 {
+    (space.prefixes_per_row() * (rows * (20 + rows / 64) * space.words().div_ceil(BLOCK * 2)) as f64) as u64
 }
 
 /// A tuple that the suite has lost.
@@ -127,10 +127,10 @@ impl<'a> Board<'a> {
         for demand in space.demands.iter().filter(|demand| through.is_none_or(|p| demand.holds(p)))
         {
             self.prefixes.visit(grid, demand, row, through, among, &mut |prefix| {
-                let reads = prefix.rare(grid, |word, nowhere, once| {
+                let compared = prefix.rare(grid, |word, nowhere, once| {
                     ledger.book(space, grid, row, change, &prefix, word, nowhere, once);
                 });
-                ledger.work += reads + 8 + prefix.rows.len() as u64 / 2;
+                ledger.work += compared + 8 + prefix.rows.len() as u64 / 2;
             });
         }
     }

@@ -9,7 +9,7 @@ mod search;
 
 use rayon::prelude::*;
 
-pub(super) use self::favour::favour;
+pub(super) use self::{board::survey_work, favour::favour};
 use self::search::{Search, Style};
 use super::{Job, random::Random};
 use crate::problem::{Failure, Level};
@@ -27,8 +27,9 @@ const FIRST_ROUND: u64 = 100_000;
 /// Keeps the progress display and Ctrl-C prompt.
 const LONGEST_ROUND: u64 = 10_000_000;
 
-/// A search that is still removing rows may go on to this many times its work.
-const OVERTIME: u64 = 4;
+/// A search that is still removing rows may go on to this many times its work, while that is cheap.
+const OVERTIME: u64 = 6;
+const MAX_OVERTIME: u64 = 80_000_000;
 
 /// One search of the portfolio.
 struct Lane<'a> {
@@ -49,15 +50,12 @@ pub(super) fn reduce(
     work: u64,
     random: &mut Random,
 ) -> Result<(), Failure> {
-    let space = job.space;
-    let affordable =
-        |cells: &&Vec<Level>| board::survey_work(space, cells.len() / space.width()) <= 2 * work;
-    let mut waiting = starts.iter().filter(affordable).enumerate();
+    let mut waiting = starts.iter().enumerate();
     let patience = work / 3;
     let mut running: Vec<Lane> = Vec::new();
     let (mut spent, mut idle, mut round) = (0, 0, FIRST_ROUND);
     let mut styles = 0..;
-    while spent < OVERTIME * work && !job.finished() {
+    while spent < (OVERTIME * work).min(MAX_OVERTIME).max(work) && !job.finished() {
         // A lane gives way when it is stuck, or behind another that set out from the same suite.
         let leader = running.iter().map(|lane| lane.search.rows()).min().unwrap_or(0);
         let fresh_left = waiting.clone().next().is_some();

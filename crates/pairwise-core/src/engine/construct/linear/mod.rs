@@ -75,7 +75,10 @@ impl Builder<'_> {
         let structured = blocks + 1 == strength
             && strength <= 4
             && columns <= (field.order.pow(2) + field.order + 1) / (strength - 2);
-        if load > 3.0 && load * missed_share(field, blocks) > 1.5 && !structured || (self.stop)() {
+        // With few columns, search can make each block a good code, which chance does not foresee.
+        let thorough = self.work as f64 > 20_000.0 * shape.column_sets();
+        let hopeful = load <= if thorough { 10.0 } else { 3.0 } || load * missed_share(field, blocks) <= 1.5;
+        if !hopeful && !structured || (self.stop)() {
             return None;
         }
         let directions = field.singer_cycle(strength);
