@@ -140,7 +140,8 @@ fn first_suites(
         let mut builder =
             Builder { random: random.fork(), work: (tuples / 2).min(MAX_WORK), stop: &stop };
         if let Some(array) = builder.smallest(shape, shape.greedy_rows() * 3 / 2) {
-            let worth_growing = tuples <= CHEAP_TUPLES || tuples <= DEAR_TUPLES && array.len() > shape.greedy_rows();
+            let worth_growing = tuples <= CHEAP_TUPLES
+                || tuples <= DEAR_TUPLES && array.len() > shape.greedy_rows();
             job.offer(&starts::filled(array, shape.levels, random));
             if !worth_growing {
                 return Ok((None, 0));
@@ -180,7 +181,9 @@ fn improve(
             let setting_up = reduce::survey_work(job.space, suite.len() / job.space.width());
             setting_up <= (work + 40 * MIN_WORK) * if constructed { 1 } else { 8 }
         };
-        suites.retain(|suite| suite.len() <= smallest * 4 / 3 && Grid::fits(job.space, suite) && pays(suite));
+        suites.retain(|suite| {
+            suite.len() <= smallest * 4 / 3 && Grid::fits(job.space, suite) && pays(suite)
+        });
         let suites: Vec<_> = suites.into_iter().unique().collect();
         reduce::reduce(job, &suites, lanes, work, random)?;
         if effort != Effort::Best || work > ENDLESS_WORK {

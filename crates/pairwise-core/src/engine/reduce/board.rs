@@ -18,7 +18,8 @@ const BASE_WEIGHT: i32 = 64;
 
 /// Roughly what setting up a board of that many rows costs.
 pub(in crate::engine) fn survey_work(space: &Space, rows: usize) -> u64 {
-    (space.prefixes_per_row() * (rows * (20 + rows / 64) * space.words().div_ceil(BLOCK * 2)) as f64) as u64
+    (space.prefixes_per_row()
+        * (rows * (20 + rows / 64) * space.words().div_ceil(BLOCK * 2)) as f64) as u64
 }
 
 /// A tuple that the suite has lost.

@@ -9,8 +9,8 @@ mod search;
 
 use rayon::prelude::*;
 
-pub(super) use self::{board::survey_work, favour::favour};
 use self::search::{Search, Style};
+pub(super) use self::{board::survey_work, favour::favour};
 use super::{Job, random::Random};
 use crate::problem::{Failure, Level};
 

@@ -77,7 +77,8 @@ impl Builder<'_> {
             && columns <= (field.order.pow(2) + field.order + 1) / (strength - 2);
         // With few columns, search can make each block a good code, which chance does not foresee.
         let thorough = self.work as f64 > 20_000.0 * shape.column_sets();
-        let hopeful = load <= if thorough { 10.0 } else { 3.0 } || load * missed_share(field, blocks) <= 1.5;
+        let hopeful =
+            load <= if thorough { 10.0 } else { 3.0 } || load * missed_share(field, blocks) <= 1.5;
         if !hopeful && !structured || (self.stop)() {
             return None;
         }
