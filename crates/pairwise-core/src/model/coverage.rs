@@ -104,6 +104,7 @@ impl<V> Model<V> {
         cells: &[Level],
         options: &Options,
     ) -> Result<Coverage<'_, V>, Error> {
+        self.check_judging_fits(cells)?;
         let rows = || cells.chunks_exact(self.parameters.len());
         let is_absent = |wanted: &Vec<Cell>| {
             !rows().any(|row| wanted.iter().all(|&(column, level)| row[column] == level))

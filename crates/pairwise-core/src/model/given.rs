@@ -159,6 +159,20 @@ impl<V> Model<V> {
         Ok(cells)
     }
 
+    /// Judging rows takes two bits for each row and each value of the model.
+    pub(super) fn check_judging_fits(&self, cells: &[Level]) -> Result<(), Error> {
+        const MAX_ROWS_TIMES_VALUES: u64 = 1 << 32;
+        let rows = (cells.len() / self.parameters.len()) as u64;
+        let values: u64 =
+            self.parameters.iter().map(|parameter| parameter.values.len() as u64).sum();
+        if rows * values > MAX_ROWS_TIMES_VALUES {
+            let message =
+                format!("{rows} rows over {values} values are too many to judge in memory");
+            return Err(self.error(ErrorKind::TooLarge, Diagnostic::error(message)));
+        }
+        Ok(())
+    }
+
     pub(super) fn misfit(&self, message: String) -> Error {
         self.error(ErrorKind::Suite, Diagnostic::error(message))
     }

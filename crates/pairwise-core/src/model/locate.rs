@@ -65,6 +65,7 @@ impl<V> Model<V> {
             passed.push(verdict);
             row.into_iter().map(Into::into)
         }))?;
+        self.check_judging_fits(&cells)?;
         let results = engine::Results { cells: &cells, passed: &passed, columns: &self.inputs() };
         let found =
             engine::locate(&self.bare_problem(), &results, self.order(options)?, options.seed);

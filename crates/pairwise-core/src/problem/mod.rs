@@ -2,6 +2,8 @@
 
 mod count;
 mod formula;
+#[cfg(test)]
+pub(crate) mod samples;
 
 pub(crate) use formula::{Diagram, Edge, Formula};
 

@@ -7,7 +7,7 @@ use nom::{
     IResult, Parser,
     branch::alt,
     bytes::complete::{tag, take_till, take_until, take_while1},
-    character::complete::{char, multispace1, satisfy},
+    character::complete::{char, satisfy},
     combinator::{not, recognize},
     multi::many0_count,
     number::complete::recognize_float,
@@ -79,7 +79,12 @@ impl Sign {
 pub(super) fn skip_blank(input: &str) -> &str {
     let line_comment = recognize((tag("//"), take_till(|next| LINE_ENDS.contains(&next))));
     let block_comment = recognize((tag("/*"), take_until("*/"), tag("*/")));
-    let blanks = many0_count(alt((multispace1::<_, ()>, line_comment, block_comment))).parse(input);
+    let blanks = many0_count(alt((
+        take_while1::<_, _, ()>(char::is_whitespace),
+        line_comment,
+        block_comment,
+    )))
+    .parse(input);
     blanks.map_or(input, |(rest, _)| rest)
 }
 

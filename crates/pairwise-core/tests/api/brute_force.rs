@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pairwise_core::{Effort, ErrorKind, Model, ModelBuilder, Options, Row, Value};
 
-use crate::random_model::{RandomModel, random_model, spelling};
+use crate::random_model::{RandomModel, random_model, runner, spelling};
 
 type Rows = Vec<Vec<usize>>;
 
@@ -40,21 +40,20 @@ fn indices<'a>(rows: impl IntoIterator<Item = Row<'a, Value>>) -> Rows {
 
 #[test]
 fn suites_and_lazy_rows_are_valid_and_complete() {
-    let mut satisfiable = 0;
-    for seed in 0..400 {
-        let random = random_model(seed);
+    runner(400).require("satisfiable", 0.6).check(|source| {
+        let random = random_model(source);
         let (text, valid) = (&random.text, valid_rows(&random));
         let model = Model::parse(text).unwrap();
-        let effort = if seed % 8 == 0 { Effort::Default } else { Effort::Fast };
-        let options = Options::default().order(random.order).effort(effort).seed(seed);
+        let effort = if source.chance(0.2) { Effort::Default } else { Effort::Fast };
+        let options = Options::default().order(random.order).effort(effort).seed(source.any());
         if valid.is_empty() {
             let error = model.generate_with(&options).unwrap_err();
             assert_eq!(error.kind(), ErrorKind::Unsatisfiable, "{text}");
-            continue;
+            return;
         }
-        satisfiable += 1;
+        propgen::tag("satisfiable");
         let suite = model.generate_with(&options).unwrap();
-        let lazy = model.lazy_rows(&options.clone().candidates(1 + seed as usize % 4)).unwrap();
+        let lazy = model.lazy_rows(&options.clone().candidates(source.draw(1..=4))).unwrap();
         for rows in [indices(&suite), indices(lazy.map(Result::unwrap))] {
             assert!(rows.iter().all(|row| valid.binary_search(row).is_ok()), "{text}");
             assert_eq!(tuples(&random, &rows), tuples(&random, &valid), "{text}");
@@ -68,21 +67,20 @@ fn suites_and_lazy_rows_are_valid_and_complete() {
         let dead = cells.filter(|&(c, i)| valid.iter().all(|row| row[c] != i)).count();
         let warnings = model.warnings().unwrap();
         assert_eq!(warnings.iter().filter(|w| w.message.contains("never")).count(), dead, "{text}");
-    }
-    assert!(satisfiable > 250);
+    });
 }
 
 #[test]
 fn the_verifier_judges_any_rows_as_brute_force_does() {
-    for seed in 1000..1400 {
-        let random = random_model(seed);
+    runner(400).check(|source| {
+        let random = random_model(source);
         let (text, valid) = (&random.text, valid_rows(&random));
         if valid.is_empty() {
-            continue;
+            return;
         }
         let model = Model::parse(text).unwrap();
         let options = Options::default().order(random.order);
-        let step = [1, 3, 7, 29][seed as usize % 4];
+        let step = [1, 3, 7, 29][source.draw(0..4)];
         let mut rows: Rows = all_rows(&random.sizes).into_iter().step_by(step).collect();
         let coverage = model
             .verify_indices(rows.iter().map(|row| row.iter().copied().map(Some)), &options)
@@ -109,13 +107,13 @@ fn the_verifier_judges_any_rows_as_brute_force_does() {
             let counts = [coverage.covered, coverage.missing, coverage.impossible];
             assert_eq!(counts.map(|n| n as usize), [covered, possible - covered, all - possible]);
         }
-    }
+    });
 }
 
 #[test]
 fn closures_and_required_rows_hold() {
-    for seed in 2000..2200 {
-        let mut random = random_model(seed);
+    runner(200).check(|source| {
+        let mut random = random_model(source);
         let last = random.sizes.len() - 1;
         let allowed = |a: &str, b: &str| {
             let [a, b] = [a, b].map(|text| text.trim_start_matches('~'));
@@ -124,7 +122,7 @@ fn closures_and_required_rows_hold() {
         let test = move |row: &[usize]| allowed(&spelling(last, row[last]), &spelling(0, row[0]));
         random.tests.push(Box::new(test));
         let valid = valid_rows(&random);
-        let Some(wanted) = valid.last() else { continue };
+        let Some(wanted) = valid.last() else { return };
         let declared = Model::parse(&random.text).unwrap();
         let value = |column: usize| declared.parameters()[column].values()[wanted[column]].clone();
         let model = ModelBuilder::parse(&random.text)
@@ -137,7 +135,7 @@ fn closures_and_required_rows_hold() {
         assert_eq!(rows[0][..2], wanted[..2]);
         assert!(rows.iter().all(|row| valid.binary_search(row).is_ok()), "{}", random.text);
         assert_eq!(tuples(&random, &rows), tuples(&random, &valid), "{}", random.text);
-    }
+    });
 }
 
 #[test]
@@ -158,11 +156,11 @@ fn rows_do_not_depend_on_the_number_of_threads() {
 
 #[test]
 fn extending_keeps_the_valid_rows_and_a_budget_is_kept() {
-    for seed in 3000..3200 {
-        let random = random_model(seed);
+    runner(200).check(|source| {
+        let random = random_model(source);
         let (text, valid) = (&random.text, valid_rows(&random));
         if valid.is_empty() {
-            continue;
+            return;
         }
         let (model, options) =
             (Model::parse(text).unwrap(), Options::default().order(random.order));
@@ -190,5 +188,5 @@ fn extending_keeps_the_valid_rows_and_a_budget_is_kept() {
             (summary.covered, summary.missing),
             "{text}"
         );
-    }
+    });
 }

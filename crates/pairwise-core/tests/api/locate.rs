@@ -1,9 +1,7 @@
 use pairwise_core::{Diagnosis, Model, Options, Value};
-use rand::{
-    RngExt,
-    seq::{IteratorRandom, SliceRandom},
-};
-use testkit_model::Seed;
+use propgen::prelude::unique;
+
+use crate::random_model::runner;
 
 type Fault = Vec<(usize, usize)>;
 
@@ -43,18 +41,16 @@ fn one_fault_is_isolated_in_a_few_rows() {
     let text: String = (0..12).map(|column| format!("P{column}: 0, 1, 2\n")).collect();
     let model = Model::parse(&(text + "[P0] + [P1] + [P2] > 0;")).unwrap();
     let suite = model.generate().unwrap();
-    for seed in 0..60 {
-        let random = &mut Seed(seed).stream(0);
-        let row: Vec<_> = suite.rows().choose(random).unwrap().indices().collect();
-        let size = random.random_range(1..=3);
-        let mut fault: Fault = row.into_iter().enumerate().skip(2).collect();
-        fault.shuffle(random);
-        fault.truncate(size);
+    runner(60).check(|source| {
+        let row: Vec<_> =
+            suite.rows().nth(source.draw(0..suite.len())).unwrap().indices().collect();
+        let columns: Vec<usize> = source.draw(unique(2..12usize, 1..=3));
+        let mut fault: Fault = columns.iter().map(|&column| (column, row[column])).collect();
         fault.sort_unstable();
         let (diagnosis, added) = isolate(&model, &[fault.clone()]);
-        assert_eq!(causes(&diagnosis), [named(&fault)], "seed {seed}");
-        assert!(added <= 15 * size, "seed {seed}: {added} rows");
-    }
+        assert_eq!(causes(&diagnosis), [named(&fault)]);
+        assert!(added <= 15 * fault.len(), "{added} rows");
+    });
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! ACTS and CTWedge models.
 
 use pairwise_core::{Effort, Model, Options};
-use rand::RngExt;
-use testkit_model::Seed;
+
+use crate::random_model::{mangled, runner};
 
 const ACTS: &str = "\
 [System]
@@ -57,7 +57,7 @@ fn constraints_mean_the_same_in_both_syntaxes() {
         ("copies - -1 - tray * 2 % 3 >= -copies", |j| j.2 + 1 - j.3 * 2 % 3 >= -j.2),
         ("copies-1 < tray -> (copies != -1 <-> true)", |j| j.2 > j.3 || j.2 != -1),
         ("tray - (copies - 1) = 2 and not (false)", |j| j.3 - (j.2 - 1) == 2),
-        ("((((copies = tray))))", |j| j.2 == j.3),
+        ("((((copies\u{a0}= tray))))", |j| j.2 == j.3),
     ];
     let product = Options::default().order(4);
     let all = jobs(&Model::parse(CTWEDGE).unwrap(), &product);
@@ -122,26 +122,18 @@ fn chains_may_be_nested_deeply_but_alternations_may_not() {
 
 #[test]
 fn mangled_models_are_read_or_refused_with_a_reason() {
-    let noise: Vec<char> = "[](){}\"#:,;.<>=!-*/é\n 0".chars().collect();
     let constraint = "duplex && paper != a4 => copies * 2 > tray";
     let texts = [
         format!("{ACTS}{constraint}\n[Test Set]\ntray,paper\n1,*"),
         format!("{CTWEDGE}# {constraint} #"),
     ];
-    for seed in 0..2000 {
-        let mut text: Vec<char> = texts[seed as usize % 2].chars().collect();
-        let mut random = Seed(seed).stream(0);
-        for _ in 0..2 {
-            let place = random.random_range(0..=text.len());
-            let end = text.len().min(place + random.random_range(0..4));
-            text.splice(place..end, [noise[random.random_range(0..noise.len())]]);
-        }
-        let text = String::from_iter(text);
+    runner(2000).check(|source| {
+        let text = mangled(&texts[source.draw(0..2)], "[](){}\"#:,;.<>=!-*/é\n 0", source);
         match Model::parse(&text)
             .and_then(|model| model.generate_with(&Options::default().effort(Effort::Fast)))
         {
             Ok(suite) => assert!(!suite.is_empty(), "{text}"),
             Err(error) => assert!(!error.to_string().is_empty(), "{text}"),
         }
-    }
+    });
 }

@@ -1,7 +1,6 @@
 //! Small random models, each constraint as text and as a Rust closure that means the same.
 
-use rand::RngExt;
-use testkit_model::Seed;
+use propgen::{Runner, Source};
 
 pub const WORDS: [&str; 4] = ["ant", "Bee", "cat", "cow"];
 
@@ -26,14 +25,29 @@ pub fn spelling(column: usize, index: usize) -> String {
     if column.is_multiple_of(2) { (index as i64 - 1).to_string() } else { WORDS[index].into() }
 }
 
-struct Dice {
-    random: Box<dyn FnMut(usize) -> usize>,
+pub fn runner(cases: usize) -> Runner {
+    Runner::new().seed(0).cases(cases as _).regressions(false)
+}
+
+/// The text with a few stretches of it replaced by one of the `noise` characters.
+pub fn mangled(text: &str, noise: &str, source: &mut Source) -> String {
+    let (mut text, noise) = (Vec::from_iter(text.chars()), Vec::from_iter(noise.chars()));
+    for _ in 0..source.draw(1..=3) {
+        let place = source.draw(0..=text.len());
+        let end = text.len().min(place + source.draw(0..4));
+        text.splice(place..end, [noise[source.draw(0..noise.len())]]);
+    }
+    String::from_iter(text)
+}
+
+struct Dice<'a> {
+    source: &'a mut Source,
     sizes: Vec<usize>,
 }
 
-impl Dice {
+impl Dice<'_> {
     fn below(&mut self, limit: usize) -> usize {
-        (self.random)(limit)
+        self.source.draw(0..limit)
     }
 
     fn column(&mut self, parity: usize) -> usize {
@@ -119,10 +133,8 @@ impl Dice {
     }
 }
 
-pub fn random_model(seed: u64) -> RandomModel {
-    let mut stream = Seed(seed).stream(0);
-    let random = Box::new(move |limit| stream.random_range(0..limit));
-    let mut dice = Dice { random, sizes: Vec::new() };
+pub fn random_model(source: &mut Source) -> RandomModel {
+    let mut dice = Dice { source, sizes: Vec::new() };
     let width = 2 + dice.below(5);
     dice.sizes = (0..width).map(|_| 1 + dice.below(4).max(dice.below(4))).collect();
     let (order, style) = (1 + dice.below(width), dice.below(4));

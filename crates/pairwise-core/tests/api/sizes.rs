@@ -64,6 +64,20 @@ fn an_exact_sum_over_many_parameters_is_solved() {
 }
 
 #[test]
+fn long_chains_and_sums_that_share_parameters_are_solved() {
+    let chain: String = (0..13).map(|c| format!("[P{c}] <= [P{}];", c + 1)).collect();
+    let sum = |factors: usize| {
+        (0..14).map(|c| format!("{} * [P{c}]", 1 + c % factors)).collect::<Vec<_>>().join(" + ")
+    };
+    let sums = format!("{} = 26; NOT {} > 48; [P0] = 1 OR [P13] <> 2;", sum(1), sum(3));
+    for model in [model(&[(14, 14)], &chain), model(&[(5, 14)], &sums)] {
+        let suite = model.generate().unwrap();
+        let coverage = model.verify(&suite, &Options::default()).unwrap();
+        assert!(coverage.is_complete() && coverage.impossible == suite.summary().impossible);
+    }
+}
+
+#[test]
 fn a_sub_model_acts_as_one_parameter() {
     let suite = model(&[(3, 4), (2, 2)], "{P0, P1, P2, P3} @ 2").generate().unwrap();
     let rows: Vec<Vec<_>> = suite.rows().map(|row| row.indices().collect()).collect();

@@ -1,6 +1,6 @@
 use pairwise_core::{Effort, Model, Options, Suite, Value};
 
-use crate::random_model::random_model;
+use crate::random_model::{random_model, runner};
 
 const MODEL_V1: &str = r#"{"version":1,"parameters":[{"name":"a","values":[1,2]},{"name":"b","values":[1,2,3]}],"traits":[],"case_sensitive":false,"loose_sub_models":false,"groups":[{"parameters":["a"],"order":1,"sub_model":false}],"constraints":[{"expression":"[a] <= [b]"},{"exclude":[["a",0],["b",2]]},{"table":{"parameters":["b","a"],"forbidden":[[1,0]]}}],"required":[[["b",2]]]}"#;
 const SUITE_V1: &str = r#"{"version":1,"parameters":[{"name":"a","values":[1,2]},{"name":"b","values":[1,2,3]}],"rows":[[1,2],[0,0],[1,1]],"summary":{"rows":3,"covered":3,"missing":0,"impossible":3,"lower_bound":3,"optimal":true}}"#;
@@ -36,10 +36,10 @@ fn damaged_data_is_refused() {
 #[test]
 fn a_stored_model_gives_the_same_rows() {
     let options = Options::default().effort(Effort::Fast);
-    for seed in 0..100 {
-        let model = Model::parse(&random_model(seed).text).unwrap();
+    runner(100).check(|source| {
+        let model = Model::parse(&random_model(source).text).unwrap();
         let json = serde_json::to_string(&model).unwrap();
         let copy: Model<Value> = serde_json::from_str(&json).unwrap();
         assert_eq!(copy.generate_with(&options).ok(), model.generate_with(&options).ok(), "{json}");
-    }
+    });
 }

@@ -1,8 +1,6 @@
 use pairwise_core::{Diagnostic, Effort, ErrorKind, Model, Options};
-use rand::RngExt;
-use testkit_model::Seed;
 
-use crate::random_model::random_model;
+use crate::random_model::{mangled, random_model, runner};
 
 /// Each diagnostic as the text that it points at, with a part of its message or help.
 #[track_caller]
@@ -144,20 +142,13 @@ fn nesting_is_limited_but_length_is_not() {
 
 #[test]
 fn mangled_models_are_read_or_refused_with_a_reason() {
-    let noise: Vec<char> = "[](){}\"\\#:,;@<>=-*/%~|$é色\n\r\t\0 0e.".chars().collect();
-    for seed in 0..3000 {
-        let mut text: Vec<char> = random_model(seed).text.chars().collect();
-        let mut random = Seed(seed).stream(1);
-        for _ in 0..3 {
-            let place = random.random_range(0..=text.len());
-            let end = text.len().min(place + random.random_range(0..4));
-            text.splice(place..end, [noise[random.random_range(0..noise.len())]]);
-        }
-        let text = String::from_iter(text);
+    runner(3000).check(|source| {
+        let text =
+            mangled(&random_model(source).text, "[](){}\"\\#:,;@<>=-*/%~|$é色\n\r\t\0 0e.", source);
         let options = Options::default().effort(Effort::Fast);
         match Model::parse(&text).and_then(|model| model.generate_with(&options)) {
             Ok(suite) => assert!(!suite.is_empty(), "{text}"),
             Err(error) => assert!(!error.to_string().is_empty(), "{text}"),
         }
-    }
+    });
 }

@@ -5,6 +5,7 @@
 //! are answered by testing the few rules that one changed cell could break. Forbidden tuples are
 //! never listed up front.
 
+mod atlas;
 mod clash;
 mod clauses;
 mod mend;
@@ -16,11 +17,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::{clash::clash, mend::Price, rules::Rules};
 use self::{
+    atlas::Atlas,
     mend::{Mender, Verdict},
     sat::Sat,
 };
+pub(super) use self::{clash::clash, mend::Price, rules::Rules};
 use super::space::Tuple;
 use crate::problem::{Cell, Failure, Level, Problem};
 
@@ -29,6 +31,9 @@ const MEND_BUDGET: u32 = 16;
 /// Dead ends to meet before a move is passed over.
 const PROPOSAL_BUDGET: u32 = 8;
 
+/// Questions about one component that go to the solver before an atlas is worth trying.
+const SOLVER_QUESTIONS: u32 = 8;
+
 pub(super) struct Oracle {
     pub rules: Arc<Rules>,
     /// Some valid row.
@@ -36,6 +41,8 @@ pub(super) struct Oracle {
     mender: Mender,
     /// One for each component, made when first needed.
     solvers: Vec<Option<Sat>>,
+    /// By component, the questions that mending has not settled.
+    unsettled: Vec<u32>,
     /// Whether a pair of cells is possible. A single cell is paired with itself.
     known: FxHashMap<[Cell; 2], bool>,
 }
@@ -61,6 +68,7 @@ impl Oracle {
             witness,
             mender: Mender::new(rules.sizes.len()),
             solvers: rules.components.iter().map(|_| None).collect(),
+            unsettled: vec![0; rules.components.len()],
             known: FxHashMap::default(),
             rules,
         }
@@ -84,7 +92,19 @@ impl Oracle {
         price: impl Price,
     ) -> Result<bool, Failure> {
         self.mender.begin(row, cells, MEND_BUDGET);
-        let assigned = match self.mender.mend(&self.rules, row, &price) {
+        let stays = |column: usize| {
+            (self.mender.pinned[column] || price(column).is_none()).then_some(row[column])
+        };
+        let is_separated = |&cell: &Cell| {
+            let atlas = self.rules.component_of[cell.0].and_then(|component| self.atlas(component));
+            atlas.is_some_and(|atlas| atlas.separates(cell, stays))
+        };
+        let verdict = if cells.iter().any(is_separated) {
+            Verdict::Impossible
+        } else {
+            self.mender.mend(&self.rules, row, &price)
+        };
+        let assigned = match verdict {
             Verdict::Unknown => self.solve_broken(row, cells, &price),
             verdict => Ok(verdict == Verdict::Mended),
         };
@@ -129,29 +149,48 @@ impl Oracle {
         Ok(true)
     }
 
-    /// Has the solver fill in the component's movable columns.
+    /// The component's atlas, once this oracle has earned it: which rows come out must not depend
+    /// on what the oracles of other threads have asked.
+    fn atlas(&self, index: usize) -> Option<&Atlas> {
+        let component =
+            (self.unsettled[index] > SOLVER_QUESTIONS).then(|| &self.rules.components[index])?;
+        component.atlas.get_or_init(|| Atlas::new(&self.rules, component)).as_ref()
+    }
+
+    /// Fills in the component's movable columns, from its atlas or by the solver.
     fn solve(
         &mut self,
         index: usize,
         row: &mut [Level],
         price: &impl Price,
     ) -> Result<bool, Failure> {
-        let component = &self.rules.components[index];
-        let sat = self.solvers[index].get_or_insert_with(|| {
-            let mut sat = Sat::new(&self.rules.sizes, component.columns.iter().copied());
-            component.rules.iter().for_each(|&rule| sat.require(&self.rules.rules[rule].conjunct));
-            sat
-        });
-        let assumptions: Vec<_> = (component.columns.iter())
-            .filter(|&&column| self.mender.pinned[column] || price(column).is_none())
-            .map(|&column| sat.cell((column, row[column])))
-            .collect();
-        self.mender.work += 20 * (component.columns.len() + component.rules.len()) as u64;
-        let solved = sat.solve(&assumptions)?;
-        if solved {
-            component.columns.iter().for_each(|&c| self.mender.set(row, (c, sat.level(c))));
-        }
-        Ok(solved)
+        self.unsettled[index] = self.unsettled[index].saturating_add(1);
+        let (component, mut work) = (&self.rules.components[index], 0);
+        let is_fixed = |column: usize| self.mender.pinned[column] || price(column).is_none();
+        let cells = if let Some(atlas) = self.atlas(index) {
+            atlas.route(row, is_fixed, &mut work)
+        } else {
+            let sat = self.solvers[index].get_or_insert_with(|| {
+                let mut sat = Sat::new(&self.rules.sizes, component.columns.iter().copied());
+                component
+                    .rules
+                    .iter()
+                    .for_each(|&rule| sat.require(&self.rules.rules[rule].conjunct));
+                sat
+            });
+            let fixed = component.columns.iter().filter(|&&column| is_fixed(column));
+            let assumptions: Vec<_> =
+                fixed.map(|&column| sat.cell((column, row[column]))).collect();
+            let before = sat.work();
+            let solved = sat.solve(&assumptions)?;
+            work = sat.work() - before;
+            solved.then(|| {
+                component.columns.iter().map(|&column| (column, sat.level(column))).collect()
+            })
+        };
+        self.mender.work += work;
+        cells.iter().flatten().for_each(|&cell| self.mender.set(row, cell));
+        Ok(cells.is_some())
     }
 
     /// Whether some valid row holds `cells`, which name no column twice.

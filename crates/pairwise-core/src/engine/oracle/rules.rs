@@ -1,8 +1,13 @@
 //! A problem's constraints, indexed by the cells that can break them.
 
+use std::sync::OnceLock;
+
 use smallvec::SmallVec;
 
-use super::clauses::{self, Conjunct};
+use super::{
+    atlas::Atlas,
+    clauses::{self, Conjunct},
+};
 use crate::problem::{Level, Problem};
 
 pub(in crate::engine) struct Rules {
@@ -29,6 +34,8 @@ pub(super) struct Rule {
 pub(super) struct Component {
     pub columns: Vec<usize>,
     pub rules: Vec<usize>,
+    /// Built when some oracle first needs it.
+    pub atlas: OnceLock<Option<Atlas>>,
 }
 
 impl Rule {

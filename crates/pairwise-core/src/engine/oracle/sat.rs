@@ -167,6 +167,11 @@ impl Sat {
         if answer == lbool::UNDEF { Err(Failure::TooHard) } else { Ok(answer == lbool::TRUE) }
     }
 
+    /// All that the solver has done, in the units of the local search.
+    pub fn work(&self) -> u64 {
+        self.solver.num_propagations() * 12
+    }
+
     /// The column's level in the last solution.
     pub fn level(&self, column: usize) -> Level {
         let is_true = |&level: &Lit| self.solver.value_lit(level) == lbool::TRUE;
