@@ -69,7 +69,7 @@ pub fn run(app: &App) -> Result<u8> {
     support::install(&results.state("support"))?;
     let launcher = Launcher::new(&app.session, &results, &options);
     if options.is_baseline {
-        return baseline::rebaseline(app, &plan, &record.history, &launcher, &lock);
+        return baseline::rebaseline(app, &plan, &record.history, &launcher, &lock.tests);
     }
 
     let origin = Origin {
@@ -104,7 +104,7 @@ pub fn run(app: &App) -> Result<u8> {
         failures: 0,
     };
     supervisor.arm(true);
-    let executed = executor(app, backend, &launcher, &lock)
+    let executed = executor(app, backend, &launcher, &lock.tests)
         .and_then(|mut it| it.execute(&workload, &mut recorder));
     supervisor.release();
     supervisor.arm(false);

@@ -68,6 +68,13 @@ pub fn may_hold_a_test(directory: &str) -> bool {
     directory.split('/').all(|part| !matches!(part, "" | "." | ".." | MARKER | STATE))
 }
 
+/// One run's hold on a results directory.
+pub struct Lock {
+    run: File,
+    /// The watchdog shares this one, so the next run waits until a killed run's tests are gone.
+    pub tests: File,
+}
+
 /// A results directory that vvrun has marked as its own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Results {
@@ -138,20 +145,26 @@ impl Results {
         self.state("tests.jsonl")
     }
 
-    /// Takes the directory for this run, until the file is closed or the process dies.
-    pub fn lock(&self) -> Result<File> {
-        for directory in ["", "support", "batch"] {
-            self.make_directory(format!("{STATE}/{directory}").trim_end_matches('/'))?;
+    /// Takes the directory for this run, until the lock is dropped or the process dies.
+    pub fn lock(&self) -> Result<Lock> {
+        for directory in ["support", "batch"] {
+            self.make_directory(&format!("{STATE}/{directory}"))?;
         }
-        let path = self.state("lock");
-        let file = File::options().create(true).append(true).open(&path);
-        let file = file.with_context(|| format!("cannot open {}", path.display()))?;
-        // After a `kill -9` the watchdog holds the lock for a moment, while it ends the tests.
-        for _ in 0..100 {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
+        let cannot_lock = || format!("cannot lock {}", self.root.display());
+        let open = |name| {
+            File::options()
+                .create(true)
+                .append(true)
+                .open(self.state(name))
+                .with_context(cannot_lock)
+        };
+        let lock = Lock { run: open("run.lock")?, tests: open("tests.lock")? };
+        // A run that was killed just now may take a moment to let go.
+        for _ in 0..50 {
+            match lock.run.try_lock() {
+                Ok(()) => return lock.tests.lock().map(|()| lock).with_context(cannot_lock),
                 Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(20)),
-                Err(TryLockError::Error(error)) => bail!("cannot lock {}: {error}", path.display()),
+                Err(TryLockError::Error(error)) => return Err(error).with_context(cannot_lock),
             }
         }
         bail!("another vvrun is running in {}; `vvrun -i` shows its progress", self.root.display())

@@ -44,7 +44,7 @@ fn a_job_at_its_time_limit_loses_no_result() {
     with_slurm(|project| {
         let running = held_run(project, FLAGS);
         // Slurm looks at time limits every 30 seconds.
-        client(project, &format!("scontrol update job={} EndTime=now+2", job_number(&running)));
+        client(project, &format!("scontrol update job={} EndTime=now+8", job_number(&running)));
         finish_held_run(project, running, 2).says("ended early (TIMEOUT)");
     });
 }
@@ -160,12 +160,11 @@ fn a_failed_query_ends_no_job() {
 #[test]
 fn an_allocation_is_used_in_place_of_new_jobs() {
     with_slurm(|project| {
+        // Neither node can finish, and take the other's share, before both have started.
+        let body = r#"echo $SLURMD_NODENAME $RESOURCE_TOTAL_np; touch "$P/$SLURMD_NODENAME"
+until [ -e "$P/node1" ] && [ -e "$P/node2" ]; do sleep 0.1; done"#;
         project.executable("bin/sbatch", "#!/bin/sh\nexit 1");
-        project.test(
-            "t",
-            "parameterize : p = 1 2 3 4 5 6",
-            "echo $SLURMD_NODENAME $RESOURCE_TOTAL_np",
-        );
+        project.test("t", "parameterize : p = 1 2 3 4 5 6", body);
         let run = |shape: &str| {
             client(project, &format!("salloc {shape} '{VVRUN}' -w {FLAGS}"));
             let mut places: Vec<_> =
@@ -174,7 +173,7 @@ fn an_allocation_is_used_in_place_of_new_jobs() {
             places.dedup();
             places
         };
-        assert_eq!(run("-w node1 -N 1 -c 5 srun"), ["node1 5"]);
         assert_eq!(run("-N 2 --ntasks-per-node 3"), ["node1 3", "node2 3"]);
+        assert_eq!(run("-w node1 -N 1 -c 5 srun"), ["node1 5"]);
     });
 }
