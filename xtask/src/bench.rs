@@ -17,6 +17,9 @@ pub fn run(arguments: &[&str]) -> Result<()> {
     sets.sort();
     for set in select(&sets.iter().map(String::as_str).collect::<Vec<_>>(), names)? {
         let mut command = cargo(&format!("run --release --features {set} --bin bench-{set}"));
+        if options.contains(&"--hegel") {
+            command.args(["--features", "hegel"]);
+        }
         // Paths among the options are relative to where the user stands.
         command.current_dir(env::current_dir()?);
         command.arg("--manifest-path").arg(root().join("benches/Cargo.toml"));

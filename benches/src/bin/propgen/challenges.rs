@@ -21,7 +21,7 @@ struct Scores<'a> {
 }
 
 impl Scores<'_> {
-    fn challenge<T: Debug>(
+    fn challenge<T: Debug + 'static>(
         &mut self,
         name: &'static str,
         (ours, theirs, quick): (impl Generator<Value = T>, impl Strategy<Value = T>, Quick<T>),
@@ -45,8 +45,11 @@ impl Scores<'_> {
         });
         let quick =
             quick.filter(|_| self.has_peers).map(|run| score(&|seed| run(seed, true, &property)));
-        self.rows
-            .push((name, [ours, theirs.unwrap_or_default(), quick.unwrap_or_default()].concat()));
+        let hegel = search::hegel().map(|run| score(&|seed| run(name, seed, true, &property)));
+        self.rows.push((
+            name,
+            [Some(ours), theirs, quick, hegel].map(Option::unwrap_or_default).concat(),
+        ));
     }
 
     fn needle<T>(&mut self, name: &'static str, fails: fn(&T) -> bool)
@@ -69,8 +72,11 @@ impl Scores<'_> {
         });
         let quick =
             self.has_peers.then(|| share(&|seed| search::quickcheck(seed, false, &property)));
-        self.rows
-            .push((name, vec![ours(Runner::new()), ours(Runner::new().cases(100)), theirs, quick]));
+        let hegel = search::hegel().map(|run| share(&|seed| run(name, seed, false, &property)));
+        self.rows.push((
+            name,
+            vec![ours(Runner::new()), ours(Runner::new().cases(100)), theirs, quick, hegel],
+        ));
     }
 
     fn table(self, name: &str, columns: &[&str]) -> Table {
@@ -219,6 +225,8 @@ pub fn challenges(report: &Report, has_peers: bool) -> Table {
             "Evaluations",
             "quickcheck %",
             "Evaluations",
+            "hegeltest %",
+            "Evaluations",
         ],
     )
 }
@@ -268,5 +276,8 @@ pub fn needles(report: &Report, has_peers: bool, are_variants: bool) -> Table {
         all.needle("a sixteenth of u32", |&x: &u32| x >> 28 == 9);
     }
     let name = if are_variants { "variants" } else { "needles" };
-    all.table(name, &["Needle", "propgen %", "At 100 cases %", "proptest %", "quickcheck %"])
+    all.table(
+        name,
+        &["Needle", "propgen %", "At 100 cases %", "proptest %", "quickcheck %", "hegeltest %"],
+    )
 }

@@ -2,6 +2,9 @@
 
 mod build_time;
 mod challenges;
+#[cfg(feature = "hegel")]
+mod hegel;
+mod lambda;
 mod mutants;
 mod properties;
 mod search;
@@ -14,10 +17,14 @@ use testkit_benches::{CommonOptions, Report, Table};
 struct Arguments {
     #[command(flatten)]
     common: CommonOptions,
+    /// Also run hegeltest on the challenges and needles; it takes minutes to build
+    #[arg(long)]
+    hegel: bool,
 }
 
 fn main() -> anyhow::Result<()> {
-    let Arguments { common } = Arguments::parse();
+    let Arguments { common, hegel } = Arguments::parse();
+    anyhow::ensure!(hegel == cfg!(feature = "hegel"), "`--hegel` goes with the feature `hegel`");
     let has_peers = !common.no_peers;
     let speed = if cfg!(debug_assertions) { "debug-speed" } else { "speed" };
     type Make<'a> = &'a dyn Fn(&Report) -> Table;

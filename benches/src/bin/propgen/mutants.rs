@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::time::Instant;
 
-use propgen::{Generator, Runner, any};
+use propgen::{Generator, Runner, any, from_fn};
 use proptest::prelude::{ProptestConfig, Strategy, any as their_any};
 use testkit_benches::{Cell, Table};
 
+use crate::lambda::{self, Type, keeps_its_type};
 use crate::search;
 
 #[derive(Clone, Debug)]
@@ -102,101 +103,6 @@ fn tree_holds((added, gone): &(Vec<(i8, u8)>, i8), balances: bool, bug: u8) -> b
     entries(&tree).into_iter().eq(model) && (!balances || black_height(&tree).is_some())
 }
 
-#[derive(Clone, Debug, PartialEq)]
-enum Type {
-    Unit,
-    Function(Box<Type>, Box<Type>),
-}
-
-#[derive(Clone, Debug)]
-enum Term {
-    Unit,
-    Variable(usize),
-    Lambda(Type, Box<Term>),
-    Apply(Box<Term>, Box<Term>),
-}
-
-/// Reads bytes as a well-typed term, so that both libraries generate the same input type.
-fn term(of: &Type, scope: &[Type], bytes: &mut std::slice::Iter<'_, u8>, depth: u8) -> Term {
-    let byte = usize::from(bytes.next().copied().unwrap_or(0));
-    let fitting = Vec::from_iter((0..scope.len()).filter(|&at| scope[at] == *of));
-    match (byte % 3, of) {
-        (1, _) if !fitting.is_empty() => Term::Variable(fitting[byte / 3 % fitting.len()]),
-        (2, _) if depth < 5 => {
-            let from = if byte & 4 == 0 {
-                Type::Unit
-            } else {
-                Type::Function(Type::Unit.into(), Type::Unit.into())
-            };
-            let function = term(
-                &Type::Function(from.clone().into(), of.clone().into()),
-                scope,
-                bytes,
-                depth + 1,
-            );
-            Term::Apply(function.into(), term(&from, scope, bytes, depth + 1).into())
-        }
-        (_, Type::Unit) => Term::Unit,
-        (_, Type::Function(from, to)) => Term::Lambda(
-            (**from).clone(),
-            term(to, &[&[(**from).clone()], scope].concat(), bytes, depth).into(),
-        ),
-    }
-}
-
-impl Term {
-    fn type_in(&self, scope: &[Type]) -> Option<Type> {
-        match self {
-            Self::Unit => Some(Type::Unit),
-            Self::Variable(at) => scope.get(*at).cloned(),
-            Self::Lambda(from, body) => Some(Type::Function(
-                from.clone().into(),
-                body.type_in(&[std::slice::from_ref(from), scope].concat())?.into(),
-            )),
-            Self::Apply(function, argument) => match function.type_in(scope)? {
-                Type::Function(from, to) if *from == argument.type_in(scope)? => Some(*to),
-                _ => None,
-            },
-        }
-    }
-
-    /// Replaces each variable, given its index and the number of binders above it.
-    fn rewrite(&self, depth: usize, by: &dyn Fn(usize, usize) -> Self) -> Self {
-        match self {
-            Self::Unit => Self::Unit,
-            Self::Variable(at) => by(*at, depth),
-            Self::Lambda(from, body) => {
-                Self::Lambda(from.clone(), body.rewrite(depth + 1, by).into())
-            }
-            Self::Apply(a, b) => {
-                Self::Apply(a.rewrite(depth, by).into(), b.rewrite(depth, by).into())
-            }
-        }
-    }
-
-    fn reduce(&self, bug: u8) -> Self {
-        match self {
-            Self::Lambda(from, body) => Self::Lambda(from.clone(), body.reduce(bug).into()),
-            Self::Apply(function, argument) => match (function.reduce(bug), argument.reduce(bug)) {
-                (Self::Lambda(_, body), argument) => body.rewrite(0, &|at, depth| match at {
-                    _ if at == depth && bug != 1 => argument.rewrite(0, &|free, bound| {
-                        let is_shifted =
-                            bug != 2 && (free >= bound || bug == 3) && (free != bound || bug != 4);
-                        Self::Variable(free + if is_shifted { depth } else { 0 })
-                    }),
-                    _ => Self::Variable(at - usize::from(at > depth && bug != 5)),
-                }),
-                (function, argument) => Self::Apply(function.into(), argument.into()),
-            },
-            _ => self.clone(),
-        }
-    }
-}
-
-fn keeps_its_type(bytes: &[u8], bug: u8) -> bool {
-    term(&Type::Unit, &[], &mut bytes.iter(), 0).reduce(bug).type_in(&[]) == Some(Type::Unit)
-}
-
 fn row<T: Debug>(
     (name, bugs, has_peers): (&str, &[u8], bool),
     (ours, theirs): (impl Generator<Value = T>, impl Strategy<Value = T>),
@@ -236,9 +142,17 @@ pub fn mutants(has_peers: bool) -> Table {
         |it, bug| tree_holds(it, true, bug),
     ));
     table.row(row(
-        ("Lambda calculus", &[1, 2, 3, 4, 5], has_peers),
+        ("Lambda calculus, terms read from bytes", &[1, 2, 3, 4, 5], has_peers),
         (any(), their_any::<Vec<u8>>()),
-        |it: &Vec<u8>, bug| keeps_its_type(it, bug),
+        |it: &Vec<u8>, bug| keeps_its_type(&lambda::from_bytes(it), bug),
+    ));
+    table.row(row(
+        ("Lambda calculus, typed generators", &[1, 2, 3, 4, 5], has_peers),
+        (
+            from_fn(|source| lambda::our_term(source, &Type::Unit, &[], 0)),
+            lambda::their_term(Type::Unit, Vec::new(), 0),
+        ),
+        keeps_its_type,
     ));
     table
 }

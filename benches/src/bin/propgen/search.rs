@@ -67,3 +67,13 @@ pub fn quickcheck<T: Arbitrary>(seed: u64, shrinks: bool, property: Property<'_,
     }
     Some((value, count))
 }
+
+/// A peer that is built only on request: it takes the task's name, a seed and whether to shrink.
+pub type Optional<T> = Option<fn(&str, u64, bool, Property<'_, T>) -> Found<T>>;
+
+pub fn hegel<T: 'static>() -> Optional<T> {
+    #[cfg(feature = "hegel")]
+    return Some(crate::hegel::search);
+    #[cfg(not(feature = "hegel"))]
+    None
+}

@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use super::{Arbitrary, flat};
 use crate::choice::Kind;
 use crate::generators::optional;
-use crate::{Generator, Lengths, Source, any, btree_map, btree_set, vec};
+use crate::{Generator, Lengths, Source, any, vec};
 
 /// Implements `Arbitrary` for types that are made from a value of another type.
 macro_rules! via {
@@ -100,9 +100,10 @@ emptiable! {
         front.into_iter().rev().for_each(|item| deque.push_front(item));
         deque
     };
-    [T: Arbitrary + Ord] BTreeSet<T>: T = |source| btree_set(any(), ..).generate(source);
+    // Sorting once is several times quicker than inserting each item.
+    [T: Arbitrary + Ord] BTreeSet<T>: T = |source| Vec::arbitrary(source).into_iter().collect();
     [K: Arbitrary + Ord, V: Arbitrary] BTreeMap<K, V>: (K, V) =
-        |source| btree_map(any(), any(), ..).generate(source);
+        |source| Vec::<(K, V)>::arbitrary(source).into_iter().collect();
     [T: Arbitrary + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>: T = |source| {
         hashed(source, |length| Self::with_capacity_and_hasher(length, S::default()), Self::insert)
     };

@@ -300,9 +300,9 @@ impl Search<'_> {
             && is_new
         {
             fault = again.clone();
-            let limits = (self.schedule.full_size(), self.runner.shrink_time);
-            let shrunk = shrink::shrink(self.execute, &plan, &last.record, &fault, limits);
             if !self.runner.shrink_time.is_zero() {
+                let limits = (self.schedule.full_size(), self.runner.shrink_time);
+                let shrunk = shrink::shrink(self.execute, &plan, &last.record, &fault, limits);
                 (size, shrinks, fault) = (shrunk.size, shrunk.steps, shrunk.fault);
                 last = (self.execute)(self.schedule.plan(
                     Input::Tree(shrunk.tokens),

@@ -1,4 +1,4 @@
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -61,4 +61,49 @@ fn strings_match_their_regex() {
         runner(1).cases(200).for_all(regex(&pattern), |text| whole.is_match(&text));
     }
     crate::shrinks_to("\"aa@7\"", |s| !s.draw(regex("[a-z]{2,}@[0-9]+")).contains('7'));
+}
+
+/// How often each of the values 0, 1 and 2 comes in 3,000.
+fn counts(generator: impl Generator<Value = usize>) -> [usize; 3] {
+    let mut counts = [0; 3];
+    generator.samples(1).take(3000).for_each(|value| counts[value] += 1);
+    counts
+}
+
+#[test]
+fn weights_set_the_odds() {
+    let by_element = counts(weighted_element([(9, 0), (1, 1), (0, 2)]));
+    let by_generator = counts(weighted(((9, just(0)), (1, just(1)), (0, just(2)))));
+    for [common, rare, never] in [by_element, by_generator] {
+        assert!(
+            (2550..2850).contains(&common) && rare > 0 && never == 0,
+            "{common} {rare} {never}"
+        );
+    }
+}
+
+#[test]
+fn sized_choices_open_up_as_the_size_grows() {
+    let choices = || sized_one_of((just(0), just(1), just(2)));
+    assert_eq!(
+        [counts(sized_element(0..3).resize(0)), counts(choices().resize(0))],
+        [[3000, 0, 0]; 2]
+    );
+    assert!(!counts(sized_element(0..3)).contains(&0) && !counts(choices()).contains(&0));
+    assert_eq!(counts(with_size(just).scale(0.25).resize(8)), [0, 0, 3000]);
+}
+
+#[test]
+fn a_shuffle_reaches_every_order_and_shrinks_toward_the_first() {
+    assert_eq!(HashSet::<Vec<_>>::from_iter(shuffle(0..4).samples(1).take(1000)).len(), 24);
+    crate::shrinks_to("[1, 0, 2, 3]", |s| s.draw(shuffle(0..4))[0] == 0);
+}
+
+#[test]
+fn ordered_collections_shrink_to_their_least_keys() {
+    crate::shrinks_to("{0, 1, 2}", |s| s.any::<BTreeSet<u32>>().len() < 3);
+    crate::shrinks_to("{0: false, 1: true}", |s| {
+        let map = s.any::<BTreeMap<u8, bool>>();
+        map.values().is_sorted_by(|a, b| a >= b)
+    });
 }
