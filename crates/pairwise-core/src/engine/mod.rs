@@ -138,7 +138,7 @@ fn first_suites(
     if let Some(shape) = starts::plain_shape(job) {
         let stop = || job.stopped(0.0);
         let mut builder =
-            Builder { random: random.fork(), work: (tuples / 2).min(MAX_WORK), stop: &stop };
+            Builder { random: random.fork(), work: (tuples * 8).min(MAX_WORK / 4), stop: &stop };
         if let Some(array) = builder.smallest(shape, shape.greedy_rows() * 3 / 2) {
             let worth_growing = tuples <= CHEAP_TUPLES
                 || tuples <= DEAR_TUPLES && array.len() > shape.greedy_rows();

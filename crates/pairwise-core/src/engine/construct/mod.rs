@@ -35,7 +35,13 @@ impl Builder<'_> {
             _ if shape.columns <= shape.strength + 1 => return vec![zero_sum(shape)],
             Shape { strength: 2, levels: 2, columns } => return vec![pairs::binary(columns)],
             Shape { strength: 2, .. } => products(shape, limit),
-            _ => self.linear(shape, limit),
+            _ => {
+                // Cyclotomy is quick to try, and where it works it spares the search for a family.
+                let cyclotomic = cyclotomy::cyclotomic(shape, limit);
+                let limit =
+                    cyclotomic.as_ref().map_or(limit, |array| limit.min(array.len() * 9 / 8));
+                cyclotomic.into_iter().chain(self.linear(shape, limit)).collect()
+            }
         };
         let smallest_whole = |arrays: &[Array]| {
             let whole = arrays.iter().filter(|array| array.columns == shape.columns);
@@ -45,9 +51,6 @@ impl Builder<'_> {
             arrays.extend(self.developed(shape));
             if shape.strength == 3 {
                 arrays.extend(self.doubled(shape, smallest_whole(&arrays)));
-            }
-            if shape.strength >= 3 {
-                arrays.extend(cyclotomy::cyclotomic(shape, smallest_whole(&arrays)));
             }
         }
         let mut arrays: Vec<_> =
