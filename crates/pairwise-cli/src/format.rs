@@ -82,7 +82,14 @@ fn write_text<'a>(
     let mut line = String::new();
     for row in rows {
         line.clear();
-        row?.into_iter().for_each(|text| line.extend([&escape(text), "\t"]));
+        for text in row? {
+            // Only a column that is carried over from a spreadsheet can hold these.
+            match text.bytes().any(|byte| byte < b' ') {
+                true => line += &escape(text).replace(char::is_control, " "),
+                false => line += &escape(text),
+            }
+            line.push('\t');
+        }
         line.pop();
         writeln!(out, "{line}")?;
     }

@@ -74,6 +74,16 @@ impl<'a> Sheet<'a> {
             if cells().all(str::is_empty) || cells().eq(sheet.header.iter().map(String::as_str)) {
                 continue;
             }
+            // Such a cell would swallow the rows below it.
+            let text = &input.text[span.range()];
+            if span.end >= input.text.trim_end().len()
+                && text.contains(['\r', '\n'])
+                && text.matches('"').count() % 2 == 1
+            {
+                let error = Diagnostic::error("a quote in this row is never closed")
+                    .at(span.start..span.start);
+                return Err(input.refuse(&[error], Exit::BadRows));
+            }
             if cells().skip(sheet.header.len()).any(|cell| !cell.is_empty()) {
                 let message = format!(
                     "this row has {} cells, but the header has {}",

@@ -50,18 +50,20 @@ fn a_file_that_cannot_be_the_suite_is_refused() {
     on("verify m s", "a\tb\n1\t2\n").fails(6, &["no header"]);
     on("verify m s", &SUITE.replace("Dark", "Darc")).fails(6, &["no column `Dark`", "`Darc`"]);
     on("verify m s", "OS,Zoom,Dark,os\n").fails(6, &["twice"]);
+    on("extend m s", "OS,Zoom,Dark,Note\nwin,0.5,true,\"5 inch\nmac,0.5,true,\n")
+        .fails(6, &["s:2:1", "never closed"]);
     on("verify m s", "OS,Zoom,Dark\nwin,0,5,true\n").fails(6, &["s:2:1", "4 cells"]);
 }
 
 #[test]
 fn extend_keeps_valid_rows_and_adds_the_fewest() {
     assert_eq!(on("extend m s", SUITE).stdout, SUITE);
-    let old = "Note,OS,Zoom\nfirst,win,1000\ngone,bsd,0.5\nbroken,mac,1000\nlast,mac,0.5\n";
+    let old = "Note,OS,Zoom\nfirst,win,1000\ngone,bsd,0.5\nbroken,mac,1000\n\"la\nst\",mac,0.5\n";
     let run = on("extend m s --keep-columns", old);
     let rows = run.rows();
     assert_eq!(
         (rows.len(), rows[0][1], rows[0][3], rows[1][0], rows[1][3], rows[2][3]),
-        (5, "1000", "first", "mac", "last", "")
+        (5, "1000", "first", "mac", "la st", "")
     );
     assert!(
         run.stderr.contains("kept 2 of 4 rows")
