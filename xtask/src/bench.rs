@@ -20,6 +20,13 @@ pub fn run(arguments: &[&str]) -> Result<()> {
         if options.contains(&"--hegel") {
             command.args(["--features", "hegel"]);
         }
+        if set == "natsym" {
+            crate::natsym::fetch_z3()?;
+            let known = env::var_os("LD_LIBRARY_PATH");
+            let paths =
+                known.iter().flat_map(env::split_paths).chain([crate::natsym::z3_directory()]);
+            command.env("LD_LIBRARY_PATH", env::join_paths(paths)?);
+        }
         // Paths among the options are relative to where the user stands.
         command.current_dir(env::current_dir()?);
         command.arg("--manifest-path").arg(root().join("benches/Cargo.toml"));

@@ -3,6 +3,7 @@
 mod bench;
 mod demo;
 mod lint;
+mod natsym;
 mod tidy;
 mod tree;
 
@@ -18,6 +19,7 @@ Usage: cargo xtask COMMAND
   demo [NAME...]             Run each tool on its example
   test [CARGO ARGS]          Run all tests
   lint [rust|python]         Run rustfmt, clippy and rustdoc; ruff and mypy
+  z3                         Fetch Z3 for natsym, unless the system has one that is new enough
   tidy                       Check the workspace's layout and the links in its docs
   starters                   Search again for pairwise's table of cover starters (about 20 minutes)
   bench [NAME...] [OPTIONS]  Measure each tool beside its peers; `bench NAME --help` lists options";
@@ -46,6 +48,7 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["lint", "rust"] => lint::rust(),
         ["lint", "python"] => lint::python(),
         ["starters"] => starters(),
+        ["z3"] => natsym::fetch_z3(),
         ["tidy"] => tidy::run(),
         ["bench", rest @ ..] => bench::run(rest),
         _ => bail!("there is no command `{}`\n\n{USAGE}", arguments.join(" ")),
@@ -53,8 +56,10 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
 }
 
 fn test(rest: &[&str]) -> Result<()> {
+    natsym::fetch_z3()?;
+    let spark = natsym::spark_home()?.map(|home| ("NATSYM_TEST_SPARK", home));
     // The features of the benchmarks would build every peer.
-    run(cargo("test --workspace --exclude testkit-benches --all-features").args(rest))?;
+    run(cargo("test --workspace --exclude testkit-benches --all-features").envs(spark).args(rest))?;
     run(cargo("test --package testkit-benches").args(rest))
 }
 

@@ -1,5 +1,6 @@
 //! Each tool on its example. A tool has a module here and a line in `DEMOS`.
 
+mod natsym;
 mod pairwise;
 mod propgen;
 mod vvrun;
@@ -17,6 +18,7 @@ const DEMOS: &[(&str, Demo)] = &[
     ("pairwise", pairwise::run),
     ("vvrun", vvrun::run),
     ("propgen", propgen::run),
+    ("natsym", natsym::run),
 ];
 
 pub fn run(names: &[&str]) -> Result<()> {

@@ -1,0 +1,138 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use natsym::{JobOptions, Options, Seed};
+
+/// Natural test inputs for every path of a Scala Spark job
+#[derive(Parser)]
+#[command(
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+#[command(
+    after_help = "Exit status: 0 on success; 1 if the job crashed or Spark disagreed; 2 if natsym could not do the work."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub generate: Generate,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a job on files, without Spark, and print its result
+    Run {
+        /// The job's source
+        job: PathBuf,
+        /// A file for each input, in order; `-` is stdin
+        inputs: Vec<PathBuf>,
+        #[command(flatten)]
+        start: Start,
+    },
+    /// Write a config from samples of real data
+    Infer {
+        /// A sample for each input, in order; `-` is stdin
+        #[arg(required = true)]
+        samples: Vec<PathBuf>,
+        /// Write the config to this file, and not to stdout
+        #[arg(long, short, value_name = "FILE")]
+        out: Option<PathBuf>,
+        /// The character between columns, or `tab` [default: the one that fits]
+        #[arg(long, value_parser = delimiter)]
+        delimiter: Option<u8>,
+        /// Whether the first row names the columns [default: if it is unlike the others]
+        #[arg(long, value_name = "true|false")]
+        header: Option<bool>,
+    },
+    /// Run a folder of tests on real Spark, and compare with their expected outputs
+    Verify {
+        /// The job's source
+        job: PathBuf,
+        /// The folder that `--out` wrote
+        dir: PathBuf,
+        #[command(flatten)]
+        start: Start,
+    },
+}
+
+#[derive(Args)]
+pub struct Start {
+    /// The method to start from, as `name` or `Object.name` [default: execute, main or an App]
+    #[arg(long, value_name = "METHOD")]
+    entry: Option<String>,
+    /// An argument for the job; repeat it for each [default: made up]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    arg: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Generate {
+    /// The job's source
+    #[arg(required = true)]
+    pub job: Option<PathBuf>,
+    /// Annotations for the columns [default: none, so the job's own hints are used]
+    pub config: Option<PathBuf>,
+    /// The same seed gives the same tests
+    #[arg(long, value_name = "N", default_value_t)]
+    seed: Seed,
+    /// Also write each test to a folder in DIR, with its expected output and its condition
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Also write a suite for a test framework, in DIR or else beside the job
+    #[arg(long, value_name = "FRAMEWORK")]
+    pub emit: Option<Framework>,
+    #[command(flatten)]
+    pub start: Start,
+    /// Past this many paths, look only for branches that are not covered
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_paths)]
+    max_paths: usize,
+    /// The most attempts at new paths
+    #[arg(long, value_name = "N", default_value_t = Options::default().budget)]
+    budget: usize,
+    /// The most turns of a loop whose length depends on the input
+    #[arg(long, value_name = "N", default_value_t = Options::default().loop_bound)]
+    loop_bound: u32,
+    /// The most rows that a group may grow to
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_rows)]
+    max_rows: usize,
+    /// When to stop the search and write what it has found
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Framework {
+    Scalatest,
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | br"\t" => Ok(b'\t'),
+        &[byte] => Ok(byte),
+        _ => Err("give one ASCII character, or `tab`"),
+    }
+}
+
+impl Start {
+    /// These options, and where they are silent those `stored`.
+    pub fn over(self, mut stored: JobOptions) -> JobOptions {
+        stored.entry = self.entry.or(stored.entry);
+        stored.args = Some(self.arg).filter(|args| !args.is_empty()).or(stored.args);
+        stored
+    }
+}
+
+impl Generate {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        (options.seed, options.max_paths, options.budget) =
+            (self.seed, self.max_paths, self.budget);
+        (options.loop_bound, options.max_rows, options.timeout) =
+            (self.loop_bound, self.max_rows, self.timeout);
+        options
+    }
+}

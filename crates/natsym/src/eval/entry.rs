@@ -1,0 +1,273 @@
+//! Finds where a job starts, and runs it from there.
+
+use std::mem;
+
+use testkit_model::Diagnostic;
+
+use super::value::{Function, Item};
+use super::{Eval, Machine, Native, SeqKind, Stop, Value, unsupported};
+use crate::input::Input;
+use crate::ir::{Class, ClassKind, Method, Program, Site};
+use crate::trace::{Fate, Trace};
+use crate::{Error, ErrorKind};
+
+/// What counts as a job's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutputMode {
+    /// The RDD that it returns, or else what it prints, saves and returns.
+    Printed,
+    /// It shows nothing, so the values of its actions count too.
+    Collected,
+    /// It runs no action, so the last RDD that it defines counts too.
+    LastRdd,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// An index into [`Program::classes`].
+    pub class: usize,
+    /// `None` for the body of an `App`.
+    pub method: Option<Site>,
+    /// The values of `main`'s arguments, or of a method's plain parameters.
+    pub args: Vec<String>,
+    pub mode: OutputMode,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub traced: bool,
+    /// 0 is the order of Spark on one partition. Others are orders that Spark may also take.
+    pub schedule: u32,
+    /// How far the clock moves each time that the job reads it.
+    pub tick: i64,
+    /// A decision to take the wrong way, to learn whether the output shows it.
+    pub inverted: Option<Site>,
+    /// The most turns of a loop that depends on the input, in a traced run.
+    pub loop_bound: u32,
+    /// The most expressions to evaluate.
+    pub fuel: u64,
+}
+
+impl Settings {
+    pub fn concrete(fuel: u64) -> Self {
+        Self { traced: false, schedule: 0, tick: 0, inverted: None, loop_bound: u32::MAX, fuel }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Crash {
+    /// The exception's simple name, or `exit`.
+    pub class: String,
+    pub message: String,
+    pub site: Site,
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub output: Vec<String>,
+    pub crash: Option<Crash>,
+    /// Where the run passed a bound.
+    pub cut: Option<Site>,
+    pub trace: Trace,
+    pub coverage: Vec<u8>,
+    /// The methods and classes that ran, in a traced run.
+    pub entered: Vec<Site>,
+    pub opened: Vec<String>,
+    pub actions: u32,
+    pub fuel_spent: u64,
+}
+
+impl Entry {
+    /// The method `name`, or else `execute`, `main` or the body of an `App`.
+    pub fn find(program: &Program, name: Option<&str>) -> Result<Self, Error> {
+        let own = || {
+            program
+                .classes
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| it.site.file == 0 && it.kind != ClassKind::Trait)
+        };
+        let entry =
+            |class, method| Self { class, method, args: Vec::new(), mode: OutputMode::Printed };
+        let method = |wanted: &str| {
+            let (owner, wanted) =
+                wanted.rsplit_once('.').map_or((None, wanted), |(owner, name)| (Some(owner), name));
+            own()
+                .filter(|(_, class)| owner.is_none_or(|owner| owner.ends_with(&class.name)))
+                .find_map(|(index, class)| {
+                    class
+                        .methods()
+                        .find(|it| it.name == wanted)
+                        .map(|method| entry(index, Some(method.site)))
+                })
+        };
+        let app = |wanted: Option<&str>| {
+            let mut apps = own().filter(|(_, class)| class.parents.iter().any(|it| it == "App"));
+            apps.find(|(_, class)| wanted.is_none_or(|it| it == class.name))
+                .map(|(index, _)| entry(index, None))
+        };
+        let found = match name {
+            Some(name) => method(name).or_else(|| method(&format!("{name}.main"))).or_else(|| {
+                app(Some(name.trim_end_matches(".main").rsplit('.').next()?)
+                    .filter(|_| name != "main"))
+            }),
+            None => method("execute").or_else(|| method("main")).or_else(|| app(None)),
+        };
+        found.ok_or_else(|| {
+            let file = &program.files[0].name;
+            let methods: Vec<_> =
+                own().flat_map(|(_, class)| class.methods()).map(|it| &*it.name).collect();
+            let mut fault = match name {
+                Some(name) => Diagnostic::error(format!("{file} has no method `{name}`"))
+                    .suggest(name, &methods),
+                None => Diagnostic::error(format!(
+                    "{file} has no `execute`, no `main` and no object that extends `App`"
+                )),
+            };
+            if !methods.is_empty() {
+                fault =
+                    fault.help(format!("name one of these with --entry: {}", methods.join(", ")));
+            }
+            Error::new(ErrorKind::Job, fault, "", "")
+        })
+    }
+
+    pub fn class<'p>(&self, program: &'p Program) -> &'p Class {
+        &program.classes[self.class]
+    }
+
+    pub fn method<'p>(&self, program: &'p Program) -> Option<&'p Method> {
+        self.class(program).methods().find(|method| Some(method.site) == self.method)
+    }
+
+    pub fn run(&self, program: &Program, input: &Input, settings: Settings) -> Result<Run, Error> {
+        let mut machine = Machine::new(program, input, settings);
+        let whole = self.class(program).site;
+        let (mut crash, mut cut) = (None, None);
+        match machine.start(self).map_err(|stop| *stop) {
+            Ok(()) | Err(Stop::Exit(0, _) | Stop::Return(..)) => machine.end(Fate::Finished, whole),
+            Err(Stop::Exit(status, site)) => {
+                crash =
+                    Some(Crash { class: "exit".into(), message: format!("status {status}"), site })
+            }
+            Err(Stop::Break | Stop::Enough) => {
+                crash = Some(Crash {
+                    class: "BreakControl".into(),
+                    message: String::new(),
+                    site: whole,
+                })
+            }
+            Err(Stop::Throw(exception, site)) => crash = Some(describe(&exception, site)),
+            Err(Stop::Cut(site)) => cut = Some(site),
+            Err(Stop::Unsupported(what, site)) => {
+                let fault = Diagnostic::error(format!("natsym does not support {what}"));
+                return Err(Error::at(ErrorKind::Unsupported, fault, program, site));
+            }
+        }
+        crash.iter().for_each(|crash| machine.end(Fate::Crash, crash.site));
+        cut.iter().for_each(|&site| machine.end(Fate::Cut, site));
+        Ok(Run {
+            output: machine.printed.split_terminator('\n').map(str::to_owned).collect(),
+            crash,
+            cut,
+            trace: mem::take(&mut machine.trace),
+            coverage: mem::take(&mut machine.coverage),
+            entered: mem::take(&mut machine.entered),
+            opened: mem::take(&mut machine.opened),
+            actions: machine.actions,
+            fuel_spent: settings.fuel - machine.fuel,
+        })
+    }
+}
+
+fn describe(exception: &Value<'_>, site: Site) -> Crash {
+    match exception {
+        Value::Native(native) if let Native::Exception { class, message, cause } = &**native => {
+            match cause {
+                Some(cause) if *class == "SparkException" => describe(cause, site),
+                _ => Crash {
+                    class: (*class).into(),
+                    message: message.value.text().unwrap_or("").into(),
+                    site,
+                },
+            }
+        }
+        _ => Crash { class: exception.type_name(), message: String::new(), site },
+    }
+}
+
+impl<'p> Machine<'p> {
+    fn start(&mut self, entry: &Entry) -> Eval<'p, ()> {
+        let (class, root) = (entry.class(self.program), self.root.clone());
+        let site = class.site;
+        let args = self.seq(SeqKind::Array, entry.args.iter().map(|arg| (**arg).into()).collect());
+        self.args = args.clone();
+        let mut plain = entry.args.iter();
+        let mut supply = |machine: &mut Self, params: &'p [crate::ir::Param]| {
+            let given = params.iter().take_while(|param| param.default.is_none());
+            let values = given.map(|param| match (&*param.ty.name, param.ty.args.first().map(|it| &*it.name)) {
+                ("RDD", Some("String")) => {
+                    machine.opened.push(param.name.clone());
+                    Ok(machine.text_rdd(machine.opened.len() - 1, site))
+                }
+                ("Array", Some("String")) => Ok(args.clone()),
+                (name @ ("SparkContext" | "SparkSession"), _) => Ok(Value::Library(name)),
+                ("String", _) if let Some(text) = plain.next() => Ok((**text).into()),
+                (_, None) if let (Some(num), Some(text)) = (param.ty.num(), plain.next()) => {
+                    machine.op(crate::scalar::Op::Parse(num), &[(**text).into()], site).map(Value::from)
+                }
+                _ => {
+                    let what = format!("the entry's parameter `{}`: it takes `RDD[String]`, a context, strings and numbers", param.name);
+                    Err(unsupported(what, entry.method.unwrap_or(site)))
+                }
+            });
+            values.collect::<Eval<'p, Vec<_>>>()
+        };
+        let mut returned = Value::unit();
+        if let Some(method) = entry.method(self.program) {
+            let owner = match class.kind {
+                ClassKind::Object => self.object(class, &root)?,
+                _ => {
+                    let args = supply(self, &class.params)?;
+                    self.instantiate(class, &root, args.into(), site)?
+                }
+            };
+            let Value::Object(owner) = owner else { return Ok(()) };
+            let lists = method.lists.iter().map(|list| supply(self, list).map(Into::into));
+            let lists = lists.collect::<Eval<'p, _>>()?;
+            returned = self.invoke(method, &owner, lists, site)?;
+        } else {
+            self.declare(&root, "args", Item::Value(args.clone()));
+            self.object(class, &root)?;
+        }
+        match (&returned, entry.mode) {
+            (Value::Rdd(_), _) => {}
+            (_, OutputMode::Collected) => {
+                mem::take(&mut self.collected)
+                    .iter()
+                    .try_for_each(|value| self.print_rows(value, site))?;
+                return Ok(());
+            }
+            (_, OutputMode::LastRdd) if let Some(rdd) = self.last_rdd.take() => {
+                return self.print_rows(&rdd, site);
+            }
+            _ => return self.print_rows(&returned, site),
+        }
+        let rows = self.elements(&returned, site)?;
+        self.printed.clear();
+        rows.iter().try_for_each(|row| self.print_line(row, site))
+    }
+
+    /// Prints a result: each element of a collection, or the value alone.
+    fn print_rows(&mut self, result: &Value<'p>, site: Site) -> Eval<'p, ()> {
+        match result {
+            Value::Rdd(_) | Value::Seq(_) | Value::Table(_) => {
+                self.elements(result, site)?.iter().try_for_each(|row| self.print_line(row, site))
+            }
+            Value::Function(function) if matches!(**function, Function::Builtin(..)) => Ok(()),
+            Value::Library(_) => Ok(()),
+            _ if result.prim() == Some(&crate::scalar::Prim::Unit) => Ok(()),
+            _ => self.print_line(result, site),
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Equality and hash codes, as Scala 2.12 has them. Hash codes decide the order of output.
+
+use std::rc::Rc;
+
+use super::native::Native;
+use super::value::{SeqKind, Value};
+use crate::scalar::{Num, Op, Prim, Term};
+
+impl<'p> Value<'p> {
+    /// The kind and the parts of a value that is compared by them.
+    fn structure(&self) -> Option<(&'p str, Vec<Self>)> {
+        match self {
+            Self::Product(name, parts) => Some((name, parts.to_vec())),
+            Self::Seq(seq) if !matches!(seq.kind, SeqKind::Array | SeqKind::Iterator) => {
+                Some(("Seq", seq.items().clone()))
+            }
+            Self::Object(scope) => scope.as_case(),
+            Self::Table(table) => {
+                let mut items = table.items(false);
+                items.sort_by_cached_key(Self::hash_code);
+                Some((table.name(), items))
+            }
+            Self::Library(name) => Some((name, Vec::new())),
+            Self::Native(native) => match &**native {
+                Native::Date(_, millis) => Some(("Date", vec![millis.clone().into()])),
+                Native::Named(name, number) => {
+                    Some(("Named", vec![name.clone().into(), number.clone().into()]))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn address(&self) -> usize {
+        match self {
+            Self::Seq(it) => Rc::as_ptr(it).addr(),
+            Self::Object(it) => Rc::as_ptr(it).addr(),
+            Self::Function(it) => Rc::as_ptr(it).addr(),
+            Self::Rdd(it) => Rc::as_ptr(it).addr(),
+            Self::Native(it) => Rc::as_ptr(it).addr(),
+            _ => 0,
+        }
+    }
+
+    /// Scalars that are all equal just when the values are.
+    pub fn leaves(&self) -> Vec<Term> {
+        match (self, self.structure()) {
+            (Self::Scalar(term), _) => vec![term.clone()],
+            (_, Some((name, parts))) => {
+                [name.into()].into_iter().chain(parts.iter().flat_map(Self::leaves)).collect()
+            }
+            _ => vec![(self.address() as i64).into()],
+        }
+    }
+
+    /// The condition that `==` holds.
+    pub fn equality(&self, other: &Self) -> Term {
+        Term::all_equal(&self.leaves(), &other.leaves())
+    }
+
+    /// Whether the two are one key of a map.
+    pub fn same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Scalar(a), Self::Scalar(b)) if a.value == b.value => true,
+            (Self::Product(a, left), Self::Product(b, right)) => {
+                a == b
+                    && left.len() == right.len()
+                    && left.iter().zip(&**right).all(|(a, b)| a.same(b))
+            }
+            _ => self.equality(other).value.is_true(),
+        }
+    }
+
+    pub fn is_symbolic(&self) -> bool {
+        match self {
+            Self::Scalar(term) => term.is_symbolic(),
+            _ => self.leaves().iter().any(Term::is_symbolic),
+        }
+    }
+
+    /// Java's `hashCode`.
+    pub fn hash_code(&self) -> i32 {
+        if let Self::Scalar(term) = self {
+            return term.value.hash_code();
+        }
+        match self.structure() {
+            Some(("Seq", parts)) => {
+                murmur(Prim::from("Seq").hash_code() as u32, parts.iter().map(Self::scala_hash), 1)
+            }
+            Some((name, parts)) if parts.is_empty() => Prim::from(name).hash_code(),
+            Some((_, parts)) => murmur(0xCAFE_BABE, parts.iter().map(Self::scala_hash), 1),
+            None => 0,
+        }
+    }
+
+    /// Scala's `##`, which is the same for equal numbers of any type.
+    pub fn scala_hash(&self) -> i32 {
+        let narrowed = |prim: &Prim| {
+            let narrower =
+                [Num::Int, Num::Long, Num::Float].into_iter().filter_map(|num| prim.cast(num));
+            let equal = |it: &Prim| {
+                Op::CompareTo.apply(&[it.clone(), prim.clone()]).is_ok_and(|it| it == Prim::Int(0))
+            };
+            narrower.into_iter().find(equal).map(|it| it.hash_code())
+        };
+        self.prim().and_then(narrowed).unwrap_or_else(|| self.hash_code())
+    }
+}
+
+/// MurmurHash3 of 32-bit words, each of which counts as `word_length` in the total.
+pub fn murmur(seed: u32, words: impl Iterator<Item = i32>, word_length: u32) -> i32 {
+    let (mut hash, mut length) = (seed, 0);
+    for word in words {
+        hash ^= (word as u32).wrapping_mul(0xCC9E_2D51).rotate_left(15).wrapping_mul(0x1B87_3593);
+        hash = hash.rotate_left(13).wrapping_mul(5).wrapping_add(0xE654_6B64);
+        length += word_length;
+    }
+    hash ^= length;
+    hash = (hash ^ (hash >> 16)).wrapping_mul(0x85EB_CA6B);
+    hash = (hash ^ (hash >> 13)).wrapping_mul(0xC2B2_AE35);
+    (hash ^ (hash >> 16)) as i32
+}

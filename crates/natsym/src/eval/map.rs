@@ -1,0 +1,278 @@
+//! The methods of maps and sets.
+
+use std::rc::Rc;
+
+use super::table::Table;
+use super::value::Shared;
+use super::{Ask, Entries, Eval, Machine, SeqKind, TableKind, Value, throw};
+use crate::ir::Site;
+use crate::scalar::{Op, Term};
+
+/// A failed look-up is recorded against no more keys than this.
+const MOST_KEYS: usize = 200;
+
+impl<'p> Machine<'p> {
+    pub(super) fn entries(
+        &mut self,
+        items: Vec<Value<'p>>,
+        is_set: bool,
+        site: Site,
+    ) -> Eval<'p, Entries<'p, Value<'p>>> {
+        let (mut entries, several) = (Entries::default(), items.len() > 1);
+        for item in items {
+            let (key, value) = if is_set { (item, Value::unit()) } else { self.pair(&item, site)? };
+            self.trail.loose |= self.settings.traced && several && key.is_symbolic();
+            entries.insert(key, value);
+        }
+        Ok(entries)
+    }
+
+    pub fn table(
+        &mut self,
+        kind: TableKind,
+        is_set: bool,
+        items: Vec<Value<'p>>,
+        site: Site,
+    ) -> Eval<'p> {
+        let entries = Shared::new(self.entries(items, is_set, site)?, self.epoch);
+        Ok(Value::Table(Rc::new(Table { is_set, kind, entries, default: None })))
+    }
+
+    pub(super) fn table_like(
+        &self,
+        model: &Table<'p>,
+        entries: Entries<'p, Value<'p>>,
+    ) -> Value<'p> {
+        let entries = Shared::new(entries, self.epoch);
+        Value::Table(Rc::new(Table { entries, default: model.default.clone(), ..*model }))
+    }
+
+    /// Looks a key up, which is a decision.
+    fn look_up(&mut self, table: &Table<'p>, key: &Value<'p>, site: Site) -> Option<Value<'p>> {
+        let entries = table.entries.data.borrow();
+        let found = entries.position(key).map(|at| &entries.list[at]);
+        let mut condition = Term::from(found.is_some());
+        if self.settings.traced {
+            self.trail.loose |= entries.list.len() > if table.is_set { MOST_KEYS } else { 1 };
+            condition = match found {
+                Some(entry) if !table.is_set || entries.list.len() > MOST_KEYS => {
+                    key.equality(&entry.0)
+                }
+                _ => Term::junction(
+                    Op::Or,
+                    entries.list.iter().take(MOST_KEYS).map(|entry| key.equality(&entry.0)),
+                ),
+            };
+        }
+        // Only a decision that is inverted on purpose finds what is not there.
+        self.decide(&condition, site).then(|| {
+            found.or(entries.list.first()).map_or_else(Value::unit, |entry| entry.1.clone())
+        })
+    }
+
+    pub(super) fn table_method(&mut self, table: &Rc<Table<'p>>, ask: &Ask<'p>) -> Eval<'p> {
+        let (site, this, is_set) = (ask.site, Value::Table(table.clone()), table.is_set);
+        let like_values = |machine: &Self, value: Value<'p>| {
+            let model = table.entries.data.borrow().list.first().map(|entry| entry.1.clone());
+            model.map_or(value.clone(), |model| machine.widen_like(value, &model))
+        };
+        Ok(match (ask.name, &ask.args[..]) {
+            ("size", []) => table.entries.data.borrow().list.len().into(),
+            ("contains" | "isDefinedAt", [key]) => {
+                self.look_up(table, key, ask.name_site).is_some().into()
+            }
+            ("apply", [key]) if is_set => self.look_up(table, key, site).is_some().into(),
+            ("apply", [key]) => match self.look_up(table, key, site).or(table.default.clone()) {
+                Some(value) => value,
+                None => {
+                    return Err(throw(
+                        "NoSuchElementException",
+                        format!("key not found: {}", self.show(key, site)?.value),
+                        site,
+                    ));
+                }
+            },
+            ("get", [key]) => Value::option(self.look_up(table, key, site)),
+            ("getOrElse" | "getOrElseUpdate", [key, otherwise]) => match self
+                .look_up(table, key, site)
+            {
+                Some(value) => value,
+                None => {
+                    let value = self.apply(otherwise, Vec::new(), site)?;
+                    if ask.name == "getOrElseUpdate" {
+                        self.edit(table, |table| &table.entries).insert(key.clone(), value.clone());
+                    }
+                    value
+                }
+            },
+            ("withDefaultValue", [default]) => {
+                let entries = Shared::new(table.entries.data.borrow().clone(), self.epoch);
+                Value::Table(Rc::new(Table { entries, default: Some(default.clone()), ..**table }))
+            }
+            ("update" | "put", [key, value]) if !is_set => {
+                let value = like_values(self, value.clone());
+                self.trail.loose |= key.is_symbolic();
+                let mut entries = self.edit(table, |table| &table.entries);
+                let old = entries.position(key).map(|at| entries.list[at].1.clone());
+                entries.insert(key.clone(), value);
+                if ask.name == "put" { Value::option(old) } else { Value::unit() }
+            }
+            ("add" | "remove", [key]) => {
+                let old = self.look_up(table, key, ask.name_site);
+                self.change(table, if ask.name == "add" { "+" } else { "-" }, &ask.args, site)?;
+                if is_set {
+                    (old.is_some() == (ask.name == "remove")).into()
+                } else {
+                    Value::option(old)
+                }
+            }
+            ("+=" | "++=" | "-=" | "--=", args) => {
+                self.change(table, ask.name.trim_end_matches('='), args, site)?;
+                this
+            }
+            ("clear", []) => {
+                *self.edit(table, |table| &table.entries) = Entries::default();
+                Value::unit()
+            }
+            (
+                "+" | "++" | "-" | "--" | "union" | "|" | "diff" | "&~" | "updated" | "clone",
+                args,
+            ) => {
+                self.spend(table.entries.data.borrow().list.len() / 16, site)?;
+                let copy = self.table_like(table, table.entries.data.borrow().clone());
+                if let Value::Table(copy) = &copy {
+                    match ask.name {
+                        "updated" => {
+                            self.change(copy, "+", &[Value::tupled(args.to_vec())], site)?
+                        }
+                        "union" | "|" => self.change(copy, "++", args, site)?,
+                        "diff" | "&~" => self.change(copy, "--", args, site)?,
+                        operator => self.change(copy, operator, args, site)?,
+                    }
+                }
+                copy
+            }
+            ("intersect" | "&", [other]) => {
+                self.send(&this, "filter", vec![other.clone()], site)?
+            }
+            ("subsetOf", [other]) => self.send(&this, "forall", vec![other.clone()], site)?,
+            _ => return self.traverse(table, ask),
+        })
+    }
+
+    /// Adds or removes the arguments, or with `++` and `--` their elements.
+    fn change(
+        &mut self,
+        table: &Rc<Table<'p>>,
+        operator: &str,
+        args: &[Value<'p>],
+        site: Site,
+    ) -> Eval<'p, ()> {
+        let items = match (operator, args) {
+            ("++" | "--", [all]) => self.elements(all, site)?,
+            _ => args.to_vec(),
+        };
+        let removes = operator.starts_with('-');
+        for item in items {
+            let (key, value) = if table.is_set || removes {
+                (item, Value::unit())
+            } else {
+                self.pair(&item, site)?
+            };
+            self.trail.loose |= self.settings.traced && key.is_symbolic();
+            let mut entries = self.edit(table, |table| &table.entries);
+            if removes { drop(entries.remove(&key)) } else { entries.insert(key, value) }
+        }
+        Ok(())
+    }
+
+    fn traverse(&mut self, table: &Rc<Table<'p>>, ask: &Ask<'p>) -> Eval<'p> {
+        let site = ask.site;
+        let items = self.elements(&Value::Table(table.clone()), site)?;
+        let pairs = |machine: &Self| {
+            items
+                .iter()
+                .map(|item| machine.pair(item, site))
+                .collect::<Eval<'p, (Vec<_>, Vec<_>)>>()
+        };
+        // A view lists its entries in the order of its source.
+        let view_kind = if items.len() > 4 && table.kind == TableKind::Immutable {
+            table.kind
+        } else {
+            TableKind::Linked
+        };
+        match (ask.name, &ask.args[..]) {
+            ("keys" | "keySet", []) => self.table(view_kind, true, pairs(self)?.0, site),
+            ("keysIterator", []) => Ok(self.seq(SeqKind::Iterator, pairs(self)?.0)),
+            ("values", []) => Ok(self.seq(SeqKind::List, pairs(self)?.1)),
+            ("valuesIterator", []) => Ok(self.seq(SeqKind::Iterator, pairs(self)?.1)),
+            ("mapValues" | "filterKeys", [function]) => {
+                let ((keys, values), mut kept) = (pairs(self)?, Vec::new());
+                for (key, value) in keys.into_iter().zip(values) {
+                    if ask.name == "mapValues" {
+                        kept.push(Value::pair(key, self.apply(function, vec![value], site)?));
+                    } else if self.accepts(function, &key, site)? {
+                        kept.push(Value::pair(key, value));
+                    }
+                }
+                self.table(
+                    if table.is_mutable() { TableKind::Linked } else { table.kind },
+                    false,
+                    kept,
+                    site,
+                )
+            }
+            (name, _) => {
+                let kind = match name {
+                    "toSeq" if table.is_set || table.kind == TableKind::Mutable => {
+                        SeqKind::ArrayBuffer
+                    }
+                    "toSeq" => SeqKind::Vector,
+                    _ if table.kind == TableKind::Mutable => SeqKind::ArrayBuffer,
+                    _ => SeqKind::List,
+                };
+                let result = self.collection_method(kind, items, table.name(), ask)?;
+                match &result {
+                    Value::Product("", halves)
+                        if matches!(name, "partition" | "span" | "splitAt") =>
+                    {
+                        Ok(Value::pair(
+                            self.rebuild(table, &halves[0], site)?,
+                            self.rebuild(table, &halves[1], site)?,
+                        ))
+                    }
+                    _ if matches!(
+                        name,
+                        "map"
+                            | "flatMap"
+                            | "collect"
+                            | "filter"
+                            | "filterNot"
+                            | "withFilter"
+                            | "take"
+                            | "drop"
+                            | "tail"
+                            | "takeWhile"
+                            | "dropWhile"
+                            | "zipWithIndex"
+                            | "zip"
+                            | "flatten"
+                    ) =>
+                    {
+                        self.rebuild(table, &result, site)
+                    }
+                    _ => Ok(result),
+                }
+            }
+        }
+    }
+
+    /// A result as a collection like `model`. What is not pairs cannot be a map, and stays a list.
+    fn rebuild(&mut self, model: &Table<'p>, result: &Value<'p>, site: Site) -> Eval<'p> {
+        let items = self.elements(result, site)?;
+        match model.is_set || items.iter().all(|item| self.pair(item, site).is_ok()) {
+            true => self.table(model.kind, model.is_set, items, site),
+            false => Ok(result.clone()),
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! The evaluator. One walk of the IR serves both kinds of run: in a traced run the input rows are
+//! terms, so everything computed from them is too, and each decision is recorded with its term.
+
+mod call;
+mod collection;
+mod entry;
+mod expression;
+mod identity;
+mod library;
+mod map;
+mod native;
+mod object;
+mod option;
+mod pattern;
+mod record;
+mod scalar;
+mod sequence;
+mod show;
+mod table;
+mod typing;
+mod value;
+
+use std::cell::RefMut;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+pub use call::Ask;
+pub use entry::{Crash, Entry, OutputMode, Run, Settings};
+pub use identity::murmur;
+pub use native::Native;
+pub use table::{Entries, TableKind};
+pub use value::{SeqKind, Value};
+
+use self::value::{Env, Item, Scope, Seq, Shared, Slot};
+use crate::input::Input;
+use crate::ir::{Program, Site};
+use crate::scalar::{Failure, Prim};
+use crate::trace::{Trace, Trail};
+
+/// The birth of state that belongs to an `object`, which tasks share with the driver.
+const STATIC: u32 = u32::MAX;
+
+/// Why evaluation does not go on with the next expression.
+pub enum Stop<'p> {
+    Throw(Value<'p>, Site),
+    Return(Site, Value<'p>),
+    Break,
+    /// `take` has all the rows that it needs.
+    Enough,
+    Exit(i64, Site),
+    /// The run passed a bound.
+    Cut(Site),
+    /// natsym does not know the meaning of what is described.
+    Unsupported(String, Site),
+}
+
+pub type Eval<'p, T = Value<'p>> = Result<T, Box<Stop<'p>>>;
+
+pub struct Machine<'p> {
+    program: &'p Program,
+    pub input: &'p Input,
+    pub settings: Settings,
+    root: Env<'p>,
+    args: Value<'p>,
+    objects: FxHashMap<Site, Value<'p>>,
+    /// Scopes that may be part of a cycle, which are emptied at the end.
+    cyclic: Vec<Env<'p>>,
+
+    pub trace: Trace,
+    pub trail: Trail,
+    /// The driver's trail while an action runs.
+    pub driver: Option<Trail>,
+    /// A hash of the calls under way.
+    pub context: u64,
+    calls: Vec<Site>,
+    /// How many handlers would see an exception.
+    pub catching: u32,
+    /// For each branch, bits for false, for true and for having been reached on a loose trail.
+    coverage: Vec<u8>,
+    entered: Vec<Site>,
+    fuel: u64,
+    depth: u32,
+    /// How many plans are being streamed through.
+    pub lineage: usize,
+    clock: i64,
+
+    /// The number of actions begun, or [`STATIC`].
+    epoch: u32,
+    actions: u32,
+    undo: Vec<Box<dyn FnOnce() + 'p>>,
+
+    pub printed: String,
+    pub collected: Vec<Value<'p>>,
+    pub last_rdd: Option<Value<'p>>,
+    /// The path of each input, in the order of opening.
+    opened: Vec<String>,
+}
+
+impl<'p> Machine<'p> {
+    fn new(program: &'p Program, input: &'p Input, settings: Settings) -> Self {
+        let classes = program.classes.iter().rev();
+        let slots =
+            classes.map(|class| Slot { name: &class.name, item: Item::Class(class), loose: false });
+        Self {
+            program,
+            input,
+            settings,
+            root: Rc::new(Scope {
+                slots: Shared::new(slots.collect(), STATIC),
+                parent: None,
+                classes: Vec::new(),
+            }),
+            args: Value::unit(),
+            objects: FxHashMap::default(),
+            cyclic: Vec::new(),
+            trace: Trace::default(),
+            trail: Trail::default(),
+            driver: None,
+            context: 0,
+            calls: Vec::new(),
+            catching: 0,
+            coverage: vec![0; program.branches.len()],
+            entered: Vec::new(),
+            fuel: settings.fuel,
+            depth: 0,
+            lineage: 0,
+            clock: 0,
+            epoch: 0,
+            actions: 0,
+            undo: Vec::new(),
+            printed: String::new(),
+            collected: Vec::new(),
+            last_rdd: None,
+            opened: Vec::new(),
+        }
+    }
+
+    fn scope(&self, parent: &Env<'p>) -> Env<'p> {
+        Rc::new(Scope {
+            slots: Shared::new(Vec::new(), self.epoch),
+            parent: Some(parent.clone()),
+            classes: Vec::new(),
+        })
+    }
+
+    pub fn seq(&self, kind: SeqKind, items: Vec<Value<'p>>) -> Value<'p> {
+        Value::Seq(Rc::new(self.new_seq(kind, items)))
+    }
+
+    fn new_seq(&self, kind: SeqKind, items: Vec<Value<'p>>) -> Seq<'p> {
+        Seq { kind, items: Shared::new(items, self.epoch), length: None, specimen: None }
+    }
+
+    /// Opens state for a change. A task's change to the driver's state lasts only for its action.
+    fn edit<'o, O: 'p, T: Clone + 'p>(
+        &mut self,
+        owner: &'o Rc<O>,
+        part: fn(&O) -> &Shared<T>,
+    ) -> RefMut<'o, T> {
+        let shared = part(owner);
+        if self.driver.is_some() && shared.born.get() < self.actions {
+            let (owner, data, born) =
+                (owner.clone(), shared.data.borrow().clone(), shared.born.replace(STATIC));
+            self.undo.push(Box::new(move || {
+                part(&owner).data.replace(data);
+                part(&owner).born.set(born);
+            }));
+            self.trail.loose = true;
+        }
+        shared.data.borrow_mut()
+    }
+
+    /// Runs the tasks of an action. What they throw reaches the driver inside a `SparkException`.
+    pub fn in_tasks<T>(&mut self, tasks: impl FnOnce(&mut Self) -> Eval<'p, T>) -> Eval<'p, T> {
+        if self.driver.is_some() {
+            return tasks(self);
+        }
+        self.actions += 1;
+        let outer = (self.trail, self.catching, self.context, self.epoch);
+        (self.driver, self.catching, self.epoch) = (Some(self.trail), 0, self.actions);
+        let result = tasks(self);
+        self.undo.drain(..).for_each(|undo| undo());
+        let failed_at = self.trail;
+        (self.trail, self.catching, self.context, self.epoch) = outer;
+        self.driver = None;
+        result.map_err(|stop| {
+            self.trail = failed_at;
+            match *stop {
+                Stop::Throw(cause, site) => {
+                    let message =
+                        format!("Job aborted due to stage failure: {}", self.settings.tick);
+                    let wrapper = Native::Exception {
+                        class: "SparkException",
+                        message: message.into(),
+                        cause: Some(cause),
+                    };
+                    Box::new(Stop::Throw(Value::native(wrapper), site))
+                }
+                _ => stop,
+            }
+        })
+    }
+
+    /// The number of the input at `path`. A path that is read again is the same input.
+    pub fn open(&mut self, path: String) -> usize {
+        self.opened.iter().position(|it| *it == path && !path.is_empty()).unwrap_or_else(|| {
+            self.opened.push(path);
+            self.opened.len() - 1
+        })
+    }
+
+    pub fn spend(&mut self, fuel: usize, site: Site) -> Eval<'p, ()> {
+        self.fuel = self.fuel.checked_sub(fuel as u64).ok_or(Stop::Cut(site))?;
+        Ok(())
+    }
+}
+
+impl Drop for Machine<'_> {
+    fn drop(&mut self) {
+        self.cyclic.iter().for_each(|scope| drop(scope.slots.data.take()));
+    }
+}
+
+pub fn throw<'p>(class: &'p str, message: impl Into<String>, site: Site) -> Box<Stop<'p>> {
+    let message = message.into();
+    let message = if message.is_empty() { Prim::Null.into() } else { message.into() };
+    Box::new(Stop::Throw(Value::native(Native::Exception { class, message, cause: None }), site))
+}
+
+pub fn unsupported<'p>(what: impl Into<String>, site: Site) -> Box<Stop<'p>> {
+    Box::new(Stop::Unsupported(what.into(), site))
+}
+
+fn failed<'p>(failure: Failure, site: Site) -> Box<Stop<'p>> {
+    match failure {
+        Failure::Throws(class, message) => throw(class, message, site),
+        Failure::Unsupported(what) => unsupported(what, site),
+    }
+}

@@ -1,0 +1,212 @@
+//! The values of a running job.
+
+use std::cell::{Cell, Ref, RefCell};
+use std::rc::Rc;
+
+use super::native::Native;
+use super::table::Table;
+use crate::ir::{Call, Case, Class, Expr, Method, Param};
+use crate::scalar::{Prim, Term};
+use crate::spark::Rdd;
+
+#[derive(Clone)]
+pub enum Value<'p> {
+    Scalar(Term),
+    /// A tuple, whose name is empty, or `Some`, `None`, `Success`, `Failure`, `Left` or `Right`.
+    Product(&'static str, Rc<[Value<'p>]>),
+    Seq(Rc<Seq<'p>>),
+    Table(Rc<Table<'p>>),
+    Object(Env<'p>),
+    Function(Rc<Function<'p>>),
+    Rdd(Rc<Rdd<'p>>),
+    /// A package, object or class of a library, by its simple name.
+    Library(&'p str),
+    Native(Rc<Native<'p>>),
+}
+
+/// State that the job can change. A task changes only its own copy of what was born before it.
+pub struct Shared<T> {
+    pub data: RefCell<T>,
+    pub born: Cell<u32>,
+}
+
+impl<T> Shared<T> {
+    pub fn new(data: T, born: u32) -> Self {
+        Self { data: RefCell::new(data), born: Cell::new(born) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SeqKind {
+    Array,
+    List,
+    Vector,
+    WrappedArray,
+    CompactBuffer,
+    ArrayBuffer,
+    ListBuffer,
+    Range,
+    Iterator,
+}
+
+pub struct Seq<'p> {
+    pub kind: SeqKind,
+    pub items: Shared<Vec<Value<'p>>>,
+    /// How the length depends on the input, for the result of a split.
+    pub length: Option<Term>,
+    /// A value of the elements' type, where that is known though there are none.
+    pub specimen: Option<Prim>,
+}
+
+impl<'p> Seq<'p> {
+    pub fn items(&self) -> Ref<'_, Vec<Value<'p>>> {
+        self.items.data.borrow()
+    }
+
+    pub fn length(&self) -> Term {
+        self.length.clone().unwrap_or_else(|| self.items().len().into())
+    }
+}
+
+pub type Env<'p> = Rc<Scope<'p>>;
+
+/// The names of a block or a call, or the members of an object.
+pub struct Scope<'p> {
+    pub slots: Shared<Vec<Slot<'p>>>,
+    pub parent: Option<Env<'p>>,
+    /// For an object, its class and then those that it inherits from.
+    pub classes: Vec<&'p Class>,
+}
+
+#[derive(Clone)]
+pub struct Slot<'p> {
+    pub name: &'p str,
+    pub item: Item<'p>,
+    /// Reading it makes a trail loose.
+    pub loose: bool,
+}
+
+#[derive(Clone)]
+pub enum Item<'p> {
+    Value(Value<'p>),
+    Lazy(&'p Expr),
+    ByName(Value<'p>),
+    Method(&'p Method),
+    Class(&'p Class),
+}
+
+impl<'p> Scope<'p> {
+    pub fn own(&self, name: &str) -> Option<Slot<'p>> {
+        self.slots.data.borrow().iter().rfind(|slot| slot.name == name).cloned()
+    }
+
+    pub fn chain<'s>(self: &'s Env<'p>) -> impl Iterator<Item = &'s Env<'p>> {
+        std::iter::successors(Some(self), |scope| scope.parent.as_ref())
+    }
+
+    pub fn is_a(&self, name: &str) -> bool {
+        self.classes
+            .iter()
+            .any(|class| class.name == name || class.parents.iter().any(|it| it == name))
+    }
+
+    /// The name and fields of an instance of a case class.
+    pub fn as_case(&self) -> Option<(&'p str, Vec<Value<'p>>)> {
+        let class = self.classes.first().filter(|class| class.is_case)?;
+        let field = |param: &Param| match self.own(&param.name)?.item {
+            Item::Value(value) => Some(value),
+            _ => None,
+        };
+        Some((&class.name, class.params.iter().filter_map(field).collect()))
+    }
+}
+
+pub enum Function<'p> {
+    Lambda(&'p [Param], &'p Expr, Env<'p>),
+    Cases(&'p [Case], Env<'p>),
+    /// A method with the argument lists that it has so far.
+    Method(&'p Method, Env<'p>, Vec<Args<'p>>),
+    Constructor(&'p Class, Env<'p>),
+    Builtin(Value<'p>, &'p Call),
+    AndThen(Value<'p>, Value<'p>),
+}
+
+/// The values of one argument list, and the names of those that have one.
+#[derive(Clone, Default)]
+pub struct Args<'p> {
+    pub values: Vec<Value<'p>>,
+    pub names: Vec<(usize, &'p str)>,
+}
+
+impl<'p> From<Vec<Value<'p>>> for Args<'p> {
+    fn from(values: Vec<Value<'p>>) -> Self {
+        Self { values, names: Vec::new() }
+    }
+}
+
+impl<T: Into<Term>> From<T> for Value<'_> {
+    fn from(scalar: T) -> Self {
+        Self::Scalar(scalar.into())
+    }
+}
+
+impl<'p> Value<'p> {
+    pub fn unit() -> Self {
+        Prim::Unit.into()
+    }
+
+    pub fn pair(first: Self, second: Self) -> Self {
+        Self::Product("", Rc::new([first, second]))
+    }
+
+    pub fn wrap(name: &'static str, inner: Self) -> Self {
+        Self::Product(name, Rc::new([inner]))
+    }
+
+    pub fn option(inner: Option<Self>) -> Self {
+        inner.map_or_else(|| Self::Product("None", Rc::new([])), |inner| Self::wrap("Some", inner))
+    }
+
+    /// Arguments as one value: a tuple, unless there is just one.
+    pub fn tupled(mut args: Vec<Self>) -> Self {
+        match args.len() {
+            0 => Self::unit(),
+            1 => args.remove(0),
+            _ => Self::Product("", args.into()),
+        }
+    }
+
+    pub fn function(function: Function<'p>) -> Self {
+        Self::Function(Rc::new(function))
+    }
+
+    pub fn native(native: Native<'p>) -> Self {
+        Self::Native(Rc::new(native))
+    }
+
+    pub fn term(&self) -> Option<&Term> {
+        match self {
+            Self::Scalar(term) => Some(term),
+            _ => None,
+        }
+    }
+
+    pub fn prim(&self) -> Option<&Prim> {
+        self.term().map(|term| &term.value)
+    }
+
+    pub fn type_name(&self) -> String {
+        match self {
+            Self::Scalar(term) => term.value.type_name().into(),
+            Self::Product("", parts) => format!("Tuple{}", parts.len()),
+            Self::Product(name, _) => (*name).into(),
+            Self::Library(name) => (*name).into(),
+            Self::Seq(seq) => format!("{:?}", seq.kind),
+            Self::Table(table) => table.name().into(),
+            Self::Object(scope) => scope.classes[0].name.clone(),
+            Self::Function(_) => "Function".into(),
+            Self::Rdd(_) => "RDD".into(),
+            Self::Native(native) => native.name().into(),
+        }
+    }
+}

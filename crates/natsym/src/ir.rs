@@ -1,0 +1,237 @@
+//! The program that the evaluator runs: Scala without its sugar.
+//!
+//! Literals, declarations and patterns carry their types. Calls are resolved on the type of the
+//! receiver's value, and RDD calls build the relational plan of [`crate::spark`].
+
+use testkit_model::Span;
+
+use crate::scalar::{Num, Prim};
+
+/// A stretch of one source file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub file: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Site {
+    pub fn span(self) -> Span {
+        Span { start: self.start as usize, end: self.end as usize }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Program {
+    /// The job's own file comes first.
+    pub files: Vec<File>,
+    /// The top-level definitions of all the files.
+    pub classes: Vec<Class>,
+    pub branches: Vec<Branch>,
+    /// The short strings and the numbers in the source, as text.
+    pub literals: Vec<Prim>,
+}
+
+#[derive(Debug, Default)]
+pub struct File {
+    pub name: String,
+    pub text: String,
+    pub package: String,
+    pub imports: Vec<Import>,
+    /// It saves an RDD, or prints more than fixed text.
+    pub shows_values: bool,
+}
+
+/// `import owner.name`, as `alias`. Both are `_` for a wildcard.
+#[derive(Debug)]
+pub struct Import {
+    pub owner: String,
+    pub name: String,
+    pub alias: String,
+}
+
+/// A place where the source goes one of two ways.
+#[derive(Debug)]
+pub struct Branch {
+    pub site: Site,
+    /// A `case`, of which only being taken counts.
+    pub is_case: bool,
+    /// The branch and outcome without which this one is not reached.
+    pub within: Option<(usize, bool)>,
+    /// The method or class that holds it.
+    pub owner: Site,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClassKind {
+    Object,
+    Class,
+    Trait,
+}
+
+#[derive(Debug)]
+pub struct Class {
+    pub site: Site,
+    pub name: String,
+    pub kind: ClassKind,
+    pub is_case: bool,
+    pub is_implicit: bool,
+    pub params: Vec<Param>,
+    pub parents: Vec<String>,
+    /// For the first parent's constructor.
+    pub parent_args: Vec<Arg>,
+    pub body: Vec<Statement>,
+}
+
+impl Class {
+    pub fn methods(&self) -> impl Iterator<Item = &Method> {
+        self.body.iter().filter_map(|statement| match statement {
+            Statement::Method(method) => Some(method),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct Method {
+    pub site: Site,
+    pub name: String,
+    pub lists: Vec<Vec<Param>>,
+    pub returns: Type,
+    pub body: Expr,
+}
+
+#[derive(Debug, Default)]
+pub struct Param {
+    pub name: String,
+    pub ty: Type,
+    pub default: Option<Expr>,
+    pub repeated: bool,
+    pub by_name: bool,
+}
+
+/// A type by its simple name, which is empty if none was written and `Tuple` for a tuple.
+#[derive(Clone, Debug, Default)]
+pub struct Type {
+    pub name: String,
+    pub args: Vec<Type>,
+}
+
+impl Type {
+    pub fn num(&self) -> Option<Num> {
+        Num::named(&self.name)
+    }
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    Val { pattern: Pattern, ty: Type, value: Expr, mutable: bool },
+    Lazy { name: String, value: Expr },
+    Method(Method),
+    Class(Class),
+    Expr(Expr),
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub site: Site,
+    pub kind: Kind,
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    Literal(Prim),
+    Call(Box<Call>),
+    /// `new`, with the class as the call's name.
+    New(Box<Call>),
+    Anonymous(Box<Class>),
+    Tuple(Vec<Expr>),
+    /// The text of each part, joined.
+    Interpolate(Vec<Expr>),
+    Lambda(Vec<Param>, Box<Expr>),
+    /// `{ case .. }` as a function.
+    Cases(Vec<Case>),
+    Block(Vec<Statement>),
+    /// A condition that is this entry of [`Program::branches`].
+    Test(usize, Box<Expr>),
+    And(Box<[Expr; 2]>),
+    Or(Box<[Expr; 2]>),
+    If(Box<[Expr; 3]>),
+    While {
+        condition: Box<Expr>,
+        body: Box<Expr>,
+        body_first: bool,
+    },
+    Match(Box<Expr>, Vec<Case>),
+    Try {
+        body: Box<Expr>,
+        cases: Vec<Case>,
+        finally: Option<Box<Expr>>,
+    },
+    Throw(Box<Expr>),
+    /// Leaves the method at this site.
+    Return(Site, Box<Expr>),
+    Assign(Box<Call>, Box<Expr>),
+    Ascribe(Box<Expr>, Type),
+    /// An error if it is ever evaluated.
+    Unsupported(String),
+}
+
+/// A name, a selection or an application: `receiver.name[types](lists)(..)`.
+#[derive(Debug)]
+pub struct Call {
+    pub receiver: Option<Expr>,
+    pub name: String,
+    pub name_site: Site,
+    pub types: Vec<Type>,
+    pub lists: Vec<Vec<Arg>>,
+}
+
+#[derive(Debug)]
+pub struct Arg {
+    pub name: Option<String>,
+    pub value: Expr,
+    /// `value: _*`
+    pub spread: bool,
+}
+
+#[derive(Debug)]
+pub struct Case {
+    pub pattern: Pattern,
+    pub guard: Option<Expr>,
+    pub body: Expr,
+    pub branch: Option<usize>,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    pub site: Site,
+    pub kind: PatternKind,
+}
+
+#[derive(Debug)]
+pub enum PatternKind {
+    Any,
+    Bind(String, Box<Pattern>),
+    Typed(Box<Pattern>, Type),
+    Equal(Expr),
+    Tuple(Vec<Pattern>),
+    /// `name(parts)`, where `rest` takes what is left of a sequence.
+    Extract {
+        name: String,
+        parts: Vec<Pattern>,
+        rest: Option<Box<Pattern>>,
+    },
+    Either(Vec<Pattern>),
+}
+
+impl Program {
+    pub fn line(&self, site: Site) -> usize {
+        let text = &self.files[site.file as usize].text;
+        1 + text.as_bytes()[..site.start as usize].iter().filter(|&&byte| byte == b'\n').count()
+    }
+
+    pub fn text(&self, site: Site) -> &str {
+        &self.files[site.file as usize].text[site.span().range()]
+    }
+}

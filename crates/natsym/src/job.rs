@@ -1,0 +1,237 @@
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use testkit_model::Diagnostic;
+
+use crate::error::{lines, read_text};
+use crate::eval::{Entry, OutputMode, Run, Settings};
+use crate::input::Input;
+use crate::ir::{Program, Site};
+use crate::suite::{Crash, Expected};
+use crate::{Error, ErrorKind, scala};
+
+/// The evaluator recurses as deeply as the job does. Only the part in use takes memory.
+pub(crate) const STACK: usize = 256 << 20;
+
+/// The most expressions that a run may evaluate, beyond an allowance for each byte of input.
+const FUEL: u64 = 100_000_000;
+const FUEL_PER_BYTE: u64 = 10_000;
+
+/// How to start a job.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct JobOptions {
+    /// `method` or `Object.method`. By default it is `execute`, `main` or the body of an `App`.
+    pub entry: Option<String>,
+    /// The arguments of `main`, or the entry's strings and numbers. By default they are made up.
+    pub args: Option<Vec<String>>,
+}
+
+/// A Scala job, with the files of its source tree that it uses.
+#[derive(Debug)]
+pub struct Job {
+    pub(crate) program: Program,
+    pub(crate) entry: Entry,
+}
+
+/// What a run of a job gave.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Each line of the result, up to the crash if there is one.
+    pub output: Vec<String>,
+    /// What ended the job, if it failed.
+    pub crash: Option<Crash>,
+    /// The path or parameter of each input that the job opened.
+    pub inputs: Vec<String>,
+}
+
+/// Runs `work` on a stack that suits the evaluator.
+pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
+        worker
+            .expect("a thread can start")
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// The lines of a file, or of stdin for `-`, as `textFile` reads them.
+pub fn read_rows(path: &Path) -> Result<Vec<String>, Error> {
+    Ok(lines(&read_text(path, ErrorKind::Data)?).map(str::to_owned).collect())
+}
+
+impl Job {
+    /// Reads the job in a file, and what it needs from the other files of its source tree.
+    pub fn load(path: &Path, options: &JobOptions) -> Result<Self, Error> {
+        on_deep_stack(|| Self::new(scala::tree::load(path)?, options))
+    }
+
+    /// Reads a job that needs no other file. `name` is what messages call it.
+    pub fn parse(name: &str, source: &str, options: &JobOptions) -> Result<Self, Error> {
+        on_deep_stack(|| {
+            let mut program = Program::default();
+            scala::add_file(&mut program, name, source)?;
+            Self::new(program, options)
+        })
+    }
+
+    fn new(program: Program, options: &JobOptions) -> Result<Self, Error> {
+        let entry = Entry::find(&program, options.entry.as_deref())?;
+        let mut job = Self { program, entry };
+        match &options.args {
+            Some(args) => job.entry.args.clone_from(args),
+            None => job.invent_args(),
+        }
+        let is_idle = job.dry_run().is_some_and(|run| run.actions == 0 && run.crash.is_none());
+        job.entry.mode = match job.program.files.iter().any(|file| file.shows_values) {
+            _ if is_idle => OutputMode::LastRdd,
+            true => OutputMode::Printed,
+            false => OutputMode::Collected,
+        };
+        Ok(job)
+    }
+
+    fn dry_run(&self) -> Option<Run> {
+        self.entry
+            .run(&self.program, &Input::default(), Settings::concrete(1_000_000))
+            .ok()
+            .filter(|run| run.cut.is_none())
+    }
+
+    /// Finds arguments with which the job gets as far as its inputs: a number where it parses
+    /// one, and a name elsewhere.
+    fn invent_args(&mut self) {
+        const NUMBER: &str = "3";
+        let params = self
+            .entry
+            .method(&self.program)
+            .map_or(&[][..], |method| &method.lists)
+            .iter()
+            .flatten();
+        let params: Vec<_> = self.entry.class(&self.program).params.iter().chain(params).collect();
+        let array = params.iter().find(|param| param.ty.name == "Array").map(|param| &*param.name);
+        let Some(array) = array.or(self.entry.method.is_none().then_some("args")) else {
+            let plain = params.iter().filter(|it| {
+                it.default.is_none() && (it.ty.name == "String" || it.ty.num().is_some())
+            });
+            self.entry.args = plain
+                .map(|it| if it.ty.name == "String" { &it.name } else { NUMBER }.to_owned())
+                .collect();
+            return;
+        };
+        let text = &self.program.files[0].text;
+        let mentions = |before: &str, at: usize, after: &str| {
+            text.contains(&format!("{before}{array}({at}){after}"))
+        };
+        let invent = |at: usize| {
+            let is_parsed = |it: &&str| {
+                mentions("", at, &format!(".to{it}")) || mentions(&format!("parse{it}("), at, "")
+            };
+            if ["Int", "Long", "Double", "Float"].iter().any(is_parsed) {
+                NUMBER.to_owned()
+            } else {
+                format!("arg{at}")
+            }
+        };
+        let mut all: Vec<_> = (0..10).map(invent).collect();
+        let used = (0..all.len()).rfind(|&at| mentions("", at, "")).map_or(0, |last| last + 1);
+        let mut counts: Vec<_> = (used..=all.len()).chain((0..used).rev()).collect();
+        counts.retain(|_| text.matches(array).count() > usize::from(self.entry.method.is_some()));
+        for count in counts {
+            for _ in 0..=count {
+                self.entry.args = all[..count].to_vec();
+                let Some(run) = self.dry_run() else { return };
+                let crash = run.crash.unwrap_or_default();
+                match all
+                    .iter_mut()
+                    .find(|arg| crash.message.contains(&format!("\"{arg}\"")) && *arg != NUMBER)
+                {
+                    Some(unparsed) => *unparsed = NUMBER.to_owned(),
+                    None if !run.opened.is_empty()
+                        && crash.class != "ArrayIndexOutOfBoundsException" =>
+                    {
+                        return;
+                    }
+                    None => break,
+                }
+            }
+        }
+        self.entry.args = all[..used].to_vec();
+    }
+
+    /// The arguments that the job is run with.
+    pub fn args(&self) -> &[String] {
+        &self.entry.args
+    }
+
+    /// The job's file, then the others that it uses.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.program.files.iter().map(|file| PathBuf::from(&file.name)).collect()
+    }
+
+    /// Runs the job on the lines of each input. An input that is not given is empty.
+    pub fn run<Row: AsRef<str>>(&self, inputs: &[Vec<Row>]) -> Result<Outcome, Error> {
+        let input = Input::new(inputs);
+        let run = on_deep_stack(|| self.run_to_end(&input, 0, 0))?;
+        Ok(Outcome {
+            crash: run.crash.map(|crash| self.crash(crash)),
+            output: run.output,
+            inputs: run.opened,
+        })
+    }
+
+    /// Everything that Spark may give for these inputs, as far as a few orders of execution show.
+    pub fn expect<Row: AsRef<str>>(&self, inputs: &[Vec<Row>]) -> Result<Expected, Error> {
+        let input = Input::new(inputs);
+        on_deep_stack(|| self.expected(&input))
+    }
+
+    pub(crate) fn expected(&self, input: &Input) -> Result<Expected, Error> {
+        let run = self.run_to_end(input, 0, 0)?;
+        let mut expected = Expected {
+            crash: run.crash.map(|crash| self.crash(crash)),
+            ..Expected::exactly(run.output)
+        };
+        if expected.crash.is_some() {
+            expected.output.clear();
+            return Ok(expected);
+        }
+        expected.allow_for_time(&self.run_to_end(input, 0, 987_654_321_987)?.output);
+        for schedule in 1..=6 {
+            let other = self.run_to_end(input, schedule, 0)?;
+            if other.crash.is_none() {
+                expected.allow(other.output);
+            }
+        }
+        Ok(expected)
+    }
+
+    fn run_to_end(&self, input: &Input, schedule: u32, tick: i64) -> Result<Run, Error> {
+        let bytes: usize = input.tables.iter().flatten().map(|row| row.len() + 1).sum();
+        let settings =
+            Settings { schedule, tick, ..Settings::concrete(FUEL + FUEL_PER_BYTE * bytes as u64) };
+        let run = self.entry.run(&self.program, input, settings)?;
+        let Some(site) = run.cut else { return Ok(run) };
+        let fault = Diagnostic::error(
+            "the job passed natsym's limit on steps or on depth of recursion here",
+        )
+        .help("it may never end");
+        Err(Error::at(ErrorKind::Unsupported, fault, &self.program, site))
+    }
+
+    fn crash(&self, crash: crate::eval::Crash) -> Crash {
+        Crash { exception: crash.class, message: crash.message, place: self.place(crash.site) }
+    }
+
+    /// `line 3`, with the name of the file if that is not the job's own.
+    pub(crate) fn place(&self, site: Site) -> String {
+        let (line, path) =
+            (self.program.line(site), Path::new(&self.program.files[site.file as usize].name));
+        match path.file_name().filter(|_| site.file > 0) {
+            Some(name) => format!("line {line} of {}", name.display()),
+            None => format!("line {line}"),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Natural test inputs for every path of a Scala Spark job.
+//!
+//! natsym runs a job's source on a few rows, records each condition that the rows meet, and solves
+//! for rows that meet the opposite. The values come from the columns' annotations, or from how the
+//! job uses them. Every test has been replayed, and comes with its expected output.
+//!
+//! ```
+//! use natsym::{Config, Job, JobOptions, Options};
+//!
+//! let source = r#"
+//!     object Adults {
+//!       def execute(people: RDD[String]) = people.filter(_.split(",")(1).toInt >= 18)
+//!     }"#;
+//! let job = Job::parse("Adults.scala", source, &JobOptions::default())?;
+//! let config = Config::parse("config", r#"input1 := Discrete("ann","bob") | Uniform(0, 90)"#)?;
+//! let suite = job.generate(&config, &Options::default())?;
+//! assert!(suite.tests.iter().any(|test| test.inputs[0][0].ends_with(",17")));
+//! assert_eq!(job.run(&[vec!["ann,17", "bob,18"]])?.output, ["bob,18"]);
+//! # Ok::<(), natsym::Error>(())
+//! ```
+
+mod config;
+mod effort;
+mod error;
+mod eval;
+mod explore;
+mod infer;
+mod input;
+mod ir;
+mod job;
+mod natural;
+mod scala;
+mod scalar;
+mod solve;
+mod spark;
+mod suite;
+mod trace;
+
+pub use config::Config;
+pub use error::{Error, ErrorKind};
+pub use explore::{Options, Progress};
+pub use infer::{InferOptions, infer};
+pub use job::{Job, JobOptions, Outcome, read_rows};
+pub use suite::{
+    Branch, Crash, Expected, Gap, Spark, Status, Suite, Test, TestKind, Verdict, Verification,
+    read_tests, write_atomically,
+};
+pub use testkit_model::{Seed, Style};

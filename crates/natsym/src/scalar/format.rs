@@ -1,0 +1,154 @@
+//! Numbers as Java prints them.
+
+use super::{Failure, Prim};
+
+/// The digits that Java 17 prints, and the power of ten of the first.
+fn digits(magnitude: f64, single: bool) -> (String, i32) {
+    let shortest =
+        if single { format!("{:e}", magnitude as f32) } else { format!("{magnitude:e}") };
+    let precision = if single { 24 } else { 53 };
+    let scientific = if magnitude >= 2f64.powi(precision) && magnitude < 2f64.powi(63) {
+        // Java prints a large whole number exactly, less the digits below its precision.
+        let spare_bits = magnitude.log2() as i32 - precision - 1;
+        let unit = 10u64.pow((f64::from(spare_bits.max(0)) * 2f64.log10()) as u32);
+        format!("{:e}", (magnitude as u64 + unit / 2) / unit * unit)
+    } else {
+        shortest
+    };
+    let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
+    (mantissa.replace('.', ""), exponent.parse().unwrap_or(0))
+}
+
+/// `Double.toString`, or `Float.toString` if `single`.
+pub fn floating(value: f64, single: bool) -> String {
+    if value.is_nan() {
+        return "NaN".into();
+    }
+    let sign = if value.is_sign_negative() { "-" } else { "" };
+    if value.is_infinite() {
+        return format!("{sign}Infinity");
+    }
+    let (digits, exponent) = digits(value.abs(), single);
+    let plain = (-3..7).contains(&exponent);
+    let (whole, fraction) = around_point(&digits, if plain { exponent } else { 0 });
+    let fraction = if fraction.is_empty() { "0" } else { &fraction };
+    let power = if plain { String::new() } else { format!("E{exponent}") };
+    format!("{sign}{whole}.{fraction}{power}")
+}
+
+fn around_point(digits: &str, exponent: i32) -> (String, String) {
+    if exponent < 0 {
+        return ("0".into(), "0".repeat((-exponent - 1) as usize) + digits);
+    }
+    let width = exponent as usize + 1;
+    let padded = format!("{digits:0<width$}");
+    (padded[..width].into(), padded[width..].into())
+}
+
+/// The number with this many decimals. Java rounds the digits that it would print, half up.
+pub fn round_half_up(value: f64, decimals: usize) -> String {
+    if !value.is_finite() {
+        return floating(value, false);
+    }
+    let (digits, exponent) = digits(value.abs(), false);
+    let (whole, fraction) = around_point(&digits, exponent);
+    let width = decimals + 1;
+    let mut all = format!("{whole}{fraction:0<width$}").into_bytes();
+    let rounds_up = all[whole.len() + decimals] >= b'5';
+    all.truncate(whole.len() + decimals);
+    if rounds_up {
+        let nines = all.iter().rev().take_while(|&&digit| digit == b'9').count();
+        let kept = all.len() - nines;
+        all[kept..].fill(b'0');
+        match kept {
+            0 => all.insert(0, b'1'),
+            _ => all[kept - 1] += 1,
+        }
+    }
+    if decimals > 0 {
+        all.insert(all.len() - decimals, b'.');
+    }
+    let sign = if value.is_sign_negative() { "-" } else { "" };
+    format!("{sign}{}", String::from_utf8_lossy(&all))
+}
+
+/// `String.format`.
+pub fn format(template: &str, arguments: &[Prim]) -> Result<String, Failure> {
+    let (mut out, mut rest, mut next) = (String::new(), template, 0);
+    while let Some((before, after)) = rest.split_once('%') {
+        out += before;
+        let unknown = || Failure::Unsupported(format!("the format `{template}`"));
+        let end = after.find(|c: char| c.is_ascii_alphabetic() || c == '%').ok_or_else(unknown)?;
+        let (mut spec, conversion) = (&after[..end], after.as_bytes()[end]);
+        rest = &after[end + 1..];
+        if let b'%' | b'n' = conversion {
+            out.push(if conversion == b'%' { '%' } else { '\n' });
+            continue;
+        }
+        let mut index = next;
+        if let Some((position, tail)) = spec.split_once('$') {
+            index = position
+                .parse::<usize>()
+                .ok()
+                .and_then(|it| it.checked_sub(1))
+                .ok_or_else(unknown)?;
+            spec = tail;
+        } else {
+            next += 1;
+        }
+        let (flags, sizes) =
+            spec.split_at(spec.len() - spec.trim_start_matches(['-', '+', ' ', '0', ',']).len());
+        let (width, precision) = sizes.split_once('.').unwrap_or((sizes, ""));
+        let size = |text: &str| match text {
+            "" => Ok(None),
+            _ => text.parse::<u8>().map(|it| Some(usize::from(it))).map_err(|_| unknown()),
+        };
+        let (width, precision) = (size(width)?.unwrap_or(0), size(precision)?);
+        let argument = arguments.get(index).ok_or_else(|| {
+            Failure::Throws(
+                "MissingFormatArgumentException",
+                format!("Format specifier '%{}'", &after[..=end]),
+            )
+        })?;
+        let body = match (conversion, argument) {
+            (b's' | b'b' | b'c', _) => {
+                argument.to_string().chars().take(precision.unwrap_or(usize::MAX)).collect()
+            }
+            (b'S', _) => argument.to_string().to_uppercase(),
+            (b'd', Prim::Int(_) | Prim::Long(_)) => decorate(argument.to_string(), flags, width),
+            (b'f', Prim::Float(_) | Prim::Double(_)) => {
+                let plain =
+                    round_half_up(argument.real().unwrap_or_default(), precision.unwrap_or(6));
+                decorate(plain, flags, width)
+            }
+            (b'x', Prim::Int(number)) => decorate(format!("{number:x}"), flags, width),
+            (b'd' | b'f', _) => {
+                let message = format!("{} != {}", char::from(conversion), argument.type_name());
+                return Err(Failure::Throws("IllegalFormatConversionException", message));
+            }
+            _ => return Err(unknown()),
+        };
+        out += &if flags.contains('-') {
+            format!("{body:<width$}")
+        } else {
+            format!("{body:>width$}")
+        };
+    }
+    Ok(out + rest)
+}
+
+/// Applies the flags for a sign, thousands and zeros to a printed number.
+fn decorate(number: String, flags: &str, width: usize) -> String {
+    let plus = ["+", " "].into_iter().find(|flag| flags.contains(flag)).unwrap_or("");
+    let (sign, magnitude) = number.strip_prefix('-').map_or((plus, &*number), |rest| ("-", rest));
+    let mut magnitude = magnitude.to_owned();
+    if flags.contains(',') {
+        let whole = magnitude.bytes().take_while(u8::is_ascii_digit).count();
+        (1..whole)
+            .rev()
+            .filter(|at| (whole - at) % 3 == 0)
+            .for_each(|at| magnitude.insert(at, ','));
+    }
+    let width = if flags.contains('0') { width.saturating_sub(sign.len()) } else { 0 };
+    format!("{sign}{magnitude:0>width$}")
+}

@@ -1,0 +1,469 @@
+//! Writes a wanted value back through the operators of a term, keeping the rest of the row.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::{Cell, Solver, as_comparison};
+use crate::natural::{self, Stretch, Values, words};
+use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, date, text};
+
+/// The longest text, and the most pieces, that the solver makes.
+const LONGEST: i64 = 2000;
+
+/// A number written as `old` was: as wide if that was padded, and with at least its decimals.
+fn styled(number: &Prim, num: Num, old: &str, is_padded: bool) -> Option<String> {
+    if num.is_whole() {
+        let width = if is_padded || old.len() > 1 && old.starts_with('0') && !old.contains('.') {
+            old.len()
+        } else {
+            0
+        };
+        return Some(format!("{:0width$}", number.cast(Num::Long)?.whole()?));
+    }
+    let value = number.real().filter(|it| it.is_finite())?;
+    let least = old.split_once('.').map_or(0, |it| it.1.len()).min(12);
+    let exact = |text: &String| {
+        text.parse::<f64>()
+            .is_ok_and(|it| it == value || num == Num::Float && it as f32 == value as f32)
+    };
+    Some(
+        (least..=12)
+            .map(|decimals| format!("{value:.decimals$}"))
+            .find(exact)
+            .unwrap_or_else(|| value.to_string()),
+    )
+}
+
+impl Solver<'_> {
+    pub(super) fn cell_term(&self, (row, column): Cell) -> Term {
+        let line = Term::row(row, Prim::Null);
+        match column.zip(self.schema.table(row.table).patterns.first()) {
+            Some((column, pattern)) => Term::derived(
+                Op::Field,
+                &[line, (**pattern).into(), 0.into(), column.into()],
+                Prim::Null,
+            ),
+            None => line,
+        }
+    }
+
+    pub(super) fn write_cell(&mut self, cell: Cell, text: &str) -> bool {
+        self.set(&self.cell_term(cell), &text.into())
+    }
+
+    pub(super) fn resample(&mut self, cell: Cell) {
+        let table = self.schema.table(cell.0.table);
+        crate::effort::add(if cell.1.is_some() { 4 } else { 4 * table.columns.len() as u64 });
+        match cell.1 {
+            Some(column) => {
+                let text = table.cell(column, self.random);
+                self.write_cell(cell, &text);
+            }
+            None => self.input.set(cell.0, table.row(self.random)),
+        }
+    }
+
+    fn text(&self, term: &Term) -> Option<String> {
+        self.input.value(term).map(|value| value.to_string())
+    }
+
+    fn number(&self, term: &Term) -> Option<i64> {
+        self.input.value(term)?.whole()
+    }
+
+    fn word(&mut self) -> String {
+        words::nouns().sample(self.random)
+    }
+
+    /// Changes the rows so that the term has this value, as far as that can be done directly.
+    pub fn set(&mut self, term: &Term, value: &Prim) -> bool {
+        self.try_set(term, value).is_some()
+    }
+
+    fn try_set(&mut self, term: &Term, value: &Prim) -> Option<()> {
+        let (op, args) = term.parts()?;
+        if let Op::Row(row) = op {
+            let Prim::Str(line) = value else { return None };
+            return (self.is_free(row) && !line.contains(['\n', '\r']))
+                .then(|| self.input.set(row, line.clone()));
+        }
+        if args[0].value.text().is_none()
+            && !matches!(
+                args[0].parts(),
+                Some((Op::Field | Op::Row(_) | Op::Substring | Op::Group { .. }, _))
+            )
+            || op == Op::Concat
+        {
+            return self.set_computed(op, args, value);
+        }
+        let (mut source, part) = (self.text(&args[0]).unwrap_or_default(), value.to_string());
+        match (op, &args[1..]) {
+            (Op::Field, [pattern, limit, index]) => {
+                let (pattern, limit, index) =
+                    (pattern.value.text()?, limit.value.whole()?, index.value.whole()? as usize);
+                let mut pieces = text::pieces(&source, pattern, limit).ok()?;
+                if pieces.len() <= index {
+                    source = self.resized(&args[0], &source, pattern, index + 1)?;
+                    pieces = text::pieces(&source, pattern, limit).ok()?;
+                }
+                source.replace_range(pieces.get(index)?.clone(), &part);
+                (text::pieces(&source, pattern, limit).ok()?.len() == pieces.len()).then_some(())?;
+            }
+            (Op::Count, [pattern, _]) => {
+                source = self.resized(
+                    &args[0],
+                    &source,
+                    pattern.value.text()?,
+                    value.whole().filter(|it| (0..LONGEST).contains(it))? as usize,
+                )?;
+            }
+            (Op::Substring | Op::Slice, [from, until @ ..]) => {
+                let from = self.number(from).filter(|it| *it < LONGEST)?.max(0);
+                let until = until.first().map_or(Some(i64::MAX), |until| self.number(until))?;
+                let is_fixed = until < LONGEST && !args[1..].iter().any(Term::is_symbolic);
+                match Stretch::Slice(from as usize, until.max(0) as usize)
+                    .write(&source, &part)
+                    .filter(|_| is_fixed)
+                {
+                    Some(written) => source = written,
+                    None if is_fixed
+                        && (op == Op::Substring || part.len() as i64 > until - from) =>
+                    {
+                        return None;
+                    }
+                    None => {
+                        source = format!("{source:0<width$}", width = from as usize);
+                        source.replace_range(
+                            text::slice(&source, from, if is_fixed { i64::MAX } else { until }),
+                            &part,
+                        );
+                    }
+                }
+            }
+            (Op::CharAt, [at]) => {
+                let (at, sign) =
+                    (usize::try_from(self.number(at)?).ok()?, value.cast(Num::Char)?.to_string());
+                source = Stretch::Slice(at, at + 1).write(&source, &sign)?;
+            }
+            (Op::Group { whole }, [pattern, index]) => {
+                source = Stretch::Group {
+                    pattern: pattern.value.to_string(),
+                    whole,
+                    index: self.number(index)? as usize,
+                }
+                .write(&source, &part)?;
+            }
+            (Op::Length, []) => {
+                let length = value.whole().filter(|it| (0..LONGEST).contains(it))?;
+                while (text::length(&source) as i64) < length {
+                    source += &if source.ends_with(|c: char| c.is_ascii_digit()) {
+                        self.random.random_range(0..10).to_string()
+                    } else {
+                        self.word()
+                    };
+                }
+                source.truncate(text::offset(&source, length as usize));
+            }
+            (Op::Parse(num), []) => {
+                let is_in_date = matches!(args[0].parts(), Some((Op::Field, [_, sign, ..])) if matches!(sign.value.text(), Some(":" | "-" | "/")));
+                source = styled(
+                    value,
+                    num,
+                    source.trim(),
+                    is_in_date && source.len() == 2 && self.cell(&args[0]).is_none(),
+                )?;
+            }
+            (Op::ParseDate { .. }, [format]) => {
+                source = date::format(value.whole()?, format.value.text()?).ok()?
+            }
+            (Op::IndexOf | Op::LastIndexOf, [needle, ..]) => {
+                let needle = self.text(needle)?;
+                source = source.replace(&needle, "");
+                usize::try_from(value.whole()?)
+                    .into_iter()
+                    .for_each(|at| source.insert_str(text::offset(&source, at), &needle));
+            }
+            (Op::StripPrefix, [prefix]) if source.starts_with(&self.text(prefix)?) => {
+                source = self.text(prefix)? + &part
+            }
+            (Op::StripSuffix, [suffix]) if source.ends_with(&self.text(suffix)?) => {
+                source = part + &self.text(suffix)?
+            }
+            (Op::Reverse, []) => source = part.chars().rev().collect(),
+            (
+                Op::ParseBool
+                | Op::Trim
+                | Op::Lower
+                | Op::Upper
+                | Op::Capitalize
+                | Op::Replace
+                | Op::ReplaceAll
+                | Op::ReplaceFirst
+                | Op::StripPrefix
+                | Op::StripSuffix,
+                _,
+            ) => source = part,
+            _ => return None,
+        }
+        self.try_set(&args[0], &source.into())
+    }
+
+    /// The text with just this many pieces.
+    fn resized(
+        &mut self,
+        term: &Term,
+        source: &str,
+        pattern: &str,
+        count: usize,
+    ) -> Option<String> {
+        let (pieces, separator) =
+            (text::pieces(source, pattern, -1).ok()?, natural::separator(pattern));
+        let table = self
+            .cell(term)
+            .filter(|cell| cell.1.is_none())
+            .map(|cell| self.schema.table(cell.0.table));
+        let table = table.filter(|table| table.separator == separator);
+        let mut parts: Vec<_> =
+            pieces.into_iter().take(count).map(|piece| source[piece].to_owned()).collect();
+        parts.pop_if(|last| last.is_empty());
+        while parts.len() < count {
+            parts.push(match (table, parts.last()) {
+                (Some(table), _) => table.cell(parts.len(), self.random),
+                (None, Some(last)) if last.parse::<f64>().is_ok() => {
+                    self.random.random_range(10..29).to_string()
+                }
+                _ => self.word(),
+            });
+        }
+        Some(if count == 0 { separator } else { parts.join(&separator) })
+    }
+
+    /// Sets a term whose first operand is not a text.
+    fn set_computed(&mut self, op: Op, args: &[Term], value: &Prim) -> Option<()> {
+        let symbolic: Vec<_> = (0..args.len()).filter(|&at| args[at].is_symbolic()).collect();
+        let at = *symbolic.choose(self.random)?;
+        let other = args.get(1 - at.min(1)).and_then(|other| self.input.value(other));
+        let with = |op: Op, a: &Prim, b: &Prim| op.apply(&[a.clone(), b.clone()]).ok();
+        let wanted = match (op, at) {
+            (Op::Concat, _) => {
+                let whole = value.to_string();
+                let mut rest = &*whole;
+                for (at, piece) in args.iter().enumerate() {
+                    let next = args.get(at + 1).map(|next| {
+                        next.value.text().filter(|it| !next.is_symbolic() && !it.is_empty())
+                    });
+                    let length = match next {
+                        _ if !piece.is_symbolic() => piece.value.to_string().len(),
+                        Some(Some(sign)) => rest.find(sign)?,
+                        Some(None) if args[at + 1..].iter().any(Term::is_symbolic) => {
+                            self.text(piece)?.len().min(rest.len())
+                        }
+                        _ => rest.len(),
+                    };
+                    let part;
+                    (part, rest) = rest.split_at_checked(length)?;
+                    let part = piece
+                        .value
+                        .num()
+                        .filter(|&num| num != Num::Char)
+                        .map_or(Some(part.into()), |num| text::parse(part, num).ok())?;
+                    self.set(piece, &part);
+                }
+                return Some(());
+            }
+            (Op::Add, _) => with(Op::Sub, value, &other?)?,
+            (Op::Sub, 0) => with(Op::Add, value, &other?)?,
+            (Op::Sub, _) => with(Op::Sub, &other?, value)?,
+            (Op::Mul, _) => with(Op::Div, value, &other?)?,
+            (Op::Div, 0) => with(Op::Mul, value, &other?)?,
+            (Op::Div, _) => with(Op::Div, &other?, value)?,
+            (Op::Neg, _) => Op::Neg.apply(std::slice::from_ref(value)).ok()?,
+            (
+                Op::Cast(_)
+                | Op::Abs
+                | Op::Min
+                | Op::Max
+                | Op::Round
+                | Op::RoundTo
+                | Op::Lower
+                | Op::Upper
+                | Op::Math("floor" | "ceil"),
+                _,
+            ) => value.clone(),
+            _ => return None,
+        };
+        self.try_set(&args[at], &wanted)
+    }
+
+    /// Repairs broken conditions one after another, and tells whether all hold in the end.
+    pub(super) fn force_all(&mut self, conditions: &[Term]) -> bool {
+        for _ in 0..5 {
+            let mut is_whole = true;
+            for condition in conditions {
+                if !self.input.satisfies(condition) {
+                    is_whole = false;
+                    self.force(condition, true);
+                }
+            }
+            if is_whole {
+                return true;
+            }
+        }
+        self.holds(conditions)
+    }
+
+    fn force(&mut self, condition: &Term, wanted: bool) -> Option<()> {
+        if let Some((left, cmp, right)) = as_comparison(condition) {
+            let cmp = if wanted { cmp } else { cmp.negated() };
+            let takes_left = !right.is_symbolic() || left.is_symbolic() && self.random.random();
+            return if takes_left {
+                self.force_comparison(left, cmp, right)
+            } else {
+                self.force_comparison(right, cmp.mirrored(), left)
+            };
+        }
+        let (op, args) = condition.parts()?;
+        match (op, args) {
+            (Op::Not, [inner]) => self.force(inner, !wanted),
+            (Op::And | Op::Or, _) if (op == Op::And) == wanted => {
+                let broken: Vec<_> =
+                    args.iter().filter(|arg| self.input.satisfies(arg) != wanted).collect();
+                broken.into_iter().try_for_each(|arg| self.force(arg, wanted))
+            }
+            (Op::And | Op::Or, _) => {
+                args.choose(self.random).and_then(|arg| self.force(arg, wanted))
+            }
+            (Op::Defined, [inner]) => self.force_defined(inner, wanted),
+            (Op::ParseBool, _) => self.try_set(condition, &wanted.into()),
+            (Op::Is(class), [sign]) => {
+                let sign_of =
+                    |class: CharClass| "e7E _".chars().find(|&c| class.contains(c) == wanted);
+                self.try_set(sign, &Prim::Char(sign_of(class)? as u16))
+            }
+            (Op::Matches { whole }, [subject, pattern]) => {
+                let old = self.text(subject)?;
+                let new = match (wanted, self.random.random_range(0..4)) {
+                    (true, choice) => {
+                        let drawn = Values::pattern(pattern.value.text()?)?.sample(self.random);
+                        if whole || choice == 0 { drawn } else { self.with_part(&old, &drawn) }
+                    }
+                    (false, 0) => self.word(),
+                    (false, 1) => old[..old.floor_char_boundary(old.len() / 2)].to_owned(),
+                    (false, 2) => "-".into(),
+                    (false, _) => format!("{}?", self.random.random_range(1..100)),
+                };
+                self.try_set(subject, &new.into())
+            }
+            (Op::StartsWith | Op::EndsWith | Op::Contains, [subject, part]) => {
+                let (old, needle) = (self.text(subject)?, self.text(part)?);
+                if !subject.is_symbolic() {
+                    return self.try_set(
+                        part,
+                        &if wanted { old } else { words::others_like(&needle).pop()? }.into(),
+                    );
+                }
+                // A code keeps its length, and anything else its words.
+                let is_code = old.len() > needle.len()
+                    && old.is_ascii()
+                    && !old.contains([' ', ',', '\t'])
+                    && old.contains(|c: char| !c.is_alphabetic());
+                let gap = if old.contains(' ') && needle.len() > 1 && !needle.contains(' ') {
+                    " "
+                } else {
+                    ""
+                };
+                let new = match op {
+                    _ if !wanted => old.replace(
+                        &needle,
+                        &words::others_like(&needle)
+                            .choose(self.random)
+                            .filter(|_| needle.len() > 1)
+                            .cloned()
+                            .unwrap_or_default(),
+                    ),
+                    Op::StartsWith if is_code => needle.clone() + &old[needle.len()..],
+                    Op::StartsWith => format!("{needle}{gap}{old}"),
+                    Op::EndsWith if is_code => old[..old.len() - needle.len()].to_owned() + &needle,
+                    Op::EndsWith => format!("{old}{gap}{needle}"),
+                    _ => self.with_part(&old, &needle),
+                };
+                self.try_set(subject, &new.into())
+            }
+            _ => None,
+        }
+    }
+
+    /// The text with `part` in place of one of its words, or after one.
+    fn with_part(&mut self, old: &str, part: &str) -> String {
+        let words: Vec<_> =
+            old.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).collect();
+        let span = words
+            .choose(self.random)
+            .map_or(old.len()..old.len(), |word| testkit_model::Span::of(word, old).range());
+        let replaces = words.len() > 1 && part.len() > 1 && self.random.random_ratio(2, 3);
+        [&old[..if replaces { span.start } else { span.end }], part, &old[span.end..]].concat()
+    }
+
+    fn force_comparison(&mut self, target: &Term, cmp: Cmp, other: &Term) -> Option<()> {
+        if let (Cmp::Eq, ours, theirs) = (cmp, target.pieces(), other.pieces())
+            && ours.len() > 1
+            && ours.len() == theirs.len()
+        {
+            return self.force(&Term::all_equal(&ours, &theirs), true);
+        }
+        let value = self.input.value(other)?;
+        let step = if self.random.random() { 1 } else { self.random.random_range(1..4) };
+        let shifted = |by: i32| Op::Add.apply(&[value.clone(), by.into()]).ok()?.cast(value.num()?);
+        let wanted = match (cmp, value.text()) {
+            (Cmp::Eq | Cmp::Le | Cmp::Ge, _) => value.clone(),
+            (Cmp::Ne, None) => shifted(if self.random.random() { step } else { -step })?,
+            (Cmp::Lt, None) => shifted(-step)?,
+            (Cmp::Gt, None) => shifted(step)?,
+            (_, Some(text)) => {
+                let mut options = words::others_like(text);
+                options.retain(|it| cmp.holds(Some(text::compare(it, text).cmp(&0))));
+                let fallback = if cmp == Cmp::Lt {
+                    text[..text.floor_char_boundary(text.len().saturating_sub(1))].to_owned()
+                } else {
+                    format!("{text}s")
+                };
+                options.choose(self.random).cloned().unwrap_or(fallback).into()
+            }
+        };
+        self.try_set(target, &wanted)
+    }
+
+    fn force_defined(&mut self, term: &Term, wanted: bool) -> Option<()> {
+        let (op, args) = term.parts()?;
+        let old = self.text(&args[0]).unwrap_or_default();
+        let new = match (op, wanted) {
+            // A place that the text itself gives, such as that of a sign which is missing.
+            (Op::Substring | Op::CharAt, true)
+                if let Some(place) =
+                    args[1..].iter().find(|it| self.number(it).is_some_and(|at| at < 0)) =>
+            {
+                return self.try_set(place, &2.into());
+            }
+            (Op::Substring | Op::CharAt, _) => {
+                let end = self.number(args.last()?)? + i64::from(op == Op::CharAt);
+                return self.try_set(
+                    &Term::derived(Op::Length, &args[..1], 0.into()),
+                    &(end - i64::from(!wanted)).into(),
+                );
+            }
+            (_, false) => {
+                return ["N/A", "NA", "x", "none"]
+                    .into_iter()
+                    .find_map(|bad| self.try_set(&args[0], &bad.into()));
+            }
+            (Op::Parse(_), _) => old
+                .trim()
+                .parse::<f64>()
+                .map_or_else(|_| self.random.random_range(1..10), |it| it as i64 % 2_000_000_000)
+                .to_string(),
+            (Op::ParseDate { .. }, _) => Values::dates(args[1].value.text()?).sample(self.random),
+            _ => self.random.random::<bool>().to_string(),
+        };
+        self.try_set(&args[0], &new.into())
+    }
+}

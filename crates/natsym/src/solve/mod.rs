@@ -1,0 +1,451 @@
+//! Changes rows as little and as naturally as will make some conditions hold.
+//!
+//! Conditions fall into parts that share no cell. Each part is tried in turn with fresh samples,
+//! which gives the columns' distributions given the conditions; with Z3, for the arithmetic and
+//! for proof that there is no solution; by writing wanted values back through the operators; and
+//! by a local search.
+
+mod edit;
+mod search;
+mod smt;
+
+use rand::RngExt;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::effort::Meter;
+use crate::input::Input;
+use crate::natural::{Random, Schema};
+use crate::scalar::{Cmp, Op, RowId, Term};
+
+/// How many samples to draw for one part, at most.
+const SAMPLES: usize = 160;
+
+/// The effort after which a solver gives up on what is left.
+const PATIENCE: u64 = 300_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unsolved {
+    Infeasible,
+    Unknown,
+}
+
+/// A column of a row, or the whole row.
+type Cell = (RowId, Option<usize>);
+
+pub struct Solver<'a> {
+    pub input: Input,
+    schema: &'a Schema,
+    pub random: &'a mut Random,
+    /// The rows that may change, if not all.
+    free: Option<&'a [RowId]>,
+    proves: bool,
+    /// The conditions at hand include soft ones, which are worth less effort.
+    is_hasty: bool,
+    meter: Meter,
+}
+
+/// Conditions that share cells.
+#[derive(Default)]
+struct Part {
+    cells: Vec<Cell>,
+    hard: Vec<Term>,
+    soft: Vec<Term>,
+}
+
+/// The conditions that must all hold for this one to.
+fn conjuncts(condition: &Term, into: &mut Vec<Term>) {
+    match condition.parts() {
+        Some((Op::And, parts)) => parts.iter().for_each(|part| conjuncts(part, into)),
+        Some((Op::Not, [inner])) if let Some((Op::Or, parts)) = inner.parts() => {
+            parts.iter().for_each(|part| conjuncts(&part.negated(), into));
+        }
+        _ => into.push(condition.clone()),
+    }
+}
+
+/// The comparison that a condition asks for.
+fn as_comparison(condition: &Term) -> Option<(&Term, Cmp, &Term)> {
+    match condition.parts()? {
+        (Op::Compare(cmp), [left, right]) => Some((left, cmp, right)),
+        (Op::Not, [inner]) => {
+            as_comparison(inner).map(|(left, cmp, right)| (left, cmp.negated(), right))
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(input: Input, schema: &'a Schema, random: &'a mut Random) -> Self {
+        Self {
+            input,
+            schema,
+            random,
+            free: None,
+            proves: false,
+            is_hasty: false,
+            meter: Meter::start(),
+        }
+    }
+
+    /// Lets only these rows change.
+    pub fn only(self, rows: &'a [RowId]) -> Self {
+        Self { free: Some(rows), ..self }
+    }
+
+    /// Whether to spend time on telling an infeasible problem from one that it cannot solve.
+    pub fn proving(self, proves: bool) -> Self {
+        Self { proves, ..self }
+    }
+
+    fn is_weary(&self) -> bool {
+        self.meter.read() > PATIENCE
+    }
+
+    fn is_free(&self, row: RowId) -> bool {
+        self.free.is_none_or(|rows| rows.contains(&row)) && self.input.get(row).is_some()
+    }
+
+    /// Draws all the free rows afresh.
+    pub fn redraw(mut self) -> Self {
+        self.free
+            .map_or_else(|| self.input.rows(), <[_]>::to_vec)
+            .into_iter()
+            .for_each(|row| self.resample((row, None)));
+        self
+    }
+
+    /// Makes the `hard` conditions hold, and as many of the `soft` ones as it can.
+    pub fn solve(mut self, hard: &[Term], soft: &[Term]) -> Result<Input, Unsolved> {
+        let (mut needed, mut wanted, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        hard.iter().for_each(|it| conjuncts(it, &mut needed));
+        soft.iter().for_each(|it| conjuncts(it, &mut wanted));
+        needed.retain(|it| seen.insert(it.id()));
+        if needed.iter().any(|it| {
+            if it.is_symbolic() { seen.contains(&it.negated().id()) } else { !it.value.is_true() }
+        }) {
+            return Err(Unsolved::Infeasible);
+        }
+        wanted.retain(|it| {
+            it.is_symbolic() && !seen.contains(&it.negated().id()) && seen.insert(it.id())
+        });
+        let start = self.input.clone();
+        let mut result = self.solve_parts(&needed, &wanted);
+        if matches!(result, Err(Unsolved::Unknown)) && !wanted.is_empty() {
+            (self.input, self.meter) = (start, Meter::start());
+            result = self.solve_parts(&needed, &[]);
+        }
+        match result {
+            Ok(holding) => {
+                self.tell_apart(&holding);
+                Ok(self.input)
+            }
+            Err(Unsolved::Unknown) if self.proves && smt::is_infeasible(&needed) => {
+                Err(Unsolved::Infeasible)
+            }
+            Err(unsolved) => Err(unsolved),
+        }
+    }
+
+    fn holds(&self, conditions: &[Term]) -> bool {
+        conditions.iter().all(|condition| self.input.satisfies(condition))
+    }
+
+    /// Returns the conditions that hold in the end.
+    fn solve_parts(&mut self, hard: &[Term], soft: &[Term]) -> Result<Vec<Term>, Unsolved> {
+        let mut parts = self.parts(hard, soft);
+        // A change to a whole row may undo the work on its columns, and the other way about.
+        for _ in 0..4 {
+            for part in &mut parts {
+                let all = [&part.hard[..], &part.soft].concat();
+                self.is_hasty = !part.soft.is_empty();
+                match self.mend(&part.cells, &all) {
+                    Ok(()) => continue,
+                    Err(unsolved) if part.soft.is_empty() => return Err(unsolved),
+                    Err(_) => self.is_hasty = false,
+                }
+                self.mend(&part.cells, &part.hard)?;
+                self.is_hasty = true;
+                let (mut kept, mut tries) = (part.hard.clone(), 0);
+                for condition in std::mem::take(&mut part.soft) {
+                    kept.push(condition);
+                    tries += usize::from(!self.holds(&kept[kept.len() - 1..]));
+                    if if tries > 6 {
+                        !self.holds(&kept)
+                    } else {
+                        self.mend(&part.cells, &kept).is_err()
+                    } {
+                        kept.pop();
+                    }
+                }
+                part.soft = kept.split_off(part.hard.len());
+            }
+            if parts.iter().all(|part| self.holds(&part.hard) && self.holds(&part.soft)) {
+                return Ok(parts
+                    .into_iter()
+                    .flat_map(|part| [part.hard, part.soft])
+                    .flatten()
+                    .collect());
+            }
+        }
+        Err(Unsolved::Unknown)
+    }
+
+    /// The cell that a term is.
+    fn cell(&self, term: &Term) -> Option<Cell> {
+        match term.parts()? {
+            (Op::Row(row), _) => Some((row, None)),
+            (Op::Field, [source, pattern, limit, index]) => {
+                self.column(source, pattern, limit, index)
+            }
+            _ => None,
+        }
+    }
+
+    fn column(&self, source: &Term, pattern: &Term, limit: &Term, index: &Term) -> Option<Cell> {
+        let (Op::Row(row), _) = source.parts()? else { return None };
+        let (table, index, limit) =
+            (self.schema.table(row.table), index.value.whole()?, limit.value.whole()?);
+        let is_column = table.patterns.iter().any(|it| Some(&**it) == pattern.value.text())
+            && (limit <= 0 || index + 1 < limit);
+        (is_column && (0..table.columns.len() as i64).contains(&index))
+            .then_some((row, Some(index as usize)))
+    }
+
+    /// The free cells that a term depends on.
+    fn support(&self, term: &Term) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        term.walk(&mut |term| {
+            let cell = match term.parts() {
+                // That a row has a column depends on that column, which may be empty and last.
+                Some((Op::Compare(Cmp::Gt), [count, index]))
+                    if let (Some((Op::Count, [source, pattern, limit])), false) =
+                        (count.parts(), index.is_symbolic()) =>
+                {
+                    self.column(source, pattern, limit, index)
+                }
+                _ => self.cell(term),
+            };
+            cells.extend(cell.filter(|cell| self.is_free(cell.0)));
+            cell.is_none()
+        });
+        cells.sort_unstable();
+        cells.dedup();
+        cells
+    }
+
+    fn parts(&self, hard: &[Term], soft: &[Term]) -> Vec<Part> {
+        let (mut parts, mut owners) = (Vec::<Part>::new(), FxHashMap::<Cell, usize>::default());
+        for (at, condition) in hard.iter().chain(soft).enumerate() {
+            let cells = self.support(condition);
+            let home =
+                cells.iter().filter_map(|cell| owners.get(cell).copied()).min().unwrap_or_else(
+                    || {
+                        parts.push(Part::default());
+                        parts.len() - 1
+                    },
+                );
+            for cell in cells {
+                let merged = match owners.get(&cell) {
+                    Some(&owner) if owner == home => continue,
+                    Some(&owner) => std::mem::take(&mut parts[owner]),
+                    None => Part { cells: vec![cell], ..Part::default() },
+                };
+                owners.extend(merged.cells.iter().map(|&cell| (cell, home)));
+                parts[home].cells.extend(merged.cells);
+                parts[home].hard.extend(merged.hard);
+                parts[home].soft.extend(merged.soft);
+            }
+            if at < hard.len() { &mut parts[home].hard } else { &mut parts[home].soft }
+                .push(condition.clone());
+        }
+        parts.sort_by_key(|part| part.cells.iter().all(|cell| cell.1.is_some()));
+        parts
+    }
+
+    /// Makes one part's conditions hold, or leaves the rows as they were.
+    fn mend(&mut self, cells: &[Cell], conditions: &[Term]) -> Result<(), Unsolved> {
+        if self.holds(conditions) {
+            return Ok(());
+        }
+        let start = self.input.clone();
+        let result = if cells.is_empty() || self.is_weary() {
+            Err(Unsolved::Unknown)
+        } else {
+            self.try_each_way(cells, conditions, &start)
+        };
+        if result.is_err() {
+            self.input = start;
+        }
+        result
+    }
+
+    fn try_each_way(
+        &mut self,
+        cells: &[Cell],
+        conditions: &[Term],
+        start: &Input,
+    ) -> Result<(), Unsolved> {
+        let is_wide = cells.iter().any(|&(row, column)| {
+            column.is_none() && self.schema.table(row.table).columns.len() > 1
+        });
+        let samples = (if is_wide { SAMPLES / 8 } else { SAMPLES }).min(4000 / cells.len()).max(2);
+        let meter = Meter::start();
+        for attempt in (0..samples).take_while(|_| meter.read() < PATIENCE / 10) {
+            cells.iter().for_each(|&cell| self.resample(cell));
+            self.copy_equals(conditions, attempt >= samples / 3 || meter.read() > PATIENCE / 30);
+            if self.holds(conditions) {
+                return Ok(());
+            }
+        }
+        self.input = start.clone();
+        self.copy_equals(conditions, true);
+        // One number that is a whole cell, or none at all, needs no solver.
+        let mut numbers = search::knobs(conditions);
+        numbers.retain(|knob| !matches!(knob.parts(), Some((Op::Count | Op::Length, _))));
+        if numbers.len() <= 1 && numbers.iter().all(|knob| self.plain_cell(knob).is_some()) {
+            let before = self.input.clone();
+            if self.force_all(conditions) {
+                self.relax(cells, conditions, &before);
+                return Ok(());
+            }
+            self.input = before;
+        }
+        let is_arithmetic = |condition: &Term| {
+            as_comparison(condition).is_some_and(|it| it.0.value.real().is_some())
+        };
+        if !numbers.is_empty() && conditions.iter().any(is_arithmetic) {
+            // What is unreadable gets a value first, so that Z3 has numbers to stay close to.
+            let is_guard = |it: &&Term| matches!(it.parts(), Some((Op::Defined, _)));
+            self.force_all(&Vec::from_iter(conditions.iter().filter(is_guard).cloned()));
+            let before = self.input.clone();
+            let is_sum_broken =
+                conditions.iter().any(|it| is_arithmetic(it) && !self.input.satisfies(it));
+            if (!is_sum_broken || self.consult_z3(conditions)?) && self.force_all(conditions) {
+                self.relax(cells, conditions, &before);
+                return Ok(());
+            }
+        }
+        for attempt in 0..samples.min(if self.is_hasty { 5 } else { 16 }) {
+            if self.is_weary() {
+                break;
+            }
+            self.input = start.clone();
+            cells
+                .iter()
+                .filter(|_| attempt > 3 && (!is_wide || attempt > 9))
+                .for_each(|&cell| self.resample(cell));
+            let before = self.input.clone();
+            if self.force_all(conditions)
+                || attempt % 8 == 0
+                    && (!self.is_hasty || cells.len() <= 2)
+                    && self.climb(conditions)
+            {
+                self.relax(cells, conditions, &before);
+                return Ok(());
+            }
+        }
+        Err(Unsolved::Unknown)
+    }
+
+    /// The cell whose text a term is, or is a parsed or tidied form of.
+    fn plain_cell(&self, term: &Term) -> Option<Cell> {
+        match term.parts()? {
+            (
+                Op::Parse(_) | Op::Trim | Op::Cast(_) | Op::Lower | Op::Upper | Op::Concat,
+                [inner],
+            ) => self.plain_cell(inner),
+            _ => self.cell(term),
+        }
+    }
+
+    /// Meets equalities by copying, which chance would rarely do. Unless it must, it copies only
+    /// a value that the target's annotation admits.
+    fn copy_equals(&mut self, conditions: &[Term], must: bool) {
+        let mut equalities: Vec<_> = conditions
+            .iter()
+            .filter_map(as_comparison)
+            .filter(|it| it.1 == Cmp::Eq)
+            .map(|it| [it.0, it.2])
+            .collect();
+        let mut settled = FxHashSet::default();
+        while !equalities.is_empty() {
+            let is_settled =
+                |term: &Term| self.support(term).iter().all(|cell| settled.contains(cell));
+            let anchored = equalities
+                .iter()
+                .take(32)
+                .position(|sides| sides.iter().any(|side| is_settled(side)));
+            let mut sides = equalities.swap_remove(anchored.unwrap_or(0));
+            let fixed = sides.map(is_settled);
+            if fixed[1] || !fixed[0] && self.random.random() {
+                sides.reverse();
+            }
+            let [source, target] = sides;
+            if let (Some(value), Some((row, column)), false) =
+                (self.input.value(source), self.plain_cell(target), fixed[0] && fixed[1])
+            {
+                let annotation = &self.schema.table(row.table).columns[column.unwrap_or(0)];
+                let is_natural =
+                    || !annotation.is_given || annotation.values.admits(&value.to_string());
+                if self.input.value(target).as_ref() != Some(&value) && (must || is_natural()) {
+                    self.set(target, &value);
+                }
+            }
+            settled.extend(sides.iter().flat_map(|side| self.support(side)));
+        }
+    }
+
+    /// Redraws cells that happen to equal another, so that reading the wrong one shows.
+    fn tell_apart(&mut self, conditions: &[Term]) {
+        let rows = self.input.rows();
+        let mut seen: FxHashMap<String, Vec<Cell>> = FxHashMap::default();
+        for row in
+            rows.into_iter().filter(|row| row.index < 4 && self.is_free(*row)).collect::<Vec<_>>()
+        {
+            let table = self.schema.table(row.table);
+            let line = self.input.tables[row.table][row.index].clone();
+            let texts: Vec<_> = line.split(&*table.separator).collect();
+            if table.patterns.is_empty() || texts.len() != table.columns.len() {
+                continue;
+            }
+            for (column, text) in texts.into_iter().enumerate() {
+                let cell = (row, Some(column));
+                let rivals = seen.get(text).map_or(&[][..], Vec::as_slice);
+                let is_rival = |other: &Cell| {
+                    other.0.table != row.table || other.1 != cell.1 || text.parse::<f64>().is_ok()
+                };
+                let rival = rivals.iter().copied().find(is_rival);
+                let mut text = text.to_owned();
+                if let Some(rival) = rival {
+                    match self.redraw_apart(cell, &seen, conditions) {
+                        Some(other) => text = other,
+                        None => {
+                            _ = self
+                                .redraw_apart(rival, &seen, conditions)
+                                .map(|other| seen.insert(other, vec![rival]))
+                        }
+                    }
+                }
+                seen.entry(text).or_default().push(cell);
+            }
+        }
+    }
+
+    fn redraw_apart(
+        &mut self,
+        cell: Cell,
+        taken: &FxHashMap<String, Vec<Cell>>,
+        conditions: &[Term],
+    ) -> Option<String> {
+        let (row, before) = (cell.0, self.input.get(cell.0)?.clone());
+        for _ in 0..6 {
+            let text = self.schema.table(row.table).cell(cell.1?, self.random);
+            if !taken.contains_key(&text) && self.write_cell(cell, &text) && self.holds(conditions)
+            {
+                return Some(text);
+            }
+            self.input.set(row, before.clone());
+        }
+        None
+    }
+}

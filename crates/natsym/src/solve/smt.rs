@@ -1,0 +1,501 @@
+//! Conditions as Z3 sees them: arithmetic exactly, strings as mere identities, and every other
+//! operator as an unknown function. So what Z3 refutes has no solution, while what it offers is
+//! only a proposal, which the operators themselves then check.
+
+use rand::RngExt;
+use rustc_hash::FxHashMap;
+use z3::ast::{Ast, Bool, Dynamic, Int, Real};
+use z3::{FuncDecl, Params, SatResult, Sort};
+
+use super::search::{is_real, knobs};
+use super::{Solver, Unsolved};
+use crate::natural::Values;
+use crate::scalar::{Cmp, Num, Op, Prim, Term, date};
+
+/// Z3's own measure of work, which unlike time is the same on every run.
+const EFFORT: u32 = 300_000;
+const MILLISECONDS: u32 = 2000;
+const MOST_CONDITIONS: usize = 400;
+
+const DATE_FORMATS: &[&str] = &[
+    "HH:mm",
+    "HH:mm:ss",
+    "yyyy-MM-dd",
+    "yyyy/MM/dd",
+    "MM/dd/yyyy",
+    "dd/MM/yyyy",
+    "yyyy-MM-dd HH:mm:ss",
+    "yyyy-MM-dd'T'HH:mm:ss",
+];
+
+/// What a natural solution would do, least important first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Wish {
+    Unchanged,
+    Example,
+    InRange,
+    FewDecimals,
+    Plausible,
+    NoOverflow,
+}
+
+struct Encoding {
+    solver: z3::Solver,
+    terms: FxHashMap<u64, Dynamic>,
+    strings: FxHashMap<String, i64>,
+    wishes: Vec<(Wish, Bool)>,
+    wraps: bool,
+    may_overflow: bool,
+}
+
+/// Runs `work` in a context of its own, so that no answer depends on earlier questions. Numbers
+/// may wrap only if there is no solution otherwise.
+fn with_encoding<T: Send + Sync>(
+    conditions: &[Term],
+    work: impl Fn(&mut Encoding) -> Result<T, Unsolved> + Send + Sync,
+) -> Result<T, Unsolved> {
+    let attempt = |wraps: bool| {
+        let (solver, mut params) = (z3::Solver::new(), Params::new());
+        params.set_u32("rlimit", EFFORT);
+        params.set_u32("timeout", MILLISECONDS);
+        params.set_bool("ctrl_c", false);
+        solver.set_params(&params);
+        // This selects the incremental core, which starts sooner and keeps what it learns.
+        solver.push();
+        let (terms, strings, wishes) = Default::default();
+        let mut encoding = Encoding { solver, terms, strings, wishes, wraps, may_overflow: false };
+        for condition in conditions.iter().rev().take(MOST_CONDITIONS) {
+            let condition = encoding.truth(condition);
+            encoding.solver.assert(condition);
+        }
+        let result = match encoding.solver.check() {
+            SatResult::Unsat => Err(Unsolved::Infeasible),
+            _ => work(&mut encoding),
+        };
+        (result, encoding.may_overflow)
+    };
+    crate::effort::add(40_000);
+    z3::with_z3_config(&z3::Config::new(), || match attempt(false) {
+        (Err(Unsolved::Infeasible), true) => attempt(true).0,
+        (result, _) => result,
+    })
+}
+
+pub fn is_infeasible(conditions: &[Term]) -> bool {
+    let refute = |encoding: &mut Encoding| {
+        encoding.instantiate(conditions);
+        encoding.grant().map(drop)
+    };
+    with_encoding(conditions, refute) == Err(Unsolved::Infeasible)
+}
+
+fn decimal(value: f64) -> Real {
+    let text = value.clamp(-1e300, 1e300).to_string();
+    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+    Real::from_rational_str(
+        &format!("{whole}{fraction}"),
+        &format!("1{}", "0".repeat(fraction.len())),
+    )
+    .unwrap_or_else(|| Real::fresh_const("odd"))
+}
+
+/// The type of a term, which may have thrown.
+fn num_of(term: &Term) -> Option<Num> {
+    match term.parts() {
+        Some((Op::Parse(num), _)) => Some(num),
+        _ => term.value.num(),
+    }
+}
+
+fn magnitude(number: &Int) -> Int {
+    number.ge(0).ite(number, &number.unary_minus())
+}
+
+impl Encoding {
+    fn truth(&mut self, term: &Term) -> Bool {
+        self.encode(term).as_bool().unwrap_or_else(|| Bool::fresh_const("odd"))
+    }
+
+    fn int(&mut self, term: &Term) -> Int {
+        self.encode(term).as_int().unwrap_or_else(|| Int::fresh_const("odd"))
+    }
+
+    fn real(&mut self, term: &Term) -> Real {
+        self.encode(term).as_real().unwrap_or_else(|| self.int(term).to_real())
+    }
+
+    fn wish(&mut self, wish: Wish, condition: Bool) {
+        let flag = Bool::fresh_const("wish");
+        self.solver.assert(flag.implies(condition));
+        self.wishes.push((wish, flag));
+    }
+
+    fn constant(&mut self, value: &Prim) -> Dynamic {
+        match value {
+            Prim::Bool(it) => Bool::from_bool(*it).into(),
+            Prim::Float(it) if !it.is_nan() => {
+                decimal(it.to_string().parse().unwrap_or(0.0)).into()
+            }
+            Prim::Double(it) if !it.is_nan() => decimal(*it).into(),
+            _ => {
+                let next = self.strings.len() as i64;
+                Int::from_i64(
+                    value.whole().unwrap_or_else(|| {
+                        *self.strings.entry(format!("{value:?}")).or_insert(next)
+                    }),
+                )
+                .into()
+            }
+        }
+    }
+
+    fn encode(&mut self, term: &Term) -> Dynamic {
+        let Some((op, args)) = term.parts() else { return self.constant(&term.value) };
+        if let Some(known) = self.terms.get(&term.id()) {
+            return known.clone();
+        }
+        let encoded =
+            self.interpreted(term, op, args).unwrap_or_else(|| self.uninterpreted(term, op, args));
+        self.terms.insert(term.id(), encoded.clone());
+        encoded
+    }
+
+    fn interpreted(&mut self, term: &Term, op: Op, args: &[Term]) -> Option<Dynamic> {
+        let is_numeric = args.iter().all(|arg| num_of(arg).is_some());
+        Some(match (op, args) {
+            (Op::Not, [inner]) => self.truth(inner).not().into(),
+            (Op::And, _) => {
+                Bool::and(&Vec::from_iter(args.iter().map(|arg| self.truth(arg)))).into()
+            }
+            (Op::Or, _) => Bool::or(&Vec::from_iter(args.iter().map(|arg| self.truth(arg)))).into(),
+            (Op::Compare(cmp), [left, right])
+                if args.iter().all(|arg| num_of(arg).is_some_and(Num::is_whole)) =>
+            {
+                let (a, b) = (self.int(left), self.int(right));
+                [a.eq(&b), a.eq(&b).not(), a.lt(&b), a.le(&b), a.gt(&b), a.ge(&b)][cmp as usize]
+                    .clone()
+                    .into()
+            }
+            (Op::Compare(cmp), [left, right]) if is_numeric => {
+                let (a, b) = (self.real(left), self.real(right));
+                [a.eq(&b), a.eq(&b).not(), a.lt(&b), a.le(&b), a.gt(&b), a.ge(&b)][cmp as usize]
+                    .clone()
+                    .into()
+            }
+            (Op::Compare(cmp @ (Cmp::Eq | Cmp::Ne)), [left, right])
+                if args.iter().all(|arg| arg.value.text().is_some()) =>
+            {
+                let equal = self.int(left).eq(self.int(right));
+                if cmp == Cmp::Eq { equal } else { equal.not() }.into()
+            }
+            (Op::Defined, [inner]) => match inner.parts()? {
+                (Op::Substring, [text, from, until @ ..]) => {
+                    let (length, from) = (
+                        self.int(&Term::of(Op::Length, std::slice::from_ref(text))),
+                        self.int(from),
+                    );
+                    let until = until.first().map_or(length.clone(), |until| self.int(until));
+                    Bool::and(&[from.ge(0), from.le(&until), until.le(&length)]).into()
+                }
+                (op, args) => self.apply(&format!("defined {op:?}"), args, &Sort::bool()),
+            },
+            _ if !is_numeric => return None,
+            _ if num_of(term)?.is_whole() => self.whole(op, args, num_of(term)?)?.into(),
+            _ => self.fractional(op, args)?.into(),
+        })
+    }
+
+    fn whole(&mut self, op: Op, args: &[Term], num: Num) -> Option<Int> {
+        if !num_of(args.first()?)?.is_whole() {
+            let real = self.real(&args[0]);
+            return match op {
+                Op::Round => Some((real + decimal(0.5)).to_int()),
+                Op::Cast(Num::Int | Num::Long) => Some(
+                    real.ge(decimal(0.0))
+                        .ite(&real.to_int(), &real.unary_minus().to_int().unary_minus()),
+                ),
+                _ => None,
+            };
+        }
+        let (a, b) = (self.int(&args[0]), self.int(args.last()?));
+        // Java rounds a quotient towards zero.
+        let quotient = || a.ge(0).ite(&a.div(&b), &a.unary_minus().div(&b).unary_minus());
+        let exact = match op {
+            Op::Add => &a + &b,
+            Op::Sub => &a - &b,
+            Op::Mul => &a * &b,
+            Op::Neg => a.unary_minus(),
+            Op::Abs => magnitude(&a),
+            Op::Cast(Num::Int | Num::Long) => a.clone(),
+            Op::Div => return Some(quotient()),
+            Op::Rem => {
+                return Some(a.ge(0).ite(&a.modulo(&b), &a.unary_minus().modulo(&b).unary_minus()));
+            }
+            Op::Min => return Some(a.le(&b).ite(&a, &b)),
+            Op::Max => return Some(a.ge(&b).ite(&a, &b)),
+            _ => return None,
+        };
+        self.may_overflow = true;
+        if !self.wraps {
+            self.limit(&exact, num);
+            return Some(exact);
+        }
+        let (turns, result) = (Int::fresh_const("turns"), Int::fresh_const("wrapped"));
+        self.solver.assert(
+            result
+                .eq(exact
+                    - &turns * Int::from_i128(if num == Num::Long { 1 << 64 } else { 1 << 32 })),
+        );
+        self.limit(&result, num);
+        self.wish(Wish::NoOverflow, turns.eq(0));
+        Some(result)
+    }
+
+    fn limit(&self, number: &Int, num: Num) {
+        let most = if num == Num::Long { i64::MAX } else { i32::MAX.into() };
+        self.solver.assert(Bool::and(&[
+            number.ge(Int::from_i64(-most - 1)),
+            number.le(Int::from_i64(most)),
+        ]));
+    }
+
+    fn fractional(&mut self, op: Op, args: &[Term]) -> Option<Real> {
+        let (a, b) = (self.real(args.first()?), self.real(args.last()?));
+        Some(match op {
+            Op::Add => a + b,
+            Op::Sub => a - b,
+            Op::Mul => a * b,
+            Op::Div => a / b,
+            Op::Neg => a.unary_minus(),
+            Op::Abs => a.ge(decimal(0.0)).ite(&a, &a.unary_minus()),
+            Op::Min => a.le(&b).ite(&a, &b),
+            Op::Max => a.ge(&b).ite(&a, &b),
+            Op::Cast(_) => a,
+            Op::Math("floor") => a.to_int().to_real(),
+            Op::Math("ceil") => a.unary_minus().to_int().to_real().unary_minus(),
+            _ => return None,
+        })
+    }
+
+    fn apply(&mut self, name: &str, args: &[Term], sort: &Sort) -> Dynamic {
+        let args: Vec<_> = args.iter().map(|arg| self.encode(arg)).collect();
+        let sorts: Vec<_> = args.iter().map(Ast::get_sort).collect();
+        FuncDecl::new(name, &Vec::from_iter(&sorts), sort)
+            .apply(&Vec::from_iter(args.iter().map(|arg| arg as &dyn Ast)))
+    }
+
+    fn uninterpreted(&mut self, term: &Term, op: Op, args: &[Term]) -> Dynamic {
+        let sort = match num_of(term) {
+            Some(num) if !num.is_whole() => Sort::real(),
+            _ if matches!(term.value, Prim::Bool(_)) => Sort::bool(),
+            _ => Sort::int(),
+        };
+        // Strings and whole numbers share a sort, so the name tells them apart.
+        let name = format!("{op:?} {:?}", Vec::from_iter(args.iter().map(num_of)));
+        let encoded = self.apply(&name, args, &sort);
+        if let (Some(number), Some(num)) = (encoded.as_int(), num_of(term)) {
+            self.limit(&number, num);
+            match (op, args.first().and_then(Term::parts)) {
+                (Op::Count | Op::Length, _) => self.solver.assert(number.ge(0)),
+                (Op::Parse(_), Some((Op::Substring, [_, from, until])))
+                    if !from.is_symbolic() && !until.is_symbolic() =>
+                {
+                    if let Some(width @ 1..=9) = until
+                        .value
+                        .whole()
+                        .zip(from.value.whole())
+                        .map(|(until, from)| until - from)
+                    {
+                        let beyond = 10i64.pow(width as u32);
+                        self.solver.assert(Bool::and(&[
+                            number.lt(Int::from_i64(beyond)),
+                            number.gt(Int::from_i64(-beyond / 10)),
+                        ]));
+                    }
+                }
+                _ => {}
+            }
+        }
+        encoded
+    }
+
+    /// Where a string may equal a constant, tells Z3 what the conditions on it then come to.
+    fn instantiate(&mut self, conditions: &[Term]) {
+        let equalities =
+            conditions.iter().filter_map(super::as_comparison).filter(|it| it.1 == Cmp::Eq);
+        for (subject, constant) in equalities
+            .flat_map(|(a, _, b)| [(a, b), (b, a)])
+            .filter(|it| !it.1.is_symbolic())
+            .take(40)
+        {
+            let known = |term: &Term| (term.id() == subject.id()).then(|| constant.value.clone());
+            let is_about_it = |condition: &Term| {
+                let mut only = true;
+                condition.walk(&mut |term| {
+                    only &=
+                        term.id() == subject.id() || !matches!(term.parts(), Some((Op::Row(_), _)));
+                    term.id() != subject.id()
+                });
+                only
+            };
+            if conditions
+                .iter()
+                .any(|it| is_about_it(it) && !it.evaluate(&known).is_some_and(|it| it.is_true()))
+            {
+                let equal = self.truth(&subject.compare(Cmp::Eq, constant));
+                self.solver.assert(equal.not());
+            }
+        }
+    }
+
+    /// Solves with as many wishes as it can, giving up the least important first.
+    fn grant(&mut self) -> Result<z3::Model, Unsolved> {
+        for round in 0.. {
+            let flags: Vec<_> = self.wishes.iter().map(|wish| wish.1.clone()).collect();
+            match self.solver.check_assumptions(&flags) {
+                SatResult::Sat => return self.solver.get_model().ok_or(Unsolved::Unknown),
+                SatResult::Unknown => break,
+                SatResult::Unsat => {
+                    let core = self.solver.get_unsat_core();
+                    let blamed =
+                        self.wishes.iter().enumerate().filter(|(_, wish)| core.contains(&wish.1));
+                    let (at, least) = blamed
+                        .map(|(at, wish)| (at, wish.0))
+                        .min_by_key(|it| it.1)
+                        .ok_or(Unsolved::Infeasible)?;
+                    if round < 24 {
+                        drop(self.wishes.remove(at))
+                    } else {
+                        self.wishes.retain(|wish| wish.0 > least)
+                    }
+                }
+            }
+        }
+        Err(Unsolved::Unknown)
+    }
+}
+
+/// What is natural for one number in the rows.
+#[derive(Default)]
+struct Nature {
+    present: Option<f64>,
+    examples: Vec<f64>,
+    range: Option<[f64; 2]>,
+    plausible: Option<[f64; 2]>,
+    scale: f64,
+    is_fixed: bool,
+}
+
+fn hull(values: &[f64]) -> Option<[f64; 2]> {
+    Some([values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?])
+}
+
+impl Solver<'_> {
+    fn nature(&mut self, knob: &Term) -> Nature {
+        let value = |solver: &Self| {
+            solver.input.value(knob).and_then(|it| it.real()).filter(|it| it.is_finite())
+        };
+        let (cells, mut nature) = (
+            self.support(knob),
+            Nature { present: value(self), scale: self.scale(knob), ..Nature::default() },
+        );
+        let [cell] = cells[..] else { return Nature { is_fixed: cells.is_empty(), ..nature } };
+        let (table, kept) = (
+            self.schema.table(cell.0.table),
+            self.input.tables[cell.0.table][cell.0.index].clone(),
+        );
+        let present =
+            self.input.value(&self.cell_term(cell)).map_or_else(String::new, |it| it.to_string());
+        let mut value_in = |texts: &mut dyn Iterator<Item = String>| -> Vec<f64> {
+            let probe = |text: String| {
+                let found = self.write_cell(cell, &text).then(|| value(self)).flatten();
+                self.input.set(cell.0, kept.clone());
+                found
+            };
+            texts.filter_map(probe).collect()
+        };
+        // The first and last moments that a date's format holds bound each of its fields.
+        let format = DATE_FORMATS.iter().find(|format| date::parse(&present, format, true).is_ok());
+        let ends = format.into_iter().flat_map(|format| {
+            [-2_208_988_800_000, 4_102_185_599_000].map(|end| date::format(end, format))
+        });
+        nature.plausible = hull(&value_in(&mut ends.flatten()));
+        match table
+            .columns
+            .get(cell.1.unwrap_or(0))
+            .filter(|_| cell.1.is_some() || table.columns.len() == 1)
+            .map(|it| &it.values)
+        {
+            Some(Values::Examples(examples)) => {
+                nature.examples = value_in(&mut examples.iter().take(64).map(|it| it.0.clone()))
+            }
+            Some(Values::Numbers(numbers)) => {
+                nature.range = hull(&value_in(
+                    &mut [0.0, 1.0 - 1e-12].map(|u| numbers.text(numbers.at(u))).into_iter(),
+                ))
+            }
+            Some(values) => {
+                let mut random = testkit_model::Seed(0).stream(0);
+                nature.range = hull(&value_in(&mut (0..16).map(|_| values.sample(&mut random))));
+            }
+            None => {}
+        }
+        nature.range = nature.range.or(hull(&nature.examples));
+        nature.plausible =
+            nature.plausible.or(nature.range.is_none_or(|it| it[0] >= 0.0).then_some([0.0, 1e15]));
+        nature
+    }
+
+    /// Sets the numbers as Z3 proposes, and tells whether it had a proposal.
+    pub(super) fn consult_z3(&mut self, conditions: &[Term]) -> Result<bool, Unsolved> {
+        let mut knobs = knobs(conditions);
+        let turn = self.random.random_range(0..knobs.len().max(1));
+        knobs.rotate_left(turn);
+        let natures: Vec<_> = knobs.iter().map(|knob| self.nature(knob)).collect();
+        let proposal = with_encoding(conditions, |encoding| {
+            let numbers: Vec<_> = knobs.iter().map(|knob| encoding.real(knob)).collect();
+            for ((knob, nature), number) in knobs.iter().zip(&natures).zip(&numbers) {
+                let within = |[low, high]: [f64; 2]| {
+                    Bool::and(&[number.ge(decimal(low)), number.le(decimal(high))])
+                };
+                let examples: Vec<_> =
+                    nature.examples.iter().map(|&it| number.eq(decimal(it))).collect();
+                let wishes = [
+                    (
+                        if nature.is_fixed { Wish::NoOverflow } else { Wish::Unchanged },
+                        nature.present.map(|it| number.eq(decimal(it))),
+                    ),
+                    (Wish::Example, (!examples.is_empty()).then(|| Bool::or(&examples))),
+                    (Wish::InRange, nature.range.map(within)),
+                    (
+                        Wish::FewDecimals,
+                        is_real(knob).then(|| {
+                            (number * decimal(nature.scale)).eq(Int::fresh_const("units").to_real())
+                        }),
+                    ),
+                    (Wish::Plausible, nature.plausible.map(within)),
+                ];
+                wishes.into_iter().for_each(|(wish, condition)| {
+                    condition.into_iter().for_each(|it| encoding.wish(wish, it))
+                });
+            }
+            let model = encoding.grant()?;
+            Ok(Vec::from_iter(
+                numbers.iter().map(|number| model.eval(number, true).map(|it| it.approx_f64())),
+            ))
+        });
+        let values = match proposal {
+            Err(Unsolved::Unknown) => return Ok(false),
+            other => other?,
+        };
+        for ((knob, nature), value) in
+            knobs.iter().zip(natures).zip(values).filter(|it| it.0.1.present != it.1)
+        {
+            value
+                .into_iter()
+                .filter(|_| !nature.is_fixed)
+                .for_each(|value| _ = self.turn(knob, value));
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,36 @@
+import java.time.LocalDate
+import org.apache.spark.rdd.RDD
+import scala.collection.mutable
+import scala.util.{Failure, Success, Try}
+
+/** Not a real job: it tries many corners of the Scala library, for real Spark to judge. */
+object Library {
+  sealed trait Size
+  case object Small extends Size
+  case class Large(by: Long) extends Size
+
+  def execute(input1: RDD[String]): RDD[String] = input1.flatMap { line =>
+    val f = line.split(";", -1)
+    val (word, n, x, date) = (f(0), f(1).toInt, f(2).toDouble, LocalDate.parse(f(3)))
+    val words = (word + " to be or not to be that is it").split(" ")
+    val counts = mutable.Map[String, Int]().withDefaultValue(0)
+    words.foreach(counts(_) += 1)
+    val size: Size = if (n < 50) Small else Large(n)
+    Seq[Any](
+      n * 123456789, n.toLong << 40, -n / 7, -n % 7, x / 3, x * 1e9, x / 1e6, (x * 1234567).toFloat, x.toInt, math.round(-x),
+      n / 0.0, if (n > 30) 1 else x, List(1, x), 'a' + n, (n + 65).toChar.isLetter, f"$x%08.3f|$n%+5d|$word%5s|$n%.1f%%",
+      word.take(2) + word.drop(3).reverse.capitalize, word.hashCode, word.indexOf('e'), word.filter(_ != 'a'), word * 2,
+      word.replaceAll("[aeiou]", "<$0>"), word.split("").toList, ",a,,b,,".split(",").toSeq, "a1b22c".split("\\d*").toList,
+      word.compareTo("m"), word.sliding(2).toList, "[a-m]+".r.findAllIn(word).toList, size, (word, n).hashCode,
+      counts, words.toSet, words.groupBy(_.length).mapValues(_.toList), words.take(3).groupBy(identity).map(g => g._1 -> g._2.length),
+      words.zipWithIndex.toMap, mutable.Set(words: _*), Map(n -> x).toSeq, words.toSeq.map(_.length), (1 to 3).map(_ * n),
+      words.sortBy(w => (-w.length, w)).toList, words.toList.sortWith(_ > _).distinct, words.maxBy(_.length), words.slice(1, 3).toList,
+      words.take(4).combinations(2).map(_.mkString("+")).toList, words.toList.grouped(4).toList, words.toList.partition(_ < "n"),
+      List(x).filter(_ > 1e12).sum, words.map(_.length).scanLeft(0)(_ + _).last, words.lift(40), Option(null).isEmpty,
+      Try(word.toInt) match { case Success(v) => v; case Failure(e) => e.getMessage }, Try(100 / (n - n)),
+      (List(1, 2), List(n, 4)).zipped.map(_ * _), new java.text.DecimalFormat("#.##").format(x % 100), new java.text.DecimalFormat("0.0#").format(n),
+      new java.util.StringTokenizer(" a  b").nextToken(), new java.text.SimpleDateFormat("yyyy-MM-dd").parse(f(3)).getDay,
+      date.getDayOfWeek, date.plusDays(n), date.getYear, new scala.util.Random(n).nextInt(100)
+    ).map(String.valueOf(_))
+  }
+}

@@ -1,0 +1,206 @@
+//! Paths, boundaries and natural values.
+
+use natsym::{Config, Status, TestKind};
+
+use crate::{EXAMPLES, job, rows, seeded, suite};
+
+const SECOND: &str = r#"a.map(_.split(",")).filter(c => "#;
+
+#[test]
+fn subjects_are_covered_with_well_formed_rows() {
+    for example in EXAMPLES.iter().filter(|example| example.config.width(0) > 1) {
+        assert!(
+            example.suite.branches.iter().all(|branch| branch.status == Status::Covered),
+            "{}",
+            example.suite.summary(true)
+        );
+        for test in &example.suite.tests {
+            assert_eq!(test.expected.crash.is_some(), test.kind == TestKind::Crash);
+            for (input, rows) in
+                test.inputs.iter().enumerate().filter(|_| test.kind != TestKind::Crash)
+            {
+                assert!(
+                    rows.iter().all(|row| row.split(',').count() == example.config.width(input)),
+                    "{}: {rows:?}",
+                    example.name
+                );
+            }
+        }
+    }
+}
+
+/// Brute force says which outputs exist, for random conditions on two small numbers.
+#[test]
+fn paths_agree_with_brute_force() {
+    use rand::seq::IndexedRandom;
+    for seed in 0..12 {
+        let mut random = natsym::Seed(seed).stream(0);
+        let mut pick = |choices: &[&'static str]| *choices.choose(&mut random).unwrap();
+        let mut test = || {
+            format!(
+                "(if ({} {} {}) 1 else 0)",
+                pick(&["x", "y", "x + y", "x - 2 * y", "x % 3", "y / 2"]),
+                pick(&["<", ">=", "==", "!="]),
+                pick(&["0", "2", "5", "y"])
+            )
+        };
+        let (first, second, third) = (test(), test(), test());
+        let job = job(&format!(
+            "a.map(_.split(\",\")).map(c => (c(0).toInt, c(1).toInt)).filter {{ case (x, y) => x > -9 && x < 9 && y > -9 && y < 9 }}\n.map {{ case (x, y) => ({first}, {second}, {third}) }}"
+        ));
+        let all: Vec<_> = (-8..9).flat_map(|x| (-8..9).map(move |y| format!("{x},{y}"))).collect();
+        let suite = job.generate(&Config::default(), &seeded(seed)).unwrap();
+        let mut outputs = [
+            job.run(&[all]).unwrap().output,
+            suite.tests.iter().flat_map(|test| test.expected.output.clone()).collect(),
+        ];
+        outputs.iter_mut().for_each(|lines| {
+            lines.sort();
+            lines.dedup();
+        });
+        assert_eq!(outputs[0], outputs[1], "{first} {second} {third}");
+        assert!(
+            suite.gaps.iter().all(|gap| gap.status == Status::Infeasible),
+            "{}",
+            suite.summary(true)
+        );
+    }
+}
+
+#[test]
+fn joins_and_reductions_have_their_paths() {
+    let suite =
+        suite(r#"a.map(x => (x, 1)).join(b.map(x => (x, 2))).reduceByKey((x, y) => x)"#, "", 0);
+    for words in
+        ["matching keys", "left only", "right only", "one row", "several rows (2)", "several keys"]
+    {
+        assert!(suite.tests.iter().any(|test| test.condition.concat().contains(words)), "{words}");
+    }
+}
+
+#[test]
+fn boundaries_and_crashes_are_added() {
+    let suite = suite(
+        &format!("{SECOND}c(1).toInt > 1000).map(c => 5 / c(0).toInt)"),
+        "input1 := Uniform(1,9) | Uniform(0,90000)",
+        0,
+    );
+    let ends = |kind, end: &str| rows(&suite, kind).iter().any(|row| row.ends_with(end));
+    assert!(ends(TestKind::Boundary, ",1000") && ends(TestKind::Boundary, ",1001"));
+    for exception in
+        ["ArrayIndexOutOfBoundsException", "NumberFormatException", "ArithmeticException"]
+    {
+        assert!(
+            suite
+                .tests
+                .iter()
+                .flat_map(|test| &test.expected.crash)
+                .any(|crash| crash.exception == exception)
+        );
+    }
+}
+
+#[test]
+fn overflow_is_a_path() {
+    let suite = suite("a.map(_.toInt).filter(x => x > 0 && x + 1 < 0)", "", 0);
+    assert_eq!(suite.tests[0].inputs[0], ["2147483647"]);
+}
+
+#[test]
+fn values_keep_the_examples_format() {
+    for (condition, example, expected) in [
+        (r#"c(1).substring(3, 5) == "CA""#, "US-PA", "US-CA"),
+        ("c(1).substring(0, 2).toInt > 22", "09:50", "23:50"),
+        (
+            r#"c(1).split("-")(0).toInt == 1999 && c(1).split("-")(1).toInt < 2"#,
+            "2004-11-17",
+            "1999-01-17",
+        ),
+    ] {
+        let suite = suite(
+            &format!("{SECOND}{condition}).map(_(1))"),
+            &format!("input1 := | Discrete(\"{example}\")"),
+            0,
+        );
+        assert_eq!(suite.tests[0].expected.output, [expected]);
+    }
+}
+
+/// Beyond 4 deviations, a normal variable exceeds the bound by 0.226 of one on average.
+#[test]
+fn values_follow_their_distribution_given_the_condition() {
+    let draw = |seed| {
+        let suite = suite(
+            &format!("{SECOND}c(1).toDouble > 140).map(_(1))"),
+            "input1 := | Gaussian(100, 10)",
+            seed,
+        );
+        assert!(suite.tests[0].expected.output[0].contains('.'));
+        suite.tests[0].expected.output[0].parse::<f64>().unwrap()
+    };
+    let mean = (0..30).map(draw).sum::<f64>() / 30.0;
+    assert!((141.2..143.4).contains(&mean), "{mean}");
+}
+
+#[test]
+fn groups_grow_to_what_a_condition_needs() {
+    for body in [
+        "a.map(x => (x, 1)).reduceByKey(_ + _).filter(_._2 > 40)",
+        "a.groupBy(x => x).filter(_._2.size >= 41).keys",
+    ] {
+        assert_eq!(
+            suite(body, "", 0)
+                .tests
+                .iter()
+                .find(|test| !test.expected.output.is_empty())
+                .unwrap()
+                .inputs[0]
+                .len(),
+            41
+        );
+    }
+}
+
+#[test]
+fn branches_are_infeasible_only_when_proved() {
+    let statuses =
+        |body| Vec::from_iter(suite(body, "", 0).branches.iter().map(|branch| branch.status));
+    use Status::{Covered, Infeasible, Unreached};
+    assert_eq!(
+        statuses("a.map(_.toInt).filter(x => x > 5 && x < 3)"),
+        [Covered, Covered, Infeasible, Covered]
+    );
+    assert_eq!(
+        statuses(r#"a.filter(x => x == "ab" && x.startsWith("c"))"#),
+        [Covered, Covered, Infeasible, Covered]
+    );
+    assert_eq!(statuses("a.filter(x => math.sin(x.toDouble) > 0.9999)"), [Covered, Covered]);
+    assert_eq!(statuses("a.filter(x => math.sin(x.toDouble) > 2)"), [Unreached, Covered]);
+}
+
+#[test]
+fn a_loop_past_its_bound_is_reported() {
+    let suite = suite(
+        "a.map { x => var n = x.toInt; while (n > 0) n -= 1; n }",
+        "input1 := Uniform(500, 900)",
+        0,
+    );
+    assert!(suite.branches.iter().all(|branch| branch.status == Status::Covered));
+    assert!(
+        suite
+            .gaps
+            .iter()
+            .any(|gap| gap.status == Status::Unreached && gap.reason.contains("bound"))
+    );
+}
+
+#[test]
+fn too_many_paths_still_cover_every_branch() {
+    let sum: Vec<_> = (0..24).map(|at| format!("(if (c({at}).toInt > {at}) 1 else 0)")).collect();
+    let suite = suite(&format!("a.map(_.split(\",\")).map(c => {})", sum.join(" + ")), "", 0);
+    assert!(
+        suite.branches.len() == 48
+            && suite.branches.iter().all(|branch| branch.status == Status::Covered)
+    );
+    assert!(suite.gaps.iter().any(|gap| gap.reason.contains("budget")) && suite.tests.len() < 250);
+}

@@ -1,0 +1,71 @@
+//! Configs from sample data.
+
+use std::fs;
+
+use natsym::{Config, InferOptions, Seed};
+use rand::RngExt;
+
+fn inferred(text: &str) -> Result<String, natsym::Error> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    natsym::infer(&[file.path()], &InferOptions::default())
+}
+
+fn sample() -> String {
+    let mut random = Seed(1).stream(0);
+    let row = |at: usize| {
+        let (name, wait) =
+            (["Quincy", "Xiomara", "Zebulon"][at % 3], -30.0 * random.random::<f64>().ln());
+        let (plan, day, phone) =
+            (["basic", "basic", "pro"][at % 3], 1 + at % 28, 5_550_100_000u64 + at as u64 * 37);
+        format!(
+            "{name},zq{at}@corp.test,{phone},{plan},{wait:.2},2021-03-{day:02},{}\n",
+            random.random_range(18..=70)
+        )
+    };
+    "first_name,email,phone,plan,wait,joined,age\n".to_owned()
+        + &(0..600).map(row).collect::<String>()
+}
+
+#[test]
+fn types_are_fitted_and_identities_are_not_copied() {
+    let text = inferred(&sample()).unwrap();
+    for private in ["Quincy", "Xiomara", "zq", "corp", "55501"] {
+        assert!(!text.contains(private), "{text}");
+    }
+    assert!(
+        ["\"basic\":0.667", "Date(\"yyyy-MM-dd\"", "Uniform(18, 70)", "Round(0<=scipy."]
+            .iter()
+            .all(|it| text.contains(it)),
+        "{text}"
+    );
+    let config = Config::parse("c", &text).unwrap();
+    for row in sample().lines().skip(1) {
+        assert!(
+            row.split(',')
+                .enumerate()
+                .all(|(column, cell)| config.admits(0, column, cell) == Some(true)),
+            "{row}\n{text}"
+        );
+    }
+}
+
+#[test]
+fn other_spellings_of_a_sample_give_the_same_config() {
+    let (plain, expected) = (sample(), inferred(&sample()).unwrap());
+    for text in [
+        plain.replace(',', ";"),
+        plain.replace(',', "\t"),
+        plain.replace(',', "::"),
+        plain.replace('\n', "\r\n\r\n"),
+        format!("\u{feff}Members\n{plain}"),
+    ] {
+        assert_eq!(inferred(&text).unwrap(), expected);
+    }
+    assert!(
+        inferred("a,b\n1,2\n3\n4,5\n")
+            .unwrap_err()
+            .to_string()
+            .contains(":3: this row has 1 cells")
+    );
+}

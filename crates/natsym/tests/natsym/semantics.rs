@@ -1,0 +1,106 @@
+//! What Scala means, where it is easy to get wrong. `spark.rs` has the JVM's own word on much more.
+
+use natsym::{ErrorKind, Job, JobOptions};
+
+use crate::job;
+
+/// What a block prints, or the exception that it throws.
+fn result(code: &str, rows: &[&str]) -> String {
+    let outcome = job(code).run(&[rows.to_vec()]).unwrap();
+    outcome.crash.map_or(outcome.output.join("\n"), |crash| crash.exception)
+}
+
+#[test]
+fn scalars_behave_as_on_the_jvm() {
+    for (expression, expected) in [
+        ("2147483647 + 1", "-2147483648"),
+        ("(-7 / 2, -7 % 2, 7 / 2.0)", "(-3,-1,3.5)"),
+        ("1 / 0", "ArithmeticException"),
+        (
+            "(1e7, 1234567.0, 0.001, 0.0001, 0.1f + 0.2f, 123456789f)",
+            "(1.0E7,1234567.0,0.001,1.0E-4,0.3,1.23456792E8)",
+        ),
+        (r#""%.2f %.0f %,d".format(1.005, 2.5, 1234567)"#, "1.01 3 1,234,567"),
+        (
+            r#"("a,b,,".split(",").length, ",".split(",").length, "".split(",").length, "a,".split(",", -1).length)"#,
+            "(2,0,1,2)",
+        ),
+        (
+            r#"("a.b".split(".").length, "a|b".split("|").toList, " a b".split("\\s+").toList)"#,
+            "(0,List(a, |, b),List(, a, b))",
+        ),
+        (
+            r#""a,\"b,c\",d".split(",(?=([^\"]*\"[^\"]*\")*[^\"]*$)").toList"#,
+            r#"List(a, "b,c", d)"#,
+        ),
+        (r#"" 1".toInt"#, "NumberFormatException"),
+        (r#""2147483648".toInt"#, "NumberFormatException"),
+        (r#"("+1".toInt, " 1.5d ".toDouble)"#, "(1,1.5)"),
+        (r#""inf".toDouble"#, "NumberFormatException"),
+        (r#""abc".substring(2, 4)"#, "StringIndexOutOfBoundsException"),
+        (r#"("𝄞a".length, "𝄞a".substring(2))"#, "(3,a)"),
+        ("{ val x = if (true) 1 else 2.5; x }", "1.0"),
+        ("if (true) 1 else 2.5", "1"),
+    ] {
+        assert_eq!(result(&format!("println({expression})"), &[]), expected, "{expression}");
+    }
+}
+
+#[test]
+fn rdds_are_lazy_and_tasks_copy_the_drivers_variables() {
+    assert_eq!(result("println(a.map(_.toInt).first())", &["1", "x"]), "1");
+    assert_eq!(result("var n = 0; a.foreach(_ => n += 1); println(n)", &["1", "2"]), "0");
+    let counted = "val n = a.sparkContext.longAccumulator; val r = a.map { x => n.add(1); x }";
+    assert_eq!(result(&format!("{counted}; r.count; r.count; println(n.value)"), &["1"]), "2");
+    assert_eq!(
+        result(&format!("{counted}.cache; r.count; r.count; println(n.value)"), &["1"]),
+        "1"
+    );
+}
+
+#[test]
+fn a_returned_rdd_is_the_result_whatever_is_printed() {
+    assert_eq!(result("println(a.count); a.map(_ + 1)", &["x"]), "x1");
+}
+
+#[test]
+fn open_results_are_marked() {
+    let expect = |code: &str| job(code).expect(&[vec!["1", "2", "4"]]).unwrap();
+    let sum = expect("a.map(x => (0, x.toInt)).reduceByKey(_ + _)");
+    assert!(!sum.any_order && sum.alternatives.is_empty());
+    assert!(
+        expect("a.map(x => (0, x.toInt)).reduceByKey(_ - _)")
+            .alternatives
+            .contains(&vec!["(0,1)".to_owned()])
+    );
+    assert!(expect("a.distinct()").any_order);
+    assert!(!expect("a.distinct().sortBy(x => x)").any_order);
+}
+
+#[test]
+fn what_is_not_known_is_an_error_with_its_place() {
+    for (body, words) in [
+        ("a.map(_.frobnicate)", "J.scala:2: natsym does not support `String.frobnicate`"),
+        ("a.map(Missing.parse)", "`Missing.parse(String)`"),
+        ("a.map(x => math.random)", "random numbers"),
+        ("a.toDF()", "DataFrames"),
+        ("def f(n: Int): Int = f(n) + 1; a.map(x => f(1))", "limit on steps"),
+    ] {
+        let error = job(body).run(&[vec!["x"]]).unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Unsupported && error.to_string().contains(words),
+            "{error}"
+        );
+    }
+    let parse = |source: &str| {
+        Job::parse("J.scala", source, &JobOptions::default()).unwrap_err().to_string()
+    };
+    assert!(
+        parse("object J {\n def execute(a: RDD[String]) = a.map(x => }").contains("syntax error")
+    );
+    assert!(parse("object J { def go(a: RDD[String]) = a }").contains("--entry: go"));
+    assert!(
+        parse(&format!("object J {{ val x = {}1{} }}", "(".repeat(5000), ")".repeat(5000)))
+            .contains("limit of 400")
+    );
+}
