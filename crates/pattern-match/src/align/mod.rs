@@ -1,0 +1,126 @@
+//! Lines up a pattern with output that does not match it.
+
+mod search;
+
+use crate::{
+    engine::State,
+    index::words,
+    line::Matcher,
+    program::{NONE, Op, Program},
+};
+
+/// Lines of the output, and where the pattern stood before the first.
+pub struct Window<'a> {
+    pub lines: Vec<&'a [u8]>,
+    pub first: usize,
+    pub states: Vec<State>,
+    /// Whether the output ends where the lines do.
+    pub is_complete: bool,
+}
+
+impl<'a> Window<'a> {
+    pub fn whole(bytes: &'a [u8]) -> Self {
+        let lines = crate::input::lines(bytes).collect();
+        Self { lines, first: 0, states: vec![State::default()], is_complete: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    Matched,
+    /// The shape fits, but a check fails.
+    Failed,
+    Missing,
+    /// An output line with no place. Its step's line is the pattern line that it resembles.
+    Extra,
+    /// A missing line for which an extra one stands.
+    Replaced,
+    /// An optional or repeated line is left behind.
+    Passed,
+    /// A repeated block starts a round, or ends.
+    Round,
+    Left,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub event: Event,
+    pub pc: u32,
+    pub line: u32,
+    pub at: usize,
+}
+
+pub fn align(program: &Program, window: &Window<'_>) -> Vec<Step> {
+    let mut search = search::Search { matcher: Matcher::new(program), window, steps: Vec::new() };
+    search.matcher.is_lenient = true;
+    search.run();
+    for hunk in search.steps.split_mut(|step| matches!(step.event, Event::Matched | Event::Failed))
+    {
+        if hunk.iter().any(|step| step.event == Event::Extra) {
+            relate(&mut search.matcher, window, hunk);
+        }
+    }
+    search.steps
+}
+
+/// From 0 to 1 by the words in common, or 2 if the shape fits.
+pub fn likeness(matcher: &mut Matcher<'_>, line: u32, text: &[u8]) -> f64 {
+    if matcher.fits(line, text) {
+        return 2.0;
+    }
+    let (program, items) = (matcher.program, matcher.program.items(line));
+    let found: Vec<_> = words(text).filter(|word| !word.is_empty()).take(200).collect();
+    let own = items.iter().flat_map(|item| words(program.literal(item))).filter(|w| !w.is_empty());
+    let (shared, count) =
+        own.fold((0, 0), |(s, n), w| (s + usize::from(found.contains(&w)), n + 1));
+    let numbers = found.iter().filter(|word| word[0].is_ascii_digit()).count();
+    let holes = items.len() - 1;
+    (2 * shared + holes.min(numbers)) as f64 / (count + holes + found.len()).max(1) as f64
+}
+
+/// Gives each extra line of a run of differences the pattern line that it most likely was.
+fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step]) {
+    let program = matcher.program;
+    let of = |event| (0..hunk.len()).filter(|&i| hunk[i].event == event).collect::<Vec<_>>();
+    let (missing, extra) = (of(Event::Missing), of(Event::Extra));
+    let mut optional: Vec<_> = of(Event::Passed).into_iter().map(|i| hunk[i].line).collect();
+    for block in of(Event::Left).into_iter().map(|i| program.block_at(hunk[i].pc)) {
+        let lines = (block.head..block.exit).map(|pc| program.op(pc));
+        optional
+            .extend(lines.filter_map(|op| if let Op::Line(line) = op { Some(line) } else { None }));
+    }
+    let reach = (100_000 / extra.len()).max(4);
+    let mut pairs = Vec::new();
+    for (rank, &e) in extra.iter().enumerate() {
+        let (text, from) = (window.lines[hunk[e].at], rank.saturating_sub(reach / 2));
+        for (other, &m) in missing.iter().enumerate().skip(from).take(reach) {
+            pairs.push((likeness(matcher, hunk[m].line, text), rank.abs_diff(other), e, m));
+        }
+        let star = if let Op::Star(line) = program.op(hunk[e].pc) { Some(line) } else { None };
+        let lines = star.into_iter().chain(optional.iter().copied().take(reach));
+        let scored = lines.map(|line| (likeness(matcher, line, text), line));
+        let best = scored.filter(|one| one.0 >= 0.3).max_by(|a, b| a.0.total_cmp(&b.0));
+        hunk[e].line = best.map_or(NONE, |best| best.1);
+    }
+    pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    let is_even = missing.len() == extra.len();
+    let mut is_paired = vec![false; hunk.len()];
+    for (_, _, e, m) in pairs.into_iter().filter(|pair| pair.0 >= 0.4 || is_even) {
+        if hunk[m].event == Event::Missing && !is_paired[e] {
+            (hunk[e].line, hunk[m].event) = (hunk[m].line, Event::Replaced);
+            is_paired[e] = true;
+        }
+    }
+}
+
+/// A longest subsequence whose second parts rise.
+pub fn rising<T: Copy>(pairs: &[(T, usize)]) -> Vec<(T, usize)> {
+    let (mut tails, mut before) = (Vec::<usize>::new(), Vec::new());
+    for (id, pair) in pairs.iter().enumerate() {
+        let length = tails.partition_point(|&tail| pairs[tail].1 < pair.1);
+        before.push(length.checked_sub(1).map(|shorter| tails[shorter]));
+        if length == tails.len() { tails.push(id) } else { tails[length] = id }
+    }
+    let chain = std::iter::successors(tails.last().copied(), |&id| before[id]);
+    chain.map(|id| pairs[id]).collect::<Vec<_>>().into_iter().rev().collect()
+}

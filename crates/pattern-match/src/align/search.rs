@@ -1,0 +1,276 @@
+//! The cheapest edits that take the pattern through the output, by Dijkstra's algorithm.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use rustc_hash::FxHashSet;
+
+use super::{Event, Step, Window};
+use crate::{
+    engine::{
+        State,
+        pairing::{Pairing, Placed, Row},
+    },
+    index::Index,
+    line::Matcher,
+    program::{NONE, Op},
+};
+
+/// Costs. A failed check is cheapest, so that no edit can explain one away.
+const FAILED: usize = 2;
+const COUNT: usize = 4;
+const EDIT: usize = 6;
+/// The work after which a search settles for its best path so far.
+const BUDGET: usize = 150_000;
+
+#[derive(Clone, Copy)]
+enum Edge {
+    Free,
+    Step(Event, u32),
+    /// As many plain lines as the output advances.
+    Run,
+    Block,
+}
+
+#[derive(Clone)]
+struct Node {
+    state: State,
+    at: usize,
+    cost: usize,
+    is_fresh: bool,
+    parent: usize,
+    edge: Edge,
+}
+
+pub struct Search<'a> {
+    pub matcher: Matcher<'a>,
+    pub window: &'a Window<'a>,
+    pub steps: Vec<Step>,
+}
+
+impl Search<'_> {
+    pub fn run(&mut self) {
+        let program = self.matcher.program;
+        let end = (program.code.len() as u32 - 1, self.window.lines.len());
+        let (mut states, mut at) = (self.window.states.clone(), 0);
+        if self.advance(&states, 0, end).2 {
+            return;
+        }
+        self.steps.clear();
+        for goal in self.anchors().into_iter().chain([end]) {
+            loop {
+                let (state, reached, is_done) = self.advance(&states, at, goal);
+                (states, at) = (vec![state], reached);
+                if is_done {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Plain lines that suit one output line each, and stand in the same order.
+    fn anchors(&mut self) -> Vec<(u32, usize)> {
+        let program = self.matcher.program;
+        let first = self.window.states.iter().map(|state| state.pc).max().unwrap_or(0);
+        let plain = (0..).zip(&program.code).filter_map(|(pc, i)| match i.op {
+            Op::Line(line) if i.block == 0 && pc > first => Some((pc, line)),
+            _ => None,
+        });
+        let (pcs, lines): (Vec<u32>, Vec<u32>) = plain.unzip();
+        let (index, mut hits) = (Index::new(program, &lines), vec![(0, 0); lines.len()]);
+        for (at, text) in self.window.lines.iter().enumerate() {
+            let candidates = index.candidates(text);
+            for &candidate in candidates.iter().filter(|_| candidates.len() <= 64) {
+                if self.matcher.fits(lines[candidate as usize], text) {
+                    hits[candidate as usize] = (hits[candidate as usize].0 + 1, at);
+                }
+            }
+        }
+        let unique = pcs.into_iter().zip(hits).filter(|(_, hit)| hit.0 == 1);
+        super::rising(&unique.map(|(pc, hit)| (pc, hit.1)).collect::<Vec<_>>())
+    }
+
+    /// Records the steps toward the goal. Returns where they end, and whether that is the goal.
+    fn advance(&mut self, states: &[State], at: usize, goal: (u32, usize)) -> (State, usize, bool) {
+        let root = |state: &State| Node {
+            state: state.clone(),
+            at,
+            cost: 0,
+            is_fresh: false,
+            parent: 0,
+            edge: Edge::Free,
+        };
+        let mut nodes: Vec<_> = states.iter().rev().map(root).collect();
+        let mut heap: BinaryHeap<_> = (0..nodes.len()).map(|id| (Reverse(0), id)).collect();
+        let is_open = !self.window.is_complete && goal.1 == self.window.lines.len();
+        let (mut seen, mut work, mut found) = (FxHashSet::default(), 0, None);
+        while let Some((_, id)) = heap.pop().filter(|_| work + nodes.len() < BUDGET + states.len())
+        {
+            let node = Node { parent: id, ..nodes[id].clone() };
+            if node.at == goal.1 && (is_open || node.state.pc == goal.0) {
+                found = Some(id);
+                break;
+            }
+            if node.state.pc <= goal.0 && seen.insert((node.state.clone(), node.at, node.is_fresh))
+            {
+                let before = nodes.len();
+                work += self.expand(&node, goal, &mut nodes);
+                heap.extend((before..nodes.len()).map(|id| (Reverse(nodes[id].cost), id)));
+            }
+        }
+        let score = |&id: &usize| {
+            let Node { state, at: reached, cost, .. } = &nodes[id];
+            let skew = (goal.0.saturating_sub(state.pc) as usize).abs_diff(goal.1 - reached);
+            let progress = 8 * (state.pc as usize + reached) as i64 - (cost + skew) as i64;
+            ((*reached, state.pc) > (at, states[0].pc) && state.pc <= goal.0, progress)
+        };
+        let last = found.or_else(|| (0..nodes.len()).max_by_key(score)).unwrap_or(0);
+        let back = |&id: &usize| (id >= states.len()).then(|| nodes[id].parent);
+        let path: Vec<_> = std::iter::successors(Some(last), back).collect();
+        for pair in path.windows(2).rev() {
+            let (to, from) = (&nodes[pair[0]], &nodes[pair[1]]);
+            let (pc, at) = (from.state.pc, from.at);
+            match to.edge {
+                Edge::Free => {}
+                Edge::Step(event, line) => self.steps.push(Step { event, pc, line, at }),
+                Edge::Run => self.steps.extend((pc..).zip(at..to.at).map(|(pc, at)| {
+                    let line =
+                        if let Op::Line(line) = self.matcher.program.op(pc) { line } else { NONE };
+                    Step { event: Event::Matched, pc, line, at }
+                })),
+                Edge::Block => drop(self.pair(from, to.at, true)),
+            }
+        }
+        (nodes[last].state.clone(), nodes[last].at, found.is_some() || !score(&last).0)
+    }
+
+    /// Adds the node's successors, the preferred one last, and returns the further work done.
+    fn expand(&mut self, node: &Node, goal: (u32, usize), nodes: &mut Vec<Node>) -> usize {
+        let (program, pc, at) = (self.matcher.program, node.state.pc, node.at);
+        let (block, lines) = (program.block_at(pc), &self.window.lines[..goal.1]);
+        let to = |pc, reached, cost, edge| {
+            let (is_fresh, cost) = (node.is_fresh && reached == at, node.cost + cost);
+            let mut next = Node { at: reached, cost, edge, is_fresh, ..node.clone() };
+            next.state.pc = pc;
+            next.state.live.prune(program, pc);
+            next
+        };
+        let mut length = 0;
+        while let (Op::Line(line), Some(text)) =
+            (program.op(pc + length), lines.get(at + length as usize))
+            && pc + length < goal.0
+            && !program.line(line).feeds
+            && self.matcher.matches(line, text, &node.state.live).unwrap_or(false)
+        {
+            length += 1;
+        }
+        if length > 0 {
+            nodes.push(to(pc + length, at + length as usize, 0, Edge::Run));
+            return length as usize / 8;
+        }
+        let (op, text) = (program.op(pc), lines.get(at));
+        if text.is_some() && !matches!(op, Op::Head | Op::Unordered | Op::Skip { .. }) {
+            let cost = EDIT + usize::from(block.repeats && op != Op::Enter);
+            nodes.push(to(pc, at + 1, cost, Edge::Step(Event::Extra, NONE)));
+        }
+        match op {
+            Op::Line(line) | Op::Optional(line) | Op::Star(line) => {
+                let (cost, event) =
+                    if op == Op::Line(line) { (EDIT, Event::Missing) } else { (0, Event::Passed) };
+                nodes.push(to(pc + 1, at, cost, Edge::Step(event, line)));
+                if let Some(text) = text.filter(|text| self.matcher.fits(line, text)) {
+                    let holds = self.matcher.matches(line, text, &node.state.live).unwrap_or(false);
+                    let (cost, event) =
+                        if holds { (0, Event::Matched) } else { (FAILED, Event::Failed) };
+                    let next = pc + u32::from(op != Op::Star(line));
+                    let mut next = to(next, at + 1, cost, Edge::Step(event, line));
+                    next.state.live.absorb(program, &self.matcher.taken);
+                    nodes.push(next);
+                }
+            }
+            Op::Skip { .. } => {
+                nodes.extend(text.map(|_| to(pc, at + 1, 0, Edge::Step(Event::Matched, NONE))));
+                nodes.push(to(pc + 1, at, 0, Edge::Free));
+            }
+            Op::Enter => {
+                let mut next = to(pc + 1, at, 0, Edge::Free);
+                next.state.rounds.extend(block.unordered.is_none().then_some(0));
+                nodes.push(next);
+            }
+            Op::Head => {
+                let rounds = node.state.rounds.last().copied().unwrap_or(0);
+                let cost = COUNT * usize::from(rounds < block.min);
+                let mut leaving = to(block.exit, at, cost, Edge::Step(Event::Left, NONE));
+                leaving.state.rounds.pop();
+                let cost = COUNT * usize::from(rounds == block.max);
+                let mut again = to(pc + 1, at, cost, Edge::Step(Event::Round, NONE));
+                let most = if block.max == NONE { block.min } else { block.max + 1 };
+                again.state.rounds.clone_from(&leaving.state.rounds);
+                again.state.rounds.push((rounds + 1).min(most));
+                nodes.extend([leaving, Node { is_fresh: true, ..again }]);
+            }
+            Op::Again if !node.is_fresh => nodes.push(to(block.head, at, 0, Edge::Free)),
+            Op::Unordered => {
+                let costs = self.pair(node, goal.1, false).unwrap_or_default();
+                let least = costs.iter().min().copied().unwrap_or(0);
+                let ends = (at..).zip(&costs).filter(|(_, cost)| **cost <= least + 4 * EDIT);
+                nodes.extend(ends.map(|(end, &cost)| to(pc + 1, end, cost, Edge::Block)));
+                return costs.len();
+            }
+            Op::Again | Op::End => {}
+        }
+        0
+    }
+
+    /// The cost of ending an unordered block after each number of lines, or else its steps.
+    fn pair(&mut self, node: &Node, end: usize, records: bool) -> Option<Vec<usize>> {
+        let (program, pc) = (self.matcher.program, node.state.pc);
+        let block = program.block_at(pc).unordered.as_deref()?;
+        let is_resumed = node.at == 0 && self.window.states.iter().any(|state| state.pc == pc);
+        let required = if is_resumed { 0 } else { block.groups.iter().map(|g| g.min).sum::<u32>() };
+        let (mut pairing, mut extra, mut streak) = (Pairing::new(block), Vec::new(), 0);
+        let (mut costs, mut steps) = (vec![EDIT * required as usize], Vec::new());
+        let step = |event, line, at| Step { event, pc, line, at };
+        for at in node.at..end {
+            let line = (at, self.window.lines[at]);
+            let row = Row::new(&mut self.matcher, block, line, &node.state.live, true);
+            streak = match row.map_or(Placed::No, |row| pairing.add(block, &row)) {
+                Placed::No => {
+                    extra.push(step(Event::Extra, NONE, at));
+                    streak + 1
+                }
+                Placed::Held => 0,
+                Placed::Spilled(group, row) => {
+                    let line = block.groups.get(group as usize).map_or(NONE, |group| group.line());
+                    steps.push(step(Event::Matched, line, row.number));
+                    0
+                }
+            };
+            let missing = required.saturating_sub(pairing.filled) as usize;
+            costs.push(EDIT * missing + (EDIT - 1) * extra.len());
+            if streak > 32 && !records {
+                break;
+            }
+        }
+        if records {
+            self.steps.append(&mut steps);
+            for (group, rows) in block.groups.iter().zip(&pairing.held) {
+                let mut members = group.members.clone();
+                members.sort_by_key(|member| !member.1);
+                for (position, (line, is_required)) in members.into_iter().enumerate() {
+                    match rows.get(position) {
+                        Some(row) => self.steps.push(step(Event::Matched, line, row.number)),
+                        None if is_required && !is_resumed => {
+                            steps.push(step(Event::Missing, line, end))
+                        }
+                        None => {}
+                    }
+                }
+                steps.extend(
+                    (group.max > group.min).then(|| step(Event::Passed, group.line(), end)),
+                );
+            }
+            self.steps.extend(steps.into_iter().chain(extra));
+        }
+        Some(costs)
+    }
+}

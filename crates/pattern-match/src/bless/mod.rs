@@ -1,0 +1,226 @@
+//! Edits a pattern until it matches: first the text of changed lines, then which lines there are.
+
+mod mend;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use self::mend::mend;
+use crate::{
+    DifferenceKind, Error, ErrorKind,
+    align::{Event, Step, Window, align, likeness},
+    input,
+    line::Matcher,
+    parse::compile,
+    program::{NONE, Op, Program},
+    report,
+    writer::Writer,
+};
+
+/// What becomes of one line of the source.
+#[derive(Default)]
+struct Edit {
+    before: Vec<String>,
+    /// `None` keeps the line.
+    lines: Option<Vec<String>>,
+    after: Vec<String>,
+}
+
+/// By where each line starts.
+type Edits = BTreeMap<u32, Edit>;
+
+pub fn bless(original: &Program, output: &[u8]) -> Result<String, Error> {
+    let window = Window::whole(output);
+    let (mut edited, mut first_mismatch) = (None, None);
+    let mut why = "no small edit makes the pattern match";
+    for round in 0..6 {
+        let program = edited.as_ref().unwrap_or(original);
+        let Err(stop) = input::run(program, output)? else { return Ok(program.source.clone()) };
+        let steps = align(program, &window);
+        let mismatch = report::mismatch(program, &window, &steps, stop);
+        let is_check = |kind| matches!(kind, DifferenceKind::Check | DifferenceKind::Forbidden);
+        let has_failed = mismatch.differences().iter().any(|difference| is_check(difference.kind));
+        first_mismatch.get_or_insert(mismatch);
+        let mut plan = Plan::new(program, &window, &steps);
+        let reworded = Some(plan.reword()).filter(|edits| round < 2 && !edits.is_empty());
+        let Some(edits) = reworded.or_else(|| plan.restructure()).filter(|_| !has_failed) else {
+            why = "that would drop a check or pass one that fails";
+            break;
+        };
+        match compile(&program.name, &apply(&program.source, edits), program.config.clone()) {
+            Ok(program) => edited = Some(program),
+            Err(_) => break,
+        }
+    }
+    let mismatch = first_mismatch.expect("the first round found a mismatch");
+    let report = format!("{mismatch}\n\nerror: cannot bless {}: {why}", original.name);
+    Err(Error::new(ErrorKind::Refused, report).with_differences(mismatch.differences().to_vec()))
+}
+
+fn apply(source: &str, edits: Edits) -> String {
+    let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
+    let (mut result, mut done) = (String::new(), 0);
+    for (start, edit) in edits {
+        result += &source[done..start as usize];
+        if !result.trim_start_matches('\u{feff}').is_empty() && !result.ends_with('\n') {
+            result += newline;
+        }
+        let old = source[start as usize..].split_inclusive('\n').next();
+        done = start as usize + old.map_or(0, str::len);
+        let kept = || old.iter().flat_map(|old| old.lines()).map(str::to_owned).collect();
+        for line in [edit.before, edit.lines.unwrap_or_else(kept), edit.after].concat() {
+            result.extend([&line, newline]);
+        }
+    }
+    result + &source[done..]
+}
+
+struct Plan<'a> {
+    program: &'a Program,
+    matcher: Matcher<'a>,
+    texts: &'a [&'a [u8]],
+    steps: &'a [Step],
+    /// For each pattern line, whether anything matched it.
+    is_used: Vec<bool>,
+    /// Lines that the output lacks where they stand.
+    lost: Vec<u32>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(program: &'a Program, window: &'a Window<'a>, steps: &'a [Step]) -> Self {
+        let (mut is_used, mut lost) = (vec![false; program.lines.len()], Vec::new());
+        for step in steps.iter().filter(|step| step.line != NONE) {
+            is_used[step.line as usize] |= step.event == Event::Matched;
+            lost.extend(
+                matches!(step.event, Event::Missing | Event::Replaced).then_some(step.line),
+            );
+        }
+        lost.sort_unstable();
+        lost.dedup();
+        Self { program, matcher: Matcher::new(program), texts: &window.lines, steps, is_used, lost }
+    }
+
+    fn extras(&self) -> impl Iterator<Item = &'a Step> + use<'a> {
+        self.steps.iter().filter(|step| step.event == Event::Extra)
+    }
+
+    /// The lost line that has moved to this text.
+    fn moved(&mut self, text: &[u8]) -> Option<u32> {
+        self.lost.iter().copied().take(2000).find(|&line| self.matcher.fits(line, text))
+    }
+
+    fn prefix(&self, line: u32) -> &'a str {
+        let line = self.program.line(line);
+        &self.program.source[line.start as usize..line.body.0 as usize]
+    }
+
+    /// Mends each unused line whose stand-ins all ask for the same edit.
+    fn reword(&mut self) -> Edits {
+        let mut mended = BTreeMap::new();
+        for step in self.extras().filter(|step| step.line != NONE) {
+            let text = self.texts[step.at];
+            if let Some(line) = self.moved(text) {
+                mended.extend([(line, None), (step.line, None)]);
+            } else if !self.is_used[step.line as usize] {
+                let body = mend(self.program, step.line, text);
+                let agreed = mended.entry(step.line).or_insert_with(|| body.clone());
+                agreed.take_if(|agreed| Some(&*agreed) != body.as_ref());
+            }
+        }
+        let edits = mended.into_iter().filter_map(|(line, body)| {
+            let prefix = self.prefix(line).trim_end();
+            let text = if prefix.is_empty() { body? } else { format!("{prefix} {}", body?) };
+            Some((
+                self.program.line(line).start,
+                Edit { lines: Some(vec![text]), ..Edit::default() },
+            ))
+        });
+        edits.collect()
+    }
+
+    /// The pattern for an extra line, or `None` if it would slip past a check.
+    fn body(&mut self, step: &Step) -> Option<String> {
+        let (program, text) = (self.program, self.texts[step.at]);
+        let is_single = |line| {
+            program.items(line).iter().filter_map(|i| program.store(i)).any(|s| !s.is_vector)
+        };
+        if let Some(line) = self.moved(text) {
+            return Some(program.body(line).to_owned());
+        }
+        let mut checked = self.lost.iter().filter(|&&line| program.line(line).checks);
+        if checked.any(|&line| line != step.line && likeness(&mut self.matcher, line, text) >= 0.4)
+        {
+            return None;
+        }
+        match program.lines.get(step.line as usize) {
+            Some(_) if !is_single(step.line) => mend(program, step.line, text),
+            Some(line) if line.checks => None,
+            _ => Some(Writer::new(program.config.escape()).literal(text).finish()),
+        }
+    }
+
+    fn restructure(&mut self) -> Option<Edits> {
+        let (program, escape) = (self.program, self.program.config.escape());
+        let mut edits = Edits::new();
+        let is_extra = |step: &Step| step.event == Event::Extra;
+        let is_lost = |step: &Step| matches!(step.event, Event::Missing);
+        for hunk in self.steps.split(|step| step.event == Event::Matched) {
+            let mut checked = hunk.iter().filter(|s| is_lost(s) && program.line(s.line).checks);
+            if hunk.iter().any(|s| is_extra(s) && s.line == NONE) && checked.next().is_some() {
+                return None;
+            }
+        }
+        let (mut previous, mut added) = (None, FxHashMap::default());
+        let mut runs = self.steps.chunk_by(|a, b| (a.event, a.pc) == (b.event, b.pc)).peekable();
+        while let Some(run) = runs.next() {
+            let (pc, before) = (run[0].pc, previous.replace(run[0]));
+            if !is_extra(&run[0]) {
+                continue;
+            }
+            let (op, block) = (program.op(pc), program.block_at(pc));
+            let repeats = program.blocks[if op == Op::Enter {
+                block.parent
+            } else {
+                program.code[pc as usize].block
+            } as usize]
+                .repeats;
+            let prefix = if repeats { format!("{escape}? ") } else { String::new() };
+            let lines = run.iter().map(|step| Some(prefix.clone() + &self.body(step)?));
+            let lines = lines.collect::<Option<Vec<_>>>()?;
+            let edit = edits.entry(program.code[pc as usize].start).or_default();
+            let is_on = |step: Option<Step>| {
+                step.is_some_and(|s| s.event == Event::Matched && op == Op::Star(s.line))
+            };
+            if let (Op::Star(line), true) = (op, is_on(before)) {
+                edit.after.extend(lines);
+                let goes_on = is_on(runs.peek().map(|run| run[0]));
+                edit.after.extend(goes_on.then(|| format!("{escape}* {}", program.body(line))));
+            } else if added.insert((pc, lines.clone()), ()).is_none() {
+                edit.before.extend(lines);
+            }
+        }
+        for &line in &self.lost {
+            let sign = if self.prefix(line).is_empty() { '?' } else { '*' };
+            let optional = format!("{escape}{sign} {}", program.body(line));
+            let lines = self.is_used[line as usize].then_some(optional).into_iter().collect();
+            edits.entry(program.line(line).start).or_default().lines = Some(lines);
+        }
+        let mut ranges = BTreeMap::new();
+        for (step, count) in report::wrong_counts(program, self.steps) {
+            let block = program.block_at(step.pc);
+            let range = ranges.entry(block.source.0).or_insert((block.min, block.max));
+            let is_exact = block.min == block.max
+                && count > 0
+                && !program.blocks[block.parent as usize].repeats;
+            *range =
+                if is_exact { (count, count) } else { (range.0.min(count), range.1.max(count)) };
+        }
+        for (start, (min, max)) in ranges {
+            let max = if max == NONE { "*".into() } else { max.to_string() };
+            edits.entry(start).or_default().lines =
+                Some(vec![format!("{escape}(repeat {min} {max})")]);
+        }
+        Some(edits)
+    }
+}

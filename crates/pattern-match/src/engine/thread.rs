@@ -1,0 +1,65 @@
+//! One reading of the pattern so far.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::pairing::Pairing;
+use crate::{Value, live::Live};
+
+/// Where a reading stands in the pattern.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct State {
+    pub pc: u32,
+    /// The rounds made by each open repeat.
+    pub rounds: SmallVec<[u32; 2]>,
+    pub live: Live,
+}
+
+#[derive(Clone, Default)]
+pub struct Thread {
+    pub state: State,
+    /// For each open block with a late `never`, its first suspect. Then, in an unordered block,
+    /// the lines taken by each feeding group, and the lines awaited before pairing.
+    pub marks: SmallVec<[u32; 2]>,
+    pub pairing: Option<Rc<Pairing>>,
+    pub log: Log,
+    /// Whether the innermost round has yet to take a line.
+    pub is_fresh: bool,
+}
+
+/// An output line's number, a slot and a value.
+type Entry = (usize, u32, Value);
+
+/// Captures made while there were rival readings, which share its front.
+#[derive(Clone, Default)]
+pub struct Log(Option<Rc<(Vec<Entry>, Log)>>);
+
+impl Log {
+    pub fn record(&mut self, number: usize, taken: &[(u32, Value)]) {
+        let entries = taken.iter().map(|(slot, value)| (number, *slot, value.clone()));
+        match self.0.as_mut().and_then(Rc::get_mut) {
+            _ if taken.is_empty() => {}
+            Some(chunk) => chunk.0.extend(entries),
+            None => self.0 = Some(Rc::new((entries.collect(), std::mem::take(self)))),
+        }
+    }
+
+    /// Empties the log, in the order of the output.
+    pub fn take(&mut self) -> Vec<Entry> {
+        let chunks: Vec<_> = std::iter::successors(self.0.as_ref(), |c| c.1.0.as_ref()).collect();
+        let mut entries: Vec<_> = chunks.iter().rev().flat_map(|c| c.0.iter().cloned()).collect();
+        entries.sort_by_key(|entry| entry.0);
+        *self = Self::default();
+        entries
+    }
+}
+
+// A loop, as the chain may be too long for the stack.
+impl Drop for Log {
+    fn drop(&mut self) {
+        while let Some(mut chunk) = self.0.take().and_then(Rc::into_inner) {
+            self.0 = chunk.1.0.take();
+        }
+    }
+}

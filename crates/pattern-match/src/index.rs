@@ -1,0 +1,108 @@
+//! Finds the few pattern lines that an output line could match, without trying them all.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use crate::{program::Program, scan::Kind};
+
+pub type Candidates = SmallVec<[u32; 4]>;
+
+/// Files each line under its rarest key: a whole word of its literals, or its first or last literal.
+#[derive(Default)]
+pub struct Index {
+    by_key: FxHashMap<u64, Candidates>,
+    prefix_lengths: Vec<usize>,
+    suffix_lengths: Vec<usize>,
+    keyless: Candidates,
+}
+
+#[derive(Clone, Copy, Hash)]
+enum Key<'a> {
+    Word(&'a [u8]),
+    Prefix(&'a [u8]),
+    Suffix(&'a [u8]),
+}
+
+pub fn hash(value: impl std::hash::Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
+}
+
+pub fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    text.split(|byte| !byte.is_ascii_alphanumeric())
+}
+
+fn keys<'a>(program: &'a Program, line: u32, mut visit: impl FnMut(Key<'a>)) {
+    for (position, item) in program.items(line).iter().enumerate() {
+        let literal = program.literal(item);
+        let mut whole = words(literal);
+        // A word that touches a placeholder may be longer in the output.
+        if position > 0 {
+            whole.next();
+        } else if !literal.is_empty() {
+            visit(Key::Prefix(literal));
+        }
+        if item.hole.kind != Kind::End {
+            whole.next_back();
+        } else if !literal.is_empty() {
+            visit(Key::Suffix(literal));
+        }
+        whole.filter(|word| !word.is_empty()).for_each(|word| visit(Key::Word(word)));
+    }
+}
+
+impl Index {
+    pub fn new(program: &Program, lines: &[u32]) -> Self {
+        let mut index = Self::default();
+        if lines.len() <= 8 {
+            index.keyless.extend(0..lines.len() as u32);
+            return index;
+        }
+        let mut uses = FxHashMap::<u64, u32>::default();
+        for &line in lines {
+            keys(program, line, |key| *uses.entry(hash(key)).or_default() += 1);
+        }
+        for (position, &line) in (0..).zip(lines) {
+            let mut rarest = None;
+            keys(program, line, |key| {
+                let rank = (uses[&hash(key)], !matches!(key, Key::Word(_)));
+                if rarest.is_none_or(|(best, _)| rank < best) {
+                    rarest = Some((rank, key));
+                }
+            });
+            let Some((_, key)) = rarest else {
+                index.keyless.push(position);
+                continue;
+            };
+            index.by_key.entry(hash(key)).or_default().push(position);
+            match key {
+                Key::Word(_) => {}
+                Key::Prefix(text) => index.prefix_lengths.push(text.len()),
+                Key::Suffix(text) => index.suffix_lengths.push(text.len()),
+            }
+        }
+        for lengths in [&mut index.prefix_lengths, &mut index.suffix_lengths] {
+            lengths.sort_unstable();
+            lengths.dedup();
+        }
+        index
+    }
+
+    /// Positions in the list that it was made from, in order.
+    pub fn candidates(&self, text: &[u8]) -> Candidates {
+        let mut found = self.keyless.clone();
+        if self.by_key.is_empty() {
+            return found;
+        }
+        let prefixes = self.prefix_lengths.iter().map_while(|&n| text.get(..n));
+        let starts = self.suffix_lengths.iter().map_while(|&n| text.len().checked_sub(n));
+        let keys = (words(text).filter(|word| !word.is_empty()).map(Key::Word))
+            .chain(prefixes.map(Key::Prefix))
+            .chain(starts.map(|start| Key::Suffix(&text[start..])));
+        found.extend(keys.filter_map(|key| self.by_key.get(&hash(key))).flatten().copied());
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}

@@ -1,0 +1,137 @@
+//! Checks a program's output against a pattern with typed captures and predicates.
+//!
+//! A pattern is the expected text, with placeholders where it varies:
+//!
+//! ```
+//! use pattern_match::Pattern;
+//!
+//! let pattern = Pattern::new("%+ [%f[+ times]] block at %p{zero? (remainder this 8)}\ndone")?;
+//! let captures = pattern.matches("[0.5] block at 0x1d34e98\n[0.75] block at 0x20\ndone\n")?;
+//! assert_eq!(captures["times"].as_slice().unwrap().len(), 2);
+//! # Ok::<(), pattern_match::Error>(())
+//! ```
+
+#![deny(missing_docs)]
+
+mod align;
+mod bless;
+mod config;
+mod engine;
+mod error;
+mod file;
+mod index;
+mod input;
+#[cfg(feature = "js")]
+mod js;
+mod line;
+mod live;
+mod parse;
+mod program;
+mod report;
+mod scan;
+mod scheme;
+#[cfg(feature = "serde")]
+mod serde_support;
+mod value;
+mod writer;
+
+use std::{
+    borrow::Cow,
+    fmt,
+    io::{self, Read},
+    path::Path,
+    process::{Command, Stdio},
+    sync::Arc,
+};
+
+pub use crate::{
+    config::{Config, Function, Options, Placeholder},
+    error::{Error, ErrorKind},
+    file::{bless_file, check_file},
+    report::{Difference, DifferenceKind},
+    value::{Captures, Value},
+};
+
+/// A compiled pattern. Threads can share it, and clones are cheap.
+#[derive(Clone)]
+pub struct Pattern(Arc<program::Program>);
+
+impl Pattern {
+    /// Compiles a pattern in the standard language.
+    pub fn new(source: &str) -> Result<Self, Error> {
+        Self::with_config(source, Options::default())
+    }
+
+    /// Compiles a pattern in a language of your own.
+    pub fn with_config(source: &str, config: impl Config) -> Result<Self, Error> {
+        Self::named("pattern", source, config)
+    }
+
+    /// Compiles a pattern that reports call `name`.
+    pub fn named(name: &str, source: &str, config: impl Config) -> Result<Self, Error> {
+        parse::compile(name, source, Arc::new(config)).map(|program| Self(Arc::new(program)))
+    }
+
+    /// Reads and compiles a UTF-8 file.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let name = path.as_ref().to_string_lossy();
+        let source =
+            std::fs::read_to_string(&path).map_err(|e| Error::io(format!("read {name}"), &e))?;
+        Self::named(&name, &source, Options::default())
+    }
+
+    /// The text that it was compiled from.
+    pub fn source(&self) -> &str {
+        &self.0.source
+    }
+
+    fn clean<'a>(&self, output: &'a [u8]) -> Cow<'a, [u8]> {
+        input::clean(output, true, self.0.config.strip_ansi())
+    }
+
+    /// Matches the whole of a string or of bytes. A mismatch is an error that holds the report.
+    pub fn matches(&self, output: impl AsRef<[u8]>) -> Result<Captures, Error> {
+        let output = self.clean(output.as_ref());
+        let outcome = input::run(&self.0, &output)?;
+        outcome.map_err(|stop| input::mismatch(&self.0, &align::Window::whole(&output), stop))
+    }
+
+    /// Says whether the output matches, and makes no report.
+    pub fn is_match(&self, output: impl AsRef<[u8]>) -> Result<bool, Error> {
+        Ok(input::run(&self.0, &self.clean(output.as_ref()))?.is_ok())
+    }
+
+    /// Matches a stream in constant memory, captures aside. A report covers the few megabytes
+    /// around the line where matching stopped, and the rest is left unread.
+    pub fn match_reader(&self, mut reader: impl Read) -> Result<Captures, Error> {
+        input::stream(&self.0, &mut reader as &mut dyn Read)
+    }
+
+    /// Runs a command and matches its standard output. The command must also succeed.
+    pub fn match_command(&self, command: &mut Command) -> Result<Captures, Error> {
+        let name = command.get_program().to_string_lossy().into_owned();
+        let failure = |error| Error::io(format_args!("run {name}"), &error);
+        let mut child = command.stdout(Stdio::piped()).spawn().map_err(failure)?;
+        let mut stdout = child.stdout.take().expect("it is piped");
+        let outcome = self.match_reader(&mut stdout);
+        if stdout.read(&mut [0]).is_ok_and(|count| count > 0) {
+            // The verdict is in, and the command may never end.
+            let _: io::Result<()> = child.kill();
+        }
+        let (status, captures) = (child.wait().map_err(failure)?, outcome?);
+        let report = format!("error: the output matches, but {name} failed ({status})");
+        if status.success() { Ok(captures) } else { Err(Error::new(ErrorKind::Command, report)) }
+    }
+
+    /// The pattern's text, with the smallest edit that makes it match. It keeps every placeholder
+    /// that still fits, and refuses to get round a failed check or a forbidden line.
+    pub fn bless(&self, output: impl AsRef<[u8]>) -> Result<String, Error> {
+        bless::bless(&self.0, &self.clean(output.as_ref()))
+    }
+}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pattern").field(&self.0.name).finish()
+    }
+}

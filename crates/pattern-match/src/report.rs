@@ -1,0 +1,231 @@
+//! Turns an alignment into differences, and those into text.
+
+use std::fmt::Write;
+
+use crate::{
+    Error, ErrorKind,
+    align::{Event, Step, Window},
+    line::Matcher,
+    live::{Live, Scope},
+    program::{NONE, Program},
+    scan::Kind,
+};
+
+const MAX_SHOWN: usize = 50;
+
+/// A place where the output departs from the pattern. Lines and columns count from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// Its sort.
+    pub kind: DifferenceKind,
+    /// The line of the pattern. For an extra line, the one that it comes before.
+    pub pattern_line: usize,
+    /// The line of the output. For a missing line, the one that it should come before.
+    pub output_line: usize,
+    /// The column of the output, in characters.
+    pub column: usize,
+    /// What was expected and found, or the predicate and its values.
+    pub message: String,
+}
+
+/// The sort of a [`Difference`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DifferenceKind {
+    /// The line's text is not as expected.
+    Changed,
+    /// A predicate or a `[= name]` does not hold.
+    Check,
+    /// The output lacks a line.
+    Missing,
+    /// The output has a line too many.
+    Extra,
+    /// The line matches a `%(never)`.
+    Forbidden,
+    /// A block repeats too few or too many times.
+    Count,
+}
+
+fn printable(text: &[u8]) -> String {
+    let mut shown = String::new();
+    for chunk in text.utf8_chunks() {
+        for c in chunk.valid().chars() {
+            if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
+        }
+        shown.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    shown
+}
+
+/// The text around a byte, made printable, and the characters before that byte.
+pub fn excerpt(text: &[u8], at: usize) -> (String, usize) {
+    let (start, end) = (at.saturating_sub(120), text.len().min(at + 160));
+    let dots = |is_cut| if is_cut { "…" } else { "" };
+    let front = format!("{}{}", dots(start > 0), printable(&text[start..at]));
+    (
+        format!("{front}{}{}", printable(&text[at..end]), dots(end < text.len())),
+        front.chars().count(),
+    )
+}
+
+fn quote(text: &[u8]) -> String {
+    match text.len() {
+        0 => "the end of the line".into(),
+        1..=24 => format!("`{}`", printable(text)),
+        _ => format!("`{}…`", printable(&text[..20])),
+    }
+}
+
+/// Why a line does not match: the sort, the byte of the text, and the words.
+fn explain(
+    m: &mut Matcher<'_>,
+    line: u32,
+    text: &[u8],
+    live: &Live,
+) -> (DifferenceKind, usize, String) {
+    let (program, items) = (m.program, m.program.items(line));
+    if !m.search(line, text, None, None).unwrap_or(false) {
+        let (index, agreed, at) = m.furthest;
+        let (item, rest) = (&items[index], &program.literal(&items[index])[agreed..]);
+        let wanted = match item.hole.kind {
+            kind if rest.is_empty() && kind != Kind::End => {
+                let next = program.literal(&items[index + 1]);
+                let then =
+                    if kind.is_run() { format!(", then {}", quote(next)) } else { "".into() };
+                format!("{} (`{}`){then}", kind.description(), program.text(item.source))
+            }
+            _ => quote(rest),
+        };
+        return (
+            DifferenceKind::Changed,
+            at,
+            format!("expected {wanted}, found {}", quote(&text[at..])),
+        );
+    }
+    let (index, start, end) = match m.failing_check(line, text, live) {
+        Ok(Some(span)) => span,
+        Ok(None) => return (DifferenceKind::Extra, 0, "unexpected line".into()),
+        Err(fault) => return (DifferenceKind::Check, 0, fault.message().into()),
+    };
+    let (item, scope) = (&items[index], Scope { program, live, taken: &m.taken });
+    let mut message = format!("`{}` does not hold", program.text(item.source));
+    message.extend(m.value(item, text, start, end).map(|this| format!(": this = {this}")));
+    for &slot in program.action(item).iter().flat_map(|action| &action.reads) {
+        let value = scope.get(slot).map_or("nothing".into(), |held| held.to_value().to_string());
+        let _ = write!(message, ", {} = {value}", program.slots[slot as usize].name);
+    }
+    (DifferenceKind::Check, start, message)
+}
+
+/// The number of rounds of each repeat that ends with a wrong count, by its `Left` step.
+pub fn wrong_counts(program: &Program, steps: &[Step]) -> Vec<(Step, u32)> {
+    let (mut rounds, mut wrong) = (vec![0; program.blocks.len()], Vec::new());
+    for step in steps.iter().filter(|step| matches!(step.event, Event::Round | Event::Left)) {
+        let block = program.block_at(step.pc);
+        let count = &mut rounds[program.code[step.pc as usize].block as usize];
+        if step.event == Event::Left && !(block.min..=block.max).contains(count) {
+            wrong.push((*step, *count));
+        }
+        *count = if step.event == Event::Round { *count + 1 } else { 0 };
+    }
+    wrong
+}
+
+/// `stop` is the output line at which the matcher gave up.
+pub fn mismatch(program: &Program, window: &Window<'_>, steps: &[Step], stop: usize) -> Error {
+    use DifferenceKind as Sort;
+    let (mut matcher, mut live) = (Matcher::new(program), window.states[0].live.clone());
+    matcher.is_lenient = true;
+    // The output line, the place in the source, and the sort, byte and words.
+    let mut found = Vec::new();
+    for &Step { event, pc, line, at } in steps {
+        let start =
+            program.lines.get(line as usize).map_or(program.code[pc as usize].start, |l| l.start);
+        match event {
+            Event::Missing => found.push((at, start, (Sort::Missing, 0, "missing line".into()))),
+            Event::Extra if line == NONE => {
+                found.push((at, start, (Sort::Extra, 0, "unexpected line".into())))
+            }
+            Event::Extra | Event::Failed => {
+                found.push((at, start, explain(&mut matcher, line, window.lines[at], &live)));
+            }
+            Event::Matched if line != NONE && program.line(line).feeds => {
+                let _ = matcher.matches(line, window.lines[at], &live);
+                live.absorb(program, &matcher.taken);
+            }
+            _ => {}
+        }
+    }
+    matcher.is_lenient = false;
+    for step in
+        steps.iter().filter(|s| matches!(s.event, Event::Matched | Event::Failed | Event::Extra))
+    {
+        let mut nevers =
+            program.blocks_around(step.pc).flat_map(|b| b.never.iter().chain(&b.never_later));
+        let text = window.lines[step.at];
+        if let Some(&line) =
+            nevers.find(|&&line| matcher.matches(line, text, &live).unwrap_or(true))
+        {
+            found.push((
+                step.at,
+                program.line(line).start,
+                (Sort::Forbidden, 0, "forbidden line".into()),
+            ));
+        }
+    }
+    for (step, count) in wrong_counts(program, steps).into_iter().filter(|_| window.first == 0) {
+        let why = (Sort::Count, 0, format!("the block occurs {count} times"));
+        found.push((step.at, program.block_at(step.pc).source.0, why));
+    }
+    if found.is_empty() {
+        let why = (Sort::Extra, 0, "no reading of the pattern gets past this point".into());
+        found.push((stop - window.first, 0, why));
+    }
+    found.sort_by_key(|one| (one.0, one.2.0 != Sort::Missing, one.2.0 != Sort::Forbidden));
+    found.dedup_by(|b, a| a.0 == b.0 && a.2.0 == Sort::Forbidden && b.2.0 == Sort::Extra);
+    let newlines: Vec<_> = memchr::memchr_iter(b'\n', program.source.as_bytes()).collect();
+    let (name, count) = (&program.name, found.len());
+    let plural = if count == 1 { "" } else { "s" };
+    let mut report = format!("error: the output does not match {name}: {count} difference{plural}");
+    let mut differences = Vec::new();
+    for (at, start, (kind, byte, message)) in found {
+        let text = window.lines.get(at).filter(|_| !matches!(kind, Sort::Missing | Sort::Count));
+        let pattern_line = newlines.partition_point(|&newline| newline < start as usize) + 1;
+        let column =
+            text.map_or(0, |text| String::from_utf8_lossy(&text[..byte]).chars().count()) + 1;
+        let output_line = window.first + at + 1;
+        if differences.len() < MAX_SHOWN {
+            let _ = write!(
+                report,
+                "\n\n{name}:{pattern_line}, output line {output_line}, column {column}: {message}"
+            );
+            if kind != Sort::Extra {
+                let source = program.source[start as usize..].lines().next().unwrap_or_default();
+                let _ = write!(
+                    report,
+                    "\n  pattern | {}",
+                    excerpt(source.as_bytes(), byte.min(source.len())).0
+                );
+            }
+            if let Some((shown, indent)) = text.map(|text| excerpt(text, byte)) {
+                let _ = write!(report, "\n  output  | {shown}");
+                if matches!(kind, Sort::Changed | Sort::Check) {
+                    let _ = write!(report, "\n          | {:indent$}^", "");
+                }
+            }
+        }
+        differences.push(Difference { kind, pattern_line, output_line, column, message });
+    }
+    if count > MAX_SHOWN {
+        let _ = write!(report, "\n\nand {} more", count - MAX_SHOWN);
+    }
+    if !window.is_complete {
+        let _ = write!(
+            report,
+            "\n\nthe output was read to line {} only",
+            window.first + window.lines.len()
+        );
+    }
+    Error::new(ErrorKind::Mismatch, report).with_differences(differences)
+}

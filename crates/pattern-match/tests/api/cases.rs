@@ -1,0 +1,82 @@
+use pattern_match::{DifferenceKind, ErrorKind, Pattern, assert_pattern};
+
+#[test]
+fn verdicts() {
+    use ErrorKind::{Mismatch, Pattern as Bad, Predicate};
+    let deep = format!("%d{{{}}}", "(".repeat(9999));
+    let (anys, many) = ("%<any>%s".repeat(20) + "!", "a".repeat(3000));
+    for (pattern, output, expected) in [
+        ("sinks 1", "sinks 100", Some(Mismatch)),
+        ("%(unorderd)\n%(end)", "", Some(Bad)),
+        ("%...\nB\nC", "B\nB\nC", None),
+        ("%(unordered)\na%s\nab\n%(end)", "ab\nac", None),
+        ("%<any>.rs", "a.rs.rs", None),
+        ("%(unordered)\n%s\n%s\n%(never) b\n%(end)", "a\nb", Some(Mismatch)),
+        (r"a\nb", "a/nb", Some(Mismatch)),
+        ("%p{zero? (remainder this 8)}", "0xffff888000000001", Some(Mismatch)),
+        ("%f{near? this 1.5 1e-6} %f %f", "1.5000001D+00 nan -inf", None),
+        ("%d{< this 3}%<any>", "25", Some(Mismatch)),
+        ("%<any>%d{= this 5}", "2.5", Some(Mismatch)),
+        ("%d.%d took %f.", "1.2 took 5.", None),
+        ("%s[%d]", "", Some(Bad)),
+        ("\u{feff}%s%[%d] \r\n", "sshd[123] \r\n", None),
+        ("%d[a] %d[a]", "", Some(Bad)),
+        ("%d{zero? this 1}", "", Some(Bad)),
+        (&deep, "", Some(Bad)),
+        (&anys, &many, Some(Mismatch)),
+        ("%d{= (/ 1 this) 1}", "0", Some(Predicate)),
+        ("%u{> (* this this) 1}", "99999999999", Some(Predicate)),
+        ("%d{(lambda (f) (f f)) (lambda (f) (f f))}", "1", Some(Predicate)),
+        ("%+ %d[+ v]\n=%d{= this (fold (lambda (a b) (+ a b)) 0 v)}", "1\n2\n=3", None),
+        ("%...\np %d[p]\n%...\n%(never) k %d[= p]", "k 1\np 1", Some(Mismatch)),
+        ("%<any>[a]%<any>\n%<any>[= a]", "abc\nab", None),
+        ("%<ip>:%u %<time> %<duration> %q", "10.0.0.1:80 12:00:01.5 2m3s \"a b\"", None),
+        #[cfg(feature = "js")]
+        ("%p{(this_ & 7) == 0}", "0xffff888000000001", Some(Mismatch)),
+        #[cfg(feature = "js")]
+        ("%d[a] %p{(this_ & 7) == a}", "0 0x18", None),
+    ] {
+        let outcome = Pattern::new(pattern).and_then(|p| p.match_reader(output.as_bytes()));
+        assert_eq!(outcome.as_ref().err().map(|e| e.kind()), expected, "{pattern}: {outcome:?}");
+    }
+}
+
+#[test]
+fn one_inserted_line_is_the_whole_report_and_the_whole_edit() {
+    let lines = |f: &dyn Fn(usize) -> String| (0..20_000).map(f).collect::<Vec<_>>();
+    let (mut source, mut output) =
+        (lines(&|i| format!("{i} %f\n")), lines(&|i| format!("{i} 1.5\n")));
+    let pattern = Pattern::new(&source.concat()).unwrap();
+    output.insert(10, "new\n".into());
+    source.insert(10, "new\n".into());
+    let error = pattern.matches(output.concat()).unwrap_err();
+    let found: Vec<_> = error.differences().iter().map(|d| (d.kind, d.output_line)).collect();
+    assert_eq!(found, [(DifferenceKind::Extra, 11)]);
+    assert!(pattern.bless(output.concat()).unwrap() == source.concat());
+}
+
+#[test]
+fn bless_keeps_placeholders_and_checks() {
+    let bless = |pattern, output| Pattern::new(pattern).unwrap().bless(output).ok();
+    assert_eq!(
+        bless("a %d[n]{< this 5} ok\r\n", "a 3 fine").unwrap(),
+        "a %d[n]{< this 5} fine\r\n"
+    );
+    assert_eq!(bless("a %d{< this 5} ok", "a 9 fine"), None);
+    assert_eq!(bless("%* t %d{< this 5}", "t 1\nt 9"), None);
+    assert_eq!(bless("%* t %d{< this 5} ok", "t 1 ok\nt 9 okay"), None);
+}
+
+#[test]
+fn captures_are_typed() {
+    let captures = assert_pattern!(b"1\n2\nx\xff", "%* %u[+ n]\n%s[name]");
+    assert_eq!(captures["name"].as_bytes(), Some(&b"x\xff"[..]));
+    #[cfg(feature = "serde")]
+    {
+        #[derive(serde::Deserialize)]
+        struct Run {
+            n: Vec<u8>,
+        }
+        assert_eq!(captures.deserialize::<Run>().unwrap().n, [1, 2]);
+    }
+}
