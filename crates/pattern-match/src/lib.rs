@@ -20,6 +20,7 @@ mod engine;
 mod error;
 mod file;
 mod index;
+mod infer;
 mod input;
 #[cfg(feature = "js")]
 mod js;
@@ -48,6 +49,7 @@ pub use crate::{
     config::{Config, Function, Options, Placeholder},
     error::{Error, ErrorKind},
     file::{bless_file, check_file},
+    infer::infer,
     report::{Difference, DifferenceKind},
     value::{Captures, Value},
 };

@@ -2,6 +2,7 @@
 
 mod natsym;
 mod pairwise;
+mod pattern_match;
 mod propgen;
 mod vvrun;
 
@@ -16,6 +17,7 @@ type Demo = fn() -> Result<()>;
 #[rustfmt::skip]
 const DEMOS: &[(&str, Demo)] = &[
     ("pairwise", pairwise::run),
+    ("pattern-match", pattern_match::run),
     ("vvrun", vvrun::run),
     ("propgen", propgen::run),
     ("natsym", natsym::run),

@@ -80,3 +80,12 @@ fn captures_are_typed() {
         assert_eq!(captures.deserialize::<Run>().unwrap().n, [1, 2]);
     }
 }
+
+#[test]
+fn infer_is_narrow() {
+    let runs =
+        ["[1.5] at 0x10\nup\nleft\nright\nend", "[2.25] at 0x28\nup\nright\nleft\nend\nlate"];
+    let expected = "[%f] at %p\nup\n%(unordered)\nleft\nright\n%(end)\nend\n%? late\n";
+    let text = pattern_match::infer(&runs, Default::default()).unwrap();
+    assert_eq!(text.replace("right\nleft", "left\nright"), expected);
+}

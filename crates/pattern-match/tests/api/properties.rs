@@ -112,3 +112,15 @@ fn mangled_patterns_give_an_error_or_a_verdict() {
         }
     });
 }
+
+#[test]
+fn an_inferred_pattern_matches_every_run() {
+    check(|source| {
+        let runs: Vec<_> = (0..source.draw(1..4)).map(|_| soup(source, TEXT)).collect();
+        let pattern =
+            Pattern::new(&pattern_match::infer(&runs, Default::default()).unwrap()).unwrap();
+        for run in &runs {
+            assert!(pattern.is_match(run).unwrap(), "{runs:?}\n{}", pattern.source());
+        }
+    });
+}
