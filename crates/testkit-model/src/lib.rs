@@ -7,6 +7,7 @@ mod decode;
 mod diagnostic;
 #[cfg(feature = "render")]
 mod render;
+mod replace;
 mod seed;
 mod value;
 
@@ -15,5 +16,6 @@ pub use decode::{DecodeError, decode};
 pub use diagnostic::{Diagnostic, Label, Severity, Source, Span};
 #[cfg(feature = "render")]
 pub use render::Style;
+pub use replace::replace_file;
 pub use seed::Seed;
 pub use value::{Number, Value};

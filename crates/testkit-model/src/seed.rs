@@ -2,7 +2,6 @@ use std::{fmt, num::ParseIntError, str::FromStr};
 
 /// The root of all randomness in a run: the same seed gives the same result on any machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Seed(pub u64);
 
 #[cfg(feature = "streams")]

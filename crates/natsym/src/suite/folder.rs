@@ -1,7 +1,6 @@
 //! A folder of tests, each in a folder of its own.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -25,12 +24,8 @@ struct Manifest {
 
 /// Replaces a file whole or not at all.
 pub fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
-    let directory = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut file =
-        tempfile::Builder::new().make_in(directory, create).map_err(Error::io("write", path))?;
-    file.write_all(text.as_bytes()).map_err(Error::io("write", path))?;
-    file.persist(path).map(drop).map_err(|error| Error::io("write", path)(error.error))
+    testkit_model::replace_file(path, |out| out.write_all(text.as_bytes()))
+        .map_err(Error::io("write", path))
 }
 
 fn as_text(lines: &[String]) -> String {

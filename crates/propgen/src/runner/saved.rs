@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
-use std::{fmt, fs, io, iter, process};
+use std::{fmt, fs, io, iter};
 
 use crate::choice::{Kind, Token};
 
@@ -107,7 +107,5 @@ pub(super) fn save(path: &Path, case: &Case, draws: &[(String, String)]) -> io::
         values.join(", ").chars().filter(|it| !it.is_control()).take(200).collect();
     text += &format!("{case} # {comment}\n");
     fs::create_dir_all(path.with_file_name(""))?;
-    let draft = path.with_extension(format!("{}.tmp", process::id()));
-    fs::write(&draft, text)?;
-    fs::rename(draft, path)
+    testkit_model::replace_file(path, |out| out.write_all(text.as_bytes()))
 }
