@@ -6,6 +6,7 @@ use clap::{ArgAction, Args, Parser};
 
 use crate::expr::{Comparison, Expr, Slash, Term, Wildcard};
 use crate::report::Cdash;
+use crate::suite::Cover;
 use crate::time::{parse_date, parse_seconds};
 
 /// Runs `#VVT:` execute/analyze test suites, on this machine or on Slurm.
@@ -49,6 +50,9 @@ pub struct Select {
     /// Replace a parameter's values, in the tests that have it
     #[arg(short = 'S', value_name = "NAME=VALUES")]
     pub forced: Vec<String>,
+    /// Run every combination of any N parameters' values, or all, whatever `cover` says
+    #[arg(long, value_name = "N|all")]
+    pub cover: Option<Cover>,
     /// Tests that would run on these platforms, in place of this one
     #[arg(short = 'x', value_name = "EXPR", value_parser = expression::<String>)]
     pub platforms: Vec<Expr<String>>,
@@ -125,6 +129,9 @@ pub struct Run {
     /// Run each selected test N times, or until it fails
     #[arg(long, value_name = "N", value_parser = positive, conflicts_with = "retries")]
     pub repeat: Option<u64>,
+    /// Run the few more instances that show which parameter values make a sweep fail
+    #[arg(long)]
+    pub isolate: bool,
     /// The results directory [default: TestResults.<platform>]
     #[arg(long, value_name = "DIR")]
     pub run_dir: Option<PathBuf>,
@@ -278,7 +285,7 @@ pub struct Mode {
     /// Print the log of a test, given its ID, its directory or a wildcard
     #[arg(long, alias = "log", value_name = "TEST")]
     pub show_log: Option<String>,
-    /// Rebaseline the tests that diffed
+    /// Rebaseline the tests that diffed, and bless their patterns
     #[arg(short = 'b', conflicts_with_all = ["rerun", "wipe"])]
     pub baseline: bool,
     /// Rebaseline every selected test

@@ -1,7 +1,7 @@
 //! File operations that the stages share.
 
 use std::fs::{self, Permissions};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -20,13 +20,7 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) ->
         }
         let parent = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref());
         fs::create_dir_all(parent)?;
-        let mode = Permissions::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(parent)?;
-        let mut buffer = BufWriter::new(file.as_file_mut());
-        write(&mut buffer)?;
-        buffer.into_inner().map_err(io::IntoInnerError::into_error)?;
-        file.persist(path).map_err(|it| it.error)?;
-        Ok(())
+        testkit_model::replace_file(path, write)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }

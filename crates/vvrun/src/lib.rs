@@ -7,6 +7,7 @@
 
 mod app;
 mod batch;
+mod check;
 mod cli;
 mod exec;
 mod expr;

@@ -13,6 +13,7 @@ use crate::exec::Supervisor;
 use crate::expr::{is_identifier, is_word};
 use crate::files;
 use crate::python::Python;
+use crate::suite::Cover;
 
 /// What shapes the tests. It is kept in the results directory, for runs from inside it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,6 +26,7 @@ pub struct Settings {
     pub project: String,
     pub config_dirs: Vec<String>,
     pub forced: Vec<(String, Vec<Value>)>,
+    pub cover: Option<Cover>,
     pub timeout: Option<f64>,
     pub timeout_multiplier: Option<f64>,
     pub short_xdirs: usize,
@@ -42,6 +44,8 @@ impl Settings {
                 ensure!(cli.select.forced.is_empty(), "-S cannot be used {inside}");
                 ensure!(!cli.mode.generate, "-g cannot be used {inside}");
                 ensure!(!cli.run.wipe, "-w cannot be used {inside}");
+                let keeps_cover = cli.select.cover.is_none_or(|it| Some(it) == stored.cover);
+                ensure!(keeps_cover, "--cover cannot be changed {inside}");
                 let agrees = |given: &[String], kept: &[String]| given.is_empty() || given == kept;
                 ensure!(
                     agrees(&on, &stored.options_on) && agrees(&off, &stored.options_off),
@@ -54,6 +58,7 @@ impl Settings {
                 options_on: on,
                 options_off: off,
                 forced: forced(&cli.select.forced)?,
+                cover: cli.select.cover,
                 short_xdirs: cli.run.short_xdirs.unwrap_or(100),
                 minimal_xdirs: cli.run.minimal_xdirs,
                 ..Self::default()

@@ -6,7 +6,7 @@ use std::{env, io, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::App;
+use super::{App, bless};
 use crate::exec::{Grant, Launcher};
 use crate::plan::Plan;
 use crate::report::{self, console};
@@ -26,7 +26,8 @@ pub fn rebaseline(
         .map_err(|it| anyhow!("{variable}: {it}"))?;
     session.supervisor.guard(Some(lock))?;
     session.supervisor.arm(true);
-    let (mut count, mut has_failed) = (0, !plan.faults.is_empty());
+    let (mut count, mut has_failed) = bless::patterns(app, plan, history, &launcher.results.root);
+    has_failed |= !plan.faults.is_empty();
     for at in plan.selected().filter(|&it| plan.is_asked_for[it]) {
         let test = &plan.tests[at];
         let (task, mut copies) = plan.baseline(at, session);
@@ -39,6 +40,9 @@ pub fn rebaseline(
         }
         ensure!(session.supervisor.stopped().is_none(), "interrupted");
         let work = || {
+            let is_cut_short =
+                matches!(history.status(&test.id), Status::Timeout | Status::NotDone);
+            ensure!(!is_cut_short, "it did not run to its end, so its files may be incomplete");
             for (from, to) in &copies {
                 copy_back(&directory.join(from), &test.family.file.directory().join(to))?;
             }
@@ -65,7 +69,9 @@ pub fn rebaseline(
     }
     session.supervisor.release();
     if count == 0 {
-        report::note("no selected test needs rebaselining and has a `baseline` directive");
+        report::note(
+            "no selected test needs rebaselining and has a `baseline` or `expect` directive",
+        );
     }
     Ok(app.exit_status(if has_failed { Status::Fail.exit_bit() } else { 0 }, plan.selects_any))
 }

@@ -23,9 +23,11 @@ pub fn stored_results(app: &App) -> Result<Results> {
 
 pub fn info(app: &App) -> Result<u8> {
     let (results, select) = (stored_results(app)?, &app.cli.select);
-    let (history, mut rows) = (History::read(results.journal())?, Vec::new());
-    let origin = list::read(&results.list(), |entry| {
-        let stored = history.get(&entry.id).map(|it| &it.outcome);
+    let (mut history, mut rows) = (History::read(results.journal())?, Vec::new());
+    let mut pool = list::Pool::default();
+    let origin = list::read(&results.list(), |mut entry| {
+        pool.share(&mut entry);
+        let stored = history.take(&entry.id).map(|it| it.outcome);
         let row = Row::new(entry, stored);
         let (entry, runtime) =
             (&row.entry, row.status().is_finished().then_some(row.outcome.seconds));

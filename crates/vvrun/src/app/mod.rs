@@ -1,7 +1,9 @@
 //! The command: settles the settings, then runs the stages that the mode needs.
 
 mod baseline;
+mod bless;
 mod finish;
+mod isolate;
 mod queries;
 mod run;
 mod sources;
@@ -23,7 +25,7 @@ use crate::platform::{Machine, Specs};
 use crate::python::Python;
 use crate::settings::{Session, Settings};
 use crate::store::{History, Results, saved};
-use crate::suite::Suite;
+use crate::suite::{Suite, Test};
 use crate::{files, report, time};
 
 /// One invocation.
@@ -204,7 +206,9 @@ impl App {
             session: &self.session,
             machine: self.machine,
             history,
+            results: &self.location,
             attached_after,
+            is_probing: suite.tests.last().is_some_and(Test::is_probe),
             saved: saved.unwrap_or_default(),
             covers: &|test| sources.covers(test) && self.is_here(test.directory()),
         };

@@ -85,6 +85,7 @@ fn extract(app: &App, plan: &Plan, target: &Path) -> Result<()> {
         let (family, file, parameters) = (&test.family, &test.family.file, test.parameters());
         let mut names = vec![file.name().to_owned()];
         names.extend(test.working_files(platform).into_iter().map(|it| it.source));
+        names.extend(test.expectations(platform).into_iter().map(|it| it.pattern));
         let baselines = family.baseline_copies.with(&parameters).map(|it| &it.1);
         let scripts = family
             .baseline_scripts

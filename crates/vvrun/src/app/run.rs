@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::sources::Sources;
-use super::{App, baseline, finish};
+use super::{App, baseline, finish, isolate};
 use crate::Status;
 use crate::batch::{self, Backend, Driver};
 use crate::exec::{
@@ -18,7 +18,8 @@ use crate::plan::{Choice, OTHER_SHARD, Plan};
 use crate::report::console::{self, Live};
 use crate::report::{self, Row};
 use crate::store::list::{self, Origin};
-use crate::store::{History, Journal, Outcome, Results};
+use crate::store::{History, Journal, Outcome, Results, Stored};
+use crate::suite::Fault;
 
 /// The journal, and what it says.
 struct Record {
@@ -53,6 +54,15 @@ pub fn run(app: &App) -> Result<u8> {
         Some((results, _)) => results.clone(),
         None => Results::create(&app.location, cli.run.mirror.as_deref(), &app.session.settings)?,
     };
+    if let Some(test) =
+        suite.tests.iter().find(|it| it.family.file.root.directory.starts_with(&results.root))
+    {
+        bail!(
+            "{} is inside the results directory, where a run may delete it; \
+             to run stored tests again, change to their directory",
+            test.family.file.shown().display()
+        );
+    }
     let lock = results.lock()?;
     // What is about to be wiped need not be readable.
     let mut kept = (!cli.run.wipe).then(|| Record::open(&results)).transpose()?;
@@ -72,56 +82,50 @@ pub fn run(app: &App) -> Result<u8> {
         return baseline::rebaseline(app, &plan, &record.history, &launcher, &lock.tests);
     }
 
-    let origin = Origin {
+    let mut origin = Origin {
         command: app.command.clone(),
         started: app.started,
         faults: std::mem::take(&mut plan.faults),
+        explanations: Vec::new(),
     };
     if app.inside.is_none() {
         results.store_settings(&app.session.settings)?;
     }
     results.set_permissions(&cli.run.perms)?;
-    store_list(app, &plan, &sources, &record.history, &origin, &results)?;
+    store_list(app, &plan, &sources, &record.history, &origin, &results, &[])?;
     announce(app, &plan, &origin, &mut record)?;
     if cli.mode.generate {
         return generate(app, &plan, &origin, &launcher, &mut record);
     }
 
-    let (queue, work) = plan.work();
-    let workload = Workload {
-        work: &work,
-        ids: queue.iter().map(|&test| &*plan.tests[test].id).collect(),
-        task: &|at| plan.task(queue[at], &app.session),
-    };
-    let (before, live) = (record.history.length, Live::new(queue.len(), cli));
-    let mut recorder = Recorder {
-        app,
-        plan: &plan,
-        queue: &queue,
-        results: &results,
-        record: &mut record,
-        live,
-        failures: 0,
-    };
+    let (before, mut probes) = (record.history.length, Vec::new());
     supervisor.arm(true);
-    let executed = executor(app, backend, &launcher, &lock.tests)
-        .and_then(|mut it| it.execute(&workload, &mut recorder));
+    let executed = executor(app, backend, &launcher, &lock.tests).and_then(|executor| {
+        let mut runner =
+            Runner { app, results: &results, record: &mut record, executor, before, failures: 0 };
+        runner.execute(&plan)?;
+        (origin.explanations, probes) = isolate::explain(app, &plan, &sources, &mut runner)?;
+        match origin.explanations.is_empty() && probes.is_empty() {
+            true => Ok(()),
+            false => store_list(app, &plan, &sources, runner.history(), &origin, &results, &probes),
+        }
+    });
     supervisor.release();
     supervisor.arm(false);
-    drop(recorder);
 
-    let row = |test: usize| {
-        // A result from before does not speak for a test that this run meant to run and did not.
-        let stored = record
-            .history
-            .get(&plan.tests[test].id)
-            .filter(|it| plan.choices[test] != Choice::Run || it.sequence > before);
-        Row::new(plan.entry(test, &results.root), stored.map(|it| &it.outcome))
-    };
-    let rows = (0..plan.tests.len())
-        .filter(|&it| plan.choices[it].skip_reason() != Some(OTHER_SHARD))
-        .map(row);
-    let (rows, selects_any) = (rows.collect(), plan.selects_any);
+    let mut pool = list::Pool::default();
+    let mut rows = Vec::with_capacity(plan.tests.len() + probes.len());
+    for test in 0..plan.tests.len() {
+        let stored = record.history.take(&plan.tests[test].id);
+        if plan.choices[test].skip_reason() != Some(OTHER_SHARD) {
+            let mut row = row(&plan, test, stored, before, &results);
+            pool.share(&mut row.entry);
+            rows.push(row);
+        }
+    }
+    rows.extend(probes);
+    let selects_any = plan.selects_any;
+    drop((plan, record));
     let status = finish::conclude(app, &results, rows, origin, selects_any)?;
     results.set_permissions(&cli.run.perms)?;
     executed?;
@@ -133,6 +137,61 @@ pub fn run(app: &App) -> Result<u8> {
         report::error("the run reached --total-timeout");
     }
     Ok(status)
+}
+
+/// Executes plans, one after another.
+pub struct Runner<'a> {
+    app: &'a App,
+    results: &'a Results,
+    record: &'a mut Record,
+    executor: Box<dyn Executor + 'a>,
+    /// The length of the journal before the first test.
+    pub before: u64,
+    failures: u64,
+}
+
+impl Runner<'_> {
+    pub fn history(&self) -> &History {
+        &self.record.history
+    }
+
+    pub fn may_go_on(&self) -> bool {
+        self.app.session.supervisor.stopped().is_none()
+            && self.app.cli.run.fail_fast.is_none_or(|most| self.failures < most)
+    }
+
+    pub fn execute(&mut self, plan: &Plan) -> Result<()> {
+        let (app, (queue, work)) = (self.app, plan.work());
+        if plan.tests.last().is_some_and(|it| it.is_probe()) {
+            retire(plan, self.record)?;
+        }
+        let workload = Workload {
+            work: &work,
+            ids: queue.iter().map(|&test| &*plan.tests[test].id).collect(),
+            task: &|at| plan.task(queue[at], &app.session),
+        };
+        let mut recorder = Recorder {
+            app,
+            plan,
+            queue: &queue,
+            results: self.results,
+            record: self.record,
+            live: Live::new(queue.len(), &app.cli),
+            failures: &mut self.failures,
+        };
+        self.executor.execute(&workload, &mut recorder)
+    }
+
+    pub fn row(&self, plan: &Plan, test: usize) -> Row {
+        let stored = self.history().get(&plan.tests[test].id).cloned();
+        row(plan, test, stored, self.before, self.results)
+    }
+}
+
+fn row(plan: &Plan, test: usize, stored: Option<Stored>, before: u64, results: &Results) -> Row {
+    // A result from before does not speak for a test that this run meant to run and did not.
+    let stored = stored.filter(|it| plan.choices[test] != Choice::Run || it.sequence > before);
+    Row::new(plan.entry(test, &results.root), stored.map(|it| it.outcome))
 }
 
 fn options(app: &App) -> Result<RunOptions> {
@@ -216,9 +275,10 @@ fn store_list(
     history: &History,
     origin: &Origin,
     results: &Results,
+    probes: &[Row],
 ) -> Result<()> {
     let has_result = |id: &str| history.status(id) != Status::NotRun;
-    let mut earlier = Vec::new();
+    let (mut earlier, mut origin) = (Vec::new(), origin.clone());
     if results.list().exists() {
         let ids: HashSet<&str> = plan.tests.iter().map(|test| test.directory()).collect();
         let files =
@@ -238,20 +298,33 @@ fn store_list(
                 earlier.push(entry);
             }
         });
-        read.map_or_else(|error| report::warn(format_args!("{error:#}")), drop);
+        let read = read.inspect_err(|error| report::warn(format_args!("{error:#}")));
+        let mut faults = read.unwrap_or_default().faults;
+        let current: HashSet<PathBuf> = origin.faults.iter().filter_map(Fault::path).collect();
+        faults.retain(|it| {
+            it.path().is_some_and(|it| !files.contains(&it) && !current.contains(&it))
+        });
+        origin.faults.extend(faults);
     }
+    let is_outdated = plan.outdated();
     let entry = |test: usize| {
         let mut entry = plan.entry(test, &results.root);
         let stays =
             has_result(&entry.id) || app.inside.is_some() && !sources.left_out.contains(&entry.id);
         entry.skip.take_if(|_| stays && !plan.is_unable[test]);
+        entry.is_stale = is_outdated[test];
         entry
     };
-    list::write(&results.list(), origin, (0..plan.tests.len()).map(entry).chain(earlier))
+    let probes = probes.iter().map(|row| row.entry.clone());
+    list::write(
+        &results.list(),
+        &origin,
+        (0..plan.tests.len()).map(entry).chain(probes).chain(earlier),
+    )
 }
 
-/// Prints what the run will do, and records the results that no longer hold.
-fn announce(app: &App, plan: &Plan, origin: &Origin, record: &mut Record) -> Result<()> {
+/// Records the results that no longer hold, and returns how many are stale.
+fn retire(plan: &Plan, record: &mut Record) -> Result<usize> {
     let mut stale = 0;
     for test in plan.selected() {
         let id = &plan.tests[test].id;
@@ -264,6 +337,12 @@ fn announce(app: &App, plan: &Plan, origin: &Origin, record: &mut Record) -> Res
             record.store(Outcome::new(id, Status::NotRun, "its earlier result is stale"))?;
         }
     }
+    Ok(stale)
+}
+
+/// Prints what the run will do.
+fn announce(app: &App, plan: &Plan, origin: &Origin, record: &mut Record) -> Result<()> {
+    let stale = retire(plan, record)?;
     if app.cli.run.quiet > 0 {
         return Ok(());
     }
@@ -323,7 +402,7 @@ struct Recorder<'a> {
     results: &'a Results,
     record: &'a mut Record,
     live: Live,
-    failures: u64,
+    failures: &'a mut u64,
 }
 
 impl Recorder<'_> {
@@ -348,14 +427,14 @@ impl Observer for Recorder<'_> {
         let test = &self.plan.tests[self.queue[at]];
         let log = (!self.app.cli.run.no_log)
             .then(|| self.results.root.join(test.directory()).join(test.log()));
-        self.failures += u64::from(outcome.status.is_failure());
+        *self.failures += u64::from(outcome.status.is_failure());
         self.record.store(outcome.clone())?;
         self.live.ended(at, &self.shown(at), &outcome, log.as_deref());
         Ok(())
     }
 
     fn wants_more(&self) -> bool {
-        self.app.cli.run.fail_fast.is_none_or(|most| self.failures < most)
+        self.app.cli.run.fail_fast.is_none_or(|most| *self.failures < most)
     }
 
     fn remark(&mut self, line: &str) {

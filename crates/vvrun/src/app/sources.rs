@@ -75,7 +75,7 @@ impl Sources {
     }
 }
 
-/// The files that a list names, each once.
+/// The files that a list names, each once, those with header errors too.
 fn files_in(
     path: &Path,
     base: &Path,
@@ -83,7 +83,7 @@ fn files_in(
 ) -> Result<Vec<TestFile>> {
     let mut roots: HashMap<PathBuf, Result<Arc<Root>>> = HashMap::new();
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
-    list::read(path, |entry| {
+    let origin = list::read(path, |entry| {
         if let Ok(root) =
             roots.entry(entry.root.clone()).or_insert_with(|| Root::restore(&entry.root, base))
         {
@@ -95,5 +95,10 @@ fn files_in(
         }
     })?;
     roots.into_values().try_for_each(|root| root.map(drop))?;
+    for (root, path) in origin.faults.iter().filter_map(|it| it.path().and(it.file.clone())) {
+        if seen.insert((root.clone(), path.clone())) {
+            files.push(TestFile::new(&Root::new(&root)?, path));
+        }
+    }
     Ok(files)
 }

@@ -11,9 +11,11 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::judge::{captures_file, judge};
+use super::supervisor::Ended;
 use super::variables::Scripts;
 use super::workdir::Workdir;
-use super::{Limit, Task};
+use super::{Limit, Task, children};
 use crate::python::{Environment, Python};
 use crate::schedule::Size;
 use crate::settings::Session;
@@ -163,18 +165,30 @@ impl<'a> Launcher<'a> {
         {
             workdir.empty(is_retry)?;
         }
+        if !task.expects.is_empty() {
+            files::remove(&workdir.path.join(captures_file(task.stage)))?;
+        }
+        if task.child_values.is_some() {
+            children::write(task, workdir, &self.results.root)?;
+        }
         workdir.fill()
     }
 
     fn attempt(&self, task: &Task, grant: &Grant, outcome: &mut Outcome) -> Result<()> {
         let workdir = Workdir::open(task, self.results)?;
-        let log = (!self.options.no_log).then(|| workdir.create(&task.log)).transpose()?;
+        let checks_log = task.expects.iter().any(|it| it.file.is_none());
+        let log =
+            (!self.options.no_log || checks_log).then(|| workdir.create(&task.log)).transpose()?;
         let write = |text: String| match log.as_ref() {
             Some(mut log) => log.write_all(text.as_bytes()).context("cannot write the log"),
             None => io::stdout().write_all(text.as_bytes()).or(Ok(())),
         };
+        let mut preamble = Vec::new();
         let mut launch = || {
             self.fill(&workdir, task, grant, outcome.retries > 0)?;
+            if !task.has_script {
+                return Ok(None);
+            }
             let (mut command, words) = self.command(task, grant, &workdir.path)?;
             outcome.command = shlex::try_join(words.iter().map(String::as_str))?;
             let (name, path, line) = (&task.name, workdir.path.display(), &outcome.command);
@@ -185,29 +199,36 @@ impl<'a> Launcher<'a> {
             if let Some(log) = &log {
                 command.stdout(log.try_clone()?).stderr(log.try_clone()?);
             }
+            if checks_log {
+                preamble = fs::read(workdir.path.join(&task.log))?;
+            }
             let start = Instant::now();
             let ended = self
                 .session
                 .supervisor
                 .run(&mut command, Limit { seconds: task.timeout, grace: self.options.grace });
             outcome.seconds = start.elapsed().as_micros() as f64 / 1e6;
-            ended.with_context(|| {
+            ended.map(Some).with_context(|| {
                 format!("cannot start `{}`, or the interpreter that it names", words[0])
             })
         };
-        let ended = launch().inspect_err(|error| drop(write(format!("vvrun: {error:#}\n"))))?;
-        outcome.exit = ended.status.code().or(ended.status.signal().map(|signal| 256 - signal));
-        (outcome.status, outcome.note) = match ended.status.code() {
-            _ if ended.was_stopped => (Status::NotDone, "the run was stopped".to_owned()),
-            _ if ended.timed_out => {
-                (Status::Timeout, format!("it ran past its limit of {} s", task.timeout))
-            }
-            Some(0) => (Status::Pass, String::new()),
-            Some(Status::SKIP_EXIT) => (Status::Skip, "skipped itself".to_owned()),
-            Some(Status::DIFF_EXIT) => (Status::Diff, ended.status.to_string()),
-            _ => (Status::Fail, ended.status.to_string()),
+        let tell = |error: &anyhow::Error| drop(write(format!("vvrun: {error:#}\n")));
+        let ended = launch().inspect_err(tell)?;
+        let status = ended.as_ref().map(|it| it.status);
+        outcome.exit = status.and_then(|it| it.code().or(it.signal().map(|signal| 256 - signal)));
+        (outcome.status, outcome.note) = match ended {
+            Some(ended) => verdict(&ended, task.timeout),
+            None if task.claims.is_empty() => (Status::Skip, "no instance to fit".to_owned()),
+            None => (Status::Pass, String::new()),
         };
+        let has_checks = !task.expects.is_empty() || !task.claims.is_empty();
+        if has_checks && matches!(outcome.status, Status::Pass | Status::Diff) {
+            let judged = Workdir::open(task, self.results)
+                .and_then(|it| judge(task, &it, &self.results.root, &preamble, outcome));
+            write(judged.inspect_err(tell)?)?;
+        }
         if outcome.status == Status::Pass && self.options.postclean && !task.has_dependents {
+            outcome.is_cleaned = true;
             // The test may have put a link in its directory's place.
             let tidied = Workdir::open(task, self.results).and_then(|it| it.tidy());
             tidied.or_else(|error| write(format!("vvrun: {error:#}\n")))?;
@@ -284,6 +305,17 @@ impl<'a> Launcher<'a> {
         let mut environment = base.clone();
         environment.0.extend(changes.into_iter().map(|(name, value)| (name.to_owned(), value)));
         environment
+    }
+}
+
+fn verdict(ended: &Ended, timeout: u64) -> (Status, String) {
+    match ended.status.code() {
+        _ if ended.was_stopped => (Status::NotDone, "the run was stopped".to_owned()),
+        _ if ended.timed_out => (Status::Timeout, format!("it ran past its limit of {timeout} s")),
+        Some(0) => (Status::Pass, String::new()),
+        Some(Status::SKIP_EXIT) => (Status::Skip, "skipped itself".to_owned()),
+        Some(Status::DIFF_EXIT) => (Status::Diff, ended.status.to_string()),
+        _ => (Status::Fail, ended.status.to_string()),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Runs tests: the boundary that every executor shares, and the local one.
 
+mod children;
+mod judge;
 mod launch;
 mod local;
 mod strays;
@@ -20,6 +22,7 @@ pub use strays::watch;
 pub use supervisor::{Limit, Stop, Supervisor};
 use testkit_model::Value;
 
+use crate::check::{Claim, Expectation};
 use crate::schedule::{Blocked, Work};
 use crate::store::Outcome;
 use crate::suite::{Cast, WorkingFile};
@@ -46,6 +49,13 @@ pub struct Task {
     pub parameters: Vec<Parameter>,
     /// For an analyze test, its children's values.
     pub child_values: Option<Vec<Values>>,
+    pub child_columns: Vec<(String, Cast)>,
+    pub children: Vec<Child>,
+    /// Each with its places in `children`.
+    pub claims: Vec<(Claim, Vec<usize>)>,
+    pub expects: Vec<Expectation>,
+    /// An analyze test that only `converges` asks for has none.
+    pub has_script: bool,
     pub keywords: Vec<String>,
     pub timeout: u64,
     /// The argument of `test_preload`, if there is such a hook.
@@ -61,6 +71,16 @@ pub struct Parameter {
     pub name: String,
     pub value: Value,
     pub cast: Cast,
+}
+
+/// An instance, as its analyze test sees it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Child {
+    pub directory: String,
+    pub stage: Option<usize>,
+    /// One for each of the task's `child_columns`.
+    pub values: Vec<Value>,
+    pub has_captures: bool,
 }
 
 /// The values of one parameter or group.

@@ -3,9 +3,9 @@
 //!
 //! vvrun adopts its tests' orphans, and tells whose they are by a variable in their environment.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufRead, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{self, Child, Command, Stdio};
 use std::sync::Mutex;
@@ -77,6 +77,12 @@ impl Strays {
         })
     }
 
+    /// Tells the watchdog that a group has begun or ended, as `env -i` takes the mark away.
+    pub fn tell(&self, group: Pid, is_alive: bool) {
+        let line = format!("{}\n", group.as_raw_nonzero().get() * if is_alive { 1 } else { -1 });
+        let _ = lock(&self.watchdog).stdin.as_mut().map(|it| it.write_all(line.as_bytes()));
+    }
+
     pub fn release(&self) {
         let mut watchdog = lock(&self.watchdog);
         let _ = watchdog.kill().and_then(|()| watchdog.wait());
@@ -124,9 +130,15 @@ impl Strays {
     }
 }
 
-/// The watchdog's life: wait for vvrun to die, then kill all that carries its mark.
+/// The watchdog's life: wait for vvrun to die, then kill its groups and all that has its mark.
 pub fn watch(prefix: &str) -> Result<()> {
-    io::stdin().read_to_end(&mut Vec::new())?;
+    let mut groups = HashSet::new();
+    for number in io::stdin().lock().lines().map_while(|it| it.ok()?.parse::<i32>().ok()) {
+        let _ = if number > 0 { groups.insert(number) } else { groups.remove(&-number) };
+    }
+    for group in groups.into_iter().filter_map(Pid::from_raw) {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
     // A test that was being started has no mark until it is running, so look more than once.
     for _ in 0..3 {
         let names = fs::read_dir("/proc")?.flatten().map(|entry| entry.file_name());

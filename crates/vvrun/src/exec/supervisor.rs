@@ -196,11 +196,13 @@ impl Supervisor {
         }
         state.groups.insert(pid, group);
         drop(state);
+        self.strays.get().inspect(|it| it.tell(pid, true));
 
         // Until the leader is reaped, its number cannot go to another process.
         let exited = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
         let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), exited));
         let _ = kill_process_group(pid, Signal::KILL);
+        self.strays.get().inspect(|it| it.tell(pid, false));
         let mut state = lock(&self.state);
         let (group, status) = (state.groups.remove(&pid), child.wait()?);
         drop(state);

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use testkit_model::Value;
 
-use super::Task;
 use super::launch::{Grant, Launcher};
+use super::{Task, children};
 use crate::Status;
 use crate::files::shell_quote;
 use crate::suite::Cast;
@@ -129,6 +129,11 @@ impl Scripts {
             );
         }
         out.parameters(task);
+        if task.child_values.is_some() {
+            let _ = writeln!(out.python, "_directory = {}", Literal::text(&task.directory).python);
+            out.python.push_str(children::PYTHON_READER);
+            out.shell.push_str(children::SHELL_READER);
+        }
 
         let _ = writeln!(out.shell, "PYTHONEXE={}", shell_quote(launcher.session.python.program()));
         let _ = writeln!(

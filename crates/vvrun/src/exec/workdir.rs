@@ -120,9 +120,14 @@ impl<'a> Workdir<'a> {
 
     /// What `-C` does.
     pub fn tidy(&self) -> Result<()> {
+        // Blessing a pattern needs the files of all the tests that share it.
+        let checked = || self.task.expects.iter().filter_map(|it| it.file.as_ref());
         self.remove_all_but(|name, entry| {
             matches!(name, "machinefile" | "testdata.repr")
                 || is_attempt_log(name)
+                || name.starts_with("vvtest_captures")
+                || checked()
+                    .any(|file| Path::new(".").join(file).starts_with(Path::new(".").join(name)))
                 || entry.file_type().is_ok_and(|it| it.is_symlink())
         })
     }

@@ -23,6 +23,10 @@ pub enum Keyword {
     Baseline,
     Preload,
     Include,
+    Cover,
+    Constraint,
+    Expect,
+    Converges,
 }
 
 /// Each spelling, its filters (Testname, pLatform, Option, Parameter) and its other attributes.
@@ -43,6 +47,10 @@ const KEYWORDS: &[(&str, Keyword, &str, &[&str])] = &[
     ("preload", Keyword::Preload, "TLOP", &[]),
     ("include", Keyword::Include, "TLO", &[]),
     ("insert directive file", Keyword::Include, "TLO", &[]),
+    ("cover", Keyword::Cover, "TLO", &[]),
+    ("constraint", Keyword::Constraint, "TLO", &[]),
+    ("expect", Keyword::Expect, "TLOP", &["file", "analyze"]),
+    ("converges", Keyword::Converges, "TLOP", &["tolerance"]),
 ];
 
 const PARAMETERIZE_ATTRIBUTES: &[&str] =

@@ -46,6 +46,9 @@ impl Fingerprints {
                 add(&self.path(&directory.join(name)));
             }
         }
+        for expectation in test.expectations(&settings.platform) {
+            add(&self.path(&directory.join(expectation.pattern)));
+        }
         digest.digest().to_string()[..16].to_owned()
     }
 

@@ -203,7 +203,9 @@ impl<'t> Finder<'t> {
             keys.sort_unstable();
             keys
         };
-        let all = || self.tests.iter().enumerate().map(|(at, test)| (&*test.id, at));
+        let all = || {
+            (0..).zip(self.tests).filter(|it| !it.1.is_probe()).map(|(at, test)| (&*test.id, at))
+        };
         let suffixes = || {
             let ends = |(id, at): Key<'t>| {
                 id.match_indices('/').map(move |(slash, _)| (&id[slash + 1..], at))

@@ -7,7 +7,8 @@ mod select;
 mod task;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -35,9 +36,13 @@ pub struct Inputs<'a> {
     pub session: &'a Session,
     pub machine: Machine,
     pub history: &'a History,
+    /// The results directory, which may not exist yet.
+    pub results: &'a Path,
     /// Results later in the journal than this came from jobs that this run attached to.
     pub attached_after: u64,
     pub saved: HashMap<String, Saved>,
+    /// Whether only the extra instances of `--isolate` are wanted.
+    pub is_probing: bool,
     /// Whether a test is in the subdirectory or the lists that the run is limited to.
     pub covers: &'a (dyn Fn(&Test) -> bool + Sync),
 }
@@ -86,7 +91,7 @@ impl Plan {
         let mut graph = Graph::new(&tests)?;
         let facts = facts::gather(&tests, inputs)?;
         let mut exclusions = select::exclusions(&tests, &facts, &mut graph, inputs);
-        for cycle in &graph.cycles {
+        for cycle in graph.cycles.iter().filter(|_| !inputs.is_probing) {
             let names: Vec<&str> = cycle.iter().map(|&it| &*tests[it].id).collect();
             let problem = Problem::plain(format!("dependency cycle: {}", names.join(" -> ")));
             faults.push(Fault::announce(
@@ -95,7 +100,7 @@ impl Plan {
             ));
         }
         let mut other_shards_have_tests = false;
-        if let Some((shard, count)) = inputs.cli.select.shard {
+        if let Some((shard, count)) = inputs.cli.select.shard.filter(|_| !inputs.is_probing) {
             let parts = select::parts(&graph, |it| exclusions[it].is_none(), count);
             for (exclusion, _) in
                 exclusions.iter_mut().zip(parts).filter(|it| it.1 != Some(shard - 1))
@@ -169,7 +174,8 @@ impl Plan {
         exclusions: Vec<Option<Exclusion>>,
         inputs: &Inputs<'_>,
     ) {
-        let (cli, by_result) = (inputs.cli, inputs.cli.select.has_result_words());
+        let cli = inputs.cli;
+        let by_result = cli.select.has_result_words() && !inputs.is_probing;
         let status = |test: usize| stored[test].map_or(Status::NotRun, |it| it.outcome.status);
         let is_asked_for = |test: usize| {
             exclusions[test].is_none()
@@ -187,6 +193,15 @@ impl Plan {
             is_asked_for[test] && (!self.is_fresh[test] || again && !is_from_this_run)
         };
 
+        // By directory, which the stages of a test share.
+        let cleaned =
+            self.tests.iter().zip(stored).filter(|it| it.1.is_some_and(|it| it.outcome.is_cleaned));
+        let cleaned: HashSet<&str> = cleaned.map(|it| it.0.directory()).collect();
+        let has_lost_files = |test: usize| {
+            cleaned.contains(self.tests[test].directory())
+                || !inputs.results.join(self.tests[test].directory()).is_dir()
+        };
+
         // A test that runs brings in what it needs, and what rests on it runs again.
         let mut is_needed: Vec<bool> = (0..stored.len()).map(is_due).collect();
         let mut runs = is_needed.clone();
@@ -195,7 +210,8 @@ impl Plan {
             let lacks_result = |edge: &&Edge| {
                 let is_unusable =
                     exclusions[edge.on].is_some() && !edge.accept.admits(status(edge.on));
-                !is_unable(&exclusions[edge.on]) && (!self.is_fresh[edge.on] || is_unusable)
+                !is_unable(&exclusions[edge.on])
+                    && (!self.is_fresh[edge.on] || is_unusable || has_lost_files(edge.on))
             };
             let needed = self.graph.edges[test].iter().filter(lacks_result).map(|edge| edge.on);
             let needed = needed.inspect(|&it| is_needed[it] = true);
@@ -243,6 +259,19 @@ impl Plan {
     /// The tests that are not skipped, each after those that it depends on.
     pub fn selected(&self) -> impl Iterator<Item = usize> {
         self.graph.order.iter().copied().filter(|&it| self.choices[it].skip_reason().is_none())
+    }
+
+    /// Whether each test is passed over, and has no result that will hold after this run.
+    pub fn outdated(&self) -> Vec<bool> {
+        let mut changes = vec![false; self.tests.len()];
+        for &test in &self.graph.order {
+            changes[test] = self.choices[test] == Choice::Run
+                || self.graph.edges[test].iter().any(|edge| changes[edge.on]);
+        }
+        let is_outdated = |test: usize| {
+            self.choices[test].skip_reason().is_some() && (changes[test] || !self.is_fresh[test])
+        };
+        (0..self.tests.len()).map(is_outdated).collect()
     }
 
     /// The tests to run, and each one's work.

@@ -88,7 +88,7 @@ pub fn exclusions(
     };
     let mut exclusions: Vec<_> =
         tests.par_iter().zip(facts).with_min_len(256).map(filter).collect();
-    if let Some(budget) = inputs.cli.select.tsum {
+    if let Some(budget) = inputs.cli.select.tsum.filter(|_| !inputs.is_probing) {
         let runtime = |test: usize| facts[test].runtime.unwrap_or(0.0);
         let mut left: Vec<usize> =
             (0..tests.len()).filter(|&it| exclusions[it].is_none()).collect();
@@ -164,6 +164,8 @@ fn unwanted(test: &Test, facts: &Facts, inputs: &Inputs<'_>) -> Option<Exclusion
     let (select, keywords) = (&inputs.cli.select, test.keywords());
     let (kind, reason) = if !test.is_analyze() && !select.passes_parameters(&test.parameters()) {
         (Kind::Parameter, "excluded by parameter expression")
+    } else if inputs.is_probing {
+        return exclude(Kind::Elsewhere, "not a probe").filter(|_| !test.is_probe());
     } else if !select.passes_keywords(&keywords, None) {
         (Kind::Unwanted, "excluded by keyword expression")
     } else if !select.include_tdd && keywords.contains(&"TDD") {

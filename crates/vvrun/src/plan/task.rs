@@ -5,10 +5,11 @@ use std::path::Path;
 
 use super::graph::{Cause, dependencies};
 use super::{Plan, facts};
-use crate::exec::{Parameter, Task, Values};
+use crate::check::Claim;
+use crate::exec::{Child, Parameter, Task, Values};
 use crate::settings::Session;
 use crate::store::list::Entry;
-use crate::suite::{Invocation, WorkingFile};
+use crate::suite::{Invocation, Test, WorkingFile};
 
 impl Plan {
     pub fn task(&self, at: usize, session: &Session) -> Task {
@@ -42,6 +43,12 @@ impl Plan {
             let names = tests.iter().map(|&it| &self.tests[it].directory()[parent.len()..]);
             below.into_iter().chain(names.take(if below.is_some() { 0 } else { usize::MAX }))
         });
+        let child = |test: &Test| Child {
+            directory: test.directory().to_owned(),
+            stage: test.stage().map(|it| it.number),
+            values: test.parameters().iter().map(|it| it.1.clone()).collect(),
+            has_captures: !test.expectations(&settings.platform).is_empty(),
+        };
         Task {
             id: test.id.to_string(),
             name: family.name.clone(),
@@ -57,6 +64,14 @@ impl Plan {
             stage: test.stage().map(|it| it.number),
             parameters: test.parameters().into_iter().zip(casts).map(parameter).collect(),
             child_values: test.is_analyze().then(|| self.child_values(at)),
+            child_columns: match test.is_analyze() {
+                true => family.sweep.columns().map(|it| (it.name.clone(), it.cast)).collect(),
+                false => Vec::new(),
+            },
+            children: self.children(at).map(child).collect(),
+            claims: if test.is_analyze() { self.claims(at) } else { Vec::new() },
+            expects: test.expectations(&settings.platform),
+            has_script: !test.is_analyze() || family.analyze.is_some(),
             keywords: test.explicit_keywords().into_iter().map(str::to_owned).collect(),
             timeout: self.facts[at].timeout,
             specs: session.python.has_hook("test_preload").then(|| facts::specs(test, settings)),
@@ -73,8 +88,11 @@ impl Plan {
         let expand = |text: &str| test.expand(text, &session.settings.platform);
         let copies =
             test.family.baseline_copies.with(&parameters).map(|it| (expand(&it.0), expand(&it.1)));
-        let task = test.family.baseline_scripts.with(&parameters).last().map(|invocation| {
+        let has_script = !test.is_analyze() || test.family.analyze.is_some();
+        let script = test.family.baseline_scripts.with(&parameters).last().filter(|_| has_script);
+        let task = script.map(|invocation| {
             let mut task = Task { log: "baseline.log".to_owned(), ..self.task(at, session) };
+            (task.expects, task.claims) = Default::default();
             match invocation {
                 Invocation::Flag(flag) => task.arguments.push(flag.clone()),
                 Invocation::Script(script) => {
@@ -91,13 +109,31 @@ impl Plan {
         (task, copies.collect())
     }
 
+    fn children(&self, at: usize) -> impl Iterator<Item = &Test> {
+        let edges = self.graph.edges[at].iter().filter(|it| it.cause == Cause::Child);
+        edges.map(|it| &self.tests[it.on])
+    }
+
+    /// An analyze test's claims, each with its children. One whose instances `-p` took is dropped.
+    fn claims(&self, at: usize) -> Vec<(Claim, Vec<usize>)> {
+        let (family, mut claims) = (&self.tests[at].family, Vec::new());
+        for (claim, applies) in family.claims.each() {
+            let members = self.children(at).enumerate().filter(|it| applies(&it.1.parameters()));
+            let members: Vec<usize> = members.map(|it| it.0).collect();
+            let mut instances = 0..family.sweep.count() as usize;
+            if !members.is_empty() || !instances.any(|it| applies(&family.sweep.bindings(it))) {
+                claims.push((claim.clone(), members));
+            }
+        }
+        claims
+    }
+
     /// For each group, the rows that an analyze test's remaining children take.
     fn child_values(&self, at: usize) -> Vec<Values> {
         let sweep = &self.tests[at].family.sweep;
         let mut is_used: Vec<_> =
             sweep.groups.iter().rev().map(|it| vec![false; it.rows.len()]).collect();
-        let children = self.graph.edges[at].iter().filter(|it| it.cause == Cause::Child);
-        for instance in children.filter_map(|it| self.tests[it.on].instance) {
+        for instance in self.children(at).filter_map(|it| it.instance) {
             sweep
                 .rows(instance)
                 .zip(&mut is_used)
@@ -133,12 +169,13 @@ impl Plan {
             parameters: test
                 .parameters()
                 .iter()
-                .map(|it| (it.0.to_owned(), it.1.to_string()))
+                .map(|it| (it.0.to_owned(), it.1.to_string()).into())
                 .collect(),
             keywords: test.keywords().into_iter().map(str::to_owned).collect(),
             is_analyze: test.is_analyze(),
             timeout: self.facts[at].timeout,
             skip: self.choices[at].skip_reason().map(str::to_owned),
+            is_stale: false,
         }
     }
 }

@@ -154,7 +154,11 @@ impl Live {
         } else if outcome.status.is_failure() || !self.is_quiet {
             let _ = writeln!(text, "Finished: {} {shown}", result(outcome));
         }
+        let mismatch = outcome.findings.as_ref().map_or("", |it| &it.mismatch);
         if outcome.status.is_failure() {
+            let _ = plain(mismatch).lines().try_for_each(|line| writeln!(text, "    {line}"));
+            // The summary has the tables of `converges`.
+            let log = log.filter(|_| mismatch.is_empty() && outcome.fits().is_empty());
             let tail = log.map(|log| log_tail(log, 4096)).unwrap_or_default();
             let ours = if tail.starts_with("Starting test:") {
                 4
@@ -282,6 +286,11 @@ pub fn summary(report: &Report<'_>, directory: &Path, cli: &Cli) {
     let shown = |row: &Row| plain(&directory.join(row.entry.shown()).to_string_lossy());
     let most = if lists_all { usize::MAX } else { PROBLEMS_SHOWN };
     let mut text = "\n".to_owned();
+    for row in report.rows.iter().filter(|row| cli.run.quiet == 0 || row.is_bad()) {
+        for fit in row.outcome.fits() {
+            let _ = writeln!(text, "{}", plain(&format!("{}: {fit}", row.entry.id)));
+        }
+    }
     for row in rows.iter().take(most) {
         let limit = if flags.show_timeouts {
             format!(" {:>8}", time::clock(row.entry.timeout as f64))
@@ -298,6 +307,9 @@ pub fn summary(report: &Report<'_>, directory: &Path, cli: &Cli) {
     }
     for fault in &report.origin.faults {
         let _ = writeln!(text, "error   {}", plain(&fault.subject));
+    }
+    for line in &report.origin.explanations {
+        let _ = writeln!(text, "{}", plain(line));
     }
     if let Some(count) = flags.slowest {
         let mut rows: Vec<&Row> = report.rows.iter().filter(|row| row.has_run()).collect();

@@ -30,6 +30,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
             "parameters": entry.parameters,
             "keywords": entry.keywords,
             "note": outcome.note,
+            "fits": outcome.fits(),
             "log": if row.is_bad() { report.log_tail(row, log_bytes) } else { String::new() },
         })
     };
@@ -42,6 +43,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
         "title": report.settings.label(),
         "facts": format!("{} on {}, {}", time::date(start, "%Y-%m-%d %H:%M %Z"), host_name(), time::clock(end - start)),
         "started": start,
+        "explanations": report.origin.explanations,
     });
     // Without `<`, nothing in the data can end its element.
     let inert = |value: Json| value.to_string().replace('<', "\\u003c");
@@ -50,5 +52,9 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
     for test in faults.chain(report.rows.iter().map(test)) {
         write!(out, ",\n{}", inert(test))?;
     }
-    Ok(write!(out, "]{}", bottom.replace("/*SCRIPT*/", include_str!("page.js")))?)
+    Ok(write!(
+        out,
+        "]{}",
+        bottom.replace("/*SCRIPT*/", concat!(include_str!("page.js"), include_str!("plot.js")))
+    )?)
 }

@@ -62,6 +62,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
         },
         "python": {"executable": report.python},
         "errors": report.origin.faults,
+        "explanations": report.origin.explanations,
     });
     let mut counts: Json =
         Status::ALL.into_iter().map(|status| (status.word(), report.count(status))).collect();
@@ -102,6 +103,8 @@ fn case(report: &Report<'_>, row: &Row) -> Json {
             "device ids": outcome.devices,
         },
         "command": outcome.command,
+        "captures": outcome.findings.as_ref().map_or(json!({}), |it| json!(it.captures)),
+        "convergence": outcome.fits(),
         "log": log.map(|bytes| STANDARD.encode(bytes)),
     })
 }

@@ -29,10 +29,13 @@ pub struct Row {
 
 impl Row {
     /// A test that was left out counts as a skip, whatever is stored about it.
-    pub fn new(entry: Entry, stored: Option<&Outcome>) -> Self {
+    pub fn new(entry: Entry, stored: Option<Outcome>) -> Self {
         let outcome = match (&entry.skip, stored) {
             (Some(reason), _) => Outcome::new("", Status::Skip, reason),
-            (None, stored) => stored.cloned().unwrap_or_default(),
+            (None, Some(stored)) if entry.is_stale && !stored.status.is_failure() => {
+                Outcome::new("", Status::NotRun, "its earlier result is stale")
+            }
+            (None, stored) => stored.unwrap_or_default(),
         };
         Self { entry, outcome }
     }

@@ -202,6 +202,7 @@ for (const button of document.querySelectorAll("[data-sort]")) {
 }
 document.title = $("title").textContent = `Test results: ${run.title}`;
 $("facts").textContent = run.facts;
+Object.assign($("explanations"), { textContent: run.explanations.join("\n"), hidden: !run.explanations.length });
 setUpCounts();
 setUpGrid();
 filter();

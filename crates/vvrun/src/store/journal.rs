@@ -13,6 +13,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Format;
+use crate::check::{Findings, Fit};
 use crate::{Status, files};
 
 const FORMAT: Format = Format { name: "vvrun-journal", version: 1 };
@@ -54,11 +55,21 @@ pub struct Outcome {
     /// Why it ended so, where the status does not say.
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: String,
+    /// Whether `-C` deleted its files, so that it must run again for a test that needs them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_cleaned: bool,
+    /// What `expect` and `converges` found.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub findings: Option<Box<Findings>>,
 }
 
 impl Outcome {
     pub fn new(id: &str, status: Status, note: impl Into<String>) -> Self {
         Self { id: id.to_owned(), status, note: note.into(), ..Self::default() }
+    }
+
+    pub fn fits(&self) -> &[Fit] {
+        self.findings.as_ref().map_or(&[], |it| &it.fits)
     }
 
     /// Whether it passed only when tried again.
@@ -160,7 +171,7 @@ impl Tail {
 }
 
 /// A test's latest outcome.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Stored {
     pub outcome: Outcome,
     /// Its place in the journal, which orders results without trusting any clock.
@@ -172,7 +183,7 @@ pub struct Stored {
 /// The latest outcome of each test.
 #[derive(Debug, Default)]
 pub struct History {
-    latest: HashMap<String, Stored>,
+    latest: HashMap<Box<str>, Box<Stored>>,
     pub length: u64,
 }
 
@@ -191,11 +202,17 @@ impl History {
             _ => earlier,
         };
         self.length += 1;
-        self.latest.insert(outcome.id.clone(), Stored { outcome, sequence: self.length, runtime });
+        let id = outcome.id.as_str().into();
+        self.latest.insert(id, Box::new(Stored { outcome, sequence: self.length, runtime }));
     }
 
     pub fn get(&self, id: &str) -> Option<&Stored> {
-        self.latest.get(id)
+        self.latest.get(id).map(|it| &**it)
+    }
+
+    /// Hands a result over, so that a report needs no second copy.
+    pub fn take(&mut self, id: &str) -> Option<Stored> {
+        self.latest.remove(id).map(|it| *it)
     }
 
     pub fn status(&self, id: &str) -> Status {

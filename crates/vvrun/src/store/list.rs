@@ -1,9 +1,10 @@
 //! Lists of tests: the one that a results directory keeps, and those of `--partition`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -25,21 +26,44 @@ pub struct Entry {
     pub path: String,
     pub directory: String,
     pub log: String,
-    pub parameters: Vec<(String, String)>,
-    pub keywords: Vec<String>,
+    pub parameters: Vec<Arc<(String, String)>>,
+    pub keywords: Arc<[String]>,
     pub is_analyze: bool,
     pub timeout: u64,
     /// Why it was left out.
     pub skip: Option<String>,
+    /// Whether the run passed it over, though something that its result rests on had changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_stale: bool,
 }
 
 impl Entry {
     pub fn parameter_map(&self) -> BTreeMap<&str, &str> {
-        self.parameters.iter().map(|(name, value)| (&**name, &**value)).collect()
+        self.parameters.iter().map(|it| (&*it.0, &*it.1)).collect()
     }
 
     pub fn shown(&self) -> String {
         shown(&self.id, &self.directory, self.log != "execute.log")
+    }
+}
+
+/// Lets entries share their parameters and keywords, which would be most of a large report's memory.
+#[derive(Default)]
+pub struct Pool {
+    parameters: HashSet<Arc<(String, String)>>,
+    keywords: HashSet<Arc<[String]>>,
+}
+
+impl Pool {
+    pub fn share(&mut self, entry: &mut Entry) {
+        fn share<T: ?Sized + Eq + std::hash::Hash>(known: &mut HashSet<Arc<T>>, item: &mut Arc<T>) {
+            match known.get(item) {
+                Some(first) => *item = first.clone(),
+                None => drop(known.insert(item.clone())),
+            }
+        }
+        entry.parameters.iter_mut().for_each(|it| share(&mut self.parameters, it));
+        share(&mut self.keywords, &mut entry.keywords);
     }
 }
 
@@ -54,6 +78,9 @@ pub struct Origin {
     pub command: Vec<String>,
     pub started: f64,
     pub faults: Vec<Fault>,
+    /// The parameter values that explain its failures.
+    #[serde(default)]
+    pub explanations: Vec<String>,
 }
 
 pub fn write(path: &Path, origin: &Origin, entries: impl Iterator<Item = Entry>) -> Result<()> {

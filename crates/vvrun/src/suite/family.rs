@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
+use super::checks;
+use super::cover::{Constraint, Cover};
 use super::generator::generate;
 use super::scan::TestFile;
 use super::sweep::{Group, Sweep, close_up_commas, warn_of_comment};
+use crate::check::{Claim, Expectation};
 use crate::expr::{Binding, Comparison, Expr, Slash, Wildcard, is_word};
 use crate::header::{self, Attribute, Directive, Keyword, Place, Problem};
 use crate::settings::Session;
 use crate::{Accept, Status, time};
 
-const MAX_INSTANCES: f64 = 1e6;
+pub const MAX_INSTANCES: f64 = 1e6;
 const MAX_NAMES: usize = 1000;
 
 /// Values that each apply to the instances whose parameters pass a filter.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Filtered<T>(Vec<(Vec<Expr<Comparison>>, T)>);
 
 impl<T> Default for Filtered<T> {
@@ -26,6 +29,13 @@ impl<T> Default for Filtered<T> {
 impl<T> Filtered<T> {
     fn add(&mut self, directive: &Directive, values: impl IntoIterator<Item = T>) {
         self.0.extend(values.into_iter().map(|value| (directive.for_parameters.clone(), value)));
+    }
+
+    /// Each value, and a test of whether it applies.
+    pub fn each(&self) -> impl Iterator<Item = (&T, impl Fn(&[Binding<'_>]) -> bool)> {
+        self.0.iter().map(|(filters, value)| {
+            (value, |parameters: &[Binding<'_>]| filters.iter().all(|it| it.holds_with(parameters)))
+        })
     }
 
     pub fn with<'a>(&'a self, parameters: &[Binding<'_>]) -> impl Iterator<Item = &'a T> {
@@ -99,7 +109,7 @@ impl Dependency {
 }
 
 /// All the instances of one test name, and its analyze test.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Family {
     pub file: Arc<TestFile>,
     pub name: String,
@@ -116,6 +126,11 @@ pub struct Family {
     pub baseline_copies: Filtered<(String, String)>,
     pub baseline_scripts: Filtered<Invocation>,
     pub preloads: Filtered<String>,
+    pub expects: Filtered<Expectation>,
+    pub claims: Filtered<Claim>,
+    pub cover: Option<Cover>,
+    /// If it holds the extra instances of `--isolate`, the family that they are about.
+    pub probe_of: Option<Arc<Family>>,
     pub sources: Vec<String>,
     /// The first word of each generator, which may be a file beside the test.
     pub generators: Vec<String>,
@@ -161,6 +176,12 @@ impl Family {
                 || directives.iter().filter(|it| it.for_tests.iter().all(|it| it.holds_for(&name)));
             own().try_for_each(|directive| family.apply(directive, session, warnings))?;
             family.sweep.finish(&session.settings.forced)?;
+            for directive in own().filter(|it| it.keyword == Keyword::Converges) {
+                family.claims.add(directive, [checks::claim(directive, &family.sweep)?]);
+            }
+            let refined: Vec<&str> = family.claims.each().map(|it| &*it.0.parameter).collect();
+            let cover = session.settings.cover.or(family.cover).unwrap_or(Cover::All);
+            family.sweep.thin(cover, &refined)?;
             let analyze = own().rfind(|it| it.keyword == Keyword::Analyze);
             if let Some(analyze) = analyze.filter(|_| family.sweep.groups.is_empty()) {
                 return Err(analyze.error("", "an analyze test needs a test that has parameters"));
@@ -168,14 +189,13 @@ impl Family {
             count += family.sweep.count();
         }
         match families.iter().flat_map(|it| &it.sweep.groups).last() {
-            Some(group) if count > MAX_INSTANCES => {
-                let message = format!(
-                    "the header expands to {count} instances; the limit is {MAX_INSTANCES}"
-                );
-                Err(group.place.error("", message))
-            }
+            Some(group) if count > MAX_INSTANCES => Err(group.too_many(count)),
             _ => Ok(families),
         }
+    }
+
+    pub fn has_analyze_test(&self) -> bool {
+        self.analyze.is_some() || !self.claims.0.is_empty()
     }
 
     fn apply(
@@ -186,7 +206,16 @@ impl Family {
     ) -> Result<(), Problem> {
         let words = || directive.value.split_whitespace();
         match directive.keyword {
-            Keyword::TestName | Keyword::Include => {}
+            Keyword::TestName | Keyword::Include | Keyword::Converges => {}
+            Keyword::Cover => {
+                let cover = directive.required()?.parse();
+                self.cover = Some(cover.map_err(|it| directive.error(&directive.value, it))?);
+            }
+            Keyword::Constraint => {
+                let (text, place) = (directive.required()?.to_owned(), directive.place.clone());
+                self.sweep.constraints.push(Constraint { text, place });
+            }
+            Keyword::Expect => self.expects.add(directive, checks::expectations(directive)?),
             Keyword::Parameterize => self.sweep.add(match directive.attribute("generator") {
                 Some(_) => {
                     self.generators.extend(
@@ -296,7 +325,7 @@ fn declared_name(directive: &Directive) -> Result<(&str, Vec<Dependency>), Probl
     Ok((name, Dependency::parse(patterns, &attributes, &directive.place)?))
 }
 
-fn relative(directive: &Directive, path: &str) -> Result<String, Problem> {
+pub fn relative(directive: &Directive, path: &str) -> Result<String, Problem> {
     if path.starts_with('/') {
         return Err(directive.error(path, "the path must be relative to the test file"));
     }

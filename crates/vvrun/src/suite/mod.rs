@@ -1,5 +1,8 @@
 //! From paths to test instances.
 
+mod checks;
+mod cover;
+mod explain;
 mod family;
 mod generator;
 mod naming;
@@ -8,9 +11,11 @@ mod sweep;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use cover::Cover;
+pub use explain::Explanation;
 pub use family::{Dependency, Family, Invocation, WorkingFile, substitute};
 use rayon::prelude::*;
 pub use scan::{Root, TestFile, Unreadable, walk};
@@ -18,13 +23,14 @@ use serde::{Deserialize, Serialize};
 pub use sweep::Cast;
 
 use self::sweep::Stage;
+use crate::check::Expectation;
 use crate::expr::Binding;
 use crate::header::{Header, Problem};
-use crate::settings::Session;
+use crate::settings::{Session, Settings};
 use crate::{report, store};
 
 /// One instance of a family, or its analyze test.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Test {
     pub family: Arc<Family>,
     /// Its number in the family's sweep. The analyze test has none.
@@ -34,6 +40,32 @@ pub struct Test {
 }
 
 impl Test {
+    /// A family's instances, and then its analyze test.
+    fn all(family: &Arc<Family>, settings: &Settings) -> impl Iterator<Item = Self> {
+        let instances = (0..family.sweep.count() as usize).map(Some);
+        instances.chain(family.has_analyze_test().then_some(None)).map(|instance| {
+            let (id, directory) = naming::names(family, instance, settings);
+            let (id, directory) = (id.into(), directory.map(Into::into));
+            Self { family: family.clone(), instance, id, directory }
+        })
+    }
+
+    /// Whether `--isolate` added it.
+    pub fn is_probe(&self) -> bool {
+        self.family.probe_of.is_some()
+    }
+
+    pub fn expectations(&self, platform: &str) -> Vec<Expectation> {
+        let expand = |it: &Expectation| Expectation {
+            pattern: self.expand(&it.pattern, platform),
+            file: it.file.as_ref().map(|file| self.expand(file, platform)),
+            ..*it
+        };
+        let parameters = self.parameters();
+        let all = self.family.expects.with(&parameters);
+        all.filter(|it| it.is_for_analyze == self.is_analyze()).map(expand).collect()
+    }
+
     /// Where it runs, under the results directory.
     pub fn directory(&self) -> &str {
         self.directory.as_ref().unwrap_or(&self.id)
@@ -117,14 +149,22 @@ fn sorted(mut words: Vec<&str>) -> Vec<&str> {
 pub struct Fault {
     pub subject: String,
     pub message: String,
+    /// The scan root and the path of the test file at fault, so that later runs do not forget it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<(PathBuf, String)>,
 }
 
 impl Fault {
+    /// The file at fault, if it still exists.
+    pub fn path(&self) -> Option<PathBuf> {
+        self.file.as_ref().and_then(|(root, path)| root.join(path).canonicalize().ok())
+    }
+
     /// Shows the problems, and keeps their text for the reports.
     pub fn announce(subject: String, problems: &[Problem]) -> Self {
         let shown = problems.iter().map(|it| &*it.shown).collect::<Vec<_>>().join("\n");
         report::note(&shown);
-        Self { subject, message: anstream::adapter::strip_str(&shown).to_string() }
+        Self { subject, message: anstream::adapter::strip_str(&shown).to_string(), file: None }
     }
 }
 
@@ -139,16 +179,22 @@ impl Suite {
     pub fn load(files: Vec<Result<TestFile, Unreadable>>, session: &Session) -> Self {
         let options = session.settings.filter_options();
         let read = |file: Result<TestFile, Unreadable>| match file {
-            Ok(file) => (file.shown(), read_file(file, &options, session)),
+            Ok(file) => {
+                let (tests, problems) = read_file(file.clone(), &options, session);
+                (Ok(file), tests, problems)
+            }
             Err((path, cause)) => {
                 let problem = Problem::plain(format!("cannot read {}: {cause}", path.display()));
-                (path, (Vec::new(), vec![problem]))
+                (Err(path), Vec::new(), vec![problem])
             }
         };
         let mut suite = Self::default();
-        for (path, (tests, problems)) in files.into_par_iter().map(read).collect::<Vec<_>>() {
+        for (file, tests, problems) in files.into_par_iter().map(read).collect::<Vec<_>>() {
             if problems.iter().any(|it| it.is_error) {
-                suite.faults.push(Fault::announce(path.display().to_string(), &problems));
+                let path = file.as_ref().map_or_else(PathBuf::clone, TestFile::shown);
+                let fault = Fault::announce(path.display().to_string(), &problems);
+                let file = file.ok().map(|it| (it.root.directory.clone(), it.path));
+                suite.faults.push(Fault { file, ..fault });
             } else {
                 problems.iter().for_each(|it| report::note(&it.shown));
                 suite.tests.extend(tests);
@@ -200,17 +246,7 @@ fn read_file(
     file.includes = includes;
     let families = Family::all(&Arc::new(file), &directives, session, &mut problems);
     for family in families.map_err(|problem| problems.push(problem)).unwrap_or_default() {
-        let family = Arc::new(family);
-        let instances = (0..family.sweep.count() as usize).map(Some);
-        tests.extend(instances.chain(family.analyze.is_some().then_some(None)).map(|instance| {
-            let (id, directory) = naming::names(&family, instance, settings);
-            Test {
-                family: family.clone(),
-                instance,
-                id: id.into(),
-                directory: directory.map(Into::into),
-            }
-        }));
+        tests.extend(Test::all(&Arc::new(family), settings));
     }
     if let Some(test) = tests.iter().find(|it| !store::may_hold_a_test(it.directory())) {
         let file = test.family.file.shown();

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use testkit_model::{Diagnostic, Value};
 
+use super::cover::Constraint;
+use super::family::MAX_INSTANCES;
 use crate::expr::{Binding, is_identifier, is_word};
 use crate::header::{Directive, Place, Problem};
 
@@ -35,7 +37,7 @@ impl Cast {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Column {
     pub name: String,
     pub cast: Cast,
@@ -43,14 +45,14 @@ pub struct Column {
     pub varies: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Row {
     pub values: Vec<Value>,
     /// What a generator says that instances with this row depend on.
     pub depends: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Group {
     pub columns: Vec<Column>,
     pub rows: Vec<Row>,
@@ -118,6 +120,12 @@ impl Group {
             |(name, cast): (&str, Cast)| Column { name: name.to_owned(), cast, varies: true };
         let columns = columns.into_iter().map(column).collect();
         Ok(Self { columns, rows, is_staged, place: directive.place.clone() })
+    }
+
+    pub fn too_many(&self, count: f64) -> Problem {
+        let message =
+            format!("the header expands to {count} instances; the limit is {MAX_INSTANCES}");
+        self.place.error("", message)
     }
 
     fn position(&self, name: &str) -> Option<usize> {
@@ -211,11 +219,17 @@ fn casts(directive: &Directive, count: usize) -> Result<Vec<Cast>, Problem> {
     }
 }
 
-/// The product of some groups. An instance is a number below [`count`](Self::count), in which the
-/// last group varies fastest.
-#[derive(Debug, Default)]
+/// A row of each group. That of a staged group is 0.
+pub type Choice = Vec<usize>;
+
+/// The product of some groups, or a part of it. An instance is a number below
+/// [`count`](Self::count), in which the last group varies fastest or, in a part, the stage.
+#[derive(Clone, Debug, Default)]
 pub struct Sweep {
     pub groups: Vec<Group>,
+    pub constraints: Vec<Constraint>,
+    /// The part, unless it is the whole product.
+    pub table: Option<Vec<Choice>>,
 }
 
 impl Sweep {
@@ -260,12 +274,39 @@ impl Sweep {
 
     /// A float, so that any product can be stated.
     pub fn count(&self) -> f64 {
-        self.groups.iter().map(|group| group.rows.len() as f64).product()
+        match &self.table {
+            Some(table) => (table.len() * self.stages()) as f64,
+            None => self.groups.iter().map(|group| group.rows.len() as f64).product(),
+        }
+    }
+
+    fn stages(&self) -> usize {
+        self.groups.iter().find(|it| it.is_staged).map_or(1, |it| it.rows.len())
+    }
+
+    pub fn choice(&self, instance: usize) -> Choice {
+        let rows = self.rows(instance).map(|(group, row)| if group.is_staged { 0 } else { row });
+        let mut choice: Choice = rows.collect();
+        choice.reverse();
+        choice
+    }
+
+    /// A parameter's group, and its column there.
+    pub fn find(&self, name: &str) -> Option<(usize, usize)> {
+        self.groups.iter().enumerate().find_map(|(at, group)| Some((at, group.position(name)?)))
+    }
+
+    pub fn value(&self, choice: &Choice, name: &str) -> Option<&Value> {
+        self.find(name).map(|(at, column)| &self.groups[at].rows[choice[at]].values[column])
     }
 
     /// The row that an instance takes from each group, last group first.
     pub fn rows(&self, mut instance: usize) -> impl Iterator<Item = (&Group, usize)> {
-        self.groups.iter().rev().map(move |group| {
+        let choice = self.table.as_ref().map(|table| &table[instance / self.stages()]);
+        self.groups.iter().enumerate().rev().map(move |(at, group)| {
+            if let Some(choice) = choice.filter(|_| !group.is_staged) {
+                return (group, choice[at]);
+            }
             let row = instance % group.rows.len();
             instance /= group.rows.len();
             (group, row)
@@ -295,7 +336,7 @@ impl Sweep {
                 let previous = (row > 0).then(|| instance - stride);
                 return Some(Stage { number: row + 1, first: instance - row * stride, previous });
             }
-            stride *= group.rows.len();
+            stride *= if self.table.is_some() { 1 } else { group.rows.len() };
         }
         None
     }

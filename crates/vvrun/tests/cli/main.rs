@@ -1,6 +1,7 @@
 //! Runs the real command on generated suites.
 
 mod batch;
+mod checks;
 mod dependencies;
 mod headers;
 mod plugins;
@@ -11,3 +12,4 @@ mod reruns;
 mod scripts;
 mod selection;
 mod slurm;
+mod sweeps;

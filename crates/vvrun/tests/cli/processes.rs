@@ -157,3 +157,17 @@ sleep 0.02; for id in $all; do rmdir "$P/held$id"; done"#;
     project.run("-n 4 -N 6 --devices 2").exits(0).says("16 pass");
     assert_eq!(project.printed("node.nnode=1"), "4 2");
 }
+
+#[test]
+fn a_test_with_an_empty_environment_dies_with_a_killed_run() {
+    let project = Project::new();
+    project.test(
+        "a",
+        "",
+        r#"exec env -i sh -c 'sleep 0.2; echo $$ >"$0"; exec sleep 200' "$P/pid""#,
+    );
+    let running = project.spawn("");
+    let pid = project.wait_for("pid");
+    running.signal(Signal::KILL);
+    wait_until("the test to die", || !is_alive(&pid));
+}

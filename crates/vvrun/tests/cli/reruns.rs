@@ -100,3 +100,61 @@ fn saved_results_supply_runtimes_and_time_limits() {
     assert_eq!(project.read("saved/vvtresults.2020_02_03.Linux.nightly").lines().count(), 4);
     assert_eq!(std::fs::read_dir(project.path("saved")).unwrap().count(), 3);
 }
+
+#[test]
+fn a_narrower_run_does_not_forget_a_header_error() {
+    let project = Project::new();
+    project.test("a", "", "").test("b", "paramterize : x = 1", "").run("").exits(1);
+    project.run_in("TestResults.Linux", "").exits(1).says("paramterize");
+    project.run("a.vvt").exits(0);
+    project.run("-i").exits(1).says("b.vvt");
+    project.test("b", "", "").run("b.vvt").exits(0);
+    project.run("-i").exits(0);
+}
+
+#[test]
+fn a_stale_pass_that_a_run_passed_over_is_not_reported_as_a_pass() {
+    let project = Project::new();
+    project.test("a", "", "").test("b", "", "").test("c", "depends on : a", "").run("").exits(0);
+    project.test("b", "", "false").run("-R -k a").exits(0);
+    assert_eq!(project.results(), "a:pass b:notrun c:notrun");
+    assert_eq!(project.test("b", "", "").run("").exits(0).started(), "c");
+}
+
+#[test]
+fn a_dependency_whose_files_are_gone_runs_again() {
+    let project = Project::new();
+    project.test("a", "", "touch mesh").run("-C").exits(0);
+    project.test("b", "depends on : a", "test -e ../a/mesh");
+    assert_eq!(project.run("-C").exits(0).started(), "a b");
+    std::fs::remove_dir_all(project.path("TestResults.Linux/a")).unwrap();
+    assert_eq!(project.run("-R -k b").exits(0).started(), "a b");
+    assert_eq!(project.run("-R -k b").exits(0).started(), "b");
+}
+
+#[test]
+fn tests_kept_inside_the_results_are_not_wiped() {
+    let project = Project::new();
+    project.test("a", "", "").run("--run-dir out").exits(0);
+    project.test("out/mine/b", "", "").run("-w --run-dir out out/mine").exits(1).says("inside");
+    assert!(project.path("out/mine/b.vvt").exists());
+}
+
+#[test]
+fn a_cleaned_stage_runs_again_from_the_first() {
+    let project = Project::new();
+    project.test("a", "parameterize (staged) : s = 1 2", "[ $s = 2 ] || touch made; test -e made");
+    project.run("-C").exits(0);
+    project.run("-R -p stage=2").exits(0);
+}
+
+#[test]
+fn half_written_output_never_becomes_the_baseline() {
+    let project = Project::new();
+    project
+        .test("a", "baseline : out,gold", "echo half >out; exec sleep 200")
+        .file("gold", "whole");
+    project.run("-T 1").exits(1);
+    project.run("-B").exits(1).says("did not run to its end");
+    assert_eq!(project.read("gold"), "whole");
+}
