@@ -1,6 +1,6 @@
 //! Pattern files, blessing them in place, and the assertion macros.
 
-use std::{env, fs, path::Path};
+use std::{env, path::Path};
 
 use crate::{Captures, Error, ErrorKind, Options, Pattern};
 
@@ -20,17 +20,10 @@ pub fn bless_file(pattern: &Pattern, path: &Path, output: &[u8]) -> Result<bool,
         return Ok(false);
     }
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let suffix = crate::index::hash((std::process::id(), std::thread::current().id()));
-    let draft = target.with_added_extension(format!("{suffix:x}.tmp"));
-    let written = fs::write(&draft, text).and_then(|()| {
-        fs::metadata(&target)
-            .map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions()))?;
-        fs::rename(&draft, &target)
-    });
-    written.map(|()| true).map_err(|error| {
-        let _ = fs::remove_file(&draft);
-        Error::io(format_args!("write {}", path.display()), &error)
-    })
+    let written = testkit_model::replace_file(&target, |out| out.write_all(text.as_bytes()));
+    written
+        .map(|()| true)
+        .map_err(|error| Error::io(format_args!("write {}", path.display()), &error))
 }
 
 #[doc(hidden)]
