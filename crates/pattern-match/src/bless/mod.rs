@@ -110,6 +110,17 @@ impl<'a> Plan<'a> {
         self.lost.iter().copied().take(2000).find(|&line| self.matcher.fits(line, text))
     }
 
+    /// The output line most like a lost one, among those that a wildcard line has taken.
+    fn swallowed(&mut self, line: u32) -> Option<&'a [u8]> {
+        let (program, texts) = (self.program, self.texts);
+        let is_wild = |line| {
+            line == NONE || program.items(line).iter().all(|item| program.literal(item).is_empty())
+        };
+        let taken = self.steps.iter().filter(|s| s.event == Event::Matched && is_wild(s.line));
+        let scored = taken.map(|s| (likeness(&mut self.matcher, line, texts[s.at]), texts[s.at]));
+        scored.filter(|one| one.0 >= 0.4).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+    }
+
     fn prefix(&self, line: u32) -> &'a str {
         let line = self.program.line(line);
         &self.program.source[line.start as usize..line.body.0 as usize]
@@ -126,6 +137,15 @@ impl<'a> Plan<'a> {
                 let body = mend(self.program, step.line, text);
                 let agreed = mended.entry(step.line).or_insert_with(|| body.clone());
                 agreed.take_if(|agreed| Some(&*agreed) != body.as_ref());
+            }
+        }
+        for step in self.steps.iter().filter(|step| step.event == Event::Missing).take(100) {
+            let line = step.line;
+            if !self.is_used[line as usize]
+                && let Some(text) = self.swallowed(line)
+                && !self.matcher.fits(line, text)
+            {
+                mended.entry(line).or_insert_with(|| mend(self.program, line, text));
             }
         }
         let edits = mended.into_iter().filter_map(|(line, body)| {
@@ -162,6 +182,11 @@ impl<'a> Plan<'a> {
 
     fn restructure(&mut self) -> Option<Edits> {
         let (program, escape) = (self.program, self.program.config.escape());
+        for line in self.lost.clone() {
+            if program.line(line).checks && self.swallowed(line).is_some() {
+                return None;
+            }
+        }
         let mut edits = Edits::new();
         let is_extra = |step: &Step| step.event == Event::Extra;
         let is_lost = |step: &Step| matches!(step.event, Event::Missing);

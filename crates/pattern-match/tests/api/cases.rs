@@ -63,6 +63,9 @@ fn bless_keeps_placeholders_and_checks() {
         "a %d[n]{< this 5} fine\r\n"
     );
     assert_eq!(bless("a %d{< this 5} ok", "a 9 fine"), None);
+    assert_eq!(bless("%...\na %d{< this 5} ok\n%...", "q\na 9 fine\nz"), None);
+    assert_eq!(bless("%(unordered)\na %d{< this 5}\n%...\n%(end)", "b\na 9"), None);
+    assert_eq!(bless("%...\nt %f ok\n%...", "q\nt 9 fine\nz").unwrap(), "%...\nt %f fine\n%...");
     assert_eq!(bless("%* t %d{< this 5}", "t 1\nt 9"), None);
     assert_eq!(bless("%* t %d{< this 5} ok", "t 1 ok\nt 9 okay"), None);
 }
