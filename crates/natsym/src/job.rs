@@ -144,16 +144,14 @@ impl Job {
                 self.entry.args = all[..count].to_vec();
                 let Some(run) = self.dry_run() else { return };
                 let crash = run.crash.unwrap_or_default();
+                let is_miscounted = crash.class == "ArrayIndexOutOfBoundsException"
+                    || crash.class == "MatchError" && crash.message.starts_with("[L");
                 match all
                     .iter_mut()
                     .find(|arg| crash.message.contains(&format!("\"{arg}\"")) && *arg != NUMBER)
                 {
                     Some(unparsed) => *unparsed = NUMBER.to_owned(),
-                    None if !run.opened.is_empty()
-                        && crash.class != "ArrayIndexOutOfBoundsException" =>
-                    {
-                        return;
-                    }
+                    None if !run.opened.is_empty() && !is_miscounted => return,
                     None => break,
                 }
             }

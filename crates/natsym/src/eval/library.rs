@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::pattern::exception_package;
+use super::time::calendar_constant;
 use super::value::Seq;
 use super::{Ask, Eval, Machine, Native, SeqKind, Stop, TableKind, Value, throw, unsupported};
 use crate::ir::{Site, Type};
@@ -35,6 +36,10 @@ const MATH: &[&str] = &[
     "atan2",
     "hypot",
 ];
+
+/// Text of which every character is whitespace, as Java has it.
+const BLANK: &str =
+    r"[\t-\r\x1C-\x20\x{1680}\x{2000}-\x{2006}\x{2008}-\x{200A}\x{2028}\x{2029}\x{205F}\x{3000}]*";
 
 /// Things whose methods have no bearing on the result: settings, loggers and stderr.
 const INERT: &[&str] = &[
@@ -146,6 +151,7 @@ impl<'p> Machine<'p> {
             ("Double", "NaN") => f64::NAN.into(),
             ("math" | "Math", "Pi" | "PI") => std::f64::consts::PI.into(),
             ("math" | "Math", "E") => std::f64::consts::E.into(),
+            ("Calendar", _) if let Some(number) = calendar_constant(name) => number.into(),
             ("File", "separator") => "/".into(),
             ("", "Unit") => Prim::Unit,
             _ => {
@@ -171,6 +177,7 @@ impl<'p> Machine<'p> {
                         self.library_method(owner, &ask)?
                     }
                     ("math" | "Math", "random")
+                    | ("Calendar", "getInstance")
                     | (
                         _,
                         "empty" | "nanoTime" | "currentTimeMillis" | "break" | "lineSeparator"
@@ -374,6 +381,26 @@ impl<'p> Machine<'p> {
                 let lines = (0..self.input.table(table).len()).map(|index| RowId { table, index });
                 let lines = self.read_in_driver(lines, site);
                 Value::native(Native::Source(self.seq(SeqKind::Iterator, lines)))
+            }
+            ("String", "join", [separator, parts @ ..])
+                if parts.iter().all(|it| it.term().is_some()) =>
+            {
+                let parts = self.seq(SeqKind::List, parts.to_vec());
+                self.send(&parts, "mkString", vec![separator.clone()], site)?
+            }
+            (
+                "StringUtils",
+                "isEmpty" | "isNotEmpty" | "isBlank" | "isNotBlank",
+                [Value::Scalar(text)],
+            ) => {
+                let is_void = match &text.value {
+                    Prim::Null => true.into(),
+                    _ if ask.name.ends_with("Empty") => text.compare(Cmp::Eq, &"".into()),
+                    _ => {
+                        self.op(Op::Matches { whole: true }, &[text.clone(), BLANK.into()], site)?
+                    }
+                };
+                is_void.being(!ask.name.starts_with("isNot")).into()
             }
             ("String", "valueOf", [value]) => self.show(value, site)?.into(),
             (

@@ -17,6 +17,7 @@ mod scalar;
 mod sequence;
 mod show;
 mod table;
+mod time;
 mod typing;
 mod value;
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::pattern::exception_package;
 use super::{Ask, Eval, Machine, SeqKind, Value, failed, unsupported};
 use crate::ir::Site;
-use crate::scalar::{Cmp, Num, Op, Prim, Term, date, regex, round_half_up};
+use crate::scalar::{Op, Prim, Term, regex, round_half_up};
 
 pub enum Native<'p> {
     Regex {
@@ -48,6 +48,8 @@ pub enum Native<'p> {
     DateFormat(Term),
     /// A class and its milliseconds.
     Date(&'static str, Term),
+    /// Its milliseconds, once they are set.
+    Calendar(RefCell<Option<Term>>),
     /// A month or a day of the week, and its number.
     Named(Term, Term),
 }
@@ -71,6 +73,7 @@ impl Native<'_> {
             Self::Natural | Self::Reversed(_) | Self::OrderedBy(..) => "Ordering",
             Self::DateFormat(_) => "DateFormat",
             Self::Date(class, _) => class,
+            Self::Calendar(_) => "Calendar",
             Self::Named(..) => "Enum",
         }
     }
@@ -143,6 +146,7 @@ impl<'p> Machine<'p> {
                 return self.regex_method(native, ask);
             }
             (Native::Date(..) | Native::DateFormat(_), ..) => return self.date_method(native, ask),
+            (Native::Calendar(time), ..) => return self.calendar_method(time, ask),
             (Native::Named(_, number), "getValue", []) => number.clone().into(),
             (Native::Named(name, _), "name", []) => name.clone().into(),
             (Native::Exception { message, .. }, "getMessage" | "getLocalizedMessage", []) => {
@@ -369,141 +373,4 @@ impl<'p> Machine<'p> {
             _ => return Err(ask.unknown(native.name())),
         })
     }
-
-    /// The functions of `java.time`.
-    pub(super) fn time_function(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        let class = ["LocalDate", "LocalDateTime"].into_iter().find(|it| *it == owner);
-        let unit =
-            [("DAYS", date::DAY), ("HOURS", 3_600_000), ("MINUTES", 60_000), ("SECONDS", 1000)]
-                .into_iter()
-                .find(|it| it.0 == owner);
-        Ok(match (ask.name, &ask.args[..], class) {
-            ("ofPattern", [Value::Scalar(pattern), ..], _) => {
-                Value::native(Native::DateFormat(pattern.clone()))
-            }
-            ("ISO_LOCAL_DATE" | "ISO_DATE", [], _) => {
-                Value::native(Native::DateFormat("yyyy-MM-dd".into()))
-            }
-            ("parse", [Value::Scalar(text), format @ ..], Some(class)) => {
-                let pattern = match format {
-                    [Value::Native(format)] if let Native::DateFormat(pattern) = &**format => {
-                        pattern.clone()
-                    }
-                    _ => if class == "LocalDate" { "yyyy-MM-dd" } else { "yyyy-MM-dd'T'HH:mm:ss" }
-                        .into(),
-                };
-                let millis =
-                    self.op(Op::ParseDate { strict: true }, &[text.clone(), pattern], site)?;
-                Value::native(Native::Date(
-                    class,
-                    if class == "LocalDate" { midnight(&millis) } else { millis },
-                ))
-            }
-            ("of", [_, _, _], Some("LocalDate")) => {
-                let text = self.format(&"%04d-%02d-%02d".into(), &ask.args, site)?;
-                self.time_function(owner, &Ask { name: "parse", args: vec![text.into()], ..*ask })?
-            }
-            ("between", [Value::Native(from), Value::Native(to)], _)
-                if let (Native::Date(_, from), Native::Date(_, to), Some((_, unit))) =
-                    (&**from, &**to, unit) =>
-            {
-                Term::of(Op::Div, &[Term::of(Op::Sub, &[to.clone(), from.clone()]), unit.into()])
-                    .into()
-            }
-            _ => return Err(ask.unknown(owner)),
-        })
-    }
-
-    fn date_method(&mut self, native: &Native<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        let other = ask
-            .args
-            .first()
-            .and_then(|arg| if let Value::Native(other) = arg { Some(&**other) } else { None });
-        let (class, millis) = match (native, ask.name, other, ask.args.first()) {
-            (Native::DateFormat(pattern), "format", Some(Native::Date(_, millis)), _)
-            | (Native::Date(_, millis), "format", Some(Native::DateFormat(pattern)), _) => {
-                return self
-                    .op(Op::FormatDate, &[millis.clone(), pattern.clone()], site)
-                    .map(Value::from);
-            }
-            (Native::DateFormat(pattern), "parse", _, Some(Value::Scalar(text))) => {
-                let millis = self.op(
-                    Op::ParseDate { strict: false },
-                    &[text.clone(), pattern.clone()],
-                    site,
-                )?;
-                return Ok(Value::native(Native::Date("Date", millis)));
-            }
-            (Native::Date(class, millis), ..) => (*class, millis),
-            _ => return Err(ask.unknown(native.name())),
-        };
-        let field = |letter| Term::of(Op::DateField(letter), std::slice::from_ref(millis));
-        let named = |pattern: &str, letter| {
-            let name =
-                Term::of(Op::Upper, &[Term::of(Op::FormatDate, &[millis.clone(), pattern.into()])]);
-            Value::native(Native::Named(name, field(letter)))
-        };
-        Ok(match (ask.name, other) {
-            ("isBefore" | "before", Some(Native::Date(_, other))) => {
-                self.comparison(millis, Cmp::Lt, other, site).into()
-            }
-            ("isAfter" | "after", Some(Native::Date(_, other))) => {
-                self.comparison(millis, Cmp::Gt, other, site).into()
-            }
-            ("isEqual", Some(Native::Date(_, other))) => {
-                self.comparison(millis, Cmp::Eq, other, site).into()
-            }
-            ("compareTo", Some(Native::Date(_, other))) => {
-                Term::of(Op::CompareTo, &[millis.clone(), other.clone()]).into()
-            }
-            ("getTime", _) => millis.clone().into(),
-            ("getDay" | "getMonth" | "getYear" | "getDate" | "getHours" | "getMinutes", _)
-                if class == "Date" =>
-            {
-                Value::Scalar(match ask.name {
-                    "getDay" => Term::of(Op::Rem, &[field('E'), 7.into()]),
-                    "getMonth" => Term::of(Op::Sub, &[field('M'), 1.into()]),
-                    "getYear" => Term::of(Op::Sub, &[field('y'), 1900.into()]),
-                    "getDate" => field('d'),
-                    "getHours" => field('H'),
-                    _ => field('m'),
-                })
-            }
-            _ if class == "Date" => return Err(ask.unknown(class)),
-            ("getYear", _) => field('y').into(),
-            ("getMonthValue", _) => field('M').into(),
-            ("getDayOfMonth", _) => field('d').into(),
-            ("getDayOfYear", _) => field('D').into(),
-            ("getHour", _) => field('H').into(),
-            ("getMinute", _) => field('m').into(),
-            ("getMonth", _) => named("MMMM", 'M'),
-            ("getDayOfWeek", _) => named("EEEE", 'E'),
-            ("toEpochDay", _) => Term::of(Op::Div, &[millis.clone(), date::DAY.into()]).into(),
-            ("toLocalDate", _) => Value::native(Native::Date("LocalDate", midnight(millis))),
-            ("plusDays" | "minusDays", _) if let [Value::Scalar(days)] = &ask.args[..] => {
-                let shift = Term::of(
-                    Op::Mul,
-                    &[Term::of(Op::Cast(Num::Long), std::slice::from_ref(days)), date::DAY.into()],
-                );
-                Value::native(Native::Date(
-                    class,
-                    Term::of(
-                        if ask.name == "plusDays" { Op::Add } else { Op::Sub },
-                        &[millis.clone(), shift],
-                    ),
-                ))
-            }
-            _ => return Err(ask.unknown(class)),
-        })
-    }
-}
-
-fn midnight(millis: &Term) -> Term {
-    let pattern = || Term::from("yyyy-MM-dd");
-    Term::of(
-        Op::ParseDate { strict: true },
-        &[Term::of(Op::FormatDate, &[millis.clone(), pattern()]), pattern()],
-    )
 }

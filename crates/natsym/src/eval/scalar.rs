@@ -236,6 +236,13 @@ impl<'p> Machine<'p> {
             ("init", []) => {
                 self.op(Op::Substring, &[this.clone(), 0.into(), from_end(&1.into())], site)?
             }
+            ("getBytes", charset)
+                if charset.iter().all(|it| it.value.to_string().eq_ignore_ascii_case("UTF-8")) =>
+            {
+                let text = self.pin(this).to_string();
+                let bytes = text.bytes().map(|byte| i32::from(byte.cast_signed()).into());
+                return Ok(self.seq(SeqKind::Array, bytes.collect()));
+            }
             ("intern" | "mkString", []) => this.clone(),
             ("stripMargin", []) => of(Op::ReplaceAll, &[r"(?m)^[ \t]*\|".into(), "".into()]),
             ("stripLineEnd", []) => of(Op::StripSuffix, &["\n".into()]),

@@ -74,6 +74,14 @@ pub fn numbers(cells: &[&str]) -> Option<(String, String)> {
         )
     };
     let (least, most, (mean, deviation)) = (values[0], values[values.len() - 1], moments(&values));
+    // The bounds of a few long numbers that lie close together would give them away.
+    let scale = 10f64.powi(decimals as i32);
+    if least.abs() * scale >= 1e5
+        && (most - least) * scale < 1e3
+        && values.chunk_by(|a, b| a == b).count() < 10
+    {
+        return None;
+    }
     let digits = |value: f64| {
         2 + (value.abs().max(1e-12) / (most - least).max(1e-9)).log10().clamp(0.0, 12.0).ceil()
             as i32

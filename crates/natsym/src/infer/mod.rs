@@ -14,6 +14,8 @@ use crate::{Error, ErrorKind};
 /// Only this many rows of a sample are read.
 const MOST_ROWS: usize = 100_000;
 
+const SHAPE_ONLY: &str = "text, of which only the shape is kept";
+
 /// How to read samples.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -46,7 +48,10 @@ pub fn infer(samples: &[impl AsRef<Path>], options: &InferOptions) -> Result<Str
             let name = header.as_ref().map_or("", |names| &names[column]);
             let (kind, annotation) =
                 describe(name, &Vec::from_iter(rows.iter().map(|row| &*row[column])));
-            let name = if name.is_empty() {
+            // A row that was only taken for a header may hold someone's name.
+            let may_be_datum =
+                options.header.is_none() && kind.starts_with(SHAPE_ONLY) && !text::is_heading(name);
+            let name = if name.is_empty() || may_be_datum {
                 String::new()
             } else {
                 format!(" ({})", name.replace(char::is_control, " "))
@@ -162,22 +167,24 @@ fn describe(name: &str, cells: &[&str]) -> (String, String) {
         return ("empty".into(), "Discrete(\"\")".into());
     }
     let is_private = text::names_a_person(name);
-    let (kind, annotation) =
-        match fit::dates(&filled).or_else(|| fit::numbers(&filled).filter(|_| !is_private)) {
-            Some((kind, _))
-                if kind.contains("whole")
-                    && let Some(categories) = text::categories(&filled, 12) =>
-            {
-                (format!("{kind}, few of them"), categories)
-            }
-            Some(fitted) => fitted,
-            None => match text::categories(cells, 60)
-                .filter(|_| !is_private && !text::seem_personal(&filled))
-            {
-                Some(categories) => return ("categories".into(), categories),
-                None => ("text, of which only the shape is kept".into(), text::shape(&filled)),
-            },
-        };
+    let (kind, annotation) = match fit::dates(&filled)
+        .or_else(|| fit::numbers(&filled).filter(|_| !is_private || text::names_a_key(name)))
+    {
+        Some((kind, _))
+            if kind.contains("whole")
+                && !is_private
+                && let Some(categories) = text::categories(&filled, 12) =>
+        {
+            (format!("{kind}, few of them"), categories)
+        }
+        Some(fitted) => fitted,
+        None => match text::categories(cells, 60)
+            .filter(|_| !is_private && !text::seem_personal(&filled))
+        {
+            Some(categories) => return ("categories".into(), categories),
+            None => (SHAPE_ONLY.into(), text::shape(&filled)),
+        },
+    };
     let missing = cells.len() - filled.len();
     (
         if missing == 0 { kind } else { format!("{kind}; {missing} missing in the sample") },

@@ -7,9 +7,13 @@ use crate::scalar::regex;
 /// A value is a category only if this many rows share it.
 const LEAST_ROWS: usize = 3;
 
-const PERSONAL: &str = "name firstname lastname surname fullname username user login email mail phone mobile tel ssn address street \
-                        ip password passport iban card account customer patient employee author owner person contact";
-const IMPERSONAL: &str = "product item city country state category department region brand type status segment group class count id";
+const PERSONAL: &str = "name user login email mail phone mobile tel ssn address street \
+                        ip password passport iban card account customer patient employee author owner person contact \
+                        passwd pwd secret token manager client member student teacher doctor driver sender recipient buyer seller";
+const GIVEN_NAMES: &str = "james john robert michael william david richard joseph thomas daniel paul peter kevin brian george mary \
+                           patricia jennifer linda elizabeth barbara susan jessica sarah karen lisa nancy emily emma anna maria laura \
+                           jane alice bob carol dave tom mike jose juan carlos luis ahmed mohammed ali fatima priya rahul wei ivan olga";
+const IMPERSONAL: &str = "product item city country state category department region brand type status segment group class count";
 const HEADINGS: &str = "id name city country state type status category date title email address description code gender text";
 
 fn words(name: &str) -> Vec<String> {
@@ -19,15 +23,27 @@ fn words(name: &str) -> Vec<String> {
         .flat_map(|(c, next)| [Some(c), (c.is_lowercase() && next.is_uppercase()).then_some(' ')])
         .flatten()
         .collect();
-    spaced.to_lowercase().split(|c: char| !c.is_alphabetic()).map(str::to_owned).collect()
+    // `customername` and `userid` are two words each.
+    let spaced = spaced.to_lowercase().replace("name", " name");
+    let parts = |word| match str::strip_suffix(word, "id") {
+        Some(owner) if PERSONAL.split_whitespace().any(|it| it == owner) => vec![owner, "id"],
+        _ => vec![word],
+    };
+    spaced.split(|c: char| !c.is_alphabetic()).flat_map(parts).map(str::to_owned).collect()
 }
 
 fn mentions(name: &str, list: &str) -> bool {
-    words(name).iter().any(|word| list.split_whitespace().any(|it| it == word))
+    words(name).iter().any(|word| {
+        list.split_whitespace().any(|it| it == word || Some(it) == word.strip_suffix('s'))
+    })
 }
 
 pub fn is_heading(cell: &str) -> bool {
-    mentions(cell, HEADINGS) && cell.len() < 30
+    (mentions(cell, HEADINGS) || mentions(cell, PERSONAL)) && cell.len() < 30
+}
+
+pub fn names_a_key(column: &str) -> bool {
+    mentions(column, "id")
 }
 
 pub fn names_a_person(column: &str) -> bool {
@@ -47,19 +63,28 @@ fn counts<'c>(cells: &[&'c str]) -> Vec<(&'c str, usize)> {
 /// Addresses, long numbers and full names identify someone however often they recur.
 pub fn seem_personal(cells: &[&str]) -> bool {
     let is_name = |cell: &str| {
-        let is_capitalised = |word: &str| {
-            word.starts_with(char::is_uppercase) && word.chars().any(char::is_lowercase)
-        };
+        let is_capitalised =
+            |word: &str| word.starts_with(char::is_uppercase) && !word.contains(char::is_numeric);
         (2..=3).contains(&cell.split(' ').count()) && cell.split(' ').all(is_capitalised)
     };
     let is_number = |cell: &str| {
         cell.chars().filter(char::is_ascii_digit).count() >= 7 || cell.matches('.').count() == 3
     };
+    let is_street = |cell: &str| {
+        cell.starts_with(char::is_numeric)
+            && mentions(
+                cell,
+                "street st road rd avenue ave lane ln drive dr boulevard blvd way court",
+            )
+            && cell.split(' ').count() > 2
+    };
     let distinct = counts(cells);
     let share = |test: &dyn Fn(&str) -> bool| {
         distinct.iter().filter(|it| test(it.0)).count() as f64 / distinct.len() as f64
     };
-    share(&|cell| cell.contains('@') || is_number(cell)) > 0.0 || share(&is_name) >= 0.75
+    share(&|cell| cell.contains('@') || is_number(cell) || is_street(cell)) > 0.0
+        || share(&is_name) >= 0.75
+        || share(&|cell| mentions(cell, GIVEN_NAMES)) >= 0.2
 }
 
 /// The values with their shares, if nearly all the rows have one of a few common values.

@@ -70,6 +70,12 @@ impl Lowering<'_> {
             .is_some_and(|it| self.source(it).split_whitespace().any(|it| it == word))
     }
 
+    fn is_implicit_ordering(&self, node: Node<'_>) -> bool {
+        node.kind() != "class_definition"
+            && self.has_modifier(node, "implicit")
+            && self.source(node).contains("Ordering")
+    }
+
     fn class(&mut self, node: Node<'_>) -> Class {
         let kind = match node.kind() {
             "class_definition" => ClassKind::Class,
@@ -106,6 +112,11 @@ impl Lowering<'_> {
         let mut statements = Vec::new();
         for &node in nodes {
             match node.kind() {
+                // It would change the result of sorts that do not mention it.
+                _ if self.is_implicit_ordering(node) => statements.push(Statement::Expr(Expr {
+                    site: self.site(node),
+                    kind: Kind::Unsupported("an implicit `Ordering`".into()),
+                })),
                 "import_declaration" => self.import(node),
                 "type_definition"
                 | "function_declaration"
@@ -128,10 +139,6 @@ impl Lowering<'_> {
             return statements.push(Statement::Expr(self.unsupported(node)));
         };
         let (site, ty) = (self.site(node), self.ty(field(node, "type")));
-        if self.has_modifier(node, "implicit") && self.source(node).contains("Ordering") {
-            let kind = Kind::Unsupported("an implicit `Ordering`".into());
-            return statements.push(Statement::Expr(Expr { site, kind }));
-        }
         for pattern in
             if pattern.kind() == "identifiers" { children(pattern) } else { vec![pattern] }
         {

@@ -75,6 +75,17 @@ impl Solver<'_> {
         words::nouns().sample(self.random)
     }
 
+    /// A cell that is shorter than `length`, with the rest taken from one of its column's examples.
+    fn completed(&mut self, term: &Term, short: &str, length: i64) -> Option<String> {
+        let (row, column) = self.cell(term).filter(|_| (text::length(short) as i64) < length)?;
+        let (table, column) = (self.schema.table(row.table), column?);
+        let example = (0..16)
+            .take_while(|_| table.columns[column].is_given)
+            .map(|_| table.cell(column, self.random))
+            .find(|example| text::length(example) as i64 >= length)?;
+        Some(short.to_owned() + &example[text::offset(&example, text::length(short))..])
+    }
+
     /// Changes the rows so that the term has this value, as far as that can be done directly.
     pub fn set(&mut self, term: &Term, value: &Prim) -> bool {
         self.try_set(term, value).is_some()
@@ -121,6 +132,9 @@ impl Solver<'_> {
                 let from = self.number(from).filter(|it| *it < LONGEST)?.max(0);
                 let until = until.first().map_or(Some(i64::MAX), |until| self.number(until))?;
                 let is_fixed = until < LONGEST && !args[1..].iter().any(Term::is_symbolic);
+                source = self
+                    .completed(&args[0], &source, if is_fixed { until } else { from })
+                    .unwrap_or(source);
                 match Stretch::Slice(from as usize, until.max(0) as usize)
                     .write(&source, &part)
                     .filter(|_| is_fixed)
@@ -446,6 +460,9 @@ impl Solver<'_> {
             }
             (Op::Substring | Op::CharAt, _) => {
                 let end = self.number(args.last()?)? + i64::from(op == Op::CharAt);
+                if wanted && let Some(longer) = self.completed(&args[0], &old, end) {
+                    return self.try_set(&args[0], &longer.into());
+                }
                 return self.try_set(
                     &Term::derived(Op::Length, &args[..1], 0.into()),
                     &(end - i64::from(!wanted)).into(),

@@ -30,6 +30,11 @@ object Library {
       Try(word.toInt) match { case Success(v) => v; case Failure(e) => e.getMessage }, Try(100 / (n - n)),
       (List(1, 2), List(n, 4)).zipped.map(_ * _), new java.text.DecimalFormat("#.##").format(x % 100), new java.text.DecimalFormat("0.0#").format(n),
       new java.util.StringTokenizer(" a  b").nextToken(), new java.text.SimpleDateFormat("yyyy-MM-dd").parse(f(3)).getDay,
+      { import java.util.Calendar; val c = Calendar.getInstance(); c.setTimeInMillis(n * 98765432100L)
+        List(Calendar.YEAR, Calendar.MONTH, Calendar.DATE, Calendar.DAY_OF_YEAR, Calendar.DAY_OF_WEEK, Calendar.HOUR_OF_DAY,
+          Calendar.MINUTE, Calendar.SECOND).map(field => c.get(field)) :+ Calendar.FRIDAY },
+      new java.text.SimpleDateFormat("yyyy-MM-dd HH").format(n * 98765432100L), word.getBytes("UTF-8").toList, String.join("-", word, "x"),
+      List(word, "", " \t", null).map(w => (org.apache.commons.lang3.StringUtils.isNotBlank(w), org.apache.commons.lang3.StringUtils.isEmpty(w))),
       date.getDayOfWeek, date.plusDays(n), date.getYear, new scala.util.Random(n).nextInt(100)
     ).map(String.valueOf(_))
   }

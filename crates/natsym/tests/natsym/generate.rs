@@ -204,3 +204,16 @@ fn too_many_paths_still_cover_every_branch() {
     );
     assert!(suite.gaps.iter().any(|gap| gap.reason.contains("budget")) && suite.tests.len() < 250);
 }
+
+#[test]
+fn an_empty_example_does_not_spoil_the_format() {
+    let body =
+        format!("{SECOND}c(1).substring(0, 2).toInt * 60 + c(1).substring(3, 5).toInt == 1234)");
+    for seed in 0..8 {
+        let suite = suite(&body, r#"input1 := | Discrete("10:05","") | "#, seed);
+        for row in [TestKind::Path, TestKind::Boundary].into_iter().flat_map(|it| rows(&suite, it))
+        {
+            assert_eq!(row.split(',').nth(1).unwrap().find(':'), Some(2), "{row}");
+        }
+    }
+}

@@ -69,3 +69,29 @@ fn other_spellings_of_a_sample_give_the_same_config() {
             .contains(":3: this row has 1 cells")
     );
 }
+
+#[test]
+fn identities_that_recur_are_not_copied() {
+    let names = ["Quincy", "Xiomara"];
+    for (heading, values) in [
+        ("customer_id", names),
+        ("userid", names),
+        ("customername", names),
+        ("Names", names),
+        ("manager", names),
+        ("passwd", ["hunter2", "letmein"]),
+        ("patient_id", ["48213", "77120"]),
+        ("a", ["QUINCY SMITH", "XIOMARA LEE"]),
+        ("a", ["maria", "quincy"]),
+        ("a", ["12 Elm Street", "4 Oak Rd"]),
+        ("a", ["5551234567", "5551234569"]),
+        ("a", ["91234.56", "91234.56"]),
+    ] {
+        let rows: String = (0..40).map(|at| format!("{},{at}\n", values[at % 2])).collect();
+        let text = inferred(&format!("{heading},n\n{rows}")).unwrap();
+        assert!(!values.iter().any(|value| text.contains(value)), "{text}");
+        Config::parse("c", &text).unwrap();
+    }
+    let text = inferred("Quincy Adams,unknown\nAnn Lee,31\nBo Ek,45\n").unwrap();
+    assert!(!text.contains("Quincy"), "{text}");
+}

@@ -83,6 +83,13 @@ fn what_is_not_known_is_an_error_with_its_place() {
         ("a.map(_.frobnicate)", "J.scala:2: natsym does not support `String.frobnicate`"),
         ("a.map(Missing.parse)", "`Missing.parse(String)`"),
         ("a.map(x => math.random)", "random numbers"),
+        ("implicit val o = Ordering.Int.reverse; a", "implicit `Ordering`"),
+        ("implicit def o: Ordering[Int] = Ordering.fromLessThan(_ > _); a", "implicit `Ordering`"),
+        (
+            "implicit object O extends Ordering[Int] { def compare(x: Int, y: Int) = y - x }; a",
+            "implicit `Ordering`",
+        ),
+        ("java.util.Calendar.getInstance.getTime", "today's date"),
         ("a.toDF()", "DataFrames"),
         ("def f(n: Int): Int = f(n) + 1; a.map(x => f(1))", "limit on steps"),
     ] {
@@ -103,4 +110,13 @@ fn what_is_not_known_is_an_error_with_its_place() {
         parse(&format!("object J {{ val x = {}1{} }}", "(".repeat(5000), ")".repeat(5000)))
             .contains("limit of 400")
     );
+}
+
+#[test]
+fn arguments_are_as_many_as_a_pattern_needs() {
+    let source = "object J { def main(args: Array[String]) {
+        val sc = new SparkContext()
+        val Array(a, b, c) = args.map(path => sc.textFile(path))
+        a.union(b).union(c).foreach(println) } }";
+    assert_eq!(Job::parse("J.scala", source, &JobOptions::default()).unwrap().args().len(), 3);
 }
