@@ -20,3 +20,27 @@ fn exit_codes_and_output() {
         assert!(output.status.code() == Some(code) && shown.contains(text), "{arguments}: {shown}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn options_for_commands_and_the_escape_character() {
+    use std::io::Write;
+    for (options, pattern, script, code) in [
+        (&["--status", "3"][..], "%u", "echo 1; exit 3", 0),
+        (&["--status", "3"], "%u", "echo 1", 1),
+        (&["--stderr"], "out\nerr", "echo out; echo err >&2", 0),
+        (&[], "out", "echo out; echo err >&2", 0),
+        (&["--escape", "@"], "@u%", "echo 50%", 0),
+    ] {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(pattern.as_bytes()).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_pmatch"));
+        let output = command
+            .arg(file.path())
+            .args(options)
+            .args(["--", "sh", "-c", script])
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(code), "{options:?} {script}");
+    }
+}

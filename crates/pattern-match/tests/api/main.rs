@@ -1,4 +1,5 @@
 //! The library through its public API.
 
 mod cases;
+mod edges;
 mod properties;
