@@ -1,9 +1,11 @@
 //! The harness that every tool's benchmark set shares: options, timing, tables and peers.
 
+mod build_time;
 mod measure;
 mod report;
 mod table;
 
+pub use build_time::{build_times, local_dependency};
 pub use measure::{geometric_mean, median_time, peak_memory};
 pub use report::{CommonOptions, Report};
 pub use table::{Cell, Table};

@@ -6,7 +6,10 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use pattern_match::Pattern;
 use regex::Regex;
-use testkit_benches::{Cell, CommonOptions, Report, Table, median_time, root, run, target};
+use testkit_benches::{
+    Cell, CommonOptions, Report, Table, build_times, local_dependency, median_time, root, run,
+    target,
+};
 
 #[derive(Parser)]
 struct Arguments {
@@ -39,7 +42,21 @@ fn with_regex(text: &str) -> bool {
 
 fn main() -> Result<()> {
     let options = Arguments::parse().common;
-    let mut report = Report::new("pattern-match", &["speed"], &options)?;
+    let mut report = Report::new("pattern-match", &["speed", "build"], &options)?;
+    if report.wants_table("speed") {
+        report.add(speed(&options, &report)?)?;
+    }
+    if report.wants_table("build") {
+        let libraries = [
+            ("pattern-match", local_dependency("pattern-match", "")),
+            ("regex", "regex = \"1\"".into()),
+        ];
+        report.add(build_times(&libraries[..2 - usize::from(options.no_peers)])?)?;
+    }
+    report.finish()
+}
+
+fn speed(options: &CommonOptions, report: &Report) -> Result<Table> {
     let build = ["build", "--quiet", "--release", "--package", "pattern-match-cli"];
     run(Command::new("cargo").args(build).current_dir(root()))?;
     let line = |i: usize| {
@@ -118,6 +135,5 @@ fn main() -> Result<()> {
     row("compile and match one line", &|| ours(LINE, &one), "regex", &|| with_regex(&one))?;
     let any_order = || snapbox(&shuffled, snapbox::Data::from(few.as_str()).unordered());
     row("5,000 unordered lines", &|| ours(&unordered, &shuffled), "snapbox", &any_order)?;
-    report.add(table)?;
-    report.finish()
+    Ok(table)
 }

@@ -1,6 +1,5 @@
 //! propgen beside proptest and quickcheck.
 
-mod build_time;
 mod challenges;
 #[cfg(feature = "hegel")]
 mod hegel;
@@ -11,7 +10,7 @@ mod search;
 mod speed;
 
 use clap::Parser;
-use testkit_benches::{CommonOptions, Report, Table};
+use testkit_benches::{CommonOptions, Report, Table, build_times, local_dependency};
 
 #[derive(Parser)]
 struct Arguments {
@@ -44,7 +43,12 @@ fn main() -> anyhow::Result<()> {
         }
     }
     if report.wants_table("build") {
-        report.add(build_time::build_times(has_peers)?)?;
+        let libraries = [
+            ("propgen without macros", local_dependency("propgen", ", default-features = false")),
+            ("propgen", local_dependency("propgen", "")),
+            ("proptest", "proptest = \"1.12\"".into()),
+        ];
+        report.add(build_times(&libraries[..2 + usize::from(has_peers)])?)?;
     }
     report.finish()
 }

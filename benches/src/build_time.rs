@@ -4,7 +4,8 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use testkit_benches::{Cell, Table, root, target};
+
+use crate::{Cell, Table, root, run, target};
 
 /// The CPU seconds of this process's finished children, on Linux.
 fn children_time() -> Result<f64> {
@@ -13,19 +14,17 @@ fn children_time() -> Result<f64> {
     Ok(fields.skip(13).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()? / 100.0)
 }
 
-pub fn build_times(has_peers: bool) -> Result<Table> {
-    let path = root().join("crates/propgen");
-    let libraries = [
-        (
-            "propgen without macros",
-            format!("propgen = {{ path = {path:?}, default-features = false }}"),
-        ),
-        ("propgen", format!("propgen = {{ path = {path:?} }}")),
-        ("proptest", "proptest = \"1.12\"".to_owned()),
-    ];
+/// A line of a manifest that depends on one of this workspace's crates, with further `keys`.
+pub fn local_dependency(name: &str, keys: &str) -> String {
+    format!("{name} = {{ path = {:?}{keys} }}", root().join("crates").join(name))
+}
+
+/// The table `build`: a debug build of an empty crate with each library, given by its title and
+/// its line of the manifest.
+pub fn build_times(libraries: &[(&str, String)]) -> Result<Table> {
     let mut table = Table::new("build", ["Library", "CPU time"]);
-    for (name, dependency) in libraries.into_iter().take(if has_peers { 3 } else { 2 }) {
-        let package = target().join("bench/propgen-build");
+    for &(name, ref dependency) in libraries {
+        let package = target().join("bench/clean-build");
         _ = fs::remove_dir_all(&package);
         fs::create_dir_all(package.join("src"))?;
         fs::write(package.join("src/lib.rs"), "")?;
@@ -33,11 +32,9 @@ pub fn build_times(has_peers: bool) -> Result<Table> {
             "[workspace]\n[package]\nname = \"empty\"\nedition = \"2024\"\n[dependencies]";
         fs::write(package.join("Cargo.toml"), format!("{manifest}\n{dependency}\n"))?;
         let before = children_time()?;
-        testkit_benches::run(
-            Command::new("cargo")
-                .args(["build", "-q", "--target-dir", "target"])
-                .current_dir(&package),
-        )?;
+        run(Command::new("cargo")
+            .args(["build", "-q", "--target-dir", "target"])
+            .current_dir(&package))?;
         table.row([name.into(), Cell::Seconds(children_time()? - before)]);
     }
     Ok(table)
