@@ -16,6 +16,9 @@ const MAX_CELLS: usize = 4_000_000;
 /// How many rows a line may move and still count as swapped.
 const REACH: usize = 40;
 
+/// From this many lines in each run, a shape is common.
+const COMMON: usize = 8;
+
 /// A pattern that matches every run. What varies becomes the narrowest placeholder that fits, and
 /// lines that come and go, repeat or swap become optional, repeated or unordered.
 pub fn infer(runs: &[impl AsRef<[u8]>], options: Options) -> Result<String, Error> {
@@ -91,6 +94,15 @@ fn refine(
     pairs
 }
 
+/// The share of their words that two lines have in common, in percent; 0 if it is too small.
+fn likeness(left: &Text<'_>, right: &Text<'_>) -> u32 {
+    let [a, b] = [left, right].map(|text| &text.words[..text.words.len().min(60)]);
+    let shared = a.iter().filter(|word| b.contains(word)).count();
+    let percent = (200 * shared / (a.len() + b.len()).max(1)) as u32;
+    let least = if left.tokens.len() == right.tokens.len() { 50 } else { 65 };
+    if percent < least { 0 } else { percent }
+}
+
 /// Pairs a run's lines with the rows: by shape, and what is left by its words.
 fn merge<'a>(rows: Vec<Row<'a>>, id: usize, run: &'a [Text<'a>]) -> Vec<Row<'a>> {
     let (old, end): (Vec<_>, _) =
@@ -102,13 +114,26 @@ fn merge<'a>(rows: Vec<Row<'a>>, id: usize, run: &'a [Text<'a>]) -> Vec<Row<'a>>
         places.values().filter(|[a, b]| end.0 * end.1 > MAX_CELLS && a.len() == 1 && b.len() == 1);
     let mut anchors: Vec<_> = unique.map(|[a, b]| (a[0], b[0])).collect();
     anchors.sort_unstable();
+    // Common shapes that share most words are one kind of line, in which a word varies. Pairing
+    // only equal shapes would slide the runs against each other.
+    let is_common = |shape: &u64| places[shape].iter().all(|lines| lines.len() >= COMMON);
+    let common: Vec<&Text<'_>> = places
+        .iter()
+        .filter(|(shape, _)| is_common(shape))
+        .map(|(_, [lines, _])| old[lines[0]])
+        .collect();
+    let kinship = |(a, b): (&Text<'_>, &Text<'_>)| {
+        Some(((a.shape, b.shape), likeness(a, b))).filter(|kin| kin.1 > 0)
+    };
+    let pairings = common.iter().flat_map(|&a| common.iter().map(move |&b| (a, b)));
+    let kin: FxHashMap<_, _> = pairings.take(MAX_CELLS).filter_map(kinship).collect();
     let pairs = refine(&rising(&anchors), end, |i, j| {
         let same =
             || old[i].tokens.iter().zip(&run[j].tokens).filter(|(a, b)| a.exact == b.exact).count();
         if old[i].shape == run[j].shape {
             100 + (100 * (same() + 1) / (old[i].tokens.len() + 1)) as u32
         } else {
-            0
+            kin.get(&(old[i].shape, run[j].shape)).map_or(0, |percent| 50 + percent)
         }
     });
     // A shape with unpaired lines on both sides has moved, and is left for `shuffled`.
@@ -118,12 +143,8 @@ fn merge<'a>(rows: Vec<Row<'a>>, id: usize, run: &'a [Text<'a>]) -> Vec<Row<'a>>
         places[&t.shape].iter().all(|p| p.len() > paired.get(&t.shape).map_or(0, |n| *n))
     };
     let pairs = refine(&pairs, end, |i, j| {
-        let (a, b) = (&old[i].words, &run[j].words);
-        let shared =
-            a.iter().take(60).filter(|word| b.iter().take(60).any(|other| other == *word)).count();
-        let percent = (200 * shared / (a.len().min(60) + b.len().min(60)).max(1)) as u32;
-        let least = if old[i].tokens.len() == run[j].tokens.len() { 50 } else { 65 };
-        if percent < least || has_moved(old[i]) || has_moved(&run[j]) { 0 } else { percent }
+        let percent = likeness(old[i], &run[j]);
+        if percent == 0 || has_moved(old[i]) || has_moved(&run[j]) { 0 } else { percent }
     });
     let (mut merged, mut rows, mut a, mut b) = (Vec::new(), rows.into_iter(), 0, 0);
     for (i, j) in pairs.into_iter().chain([end]) {

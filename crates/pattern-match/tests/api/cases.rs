@@ -92,3 +92,20 @@ fn infer_is_narrow() {
     let text = pattern_match::infer(&runs, Default::default()).unwrap();
     assert_eq!(text.replace("right\nleft", "left\nright"), expected);
 }
+
+#[test]
+fn a_word_that_varies_in_a_common_line_is_not_taken_for_a_shuffle() {
+    let run = |stride: usize| -> String {
+        let user = |step: usize| ["ann", "bob"][step / stride % 2];
+        (0..60)
+            .map(|step| {
+                format!(
+                    "step {step} begins\nsession {stride} opened for {} on console\n",
+                    user(step)
+                )
+            })
+            .collect()
+    };
+    let text = pattern_match::infer(&[run(1), run(2), run(3)], Default::default()).unwrap();
+    assert!(!text.contains("unordered") && text.lines().count() == 120, "{text}");
+}
