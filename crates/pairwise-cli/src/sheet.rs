@@ -1,7 +1,9 @@
 //! Reads a suite as a spreadsheet or another tool saved it.
 
+use std::collections::BTreeMap;
+
 use csv::StringRecord;
-use pairwise_core::{Model, Speller, Value};
+use pairwise_core::{Model, Parameter, Speller, Value};
 use testkit_model::{Diagnostic, Span};
 
 use crate::{exit::Exit, input::Input};
@@ -20,7 +22,15 @@ pub struct Sheet<'a> {
     pub rows: Vec<SheetRow>,
     /// By row and parameter, the position of its value.
     positions: Vec<u32>,
+    /// By column of the file, whether any row has something in it.
+    in_use: Vec<bool>,
+    layout: Layout,
+}
+
+#[derive(Clone, Copy)]
+struct Layout {
     delimiter: u8,
+    quoting: bool,
 }
 
 pub struct SheetRow {
@@ -30,10 +40,9 @@ pub struct SheetRow {
     pub unknown: Vec<(usize, String)>,
 }
 
-/// Tabs separate PICT's values, in which a quote means nothing.
-fn records(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+fn records(text: &str, Layout { delimiter, quoting }: Layout) -> csv::Reader<&[u8]> {
     let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(delimiter).quoting(delimiter != b'\t').has_headers(false).flexible(true);
+    reader.delimiter(delimiter).quoting(quoting).has_headers(false).flexible(true);
     reader.from_reader(text.as_bytes())
 }
 
@@ -53,12 +62,18 @@ fn value(speller: &Speller, parameter: usize, text: &str) -> Option<usize> {
         let number = |text: String| {
             Value::from(&*text).number().and_then(|_| speller.value(parameter, &text))
         };
-        let grouped = text
-            .split(',')
-            .skip(1)
-            .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
+        let grouped = !text.trim_start_matches(['-', '+']).starts_with('0')
+            && text
+                .split(',')
+                .skip(1)
+                .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
         number(text.replace(',', ".")).xor(number(text.replace(',', "")).filter(|_| grouped))
     })
+}
+
+/// `3.10` and `3.1` are one number, but as versions they differ.
+fn without_zeros(text: &str) -> &str {
+    if text.contains('.') { text.trim_end_matches('0') } else { text }
 }
 
 impl<'a> Sheet<'a> {
@@ -67,55 +82,86 @@ impl<'a> Sheet<'a> {
         let mut sheet = Self::with_header(input, model, &speller)?;
         let start = sheet.header_span.end;
         let (mut reader, mut record) =
-            (records(&input.text[start..], sheet.delimiter), StringRecord::new());
-        let (mut line, mut counted) = (1, 0);
+            (records(&input.text[start..], sheet.layout), StringRecord::new());
+        let (mut line, mut counted, mut respelt) = (1, 0, BTreeMap::new());
         while let Some(span) = next_record(&mut reader, &mut record, &input.text, start) {
-            let cells = || record.iter().map(str::trim);
-            if cells().all(str::is_empty) || cells().eq(sheet.header.iter().map(String::as_str)) {
-                continue;
-            }
-            // Such a cell would swallow the rows below it.
-            let text = &input.text[span.range()];
-            if span.end >= input.text.trim_end().len()
-                && text.contains(['\r', '\n'])
-                && text.matches('"').count() % 2 == 1
-            {
-                let error = Diagnostic::error("a quote in this row is never closed")
-                    .at(span.start..span.start);
-                return Err(input.refuse(&[error], Exit::BadRows));
-            }
-            if cells().skip(sheet.header.len()).any(|cell| !cell.is_empty()) {
-                let message = format!(
-                    "this row has {} cells, but the header has {}",
-                    record.len(),
-                    sheet.header.len()
-                );
-                let error = Diagnostic::error(message)
-                    .at(span)
-                    .help("put a value that holds the separator in quotes");
-                return Err(input.refuse(&[error], Exit::BadRows));
-            }
-            let passed = &input.text[std::mem::replace(&mut counted, span.start)..span.start];
-            line += passed.matches('\n').count().max(passed.matches('\r').count());
-            let mut unknown = Vec::new();
+            let (first, mut unknown, mut is_blank) = (sheet.positions.len(), Vec::new(), true);
             for (parameter, column) in sheet.columns.iter().enumerate() {
                 let cell = column.map(|column| record.get(column).unwrap_or_default());
                 let position =
                     cell.and_then(|cell| read_cell(cell, |text| value(&speller, parameter, text)));
-                let is_open = |cell: &str| {
-                    cell.is_empty() || speller.is_result(parameter) && cell == Speller::UNDECIDED
-                };
-                if let (None, Some(cell)) = (
-                    position,
-                    cell.map(str::trim).filter(|cell| position.is_none() && !is_open(cell)),
-                ) {
-                    unknown.push((parameter, cell.into()));
-                }
                 sheet.positions.push(position.map_or(OPEN, |position| position as u32));
+                let cell = cell.unwrap_or_default().trim();
+                is_blank &= cell.is_empty();
+                match position
+                    .map(|position| model.parameters()[parameter].values()[position].as_str())
+                {
+                    Some(value) if value != cell && without_zeros(value) == without_zeros(cell) => {
+                        respelt.entry((cell.to_owned(), value)).or_insert(span);
+                    }
+                    None if !cell.is_empty()
+                        && (cell != Speller::UNDECIDED || !speller.is_result(parameter)) =>
+                    {
+                        unknown.push((parameter, cell.into()));
+                    }
+                    _ => {}
+                }
             }
+            sheet.check_quotes(&record, span)?;
+            let is_header =
+                || record.iter().map(str::trim).eq(sheet.header.iter().map(String::as_str));
+            if (is_blank || is_header()) && sheet.positions[first..].contains(&OPEN) {
+                sheet.positions.truncate(first);
+                continue;
+            }
+            sheet.note_cells(&record, span)?;
+            let passed = &input.text[std::mem::replace(&mut counted, span.start)..span.start];
+            line += passed.matches('\n').count().max(passed.matches('\r').count());
             sheet.rows.push(SheetRow { span, line, unknown });
         }
+        let warning = |((cell, value), span)| {
+            let warning =
+                Diagnostic::warning(format!("`{cell}` is taken for the value `{value}`")).at(span);
+            warning.help(
+                "if these are different versions, mend the suite, and keep the column as text",
+            )
+        };
+        input.show(&respelt.into_iter().map(warning).collect::<Vec<_>>());
         Ok(sheet)
+    }
+
+    /// A cell that opens a quote and does not close it properly would swallow the rows below it.
+    fn check_quotes(&self, record: &StringRecord, span: Span) -> Result<(), Exit> {
+        let text = &self.input.text[span.range()];
+        let has_lines = |text: &str| text.contains('\n') || text.contains('\r');
+        let is_quoted = |cell: &str| text.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+        if has_lines(text) && !record.iter().filter(|cell| has_lines(cell)).all(is_quoted) {
+            let error =
+                Diagnostic::error("a quote in this row is never closed").at(span.start..span.start);
+            return Err(self.input.refuse(&[error], Exit::BadRows));
+        }
+        Ok(())
+    }
+
+    fn note_cells(&mut self, record: &StringRecord, span: Span) -> Result<(), Exit> {
+        for (column, cell) in record.iter().enumerate() {
+            match self.in_use.get_mut(column) {
+                Some(in_use) => *in_use = *in_use || !cell.trim().is_empty(),
+                None if cell.trim().is_empty() => {}
+                None => {
+                    let message = format!(
+                        "this row has {} cells, but the header has {}",
+                        record.len(),
+                        self.header.len()
+                    );
+                    let error = Diagnostic::error(message)
+                        .at(span)
+                        .help("put a value that holds the separator in quotes");
+                    return Err(self.input.refuse(&[error], Exit::BadRows));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The header is the first row that names the most parameters, with whichever delimiter.
@@ -125,23 +171,31 @@ impl<'a> Sheet<'a> {
         speller: &Speller,
     ) -> Result<Self, Exit> {
         let parameter = |cell: &str| read_cell(cell, |name| speller.parameter(name));
-        let mut best = (0, DELIMITERS[0], StringRecord::new(), Span::default());
-        for delimiter in DELIMITERS {
-            let (mut reader, mut record) = (records(&input.text, delimiter), StringRecord::new());
+        // PICT prints a value that starts with a quote as it is.
+        let starts_quote = |p: &Parameter<Value>| {
+            p.name().starts_with('"')
+                || p.values().iter().any(|value| value.as_str().starts_with('"'))
+        };
+        let has_own_quotes = model.parameters().iter().any(starts_quote);
+        let layouts = DELIMITERS
+            .map(|delimiter| Layout { delimiter, quoting: delimiter != b'\t' || !has_own_quotes });
+        let mut best = (0, layouts[0], StringRecord::new(), Span::default());
+        for layout in layouts {
+            let (mut reader, mut record) = (records(&input.text, layout), StringRecord::new());
             for _ in 0..HEADER_SEARCH_ROWS {
                 let Some(span) = next_record(&mut reader, &mut record, &input.text, 0) else {
                     break;
                 };
                 let named = record.iter().filter_map(parameter).count();
                 if named > best.0 {
-                    best = (named, delimiter, record.clone(), span);
+                    best = (named, layout, record.clone(), span);
                 }
                 if best.0 >= model.parameters().len() {
                     break;
                 }
             }
         }
-        let (named, delimiter, header, header_span) = best;
+        let (named, layout, header, header_span) = best;
         let refuse = |error| Err(input.refuse(&[error], Exit::BadRows));
         if named == 0 {
             let error =
@@ -159,6 +213,7 @@ impl<'a> Sheet<'a> {
                 );
             }
         }
+        let in_use = vec![false; header.len()];
         let header = header.iter().map(|cell| cell.trim().into()).collect();
         Ok(Self {
             input,
@@ -167,7 +222,8 @@ impl<'a> Sheet<'a> {
             columns,
             rows: Vec::new(),
             positions: Vec::new(),
-            delimiter,
+            in_use,
+            layout,
         })
     }
 
@@ -178,14 +234,15 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn cells(&self, row: usize) -> StringRecord {
-        let mut reader = records(&self.input.text[self.rows[row].span.range()], self.delimiter);
+        let mut reader = records(&self.input.text[self.rows[row].span.range()], self.layout);
         reader.records().next().and_then(Result::ok).unwrap_or_default()
     }
 
-    /// The named columns that are not parameters.
+    /// The columns that have a name or content and are not parameters.
     pub fn extra_columns(&self) -> Vec<usize> {
         let is_extra = |&column: &usize| {
-            !self.columns.contains(&Some(column)) && !self.header[column].is_empty()
+            !self.columns.contains(&Some(column))
+                && (self.in_use[column] || !self.header[column].is_empty())
         };
         (0..self.header.len()).filter(is_extra).collect()
     }

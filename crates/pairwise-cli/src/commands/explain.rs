@@ -1,8 +1,12 @@
 use pairwise_core::{ErrorKind, Value};
 use testkit_model::{Diagnostic, Style};
 
-use super::write_rows;
-use crate::{exit::Exit, format::Format, input::Loaded, report};
+use crate::{
+    exit::Exit,
+    format::{Format, write_rows},
+    input::Loaded,
+    report,
+};
 
 pub fn run(loaded: &Loaded, assignments: &[String], format: Option<Format>) -> Result<(), Exit> {
     let values = assignments.iter().map(|assignment| named_value(loaded, assignment));
@@ -11,7 +15,11 @@ pub fn run(loaded: &Loaded, assignments: &[String], format: Option<Format>) -> R
         Exit::BadOption
     })?;
     match loaded.model.row_with(values) {
-        Ok(row) => report::result(|out| write_rows(out, loaded, &[row], format)).map(drop),
+        Ok(row) => {
+            let texts = row.values().map(Value::as_str).collect();
+            report::result(|out| write_rows(out, format, &loaded.names(), [Ok(texts)].into_iter()))
+                .map(drop)
+        }
         // The constraints are the answer that was asked for, so they go to stdout.
         Err(error) if error.kind() == ErrorKind::Unsatisfiable => {
             let shown = error.diagnostics()[0].render(loaded.input.source(), Style::Plain);

@@ -65,29 +65,25 @@ fn verdicts(sheet: &Sheet, chosen: Option<&str>) -> Result<Vec<Verdict>, Diagnos
         given(column) > 0
             && chosen.is_none_or(|name| name.eq_ignore_ascii_case(&sheet.header[column]))
     });
-    let clean: Vec<_> = columns
-        .iter()
-        .copied()
-        .filter(|&column| read(column).all(|verdict| verdict.is_some()))
-        .collect();
-    let column = match (&clean[..], columns.iter().max_by_key(|&&column| given(column))) {
-        (&[only], _) | ([], Some(&only)) => only,
-        ([], None) => {
+    columns.sort_by_cached_key(|&column| std::cmp::Reverse(given(column)));
+    let column = match columns[..] {
+        [first, second, ..] if given(first) == given(second) => {
+            let message = format!(
+                "both `{}` and `{}` hold verdicts",
+                sheet.header[first], sheet.header[second]
+            );
+            return Err(Diagnostic::error(message)
+                .at(sheet.header_span)
+                .help("choose one with `--column`"));
+        }
+        [first, ..] => first,
+        [] => {
             let message = chosen.map_or("no column holds verdicts".into(), |name| {
                 format!("no column `{name}` holds verdicts")
             });
             return Err(Diagnostic::error(message)
                 .at(sheet.header_span)
                 .help("add a column that says `pass` or `fail` for each row"));
-        }
-        ([first, second, ..], _) => {
-            let message = format!(
-                "both `{}` and `{}` hold verdicts",
-                sheet.header[*first], sheet.header[*second]
-            );
-            return Err(Diagnostic::error(message)
-                .at(sheet.header_span)
-                .help("choose one with `--column`"));
         }
     };
     let unclear = |row: usize| {

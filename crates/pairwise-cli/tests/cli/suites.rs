@@ -115,3 +115,52 @@ fn locate_ranks_suspects_and_proposes_rows() {
     on("locate m s", &marked("Result", ["fail", "pass", "pas", "", ""]))
         .fails(6, &["s:4:1", "`pas` is no verdict"]);
 }
+
+fn small(arguments: &str, suite: &str) -> Run {
+    with_files(arguments, &[("m", "A: 1, 2\nB: x, y"), ("s", suite)])
+}
+
+#[test]
+fn a_notes_column_is_not_taken_for_the_verdicts() {
+    let results = "A,B,R,Notes\n1,x,pass,\n1,y,flaky,\n2,x,fail,\n2,y,pass,ok";
+    small("locate m s", results).fails(6, &["`flaky` is no verdict"]);
+}
+
+#[test]
+fn a_stray_quote_does_not_swallow_rows() {
+    for rest in ["\"fine\"", "\"fine"] {
+        let suite = format!("A,B,Note\n1,x,\"oops\n2,y,{rest}\n1,y,\n2,x,");
+        small("verify m s", &suite).fails(6, &["s:2:1", "never closed"]);
+    }
+}
+
+#[test]
+fn notes_come_through_extend_whole() {
+    let suite = "A\tB\t\n1\tx\t\"a\tb\n\"\"c\"\"\"\n1\ty\t\n2\tx\t\n2\ty\t\n";
+    let with_footer = format!("{suite}\t\tTotal 4\n");
+    assert_eq!(small("extend m s --keep-columns --format tsv", &with_footer).stdout, suite);
+    assert_eq!(small("verify m s", &with_footer).code, 0);
+}
+
+#[test]
+fn numbers_that_may_be_other_values_are_not_taken_silently() {
+    let verify = |model, suite| with_files("verify m s", &[("m", model), ("s", suite)]);
+    assert!(verify("V: 3.1", "V\n3.10").stderr.contains("`3.10` is taken for the value `3.1`"));
+    assert_eq!(verify("A: 100\nB: x", "A;B\n0,100;x").code, 1);
+}
+
+#[test]
+fn suites_of_odd_models_verify() {
+    for model in
+        ["A: ,x\nB: ,y", "A: A, x\nB: B, y", "A: Pro|Any, Home|Any\nB: x, y", "A: \"a, \"b\"\nB: x"]
+    {
+        let run = with_files("verify m s", &[("m", model), ("s", &piped("-", model).stdout)]);
+        assert_eq!(run.code, 0, "{model}: {}", run.stdout);
+    }
+}
+
+#[test]
+fn explain_shows_the_result_that_was_asked_for() {
+    let model = "A: 1, 2\n$R: ok, bad\nIF [A] = 1 THEN [$R] = \"ok\";";
+    assert_eq!(piped("explain - $R=bad", model).rows(), [["2", "bad"]]);
+}

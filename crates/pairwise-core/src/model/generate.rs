@@ -39,7 +39,7 @@ impl<V> Model<V> {
         let required = self.plan.required.len();
         if options.max_rows < required.max(1) {
             let message = format!(
-                "the suite needs at least {} rows, but may have only {}",
+                "the budget of rows must be at least {}, but it is {}",
                 required.max(1),
                 options.max_rows
             );

@@ -1,5 +1,6 @@
 use std::str::FromStr;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use testkit_model::{Diagnostic, Span, Value};
 
@@ -7,7 +8,7 @@ use super::{Model, ModelBuilder, Parameter, Traits};
 use crate::{
     Dialect, Error, ErrorKind,
     problem::Level,
-    syntax::{self, Declaration, Word},
+    syntax::{self, Declaration, ValueDeclaration, Word},
 };
 
 impl Model<Value> {
@@ -126,6 +127,7 @@ impl ModelBuilder<Value> {
             }
             is_new
         });
+        self.drop_shared_aliases(&mut values);
         let signed = |name: &str, is_negative: bool| match is_negative {
             true => {
                 format!("{negative_prefix}{}", name.strip_prefix(negative_prefix).unwrap_or(name))
@@ -149,6 +151,29 @@ impl ModelBuilder<Value> {
         let values =
             values.iter().map(|value| signed(&value.text, value.is_negative).into()).collect();
         self.declare(Parameter { name: name.text.into(), values }, traits, name_spans);
+    }
+
+    /// A suite that printed one could not be read back.
+    fn drop_shared_aliases(&mut self, values: &mut [ValueDeclaration]) {
+        if values.iter().all(|value| value.aliases.is_empty()) {
+            return;
+        }
+        let names = |value: &ValueDeclaration| {
+            let names = value.aliases.iter().map(|alias| alias.text).chain([&*value.text]);
+            names.unique().map(|name| (name.to_owned(), value.is_negative)).collect_vec()
+        };
+        let owners = values.iter().flat_map(names).counts();
+        for value in values {
+            value.aliases.retain(|alias| {
+                let is_shared = owners[&(alias.text.to_owned(), value.is_negative)] > 1;
+                if is_shared {
+                    let message =
+                        format!("`{}` also names another value, so it is not used", alias.text);
+                    self.report(Diagnostic::warning(message).at(alias.span));
+                }
+                !is_shared
+            });
+        }
     }
 
     /// A tab would shift the columns of a printed suite, and an escape would steer the terminal.

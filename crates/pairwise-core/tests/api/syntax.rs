@@ -93,6 +93,8 @@ fn declarations_are_read_as_typed() {
         ("At: 10:30, [::1], 1e-3", "At", &["10:30", "[::1]", "1e-3"]),
         ("If set: a; b, c", "If set", &["a; b", "c"]),
         ("A @3: x | y (2), ~ z, f(x), g(0)", "A", &["x", "~z", "f(x)", "g(0)"]),
+        ("Not #1: a, b", "Not #1", &["a", "b"]),
+        ("A \"x\" [y]: a, b", "A \"x\" [y]", &["a", "b"]),
         ("Size [cm]: 1, 2", "Size [cm]", &["1", "2"]),
         ("A: x, y\nB: <a>, z", "B", &["x", "y", "z"]),
         ("A: x\n{A} # why\n[A] # why: so\n <> \"X\"; # why\n", "A", &["x"]),

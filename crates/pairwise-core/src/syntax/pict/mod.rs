@@ -96,7 +96,9 @@ fn is_constraint(input: &str) -> bool {
     let could_be =
         name.contains('[') || name.starts_with('(') || constraint::starts_with_keyword(name);
     // The colon or comma stands in a text, a comment or brackets.
-    let enclosed = name.contains(['"', '#']) || name.rfind('[') > name.rfind(']');
+    let in_comment = name.contains("# ") || name.contains('#') && name.contains('[');
+    let enclosed =
+        name.matches('"').count() % 2 == 1 || in_comment || name.rfind('[') > name.rfind(']');
     match rest.chars().next() {
         Some(':') => could_be && (enclosed || compares && name.contains('[')),
         Some(',') => could_be && enclosed || compares,
