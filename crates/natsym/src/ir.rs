@@ -235,3 +235,6 @@ impl Program {
         &self.files[site.file as usize].text[site.span().range()]
     }
 }
+
+/// The name under which a companion keeps the implicit `Ordering` of its case class.
+pub const OWN_ORDERING: &str = "<ordering>";

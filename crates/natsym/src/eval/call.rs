@@ -235,6 +235,12 @@ impl<'p> Machine<'p> {
             ("==" | "!=" | "equals", [Value::Scalar(_)], Value::Scalar(term)) => {
                 return self.scalar_method(term, &ask);
             }
+            ("==" | "!=", [other], Value::Native(native))
+                if matches!(**native, Native::Big(_) | Native::Decimal(..))
+                    && other.prim() != Some(&Prim::Null) =>
+            {
+                return self.native_method(native, &ask);
+            }
             ("==" | "equals", [other], _) => receiver.equality(other).into(),
             ("!=", [other], _) => receiver.equality(other).negated().into(),
             ("->" | "→", [other], _) => Value::pair(receiver.clone(), other.clone()),

@@ -26,7 +26,16 @@ impl<'p> Machine<'p> {
         }
         let new_type = matches!(
             ask.name,
-            "map" | "flatMap" | "collect" | "flatten" | "zip" | "zipWithIndex" | "++" | ":+" | "+:"
+            "map"
+                | "flatMap"
+                | "collect"
+                | "flatten"
+                | "zip"
+                | "zipAll"
+                | "zipWithIndex"
+                | "++"
+                | ":+"
+                | "+:"
         );
         let items = self.transform(items, ask)?.ok_or_else(|| ask.unknown(owner))?;
         Ok(self.seq(kind.derived(new_type), items))
@@ -191,6 +200,12 @@ impl<'p> Machine<'p> {
                     .map(|(a, b)| Value::pair(a, b))
                     .collect()
             }
+            ("zipAll", [other, left, right]) => {
+                let mut others = self.elements(other, site)?;
+                others.resize(length.max(others.len()), right.clone());
+                items.resize(others.len(), left.clone());
+                items = items.into_iter().zip(others).map(|(a, b)| Value::pair(a, b)).collect();
+            }
             ("zipWithIndex", []) => {
                 items = items
                     .into_iter()
@@ -348,6 +363,9 @@ impl<'p> Machine<'p> {
             }
             ("indexOf", [wanted]) => {
                 index(items.iter().position(|item| self.decide(&wanted.equality(item), site)))
+            }
+            ("lastIndexOf", [wanted]) => {
+                index(items.iter().rposition(|item| self.decide(&wanted.equality(item), site)))
             }
             ("sameElements", [other]) => {
                 let others = self.elements(other, site)?;

@@ -22,6 +22,8 @@ impl<'p> Value<'p> {
             }
             Self::Library(name) => Some((name, Vec::new())),
             Self::Native(native) => match &**native {
+                Native::Java(java) => java.inner.structure(),
+                Native::Member(name, id) => Some((name, vec![(*id).into()])),
                 Native::Date(_, millis) => Some(("Date", vec![millis.clone().into()])),
                 Native::Named(name, number) => {
                     Some(("Named", vec![name.clone().into(), number.clone().into()]))
@@ -47,6 +49,10 @@ impl<'p> Value<'p> {
     pub fn leaves(&self) -> Vec<Term> {
         match (self, self.structure()) {
             (Self::Scalar(term), _) => vec![term.clone()],
+            (Self::Native(native), _) if let Native::Big(big) = &**native => vec![big.key()],
+            (Self::Native(native), _) if let Native::Decimal(number, _) = &**native => {
+                vec![number.clone()]
+            }
             (_, Some((name, parts))) => {
                 [name.into()].into_iter().chain(parts.iter().flat_map(Self::leaves)).collect()
             }
@@ -83,6 +89,14 @@ impl<'p> Value<'p> {
     pub fn hash_code(&self) -> i32 {
         if let Self::Scalar(term) = self {
             return term.value.hash_code();
+        }
+        if let Self::Native(native) = self {
+            match &**native {
+                Native::Big(big) => return Self::from(big.key()).scala_hash(),
+                Native::Decimal(number, _) => return Self::from(number.clone()).scala_hash(),
+                Native::Member(_, id) => return *id,
+                _ => {}
+            }
         }
         match self.structure() {
             Some(("Seq", parts)) => {

@@ -168,7 +168,7 @@ impl<'p> Machine<'p> {
                     ("Ordering", _) if Num::named(name).is_some() || name == "String" => {
                         Value::native(Native::Natural)
                     }
-                    (_, "Locale" | "HALF_UP") | ("Locale", _) => {
+                    (_, "Locale" | "HALF_UP") | ("Locale" | "RoundingMode", _) => {
                         Value::Library(qualified(owner, name))
                     }
                     ("SparkContext" | "SparkSession" | "Builder" | "DataFrameReader", _)
@@ -265,6 +265,7 @@ impl<'p> Machine<'p> {
                     site,
                 ));
             }
+            ("java.util" | "ArrayList", _) => self.new_java(ask)?,
             ("Tuple2" | "Tuple3", _) => Value::tupled(ask.args.clone()),
             (_, message) if exception_package(class).is_some() => {
                 Value::native(Native::Exception {
@@ -273,9 +274,7 @@ impl<'p> Machine<'p> {
                     cause: ask.args.get(1).cloned(),
                 })
             }
-            _ => self
-                .collection(class, Vec::new(), ask)?
-                .ok_or_else(|| ask.unknown(if class == "java.util" { class } else { "" }))?,
+            _ => self.collection(class, Vec::new(), ask)?.ok_or_else(|| ask.unknown(""))?,
         })
     }
 
@@ -442,6 +441,14 @@ impl<'p> Machine<'p> {
                     self.bounded(length, site)?
                 ]
             }
+            ("ofDim", [Value::Scalar(length), rest @ ..]) => {
+                let row = Ask { args: rest.to_vec(), ..*ask };
+                let length = self.bounded(length, site)?;
+                let rows = (0..length)
+                    .map(|_| self.spend(1, site).and_then(|()| self.factory(class, &row)));
+                let rows = rows.collect::<Eval<'p, _>>()?;
+                return Ok(self.seq(SeqKind::Array, rows));
+            }
             ("fill" | "tabulate", [Value::Scalar(length), function]) => {
                 let args = |at: usize| Vec::from_iter((ask.name == "tabulate").then(|| at.into()));
                 (0..self.bounded(length, site)?)
@@ -518,7 +525,13 @@ impl<'p> Machine<'p> {
                     site,
                 );
             }
-            (_, "BigDecimal", [number]) if number.value.num().is_some() => {
+            (_, "BigDecimal" | "BigInt", [number])
+                if number.value.num().is_none_or(Num::is_whole) =>
+            {
+                let big = self.big(&number.clone().into(), ask.name == "BigInt", site)?;
+                return Ok(Value::native(Native::Big(big)));
+            }
+            (_, "BigDecimal", [_]) => {
                 return Ok(Value::native(Native::Decimal(
                     Term::of(Op::Cast(Num::Double), args),
                     None,

@@ -256,6 +256,7 @@ impl<'p> Machine<'p> {
                             | "dropWhile"
                             | "zipWithIndex"
                             | "zip"
+                            | "zipAll"
                             | "flatten"
                     ) =>
                     {

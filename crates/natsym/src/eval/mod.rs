@@ -1,11 +1,14 @@
 //! The evaluator. One walk of the IR serves both kinds of run: in a traced run the input rows are
 //! terms, so everything computed from them is too, and each decision is recorded with its term.
 
+mod big;
 mod call;
 mod collection;
 mod entry;
+mod enumeration;
 mod expression;
 mod identity;
+mod java;
 mod library;
 mod map;
 mod native;

@@ -30,6 +30,10 @@ pub enum Native<'p> {
     Builder(RefCell<Term>),
     /// A `BigDecimal` of a double, and its scale once that is set.
     Decimal(Term, Option<usize>),
+    Big(super::big::Big),
+    Java(super::java::Java<'p>),
+    /// The name and id of a value of an `Enumeration`.
+    Member(&'p str, i32),
     /// A `DecimalFormat` with the least and the most decimals.
     DecimalFormat(usize, usize),
     /// The pairs of `(a, b).zipped`, and the kind of `a`.
@@ -62,7 +66,10 @@ impl Native<'_> {
             Self::Exception { class, .. } => class,
             Self::Class(..) => "Class",
             Self::Builder(_) => "StringBuilder",
-            Self::Decimal(..) => "BigDecimal",
+            Self::Big(big) if big.is_int => "BigInt",
+            Self::Decimal(..) | Self::Big(_) => "BigDecimal",
+            Self::Java(_) => "java.util.Collection",
+            Self::Member(..) => "Value",
             Self::DecimalFormat(..) => "DecimalFormat",
             Self::Zipped(..) => "Zipped",
             Self::Random(_) => "Random",
@@ -93,6 +100,9 @@ impl<'p> Machine<'p> {
                 &[text.clone(), pattern.clone(), 0.into()],
                 site,
             )?,
+            Native::Big(big) => self.show_big(big, site)?,
+            Native::Java(java) => self.show_java(java, site)?,
+            Native::Member(name, _) => (*name).into(),
             Native::Builder(text) => text.borrow().clone(),
             Native::Exception { class, message, .. } => {
                 let name = format!("{}.{class}", exception_package(class).unwrap_or(""));
@@ -147,6 +157,13 @@ impl<'p> Machine<'p> {
             }
             (Native::Date(..) | Native::DateFormat(_), ..) => return self.date_method(native, ask),
             (Native::Calendar(time), ..) => return self.calendar_method(time, ask),
+            (Native::Big(big), ..) => return self.big_method(big, ask),
+            (Native::Java(java), ..) => return self.java_method(java, ask),
+            (Native::Member(_, id), "id", []) => (*id).into(),
+            (Native::Member(_, id), "compare" | "compareTo" | "<" | "<=" | ">" | ">=", [other]) => {
+                let other = self.send(other, "id", Vec::new(), site)?;
+                self.send(&(*id).into(), ask.name, vec![other], site)?
+            }
             (Native::Named(_, number), "getValue", []) => number.clone().into(),
             (Native::Named(name, _), "name", []) => name.clone().into(),
             (Native::Exception { message, .. }, "getMessage" | "getLocalizedMessage", []) => {
@@ -189,6 +206,10 @@ impl<'p> Machine<'p> {
                 "toDouble" | "toFloat" | "toInt" | "toLong" | "doubleValue",
                 [],
             ) => self.send(&number.clone().into(), ask.name, Vec::new(), site)?,
+            (Native::Decimal(..), ..) => {
+                let big = self.big(&this, false, site)?;
+                self.big_method(&big, ask)?
+            }
             (&Native::DecimalFormat(least, most), "format", [Value::Scalar(number)])
                 if let Some(number) = self.pin(number).real().filter(|it| it.abs() < 1e9) =>
             {

@@ -57,6 +57,17 @@ impl<'p> Machine<'p> {
         object
     }
 
+    /// The implicit `Ordering` that the companion of a value's class gives it.
+    pub(super) fn companion_ordering(&mut self, value: &Env<'p>) -> Eval<'p, Option<Value<'p>>> {
+        let Some(outer) = &value.parent else { return Ok(None) };
+        let Some(class) = companion(outer, &value.classes[0].name) else { return Ok(None) };
+        let Value::Object(object) = self.object(class, outer)? else { return Ok(None) };
+        match object.own(crate::ir::OWN_ORDERING).map(|slot| slot.item) {
+            Some(Item::Lazy(ordering)) => self.eval(ordering, &object).map(Some),
+            _ => Ok(None),
+        }
+    }
+
     fn find_class(
         &mut self,
         name: &str,
@@ -156,6 +167,9 @@ impl<'p> Machine<'p> {
             self.enter(class.site);
             self.execute(&class.body, &object)?;
         }
+        if object.is_a("Enumeration") {
+            self.enumerate(&object, class.site)?;
+        }
         Ok(Value::Object(object))
     }
 
@@ -219,6 +233,7 @@ impl<'p> Machine<'p> {
             ("productIterator", []) if let Some((_, fields)) = object.as_case() => {
                 self.seq(SeqKind::Iterator, fields)
             }
+            ("withName", _) if object.is_a("Enumeration") => self.with_name(object, ask)?,
             ("getClass", []) => self.class_name(object),
             ("getMessage", []) => Prim::Null.into(),
             ("printStackTrace", []) => Value::unit(),
@@ -256,11 +271,17 @@ impl<'p> Machine<'p> {
                     ..self.new_seq(seq.kind, items)
                 }))
             }
+            Value::Native(native) if let Native::Java(java) = &**native => {
+                java.holding(self.deep_copy(&java.inner))
+            }
             Value::Table(table) => self.table_like(table, table.entries.data.borrow().clone()),
             Value::Object(object) if object.classes[0].kind == ClassKind::Class => {
                 let mut slots = object.slots.data.borrow().clone();
                 for slot in &mut slots {
-                    if let Item::Value(field @ (Value::Seq(_) | Value::Table(_))) = &slot.item {
+                    if let Item::Value(
+                        field @ (Value::Seq(_) | Value::Table(_) | Value::Native(_)),
+                    ) = &slot.item
+                    {
                         slot.item = Item::Value(self.deep_copy(field));
                     }
                 }

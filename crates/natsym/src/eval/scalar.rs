@@ -168,8 +168,17 @@ impl<'p> Machine<'p> {
         site: Site,
     ) -> Eval<'p, Term> {
         let mut operands = vec![template.clone()];
+        let text = template.value.to_string().replace("%%", "").replace("%n", "");
+        let mut signs = text
+            .split('%')
+            .skip(1)
+            .map(|it| it.chars().find(|it| it.is_alphabetic() || *it == '$'));
         for arg in args {
+            let sign = signs.next().flatten().unwrap_or('$');
             operands.push(match arg {
+                Value::Native(native) if let Native::Big(big) = &**native => {
+                    self.format_big(big, sign, site)?
+                }
                 Value::Scalar(term) => term.clone(),
                 Value::Native(native) if let Native::Decimal(number, _) = &**native => {
                     number.clone()

@@ -36,6 +36,9 @@ impl<'p> Machine<'p> {
             Value::Scalar(Term { value: Prim::Null, .. }) => {
                 return Err(throw("NullPointerException", "", site));
             }
+            Value::Native(native) if let super::Native::Java(java) = &**native => {
+                self.java_items(java, site)?
+            }
             Value::Rdd(rdd) => self.gather_values(rdd, site)?,
             _ => return Err(unsupported(format!("a {} as a collection", value.type_name()), site)),
         };

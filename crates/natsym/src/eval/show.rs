@@ -146,7 +146,13 @@ impl<'p> Machine<'p> {
                 }
                 Ok(left.len().cmp(&right.len()))
             }
-            (_, Value::Object(_), _) => self.send(a, "compare", vec![b.clone()], site).map(sign),
+            (_, Value::Object(object), _) => match self.companion_ordering(object)? {
+                Some(own @ (Value::Native(_) | Value::Object(_))) => {
+                    self.order(Some(&own), a, b, site)
+                }
+                Some(_) => Err(unsupported("this implicit `Ordering`", site)),
+                None => self.send(a, "compare", vec![b.clone()], site).map(sign),
+            },
             (_, Value::Native(_), _) => self.send(a, "compareTo", vec![b.clone()], site).map(sign),
             _ => Err(unsupported(format!("ordering values of {}", a.type_name()), site)),
         }

@@ -76,6 +76,22 @@ impl Lowering<'_> {
             && self.source(node).contains("Ordering")
     }
 
+    /// What defines an implicit `Ordering[T]`, if it stands in the companion of a case class `T`.
+    fn own_ordering<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
+        let object = node.parent()?.parent().filter(|it| it.kind() == "object_definition")?;
+        let name = self.source(field(object, "name")?);
+        let is_its_class = |it: &Node<'_>| {
+            it.kind() == "class_definition"
+                && child(*it, "case").is_some()
+                && field(*it, "name").is_some_and(|it| self.source(it) == name)
+        };
+        children(object.parent()?).into_iter().find(is_its_class)?;
+        let ty = self.source(field(node, "type").or(field(node, "return_type"))?);
+        let ordered = ty.strip_prefix("Ordering[")?.strip_suffix(']')?;
+        let is_bounded = self.source(node).contains(&format!("[{ordered} <: {name}]:"));
+        field(node, "value").or(field(node, "body")).filter(|_| ordered == name || is_bounded)
+    }
+
     fn class(&mut self, node: Node<'_>) -> Class {
         let kind = match node.kind() {
             "class_definition" => ClassKind::Class,
@@ -112,6 +128,14 @@ impl Lowering<'_> {
         let mut statements = Vec::new();
         for &node in nodes {
             match node.kind() {
+                _ if self.is_implicit_ordering(node)
+                    && let Some(value) = self.own_ordering(node) =>
+                {
+                    let name = self.bound_name(field(node, "pattern").or(field(node, "name")));
+                    for name in [name, crate::ir::OWN_ORDERING.into()] {
+                        statements.push(Statement::Lazy { name, value: self.expr(value) });
+                    }
+                }
                 // It would change the result of sorts that do not mention it.
                 _ if self.is_implicit_ordering(node) => statements.push(Statement::Expr(Expr {
                     site: self.site(node),

@@ -35,6 +35,12 @@ impl<'p> Machine<'p> {
                 let values = self.elements(items, site)?;
                 self.rdd(Plan::Values(values), site)
             }
+            (_, "range", [Value::Scalar(start), end]) => {
+                let start = self.send(&start.clone().into(), "toLong", Vec::new(), site)?;
+                let range = self.send(&start, "until", vec![end.clone()], site)?;
+                let values = self.elements(&range, site)?;
+                self.rdd(Plan::Values(values), site)
+            }
             (_, "emptyRDD", []) => self.rdd(Plan::Values(Vec::new()), site),
             (_, "union", all) => {
                 let all = if let [Value::Seq(_)] = all {

@@ -35,7 +35,19 @@ object Library {
           Calendar.MINUTE, Calendar.SECOND).map(field => c.get(field)) :+ Calendar.FRIDAY },
       new java.text.SimpleDateFormat("yyyy-MM-dd HH").format(n * 98765432100L), word.getBytes("UTF-8").toList, String.join("-", word, "x"),
       List(word, "", " \t", null).map(w => (org.apache.commons.lang3.StringUtils.isNotBlank(w), org.apache.commons.lang3.StringUtils.isEmpty(w))),
+      BigDecimal(n) / 7, BigDecimal("19.90") * n + 0.5, (BigDecimal(n) / 3 * 100).setScale(2, BigDecimal.RoundingMode.HALF_EVEN), BigDecimal("10.00") / 4,
+      BigDecimal(2.5) - n, BigDecimal("2.50") == 2.5, BigInt(n) * Long.MaxValue / 11 % 1000003, f"${BigDecimal("1.005") * n}%.2f", List(BigInt(n), BigInt(20)).max,
+      { val m = new java.util.HashMap[String, Int](); words.foreach(w => m.put(w, m.getOrDefault(w, 0) + 1)); m },
+      { val l = new java.util.ArrayList[String](); words.foreach(w => l.add(w)); (l, l.get(1), l.size()) },
+      { val s = new java.util.HashSet[Int](); (1 to 20).foreach(i => s.add(i * n)); s },
+      Shade.withName("Dark").id, Shade.Light < Shade.Dark, Try(Shade.withName(word)), words.map(w => Ranked(w.length, w)).sorted.toList,
+      words.lastIndexOf("be"), List(n).zipAll(List(1, 2), 0, 9), Array.ofDim[Double](2, 3).map(_.toList).toList,
       date.getDayOfWeek, date.plusDays(n), date.getYear, new scala.util.Random(n).nextInt(100)
     ).map(String.valueOf(_))
   }
 }
+
+object Shade extends Enumeration { val Light, Dark = Value }
+
+case class Ranked(rank: Int, word: String)
+object Ranked { implicit val byRank: Ordering[Ranked] = Ordering.by((r: Ranked) => (-r.rank, r.word)) }

@@ -47,6 +47,41 @@ fn scalars_behave_as_on_the_jvm() {
 }
 
 #[test]
+fn big_numbers_and_java_collections_are_exact() {
+    for (code, expected) in [
+        (r#"println(BigDecimal("0.10") + BigDecimal("0.2"))"#, "0.30"),
+        ("println(BigDecimal(2) / 3)", "0.6666666666666666666666666666666667"),
+        (r#"println(BigDecimal(2) + "5")"#, "25"),
+        ("println(Set(BigDecimal(2), BigDecimal(2.0)).size)", "1"),
+        ("val m = new java.util.HashMap[Int, Double](); m.put(1, 1); println(m.get(1) / 2)", "0.5"),
+        ("println(BigDecimal(2) / 0)", "ArithmeticException"),
+        (r#"println(BigDecimal(" 1"))"#, "NumberFormatException"),
+        ("println(BigInt(Long.MaxValue) + 1)", "9223372036854775808"),
+        (
+            r#"val m = new java.util.HashMap[String, Int](); m.put("b", 1); m.put("a", 2); println(m)"#,
+            "{a=2, b=1}",
+        ),
+        ("val l = new java.util.ArrayList[Double](); l.add(1); println(l)", "[1.0]"),
+    ] {
+        assert_eq!(result(code, &[]), expected, "{code}");
+    }
+}
+
+#[test]
+fn enumerations_companion_orderings_and_ranges_run() {
+    let shades = "object S extends Enumeration { val A, B = Value }\n a.map(S.withName(_).id)";
+    assert_eq!(result(shades, &["B", "A"]), "1\n0");
+    let ordered = "case class K(n: Int)
+object K { implicit val o: Ordering[K] = Ordering.by((k: K) => -k.n) }
+a.map(x => K(x.toInt)).sortBy(k => k)";
+    assert_eq!(result(ordered, &["1", "2"]), "K(2)\nK(1)");
+    assert_eq!(
+        result("a.sparkContext.range(1, 3).map(_ << 40)", &[]),
+        "1099511627776\n2199023255552"
+    );
+}
+
+#[test]
 fn rdds_are_lazy_and_tasks_copy_the_drivers_variables() {
     assert_eq!(result("println(a.map(_.toInt).first())", &["1", "x"]), "1");
     assert_eq!(result("var n = 0; a.foreach(_ => n += 1); println(n)", &["1", "2"]), "0");
