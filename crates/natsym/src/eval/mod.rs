@@ -75,6 +75,8 @@ pub struct Machine<'p> {
     pub trail: Trail,
     /// The driver's trail while an action runs.
     pub driver: Option<Trail>,
+    /// The job may have set a number of partitions that the plans do not hold.
+    pub untracked_partitions: bool,
     /// A hash of the calls under way.
     pub context: u64,
     calls: Vec<Site>,
@@ -121,6 +123,7 @@ impl<'p> Machine<'p> {
             trace: Trace::default(),
             trail: Trail::default(),
             driver: None,
+            untracked_partitions: false,
             context: 0,
             calls: Vec::new(),
             catching: 0,

@@ -63,6 +63,9 @@ impl<'p> Machine<'p> {
     pub(super) fn action(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
         let (site, all) = (ask.name_site, usize::MAX);
         let count = |term: &Term| term.value.whole().unwrap_or(0).max(0) as usize;
+        let is_tracked = !self.untracked_partitions;
+        let partition_count =
+            || rdd.partition_count().filter(|_| is_tracked).ok_or_else(|| ask.unknown("RDD"));
         let result = match (ask.name, &ask.args[..]) {
             ("foreach", [function]) => {
                 self.gather(rdd, all, false, site, &mut |machine, value| {
@@ -85,11 +88,11 @@ impl<'p> Machine<'p> {
                     .try_for_each(|value| self.print_line(value, site))?;
                 return Ok(Value::unit());
             }
-            ("getNumPartitions", []) => return Ok(rdd.partition_count().into()),
+            ("getNumPartitions", []) => return Ok(partition_count()?.into()),
             ("partitions", []) => {
                 return Ok(self.seq(
                     SeqKind::Array,
-                    vec![Value::Library("Partition"); rdd.partition_count()],
+                    vec![Value::Library("Partition"); partition_count()?.min(1 << 20)],
                 ));
             }
             ("reduceByKeyLocally", [function]) => {

@@ -15,6 +15,8 @@ impl<'p> Machine<'p> {
         let site = ask.name_site;
         let accumulator =
             |zero: Value<'p>| Value::native(Native::Accumulator(zero.into(), 0.into()));
+        self.untracked_partitions |=
+            matches!(ask.name, "textFile" | "parallelize" | "makeRDD") && ask.args.len() > 1;
         Ok(match (owner, ask.name, &ask.args[..]) {
             ("Builder", "getOrCreate", _) => Value::Library("SparkSession"),
             ("Builder", ..) | ("SparkSession", "builder", []) => Value::Library("Builder"),

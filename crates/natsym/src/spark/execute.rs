@@ -46,7 +46,7 @@ impl<'p> Machine<'p> {
                 | Plan::Join(..)
                 | Plan::CoGroup(_)
                 | Plan::Sort { .. }
-                | Plan::Repartition(_)
+                | Plan::Repartition(..)
         );
         let result = match is_shuffle || rdd.cached.get() {
             true => self.stored(rdd).and_then(|rows| self.replay(&rows, sink)),
@@ -133,7 +133,7 @@ impl<'p> Machine<'p> {
                 }
                 return Ok(());
             }
-            Plan::Repartition(source) => {
+            Plan::Repartition(source, _) => {
                 let mut rows = self.rows(source)?;
                 self.disorder(&mut rows);
                 rows

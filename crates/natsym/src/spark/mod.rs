@@ -37,12 +37,19 @@ pub struct Rdd<'p> {
 }
 
 impl Rdd<'_> {
-    /// One, unless it comes from a union.
-    fn partition_count(&self) -> usize {
+    /// One, unless it comes from a union or the job has asked for a number. A shuffle hides that.
+    fn partition_count(&self) -> Option<usize> {
+        let single = |source: &Source| source.partition_count() == Some(1);
         match &self.plan {
             Plan::Union(sources) => sources.iter().map(|source| source.partition_count()).sum(),
             Plan::Each(source, _) | Plan::Partitions { source, .. } => source.partition_count(),
-            _ => 1,
+            Plan::Repartition(_, count) => *count,
+            Plan::Aggregate(source, _) | Plan::Sort { source, .. } => single(source).then_some(1),
+            Plan::Join(left, right, _) | Plan::Product(left, right) | Plan::Zip(left, right) => {
+                (single(left) && single(right)).then_some(1)
+            }
+            Plan::CoGroup(sources) => sources.iter().all(single).then_some(1),
+            _ => Some(1),
         }
     }
 }
@@ -63,8 +70,8 @@ enum Plan<'p> {
     Union(Vec<Source<'p>>),
     Product(Source<'p>, Source<'p>),
     Zip(Source<'p>, Source<'p>),
-    /// The rows in any order.
-    Repartition(Source<'p>),
+    /// The rows in any order, and the number of partitions if it is known.
+    Repartition(Source<'p>, Option<usize>),
     Aggregate(Source<'p>, Aggregator<'p>),
     Join(Source<'p>, Source<'p>, JoinKind),
     CoGroup(Vec<Source<'p>>),

@@ -43,11 +43,17 @@ impl<'p> Machine<'p> {
             )
         };
         let ascending = !ask.args.iter().any(|arg| arg.prim() == Some(&Prim::Bool(false)));
+        let number = |count: &Value<'p>| usize::try_from(count.prim()?.whole()?).ok();
         let plan = match (ask.name, &ask.args[..]) {
+            ("coalesce", [most]) if let Plan::Repartition(_, count) = rdd.plan => {
+                Plan::Repartition(source, count.min(number(most)))
+            }
             (
                 "cache" | "persist" | "unpersist" | "setName" | "coalesce" | "rdd" | "checkpoint",
                 _,
             ) => {
+                self.untracked_partitions |= ask.name == "coalesce"
+                    && (ask.args.len() > 1 || rdd.partition_count() != Some(1));
                 rdd.cached.set(rdd.cached.get() || matches!(ask.name, "cache" | "persist"));
                 return Ok(Value::Rdd(source));
             }
@@ -69,7 +75,7 @@ impl<'p> Machine<'p> {
                 function: function.clone(),
                 indexed: ask.name != "mapPartitions",
             },
-            ("repartition" | "partitionBy", [_]) => Plan::Repartition(source),
+            ("repartition" | "partitionBy", [count]) => Plan::Repartition(source, number(count)),
             ("union" | "++", [Value::Rdd(other)]) => Plan::Union(vec![source, other.clone()]),
             ("cartesian", [Value::Rdd(other)]) => Plan::Product(source, other.clone()),
             ("zip", [Value::Rdd(other)]) => Plan::Zip(source, other.clone()),
@@ -112,6 +118,11 @@ impl<'p> Machine<'p> {
             ),
             _ => return self.action(rdd, ask),
         };
+        let sets_count = |arg: &Value| {
+            matches!(arg, Value::Library(_)) || matches!(arg.prim(), Some(Prim::Int(_)))
+        };
+        self.untracked_partitions |=
+            !matches!(plan, Plan::Repartition(..)) && ask.args.iter().any(sets_count);
         Ok(self.rdd(plan, site))
     }
 

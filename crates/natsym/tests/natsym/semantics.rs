@@ -99,6 +99,18 @@ fn a_returned_rdd_is_the_result_whatever_is_printed() {
 }
 
 #[test]
+fn a_repartition_sets_the_number_of_partitions() {
+    assert_eq!(
+        result("val n = a.repartition(4).map(_ + 1).getNumPartitions; a.map(_ => n)", &["x"]),
+        "4"
+    );
+    assert_eq!(
+        result("val n = a.repartition(4).coalesce(2).partitions.length; a.map(_ => n)", &["x"]),
+        "2"
+    );
+}
+
+#[test]
 fn open_results_are_marked() {
     let expect = |code: &str| job(code).expect(&[vec!["1", "2", "4"]]).unwrap();
     let sum = expect("a.map(x => (0, x.toInt)).reduceByKey(_ + _)");
@@ -126,6 +138,9 @@ fn what_is_not_known_is_an_error_with_its_place() {
         ),
         ("java.util.Calendar.getInstance.getTime", "today's date"),
         ("a.toDF()", "DataFrames"),
+        ("a.distinct(4).getNumPartitions", "getNumPartitions"),
+        ("a.repartition(4).map(_ + 1).coalesce(2).getNumPartitions", "getNumPartitions"),
+        ("a.repartition(4).cartesian(a).getNumPartitions", "getNumPartitions"),
         ("def f(n: Int): Int = f(n) + 1; a.map(x => f(1))", "limit on steps"),
     ] {
         let error = job(body).run(&[vec!["x"]]).unwrap_err();
