@@ -1,4 +1,4 @@
-//! Resolves names and makes calls.
+//! Makes calls.
 
 use super::value::{Args, Env, Function, Item, Slot};
 use super::{Eval, Machine, Native, SeqKind, Stop, Value, throw, unsupported};
@@ -290,53 +290,6 @@ impl<'p> Machine<'p> {
             }
             _ => result,
         })
-    }
-
-    /// The nearest definition of a name: in scope, imported from an object, or in a package object.
-    pub(super) fn resolve(
-        &mut self,
-        name: &str,
-        site: Site,
-        env: &Env<'p>,
-    ) -> Eval<'p, Option<(Env<'p>, Slot<'p>)>> {
-        if let Some(found) =
-            env.chain().find_map(|scope| scope.own(name).map(|slot| (scope.clone(), slot)))
-        {
-            return Ok(Some(found));
-        }
-        let imports = self.program.files[site.file as usize].imports.iter();
-        for import in imports.filter(|it| it.alias == name || it.name == "_") {
-            let original = if import.name == "_" { name } else { &import.name };
-            let owner = import.owner.rsplit('.').next().unwrap_or_default();
-            let owner = match env.chain().find_map(|scope| Some((scope, scope.own(owner)?.item))) {
-                Some((_, Item::Value(value))) => value,
-                Some((scope, Item::Class(class)))
-                    if let Some(class) = super::object::companion(scope, &class.name) =>
-                {
-                    self.object(class, scope)?
-                }
-                _ if import.name != "_" => Value::Object(self.root.clone()),
-                _ => continue,
-            };
-            if let Value::Object(scope) = owner
-                && let Some(slot) = scope.own(original)
-            {
-                return Ok(Some((scope, slot)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The library owner and the name that an unbound name stands for.
-    pub(super) fn imported(&self, name: &'p str, site: Site) -> (&'p str, &'p str) {
-        let imports = &self.program.files[site.file as usize].imports;
-        let owner = |path: &'p str| path.rsplit('.').next().unwrap_or_default();
-        if let Some(import) = imports.iter().find(|import| import.alias == name) {
-            return (owner(&import.owner), &import.name);
-        }
-        let mut wildcards =
-            imports.iter().filter(|import| import.name == "_").map(|import| owner(&import.owner));
-        (wildcards.find(|owner| super::library::exports(owner, name)).unwrap_or(""), name)
     }
 
     fn use_slot(

@@ -11,6 +11,7 @@ mod identity;
 mod java;
 mod library;
 mod map;
+mod names;
 mod native;
 mod object;
 mod option;
