@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::thread;
 
@@ -172,7 +173,7 @@ impl Job {
     /// Runs the job on the lines of each input. An input that is not given is empty.
     pub fn run<Row: AsRef<str>>(&self, inputs: &[Vec<Row>]) -> Result<Outcome, Error> {
         let input = Input::new(inputs);
-        let run = on_deep_stack(|| self.run_to_end(&input, 0, 0))?;
+        let run = on_deep_stack(|| self.run_to_end(&input, Self::settings(&input)))?;
         Ok(Outcome {
             crash: run.crash.map(|crash| self.crash(crash)),
             output: run.output,
@@ -187,18 +188,27 @@ impl Job {
     }
 
     pub(crate) fn expected(&self, input: &Input) -> Result<Expected, Error> {
-        let run = self.run_to_end(input, 0, 0)?;
-        let mut expected = Expected {
-            crash: run.crash.map(|crash| self.crash(crash)),
-            ..Expected::exactly(run.output)
-        };
-        if expected.crash.is_some() {
-            expected.output.clear();
-            return Ok(expected);
+        let settings = Self::settings(input);
+        let schedules = (0..=6).map(|schedule| Settings { schedule, ..settings });
+        let run = self.run_to_end(input, settings)?;
+        if let Some(crash) = run.crash {
+            let mut others = BTreeSet::new();
+            for settings in schedules {
+                let other =
+                    self.run_to_end(input, Settings { surveys_crashes: true, ..settings })?;
+                if let Some(crash) = other.crash {
+                    others.extend(other.rival_crashes.into_iter().chain([crash.class]));
+                }
+            }
+            others.remove(&crash.class);
+            let (crash, other_exceptions) = (Some(self.crash(crash)), Vec::from_iter(others));
+            return Ok(Expected { crash, other_exceptions, ..Expected::default() });
         }
-        expected.allow_for_time(&self.run_to_end(input, 0, 987_654_321_987)?.output);
-        for schedule in 1..=6 {
-            let other = self.run_to_end(input, schedule, 0)?;
+        let mut expected = Expected::exactly(run.output);
+        let later = Settings { tick: 987_654_321_987, ..settings };
+        expected.allow_for_time(&self.run_to_end(input, later)?.output);
+        for settings in schedules.skip(1) {
+            let other = self.run_to_end(input, settings)?;
             if other.crash.is_none() {
                 expected.allow(other.output);
             }
@@ -206,10 +216,12 @@ impl Job {
         Ok(expected)
     }
 
-    fn run_to_end(&self, input: &Input, schedule: u32, tick: i64) -> Result<Run, Error> {
+    fn settings(input: &Input) -> Settings {
         let bytes: usize = input.tables.iter().flatten().map(|row| row.len() + 1).sum();
-        let settings =
-            Settings { schedule, tick, ..Settings::concrete(FUEL + FUEL_PER_BYTE * bytes as u64) };
+        Settings::concrete(FUEL + FUEL_PER_BYTE * bytes as u64)
+    }
+
+    fn run_to_end(&self, input: &Input, settings: Settings) -> Result<Run, Error> {
         let run = self.entry.run(&self.program, input, settings)?;
         let Some(site) = run.cut else { return Ok(run) };
         let fault = Diagnostic::error(

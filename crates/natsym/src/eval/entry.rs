@@ -38,6 +38,8 @@ pub struct Settings {
     pub traced: bool,
     /// 0 is the order of Spark on one partition. Others are orders that Spark may also take.
     pub schedule: u32,
+    /// After a task fails, also run the stages that Spark could have run before it.
+    pub surveys_crashes: bool,
     /// How far the clock moves each time that the job reads it.
     pub tick: i64,
     /// A decision to take the wrong way, to learn whether the output shows it.
@@ -50,7 +52,15 @@ pub struct Settings {
 
 impl Settings {
     pub fn concrete(fuel: u64) -> Self {
-        Self { traced: false, schedule: 0, tick: 0, inverted: None, loop_bound: u32::MAX, fuel }
+        Self {
+            traced: false,
+            schedule: 0,
+            surveys_crashes: false,
+            tick: 0,
+            inverted: None,
+            loop_bound: u32::MAX,
+            fuel,
+        }
     }
 }
 
@@ -66,6 +76,8 @@ pub struct Crash {
 pub struct Run {
     pub output: Vec<String>,
     pub crash: Option<Crash>,
+    /// The exceptions of the stages that Spark could have run before the one that crashed.
+    pub rival_crashes: Vec<String>,
     /// Where the run passed a bound.
     pub cut: Option<Site>,
     pub trace: Trace,
@@ -169,6 +181,11 @@ impl Entry {
         Ok(Run {
             output: machine.printed.split_terminator('\n').map(str::to_owned).collect(),
             crash,
+            rival_crashes: machine
+                .rival_crashes
+                .iter()
+                .map(|it| describe(it, whole).class)
+                .collect(),
             cut,
             trace: mem::take(&mut machine.trace),
             coverage: mem::take(&mut machine.coverage),

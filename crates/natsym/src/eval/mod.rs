@@ -97,6 +97,8 @@ pub struct Machine<'p> {
     actions: u32,
     undo: Vec<Box<dyn FnOnce() + 'p>>,
 
+    /// What the other stages of the last action would throw.
+    pub rival_crashes: Vec<Value<'p>>,
     pub printed: String,
     pub collected: Vec<Value<'p>>,
     pub last_rdd: Option<Value<'p>>,
@@ -137,6 +139,7 @@ impl<'p> Machine<'p> {
             epoch: 0,
             actions: 0,
             undo: Vec::new(),
+            rival_crashes: Vec::new(),
             printed: String::new(),
             collected: Vec::new(),
             last_rdd: None,
@@ -185,6 +188,7 @@ impl<'p> Machine<'p> {
             return tasks(self);
         }
         self.actions += 1;
+        self.rival_crashes.clear();
         let outer = (self.trail, self.catching, self.context, self.epoch);
         (self.driver, self.catching, self.epoch) = (Some(self.trail), 0, self.actions);
         let result = tasks(self);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Plan, Projection, Rdd, Row, Source};
-use crate::eval::{Eval, Machine, Value, throw};
+use crate::eval::{Eval, Machine, Stop, Value, throw};
 use crate::ir::Site;
 use crate::scalar::RowId;
 use crate::trace::{Event, Fate, Step, Trail};
@@ -24,6 +24,32 @@ impl<'p> Machine<'p> {
         Ok(rows)
     }
 
+    /// Does `work` for each of sources that do not depend on one another. Spark runs their stages
+    /// in any order, so where one fails, another's failure may come first.
+    pub(super) fn each_source<'s, T>(
+        &mut self,
+        sources: impl IntoIterator<Item = &'s Source<'p>>,
+        mut work: impl FnMut(&mut Self, &Source<'p>) -> Eval<'p, T>,
+    ) -> Eval<'p, Vec<T>>
+    where
+        'p: 's,
+    {
+        let mut sources = sources.into_iter();
+        let results: Eval<'p, Vec<T>> = sources.by_ref().map(|it| work(self, it)).collect();
+        if self.settings.surveys_crashes
+            && results.as_ref().is_err_and(|stop| matches!(**stop, Stop::Throw(..)))
+        {
+            for source in sources {
+                if let Err(stop) = work(self, source)
+                    && let Stop::Throw(exception, _) = *stop
+                {
+                    self.rival_crashes.push(exception);
+                }
+            }
+        }
+        results
+    }
+
     fn replay(&mut self, rows: &[Row<'p>], sink: Sink<'_, 'p>) -> Eval<'p, ()> {
         rows.iter().try_for_each(|row| {
             self.trail = row.trail;
@@ -37,7 +63,7 @@ impl<'p> Machine<'p> {
             return self.spread(&iterator, rdd.site, sink);
         }
         if self.lineage == LONGEST_LINEAGE {
-            return Err(Box::new(crate::eval::Stop::Cut(rdd.site)));
+            return Err(Box::new(Stop::Cut(rdd.site)));
         }
         self.lineage += 1;
         let is_shuffle = matches!(
@@ -108,10 +134,11 @@ impl<'p> Machine<'p> {
                 return Ok(());
             }
             Plan::Union(sources) => {
-                return sources.iter().try_for_each(|source| self.stream(source, sink));
+                return self.each_source(sources, |machine, it| machine.stream(it, sink)).map(drop);
             }
             Plan::Product(left, right) | Plan::Zip(left, right) => {
-                let (left, right) = (self.rows(left)?, self.rows(right)?);
+                let sides = self.each_source([left, right], |machine, it| machine.rows(it))?;
+                let (left, right) = (&sides[0], &sides[1]);
                 let is_zip = matches!(rdd.plan, Plan::Zip(..));
                 if is_zip && left.len() != right.len() {
                     return Err(throw(
@@ -149,11 +176,7 @@ impl<'p> Machine<'p> {
     /// An iterator for each partition. Other schedules than Spark's own cut each in two.
     pub(super) fn partitions(&mut self, rdd: &Source<'p>) -> Eval<'p, Vec<Value<'p>>> {
         if let Plan::Union(sources) = &rdd.plan {
-            return Ok(sources
-                .iter()
-                .map(|source| self.partitions(source))
-                .collect::<Eval<'p, Vec<_>>>()?
-                .concat());
+            return Ok(self.each_source(sources, Self::partitions)?.concat());
         }
         let mut parts = vec![self.rows(rdd)?];
         if self.splits_partitions() && parts[0].len() > 1 {

@@ -165,10 +165,8 @@ impl<'p> Machine<'p> {
     }
 
     fn arrive(&mut self, rdd: &Rdd<'p>, sources: &[&Source<'p>]) -> Eval<'p, Vec<Vec<Keyed<'p>>>> {
-        let mut sides = sources
-            .iter()
-            .map(|source| self.keyed_rows(source, rdd.site))
-            .collect::<Eval<'p, Vec<_>>>()?;
+        let mut sides = self
+            .each_source(sources.iter().copied(), |machine, it| machine.keyed_rows(it, rdd.site))?;
         self.context = rdd.context;
         for (side, rows) in
             sides.iter_mut().enumerate().filter(|_| self.settings.traced).collect::<Vec<_>>()

@@ -19,7 +19,8 @@ object NatsymHarness {
       anyOrder: Boolean = false,
       alternatives: Seq[Seq[String]] = Nil,
       ignored: Seq[String] = Nil,
-      crash: Option[String] = None)
+      crash: Option[String] = None,
+      otherExceptions: Seq[String] = Nil)
 
   private final class exit(val status: Int) extends scala.util.control.ControlThrowable
 
@@ -145,7 +146,7 @@ object NatsymHarness {
 
     /** How the job's result differs from what is expected, if it does. */
     def check(inputs: Seq[Seq[String]], expected: Expected): Option[String] = (run(inputs), expected.crash) match {
-      case (Left(causes), Some(crash)) if causes.exists(_.getClass.getSimpleName == crash) => None
+      case (Left(causes), Some(crash)) if causes.map(_.getClass.getSimpleName).exists((crash +: expected.otherExceptions).contains) => None
       case (Left(causes), crash) => Some(s"expected ${crash.getOrElse(listed(expected.output))}\nbut the job failed with ${causes.last}")
       case (Right(lines), None) if (expected.output +: expected.alternatives).exists(agree(_, lines, expected)) => None
       case (Right(lines), None) if lines.size > 8 && lines.sorted != expected.output.sorted =>

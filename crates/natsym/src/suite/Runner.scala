@@ -39,7 +39,7 @@ object NatsymRunner {
             val rules = test.get("rules")
             val expected = NatsymHarness.Expected(texts(test.get("output")), rules.get("any_order").asBoolean,
               items(rules.get("alternatives")).map(texts), texts(rules.get("ignored")),
-              Option(rules.get("crash").get("exception")).map(_.asText))
+              Option(rules.get("crash").get("exception")).map(_.asText), texts(rules.get("other_exceptions")))
             faults.add(runner.check(items(test.get("inputs")).map(texts), expected).orNull)
           }
       }

@@ -62,6 +62,7 @@ pub struct Test {
 
 /// What Spark may give for a test.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Expected {
     /// The lines that Spark gives on one partition.
@@ -75,6 +76,8 @@ pub struct Expected {
     pub ignored: Vec<String>,
     /// How the job fails, if it does.
     pub crash: Option<Crash>,
+    /// What it may throw in place of that, as Spark may run other stages or rows first.
+    pub other_exceptions: Vec<String>,
 }
 
 /// The failure of a job.

@@ -108,6 +108,10 @@ impl Suite {
                     .iter()
                     .map(|crash| format!("crash = Some({})", literal(&crash.exception))),
             );
+            fields.extend(
+                (!expected.other_exceptions.is_empty())
+                    .then(|| format!("otherExceptions = {}", list(&expected.other_exceptions))),
+            );
             _ = writeln!(
                 text,
                 "  test({}) {{\n    check(\n      {},\n      Expected({}))\n  }}",

@@ -125,6 +125,18 @@ fn open_results_are_marked() {
 }
 
 #[test]
+fn any_stage_that_fails_may_fail_first() {
+    let (numbers, seconds) = ("a.map(x => (x.toInt, 0))", "b.map(x => (1, x.split(' ')(1)))");
+    for operator in ["join", "cogroup", "cartesian"] {
+        let job = job(&format!("{numbers}.{operator}({seconds})"));
+        let both = job.expect(&[vec!["x"], vec!["y"]]).unwrap();
+        assert_eq!(both.crash.unwrap().exception, "NumberFormatException");
+        assert_eq!(both.other_exceptions, ["ArrayIndexOutOfBoundsException"]);
+        assert!(job.expect(&[vec!["x"], vec!["y z"]]).unwrap().other_exceptions.is_empty());
+    }
+}
+
+#[test]
 fn what_is_not_known_is_an_error_with_its_place() {
     for (body, words) in [
         ("a.map(_.frobnicate)", "J.scala:2: natsym does not support `String.frobnicate`"),
