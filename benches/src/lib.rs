@@ -6,7 +6,7 @@ mod report;
 mod table;
 
 pub use build_time::{build_times, local_dependency};
-pub use measure::{geometric_mean, median_time, peak_memory};
+pub use measure::{Measured, geometric_mean, measure_command, median_time, peak_memory};
 pub use report::{CommonOptions, Report};
 pub use table::{Cell, Table};
 pub use xtask::{Venv, output, root, run, target};
