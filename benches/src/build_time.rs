@@ -1,9 +1,9 @@
 //! The CPU time of clean builds.
 
 use std::fs;
-use std::process::Command;
 
 use anyhow::{Context, Result};
+use xtask::{cargo, scratch_package};
 
 use crate::{Cell, Table, root, run, target};
 
@@ -26,15 +26,9 @@ pub fn build_times(libraries: &[(&str, String)]) -> Result<Table> {
     for &(name, ref dependency) in libraries {
         let package = target().join("bench/clean-build");
         _ = fs::remove_dir_all(&package);
-        fs::create_dir_all(package.join("src"))?;
-        fs::write(package.join("src/lib.rs"), "")?;
-        let manifest =
-            "[workspace]\n[package]\nname = \"empty\"\nedition = \"2024\"\n[dependencies]";
-        fs::write(package.join("Cargo.toml"), format!("{manifest}\n{dependency}\n"))?;
+        scratch_package(&package, dependency, "")?;
         let before = children_time()?;
-        run(Command::new("cargo")
-            .args(["build", "-q", "--target-dir", "target"])
-            .current_dir(&package))?;
+        run(cargo("build --quiet --target-dir target").current_dir(&package))?;
         table.row([name.into(), Cell::Seconds(children_time()? - before)]);
     }
     Ok(table)

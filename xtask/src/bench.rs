@@ -3,9 +3,9 @@
 use std::{env, fs};
 
 use anyhow::Result;
-use xtask::root;
+use xtask::{cargo, root};
 
-use crate::{cargo, select};
+use crate::select;
 
 pub fn run(arguments: &[&str]) -> Result<()> {
     let names = arguments.iter().take_while(|argument| !argument.starts_with('-')).count();
@@ -22,10 +22,6 @@ pub fn run(arguments: &[&str]) -> Result<()> {
         }
         if set == "natsym" {
             crate::natsym::fetch_z3()?;
-            let known = env::var_os("LD_LIBRARY_PATH");
-            let paths =
-                known.iter().flat_map(env::split_paths).chain([crate::natsym::z3_directory()]);
-            command.env("LD_LIBRARY_PATH", env::join_paths(paths)?);
         }
         // Paths among the options are relative to where the user stands.
         command.current_dir(env::current_dir()?);

@@ -2,8 +2,10 @@
 
 mod venv;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
@@ -17,6 +19,36 @@ pub fn root() -> &'static Path {
 /// Where tools, peers and other things that can be made again are kept.
 pub fn target() -> PathBuf {
     root().join("target")
+}
+
+/// Cargo, in the workspace's directory, with arguments that hold no spaces.
+pub fn cargo(arguments: &str) -> Command {
+    let mut command = unnested(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(root()).args(arguments.split_whitespace());
+    command
+}
+
+/// A program without the variables in which `cargo run` describes this one. Build scripts that
+/// watch them would run again.
+pub fn unnested(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in env::vars_os() {
+        let is_ours = |prefix: &&str| name.as_encoded_bytes().starts_with(prefix.as_bytes());
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(is_ours) {
+            command.env_remove(&name);
+        }
+    }
+    command
+}
+
+/// Makes the package `scratch` in `directory`, with these lines of `[dependencies]`, this `lib.rs`
+/// and the workspace's locked versions.
+pub fn scratch_package(directory: &Path, dependencies: &str, source: &str) -> Result<()> {
+    fs::create_dir_all(directory.join("src"))?;
+    fs::write(directory.join("src/lib.rs"), source)?;
+    fs::copy(root().join("Cargo.lock"), directory.join("Cargo.lock"))?;
+    let head = "[workspace]\n[package]\nname = \"scratch\"\nedition = \"2024\"\n[dependencies]";
+    Ok(fs::write(directory.join("Cargo.toml"), format!("{head}\n{dependencies}\n"))?)
 }
 
 /// Runs a command to its end, and fails if it does.

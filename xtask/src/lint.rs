@@ -5,25 +5,39 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
-use xtask::{Venv, root, run, target};
+use xtask::{Venv, cargo, root, run, target};
 
-use crate::{cargo, tree};
+use crate::{natsym, workspace};
 
 const PYTHON_TOOLS: &[&str] = &["ruff==0.17.8", "mypy==2.5.0"];
 
 pub fn rust() -> Result<()> {
+    natsym::fetch_z3()?;
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets --all-features -- -D warnings"))?;
-    run(&mut cargo("clippy --workspace --no-default-features -- -D warnings"))?;
-    run(cargo("doc --workspace --exclude testkit-benches --all-features --no-deps")
-        .env("RUSTDOCFLAGS", "-D warnings"))
+    run(cargo("doc --all-features --no-deps").env("RUSTDOCFLAGS", "-D warnings"))
+}
+
+/// Compiles each crate alone, since a build of several gives each the features of all.
+pub fn features() -> Result<()> {
+    natsym::fetch_z3()?;
+    for package in workspace::crates()? {
+        let features = package.keys("features");
+        let choices = [
+            ("", true),
+            ("--no-default-features", features.contains(&"default")),
+            ("--all-features", !features.is_empty()),
+        ];
+        for (flag, _) in choices.iter().filter(|(_, differs)| *differs) {
+            eprintln!("Checking {} {flag}", package.name);
+            run(&mut cargo(&format!("clippy --quiet -p {} {flag} -- -D warnings", package.name)))?;
+        }
+    }
+    Ok(())
 }
 
 pub fn python() -> Result<()> {
-    let files = tree::files("py")?;
-    if files.is_empty() {
-        return Ok(());
-    }
+    let files = workspace::files("py")?;
     let venv = Venv::install("lint", "3", PYTHON_TOOLS)?;
     let tool = |name| {
         let mut command = Command::new(venv.program(name));

@@ -2,24 +2,31 @@
 
 mod bench;
 mod demo;
+mod dist;
+mod docs;
 mod lint;
+mod markdown;
 mod natsym;
 mod tidy;
-mod tree;
+mod workspace;
 
 use std::env;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{ExitCode, Stdio};
 
 use anyhow::{Result, bail, ensure};
-use xtask::{root, run};
+use xtask::{cargo, root, run};
 
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
   demo [NAME...]             Run each tool on its example
-  test [CARGO ARGS]          Run all tests
+  test [CARGO ARGS]          Run all tests; without arguments, `docs` too
+  docs [PAGE...]             Run the commands that the docs show
   lint [rust|python]         Run rustfmt, clippy and rustdoc; ruff and mypy
-  z3                         Fetch Z3 for natsym, unless the system has one that is new enough
+  features                   Compile each crate alone, with default, no and all features
+  dist [STEP...]             Package, install and use each crate outside the checkout. The steps
+                             are package, crates, libraries, git and readme
+  z3                         Fetch the Z3 that natsym is developed with
   tidy                       Check the workspace's layout and the links in its docs
   starters                   Search again for pairwise's table of cover starters (about 20 minutes)
   bench [NAME...] [OPTIONS]  Measure each tool beside its peers; `bench NAME --help` lists options";
@@ -44,23 +51,39 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         }
         ["demo", names @ ..] => demo::run(names),
         ["test", rest @ ..] => test(rest),
+        ["docs", pages @ ..] => check_docs(pages),
+        ["features"] => lint::features(),
+        ["dist", steps @ ..] => dist::check(steps),
         ["lint"] => lint::rust().and_then(|()| lint::python()),
         ["lint", "rust"] => lint::rust(),
         ["lint", "python"] => lint::python(),
         ["starters"] => starters(),
-        ["z3"] => natsym::fetch_z3(),
+        ["z3"] => natsym::fetch_z3().map(drop),
         ["tidy"] => tidy::run(),
         ["bench", rest @ ..] => bench::run(rest),
         _ => bail!("there is no command `{}`\n\n{USAGE}", arguments.join(" ")),
     }
 }
 
+/// The benchmarks' features would build every peer, and the fuzz packages need a C++ compiler.
+const TEST: &str = "test --workspace --exclude testkit-benches --exclude *-fuzz --all-features";
+
 fn test(rest: &[&str]) -> Result<()> {
     natsym::fetch_z3()?;
-    let spark = natsym::spark_home()?.map(|home| ("NATSYM_TEST_SPARK", home));
-    // The features of the benchmarks would build every peer.
-    run(cargo("test --workspace --exclude testkit-benches --all-features").envs(spark).args(rest))?;
-    run(cargo("test --package testkit-benches").args(rest))
+    let spark = natsym::spark_home()?;
+    run(cargo(TEST).envs(spark.iter().map(|home| ("NATSYM_TEST_SPARK", home))).args(rest))?;
+    run(cargo("test --package testkit-benches").args(rest))?;
+    if rest.iter().all(|&argument| argument == "--locked") {
+        docs::run(&[], spark.as_deref())?;
+    }
+    Ok(())
+}
+
+fn check_docs(pages: &[&str]) -> Result<()> {
+    natsym::fetch_z3()?;
+    // Any other build of the commands would have other features, and so compile everything again.
+    run(cargo(TEST).args(["--no-run", "--quiet"]))?;
+    docs::run(pages, natsym::spark_home()?.as_deref())
 }
 
 fn starters() -> Result<()> {
@@ -72,27 +95,13 @@ fn starters() -> Result<()> {
     Ok(std::fs::write(root().join(table), output.stdout)?)
 }
 
-/// Cargo, on this workspace, with arguments that hold no spaces.
-fn cargo(arguments: &str) -> Command {
-    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.current_dir(root()).args(arguments.split(' '));
-    // `cargo run` describes xtask in these. Build scripts that watch them would run again.
-    for (name, _) in env::vars_os() {
-        let is_ours = |prefix: &&str| name.as_encoded_bytes().starts_with(prefix.as_bytes());
-        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(is_ours) {
-            command.env_remove(&name);
-        }
-    }
-    command
-}
-
-/// The `known` tools that `names` ask for, or all of them. A crate's name stands for its tool.
+/// Those of the `known` that `names` ask for, or all. A crate's name stands for its tool.
 fn select<'k>(known: &[&'k str], names: &[&str]) -> Result<Vec<&'k str>> {
     let find = |name: &&str| {
         let tool = name.trim_end_matches("-core").trim_end_matches("-cli");
         match known.iter().find(|&&known| known == tool) {
             Some(&known) => Ok(known),
-            None => bail!("there is no tool `{name}`; choose from {}", known.join(", ")),
+            None => bail!("there is no `{name}`; choose from {}", known.join(", ")),
         }
     };
     if names.is_empty() { Ok(known.to_vec()) } else { names.iter().map(find).collect() }

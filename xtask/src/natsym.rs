@@ -1,38 +1,41 @@
 //! What natsym needs that Cargo cannot fetch: Z3's library, and Spark for its tests.
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::SystemTime;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use xtask::{Venv, output, target};
+use xtask::{Venv, output, root, target};
 
 const Z3: &str = "z3-solver==5.1.0.0";
-const OLDEST_Z3: &str = "4.13.3";
 const SPARK: &str = "pyspark==3.5.10";
 
-/// Where natsym's build script looks for Z3. It is empty if the system's is used.
-pub fn z3_directory() -> PathBuf {
-    target().join("z3/lib")
-}
+/// Names a Z3 of the user's choice, to natsym's build script.
+pub const Z3_VARIABLE: &str = "Z3_LIBRARY_PATH_OVERRIDE";
 
-/// Fetches the build of Z3 that its makers publish, unless there is one that is new enough.
-pub fn fetch_z3() -> Result<()> {
-    let (directory, stamp) = (z3_directory(), target().join("z3/installed.txt"));
-    fs::create_dir_all(&directory)?;
-    let mut system = Command::new("pkg-config");
-    if fs::read_to_string(&stamp).is_ok_and(|it| it == Z3)
-        || env::var_os("Z3_LIBRARY_PATH_OVERRIDE").is_some()
-        || output(system.args(["--atleast-version", OLDEST_Z3, "z3"])).is_ok()
-    {
-        return Ok(());
+/// Fetches the build of Z3 that its makers publish, unless the user has chosen one. Returns the
+/// library's directory.
+pub fn fetch_z3() -> Result<PathBuf> {
+    if let Some(chosen) = env::var_os(Z3_VARIABLE) {
+        return Ok(chosen.into());
     }
+    // natsym's build script knows both places.
+    let (directory, stamp) = (target().join("z3/lib"), target().join("z3/installed.txt"));
+    if fs::read_to_string(&stamp).is_ok_and(|it| it == Z3) {
+        return Ok(directory);
+    }
+    fs::create_dir_all(&directory)?;
     let venv = Venv::install("z3", "3", &["--only-binary=:all:", Z3])?;
     for entry in fs::read_dir(package(&venv, "z3")?.join("lib"))? {
         let entry = entry?;
         fs::copy(entry.path(), directory.join(entry.file_name()))?;
     }
-    Ok(fs::write(stamp, Z3)?)
+    fs::write(stamp, Z3)?;
+    // An earlier build may have settled on the system's Z3, and Cargo cannot watch a missing file.
+    File::open(root().join("crates/natsym/build.rs"))?.set_modified(SystemTime::now())?;
+    Ok(directory)
 }
 
 /// The Spark for natsym's tests, or `None`, with a message, if there is no Java to run it.

@@ -1,14 +1,16 @@
 //! Rules of the workspace that no compiler checks.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use xtask::root;
 
-use crate::tree;
+use crate::markdown::Page;
+use crate::workspace::{self, Crate, read};
 
 const MAX_LINES: usize = 800;
+
+const WORKFLOW: &str = ".github/workflows/ci.yml";
 
 /// Crates that nothing else may depend on.
 const APPLICATIONS: &[&str] = &["vvrun", "natsym"];
@@ -17,59 +19,66 @@ const APPLICATIONS: &[&str] = &["vvrun", "natsym"];
 const NOT_IN_PAIRWISE_CORE: &[&str] = &["clap", "z3"];
 
 pub fn run() -> Result<()> {
-    let architecture = fs::read_to_string(root().join("docs/architecture.md"))?;
     let mut faults = Vec::new();
-    for extension in ["rs", "md", "toml"] {
-        for path in tree::files(extension)? {
-            let text = fs::read_to_string(root().join(&path))?;
-            let found = match extension {
-                "rs" => source_faults(&text),
-                "md" => link_faults(&path, &text),
-                _ => crate_name(&path)
-                    .map_or_else(Vec::new, |name| manifest_faults(name, &text, &architecture)),
-            };
-            faults.extend(found.iter().map(|fault| format!("{}: {fault}", path.display())));
+    for file in workspace::files("rs")? {
+        let lines = read(&file)?.lines().count();
+        if lines > MAX_LINES {
+            faults.push(format!("{}: {lines} lines; split it by job", file.display()));
         }
+    }
+    for file in workspace::files("md")? {
+        let links = Page::parse(&read(&file)?).links;
+        for link in links.iter().filter(|link| !leads_somewhere(&file, link)) {
+            faults.push(format!("{}: the link to {link} leads nowhere", file.display()));
+        }
+    }
+    let architecture = read("docs/architecture.md".as_ref())?;
+    for package in workspace::crates()? {
+        let found = crate_faults(&package, &architecture);
+        faults.extend(found.iter().map(|fault| format!("crates/{}: {fault}", package.name)));
+    }
+    let image = concat!("image: rust:", env!("CARGO_PKG_RUST_VERSION"), "-");
+    if !read(WORKFLOW.as_ref())?.contains(image) {
+        faults.push(format!("{WORKFLOW}: it does not test the minimum Rust version"));
     }
     ensure!(faults.is_empty(), "the workspace is untidy\n{}", faults.join("\n"));
     Ok(())
 }
 
-fn source_faults(text: &str) -> Vec<String> {
-    let lines = text.lines().count();
-    Vec::from_iter((lines > MAX_LINES).then(|| format!("{lines} lines; split it by job")))
+fn leads_somewhere(page: &Path, link: &str) -> bool {
+    let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+    let target = if file.is_empty() { page.to_owned() } else { page.with_file_name(file) };
+    let has_anchor = |text: String| Page::parse(&text).anchors.iter().any(|it| it == anchor);
+    match anchor {
+        _ if file.contains(':') => true,
+        "" => root().join(target).exists(),
+        _ => read(&target).is_ok_and(has_anchor),
+    }
 }
 
-fn link_faults(page: &Path, text: &str) -> Vec<String> {
-    let directory = root().join(page).with_file_name("");
-    let outside_blocks = text.split("```").step_by(2);
-    let prose = outside_blocks.flat_map(|part| part.split('`').step_by(2));
-    prose
-        .flat_map(|part| part.split("](").skip(1))
-        .filter_map(|link| link.split([')', '#']).next())
-        .filter(|file| !file.contains(':') && !directory.join(file).exists())
-        .map(|file| format!("the link to {file} leads nowhere"))
-        .collect()
-}
-
-fn crate_name(manifest: &Path) -> Option<&str> {
-    let name = manifest.strip_prefix("crates").ok()?.parent()?.to_str()?;
-    (manifest.ends_with("Cargo.toml") && !name.contains(['/', '\\'])).then_some(name)
-}
-
-fn manifest_faults(name: &str, manifest: &str, architecture: &str) -> Vec<String> {
+fn crate_faults(package: &Crate, architecture: &str) -> Vec<String> {
+    let name = &package.name;
     let mut faults = Vec::new();
-    if !manifest.contains("[lints]\nworkspace = true") {
+    if package.keys("lints") != ["workspace"] {
         faults.push("the workspace's lints are not inherited".to_owned());
     }
     if !architecture.contains(&format!("`{name}`")) {
-        faults.push(format!("docs/architecture.md does not mention `{name}`"));
+        faults.push("docs/architecture.md does not mention it".to_owned());
+    }
+    for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
+        if !package.directory().join(file).exists() {
+            faults.push(format!("{file} is missing"));
+        }
+    }
+    for key in ["description", "keywords", "categories", "license", "rust-version"] {
+        if !package.keys("package").contains(&key) {
+            faults.push(format!("[package] has no `{key}`"));
+        }
     }
     let also_barred = if name == "pairwise-core" { NOT_IN_PAIRWISE_CORE } else { &[] };
-    let table = manifest.split("\n[").find(|table| table.starts_with("dependencies]"));
-    for dependency in table.unwrap_or("").lines().filter_map(|line| line.split(['.', ' ']).next()) {
+    for dependency in package.keys("dependencies") {
         if APPLICATIONS.contains(&dependency) || also_barred.contains(&dependency) {
-            faults.push(format!("{name} may not depend on {dependency}"));
+            faults.push(format!("it may not depend on {dependency}"));
         }
     }
     faults
@@ -85,15 +94,20 @@ mod tests {
     }
 
     #[test]
-    fn finds_dead_links_outside_code() {
-        let text = "[a](../README.md#top) [b](gone.md) `[c](x)` [d](https://example.org)";
-        let faults = link_faults(Path::new("docs/page.md"), text);
-        assert_eq!(faults, ["the link to gone.md leads nowhere"]);
+    fn finds_dead_links() {
+        let check = |link| leads_somewhere(Path::new("docs/architecture.md"), link);
+        assert!(
+            ["../README.md#licence", "#architecture", "https://example.org"].map(check)
+                == [true; 3]
+        );
+        assert!(["gone.md", "../README.md#gone", "#gone"].map(check) == [false; 3]);
     }
 
     #[test]
     fn finds_a_dependency_that_points_the_wrong_way() {
-        let manifest = "\n[dependencies]\nvvrun.workspace = true\n\n[lints]\nworkspace = true\n";
-        assert_eq!(manifest_faults("a", manifest, "`a`"), ["a may not depend on vvrun"]);
+        let mut package = workspace::crates().unwrap().remove(0);
+        package.manifest.extend("dependencies.vvrun = '1'".parse::<toml::Table>().unwrap());
+        let architecture = format!("`{}`", package.name);
+        assert_eq!(crate_faults(&package, &architecture), ["it may not depend on vvrun"]);
     }
 }

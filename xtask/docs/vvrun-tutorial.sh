@@ -1,0 +1,1 @@
+cd crates/vvrun/examples/transport
