@@ -1,18 +1,12 @@
 //! The CPU time of clean builds.
 
 use std::fs;
+use std::process::Stdio;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use xtask::{cargo, scratch_package};
 
-use crate::{Cell, Table, root, run, target};
-
-/// The CPU seconds of this process's finished children, on Linux.
-fn children_time() -> Result<f64> {
-    let status = fs::read_to_string("/proc/self/stat")?;
-    let fields = status.rsplit(") ").next().context("no fields in /proc/self/stat")?.split(' ');
-    Ok(fields.skip(13).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()? / 100.0)
-}
+use crate::{Cell, Table, measure_command, root, target};
 
 /// A line of a manifest that depends on one of this workspace's crates, with further `keys`.
 pub fn local_dependency(name: &str, keys: &str) -> String {
@@ -27,9 +21,10 @@ pub fn build_times(libraries: &[(&str, String)]) -> Result<Table> {
         let package = target().join("bench/clean-build");
         _ = fs::remove_dir_all(&package);
         scratch_package(&package, dependency, "")?;
-        let before = children_time()?;
-        run(cargo("build --quiet --target-dir target").current_dir(&package))?;
-        table.row([name.into(), Cell::Seconds(children_time()? - before)]);
+        let mut build = cargo("build --quiet --target-dir target");
+        let build = measure_command(build.current_dir(&package), Stdio::null())?;
+        ensure!(build.status.success(), "{}", String::from_utf8_lossy(&build.stderr));
+        table.row([name.into(), Cell::Seconds(build.cpu_seconds)]);
     }
     Ok(table)
 }

@@ -3,7 +3,7 @@ use std::hint::black_box;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
 /// Runs `work` once, and again until `budget` is spent. Returns the first result and the median
@@ -41,6 +41,8 @@ pub fn peak_memory() -> Option<u64> {
 pub struct Measured {
     /// The wall time, with about a millisecond for the measuring.
     pub seconds: f64,
+    /// The CPU time of it and of the children that it waited for, to a hundredth of a second.
+    pub cpu_seconds: f64,
     /// The most bytes that it, or the largest child that it waited for, had resident.
     pub peak_bytes: u64,
     /// How it ended. Death by a signal shows as 128 plus the signal's number.
@@ -57,7 +59,7 @@ pub fn measure_command(command: &Command, stdin: impl Into<Stdio>) -> Result<Mea
     // A child's peak starts at its parent's, so the parent has to be a small program.
     let report = NamedTempFile::new()?;
     let mut timed = Command::new("/usr/bin/time");
-    timed.args(["--quiet", "--format=%M", "--output"]).arg(report.path());
+    timed.args(["--quiet", "--format=%M %U %S", "--output"]).arg(report.path());
     timed.arg(command.get_program()).args(command.get_args()).stdin(stdin);
     if let Some(directory) = command.get_current_dir() {
         timed.current_dir(directory);
@@ -71,10 +73,13 @@ pub fn measure_command(command: &Command, stdin: impl Into<Stdio>) -> Result<Mea
     let start = Instant::now();
     let output = timed.output().context("cannot start GNU time, Debian's package `time`")?;
     let seconds = start.elapsed().as_secs_f64();
-    let kibibytes = fs::read_to_string(report.path())?.trim().parse::<u64>();
+    let report = fs::read_to_string(report.path())?;
+    let figures: Vec<f64> = report.split_whitespace().flat_map(str::parse).collect();
+    let [kibibytes, user, system] = figures[..] else { bail!("/usr/bin/time is not GNU time") };
     Ok(Measured {
         seconds,
-        peak_bytes: kibibytes.context("/usr/bin/time is not GNU time")? * 1024,
+        cpu_seconds: user + system,
+        peak_bytes: kibibytes as u64 * 1024,
         status: output.status,
         stdout: output.stdout,
         stderr: output.stderr,
