@@ -12,6 +12,9 @@ use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 use pattern_match::{Captures, ErrorKind, Options, Pattern};
 
+/// The most that is read whole: a pattern, a run to infer from, or the output to bless.
+const MAX_BYTES: usize = 256 << 20;
+
 /// Checks output against a pattern. Exits with 0 for a match, 1 for a mismatch and 2 for an error.
 #[derive(Parser)]
 #[command(
@@ -81,10 +84,15 @@ fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+fn read_all(reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let outcome = open(path).and_then(|mut reader| reader.read_to_end(&mut bytes));
-    outcome.map(|_| bytes).with_context(|| format!("cannot read {}", path.display()))
+    let length = reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(length <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
+    Ok(bytes)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    (|| read_all(open(path)?))().with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn print(text: &str) -> Result<Option<String>> {
@@ -125,8 +133,11 @@ fn run(arguments: &Arguments) -> Result<Option<String>> {
     };
     let mut whole = Vec::new();
     let outcome = match arguments.bless {
-        true => reader.read_to_end(&mut whole).map(|_| Ok(Captures::default()))?,
-        false => pattern.match_reader(&mut reader),
+        true => read_all(&mut reader).context("cannot bless the output").map(|bytes| {
+            whole = bytes;
+            Captures::default()
+        }),
+        false => pattern.match_reader(&mut reader).map_err(Into::into),
     };
     let mut failure = None;
     if let Some(mut child) = child {

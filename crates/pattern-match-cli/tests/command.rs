@@ -11,6 +11,8 @@ fn exit_codes_and_output() {
         ("solver.txt solver.pat", 1, "solver.txt:1, output line 1, column 11"),
         ("solver.txt solver.pat --bless", 1, "`CI` is set"),
         ("absent solver.txt", 2, "cannot read absent"),
+        #[cfg(unix)]
+        ("solver.pat --bless -- yes", 2, "larger than 256 MiB"),
         ("infer solver.txt solver.txt", 0, "solver on 4 threads"),
     ] {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pmatch"));

@@ -1,8 +1,22 @@
 //! Pattern files, blessing them in place, and the assertion macros.
 
-use std::{env, path::Path};
+use std::{env, fs::File, io::Read, path::Path};
 
-use crate::{Captures, Error, ErrorKind, Options, Pattern};
+use crate::{Captures, Error, ErrorKind, Options, Pattern, parse};
+
+pub fn read(path: &Path) -> Result<String, Error> {
+    let (name, mut bytes) = (path.to_string_lossy(), Vec::new());
+    File::open(path)
+        .and_then(|file| file.take(parse::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| Error::io(format_args!("read {name}"), &error))?;
+    parse::check_size(&name, bytes.len())?;
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+        let cause = "the text is not UTF-8; it may be UTF-16 or Latin-1, so save it as UTF-8";
+        Error::new(ErrorKind::Pattern, format!("error: {name}:{line}: {cause}"))
+    })
+}
 
 /// Blesses `pattern`, which was read from `path`, and replaces that file atomically. Returns whether
 /// it changed. A change is refused when the variable `CI` is set and not empty.

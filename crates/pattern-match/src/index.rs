@@ -89,6 +89,12 @@ impl Index {
         index
     }
 
+    /// Keeps the first lines under each key, for callers that can do without the rest.
+    pub fn limited(mut self, most: usize) -> Self {
+        self.by_key.values_mut().chain([&mut self.keyless]).for_each(|lines| lines.truncate(most));
+        self
+    }
+
     /// Positions in the list that it was made from, in order.
     pub fn candidates(&self, text: &[u8]) -> Candidates {
         let mut found = self.keyless.clone();
@@ -100,9 +106,13 @@ impl Index {
         let keys = (words(text).filter(|word| !word.is_empty()).map(Key::Word))
             .chain(prefixes.map(Key::Prefix))
             .chain(starts.map(|start| Key::Suffix(&text[start..])));
-        found.extend(keys.filter_map(|key| self.by_key.get(&hash(key))).flatten().copied());
+        let mut lists: SmallVec<[_; 8]> =
+            keys.filter_map(|key| self.by_key.get(&hash(key))).collect();
+        // A word may recur all along a line.
+        lists.sort_unstable_by_key(|list| list[0]);
+        lists.dedup_by_key(|list| list[0]);
+        found.extend(lists.into_iter().flatten().copied());
         found.sort_unstable();
-        found.dedup();
         found
     }
 }

@@ -24,6 +24,16 @@ pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// In UTF-16 no line would match, so a pattern of `%...` and `%(never)` would pass.
+pub fn refuse_utf16(output: &[u8]) -> Result<(), Error> {
+    if let [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, _, ..] = output {
+        let report =
+            "error: the output is UTF-16, as Windows PowerShell's `>` writes; save it as UTF-8";
+        return Err(Error::new(ErrorKind::Io, report));
+    }
+    Ok(())
+}
+
 /// Drops a byte-order mark if this `is_start`, and terminal escapes if asked to.
 pub fn clean(bytes: &[u8], is_start: bool, strip_ansi: bool) -> Cow<'_, [u8]> {
     let mut rest = bytes.strip_prefix(b"\xef\xbb\xbf").filter(|_| is_start).unwrap_or(bytes);
@@ -83,6 +93,9 @@ pub fn stream(program: &Program, mut reader: impl Read) -> Result<Captures, Erro
             memchr::memrchr(b'\n', &buffer[filled..filled + count]).map(|n| filled + n + 1);
         (filled, is_complete) = (filled + count, count == 0);
         let Some(end) = newline.or(is_complete.then_some(filled)) else { continue };
+        if is_start {
+            refuse_utf16(&buffer[..filled])?;
+        }
         let text =
             clean(&buffer[..end], std::mem::take(&mut is_start), program.config.strip_ansi());
         if is_alive && segments[1].0.len() > segment {

@@ -77,9 +77,7 @@ impl Pattern {
     /// Reads and compiles a UTF-8 file.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().to_string_lossy();
-        let source =
-            std::fs::read_to_string(&path).map_err(|e| Error::io(format!("read {name}"), &e))?;
-        Self::named(&name, &source, Options::default())
+        Self::named(&name, &file::read(path.as_ref())?, Options::default())
     }
 
     /// The text that it was compiled from.
@@ -87,20 +85,21 @@ impl Pattern {
         &self.0.source
     }
 
-    fn clean<'a>(&self, output: &'a [u8]) -> Cow<'a, [u8]> {
-        input::clean(output, true, self.0.config.strip_ansi())
+    fn clean<'a>(&self, output: &'a [u8]) -> Result<Cow<'a, [u8]>, Error> {
+        input::refuse_utf16(output)?;
+        Ok(input::clean(output, true, self.0.config.strip_ansi()))
     }
 
     /// Matches the whole of a string or of bytes. A mismatch is an error that holds the report.
     pub fn matches(&self, output: impl AsRef<[u8]>) -> Result<Captures, Error> {
-        let output = self.clean(output.as_ref());
+        let output = self.clean(output.as_ref())?;
         let outcome = input::run(&self.0, &output)?;
         outcome.map_err(|stop| input::mismatch(&self.0, &align::Window::whole(&output), stop))
     }
 
     /// Says whether the output matches, and makes no report.
     pub fn is_match(&self, output: impl AsRef<[u8]>) -> Result<bool, Error> {
-        Ok(input::run(&self.0, &self.clean(output.as_ref()))?.is_ok())
+        Ok(input::run(&self.0, &self.clean(output.as_ref())?)?.is_ok())
     }
 
     /// Matches a stream in constant memory, captures aside. A report covers the few megabytes
@@ -127,8 +126,15 @@ impl Pattern {
 
     /// The pattern's text, with the smallest edit that makes it match. It keeps every placeholder
     /// that still fits, and refuses to get round a failed check or a forbidden line.
+    ///
+    /// ```
+    /// let pattern = pattern_match::Pattern::new("took %f{< this 2} s\n")?;
+    /// assert_eq!(pattern.bless("took 1.5 seconds")?, "took %f{< this 2} seconds\n");
+    /// assert!(pattern.bless("took 2.5 s").is_err());
+    /// # Ok::<(), pattern_match::Error>(())
+    /// ```
     pub fn bless(&self, output: impl AsRef<[u8]>) -> Result<String, Error> {
-        bless::bless(&self.0, &self.clean(output.as_ref()))
+        bless::bless(&self.0, &self.clean(output.as_ref())?)
     }
 }
 

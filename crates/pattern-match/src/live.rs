@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Ref, RefCell},
+    fmt,
     hash::{Hash, Hasher},
     rc::Rc,
 };
@@ -55,6 +56,16 @@ pub enum Held {
     Many(List),
 }
 
+impl fmt::Display for Held {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::One(value) => value.fmt(f),
+            Self::Many(list) => crate::value::write_vector(&list.values(), f),
+        }
+    }
+}
+
+#[cfg(feature = "js")]
 impl Held {
     pub fn to_value(&self) -> Value {
         match self {
@@ -121,6 +132,13 @@ impl Live {
                 held => *held = Held::One(value),
             }
         }
+    }
+
+    /// Whether it would equal `pruned` once it had been pruned at `pc`.
+    pub fn comes_to(&self, pruned: &Self, program: &Program, pc: u32) -> bool {
+        let is_needed =
+            |entry: &&(u32, Held)| program.slots[entry.0 as usize].needed_until >= Some(pc);
+        self.0.iter().filter(is_needed).eq(&pruned.0)
     }
 
     /// Forgets what nothing from `pc` on reads, so that readings which differ only there merge.

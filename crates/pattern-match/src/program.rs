@@ -43,6 +43,13 @@ pub struct Program {
     pub code: Vec<Instruction>,
     /// The whole pattern, then each block.
     pub blocks: Vec<Block>,
+    pub stretches: Vec<Stretch>,
+}
+
+/// Many optional or repeated lines in a row, indexed so that a reading need not try each.
+pub struct Stretch {
+    pub code: Range<u32>,
+    pub index: Index,
 }
 
 /// A literal and the placeholder after it. A line's last item has the placeholder `End`.
@@ -100,9 +107,8 @@ pub struct Line {
 pub struct Slot {
     pub name: Arc<str>,
     pub is_vector: bool,
-    /// The first line that fills it, and that line's instruction and block.
+    /// The first line that fills it, and that line's block.
     pub line: u32,
-    pub pc: u32,
     pub block: u32,
     pub source: Extent,
     /// Whether any check reads it.
@@ -126,10 +132,11 @@ pub enum Op {
     Line(u32),
     Optional(u32),
     Star(u32),
-    /// `%...`. It `cuts` if all readings pass through it and bring nothing along, so that one
-    /// which has got here makes those behind it needless.
+    /// `%...`. Readings from the instruction `cuts_from` on must pass through it, and capture
+    /// nothing more that is read after it. One that has got here makes those of them needless that
+    /// bring the same captures.
     Skip {
-        cuts: bool,
+        cuts_from: u32,
     },
     /// Starts a block.
     Enter,

@@ -51,7 +51,13 @@ fn printable(text: &[u8]) -> String {
     let mut shown = String::new();
     for chunk in text.utf8_chunks() {
         for c in chunk.valid().chars() {
-            if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
+            let is_invisible =
+                c.is_whitespace() && c != ' ' || matches!(c, '\u{200b}' | '\u{feff}');
+            if c.is_control() || is_invisible {
+                shown.extend(c.escape_default())
+            } else {
+                shown.push(c)
+            }
         }
         shown.extend(chunk.invalid().escape_ascii().map(char::from));
     }
@@ -69,9 +75,12 @@ pub fn excerpt(text: &[u8], at: usize) -> (String, usize) {
     )
 }
 
-fn quote(text: &[u8]) -> String {
+fn quote(text: &[u8], ends_line: bool) -> String {
     match text.len() {
         0 => "the end of the line".into(),
+        _ if ends_line && text.iter().all(|&byte| byte == b' ') => {
+            format!("{} trailing space(s)", text.len())
+        }
         1..=24 => format!("`{}`", printable(text)),
         _ => format!("`{}…`", printable(&text[..20])),
     }
@@ -91,17 +100,22 @@ fn explain(
         let wanted = match item.hole.kind {
             kind if rest.is_empty() && kind != Kind::End => {
                 let next = program.literal(&items[index + 1]);
-                let then =
-                    if kind.is_run() { format!(", then {}", quote(next)) } else { "".into() };
+                let then = if kind.is_run() {
+                    format!(", then {}", quote(next, false))
+                } else {
+                    "".into()
+                };
                 format!("{} (`{}`){then}", kind.description(), program.text(item.source))
             }
-            _ => quote(rest),
+            _ => quote(rest, item.hole.kind == Kind::End),
         };
-        return (
-            DifferenceKind::Changed,
-            at,
-            format!("expected {wanted}, found {}", quote(&text[at..])),
-        );
+        let hint = match (rest, &text[at..]) {
+            (_, [0x1b, ..]) => "; that is a terminal escape, such as a colour code",
+            ([b'\r', ..], _) | (_, [b'\r', ..]) => "; a carriage return alone does not end a line",
+            _ => "",
+        };
+        let found = quote(&text[at..], true);
+        return (DifferenceKind::Changed, at, format!("expected {wanted}, found {found}{hint}"));
     }
     let (index, start, end) = match m.failing_check(line, text, live) {
         Ok(Some(span)) => span,
@@ -112,7 +126,7 @@ fn explain(
     let mut message = format!("`{}` does not hold", program.text(item.source));
     message.extend(m.value(item, text, start, end).map(|this| format!(": this = {this}")));
     for &slot in program.action(item).iter().flat_map(|action| &action.reads) {
-        let value = scope.get(slot).map_or("nothing".into(), |held| held.to_value().to_string());
+        let value = scope.get(slot).map_or("nothing".into(), |held| held.to_string());
         let _ = write!(message, ", {} = {value}", program.slots[slot as usize].name);
     }
     (DifferenceKind::Check, start, message)
@@ -143,12 +157,21 @@ pub fn mismatch(program: &Program, window: &Window<'_>, steps: &[Step], stop: us
         let start =
             program.lines.get(line as usize).map_or(program.code[pc as usize].start, |l| l.start);
         match event {
-            Event::Missing => found.push((at, start, (Sort::Missing, 0, "missing line".into()))),
+            Event::Missing => {
+                let is_blank = program.body(line).trim().is_empty();
+                let message = if is_blank { "missing blank line" } else { "missing line" };
+                found.push((at, start, (Sort::Missing, 0, message.into())));
+            }
             Event::Extra if line == NONE => {
-                found.push((at, start, (Sort::Extra, 0, "unexpected line".into())))
+                let is_blank = window.lines[at].trim_ascii().is_empty();
+                let message = if is_blank { "unexpected blank line" } else { "unexpected line" };
+                found.push((at, start, (Sort::Extra, 0, message.into())));
             }
             Event::Extra | Event::Failed => {
                 found.push((at, start, explain(&mut matcher, line, window.lines[at], &live)));
+                if event == Event::Failed {
+                    live.absorb(program, &matcher.taken);
+                }
             }
             Event::Matched if line != NONE && program.line(line).feeds => {
                 let _ = matcher.matches(line, window.lines[at], &live);

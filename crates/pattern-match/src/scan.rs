@@ -178,34 +178,38 @@ impl Hole {
 
     #[inline(always)]
     fn integer(self, text: &[u8], start: usize, first_digit: usize) -> Option<usize> {
+        if self.is_tail(text, start) {
+            return None;
+        }
         let end = digits(text, first_digit);
         let is_front = || match byte(text, end) {
             b'.' => byte(text, end + 1).is_ascii_digit(),
             b'e' | b'E' => exponent(text, end) > end,
             _ => has_hex_prefix(text, first_digit),
         };
-        (end > first_digit && !self.is_tail(text, start) && !(self.open_right && is_front()))
-            .then_some(end)
+        (end > first_digit && !(self.open_right && is_front())).then_some(end)
     }
 
     #[inline(always)]
     fn float(self, text: &[u8], start: usize) -> Option<(usize, usize)> {
         let first = after_sign(text, start);
-        let whole = digits(text, first);
-        let mantissa = if byte(text, whole) == b'.' { digits(text, whole + 1) } else { whole };
-        if whole == first && mantissa <= whole + 1 {
+        let digit = first + usize::from(byte(text, first) == b'.');
+        if !byte(text, digit).is_ascii_digit() {
             return self.not_finite(text, start, first).map(|end| (end, end));
         }
         if self.is_tail(text, start) || (self.open_right && has_hex_prefix(text, first)) {
             return None;
         }
+        let whole = digits(text, first);
+        let mantissa = if byte(text, whole) == b'.' { digits(text, whole + 1) } else { whole };
         let end = exponent(text, mantissa);
         // The stop in "took 5." may end the number or the sentence.
         Some((end, if end == whole + 1 { whole } else { end }))
     }
 
     fn not_finite(self, text: &[u8], start: usize, first: usize) -> Option<usize> {
-        let word = &text[first..skip(text, first, u8::is_ascii_alphabetic)];
+        let near = &text[..text.len().min(first + "infinity".len() + 1)];
+        let word = &text[first..skip(near, first, u8::is_ascii_alphabetic)];
         let before = byte(text, start.wrapping_sub(1));
         let is_tail = first == start && (before.is_ascii_alphabetic() || before == b'-');
         let name = ["infinity", "inf", "nan"].into_iter().find(|name| {

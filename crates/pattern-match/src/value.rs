@@ -123,16 +123,16 @@ impl fmt::Display for Value {
             Self::Bool(truth) => f.write_str(if *truth { "#t" } else { "#f" }),
             Self::Str(text) => write!(f, "{text:?}"),
             Self::Bytes(bytes) => write!(f, "\"{}\"", bytes.escape_ascii()),
-            Self::Vector(values) => {
-                let list = |part: &[Value]| {
-                    part.iter().map(Value::to_string).collect::<Vec<_>>().join(" ")
-                };
-                match values.len() {
-                    ..=8 => write!(f, "#({})", list(values)),
-                    n => write!(f, "#({} … {})", list(&values[..4]), list(&values[n - 4..])),
-                }
-            }
+            Self::Vector(values) => write_vector(values, f),
         }
+    }
+}
+
+pub(crate) fn write_vector(values: &[Value], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let list = |part: &[Value]| part.iter().map(Value::to_string).collect::<Vec<_>>().join(" ");
+    match values.len() {
+        ..=8 => write!(f, "#({})", list(values)),
+        n => write!(f, "#({} … {})", list(&values[..4]), list(&values[n - 4..])),
     }
 }
 

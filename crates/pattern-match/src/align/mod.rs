@@ -2,12 +2,17 @@
 
 mod search;
 
+use smallvec::SmallVec;
+
 use crate::{
     engine::State,
     index::words,
     line::Matcher,
     program::{NONE, Op, Program},
 };
+
+/// How many pairs of lines are compared to relate extra lines to missing ones.
+const COMPARISONS: usize = 200_000;
 
 /// Lines of the output, and where the pattern stood before the first.
 pub struct Window<'a> {
@@ -51,13 +56,14 @@ pub struct Step {
 }
 
 pub fn align(program: &Program, window: &Window<'_>) -> Vec<Step> {
-    let mut search = search::Search { matcher: Matcher::new(program), window, steps: Vec::new() };
-    search.matcher.is_lenient = true;
+    let mut search = search::Search::new(program, window);
     search.run();
+    let extras = search.steps.iter().filter(|step| step.event == Event::Extra).count();
+    let reach = (COMPARISONS / extras.max(1)).max(4);
     for hunk in search.steps.split_mut(|step| matches!(step.event, Event::Matched | Event::Failed))
     {
         if hunk.iter().any(|step| step.event == Event::Extra) {
-            relate(&mut search.matcher, window, hunk);
+            relate(&mut search.matcher, window, hunk, reach);
         }
     }
     search.steps
@@ -69,7 +75,7 @@ pub fn likeness(matcher: &mut Matcher<'_>, line: u32, text: &[u8]) -> f64 {
         return 2.0;
     }
     let (program, items) = (matcher.program, matcher.program.items(line));
-    let found: Vec<_> = words(text).filter(|word| !word.is_empty()).take(200).collect();
+    let found: SmallVec<[_; 16]> = words(text).filter(|word| !word.is_empty()).take(200).collect();
     let own = items.iter().flat_map(|item| words(program.literal(item))).filter(|w| !w.is_empty());
     let (shared, count) =
         own.fold((0, 0), |(s, n), w| (s + usize::from(found.contains(&w)), n + 1));
@@ -78,8 +84,9 @@ pub fn likeness(matcher: &mut Matcher<'_>, line: u32, text: &[u8]) -> f64 {
     (2 * shared + holes.min(numbers)) as f64 / (count + holes + found.len()).max(1) as f64
 }
 
-/// Gives each extra line of a run of differences the pattern line that it most likely was.
-fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step]) {
+/// Gives each extra line of a run of differences the pattern line that it most likely was, of
+/// the nearest `reach`.
+fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step], reach: usize) {
     let program = matcher.program;
     let of = |event| (0..hunk.len()).filter(|&i| hunk[i].event == event).collect::<Vec<_>>();
     let (missing, extra) = (of(Event::Missing), of(Event::Extra));
@@ -89,7 +96,6 @@ fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step]) {
         optional
             .extend(lines.filter_map(|op| if let Op::Line(line) = op { Some(line) } else { None }));
     }
-    let reach = (100_000 / extra.len()).max(4);
     let mut pairs = Vec::new();
     for (rank, &e) in extra.iter().enumerate() {
         let (text, from) = (window.lines[hunk[e].at], rank.saturating_sub(reach / 2));

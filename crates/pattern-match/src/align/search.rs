@@ -12,7 +12,7 @@ use crate::{
     },
     index::Index,
     line::Matcher,
-    program::{NONE, Op},
+    program::{NONE, Op, Program},
 };
 
 /// Costs. A failed check is cheapest, so that no edit can explain one away.
@@ -21,6 +21,10 @@ const COUNT: usize = 4;
 const EDIT: usize = 6;
 /// The work after which a search settles for its best path so far.
 const BUDGET: usize = 150_000;
+/// Each search that settles gives the next less, down to this, so that time stays linear.
+const LEAST_BUDGET: usize = 300;
+/// An output line that may suit more pattern lines than this is no anchor.
+const CROWD: usize = 64;
 
 #[derive(Clone, Copy)]
 enum Edge {
@@ -43,11 +47,20 @@ struct Node {
 
 pub struct Search<'a> {
     pub matcher: Matcher<'a>,
-    pub window: &'a Window<'a>,
     pub steps: Vec<Step>,
+    window: &'a Window<'a>,
+    budget: usize,
+    /// For each instruction, the lines before it that must occur exactly once.
+    required_before: Vec<u32>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    pub fn new(program: &'a Program, window: &'a Window<'a>) -> Self {
+        let mut matcher = Matcher::new(program);
+        matcher.is_lenient = true;
+        Self { matcher, steps: Vec::new(), window, budget: BUDGET, required_before: Vec::new() }
+    }
+
     pub fn run(&mut self) {
         let program = self.matcher.program;
         let end = (program.code.len() as u32 - 1, self.window.lines.len());
@@ -76,10 +89,11 @@ impl Search<'_> {
             _ => None,
         });
         let (pcs, lines): (Vec<u32>, Vec<u32>) = plain.unzip();
-        let (index, mut hits) = (Index::new(program, &lines), vec![(0, 0); lines.len()]);
+        let (index, mut hits) =
+            (Index::new(program, &lines).limited(CROWD + 1), vec![(0, 0); lines.len()]);
         for (at, text) in self.window.lines.iter().enumerate() {
             let candidates = index.candidates(text);
-            for &candidate in candidates.iter().filter(|_| candidates.len() <= 64) {
+            for &candidate in candidates.iter().filter(|_| candidates.len() <= CROWD) {
                 if self.matcher.fits(lines[candidate as usize], text) {
                     hits[candidate as usize] = (hits[candidate as usize].0 + 1, at);
                 }
@@ -103,8 +117,8 @@ impl Search<'_> {
         let mut heap: BinaryHeap<_> = (0..nodes.len()).map(|id| (Reverse(0), id)).collect();
         let is_open = !self.window.is_complete && goal.1 == self.window.lines.len();
         let (mut seen, mut work, mut found) = (FxHashSet::default(), 0, None);
-        while let Some((_, id)) = heap.pop().filter(|_| work + nodes.len() < BUDGET + states.len())
-        {
+        let budget = self.budget + states.len();
+        while let Some((_, id)) = heap.pop().filter(|_| work + nodes.len() < budget) {
             let node = Node { parent: id, ..nodes[id].clone() };
             if node.at == goal.1 && (is_open || node.state.pc == goal.0) {
                 found = Some(id);
@@ -117,13 +131,8 @@ impl Search<'_> {
                 heap.extend((before..nodes.len()).map(|id| (Reverse(nodes[id].cost), id)));
             }
         }
-        let score = |&id: &usize| {
-            let Node { state, at: reached, cost, .. } = &nodes[id];
-            let skew = (goal.0.saturating_sub(state.pc) as usize).abs_diff(goal.1 - reached);
-            let progress = 8 * (state.pc as usize + reached) as i64 - (cost + skew) as i64;
-            ((*reached, state.pc) > (at, states[0].pc) && state.pc <= goal.0, progress)
-        };
-        let last = found.or_else(|| (0..nodes.len()).max_by_key(score)).unwrap_or(0);
+        let settled = found.or_else(|| self.settle(&nodes, states.len(), goal));
+        let last = settled.unwrap_or(states.len() - 1);
         let back = |&id: &usize| (id >= states.len()).then(|| nodes[id].parent);
         let path: Vec<_> = std::iter::successors(Some(last), back).collect();
         for pair in path.windows(2).rev() {
@@ -140,7 +149,53 @@ impl Search<'_> {
                 Edge::Block => drop(self.pair(from, to.at, true)),
             }
         }
-        (nodes[last].state.clone(), nodes[last].at, found.is_some() || !score(&last).0)
+        (nodes[last].state.clone(), nodes[last].at, found.is_some() || settled.is_none())
+    }
+
+    /// The node to go on from when the budget is spent, if any has got past the first `roots`.
+    fn settle(&mut self, nodes: &[Node], roots: usize, goal: (u32, usize)) -> Option<usize> {
+        let program = self.matcher.program;
+        self.budget = (self.budget * 7 / 8).max(LEAST_BUDGET);
+        if self.required_before.is_empty() {
+            let mut count = 0;
+            self.required_before.extend((0..program.code.len() as u32).map(|pc| {
+                let block = program.block_at(pc);
+                let next = count
+                    + match (program.op(pc), &block.unordered) {
+                        _ if block.repeats => 0,
+                        (Op::Line(_), _) => 1,
+                        (Op::Unordered, Some(members)) => {
+                            members.groups.iter().map(|g| g.min).sum()
+                        }
+                        _ => 0,
+                    };
+                std::mem::replace(&mut count, next)
+            }));
+        }
+        let (start, required) =
+            (&nodes[roots - 1], |pc: u32| self.required_before[pc as usize] as usize);
+        let has_moved = |node: &Node| {
+            (node.at, node.state.pc) > (start.at, start.state.pc) && node.state.pc <= goal.0
+        };
+        // Leaving a repeated line gains nothing, as there is no way back to it.
+        let score = |&id: &usize| {
+            let Node { state: State { pc, .. }, at, cost, .. } = nodes[id];
+            let skew = (required(goal.0) - required(pc)).abs_diff(goal.1 - at);
+            (8 * (required(pc) + at) as i64 - (cost + skew) as i64, at, Reverse(pc))
+        };
+        let best = (0..nodes.len()).filter(|&id| has_moved(&nodes[id])).max_by_key(score)?;
+        // The edits after the last line that fitted are guesses, and the next search sees further.
+        let back = |&id: &usize| (id >= roots).then(|| nodes[id].parent);
+        let half_way = start.at + (nodes[best].at - start.at).div_ceil(2).max(1);
+        let mut path =
+            std::iter::successors(Some(best), back).take_while(|&id| nodes[id].at >= half_way);
+        let fitted = |&id: &usize| {
+            matches!(
+                nodes[id].edge,
+                Edge::Run | Edge::Block | Edge::Step(Event::Matched | Event::Failed, _)
+            )
+        };
+        path.find(fitted).or(Some(best))
     }
 
     /// Adds the node's successors, the preferred one last, and returns the further work done.

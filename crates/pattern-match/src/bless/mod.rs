@@ -4,12 +4,13 @@ mod mend;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use self::mend::mend;
 use crate::{
     DifferenceKind, Error, ErrorKind,
     align::{Event, Step, Window, align, likeness},
+    index::Index,
     input,
     line::Matcher,
     parse::compile,
@@ -17,6 +18,9 @@ use crate::{
     report,
     writer::Writer,
 };
+
+/// The most pairs of lines that are compared to find where a lost line went.
+const COMPARISONS: usize = 4_000_000;
 
 /// What becomes of one line of the source.
 #[derive(Default)]
@@ -44,6 +48,10 @@ pub fn bless(original: &Program, output: &[u8]) -> Result<String, Error> {
         first_mismatch.get_or_insert(mismatch);
         let mut plan = Plan::new(program, &window, &steps);
         let reworded = Some(plan.reword()).filter(|edits| round < 2 && !edits.is_empty());
+        if reworded.is_none() && !has_failed && !plan.can_trace_checks() {
+            why = "too many lines with checks have changed to be sure that none is lost";
+            break;
+        }
         let Some(edits) = reworded.or_else(|| plan.restructure()).filter(|_| !has_failed) else {
             why = "that would drop a check or pass one that fails";
             break;
@@ -85,6 +93,12 @@ struct Plan<'a> {
     is_used: Vec<bool>,
     /// Lines that the output lacks where they stand.
     lost: Vec<u32>,
+    /// The first of those with each text, an index of them, and those of them that have checks.
+    distinct: Vec<u32>,
+    index: Index,
+    checked: Vec<u32>,
+    /// The output lines that a wildcard line has taken.
+    wild: Vec<&'a [u8]>,
 }
 
 impl<'a> Plan<'a> {
@@ -98,7 +112,31 @@ impl<'a> Plan<'a> {
         }
         lost.sort_unstable();
         lost.dedup();
-        Self { program, matcher: Matcher::new(program), texts: &window.lines, steps, is_used, lost }
+        let mut bodies = FxHashSet::default();
+        let distinct: Vec<_> =
+            lost.iter().copied().filter(|&line| bodies.insert(program.body(line))).collect();
+        let checked = distinct.iter().copied().filter(|&line| program.line(line).checks).collect();
+        let is_wild = |line| {
+            line == NONE || program.items(line).iter().all(|item| program.literal(item).is_empty())
+        };
+        let taken = steps.iter().filter(|step| step.event == Event::Matched && is_wild(step.line));
+        Self {
+            program,
+            matcher: Matcher::new(program),
+            texts: &window.lines,
+            steps,
+            is_used,
+            lost,
+            index: Index::new(program, &distinct).limited(200),
+            distinct,
+            checked,
+            wild: taken.map(|step| window.lines[step.at]).collect(),
+        }
+    }
+
+    /// Whether each lost line with checks can be compared with each line that might stand for it.
+    fn can_trace_checks(&self) -> bool {
+        self.checked.len() * (self.wild.len() + self.extras().count()) <= COMPARISONS
     }
 
     fn extras(&self) -> impl Iterator<Item = &'a Step> + use<'a> {
@@ -107,17 +145,14 @@ impl<'a> Plan<'a> {
 
     /// The lost line that has moved to this text.
     fn moved(&mut self, text: &[u8]) -> Option<u32> {
-        self.lost.iter().copied().take(2000).find(|&line| self.matcher.fits(line, text))
+        let mut lines =
+            self.index.candidates(text).into_iter().map(|at| self.distinct[at as usize]);
+        lines.find(|&line| self.matcher.fits(line, text))
     }
 
     /// The output line most like a lost one, among those that a wildcard line has taken.
     fn swallowed(&mut self, line: u32) -> Option<&'a [u8]> {
-        let (program, texts) = (self.program, self.texts);
-        let is_wild = |line| {
-            line == NONE || program.items(line).iter().all(|item| program.literal(item).is_empty())
-        };
-        let taken = self.steps.iter().filter(|s| s.event == Event::Matched && is_wild(s.line));
-        let scored = taken.map(|s| (likeness(&mut self.matcher, line, texts[s.at]), texts[s.at]));
+        let scored = self.wild.iter().map(|&text| (likeness(&mut self.matcher, line, text), text));
         scored.filter(|one| one.0 >= 0.4).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
     }
 
@@ -133,13 +168,14 @@ impl<'a> Plan<'a> {
             let text = self.texts[step.at];
             if let Some(line) = self.moved(text) {
                 mended.extend([(line, None), (step.line, None)]);
-            } else if !self.is_used[step.line as usize] {
+            } else if !self.is_used[step.line as usize] && mended.get(&step.line) != Some(&None) {
                 let body = mend(self.program, step.line, text);
                 let agreed = mended.entry(step.line).or_insert_with(|| body.clone());
                 agreed.take_if(|agreed| Some(&*agreed) != body.as_ref());
             }
         }
-        for step in self.steps.iter().filter(|step| step.event == Event::Missing).take(100) {
+        let most = (COMPARISONS / self.wild.len().max(1)).clamp(1, 100);
+        for step in self.steps.iter().filter(|step| step.event == Event::Missing).take(most) {
             let line = step.line;
             if !self.is_used[line as usize]
                 && let Some(text) = self.swallowed(line)
@@ -168,8 +204,11 @@ impl<'a> Plan<'a> {
         if let Some(line) = self.moved(text) {
             return Some(program.body(line).to_owned());
         }
-        let mut checked = self.lost.iter().filter(|&&line| program.line(line).checks);
-        if checked.any(|&line| line != step.line && likeness(&mut self.matcher, line, text) >= 0.4)
+        let is_own = |line| step.line != NONE && program.body(line) == program.body(step.line);
+        if self
+            .checked
+            .iter()
+            .any(|&line| !is_own(line) && likeness(&mut self.matcher, line, text) >= 0.4)
         {
             return None;
         }
@@ -182,10 +221,8 @@ impl<'a> Plan<'a> {
 
     fn restructure(&mut self) -> Option<Edits> {
         let (program, escape) = (self.program, self.program.config.escape());
-        for line in self.lost.clone() {
-            if program.line(line).checks && self.swallowed(line).is_some() {
-                return None;
-            }
+        if self.checked.clone().into_iter().any(|line| self.swallowed(line).is_some()) {
+            return None;
         }
         let mut edits = Edits::new();
         let is_extra = |step: &Step| step.event == Event::Extra;
@@ -196,7 +233,7 @@ impl<'a> Plan<'a> {
                 return None;
             }
         }
-        let (mut previous, mut added) = (None, FxHashMap::default());
+        let (mut previous, mut added) = (None, FxHashSet::default());
         let mut runs = self.steps.chunk_by(|a, b| (a.event, a.pc) == (b.event, b.pc)).peekable();
         while let Some(run) = runs.next() {
             let (pc, before) = (run[0].pc, previous.replace(run[0]));
@@ -221,7 +258,7 @@ impl<'a> Plan<'a> {
                 edit.after.extend(lines);
                 let goes_on = is_on(runs.peek().map(|run| run[0]));
                 edit.after.extend(goes_on.then(|| format!("{escape}* {}", program.body(line))));
-            } else if added.insert((pc, lines.clone()), ()).is_none() {
+            } else if added.insert((pc, lines.clone())) {
                 edit.before.extend(lines);
             }
         }

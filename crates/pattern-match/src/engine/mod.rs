@@ -3,6 +3,7 @@
 
 pub mod pairing;
 mod thread;
+mod unordered;
 
 use std::{collections::VecDeque, mem, rc::Rc};
 
@@ -10,16 +11,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub use self::thread::State;
-use self::{
-    pairing::{Pairing, Placed, Row},
-    thread::Thread,
-};
+use self::{pairing::Row, thread::Thread};
 use crate::{
     Captures, ErrorKind, Value,
     error::Fault,
+    index::Candidates,
     line::Matcher,
     live::Live,
-    program::{Block, NONE, Op, Program, Unordered},
+    program::{Block, NONE, Op, Program},
 };
 
 const MAX_THREADS: usize = 100_000;
@@ -44,6 +43,8 @@ pub struct Engine<'p> {
     seen: FxHashSet<(State, SmallVec<[u32; 2]>, u64)>,
     /// A thread and whether it is to take the line, rather than move on without one.
     stack: Vec<(Thread, bool)>,
+    /// For each stretch that this line has reached, the members that it may suit.
+    suited: FxHashMap<usize, Candidates>,
 }
 
 impl<'p> Engine<'p> {
@@ -61,6 +62,7 @@ impl<'p> Engine<'p> {
             visited: Vec::new(),
             seen: FxHashSet::default(),
             stack: Vec::new(),
+            suited: FxHashMap::default(),
         }
     }
 
@@ -121,8 +123,14 @@ impl<'p> Engine<'p> {
             return Ok(false);
         }
         if line != NONE {
-            if program.line(line).feeds || !matcher.matches(line, text, &state.live)? {
+            let feeds = program.line(line).feeds;
+            if feeds && matcher.may_be_ambiguous(line, text)
+                || !matcher.matches(line, text, &state.live)?
+            {
                 return Ok(false);
+            }
+            if feeds {
+                state.live.absorb(program, &matcher.taken);
             }
             for (slot, value) in matcher.taken.drain(..) {
                 self.captured[slot as usize].push(value);
@@ -137,18 +145,27 @@ impl<'p> Engine<'p> {
         let program = self.program;
         self.visited.resize(program.code.len(), 0);
         self.seen.clear();
+        self.suited.clear();
         self.stack.extend(self.threads.drain(..).rev().map(|thread| (thread, false)));
-        let mut floor = 0;
+        // The instructions at which threads are needless, if they bring these captures.
+        let mut cut = (0..0, Live::default());
         while let Some((thread, takes)) = self.stack.pop() {
             let (pc, before) = (thread.state.pc, self.threads.len());
             let result = match text {
-                _ if pc < floor => continue,
+                _ if cut.0.contains(&pc)
+                    && thread.state.live.comes_to(&cut.1, program, cut.0.end) =>
+                {
+                    continue;
+                }
                 Some(text) if takes => self.take(thread, text),
                 None if takes => continue,
-                _ => self.follow(thread, text.is_none()),
+                _ => self.follow(thread, text),
             };
-            if program.op(pc) == (Op::Skip { cuts: true }) && self.threads.len() > before {
-                floor = pc;
+            if let (Op::Skip { cuts_from }, Some(taker)) =
+                (program.op(pc), self.threads.get(before))
+                && cuts_from < pc
+            {
+                cut = (cuts_from..pc, taker.state.live.clone());
             }
             if let Err(fault) = result {
                 self.fault = Some(text.iter().fold(fault, |f, text| f.on_line(self.number, text)));
@@ -175,15 +192,31 @@ impl<'p> Engine<'p> {
         self.stack.push((thread, false));
     }
 
+    /// The first instruction after an optional or repeated line that could take the text.
+    fn next_to_try(&mut self, pc: u32, text: Option<&[u8]>) -> u32 {
+        let stretches = &self.program.stretches;
+        let at = stretches.partition_point(|stretch| stretch.code.end <= pc);
+        let Some(stretch) = stretches.get(at).filter(|stretch| stretch.code.contains(&pc)) else {
+            return pc + 1;
+        };
+        let (code, Some(text)) = (&stretch.code, text) else { return stretch.code.end };
+        let suited = self.suited.entry(at).or_insert_with(|| stretch.index.candidates(text));
+        let next = suited.partition_point(|member| code.start + member <= pc);
+        suited.get(next).map_or(code.end, |member| code.start + member)
+    }
+
     /// Makes the moves that take no line. The preferred one goes on the stack last.
-    fn follow(&mut self, mut thread: Thread, at_end: bool) -> Result<(), Fault> {
+    fn follow(&mut self, mut thread: Thread, text: Option<&[u8]>) -> Result<(), Fault> {
         let (program, pc) = (self.program, thread.state.pc);
         thread.state.live.prune(program, pc);
         let State { rounds, live, .. } = &thread.state;
         let is_new = if rounds.is_empty() && live.is_empty() && thread.marks.is_empty() {
             mem::replace(&mut self.visited[pc as usize], self.number + 1) <= self.number
         } else {
-            let signature = thread.pairing.as_ref().map_or(0, |pairing| pairing.signature);
+            let signature = thread
+                .pairing
+                .as_ref()
+                .map_or(thread.later_starts.into(), |pairing| pairing.signature);
             self.seen.insert((thread.state.clone(), thread.marks.clone(), signature))
         };
         let block = program.block_at(pc);
@@ -191,7 +224,8 @@ impl<'p> Engine<'p> {
             _ if !is_new => {}
             Op::Line(_) => self.stack.push((thread, true)),
             Op::Optional(_) | Op::Star(_) => {
-                self.go(thread.clone(), pc + 1);
+                let next = self.next_to_try(pc, text);
+                self.go(thread.clone(), next);
                 self.stack.push((thread, true));
             }
             Op::Skip { .. } => {
@@ -232,7 +266,7 @@ impl<'p> Engine<'p> {
                 }
                 self.stack.push((thread, true));
             }
-            Op::End if at_end && self.is_clear(&mut thread, block)? => {
+            Op::End if text.is_none() && self.is_clear(&mut thread, block)? => {
                 self.threads.push(thread);
                 self.stack.clear();
             }
@@ -288,99 +322,6 @@ impl<'p> Engine<'p> {
             thread.state.live.absorb(self.program, &taken);
             thread.log.record(self.number, &taken);
             self.threads.push(thread);
-        }
-        Ok(())
-    }
-
-    fn take_unordered(
-        &mut self,
-        mut thread: Thread,
-        block: &Unordered,
-        text: &[u8],
-    ) -> Result<(), Fault> {
-        let (line, last) = ((self.number, text), thread.marks.len() - 1);
-        for (mark, &group) in (last - block.feeding.len()..).zip(&block.feeding) {
-            let (group, count) = (&block.groups[group as usize], thread.marks[mark]);
-            if count < group.max && self.matcher.fits(group.line(), text) {
-                let mut thread = thread.clone();
-                thread.marks[mark] += u32::from(group.max != NONE || count < group.min);
-                self.branch(thread, group.line(), text)?;
-            }
-        }
-        let mut rows = SmallVec::<[_; 1]>::new();
-        if block.is_independent {
-            let recent = self.recent.entry(thread.state.pc).or_default();
-            if recent.back().is_none_or(|row| row.number != self.number) {
-                recent.push_back(Row::new(
-                    &mut self.matcher,
-                    block,
-                    line,
-                    &Live::default(),
-                    false,
-                )?);
-                if recent.len() > block.required as usize + 1 {
-                    recent.pop_front();
-                }
-            }
-            if recent.back().is_some_and(|row| row.groups.is_empty()) {
-                return Ok(());
-            }
-            // Pairing waits until the block could end, as most starts are dropped before then.
-            let waited = if thread.pairing.is_none() { thread.marks[last] + 1 } else { 1 };
-            if thread.pairing.is_none() && waited < block.required {
-                thread.marks[last] = waited;
-                self.threads.push(thread);
-                return Ok(());
-            }
-            thread.marks[last] = NONE;
-            rows.extend(recent.range(recent.len() - waited as usize..).cloned());
-        } else {
-            rows.push(Row::new(&mut self.matcher, block, line, &thread.state.live, false)?);
-        }
-        let mut pairing = thread.pairing.take().unwrap_or_else(|| Rc::new(Pairing::new(block)));
-        for row in &rows {
-            match Rc::make_mut(&mut pairing).add(block, row) {
-                Placed::No => return Ok(()),
-                Placed::Held => {}
-                Placed::Spilled(group, row) => self.capture(&mut thread, block, group, &row),
-            }
-        }
-        thread.pairing = Some(pairing);
-        self.threads.push(thread);
-        Ok(())
-    }
-
-    fn capture(&mut self, thread: &mut Thread, block: &Unordered, group: u32, row: &Row) {
-        let Some(line) = block.groups.get(group as usize).map(|group| group.line()) else { return };
-        // A vector that its checks read may have grown since, and then the shape decides.
-        if self.program.line(line).captures {
-            if !self.matcher.matches(line, &row.text, &thread.state.live).unwrap_or(false) {
-                self.matcher.take_unchecked(line, &row.text);
-            }
-            thread.log.record(row.number, &self.matcher.taken);
-        }
-    }
-
-    fn leave_unordered(
-        &mut self,
-        thread: &Thread,
-        block: &Block,
-        members: &Unordered,
-    ) -> Result<(), Fault> {
-        let first_mark = thread.marks.len() - 1 - members.feeding.len();
-        let mut feeding = members.feeding.iter().zip(&thread.marks[first_mark..]);
-        if thread.pairing.as_ref().map_or(0, |pairing| pairing.filled) < members.required
-            || feeding.any(|(&group, &count)| count < members.groups[group as usize].min)
-        {
-            return Ok(());
-        }
-        let mut thread = thread.clone();
-        thread.marks.truncate(first_mark);
-        for (group, rows) in thread.pairing.take().iter().flat_map(|p| (0..).zip(&p.held)) {
-            rows.iter().for_each(|row| self.capture(&mut thread, members, group, row));
-        }
-        if self.is_clear(&mut thread, block)? {
-            self.go(thread, block.exit);
         }
         Ok(())
     }

@@ -26,6 +26,22 @@ pub struct Thread {
     pub log: Log,
     /// Whether the innermost round has yet to take a line.
     pub is_fresh: bool,
+    /// While it awaits pairing, the like threads that it stands for, each started a line later.
+    pub later_starts: u32,
+}
+
+impl Thread {
+    /// Whether its last start is the line before the first of `other`, which awaits pairing too.
+    pub fn is_one_line_ahead_of(&self, other: &Self) -> bool {
+        let marks = self.marks.split_last().zip(other.marks.split_last());
+        let chunk = |thread: &Self| thread.log.0.as_ref().map(Rc::as_ptr);
+        self.pairing.is_none()
+            && self.state == other.state
+            && chunk(self) == chunk(other)
+            && marks.is_some_and(|(own, other)| {
+                own.1 == other.1 && *own.0 == other.0 + self.later_starts + 1
+            })
+    }
 }
 
 /// An output line's number, a slot and a value.

@@ -1,28 +1,37 @@
 //! Writes a pattern from runs: align them into rows, find what moves or repeats, then generalise.
 
+mod merge;
 mod template;
 
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::template::{Text, template};
-use crate::{Error, Options, Pattern, align::rising, index::hash, input};
+use self::{
+    merge::merge,
+    template::{Text, template},
+};
+use crate::{Error, Options, Pattern, index::hash, input};
 
 /// Lines that correspond, each with the number of its run.
 type Row<'a> = Vec<(usize, &'a Text<'a>)>;
 
-const MAX_CELLS: usize = 4_000_000;
 /// How many rows a line may move and still count as swapped.
 const REACH: usize = 40;
-
-/// From this many lines in each run, a shape is common.
-const COMMON: usize = 8;
+/// How many earlier rows of its shape a moved line is sought among.
+const LOOK_BACK: usize = 256;
 
 /// A pattern that matches every run. What varies becomes the narrowest placeholder that fits, and
 /// lines that come and go, repeat or swap become optional, repeated or unordered.
+///
+/// ```
+/// let runs = ["took 1.5 s\ndone", "took 0.25 s\nretrying\ndone"];
+/// assert_eq!(pattern_match::infer(&runs, Default::default())?, "took %f s\n%? retrying\ndone\n");
+/// # Ok::<(), pattern_match::Error>(())
+/// ```
 pub fn infer(runs: &[impl AsRef<[u8]>], options: Options) -> Result<String, Error> {
     Pattern::with_config("", options)?;
+    runs.iter().try_for_each(|run| input::refuse_utf16(run.as_ref()))?;
     let runs: Vec<_> =
         runs.iter().map(|run| input::clean(run.as_ref(), true, options.strip_ansi)).collect();
     let runs: Vec<Vec<_>> =
@@ -44,124 +53,13 @@ pub fn infer(runs: &[impl AsRef<[u8]>], options: Options) -> Result<String, Erro
     Ok(author.text)
 }
 
-/// The rising pairs with the greatest score. Large inputs are searched near the diagonal only.
-fn common(n: usize, m: usize, score: impl Fn(usize, usize) -> u32) -> Vec<(usize, usize)> {
-    let reach = (MAX_CELLS / 2 / n.max(1)).max(32 + m / n.max(1));
-    let band = |i: usize| (i * m / n).saturating_sub(reach)..(i * m / n + reach).min(m);
-    let (mut best, mut moves) = (vec![0; m + 1], Vec::new());
-    for i in 0..n {
-        let mut diagonal = best[band(i).start];
-        let row = band(i).map(|j| {
-            let paired =
-                Some(score(i, j)).filter(|&s| s > 0).map_or(0, |s| diagonal + u64::from(s));
-            diagonal = best[j + 1];
-            // Ties leave the later lines unpaired.
-            let choice =
-                [(paired, 0u8), (best[j], 1), (diagonal, 2)].into_iter().max().unwrap_or_default();
-            best[j + 1] = choice.0;
-            choice.1
-        });
-        moves.push(row.collect::<Vec<_>>());
-    }
-    let (mut pairs, mut i, mut j) = (Vec::new(), n, m);
-    while i > 0 && j > 0 {
-        match (j - 1).checked_sub(band(i - 1).start).map(|at| moves[i - 1].get(at)) {
-            Some(Some(0)) => {
-                (i, j) = (i - 1, j - 1);
-                pairs.push((i, j));
-            }
-            Some(None | Some(1)) => j -= 1,
-            _ => i -= 1,
-        }
-    }
-    pairs.reverse();
-    pairs
-}
-
-/// Adds the pairs found between each two known ones.
-fn refine(
-    known: &[(usize, usize)],
-    end: (usize, usize),
-    score: impl Fn(usize, usize) -> u32,
-) -> Vec<(usize, usize)> {
-    let (mut pairs, mut a, mut b) = (Vec::new(), 0, 0);
-    for &(i, j) in known.iter().chain([&end]) {
-        let found = common(i - a, j - b, |x, y| score(a + x, b + y));
-        pairs.extend(found.into_iter().map(|(x, y)| (a + x, b + y)).chain([(i, j)]));
-        (a, b) = (i + 1, j + 1);
-    }
-    pairs.pop();
-    pairs
-}
-
-/// The share of their words that two lines have in common, in percent; 0 if it is too small.
-fn likeness(left: &Text<'_>, right: &Text<'_>) -> u32 {
-    let [a, b] = [left, right].map(|text| &text.words[..text.words.len().min(60)]);
-    let shared = a.iter().filter(|word| b.contains(word)).count();
-    let percent = (200 * shared / (a.len() + b.len()).max(1)) as u32;
-    let least = if left.tokens.len() == right.tokens.len() { 50 } else { 65 };
-    if percent < least { 0 } else { percent }
-}
-
-/// Pairs a run's lines with the rows: by shape, and what is left by its words.
-fn merge<'a>(rows: Vec<Row<'a>>, id: usize, run: &'a [Text<'a>]) -> Vec<Row<'a>> {
-    let (old, end): (Vec<_>, _) =
-        (rows.iter().map(|row| row[0].1).collect(), (rows.len(), run.len()));
-    let mut places = FxHashMap::<u64, [Vec<usize>; 2]>::default();
-    old.iter().enumerate().for_each(|(i, text)| places.entry(text.shape).or_default()[0].push(i));
-    run.iter().enumerate().for_each(|(j, text)| places.entry(text.shape).or_default()[1].push(j));
-    let unique =
-        places.values().filter(|[a, b]| end.0 * end.1 > MAX_CELLS && a.len() == 1 && b.len() == 1);
-    let mut anchors: Vec<_> = unique.map(|[a, b]| (a[0], b[0])).collect();
-    anchors.sort_unstable();
-    // Common shapes that share most words are one kind of line, in which a word varies. Pairing
-    // only equal shapes would slide the runs against each other.
-    let is_common = |shape: &u64| places[shape].iter().all(|lines| lines.len() >= COMMON);
-    let common: Vec<&Text<'_>> = places
-        .iter()
-        .filter(|(shape, _)| is_common(shape))
-        .map(|(_, [lines, _])| old[lines[0]])
-        .collect();
-    let kinship = |(a, b): (&Text<'_>, &Text<'_>)| {
-        Some(((a.shape, b.shape), likeness(a, b))).filter(|kin| kin.1 > 0)
-    };
-    let pairings = common.iter().flat_map(|&a| common.iter().map(move |&b| (a, b)));
-    let kin: FxHashMap<_, _> = pairings.take(MAX_CELLS).filter_map(kinship).collect();
-    let pairs = refine(&rising(&anchors), end, |i, j| {
-        let same =
-            || old[i].tokens.iter().zip(&run[j].tokens).filter(|(a, b)| a.exact == b.exact).count();
-        if old[i].shape == run[j].shape {
-            100 + (100 * (same() + 1) / (old[i].tokens.len() + 1)) as u32
-        } else {
-            kin.get(&(old[i].shape, run[j].shape)).map_or(0, |percent| 50 + percent)
-        }
-    });
-    // A shape with unpaired lines on both sides has moved, and is left for `shuffled`.
-    let mut paired = FxHashMap::<u64, usize>::default();
-    pairs.iter().for_each(|pair| *paired.entry(old[pair.0].shape).or_default() += 1);
-    let has_moved = |t: &Text<'_>| {
-        places[&t.shape].iter().all(|p| p.len() > paired.get(&t.shape).map_or(0, |n| *n))
-    };
-    let pairs = refine(&pairs, end, |i, j| {
-        let percent = likeness(old[i], &run[j]);
-        if percent == 0 || has_moved(old[i]) || has_moved(&run[j]) { 0 } else { percent }
-    });
-    let (mut merged, mut rows, mut a, mut b) = (Vec::new(), rows.into_iter(), 0, 0);
-    for (i, j) in pairs.into_iter().chain([end]) {
-        merged.extend(rows.by_ref().take(i - a));
-        merged.extend(run[b..j].iter().map(|text| vec![(id, text)]));
-        merged.extend(rows.next().map(|row| [row, vec![(id, &run[j])]].concat()));
-        (a, b) = (i + 1, j + 1);
-    }
-    merged
-}
-
 /// The ranges of rows in which lines have changed places.
 fn shuffled(rows: &[Row<'_>], runs: usize) -> Vec<Range<usize>> {
-    let (mut regions, mut partial) = (Vec::new(), FxHashMap::<u64, Vec<usize>>::default());
+    let (mut regions, mut partial) = (Vec::new(), FxHashMap::<u64, Vec<(usize, usize)>>::default());
     // For each run, a sum over its lines so far. Rows between two equal balances are a permutation.
     let (mut sums, mut balances) =
         (vec![0u64; runs], FxHashMap::from_iter([(hash(vec![0u64; runs]), 0)]));
+    let mut partial_count = 0;
     for (at, row) in rows.iter().enumerate() {
         row.iter().for_each(|(run, text)| {
             sums[*run] = sums[*run].wrapping_add(hash(hash(text.bytes) >> 9))
@@ -171,17 +69,19 @@ fn shuffled(rows: &[Row<'_>], runs: usize) -> Vec<Range<usize>> {
             balances.insert(balance, at + 1).filter(|&from| from < at).map(|from| from..at + 1),
         );
         if row.len() < runs {
+            // The unpaired rows of this shape, each with the number of partial rows before it.
             let earlier = partial.entry(row[0].1.shape).or_default();
-            let is_apart =
-                |&other: &usize| rows[other].iter().all(|a| row.iter().all(|b| a.0 != b.0));
-            if let Some(position) = earlier.iter().rposition(is_apart) {
-                let from = earlier.remove(position);
-                let is_busy =
-                    || rows[from..at].iter().filter(|row| row.len() < runs).count() * 4 > at - from;
-                regions.extend((at - from <= REACH || is_busy()).then_some(from..at + 1));
+            let is_apart = |&(other, _): &(usize, usize)| {
+                row.iter().all(|a| rows[other].binary_search_by_key(&a.0, |b| b.0).is_err())
+            };
+            if let Some(age) = earlier.iter().rev().take(LOOK_BACK).position(is_apart) {
+                let (from, count_then) = earlier.remove(earlier.len() - 1 - age);
+                let is_busy = (partial_count - count_then) * 4 > at - from;
+                regions.extend((at - from <= REACH || is_busy).then_some(from..at + 1));
             } else {
-                earlier.push(at);
+                earlier.push((at, partial_count));
             }
+            partial_count += 1;
         }
     }
     regions.sort_by_key(|region| region.start);

@@ -4,14 +4,17 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::common;
+use super::merge::common;
 use crate::{
     Options, Pattern,
     index::hash,
+    live::Live,
     scan::{self, Hole, Kind},
     writer::Writer,
 };
 
+/// The most tokens of lines of unlike shapes that are worth aligning.
+const MAX_ALIGNED: usize = 10_000;
 const NUMBER: u64 = 0;
 const SPACE: u64 = 1;
 const DATES: &str = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun";
@@ -77,6 +80,7 @@ impl<'a> Text<'a> {
             });
             at = end;
         }
+        tokens.shrink_to_fit();
         Self { bytes, tokens, shape, words }
     }
 
@@ -105,7 +109,7 @@ fn columns<'a>(texts: &[&Text<'a>]) -> Vec<(Vec<&'a [u8]>, Option<u64>)> {
         let (a, b) = (&first.tokens, &text.tokens);
         let pairs = match text.shape == first.shape && a.len() == b.len() {
             true => (0..a.len()).map(|i| (i, i)).collect(),
-            false => common(a.len(), b.len(), |i, j| {
+            false => common(a.len(), b.len(), a.len(), |i, j| {
                 u32::from(a[i].class == b[j].class)
                     * (2 + u32::from(a[i].exact == b[j].exact) + u32::from(a[i].class > SPACE))
             }),
@@ -132,6 +136,9 @@ pub fn template(texts: &[&Text<'_>], volatile: &FxHashSet<u64>, escape: char) ->
     let mut writer = Writer::new(escape);
     if texts.len() > 1 && texts.iter().all(|text| text.bytes == texts[0].bytes) {
         return writer.literal(texts[0].bytes).finish();
+    }
+    if texts.iter().any(|text| text.tokens.len() > MAX_ALIGNED && text.shape != texts[0].shape) {
+        return Kind::Any.spelling(escape);
     }
     let columns = columns(texts);
     // Typed placeholders may clash with their neighbours, and wildcards cannot.
@@ -171,7 +178,10 @@ pub fn template(texts: &[&Text<'_>], volatile: &FxHashSet<u64>, escape: char) ->
             continue;
         };
         let mut matcher = crate::line::Matcher::new(&pattern.0);
-        if texts.iter().all(|text| matcher.fits(0, text.bytes)) {
+        if texts
+            .iter()
+            .all(|text| matcher.matches(0, text.bytes, &Live::default()).unwrap_or(false))
+        {
             return line;
         }
     }

@@ -25,17 +25,22 @@ fn capture(text: &str) -> IResult<&str, (Option<char>, &str)> {
     delimited((char('['), space0), inside, char(']')).parse(text)
 }
 
+const MAX_PREDICATE: usize = 64 << 10;
+
 /// What stands between the `{` that starts the text and its `}`.
 fn braced(text: &str) -> Option<&str> {
-    let (mut depth, mut at) = (0, 0);
+    let text = &text[..text.floor_char_boundary(MAX_PREDICATE + 2)];
+    let (mut depth, mut at, mut unclosed) = (0, 0, Vec::new());
     loop {
         match *text.as_bytes().get(at)? {
             b'{' => depth += 1,
             b'}' if depth == 1 => return Some(&text[1..at]),
             b'}' => depth -= 1,
-            b'"' | b'\'' => {
-                let string = Hole::closed(Kind::Quoted).scan(text.as_bytes(), at);
-                at = string.map_or(at, |(end, _)| end - 1);
+            quote @ (b'"' | b'\'') if !unclosed.contains(&quote) => {
+                match Hole::closed(Kind::Quoted).scan(text.as_bytes(), at) {
+                    Some((end, _)) => at = end - 1,
+                    None => unclosed.push(quote),
+                }
             }
             _ => {}
         }
@@ -178,7 +183,10 @@ impl<'a> Compiler<'a> {
             text = rest;
         }
         if text.starts_with('{') {
-            let code = braced(text).ok_or_else(|| self.stray(text, "the predicate has no `}`"))?;
+            let code = braced(text).ok_or_else(|| match text.len() > MAX_PREDICATE {
+                true => self.stray(text, "the predicate has no `}` within 64 KiB"),
+                false => self.stray(text, "the predicate has no `}`"),
+            })?;
             let mut used = Vec::new();
             action.predicate = Some(self.predicate(code, &mut used).map_err(|error| {
                 let hint = format!("write `{}{{` for a literal `{{`", self.escape);
@@ -256,7 +264,6 @@ impl<'a> Compiler<'a> {
             name: name.into(),
             is_vector,
             line: self.program.lines.len() as u32 - 1,
-            pc: self.pc(),
             block: self.block,
             source: self.extent(name),
             is_read: false,

@@ -1,6 +1,7 @@
 //! Pattern text to a [`Program`]: the directives here, and the placeholders in `line`.
 
 mod line;
+mod link;
 
 use std::sync::Arc;
 
@@ -17,13 +18,12 @@ use testkit_model::{Diagnostic, Source, Span};
 
 use crate::{
     Config, Error, ErrorKind,
-    index::Index,
     program::{Block, Extent, Group, Instruction, NONE, Op, Program, Unordered},
 };
 
 /// The newest version of the pattern language.
 const VERSION: u32 = 1;
-const MAX_BYTES: usize = 256 << 20;
+pub const MAX_BYTES: usize = 256 << 20;
 const MAX_DEPTH: usize = 32;
 const MAX_ERRORS: usize = 20;
 
@@ -59,10 +59,7 @@ pub fn compile(name: &str, source: &str, config: Arc<dyn Config>) -> Result<Prog
         let report = format!("error: {escape:?} cannot be the escape character; use a symbol");
         return Err(Error::new(ErrorKind::Pattern, report));
     }
-    if source.len() > MAX_BYTES {
-        let report = format!("error: {name} is larger than {} MiB", MAX_BYTES >> 20);
-        return Err(Error::new(ErrorKind::Limit, report));
-    }
+    check_size(name, source.len())?;
     let line_count = memchr::memchr_iter(b'\n', source.as_bytes()).count() + 1;
     let program = Program {
         name: name.to_owned(),
@@ -75,6 +72,7 @@ pub fn compile(name: &str, source: &str, config: Arc<dyn Config>) -> Result<Prog
         slots: Vec::new(),
         readers: Vec::new(),
         code: Vec::with_capacity(line_count + 1),
+        stretches: Vec::new(),
         blocks: vec![Block { parent: NONE, ..Block::default() }],
     };
     let mut compiler = Compiler {
@@ -90,7 +88,11 @@ pub fn compile(name: &str, source: &str, config: Arc<dyn Config>) -> Result<Prog
     };
     let mut errors = Vec::new();
     for line in source.strip_prefix('\u{feff}').unwrap_or(source).split_terminator('\n') {
-        errors.extend(compiler.source_line(line.strip_suffix('\r').unwrap_or(line)).err());
+        let line = line.strip_suffix('\r').unwrap_or(line);
+        errors.extend(compiler.source_line(line).err().map(|error| match line.contains('\r') {
+            true => error.help("a carriage return alone does not end a line; use LF or CRLF"),
+            false => error,
+        }));
         if errors.len() == MAX_ERRORS {
             break;
         }
@@ -102,7 +104,14 @@ pub fn compile(name: &str, source: &str, config: Arc<dyn Config>) -> Result<Prog
     if !errors.is_empty() {
         return Err(Error::diagnosed(ErrorKind::Pattern, &errors, Source { name, text: source }));
     }
-    Ok(compiler.finish())
+    compiler.emit(Op::End, &source[source.len()..]);
+    link::link(&mut compiler.program);
+    Ok(compiler.program)
+}
+
+pub fn check_size(name: &str, bytes: usize) -> Result<(), Error> {
+    let report = || format!("error: {name} is larger than {} MiB", MAX_BYTES >> 20);
+    if bytes > MAX_BYTES { Err(Error::new(ErrorKind::Limit, report())) } else { Ok(()) }
 }
 
 /// `MIN MAX`, or one count for both.
@@ -149,7 +158,7 @@ impl<'a> Compiler<'a> {
             Some(b'.') if rest.trim_ascii_end() == "..." => {
                 match &mut self.open().unordered {
                     Some(unordered) => unordered.allows_others = true,
-                    None => self.emit(Op::Skip { cuts: false }, line),
+                    None => self.emit(Op::Skip { cuts_from: NONE }, line),
                 }
                 return Ok(());
             }
@@ -304,45 +313,5 @@ impl<'a> Compiler<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Works out what depends on later lines.
-    fn finish(mut self) -> Program {
-        self.emit(Op::End, &self.source[self.source.len()..]);
-        let mut program = self.program;
-        if program.slots.iter().any(|slot| slot.needed_until.is_some()) {
-            for line in 0..program.lines.len() {
-                let mut stores = program.items(line as u32).iter().filter_map(|i| program.store(i));
-                program.lines[line].feeds = stores.any(|slot| slot.needed_until.is_some());
-            }
-        }
-        let (mut slots, mut needed_until) = (program.slots.iter().peekable(), None);
-        for (pc, instruction) in (0..).zip(&mut program.code) {
-            if let Op::Skip { cuts } = &mut instruction.op {
-                while let Some(slot) = slots.next_if(|slot| slot.pc <= pc) {
-                    needed_until = needed_until.max(slot.needed_until);
-                }
-                *cuts = instruction.block == 0 && needed_until < Some(pc);
-            }
-        }
-        for id in 0..program.blocks.len() {
-            let parent = program.blocks.get(program.blocks[id].parent as usize);
-            let is_guarded = parent.is_some_and(|parent| parent.is_guarded);
-            let block = &mut program.blocks[id];
-            block.is_guarded = is_guarded || !block.never.is_empty();
-            let Some(mut unordered) = block.unordered.take() else { continue };
-            let lines: Vec<_> = unordered.groups.iter().map(Group::line).collect();
-            unordered.index = Index::new(&program, &lines);
-            for (position, group) in (0..).zip(&unordered.groups) {
-                match program.line(group.line()).feeds {
-                    true => unordered.feeding.push(position),
-                    false => unordered.required += group.min,
-                }
-            }
-            unordered.is_independent =
-                unordered.feeding.is_empty() && lines.iter().all(|&l| !program.line(l).reads);
-            program.blocks[id].unordered = Some(unordered);
-        }
-        program
     }
 }

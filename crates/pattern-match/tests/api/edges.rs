@@ -43,3 +43,34 @@ fn endless_javascript_is_an_error() {
     let pattern = Pattern::new("%u{(() => { while (this_) {} })()}").unwrap();
     assert_eq!(pattern.matches("1").unwrap_err().kind(), ErrorKind::Predicate);
 }
+
+#[test]
+fn other_encodings_are_named_and_never_pass() {
+    let pattern = Pattern::new("%...\n%(never) error").unwrap();
+    let output: Vec<u8> = "\u{feff}error\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for outcome in [pattern.matches(&output), pattern.match_reader(&output[..])] {
+        assert!(outcome.unwrap_err().to_string().contains("UTF-16"));
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, b"tea\ncaf\xe9").unwrap();
+    assert!(
+        Pattern::from_file(&file).unwrap_err().to_string().contains(":2: the text is not UTF-8")
+    );
+}
+
+#[test]
+fn a_difference_that_cannot_be_seen_is_named() {
+    for (pattern, output, cause) in [
+        ("a b", "a\u{a0}b", r"found `\u{a0}b`"),
+        ("a\n\n", "a\n", "missing blank line"),
+        ("a\n", "a\n \n", "unexpected blank line"),
+        ("a  ", "a", "expected 2 trailing space(s)"),
+        ("a", "a ", "found 1 trailing space(s)"),
+        ("a", "\x1b[1ma", "colour code"),
+        ("a", "a\rb", "carriage return"),
+        ("a\r%* b", "a", "carriage return"),
+    ] {
+        let error = Pattern::new(pattern).and_then(|it| it.matches(output)).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}

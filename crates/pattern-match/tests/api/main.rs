@@ -2,4 +2,5 @@
 
 mod cases;
 mod edges;
+mod large;
 mod properties;

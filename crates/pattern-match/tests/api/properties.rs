@@ -124,3 +124,71 @@ fn an_inferred_pattern_matches_every_run() {
         }
     });
 }
+
+#[test]
+fn mangled_predicates_give_an_error_or_a_verdict() {
+    let pieces = "(|(|)|)| | this| this| v| 0| -1| 1e308| 0xffffffffffffffff| \"a\"|\"|(+|(/|(expt|(modulo|(=|(<\
+        |(arithmetic-shift|(vector-ref|(map|(fold|(if|(let ((x this))|(lambda (x)| x| #t|(round|(and|(near?";
+    check(|source| {
+        let code = soup(source, pieces);
+        let open = code.matches('(').count().saturating_sub(code.matches(')').count());
+        let text = format!("%f[+ v] %d{{equal? 1 {code}{}}}", ")".repeat(open));
+        let outcome = Pattern::new(&text).and_then(|it| it.matches("nan -9223372036854775808"));
+        let kinds = [ErrorKind::Pattern, ErrorKind::Mismatch, ErrorKind::Predicate];
+        assert!(outcome.err().is_none_or(|error| kinds.contains(&error.kind())), "{text}");
+    });
+}
+
+/// A block of one round changes no reading, and hides its lines from the engine's shortcuts.
+#[test]
+fn shortcuts_change_no_verdict_and_no_capture() {
+    let pieces = [
+        "%...\n",
+        "%...\n",
+        "%? %u[+ v]\n",
+        "%u[= a]\n",
+        "%u{= this (length v)}\n",
+        "%* %s[+ w]\n",
+        "%u[+ v]\n",
+        "%(unordered)\n1\n%u[+ w]\n%s\n%(end)\n",
+        "%(unordered)\n%u[+ v]\n%? x\n%(end)\n",
+        &"%? 1\n%* x\n%? %u[+ w]\n%? 2\n".repeat(3),
+    ];
+    check(|source| {
+        let body: String =
+            (0..source.draw(1..6)).map(|_| pieces[source.draw(0..pieces.len())]).collect();
+        let text = format!("%...\n%u[a]\n%? y %u[+ v]\n{body}");
+        let broken_up = text.replace("%? 2\n", "%(repeat 0 1)\n2\n%(end)\n");
+        let hidden = format!("%(repeat 1 1)\n{broken_up}%(end)");
+        let output: String = (0..source.draw(0..12))
+            .map(|_| ["0\n", "1\n", "2\n", "x\n"][source.draw(0..4usize)])
+            .collect();
+        let captures = |text: &str| Pattern::new(text).unwrap().matches(&output).ok();
+        assert_eq!(captures(&text), captures(&hidden), "{text}{output:?}");
+    });
+}
+
+#[test]
+fn an_unordered_block_among_other_lines_is_found_at_its_first_place() {
+    let pattern =
+        Pattern::new("%...\n%(unordered)\na %u[+ at]\na %u[+ at]\nb %u\nc %u\n%(end)\n%...")
+            .unwrap();
+    check(|source| {
+        let words: Vec<_> =
+            (0..source.draw(0..30)).map(|_| b"aaabbccx"[source.draw(0..8usize)]).collect();
+        let output: String = words
+            .iter()
+            .enumerate()
+            .map(|(at, &word)| format!("{} {at}\n", word as char))
+            .collect();
+        let holds = |window: &[u8]| {
+            let mut sorted = window.to_vec();
+            sorted.sort_unstable();
+            sorted == b"aabc"
+        };
+        let start = words.windows(4).position(holds);
+        let expected = start.and_then(|start| (start..).find(|&at| words[at] == b'a'));
+        let found = pattern.matches(&output).ok().and_then(|it| it["at"].as_slice()?[0].as_u64());
+        assert_eq!(found, expected.map(|at| at as u64), "{output}");
+    });
+}

@@ -1,6 +1,7 @@
 //! Matches one pattern line against one output line. Checks run only once the whole shape fits.
 
-use rustc_hash::FxHashSet;
+mod search;
+
 use smallvec::SmallVec;
 
 use crate::{
@@ -12,8 +13,6 @@ use crate::{
     scheme,
 };
 
-const MAX_READINGS: usize = 2_000_000;
-
 pub struct Matcher<'p> {
     pub program: &'p Program,
     /// The captures of the last reading.
@@ -24,21 +23,6 @@ pub struct Matcher<'p> {
     pub spans: SmallVec<[(usize, usize, usize); 4]>,
     /// The furthest that the last search got: an item, the bytes of its literal, and a position.
     pub furthest: (usize, usize, usize),
-}
-
-struct Frame {
-    start: usize,
-    end: usize,
-    ends: Ends,
-    readings_before: usize,
-    /// Names the values that later checks read, before and after this placeholder.
-    epochs: (usize, usize),
-}
-
-enum Ends {
-    Rising(std::ops::Range<usize>),
-    Falling(std::ops::Range<usize>),
-    Two(Option<usize>, Option<usize>),
 }
 
 #[inline(always)]
@@ -64,12 +48,6 @@ impl<'p> Matcher<'p> {
     pub fn new(program: &'p Program) -> Self {
         let (taken, spans, furthest) = Default::default();
         Self { program, taken, is_lenient: false, spans, furthest }
-    }
-
-    fn scan(&self, item: &Item, text: &[u8], start: usize) -> Option<(usize, usize)> {
-        let Kind::Custom(reader) = item.hole.kind else { return item.hole.scan(text, start) };
-        let (length, _) = self.program.readers[usize::from(reader)](&text[start..])?;
-        (length <= text.len() - start).then_some((start + length, start + length))
     }
 
     /// Tries the first reading alone. Returns whether it fits, and whether there may be others.
@@ -113,6 +91,11 @@ impl<'p> Matcher<'p> {
         (false, has_others)
     }
 
+    /// Whether there may be more than one way to read the text.
+    pub fn may_be_ambiguous(&mut self, line: u32, text: &[u8]) -> bool {
+        self.first_reading(line, text).1
+    }
+
     /// Whether the line fits, checks aside.
     pub fn fits(&mut self, line: u32, text: &[u8]) -> bool {
         match self.first_reading(line, text) {
@@ -138,7 +121,7 @@ impl<'p> Matcher<'p> {
         live: &Live,
     ) -> Result<SmallVec<[Taken; 1]>, Fault> {
         let mut all = SmallVec::new();
-        if self.program.line(line).feeds && self.first_reading(line, text).1 {
+        if self.program.line(line).feeds && self.may_be_ambiguous(line, text) {
             self.search(line, text, Some(live), Some(&mut all))?;
         } else if self.matches(line, text, live)? {
             all.push(std::mem::take(&mut self.taken));
@@ -222,110 +205,6 @@ impl<'p> Matcher<'p> {
             }
         }
         Ok(None)
-    }
-
-    /// Backtracks, and remembers each dead end. Without `live` it looks at the shape alone.
-    pub fn search(
-        &mut self,
-        line: u32,
-        text: &[u8],
-        live: Option<&Live>,
-        mut all: Option<&mut SmallVec<[Taken; 1]>>,
-    ) -> Result<bool, Fault> {
-        let (program, items) = (self.program, self.program.items(line));
-        let mut frames = SmallVec::<[Frame; 8]>::new();
-        // Item, start and epoch. Epoch 0 is for a wrong shape, which no captures can mend.
-        let mut dead = FxHashSet::default();
-        // For each run, a range of ends after which the shape is wrong.
-        let mut spent = SmallVec::<[_; 8]>::from_elem(0..0, items.len());
-        let (mut at, mut readings, mut epochs) = (0, 0, 1);
-        self.furthest = (0, 0, 0);
-        loop {
-            let (index, epoch) = (frames.len(), frames.last().map_or(1, |frame| frame.epochs.1));
-            let (item, literal) = (&items[index], program.literal(&items[index]));
-            let agreed = literal.iter().zip(&text[at..]).take_while(|(a, b)| a == b).count();
-            let (start, kind) = (at + agreed, item.hole.kind);
-            if (index, agreed) > (self.furthest.0, self.furthest.1) {
-                self.furthest = (index, agreed, start);
-            }
-            if agreed < literal.len() || dead.contains(&(index, start, 0)) {
-            } else if kind == Kind::End && start == text.len() {
-                readings += 1;
-                let spans = frames.iter().enumerate().filter(|(i, _)| items[*i].action != NONE);
-                self.spans = spans.map(|(index, frame)| (index, frame.start, frame.end)).collect();
-                let Some(live) = live else { return Ok(true) };
-                match (self.failing_check(line, text, live)?, &mut all) {
-                    (Some((failed, ..)), _) => frames.truncate(failed + 1),
-                    (None, Some(all)) => all.push(self.taken.clone()),
-                    (None, None) => return Ok(true),
-                }
-            } else if dead.contains(&(index, start, epoch)) {
-                readings += 1;
-            } else if kind != Kind::End {
-                let ends = if kind.is_run() {
-                    let (first, known) = (start + usize::from(kind != Kind::Any), &spent[index]);
-                    let stop = if known.end > first { known.start } else { text.len() + 1 };
-                    if kind == Kind::Any {
-                        Ends::Rising(first..stop)
-                    } else {
-                        let near = &text[..stop.saturating_sub(1)];
-                        Ends::Falling(first..scan::skip(near, start, |&b| kind.takes(b)) + 1)
-                    }
-                } else {
-                    let ends = self.scan(item, text, start);
-                    Ends::Two(ends.map(|e| e.0), ends.filter(|e| e.0 != e.1).map(|e| e.1))
-                };
-                let epochs = (epoch, epoch);
-                frames.push(Frame { start, end: start, ends, readings_before: readings, epochs });
-            }
-            if readings > MAX_READINGS {
-                let message = format!("the line has more than {MAX_READINGS} readings");
-                return Err(Fault::new(ErrorKind::Limit, message, program.line(line).body.span()));
-            }
-            loop {
-                let index = frames.len().wrapping_sub(1);
-                let Some(frame) = frames.last_mut() else { return Ok(false) };
-                let (item, next) = (&items[index], program.literal(&items[index + 1]).first());
-                let begin = frame.start;
-                let may_end = |&end: &usize| match (text.get(end), next) {
-                    (None, _) => true,
-                    (found, Some(_)) => found == next,
-                    (Some(byte), None) => {
-                        item.hole.open_right && (byte & 0xc0 != 0x80 || end == begin)
-                    }
-                };
-                let end = match &mut frame.ends {
-                    Ends::Rising(range) => range.find(may_end),
-                    Ends::Falling(range) => range.rfind(may_end),
-                    Ends::Two(first, second) => first.take().or_else(|| second.take()),
-                };
-                if let Some(end) = end {
-                    (frame.end, at) = (end, end);
-                    if program.store(item).is_some_and(|slot| slot.is_read) {
-                        epochs += 1;
-                        frame.epochs.1 = epochs;
-                    }
-                    break;
-                }
-                let kind = item.hole.kind;
-                if frame.readings_before < readings {
-                    dead.insert((index, begin, frame.epochs.0));
-                } else if kind == Kind::Any {
-                    let known = if spent[index].is_empty() { begin } else { spent[index].start };
-                    spent[index] = begin.min(known)..text.len() + 1;
-                } else if frame.end > begin || matches!(kind, Kind::Custom(_)) {
-                    dead.insert((index, begin, 0));
-                    if kind.is_run() && !spent[index].contains(&(begin + 1)) {
-                        let known = spent[index].clone();
-                        let stop = if known.start > begin { known.start } else { text.len() };
-                        let end = scan::skip(&text[..stop], begin, |&b| kind.takes(b));
-                        spent[index] =
-                            begin + 1..if end == known.start { known.end } else { end + 1 };
-                    }
-                }
-                frames.pop();
-            }
-        }
     }
 }
 

@@ -1,0 +1,135 @@
+//! Aligns the lines of one more run with the rows so far.
+
+use rustc_hash::FxHashMap;
+
+use super::{Row, template::Text};
+use crate::align::rising;
+
+/// The cells of one table of scores, and of all the tables of one pass over the runs.
+const MAX_CELLS: usize = 4_000_000;
+const ALL_CELLS: usize = 10 * MAX_CELLS;
+
+/// From this many lines in each run, a shape is common.
+const COMMON: usize = 8;
+
+/// The rising pairs with the greatest score. Large inputs are searched near the diagonal only.
+/// `n` is part of a whole of length `total`.
+pub fn common(
+    n: usize,
+    m: usize,
+    total: usize,
+    score: impl Fn(usize, usize) -> u32,
+) -> Vec<(usize, usize)> {
+    let width = (MAX_CELLS / n.max(1)).min(ALL_CELLS / total.max(1));
+    let reach = (width / 2).max(32 + m / n.max(1));
+    let band = |i: usize| (i * m / n).saturating_sub(reach)..(i * m / n + reach).min(m);
+    let (mut best, mut moves) = (vec![0; m + 1], Vec::new());
+    for i in 0..n {
+        let mut diagonal = best[band(i).start];
+        let row = band(i).map(|j| {
+            let paired =
+                Some(score(i, j)).filter(|&s| s > 0).map_or(0, |s| diagonal + u64::from(s));
+            diagonal = best[j + 1];
+            // Ties leave the later lines unpaired.
+            let choice =
+                [(paired, 0u8), (best[j], 1), (diagonal, 2)].into_iter().max().unwrap_or_default();
+            best[j + 1] = choice.0;
+            choice.1
+        });
+        moves.push(row.collect::<Vec<_>>());
+    }
+    let (mut pairs, mut i, mut j) = (Vec::new(), n, m);
+    while i > 0 && j > 0 {
+        match (j - 1).checked_sub(band(i - 1).start).map(|at| moves[i - 1].get(at)) {
+            Some(Some(0)) => {
+                (i, j) = (i - 1, j - 1);
+                pairs.push((i, j));
+            }
+            Some(None | Some(1)) => j -= 1,
+            _ => i -= 1,
+        }
+    }
+    pairs.reverse();
+    pairs
+}
+
+/// Adds the pairs found between each two known ones.
+fn refine(
+    known: &[(usize, usize)],
+    end: (usize, usize),
+    score: impl Fn(usize, usize) -> u32,
+) -> Vec<(usize, usize)> {
+    let (mut pairs, mut a, mut b) = (Vec::new(), 0, 0);
+    for &(i, j) in known.iter().chain([&end]) {
+        let found = common(i - a, j - b, end.0, |x, y| score(a + x, b + y));
+        pairs.extend(found.into_iter().map(|(x, y)| (a + x, b + y)).chain([(i, j)]));
+        (a, b) = (i + 1, j + 1);
+    }
+    pairs.pop();
+    pairs
+}
+
+/// The share of their words that two lines have in common, in percent; 0 if it is too small.
+fn likeness(left: &Text<'_>, right: &Text<'_>) -> u32 {
+    let [a, b] = [left, right].map(|text| &text.words[..text.words.len().min(60)]);
+    let shared = a.iter().filter(|word| b.contains(word)).count();
+    let percent = (200 * shared / (a.len() + b.len()).max(1)) as u32;
+    let least = if left.tokens.len() == right.tokens.len() { 50 } else { 65 };
+    if percent < least { 0 } else { percent }
+}
+
+/// Pairs a run's lines with the rows: by shape, and what is left by its words.
+pub fn merge<'a>(rows: Vec<Row<'a>>, id: usize, run: &'a [Text<'a>]) -> Vec<Row<'a>> {
+    let (old, end): (Vec<_>, _) =
+        (rows.iter().map(|row| row[0].1).collect(), (rows.len(), run.len()));
+    let mut places = FxHashMap::<u64, [Vec<usize>; 2]>::default();
+    old.iter().enumerate().for_each(|(i, text)| places.entry(text.shape).or_default()[0].push(i));
+    run.iter().enumerate().for_each(|(j, text)| places.entry(text.shape).or_default()[1].push(j));
+    let unique =
+        places.values().filter(|[a, b]| end.0 * end.1 > MAX_CELLS && a.len() == 1 && b.len() == 1);
+    let mut anchors: Vec<_> = unique.map(|[a, b]| (a[0], b[0])).collect();
+    anchors.sort_unstable();
+    // Common shapes that share most words are one kind of line, in which a word varies. Pairing
+    // only equal shapes would slide the runs against each other.
+    let is_common = |shape: &u64| places[shape].iter().all(|lines| lines.len() >= COMMON);
+    let common: Vec<&Text<'_>> = places
+        .iter()
+        .filter(|(shape, _)| is_common(shape))
+        .map(|(_, [lines, _])| old[lines[0]])
+        .collect();
+    let kinship = |(a, b): (&Text<'_>, &Text<'_>)| {
+        Some(((a.shape, b.shape), likeness(a, b))).filter(|kin| kin.1 > 0)
+    };
+    let pairings = common.iter().flat_map(|&a| common.iter().map(move |&b| (a, b)));
+    let kin: FxHashMap<_, _> = pairings.take(MAX_CELLS).filter_map(kinship).collect();
+    let pairs = refine(&rising(&anchors), end, |i, j| {
+        let same =
+            || old[i].tokens.iter().zip(&run[j].tokens).filter(|(a, b)| a.exact == b.exact).count();
+        if old[i].shape == run[j].shape {
+            100 + (100 * (same() + 1) / (old[i].tokens.len() + 1)) as u32
+        } else {
+            kin.get(&(old[i].shape, run[j].shape)).map_or(0, |percent| 50 + percent)
+        }
+    });
+    // A shape with unpaired lines on both sides has moved, and is left for `shuffled`.
+    let mut paired = FxHashMap::<u64, usize>::default();
+    pairs.iter().for_each(|pair| *paired.entry(old[pair.0].shape).or_default() += 1);
+    let has_moved = |t: &Text<'_>| {
+        places[&t.shape].iter().all(|p| p.len() > paired.get(&t.shape).map_or(0, |n| *n))
+    };
+    let pairs = refine(&pairs, end, |i, j| {
+        let percent = likeness(old[i], &run[j]);
+        if percent == 0 || has_moved(old[i]) || has_moved(&run[j]) { 0 } else { percent }
+    });
+    let (mut merged, mut rows, mut a, mut b) = (Vec::new(), rows.into_iter(), 0, 0);
+    for (i, j) in pairs.into_iter().chain([end]) {
+        merged.extend(rows.by_ref().take(i - a));
+        merged.extend(run[b..j].iter().map(|text| vec![(id, text)]));
+        merged.extend(rows.next().map(|mut row| {
+            row.push((id, &run[j]));
+            row
+        }));
+        (a, b) = (i + 1, j + 1);
+    }
+    merged
+}
