@@ -16,6 +16,9 @@ use crate::Status;
 /// How deep parentheses and `not` may nest.
 const MAX_DEPTH: usize = 64;
 
+/// The longest word with wildcards, as matching recurses at each `*`.
+const MAX_WILDCARD: usize = 4096;
+
 /// A parameter's name and value.
 pub type Binding<'a> = (&'a str, &'a Value);
 
@@ -50,8 +53,8 @@ pub struct Wildcard {
 
 impl Wildcard {
     pub fn new(text: &str) -> Self {
-        let pattern =
-            text.contains(['*', '?', '[']).then(|| glob::Pattern::new(&single_stars(text)));
+        let is_glob = text.contains(['*', '?', '[']) && text.len() <= MAX_WILDCARD;
+        let pattern = is_glob.then(|| glob::Pattern::new(&single_stars(text)));
         Self { text: text.to_owned(), pattern: pattern.and_then(Result::ok) }
     }
 
@@ -83,8 +86,15 @@ impl Term for Wildcard {
         match word.chars().find(|&it| !is_word_character(it) && !"*?[]!".contains(it)) {
             Some('\'') => Err("single quotes are not allowed; use double quotes".to_owned()),
             Some(other) => Err(format!("`{other}` cannot be part of a word")),
-            None => Ok(Self::new(word)),
+            None => check_length(word).map(|()| Self::new(word)),
         }
+    }
+}
+
+pub fn check_length(wildcard: &str) -> Result<(), String> {
+    match wildcard.len() {
+        ..=MAX_WILDCARD => Ok(()),
+        _ => Err(format!("a name or wildcard may have at most {MAX_WILDCARD} bytes")),
     }
 }
 
@@ -186,7 +196,7 @@ impl<T: Term> Expr<T> {
             let parts = text.split('/').map(|part| syntax(part)?.read_terms());
             parts.collect::<Result<_, _>>().map(Self::Any)
         };
-        read().map_err(|cause| format!("invalid expression `{text}`: {cause}"))
+        read().map_err(|cause| format!("invalid expression `{text:.200}`: {cause}"))
     }
 
     /// What `-K`, `-P` and `-X` mean: `a/b` is not `a`, or not `b`.

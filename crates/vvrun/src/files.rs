@@ -1,11 +1,27 @@
 //! File operations that the stages share.
 
 use std::fs::{self, Permissions};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+
+/// The most bytes of a pattern, or of output, that are read whole.
+const MAX_WHOLE: u64 = 256 << 20;
+
+/// Opens a file that has an end, and so no pipe or device.
+pub fn open(path: &Path) -> Result<fs::File> {
+    ensure!(fs::metadata(path)?.is_file(), "it is not a plain file");
+    Ok(fs::File::open(path)?)
+}
+
+pub fn read_whole(reader: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let length = reader.take(MAX_WHOLE + 1).read_to_end(&mut bytes)?;
+    ensure!(length as u64 <= MAX_WHOLE, "it is larger than {} MiB", MAX_WHOLE >> 20);
+    Ok(bytes)
+}
 
 /// Replaces a file atomically with what `write` gives. `-` is stdout.
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
@@ -78,11 +94,16 @@ pub fn expand(directory: &Path, name: &str) -> Vec<PathBuf> {
         return vec![name.into()];
     }
     let base = glob::Pattern::escape(&directory.to_string_lossy());
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
-    let options = glob::MatchOptions { case_sensitive: true, ..options };
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
     let matches = glob::glob_with(&format!("{base}/{}", crate::expr::single_stars(name)), options);
     let relative = |path: PathBuf| Some(path.strip_prefix(directory).ok()?.to_owned());
     matches.into_iter().flatten().flatten().filter_map(relative).collect()
+}
+
+/// The directory of a relative path: empty, or with a final `/`.
+pub fn parent(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
 }
 
 /// Whether the path is a file that may be executed.

@@ -4,6 +4,14 @@
 //! journal, reports. Its interface is the command, which [`main`] runs. The two planners do no I/O
 //! and are public, so that a run can be simulated: [`schedule`] orders tests on a set of cores, and
 //! [`pack`] groups them into batch jobs.
+//!
+//! ```
+//! use vvrun::schedule::{Size, Work, simulate};
+//!
+//! let test = |cores, seconds| Work { size: Size { cores, devices: 0 }, runtime: Some(seconds), needs: vec![] };
+//! let suite = [test(1, 60.0), test(1, 30.0), test(1, 30.0), test(2, 10.0)];
+//! assert_eq!(simulate(&suite, Size { cores: 2, devices: 0 }), 70.0);
+//! ```
 
 mod app;
 mod batch;
@@ -12,6 +20,9 @@ mod cli;
 mod exec;
 mod expr;
 mod files;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzz;
 mod header;
 mod internal;
 pub mod pack;

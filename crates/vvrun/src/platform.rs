@@ -94,13 +94,13 @@ impl Allocation {
     }
 
     /// Reads a list such as `72(x2),36`.
-    fn parse(cores: &str, cores_here: Option<u64>) -> Option<Self> {
+    pub fn parse(cores: &str, cores_here: Option<u64>) -> Option<Self> {
         let mut all = Self { nodes: 0, cores_per_node: u64::MAX, total_cores: 0, cores_here };
         for part in cores.split(',') {
             let (cores, nodes) = part.trim_end_matches(')').split_once("(x").unwrap_or((part, "1"));
             let (cores, nodes) = (positive(cores).ok()?, positive(nodes).ok()?);
             all.nodes += nodes;
-            all.total_cores += cores * nodes;
+            all.total_cores = all.total_cores.checked_add(cores * nodes)?;
             all.cores_per_node = all.cores_per_node.min(cores);
         }
         Some(all)

@@ -23,7 +23,7 @@ pub fn parse_seconds(text: &str) -> Result<f64, String> {
         1 | 2 => text.split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + number(part)?)),
         _ => None,
     };
-    seconds.map(|seconds: f64| seconds.min(1e9)).ok_or_else(|| {
+    seconds.filter(|it: &f64| !it.is_nan()).map(|it| it.clamp(-1e9, 1e9)).ok_or_else(|| {
         format!("`{text}` is not a time; write seconds, MM:SS, H:MM:SS, or `1h 30m` with a blank")
     })
 }
@@ -50,7 +50,10 @@ pub fn parse_date(text: &str) -> Result<f64, String> {
         Some(TimeZone::system().to_timestamp(time).ok()?.as_second() as f64)
     };
     let layouts = ["%Y-%m-%d", "%Y_%m_%d", "%Y-%m-%d %H:%M:%S", "%a %b %e %H:%M:%S %Y"];
-    let moment = layouts.into_iter().find_map(civil).or_else(|| text.parse().ok());
+    let moment = layouts
+        .into_iter()
+        .find_map(civil)
+        .or_else(|| text.parse().ok().filter(|it: &f64| it.is_finite()));
     moment.ok_or_else(|| format!("`{text}` is not a date; write YYYY-MM-DD or seconds since 1970"))
 }
 

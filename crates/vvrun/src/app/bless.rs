@@ -1,8 +1,8 @@
 //! The part of `-b` and `-B` that rewrites the patterns of `expect`.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 
@@ -23,7 +23,7 @@ struct User<'a> {
 }
 
 impl User<'_> {
-    fn output(&self, root: &Path) -> Result<Vec<u8>> {
+    fn output(&self, root: &Path) -> Result<impl Read> {
         let (directory, log) = (root.join(self.test.directory()), self.test.log());
         let output = self.expectation.output(&directory, &log, self.own_output);
         output.with_context(|| format!("{} must run again", self.test.id))
@@ -69,12 +69,8 @@ fn real_path(path: PathBuf) -> PathBuf {
 
 /// Returns whether the pattern changed.
 fn bless(path: &Path, name: &str, users: &[User<'_>], root: &Path) -> Result<bool> {
-    let old = match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        read => Some(read?),
-    };
-    let compare =
-        |pattern: &[u8], user: &User<'_>| check::compare((name, pattern), &user.output(root)?);
+    let old = check::read_pattern(path, name)?;
+    let compare = |pattern: &_, user: &User<'_>| check::compare(pattern, user.output(root)?);
     let mut model = None;
     for user in users.iter().filter(|it| it.is_wanted) {
         if old.as_ref().map(|old| compare(old, user)).transpose()?.is_none_or(|it| it.is_err()) {
@@ -83,7 +79,7 @@ fn bless(path: &Path, name: &str, users: &[User<'_>], root: &Path) -> Result<boo
         }
     }
     let Some(model) = model else { return Ok(false) };
-    let new = check::bless((name, old.as_deref().unwrap_or_default()), &model.output(root)?)?;
+    let new = check::bless(old, name, model.output(root)?)?;
     for user in users {
         let report = compare(&new, user)?.err();
         ensure!(
@@ -95,6 +91,6 @@ fn bless(path: &Path, name: &str, users: &[User<'_>], root: &Path) -> Result<boo
             report.unwrap_or_default().trim_end()
         );
     }
-    files::replace(path, |out| Ok(out.write_all(&new)?))?;
+    files::replace(path, |out| Ok(out.write_all(new.source().as_bytes())?))?;
     Ok(true)
 }

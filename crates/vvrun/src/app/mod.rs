@@ -190,7 +190,7 @@ impl App {
             }
             None => Sources::given(&self.cli.paths)?,
         };
-        Ok((Suite::load(std::mem::take(&mut sources.files), &self.session), sources))
+        Ok((Suite::load(std::mem::take(&mut sources.files), &self.session)?, sources))
     }
 
     fn plan(

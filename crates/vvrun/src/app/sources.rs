@@ -35,10 +35,15 @@ impl Sources {
                 let name = files::text(path.file_name().unwrap_or_default().as_ref())?;
                 sources.files.push(Ok(TestFile::new(&Root::new(parent)?, name.to_owned())));
             } else {
-                from_lists.extend(files_in(path, parent, |file, entry| {
-                    let ids = sources.listed.entry(file.absolute()).or_default();
-                    ids.extend(entry.skip.is_none().then_some(entry.id));
-                })?);
+                from_lists.extend(
+                    files_in(path, parent, |file, entry| {
+                        let ids = sources.listed.entry(file.absolute()).or_default();
+                        ids.extend(entry.skip.is_none().then_some(entry.id));
+                    })
+                    .with_context(|| {
+                        format!("{} is no directory and no `*.vvt` file", path.display())
+                    })?,
+                );
             }
         }
         if !from_lists.is_empty() {

@@ -7,7 +7,7 @@
 mod driver;
 mod job;
 mod monitor;
-mod slurm;
+pub mod slurm;
 mod subprocs;
 
 use std::fs;
@@ -45,7 +45,7 @@ impl Ticket {
         files::replace(&self.directory.join(Self::FILE), |out| TICKET_FORMAT.write(out, self))
     }
 
-    fn load(directory: &Path) -> Result<Option<Self>> {
+    pub fn load(directory: &Path) -> Result<Option<Self>> {
         let path = directory.join(Self::FILE);
         let Ok(bytes) = fs::read(&path) else { return Ok(None) };
         let ticket: Self = TICKET_FORMAT

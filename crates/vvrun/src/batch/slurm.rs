@@ -89,16 +89,26 @@ impl Slurm {
             squeue
                 .args(["--noheader", "--all", "--states=all", "--format=%j|%i|%T|%r"])
                 .arg(format!("--name={}", names.join(",")));
-            for line in output(&mut squeue)?.lines() {
-                if let [name, number, state, reason] =
-                    line.trim().splitn(4, '|').collect::<Vec<_>>()[..]
-                {
-                    jobs.insert(name.to_owned(), (number.to_owned(), read_state(state, reason)));
-                }
-            }
+            jobs.extend(read_queue(&output(&mut squeue)?));
         }
         Ok(jobs)
     }
+}
+
+/// The jobs that `squeue` printed, by name.
+pub fn read_queue(text: &str) -> impl Iterator<Item = (String, Listed)> {
+    text.lines().filter_map(|line| {
+        let mut fields = line.trim().splitn(4, '|');
+        let (name, number) = (fields.next()?.to_owned(), fields.next()?.to_owned());
+        Some((name, (number, read_state(fields.next()?, fields.next()?))))
+    })
+}
+
+/// The `number` or `number;cluster` that `sbatch` printed, among any notes of the site's.
+pub fn read_handle(reply: &str) -> Option<&str> {
+    let is_handle =
+        |line: &&str| line.split(';').next().is_some_and(|it| it.parse::<u64>().is_ok());
+    reply.lines().map(str::trim).rfind(is_handle)
 }
 
 fn read_state(state: &str, reason: &str) -> State {
@@ -146,11 +156,7 @@ impl Backend for Slurm {
             .env_remove("SBATCH_WAIT");
         sbatch.arg(format!("--output={}", files::text(&ticket.output())?.replace('%', "%%")));
         let reply = output(sbatch.arg(format!("--job-name={}", ticket.name)).arg(ticket.script()))?;
-        let handle = reply
-            .lines()
-            .map(str::trim)
-            .rfind(|it| it.split(';').next().is_some_and(|it| it.parse::<u64>().is_ok()));
-        handle
+        read_handle(&reply)
             .map(str::to_owned)
             .with_context(|| format!("`sbatch` gave no job number: {}", reply.trim()))
     }

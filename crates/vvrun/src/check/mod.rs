@@ -6,7 +6,7 @@ mod pattern;
 use std::collections::BTreeMap;
 
 pub use convergence::{Claim, Fit};
-pub use pattern::{Expectation, bless, compare};
+pub use pattern::{Expectation, bless, compare, read_pattern};
 use serde::{Deserialize, Serialize};
 
 /// A number, or a text. A number that is not finite is kept as its text.

@@ -1,6 +1,7 @@
 //! Matches output against the patterns of `expect`, and blesses them.
 
-use std::fs;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Take};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use testkit_model::decode;
 
 use super::Captures;
+use crate::files;
 
 /// What `expect` says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,41 +23,46 @@ pub struct Expectation {
 }
 
 impl Expectation {
-    /// The bytes to match, given the part of the log that the script wrote.
-    pub fn output(&self, directory: &Path, log: &str, (start, end): (u64, u64)) -> Result<Vec<u8>> {
-        let name = self.file.as_deref().unwrap_or(log);
-        let mut bytes = fs::read(directory.join(name))
+    /// What to match, given the part of the log that the script wrote.
+    pub fn output(&self, directory: &Path, log: &str, own: (u64, u64)) -> Result<Take<File>> {
+        let (name, (start, end)) =
+            self.file.as_deref().map_or((log, own), |it| (it, (0, u64::MAX)));
+        let mut file = files::open(&directory.join(name))
             .with_context(|| format!("cannot read {name}, to match it with {}", self.pattern))?;
-        if self.file.is_none() {
-            bytes.truncate(end as usize);
-            bytes.drain(..bytes.len().min(start as usize));
-        }
-        Ok(bytes)
+        file.seek(SeekFrom::Start(start))?;
+        Ok(file.take(end.saturating_sub(start)))
     }
 }
-
-/// What messages call a text, and its bytes.
-type Named<'a> = (&'a str, &'a [u8]);
 
 fn refusal(error: pattern_match::Error) -> anyhow::Error {
     anyhow!("{}", error.to_string().trim_start_matches("error: "))
 }
 
-fn compile((name, bytes): Named<'_>) -> Result<Pattern> {
-    let text = decode(bytes).with_context(|| format!("cannot read {name}"))?;
-    Pattern::named(name, &text, Options::default()).map_err(refusal)
+/// The pattern at `path`, which messages call `name`, if there is such a file.
+pub fn read_pattern(path: &Path, name: &str) -> Result<Option<Pattern>> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    let cannot_read = || format!("cannot read {name}");
+    let bytes = files::open(path).and_then(files::read_whole).with_context(cannot_read)?;
+    compile(name, &decode(&bytes).with_context(cannot_read)?).map(Some)
 }
 
-/// The captures, or the report of the mismatch. The outer error is a faulty pattern.
-pub fn compare(pattern: Named<'_>, output: &[u8]) -> Result<Result<Captures, String>> {
-    match compile(pattern)?.matches(output) {
+fn compile(name: &str, text: &str) -> Result<Pattern> {
+    Pattern::named(name, text, Options::default()).map_err(refusal)
+}
+
+/// The captures, or the report of the mismatch. The outer error is a check that cannot be made.
+pub fn compare(pattern: &Pattern, output: impl Read) -> Result<Result<Captures, String>> {
+    match pattern.match_reader(output) {
         Ok(captures) => Ok(Ok(serde_json::from_value(serde_json::to_value(captures)?)?)),
         Err(error) if error.kind() == ErrorKind::Mismatch => Ok(Err(error.to_string())),
         Err(error) => Err(refusal(error)),
     }
 }
 
-/// The pattern, with the smallest edit that makes it match.
-pub fn bless(pattern: Named<'_>, output: &[u8]) -> Result<Vec<u8>> {
-    compile(pattern)?.bless(output).map(String::into_bytes).map_err(refusal)
+/// The pattern with the smallest edit that makes it match, or a first one.
+pub fn bless(old: Option<Pattern>, name: &str, output: impl Read) -> Result<Pattern> {
+    let output = files::read_whole(output).context("cannot read the output")?;
+    compile(name, &old.map_or_else(|| compile(name, ""), Ok)?.bless(output).map_err(refusal)?)
 }

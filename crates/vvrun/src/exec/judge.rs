@@ -3,16 +3,16 @@
 //! Captures reach the analyze test through files, as a batch job may run it with its children.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::workdir::Workdir;
 use super::{Child, Task};
-use crate::Status;
 use crate::check::{self, Captures, Findings};
 use crate::store::Outcome;
+use crate::{Status, files};
 
 /// The most of the mismatch reports that a result keeps. The log has them whole.
 const MISMATCH_BYTES: usize = 16 << 10;
@@ -45,21 +45,21 @@ pub fn judge(
         }
     };
     if task.expects.iter().any(|it| it.file.is_none()) {
-        let log = fs::read(workdir.path.join(&task.log)).context("cannot read the log")?;
+        let log = files::open(&workdir.path.join(&task.log)).context("cannot read the log")?;
+        let front = files::read_whole((&log).take(preamble.len() as u64))?;
         // A shell's `>/dev/stderr` starts the log afresh.
-        let start = if log.starts_with(preamble) { preamble.len() } else { 0 };
-        findings.output = (start as u64, log.len() as u64);
+        let start = if front == preamble { preamble.len() } else { 0 };
+        findings.output = (start as u64, log.metadata()?.len());
     }
     for expectation in &task.expects {
         let output = expectation.output(&workdir.path, &task.log, findings.output)?;
         let (path, name) = (task.source.join(&expectation.pattern), &expectation.pattern);
         let subject = expectation.file.as_deref().unwrap_or("the output");
-        if !path.exists() {
+        let Some(pattern) = check::read_pattern(&path, name)? else {
             worsen(Status::Diff, format!("there is no pattern {name}; `vvrun -b` writes it"));
             continue;
-        }
-        let pattern = fs::read(&path).with_context(|| format!("cannot read {name}"))?;
-        match check::compare((name, &pattern), &output)? {
+        };
+        match check::compare(&pattern, output)? {
             Ok(captures) => findings.captures.extend(captures),
             Err(report) => {
                 findings.mismatch.extend([report.trim_end(), "\n"]);

@@ -1,7 +1,7 @@
 //! Runs one test, from an empty directory to an outcome.
 
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read, Write};
+use std::fs;
+use std::io::{self, IsTerminal, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,12 +11,13 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::interpreter::{command_for, is_shell_without_mode};
 use super::judge::{captures_file, judge};
 use super::supervisor::Ended;
 use super::variables::Scripts;
 use super::workdir::Workdir;
 use super::{Limit, Task, children};
-use crate::python::{Environment, Python};
+use crate::python::Environment;
 use crate::schedule::Size;
 use crate::settings::Session;
 use crate::store::{Outcome, Results};
@@ -221,6 +222,10 @@ impl<'a> Launcher<'a> {
             None if task.claims.is_empty() => (Status::Skip, "no instance to fit".to_owned()),
             None => (Status::Pass, String::new()),
         };
+        if outcome.status == Status::Fail && is_shell_without_mode(&workdir.path.join(&task.script))
+        {
+            outcome.note += "; the script is not executable, so it ran under Python";
+        }
         let has_checks = !task.expects.is_empty() || !task.claims.is_empty();
         if has_checks && matches!(outcome.status, Status::Pass | Status::Diff) {
             let judged = Workdir::open(task, self.results)
@@ -317,30 +322,4 @@ fn verdict(ended: &Ended, timeout: u64) -> (Status, String) {
         Some(Status::DIFF_EXIT) => (Status::Diff, ended.status.to_string()),
         _ => (Status::Fail, ended.status.to_string()),
     }
-}
-
-/// The words that run the script at `path`, which the command calls `name`.
-pub fn command_for(path: &Path, name: &str, python: &Python) -> Result<Vec<String>> {
-    let mut start = Vec::with_capacity(256);
-    if files::is_executable(path) {
-        File::open(path)?.take(256).read_to_end(&mut start)?;
-    }
-    let line = start.split(|&it| it == b'\n').next().unwrap_or_default();
-    let plain = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let is_binary = start.contains(&0)
-        && !start.starts_with(&[0xff, 0xfe])
-        && !start.starts_with(&[0xfe, 0xff]);
-    let interpreter = match plain.strip_prefix(b"#!") {
-        // The kernel would choke on a byte-order mark or a carriage return.
-        Some(command) if plain.len() < line.len() || line.ends_with(b"\r") => {
-            String::from_utf8_lossy(command).split_whitespace().map(str::to_owned).collect()
-        }
-        Some(_) => Vec::new(),
-        None if is_binary => Vec::new(),
-        None => {
-            let script = name.strip_prefix("./").filter(|it| !it.starts_with('-')).unwrap_or(name);
-            return Ok(vec![python.executable().to_owned(), script.to_owned()]);
-        }
-    };
-    Ok([interpreter, vec![name.to_owned()]].concat())
 }

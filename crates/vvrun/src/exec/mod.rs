@@ -1,6 +1,7 @@
 //! Runs tests: the boundary that every executor shares, and the local one.
 
 mod children;
+mod interpreter;
 mod judge;
 mod launch;
 mod local;
@@ -15,7 +16,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-pub use launch::{Grant, Launcher, RunOptions, command_for};
+pub use interpreter::command_for;
+pub use launch::{Grant, Launcher, RunOptions};
 pub use local::Local;
 use serde::{Deserialize, Serialize};
 pub use strays::watch;

@@ -132,7 +132,8 @@ pub struct Directive {
     pub attributes: Vec<Attribute>,
     pub value: String,
     pub place: Place,
-    pub for_tests: Vec<Expr<Wildcard>>,
+    /// Shared with the directives of the file that it includes.
+    pub for_tests: Vec<Arc<Expr<Wildcard>>>,
     pub for_platforms: Vec<Expr<Wildcard>>,
     pub for_options: Vec<Expr<Wildcard>>,
     pub for_parameters: Vec<Expr<Comparison>>,
@@ -186,7 +187,9 @@ impl Directive {
         for (name, value) in attributes {
             let place = &directive.place;
             match filters().find(|filter| filter.0 == name).map(|filter| filter.1) {
-                Some('T') => directive.for_tests.push(place.expression(&value, Slash::Refused)?),
+                Some('T') => {
+                    directive.for_tests.push(Arc::new(place.expression(&value, Slash::Refused)?))
+                }
                 Some('L') => {
                     directive.for_platforms.push(place.expression(&value, Slash::Refused)?)
                 }
@@ -204,6 +207,11 @@ impl Directive {
             }
         }
         Ok(directive)
+    }
+
+    /// Its bytes in the file.
+    pub fn size(&self) -> usize {
+        self.place.span.range().len()
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {
@@ -230,7 +238,7 @@ pub fn attribute<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a str>
 /// A near miss of a keyword is an error, as ignoring it would run another test than was meant.
 fn unknown(typed: &str) -> Diagnostic {
     let lower = typed.to_lowercase();
-    let message = format!("unknown keyword `{typed}`");
+    let message = format!("unknown keyword `{typed:.200}`");
     let is_near = |known: &&str| {
         let reach = if known.len() > 6 { 2 } else { 1 };
         let squeezed = |text: &str| text.replace([' ', '_', '-'], "");

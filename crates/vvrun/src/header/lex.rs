@@ -10,13 +10,21 @@ pub struct Lexed<'a> {
     pub directives: Vec<Vec<&'a str>>,
     /// Whether code follows, so that the header is known to be whole.
     pub reached_code: bool,
+    /// A warning of the first line that looks like a directive, and is none.
+    pub overlooked: Option<Diagnostic>,
 }
 
 pub fn lex(text: &str) -> Result<Lexed<'_>, Diagnostic> {
     let mut directives: Vec<Vec<&str>> = Vec::new();
     let mut can_continue = false;
     let mut line_is_blank = true;
+    let mut overlooked = None;
     let mut rest = text;
+    if let Some(at) = text.find("#\0V\0V\0T\0:").filter(|&at| at < 4096) {
+        return Err(Diagnostic::error("the text is UTF-16")
+            .at(at..at + 1)
+            .help("save it as UTF-8"));
+    }
     loop {
         rest = rest.trim_start_matches(is_blank);
         if let Some(next) = rest.strip_prefix("\r\n").or_else(|| rest.strip_prefix(['\n', '\r'])) {
@@ -28,7 +36,10 @@ pub fn lex(text: &str) -> Result<Lexed<'_>, Diagnostic> {
         if rest.starts_with('#') {
             let (comment, next) = rest.split_at(rest.find(['\n', '\r']).unwrap_or(rest.len()));
             rest = next;
-            let Ok((body, ())) = marker(comment) else { continue };
+            let Ok((body, ())) = marker(comment) else {
+                overlooked = overlooked.or_else(|| misspelt(comment, text));
+                continue;
+            };
             let body = body.trim();
             match (body.strip_prefix(':'), directives.last_mut()) {
                 (Some(more), Some(last)) if can_continue => last.push(more.trim()),
@@ -49,7 +60,8 @@ pub fn lex(text: &str) -> Result<Lexed<'_>, Diagnostic> {
                 .at(Span::of(&rest[..rest.ceil_char_boundary(1)], text))
                 .help("it may be a terminal's colour code; take it out"));
         } else {
-            return Ok(Lexed { directives, reached_code: !rest.is_empty() });
+            let overlooked = overlooked.or_else(|| after_code(rest, text));
+            return Ok(Lexed { directives, reached_code: !rest.is_empty(), overlooked });
         }
     }
 }
@@ -61,6 +73,30 @@ fn is_blank(it: char) -> bool {
 
 fn marker(comment: &str) -> IResult<&str, ()> {
     (char('#'), space0, tag("VVT"), space0, char(':')).map(drop).parse(comment)
+}
+
+/// vvtest takes `#vvt: link : a` and `#VVT link : a` for comments, so they get only a warning.
+fn misspelt(comment: &str, text: &str) -> Option<Diagnostic> {
+    let (word, rest) = comment[1..].trim_start().split_at_checked(3)?;
+    let lacks_colon = comment.starts_with("#VVT ") && rest.contains([':', '=']);
+    (word.eq_ignore_ascii_case("vvt") && rest.trim_start().starts_with(':') || lacks_colon).then(
+        || {
+            Diagnostic::warning("this is a comment, not a directive")
+                .at(Span::of(word, text))
+                .help("a directive starts with `#VVT:`")
+        },
+    )
+}
+
+/// A directive after the header, unless it may be text that the script writes.
+fn after_code(code: &str, text: &str) -> Option<Diagnostic> {
+    let at = code.contains("\n#VVT:").then(|| code.find("\n#VVT:"))??;
+    let is_quoted = ["\"\"\"", "'''", "<<"].iter().any(|it| code[..at].contains(it));
+    (!is_quoted).then(|| {
+        Diagnostic::warning("this directive is ignored, as it follows the header")
+            .at(Span::of(&code[at + 1..at + 6], text))
+            .label(Span::of(&code[..code.ceil_char_boundary(1)], text), "the header ends here")
+    })
 }
 
 /// What follows the string literal that `rest` starts with, if it starts with one.

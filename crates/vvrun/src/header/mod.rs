@@ -32,12 +32,14 @@ struct Reader<'a> {
     options: &'a [String],
     header: Header,
     depth: usize,
+    directive_bytes: usize,
 }
 
 impl Header {
     /// Reads the file at `path`, which messages call `name`.
     pub fn read(path: &Path, name: &Path, platform: &str, options: &[String]) -> Self {
-        let mut reader = Reader { platform, options, header: Self::default(), depth: 0 };
+        let mut reader =
+            Reader { platform, options, header: Self::default(), depth: 0, directive_bytes: 0 };
         if let Err(problem) = reader.file(path, name, None) {
             reader.header.problems.push(problem);
         }
@@ -59,9 +61,14 @@ impl Reader<'_> {
         let text = decode(&bytes).map_or_else(|error| error.text, |text| text.into_owned());
         let source = Arc::new(Text { name: name.display().to_string(), text });
         let lexed = lex::lex(&source.text).map_err(|error| source.problem(&error))?;
-        if !lexed.reached_code && bytes.len() as u64 == MAX_BYTES {
-            return Err(refuse(format!("the header of {} is longer than 4 MiB", name.display())));
+        self.directive_bytes += lexed.directives.iter().flatten().map(|it| it.len()).sum::<usize>();
+        if !lexed.reached_code && bytes.len() as u64 == MAX_BYTES
+            || self.directive_bytes as u64 > MAX_BYTES
+        {
+            return Err(refuse(format!("{} takes the header past 4 MiB", name.display())));
         }
+        let warning = lexed.overlooked.filter(|_| self.header.problems.len() < MAX_PROBLEMS);
+        self.header.problems.extend(warning.map(|it| source.problem(&it)));
         for lines in lexed.directives {
             let too_many =
                 |most, what| refuse(format!("{} has more than {most} {what}", name.display()));

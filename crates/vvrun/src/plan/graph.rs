@@ -1,14 +1,12 @@
 //! Resolves each test's dependencies to other tests.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
+use super::finder::Finder;
 use crate::Accept;
-use crate::expr::Wildcard;
 use crate::suite::{Dependency, Test};
 
 const MAX_EDGES: usize = 20_000_000;
@@ -41,12 +39,7 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(tests: &[Test]) -> Result<Self> {
-        let mut finder = Finder {
-            tests,
-            ids: OnceCell::new(),
-            suffixes: OnceCell::new(),
-            found: HashMap::new(),
-        };
+        let mut finder = Finder::new(tests);
         let mut graph = Self {
             edges: Vec::new(),
             order: Vec::new(),
@@ -162,106 +155,5 @@ fn expand(pattern: &str, test: &Test) -> String {
         test.parameters().into_iter().fold(pattern.to_owned(), put)
     } else {
         pattern.to_owned()
-    }
-}
-
-/// A test's ID from some offset on, and the test.
-type Key<'t> = (&'t str, usize);
-
-struct Finder<'t> {
-    tests: &'t [Test],
-    /// Sorted: whole IDs, and their ends that start after a `/`.
-    ids: OnceCell<Vec<Key<'t>>>,
-    suffixes: OnceCell<Vec<Key<'t>>>,
-    /// Matches by directory, pattern and reading.
-    found: HashMap<(&'t str, String, usize), Rc<[usize]>>,
-}
-
-impl<'t> Finder<'t> {
-    fn find(&mut self, from: usize, pattern: &str) -> Vec<usize> {
-        let (directory, wildcard) = (self.tests[from].family.file.parent(), Wildcard::new(pattern));
-        for reading in 0..4 {
-            let key = (if reading < 2 { directory } else { "" }, pattern.to_owned(), reading);
-            let matches = self
-                .found
-                .get(&key)
-                .cloned()
-                .unwrap_or_else(|| self.read(key.0, pattern, reading).into());
-            self.found.insert(key, matches.clone());
-            // A wildcard that happens to cover the test itself does not make a cycle.
-            let others: Vec<_> =
-                matches.iter().copied().filter(|&it| it != from || wildcard.is_literal()).collect();
-            if !others.is_empty() {
-                return others;
-            }
-        }
-        Vec::new()
-    }
-
-    fn read(&self, directory: &str, pattern: &str, reading: usize) -> Vec<usize> {
-        let sorted = |mut keys: Vec<Key<'t>>| {
-            keys.sort_unstable();
-            keys
-        };
-        let all = || {
-            (0..).zip(self.tests).filter(|it| !it.1.is_probe()).map(|(at, test)| (&*test.id, at))
-        };
-        let suffixes = || {
-            let ends = |(id, at): Key<'t>| {
-                id.match_indices('/').map(move |(slash, _)| (&id[slash + 1..], at))
-            };
-            self.suffixes.get_or_init(|| sorted(all().flat_map(ends).collect()))
-        };
-        let ids = || self.ids.get_or_init(|| sorted(all().collect()));
-        let mut matches: Vec<Key<'t>> = match reading {
-            0 | 2 => match relative(directory, pattern) {
-                Some((base, pattern)) => self.matching(ids(), base, pattern),
-                None => Vec::new(),
-            },
-            _ => self.matching(suffixes(), "", pattern),
-        };
-        if reading == 1 {
-            let is_below = |id: &str, end: &str| {
-                id.starts_with(directory) && id.len() > directory.len() + end.len()
-            };
-            matches.retain(|&(end, test)| is_below(&self.tests[test].id, end));
-        }
-        let mut matches: Vec<usize> = matches.into_iter().map(|it| it.1).collect();
-        matches.sort_unstable();
-        matches.dedup();
-        // Of the stages that share a directory, only the last counts.
-        let last: HashMap<_, _> =
-            matches.iter().map(|&it| (self.tests[it].directory(), it)).collect();
-        matches.retain(|&it| last[self.tests[it].directory()] == it);
-        matches
-    }
-
-    fn matching(&self, keys: &[Key<'t>], base: &str, pattern: &str) -> Vec<Key<'t>> {
-        let wildcard = Wildcard::new(pattern);
-        let starting_with = |prefix: String| {
-            let start = keys.partition_point(|key| key.0 < &*prefix);
-            keys[start..].iter().take_while(move |key| key.0.starts_with(&prefix)).copied()
-        };
-        if !wildcard.is_literal() {
-            let candidates = starting_with([base, wildcard.prefix()].concat());
-            return candidates.filter(|key| wildcard.matches(&key.0[base.len()..])).collect();
-        }
-        let whole = [base, pattern].concat();
-        let exact = starting_with(whole.clone()).take_while(|key| key.0 == whole);
-        exact.chain(starting_with(format!("{whole} stage="))).collect()
-    }
-}
-
-/// The directory that the pattern's leading `.` and `..` lead to, and the rest of the pattern.
-fn relative<'a>(mut directory: &'a str, mut pattern: &'a str) -> Option<(&'a str, &'a str)> {
-    loop {
-        if let Some(rest) = pattern.strip_prefix("./") {
-            pattern = rest;
-        } else if let Some(rest) = pattern.strip_prefix("../") {
-            let inner = directory.strip_suffix('/')?;
-            (directory, pattern) = (&inner[..inner.rfind('/').map_or(0, |it| it + 1)], rest);
-        } else {
-            return Some((directory, pattern.trim_end_matches('/')));
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! From a suite and its stored results to the work of one run.
 
 mod facts;
+mod finder;
 mod fingerprint;
 mod graph;
 mod select;

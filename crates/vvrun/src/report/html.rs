@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value as Json, json};
 
 use super::{Report, Row, host_name};
-use crate::time;
+use crate::{files, time};
 
 /// The bytes that all logs may take together, so that a run full of failures still opens quickly.
 const ALL_LOG_BYTES: u64 = 8 << 20;
@@ -16,11 +16,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
     let log_bytes = (ALL_LOG_BYTES / failures.max(1)).clamp(512, 32 << 10);
     let test = |row: &Row| {
         let Row { entry, outcome } = row;
-        let family = format!(
-            "{}{}",
-            &entry.path[..entry.path.rfind('/').map_or(0, |it| it + 1)],
-            entry.name
-        );
+        let family = format!("{}{}", files::parent(&entry.path), entry.name);
         json!({
             "id": entry.id,
             "family": family,

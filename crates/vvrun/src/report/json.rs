@@ -1,6 +1,8 @@
 //! JSON in vvtest's shape, without the environment.
 
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::Result;
 use base64::Engine;
@@ -9,7 +11,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 use super::{Report, Row, host_name};
-use crate::{Status, time};
+use crate::{Status, files, time};
 
 const VERSION: u32 = 1;
 const LOG_BYTES: u64 = 100 << 10;
@@ -19,7 +21,14 @@ struct Cases<'a>(&'a Report<'a>);
 
 impl Serialize for Cases<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.rows.iter().map(|row| case(self.0, row)))
+        let (report, mut roots) = (self.0, HashMap::new());
+        serializer.collect_seq(report.rows.iter().map(|row| {
+            let root = roots.entry(&row.entry.root).or_insert_with(|| {
+                let root = report.results.root.join(&row.entry.root);
+                root.canonicalize().unwrap_or(root)
+            });
+            case(report, row, root)
+        }))
     }
 }
 
@@ -69,21 +78,20 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
     counts["tests"] = json!(report.rows.len());
     counts["flaky"] = json!(report.rows.iter().filter(|row| row.outcome.is_flaky()).count());
     let run = Run { facts, tests: Tests { counts, cases: Cases(report) } };
-    serde_json::to_writer_pretty(&mut *out, &std::collections::BTreeMap::from([("vvtest", run)]))?;
+    serde_json::to_writer_pretty(&mut *out, &BTreeMap::from([("vvtest", run)]))?;
     Ok(writeln!(out)?)
 }
 
-fn case(report: &Report<'_>, row: &Row) -> Json {
+fn case(report: &Report<'_>, row: &Row, root: &Path) -> Json {
     let Row { entry, outcome } = row;
     let log = row.has_run().then(|| {
         miniz_oxide::deflate::compress_to_vec_zlib(report.log_tail(row, LOG_BYTES).as_bytes(), 1)
     });
-    let root = report.results.root.join(&entry.root);
     json!({
         "name": entry.name,
-        "case": entry.id.strip_prefix(&entry.path[..entry.path.rfind('/').map_or(0, |it| it + 1)]),
+        "case": entry.id.strip_prefix(files::parent(&entry.path)),
         "id": entry.id,
-        "root": root.canonicalize().unwrap_or(root),
+        "root": root,
         "path": entry.path,
         "directory": entry.directory,
         "keywords": entry.keywords,

@@ -64,7 +64,7 @@ pub struct Report<'a> {
 }
 
 impl Report<'_> {
-    pub fn log(&self, row: &Row) -> PathBuf {
+    fn log(&self, row: &Row) -> PathBuf {
         self.results.root.join(&row.entry.directory).join(&row.entry.log)
     }
 

@@ -1,7 +1,6 @@
 //! Lists of tests: the one that a results directory keeps, and those of `--partition`.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -97,9 +96,14 @@ pub fn write(path: &Path, origin: &Origin, entries: impl Iterator<Item = Entry>)
 /// Gives each entry to `take`.
 pub fn read(path: &Path, mut take: impl FnMut(Entry)) -> Result<Origin> {
     let mut read = || {
-        let mut lines = BufReader::new(File::open(path)?).lines();
-        let origin = FORMAT.check(lines.next().transpose()?.unwrap_or_default().as_bytes())?;
-        for (number, line) in (2..).zip(lines) {
+        let mut lines = BufReader::new(files::open(path)?);
+        // Any file may be named by mistake, and ours start so.
+        let mut first = Vec::new();
+        if lines.fill_buf()?.starts_with(b"{") {
+            lines.read_until(b'\n', &mut first)?;
+        }
+        let origin = FORMAT.check(&first)?;
+        for (number, line) in (2..).zip(lines.lines()) {
             let line = line?;
             if !line.trim().is_empty() {
                 take(serde_json::from_str(&line).with_context(|| format!("line {number}"))?);

@@ -51,10 +51,15 @@ impl Format {
         Ok(writeln!(out, "{}", serde_json::to_string(&line)?)?)
     }
 
+    /// The version that a first line gives, if it is of this format.
+    fn version_on(&self, line: &[u8]) -> Option<u32> {
+        let found = serde_json::from_slice::<FirstLine<()>>(line).ok()?;
+        (found.format == self.name).then_some(found.version)
+    }
+
     pub fn check<T: DeserializeOwned>(&self, line: &[u8]) -> Result<T> {
-        let found =
-            serde_json::from_slice::<FirstLine<()>>(line).ok().filter(|it| it.format == self.name);
-        let version = found.with_context(|| format!("it is not a {} file", self.name))?.version;
+        let version =
+            self.version_on(line).with_context(|| format!("it is not a {} file", self.name))?;
         ensure!(
             version <= self.version,
             "it has format version {version}, which needs a newer vvrun"

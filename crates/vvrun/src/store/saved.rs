@@ -1,10 +1,10 @@
 //! Saved results: dated files, kept outside the results directory, that supply known runtimes.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -33,7 +33,7 @@ impl Saved {
         };
         let parts: Vec<&str> = parts.iter().filter_map(Json::as_str).collect();
         let (file, rest) = parts.split_first()?;
-        Some([&file[..file.rfind('/').map_or(0, |it| it + 1)], &rest.join(".")].concat())
+        Some([files::parent(file), &rest.join(".")].concat())
     }
 }
 
@@ -55,10 +55,17 @@ fn files(directory: &Path, settings: &Settings) -> Vec<(String, String, PathBuf)
     found
 }
 
+fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|&it| it == b'\n').filter(|it| !it.is_empty())
+}
+
+fn record(line: &[u8]) -> Option<(String, Saved)> {
+    let saved: Saved = serde_json::from_slice(line).ok()?;
+    Some((saved.id()?, saved))
+}
+
 fn records(path: &Path) -> Vec<(String, Saved)> {
-    let text = fs::read_to_string(path).unwrap_or_default();
-    let records = text.lines().filter_map(|line| serde_json::from_str::<Saved>(line).ok());
-    records.filter_map(|it| Some((it.id()?, it))).collect()
+    lines(&fs::read(path).unwrap_or_default()).filter_map(record).collect()
 }
 
 /// The latest telling record of each test in the newest files.
@@ -77,8 +84,11 @@ pub struct Target<'a> {
     pub update_days: Option<f64>,
 }
 
-/// Writes the file for the date, keeping what it already holds about other tests.
+/// Writes the file for the date, keeping as they are its lines about anything else.
 pub fn write(target: &Target<'_>, settings: &Settings, results: Vec<Saved>) -> Result<PathBuf> {
+    // Shards may save at once. Where a directory cannot be locked, saving beats refusing.
+    let _ = fs::create_dir_all(target.directory);
+    let _turn = fs::File::open(target.directory).and_then(|it| it.lock().map(|()| it));
     let day = |moment| time::date(moment, "%Y_%m_%d");
     let (today, tag) =
         (day(target.date), target.tag.map(|it| format!(".{it}")).unwrap_or_default());
@@ -90,16 +100,31 @@ pub fn write(target: &Target<'_>, settings: &Settings, results: Vec<Saved>) -> R
         || target.directory.join(format!("{PREFIX}{today}.{}{tag}", settings.label())),
         |it| it.2,
     );
-    let mut all: BTreeMap<_, _> = records(&path).into_iter().collect();
-    for (id, result) in results.into_iter().filter_map(|it| Some((it.id()?, it))) {
-        if result.result.is_finished() || !all.contains_key(&id) {
-            all.insert(id, result);
+    let cannot_add = || format!("cannot add to {}", path.display());
+    let old = match fs::read(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        read => read.with_context(cannot_add)?,
+    };
+    let mut new: BTreeMap<_, _> =
+        results.into_iter().filter_map(|it| Some((it.id()?, it))).collect();
+    let mut kept = Vec::new();
+    for line in lines(&old) {
+        match record(line) {
+            Some((id, _)) if new.get(&id).is_some_and(|it| it.result.is_finished()) => continue,
+            Some((id, _)) => drop(new.remove(&id)),
+            None if FORMAT.version_on(line).is_some() => {
+                FORMAT.check::<serde::de::IgnoredAny>(line).with_context(cannot_add)?;
+                continue;
+            }
+            None => {}
         }
+        kept.extend([line, b"\n"]);
     }
     files::replace(&path, |out| {
         let facts = json!({"platform": settings.platform, "options": settings.options_on, "date": target.date});
         FORMAT.write(out, facts)?;
-        all.values().try_for_each(|it| Ok(writeln!(out, "{}", serde_json::to_string(it)?)?))
+        kept.iter().try_for_each(|it| out.write_all(it))?;
+        new.values().try_for_each(|it| Ok(writeln!(out, "{}", serde_json::to_string(it)?)?))
     })?;
     Ok(path)
 }

@@ -4,46 +4,22 @@ use std::sync::Arc;
 
 use super::checks;
 use super::cover::{Constraint, Cover};
+use super::filtered::Filtered;
 use super::generator::generate;
 use super::scan::TestFile;
 use super::sweep::{Group, Sweep, close_up_commas, warn_of_comment};
 use crate::check::{Claim, Expectation};
-use crate::expr::{Binding, Comparison, Expr, Slash, Wildcard, is_word};
+use crate::expr::{Expr, Slash, Wildcard, check_length, is_word};
 use crate::header::{self, Attribute, Directive, Keyword, Place, Problem};
 use crate::settings::Session;
 use crate::{Accept, Status, time};
 
 pub const MAX_INSTANCES: f64 = 1e6;
 const MAX_NAMES: usize = 1000;
-
-/// Values that each apply to the instances whose parameters pass a filter.
-#[derive(Clone, Debug)]
-pub struct Filtered<T>(Vec<(Vec<Expr<Comparison>>, T)>);
-
-impl<T> Default for Filtered<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Filtered<T> {
-    fn add(&mut self, directive: &Directive, values: impl IntoIterator<Item = T>) {
-        self.0.extend(values.into_iter().map(|value| (directive.for_parameters.clone(), value)));
-    }
-
-    /// Each value, and a test of whether it applies.
-    pub fn each(&self) -> impl Iterator<Item = (&T, impl Fn(&[Binding<'_>]) -> bool)> {
-        self.0.iter().map(|(filters, value)| {
-            (value, |parameters: &[Binding<'_>]| filters.iter().all(|it| it.holds_with(parameters)))
-        })
-    }
-
-    pub fn with<'a>(&'a self, parameters: &[Binding<'_>]) -> impl Iterator<Item = &'a T> {
-        let applies =
-            |filters: &[Expr<Comparison>]| filters.iter().all(|it| it.holds_with(parameters));
-        self.0.iter().filter(move |it| applies(&it.0)).map(|it| &it.1)
-    }
-}
+/// The bytes of a file's directives, counted once for each test name that they apply to.
+const MAX_APPLIED_BYTES: usize = 16 << 20;
+/// The bytes of a file's IDs, and of its directives counted once for each instance.
+const MAX_EXPANDED_BYTES: f64 = (1 << 30) as f64;
 
 /// A file to link or copy, and its new name if it gets one.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -101,10 +77,11 @@ impl Dependency {
                 place.error(count, format!("`expect` is `+`, `*`, `?` or a count, not `{count}`"))
             })?,
         };
-        Ok(patterns
-            .split_whitespace()
-            .map(|it| Self { accept, expect, ..Self::plain(it) })
-            .collect())
+        let dependency = |pattern| {
+            check_length(pattern).map_err(|message| place.error(pattern, message))?;
+            Ok(Self { accept, expect, ..Self::plain(pattern) })
+        };
+        patterns.split_whitespace().map(dependency).collect()
     }
 }
 
@@ -144,7 +121,7 @@ impl Family {
         session: &Session,
         warnings: &mut Vec<Problem>,
     ) -> Result<Vec<Self>, Problem> {
-        let mut families: Vec<Self> = Vec::new();
+        let mut families: Vec<Self> = Vec::with_capacity(1);
         for directive in directives.iter().filter(|it| it.keyword == Keyword::TestName) {
             if families.len() == MAX_NAMES {
                 return Err(
@@ -169,12 +146,19 @@ impl Family {
                 ..Self::default()
             });
         }
-        let mut count = 0.0;
+        let (mut count, mut applied, mut expanded) = (0.0, 0, 0.0);
         for family in &mut families {
             let name = [family.name.clone()];
             let own =
                 || directives.iter().filter(|it| it.for_tests.iter().all(|it| it.holds_for(&name)));
-            own().try_for_each(|directive| family.apply(directive, session, warnings))?;
+            for directive in own() {
+                applied += directive.size();
+                if applied > MAX_APPLIED_BYTES {
+                    let message = "counted for each test name, the directives pass 16 MiB";
+                    return Err(directive.error("", message));
+                }
+                family.apply(directive, session, warnings)?;
+            }
             family.sweep.finish(&session.settings.forced)?;
             for directive in own().filter(|it| it.keyword == Keyword::Converges) {
                 family.claims.add(directive, [checks::claim(directive, &family.sweep)?]);
@@ -186,16 +170,31 @@ impl Family {
             if let Some(analyze) = analyze.filter(|_| family.sweep.groups.is_empty()) {
                 return Err(analyze.error("", "an analyze test needs a test that has parameters"));
             }
+            let repeated = own().filter(|it| {
+                !matches!(
+                    it.keyword,
+                    Keyword::Parameterize | Keyword::Constraint | Keyword::TestName
+                )
+            });
+            let size = family.name.len()
+                + family.sweep.longest_id()
+                + repeated.map(Directive::size).sum::<usize>();
             count += family.sweep.count();
+            expanded += family.sweep.count() * size as f64;
+            match family.sweep.groups.last() {
+                Some(group) if count > MAX_INSTANCES => return Err(group.too_many(count)),
+                Some(group) if expanded > MAX_EXPANDED_BYTES => {
+                    let message = "counted for each instance, the IDs and directives pass 1 GiB";
+                    return Err(group.place.error("", message));
+                }
+                _ => {}
+            }
         }
-        match families.iter().flat_map(|it| &it.sweep.groups).last() {
-            Some(group) if count > MAX_INSTANCES => Err(group.too_many(count)),
-            _ => Ok(families),
-        }
+        Ok(families)
     }
 
     pub fn has_analyze_test(&self) -> bool {
-        self.analyze.is_some() || !self.claims.0.is_empty()
+        self.analyze.is_some() || self.claims.each().next().is_some()
     }
 
     fn apply(

@@ -1,8 +1,11 @@
 //! Parameter groups that a command prints.
 
-use std::io::{Read, Seek};
+use std::io::{self, PipeWriter, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value as Json};
@@ -55,27 +58,37 @@ fn run(line: &str, directory: &Path, session: &Session) -> Result<String> {
         }
         None => line.to_owned(),
     };
-    let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let ((stdout, output), (stderr, errors)) = (collector()?, collector()?);
     let mut command = Command::new("/bin/sh");
     command.arg("-c").arg(line).current_dir(directory).stdin(Stdio::null());
-    command.stdout(output.try_clone()?).stderr(errors.try_clone()?);
-    session.python.environment().apply(&mut command);
+    session.python.environment().apply(command.stdout(stdout).stderr(stderr));
     let ended = session.supervisor.run(&mut command, TIME_LIMIT)?;
-    let text = |file: &mut std::fs::File| -> Result<String> {
-        ensure!(file.metadata()?.len() <= MAX_OUTPUT, "it printed more than 256 MiB");
-        let mut bytes = Vec::new();
-        file.rewind()?;
-        file.read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
-    };
+    drop(command);
     ensure!(!ended.timed_out, "it ran for more than {} s", TIME_LIMIT.seconds);
-    ensure!(ended.status.success(), "{}\n{}", ended.status, text(&mut errors)?.trim_end());
-    text(&mut output)
+    let output = output()?;
+    ensure!(ended.status.success(), "{}\n{}", ended.status, errors()?.trim_end());
+    Ok(output)
+}
+
+/// A pipe that closes when it has had too much, and a way to get what it took.
+fn collector() -> Result<(PipeWriter, impl FnOnce() -> Result<String>)> {
+    let ((reader, writer), (sender, receiver)) = (io::pipe()?, mpsc::channel());
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        let _ = sender.send(reader.take(MAX_OUTPUT + 1).read_to_end(&mut bytes).map(|_| bytes));
+    });
+    let text = move || {
+        let bytes = receiver.recv_timeout(Duration::from_secs(TIME_LIMIT.seconds));
+        let bytes = bytes.context("it left a process that holds its output open")??;
+        ensure!(bytes.len() as u64 <= MAX_OUTPUT, "it printed more than 256 MiB");
+        Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    };
+    Ok((writer, text))
 }
 
 type Columns = Vec<(String, Cast)>;
 
-fn read(output: &str) -> Result<(Columns, Vec<Row>)> {
+pub fn read(output: &str) -> Result<(Columns, Vec<Row>)> {
     let mut lines = output.lines().filter(|line| !line.trim().is_empty());
     let objects: Vec<Map<String, Json>> =
         serde_json::from_str(lines.next().context("it printed nothing")?)

@@ -4,145 +4,33 @@ mod checks;
 mod cover;
 mod explain;
 mod family;
-mod generator;
+mod filtered;
+pub mod generator;
 mod naming;
 mod scan;
 mod sweep;
+mod test;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use anyhow::{Result, ensure};
 pub use cover::Cover;
 pub use explain::Explanation;
-pub use family::{Dependency, Family, Invocation, WorkingFile, substitute};
+pub use family::{Dependency, Family, Invocation, WorkingFile};
 use rayon::prelude::*;
 pub use scan::{Root, TestFile, Unreadable, walk};
 use serde::{Deserialize, Serialize};
 pub use sweep::Cast;
+pub use test::Test;
 
-use self::sweep::Stage;
-use crate::check::Expectation;
-use crate::expr::Binding;
 use crate::header::{Header, Problem};
 use crate::settings::{Session, Settings};
 use crate::{report, store};
 
-/// One instance of a family, or its analyze test.
-#[derive(Clone, Debug)]
-pub struct Test {
-    pub family: Arc<Family>,
-    /// Its number in the family's sweep. The analyze test has none.
-    pub instance: Option<usize>,
-    pub id: Box<str>,
-    directory: Option<Box<str>>,
-}
-
-impl Test {
-    /// A family's instances, and then its analyze test.
-    fn all(family: &Arc<Family>, settings: &Settings) -> impl Iterator<Item = Self> {
-        let instances = (0..family.sweep.count() as usize).map(Some);
-        instances.chain(family.has_analyze_test().then_some(None)).map(|instance| {
-            let (id, directory) = naming::names(family, instance, settings);
-            let (id, directory) = (id.into(), directory.map(Into::into));
-            Self { family: family.clone(), instance, id, directory }
-        })
-    }
-
-    /// Whether `--isolate` added it.
-    pub fn is_probe(&self) -> bool {
-        self.family.probe_of.is_some()
-    }
-
-    pub fn expectations(&self, platform: &str) -> Vec<Expectation> {
-        let expand = |it: &Expectation| Expectation {
-            pattern: self.expand(&it.pattern, platform),
-            file: it.file.as_ref().map(|file| self.expand(file, platform)),
-            ..*it
-        };
-        let parameters = self.parameters();
-        let all = self.family.expects.with(&parameters);
-        all.filter(|it| it.is_for_analyze == self.is_analyze()).map(expand).collect()
-    }
-
-    /// Where it runs, under the results directory.
-    pub fn directory(&self) -> &str {
-        self.directory.as_ref().unwrap_or(&self.id)
-    }
-
-    pub fn is_analyze(&self) -> bool {
-        self.instance.is_none()
-    }
-
-    pub fn parameters(&self) -> Vec<Binding<'_>> {
-        self.instance.map(|it| self.family.sweep.bindings(it)).unwrap_or_default()
-    }
-
-    pub fn stage(&self) -> Option<Stage> {
-        self.family.sweep.stage(self.instance?)
-    }
-
-    pub fn log(&self) -> String {
-        self.stage()
-            .map_or("execute.log".to_owned(), |it| format!("execute_stage={}.log", it.number))
-    }
-
-    /// The keywords that the header gives it, sorted.
-    pub fn explicit_keywords(&self) -> Vec<&str> {
-        sorted(self.family.keywords.with(&self.parameters()).map(String::as_str).collect())
-    }
-
-    /// Those, with its name, its file's stem and its parameters' names.
-    pub fn keywords(&self) -> Vec<&str> {
-        let parameters = self.parameters();
-        let mut keywords = vec![&*self.family.name, self.family.file.stem()];
-        keywords.extend(self.family.keywords.with(&parameters).map(String::as_str));
-        keywords.extend(parameters.iter().map(|it| it.0));
-        sorted(keywords)
-    }
-
-    /// `text` with the test's parameters, `$NAME` and `$PLATFORM` put in.
-    pub fn expand(&self, text: &str, platform: &str) -> String {
-        let mut variables: Vec<_> =
-            self.parameters().iter().map(|it| (it.0, it.1.as_str())).collect();
-        variables.extend([("NAME", &*self.family.name), ("PLATFORM", platform)]);
-        substitute(text, &variables)
-    }
-
-    /// The script that it runs, relative to its file, and the argument that makes it analyze.
-    pub fn script(&self) -> (&str, Option<&str>) {
-        match self.family.analyze.as_ref().filter(|_| self.is_analyze()) {
-            Some(Invocation::Script(script)) => (script, None),
-            Some(Invocation::Flag(flag)) => (self.family.file.name(), Some(flag)),
-            None => (self.family.file.name(), None),
-        }
-    }
-
-    /// What its header links and copies, and an analyze script.
-    pub fn working_files(&self, platform: &str) -> Vec<WorkingFile> {
-        let expand = |it: &WorkingFile| WorkingFile {
-            source: self.expand(&it.source, platform),
-            target: it.target.as_ref().map(|target| self.expand(target, platform)),
-            is_copy: it.is_copy,
-        };
-        let mut files: Vec<_> =
-            self.family.working_files.with(&self.parameters()).map(expand).collect();
-        if self.script().0 != self.family.file.name() {
-            files.insert(
-                0,
-                WorkingFile { source: self.script().0.to_owned(), target: None, is_copy: false },
-            );
-        }
-        files
-    }
-}
-
-fn sorted(mut words: Vec<&str>) -> Vec<&str> {
-    words.sort_unstable();
-    words.dedup();
-    words
-}
+const MAX_TESTS: f64 = 5e6;
 
 /// A fault of the suite, such as a header error. It counts as a failure.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -176,20 +64,30 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn load(files: Vec<Result<TestFile, Unreadable>>, session: &Session) -> Self {
+    pub fn load(files: Vec<Result<TestFile, Unreadable>>, session: &Session) -> Result<Self> {
         let options = session.settings.filter_options();
         let read = |file: Result<TestFile, Unreadable>| match file {
             Ok(file) => {
-                let (tests, problems) = read_file(file.clone(), &options, session);
-                (Ok(file), tests, problems)
+                let (families, problems) = read_file(file.clone(), &options, session);
+                (Ok(file), families, problems)
             }
             Err((path, cause)) => {
                 let problem = Problem::plain(format!("cannot read {}: {cause}", path.display()));
                 (Err(path), Vec::new(), vec![problem])
             }
         };
+        let files: Vec<_> = files.into_par_iter().map(read).collect();
+        let count: f64 = files.iter().flat_map(|it| &it.1).map(|it| it.sweep.count()).sum();
+        ensure!(
+            count <= MAX_TESTS,
+            "the suite expands to {count} instances; the limit is {MAX_TESTS}"
+        );
+        let expanded = files.into_par_iter().map(|(file, families, mut problems)| {
+            let tests = expand(families, &session.settings, &mut problems);
+            (file, tests, problems)
+        });
         let mut suite = Self::default();
-        for (file, tests, problems) in files.into_par_iter().map(read).collect::<Vec<_>>() {
+        for (file, tests, problems) in expanded.collect::<Vec<_>>() {
             if problems.iter().any(|it| it.is_error) {
                 let path = file.as_ref().map_or_else(PathBuf::clone, TestFile::shown);
                 let fault = Fault::announce(path.display().to_string(), &problems);
@@ -201,7 +99,7 @@ impl Suite {
             }
         }
         suite.drop_duplicates();
-        suite
+        Ok(suite)
     }
 
     /// Of two tests that would share a directory, keeps the first.
@@ -235,25 +133,30 @@ fn read_file(
     mut file: TestFile,
     options: &[String],
     session: &Session,
-) -> (Vec<Test>, Vec<Problem>) {
-    let settings = &session.settings;
+) -> (Vec<Family>, Vec<Problem>) {
     let Header { directives, includes, mut problems } =
-        Header::read(&file.absolute(), &file.shown(), &settings.platform, options);
-    let mut tests = Vec::new();
+        Header::read(&file.absolute(), &file.shown(), &session.settings.platform, options);
     if problems.iter().any(|it| it.is_error) {
-        return (tests, problems);
+        return (Vec::new(), problems);
     }
     file.includes = includes;
     let families = Family::all(&Arc::new(file), &directives, session, &mut problems);
-    for family in families.map_err(|problem| problems.push(problem)).unwrap_or_default() {
+    let families = families.map_err(|problem| problems.push(problem)).unwrap_or_default();
+    problems.dedup();
+    (families, problems)
+}
+
+fn expand(families: Vec<Family>, settings: &Settings, problems: &mut Vec<Problem>) -> Vec<Test> {
+    let mut tests = Vec::new();
+    for family in families {
         tests.extend(Test::all(&Arc::new(family), settings));
     }
     if let Some(test) = tests.iter().find(|it| !store::may_hold_a_test(it.directory())) {
-        let file = test.family.file.shown();
-        let message =
-            format!("{}: a test cannot run in `{}`", Path::display(&file), test.directory());
-        problems.push(Problem::plain(message));
+        let (file, directory) = (test.family.file.shown(), test.directory());
+        problems.push(Problem::plain(format!(
+            "{}: a test cannot run in `{directory}`",
+            file.display()
+        )));
     }
-    problems.dedup();
-    (tests, problems)
+    tests
 }

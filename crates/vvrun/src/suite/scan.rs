@@ -8,8 +8,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::files;
 use crate::store::MARKER;
+use crate::{files, report};
 
 /// A directory whose layout the results tree mirrors.
 #[derive(Debug, Default)]
@@ -60,7 +60,7 @@ impl TestFile {
 
     /// The directory under the root, empty or with a final `/`.
     pub fn parent(&self) -> &str {
-        &self.path[..self.path.rfind('/').map_or(0, |slash| slash + 1)]
+        files::parent(&self.path)
     }
 
     pub fn name(&self) -> &str {
@@ -117,12 +117,23 @@ fn directory(
     for (name, kind) in entries {
         if kind.is_dir() || kind.is_symlink() && path.join(&name).is_dir() {
             below.push(under.join(name));
-        } else if name.as_encoded_bytes().ends_with(b".vvt") {
-            // An editor's lock, such as `.#a.vvt`, is a link to nowhere.
-            let is_lock = name.as_encoded_bytes().starts_with(b".#");
+        } else if let [.., b'.', b'v' | b'V', b'v' | b'V', b't' | b'T'] = name.as_encoded_bytes() {
+            // `.#a.vvt` is an editor's lock, and `._a.vvt` holds what macOS knows of a file.
+            let is_litter = matches!(name.as_encoded_bytes(), [b'.', b'#' | b'_', ..]);
+            // A pipe would block, and a link to nowhere is an error when it is read.
+            let is_file = kind.is_file()
+                || kind.is_symlink() && path.join(&name).metadata().map_or(true, |it| it.is_file());
             let file = under.join(name);
             found.extend(match file.to_str() {
-                _ if is_lock || !kind.is_file() && !kind.is_symlink() => None,
+                _ if is_litter || !is_file => None,
+                Some(name) if !name.ends_with(".vvt") => {
+                    let shown = root.given.join(name);
+                    report::warn(format_args!(
+                        "{} is passed over: a test's name ends in `.vvt`, in lower case",
+                        shown.display()
+                    ));
+                    None
+                }
                 Some(file) => Some(Ok(TestFile::new(root, file.to_owned()))),
                 None => {
                     Some(Err((root.given.join(file), "its path is not valid UTF-8".to_owned())))

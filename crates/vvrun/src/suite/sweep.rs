@@ -10,7 +10,7 @@ use crate::expr::{Binding, is_identifier, is_word};
 use crate::header::{Directive, Place, Problem};
 
 /// The parameter that numbers the stages of a staged test.
-pub const STAGE: &str = "stage";
+const STAGE: &str = "stage";
 
 const MAX_PARAMETERS: usize = 256;
 
@@ -278,6 +278,13 @@ impl Sweep {
             Some(table) => (table.len() * self.stages()) as f64,
             None => self.groups.iter().map(|group| group.rows.len() as f64).product(),
         }
+    }
+
+    /// About the most bytes that the parameters add to an ID.
+    pub fn longest_id(&self) -> usize {
+        let length = |row: &Row| row.values.iter().map(|it| it.as_str().len()).sum::<usize>();
+        let values = self.groups.iter().filter_map(|group| group.rows.iter().map(length).max());
+        values.chain(self.columns().map(|it| it.name.len() + 2)).sum()
     }
 
     fn stages(&self) -> usize {

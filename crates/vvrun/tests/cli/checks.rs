@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::project::Project;
+use crate::project::{Project, Running, VVRUN};
 
 #[test]
 fn a_mismatch_is_a_diff_until_it_is_blessed() {
@@ -38,8 +38,44 @@ fn a_check_that_cannot_be_made_fails() {
     project.file("any.pat", "%...\n").file("bad.pat", "%z\n").file("hi.pat", "hi\n");
     project.test("absent", "expect (file=out) : any.pat", "").test("bad", "expect : bad.pat", "");
     project.test("crash", "expect : any.pat", "exit 3").test("diff", "expect : any.pat", "exit 64");
+    project.test("endless", "expect (file=out) : any.pat", "mkfifo out");
     project.test("reopen", "expect : hi.pat", "echo hi >/dev/stderr").run("").exits(1);
-    assert_eq!(project.results(), "absent:fail bad:fail crash:fail diff:diff reopen:pass");
+    assert_eq!(
+        project.results(),
+        "absent:fail bad:fail crash:fail diff:diff endless:fail reopen:pass"
+    );
+}
+
+#[test]
+fn output_larger_than_the_memory_allowed_is_matched() {
+    let project = Project::new();
+    project.test("t", "expect : t.pat", "yes $(printf %09999d 0) | head -n 20000; echo 7");
+    project.file("t.pat", "%...\n7\n");
+    let mut limited = project.program("sh");
+    limited.args(["-c", "ulimit -d 150000; exec \"$0\"", VVRUN]).env("RAYON_NUM_THREADS", "2");
+    Running::start(&mut limited).wait().exits(0);
+}
+
+/// Slurm's tests run this too.
+pub fn a_covered_sweep_is_checked_and_fitted(project: &Project, flags: &str) {
+    let header = "parameterize : h = 1 2 4\nparameterize : a = x y\nparameterize : b = x y\n\
+                  parameterize : c = x y\ncover : 2\nexpect : t.pat\nconverges : err over h at order 2";
+    project.test("t", header, "echo error $((h * h))").file("t.pat", "was %f[err]\n");
+    project.run(flags).exits(1).says("Submitted").says("the output does not match t.pat");
+    project.run("-b").exits(0).says("Blessed: t.pat");
+    project.run(flags).exits(0).says("order 2.000 reaches 2").says("13 pass");
+    assert_eq!(project.json("-p h=4 -Z")["tests"]["cases"][0]["captures"]["err"], 16.0);
+    // The analyze test now gets a job of its own, and its captures from another's.
+    project.test("t", header, "echo error $h");
+    project.run(&format!("{flags} -Z")).exits(0);
+    project.run(flags).exits(1).says("1 test(s) on").says("order 1.000 falls short");
+    project.test("t", header, "echo error $((h * h)); [ $a$b != xy ]");
+    project.run(&format!("{flags} -Z --isolate")).exits(1).says("t fails whenever a=x and b=y\n");
+}
+
+#[test]
+fn a_covered_sweep_is_checked_and_fitted_in_local_jobs() {
+    a_covered_sweep_is_checked_and_fitted(&Project::new(), "--batch");
 }
 
 #[test]
@@ -97,8 +133,7 @@ fn the_tutorial_is_true() {
         let (command, shown) = step.split_once('\n').unwrap();
         let command = command.replace("vvrun", r#""$0""#);
         let mut shell = project.program("sh");
-        let output =
-            crate::project::Running::start(shell.args(["-c", &command, crate::project::VVRUN]));
+        let output = Running::start(shell.args(["-c", &command, VVRUN]));
         shown
             .lines()
             .filter(|it| *it != "...")

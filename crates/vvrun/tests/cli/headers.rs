@@ -94,13 +94,62 @@ fn files_are_read_as_people_save_them() {
     project.file("latin.vvt", b"# caf\xe9\n#VVT: parameterize :\ta = 1 # caf\xe9\n");
     assert_eq!(project.list(""), "bom.a=1 bom.a=2 latin.a=1");
     project
-        .executable("crlf.vvt", "#!/bin/sh\r\nexit 63 #\r\n")
+        .executable("crlf.vvt", "#!/usr/bin/env python3\r\nraise SystemExit(63)\r\n")
         .executable("bare.vvt", "print('Python')\n");
     project.run("crlf.vvt bare.vvt").exits(0);
     assert_eq!(
         (project.results(), project.printed("bare")),
         ("bare:pass crlf:skip".into(), "Python".into())
     );
+}
+
+#[test]
+fn what_would_be_misread_is_named() {
+    let project = Project::new();
+    project.executable("crlf.vvt", "#!/bin/bash\r\nset -e\r\nfalse x\r\necho done\r\n");
+    project.run("crlf.vvt").exits(1).says("Windows line endings");
+    project
+        .file("copied.vvt", "#!/bin/sh\necho hi\n")
+        .run("copied.vvt")
+        .exits(1)
+        .says("not executable");
+    project.file("wide.vvt", "#\0V\0V\0T\0:\0").run("--list wide.vvt").exits(1).says("UTF-16");
+    for (text, warning) in [
+        ("#vvt: enable : false\n", "not a directive"),
+        ("#VVT enable : false\n", "not a directive"),
+        ("import os\n#VVT: enable : false\n", "follows the header"),
+        ("# vvt is short for vvtest_util\ntext = '''\n#VVT: enable : false\n'''\n", ""),
+    ] {
+        let output = project.file("t.vvt", text).run("--list t.vvt").exits(0).says(warning);
+        assert_eq!((&*output.stdout, output.stderr.is_empty()), ("t\n", warning.is_empty()));
+    }
+    project.file("d/._a.vvt", "\0\x05").file("d/a.vvt", "").file("d/B.VVT", "");
+    assert_eq!(project.run("--list d").exits(0).says("B.VVT is passed over").stdout, "a\n");
+    project.run("d/B.VVT").exits(1).says("no `*.vvt` file");
+}
+
+#[test]
+fn past_a_limit_the_file_or_the_suite_is_refused() {
+    let million: String =
+        (0..6).map(|it| format!("parameterize : p{it} = 0 1 2 3 4 5 6 7 8 9\n")).collect();
+    let names: String = (0..1000).map(|it| format!("name : n{it}\n")).collect();
+    for (header, message) in [
+        (format!("{million}parameterize : z = {}", "a".repeat(5000)), "1 GiB"),
+        (format!("{million}keywords : {}", "a ".repeat(5000)), "1 GiB"),
+        (format!("{names}preload : {}", "a".repeat(50_000)), "16 MiB"),
+        (format!("depends on : {}", "*a".repeat(5000)), "4096 bytes"),
+        (format!("keywords (testname={}) : a", "*a".repeat(5000)), "4096 bytes"),
+        ("include : big\n".repeat(100), "past 4 MiB"),
+        ("parameterize (generator) : yes".to_owned(), "more than 256 MiB"),
+    ] {
+        let project = Project::new();
+        project.file("big", format!("#VVT: preload : {}", "a".repeat(100_000)));
+        project.test("t", &header, "").run("--list").exits(1).says(message);
+    }
+    let project = Project::new();
+    (0..6).for_each(|it| _ = project.test(&format!("t{it}"), &million, ""));
+    project.run("--list").exits(1).says("the suite expands to 6000000");
+    project.run("/dev/zero").exits(1).says("not a plain file");
 }
 
 #[test]

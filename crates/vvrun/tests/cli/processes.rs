@@ -161,11 +161,7 @@ sleep 0.02; for id in $all; do rmdir "$P/held$id"; done"#;
 #[test]
 fn a_test_with_an_empty_environment_dies_with_a_killed_run() {
     let project = Project::new();
-    project.test(
-        "a",
-        "",
-        r#"exec env -i sh -c 'sleep 0.2; echo $$ >"$0"; exec sleep 200' "$P/pid""#,
-    );
+    project.test("a", "", r#"exec env -i sh -c 'sleep 2; echo $$ >"$0"; exec sleep 200' "$P/pid""#);
     let running = project.spawn("");
     let pid = project.wait_for("pid");
     running.signal(Signal::KILL);

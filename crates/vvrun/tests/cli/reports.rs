@@ -207,3 +207,23 @@ fn the_page_works_in_a_browser_with_ten_thousand_tests() {
     let dom = Running::start(&mut command).wait().exits(0).stdout;
     assert!(dom.contains(expected), "{}", &dom[dom.rfind("SEEN").unwrap_or(0)..]);
 }
+
+#[test]
+fn saving_results_loses_nothing_that_the_file_held() {
+    let (project, file) = (Project::new(), "saved/vvtresults.2024_06_01.Linux");
+    let (flags, theirs) = (
+        "--save-results=saved --results-date 2024-06-01",
+        r#"{"testid":["u.vvt","u"],"result":"pass","host":"a"}"#,
+    );
+    project.test("t", "", "").file(file, [b"caf\xe9\n", theirs.as_bytes()].concat());
+    project.run(flags).exits(0);
+    project.run(flags).exits(0);
+    let saved = project.read(file);
+    assert!(
+        saved.contains("caf") && saved.contains(theirs) && saved.lines().count() == 4,
+        "{saved}"
+    );
+    let newer = "{\"format\":\"vvrun-results\",\"version\":2}\n";
+    project.file(file, newer).run(flags).exits(1).says("needs a newer vvrun");
+    assert_eq!(project.read(file), newer);
+}

@@ -72,6 +72,11 @@ fn the_example_is_one_job() {
 }
 
 #[test]
+fn cover_expect_and_converges_work_in_jobs() {
+    with_slurm(|project| crate::checks::a_covered_sweep_is_checked_and_fitted(project, FLAGS));
+}
+
+#[test]
 fn jobs_get_their_settings_and_use_all_their_cores() {
     with_slurm(|project| {
         // Each waits for the other, so they must run at once.

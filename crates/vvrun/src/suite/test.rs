@@ -1,0 +1,130 @@
+//! One test, and what its family's directives mean for it.
+
+use std::sync::Arc;
+
+use super::family::{Family, Invocation, WorkingFile, substitute};
+use super::naming;
+use super::sweep::Stage;
+use crate::check::Expectation;
+use crate::expr::Binding;
+use crate::settings::Settings;
+
+/// One instance of a family, or its analyze test.
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub family: Arc<Family>,
+    /// Its number in the family's sweep. The analyze test has none.
+    pub instance: Option<usize>,
+    pub id: Box<str>,
+    directory: Option<Box<str>>,
+}
+
+impl Test {
+    /// A family's instances, and then its analyze test.
+    pub(super) fn all(family: &Arc<Family>, settings: &Settings) -> impl Iterator<Item = Self> {
+        let instances = (0..family.sweep.count() as usize).map(Some);
+        instances.chain(family.has_analyze_test().then_some(None)).map(|instance| {
+            let (id, directory) = naming::names(family, instance, settings);
+            let (id, directory) = (id.into(), directory.map(Into::into));
+            Self { family: family.clone(), instance, id, directory }
+        })
+    }
+
+    #[cfg(test)]
+    pub fn named(id: &str) -> Self {
+        Self { family: Arc::default(), instance: Some(0), id: id.into(), directory: None }
+    }
+
+    /// Whether `--isolate` added it.
+    pub fn is_probe(&self) -> bool {
+        self.family.probe_of.is_some()
+    }
+
+    pub fn expectations(&self, platform: &str) -> Vec<Expectation> {
+        let expand = |it: &Expectation| Expectation {
+            pattern: self.expand(&it.pattern, platform),
+            file: it.file.as_ref().map(|file| self.expand(file, platform)),
+            ..*it
+        };
+        let parameters = self.parameters();
+        let all = self.family.expects.with(&parameters);
+        all.filter(|it| it.is_for_analyze == self.is_analyze()).map(expand).collect()
+    }
+
+    /// Where it runs, under the results directory.
+    pub fn directory(&self) -> &str {
+        self.directory.as_ref().unwrap_or(&self.id)
+    }
+
+    pub fn is_analyze(&self) -> bool {
+        self.instance.is_none()
+    }
+
+    pub fn parameters(&self) -> Vec<Binding<'_>> {
+        self.instance.map(|it| self.family.sweep.bindings(it)).unwrap_or_default()
+    }
+
+    pub fn stage(&self) -> Option<Stage> {
+        self.family.sweep.stage(self.instance?)
+    }
+
+    pub fn log(&self) -> String {
+        self.stage()
+            .map_or("execute.log".to_owned(), |it| format!("execute_stage={}.log", it.number))
+    }
+
+    /// The keywords that the header gives it, sorted.
+    pub fn explicit_keywords(&self) -> Vec<&str> {
+        sorted(self.family.keywords.with(&self.parameters()).map(String::as_str).collect())
+    }
+
+    /// Those, with its name, its file's stem and its parameters' names.
+    pub fn keywords(&self) -> Vec<&str> {
+        let parameters = self.parameters();
+        let mut keywords = vec![&*self.family.name, self.family.file.stem()];
+        keywords.extend(self.family.keywords.with(&parameters).map(String::as_str));
+        keywords.extend(parameters.iter().map(|it| it.0));
+        sorted(keywords)
+    }
+
+    /// `text` with the test's parameters, `$NAME` and `$PLATFORM` put in.
+    pub fn expand(&self, text: &str, platform: &str) -> String {
+        let mut variables: Vec<_> =
+            self.parameters().iter().map(|it| (it.0, it.1.as_str())).collect();
+        variables.extend([("NAME", &*self.family.name), ("PLATFORM", platform)]);
+        substitute(text, &variables)
+    }
+
+    /// The script that it runs, relative to its file, and the argument that makes it analyze.
+    pub fn script(&self) -> (&str, Option<&str>) {
+        match self.family.analyze.as_ref().filter(|_| self.is_analyze()) {
+            Some(Invocation::Script(script)) => (script, None),
+            Some(Invocation::Flag(flag)) => (self.family.file.name(), Some(flag)),
+            None => (self.family.file.name(), None),
+        }
+    }
+
+    /// What its header links and copies, and an analyze script.
+    pub fn working_files(&self, platform: &str) -> Vec<WorkingFile> {
+        let expand = |it: &WorkingFile| WorkingFile {
+            source: self.expand(&it.source, platform),
+            target: it.target.as_ref().map(|target| self.expand(target, platform)),
+            is_copy: it.is_copy,
+        };
+        let mut files: Vec<_> =
+            self.family.working_files.with(&self.parameters()).map(expand).collect();
+        if self.script().0 != self.family.file.name() {
+            files.insert(
+                0,
+                WorkingFile { source: self.script().0.to_owned(), target: None, is_copy: false },
+            );
+        }
+        files
+    }
+}
+
+fn sorted(mut words: Vec<&str>) -> Vec<&str> {
+    words.sort_unstable();
+    words.dedup();
+    words
+}
