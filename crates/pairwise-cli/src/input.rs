@@ -4,16 +4,17 @@ use std::{
     path::Path,
 };
 
-use pairwise_core::{Model, Options, Value};
+use pairwise_core::{MAX_MODEL_BYTES, Model, Options, Value};
 use testkit_model::{Diagnostic, Source};
 
 use crate::{
     arguments::{Order, Reading},
     exit::Exit,
     report,
+    sheet::Sheet,
 };
 
-const MAX_MODEL_MEBIBYTES: u64 = 64;
+const MAX_MODEL_MEBIBYTES: u64 = MAX_MODEL_BYTES as u64 >> 20;
 const MAX_SUITE_MEBIBYTES: u64 = 1024;
 
 /// A file's text, and the name to report it under.
@@ -47,12 +48,27 @@ impl Input {
         Source { name: &self.name, text: &self.text }
     }
 
-    pub fn show(&self, diagnostics: &[Diagnostic]) {
+    pub fn sheet<'a>(&'a self, model: &'a Model<Value>) -> Result<Sheet<'a>, Exit> {
+        let sheet =
+            Sheet::read(&self.text, model).map_err(|error| self.refuse(&[error], Exit::BadRows))?;
+        self.show(sheet.warnings.iter().cloned());
+        Ok(sheet)
+    }
+
+    pub fn show(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         report::show(diagnostics, self.source());
     }
 
+    /// Refuses a suite that has any of these errors.
+    pub fn check(&self, errors: impl Iterator<Item = Diagnostic>) -> Result<(), Exit> {
+        let mut errors = errors.peekable();
+        let outcome = errors.peek().map_or(Ok(()), |_| Err(Exit::BadRows));
+        self.show(errors);
+        outcome
+    }
+
     pub fn refuse(&self, diagnostics: &[Diagnostic], exit: Exit) -> Exit {
-        self.show(diagnostics);
+        self.show(diagnostics.iter().cloned());
         exit
     }
 }
@@ -78,7 +94,7 @@ impl Loaded {
         let refuse =
             |error: pairwise_core::Error| input.refuse(error.diagnostics(), error.kind().into());
         let model = Model::parse_with(&input.text, &reading.dialect()).map_err(refuse)?;
-        input.show(&model.warnings().map_err(refuse)?);
+        input.show(model.warnings().map_err(refuse)?);
         let options = match reading.order {
             None => Options::default(),
             Some(Order::Max) => Options::default().order(model.max_order()),

@@ -4,13 +4,14 @@ use std::{ffi::OsString, path::Path};
 
 /// The program's arguments with each of PICT's options replaced.
 pub fn translate(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let mut translated: Vec<OsString> = Vec::new();
+    let (mut translated, mut has_ended) = (Vec::new(), false);
     for argument in arguments {
+        has_ended |= argument == "--";
         let long = argument.to_str().and_then(|text| {
             // `-V` alone asks for the version, and the model, which comes first, may be a file `/c`.
             let is_first = translated.len() == 1;
             let literal = translated.is_empty()
-                || translated.iter().any(|earlier| earlier == "--")
+                || has_ended
                 || is_first && (text == "-V" || Path::new(text).is_file());
             if literal { None } else { long_option(text) }
         });

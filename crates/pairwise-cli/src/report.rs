@@ -17,16 +17,19 @@ pub fn line(message: impl Display) {
 }
 
 /// Warnings come first, so errors end up nearest the prompt, and are the first to be left out.
-pub fn show(diagnostics: &[Diagnostic], source: Source) {
-    let (mut errors, mut warnings): (Vec<_>, Vec<_>) =
-        diagnostics.iter().partition(|d| d.is_error());
-    errors.truncate(MAX_SHOWN);
+pub fn show(diagnostics: impl IntoIterator<Item = Diagnostic>, source: Source) {
+    let (mut errors, mut warnings, mut count) = (Vec::new(), Vec::new(), 0);
+    for diagnostic in diagnostics {
+        let shown = if diagnostic.is_error() { &mut errors } else { &mut warnings };
+        shown.extend((shown.len() < MAX_SHOWN).then_some(diagnostic));
+        count += 1;
+    }
     warnings.truncate(MAX_SHOWN - errors.len());
     for diagnostic in warnings.iter().chain(&errors) {
         line(format_args!("{}\n", diagnostic.render(source, Style::Colored)));
     }
-    if diagnostics.len() > MAX_SHOWN {
-        line(format_args!("and {} more", diagnostics.len() - MAX_SHOWN));
+    if count > MAX_SHOWN {
+        line(format_args!("and {} more", count - MAX_SHOWN));
     }
 }
 

@@ -29,7 +29,7 @@ pub enum ErrorKind {
     Options,
     /// Rows given for verification do not fit the model.
     Suite,
-    /// The tuples or the suite would not fit in memory.
+    /// The model, its tuples or the suite pass a limit on size.
     TooLarge,
     /// The constraints are too hard to decide within the solver's budget.
     TooHard,

@@ -110,11 +110,18 @@ impl Diagnostic {
     #[cfg(feature = "suggest")]
     #[must_use]
     pub fn suggest(self, typed: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        // The cost grows with the square of the length, and nobody misspells by hand beyond these.
+        const MAX_BYTES: usize = 100;
+        const MAX_CANDIDATES: usize = 20_000;
+        if typed.len() > MAX_BYTES {
+            return self;
+        }
         let typed = typed.to_lowercase();
         let reach = typed.chars().count().max(3) / 3;
         let distance = |name: &str| strsim::osa_distance(&typed, &name.to_lowercase());
         let nearest = known
             .into_iter()
+            .take(MAX_CANDIDATES)
             .filter(|name| name.as_ref().len().abs_diff(typed.len()) <= 4 * reach)
             .map(|name| (distance(name.as_ref()), name))
             .min_by_key(|(distance, _)| *distance);

@@ -1,4 +1,4 @@
-use pairwise_core::{ErrorKind, Value};
+use pairwise_core::{ErrorKind, Speller, Value};
 use testkit_model::{Diagnostic, Style};
 
 use crate::{
@@ -9,7 +9,8 @@ use crate::{
 };
 
 pub fn run(loaded: &Loaded, assignments: &[String], format: Option<Format>) -> Result<(), Exit> {
-    let values = assignments.iter().map(|assignment| named_value(loaded, assignment));
+    let speller = loaded.model.speller();
+    let values = assignments.iter().map(|assignment| named_value(loaded, &speller, assignment));
     let values: Vec<_> = values.collect::<Result<_, _>>().map_err(|error| {
         report::alone(error);
         Exit::BadOption
@@ -31,8 +32,11 @@ pub fn run(loaded: &Loaded, assignments: &[String], format: Option<Format>) -> R
 }
 
 /// Either side may hold a `=` of its own, so the name ends at the first that follows a parameter.
-fn named_value<'a>(loaded: &'a Loaded, assignment: &str) -> Result<(&'a str, Value), Diagnostic> {
-    let speller = loaded.model.speller();
+fn named_value<'a>(
+    loaded: &'a Loaded,
+    speller: &Speller,
+    assignment: &str,
+) -> Result<(&'a str, Value), Diagnostic> {
     let mut splits = assignment
         .match_indices('=')
         .map(|(at, _)| (assignment[..at].trim(), assignment[at + 1..].trim()));

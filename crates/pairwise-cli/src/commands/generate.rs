@@ -23,36 +23,30 @@ use crate::{
 };
 
 /// The rows of a file that open the suite, which are printed as the file spells them.
-#[derive(Default)]
 struct Kept<'a> {
-    rows: Vec<StringRecord>,
-    /// By parameter, its column in those rows.
-    columns: &'a [Option<usize>],
-    /// Other columns to print, with their names.
-    extra: Vec<(usize, &'a str)>,
+    sheet: &'a Sheet<'a>,
+    rows: Vec<usize>,
+    /// Other columns to print.
+    extra: Vec<usize>,
 }
 
 pub fn run(loaded: &Loaded, start: Option<&Path>, generation: &Generation) -> Result<(), Exit> {
     let Some(start) = start else {
-        return generate(loaded, &loaded.model, &Kept::default(), generation);
+        return generate(loaded, &loaded.model, None, generation);
     };
     let input = Input::suite(start)?;
-    let sheet = Sheet::read(&input, &loaded.model)?;
-    let mut warnings = unused_columns(&sheet, "");
-    for row in &sheet.rows {
-        warnings.extend(row.unknown.iter().map(|(parameter, text)| {
-            let name = loaded.model.parameters()[*parameter].name();
-            Diagnostic::warning(format!("`{name}` has no value `{text}`, so another is chosen"))
-                .at(row.span)
-        }));
-    }
+    let sheet = input.sheet(&loaded.model)?;
     let mut rows: Vec<usize> = (0..sheet.rows.len()).collect();
     rows.retain(|&row| sheet.positions(row).any(|position| position.is_some()));
     let started = loaded.model.starting_with(rows.iter().map(|&row| sheet.positions(row)));
     let (model, forbidden) = started.map_err(|error| loaded.refuse(error))?;
-    let kept = keep(&sheet, &rows, &forbidden, &mut warnings);
-    input.show(&warnings);
-    generate(loaded, &model, &kept, generation)
+    input.show(unused_columns(&sheet));
+    input.show(sheet.rows.iter().enumerate().flat_map(|(index, row)| {
+        let warning =
+            |fault| Diagnostic::warning(format!("{fault}, so another is chosen")).at(row.span);
+        sheet.unknown_values(index).into_iter().map(warning)
+    }));
+    generate(loaded, &model, Some(&keep(&input, &sheet, &rows, &forbidden)), generation)
 }
 
 pub fn extend(
@@ -62,65 +56,46 @@ pub fn extend(
     generation: &Generation,
 ) -> Result<(), Exit> {
     let input = Input::suite(suite)?;
-    let sheet = Sheet::read(&input, &loaded.model)?;
-    let mut warnings = if keep_columns {
-        Vec::new()
-    } else {
-        unused_columns(&sheet, "to print it too, add `--keep-columns`")
-    };
-    let (rows, outdated): (Vec<usize>, Vec<usize>) =
-        (0..sheet.rows.len()).partition(|&row| sheet.rows[row].unknown.is_empty());
-    let speller = loaded.model.speller();
-    warnings.extend(outdated.iter().filter_map(|&row| {
-        let fault = sheet.fault(row, &loaded.model, &speller)?;
+    let sheet = input.sheet(&loaded.model)?;
+    if !keep_columns {
+        input.show(
+            unused_columns(&sheet)
+                .map(|warning| warning.help("to print it too, add `--keep-columns`")),
+        );
+    }
+    let mut rows = Vec::new();
+    input.show((0..sheet.rows.len()).filter_map(|row| {
+        let fault = sheet.unknown_values(row).into_iter().next();
+        rows.extend(fault.is_none().then_some(row));
         Some(
-            Diagnostic::warning(format!("{fault}, so this row is left out"))
+            Diagnostic::warning(format!("{}, so this row is left out", fault?))
                 .at(sheet.rows[row].span),
         )
     }));
     let extended = loaded.model.extending(rows.iter().map(|&row| sheet.positions(row)));
     let (model, forbidden) = extended.map_err(|error| loaded.refuse(error))?;
-    let mut kept = keep(&sheet, &rows, &forbidden, &mut warnings);
+    let mut kept = keep(&input, &sheet, &rows, &forbidden);
     if keep_columns {
-        kept.extra = sheet
-            .extra_columns()
-            .into_iter()
-            .map(|column| (column, &*sheet.header[column]))
-            .collect();
+        kept.extra = sheet.extra_columns();
     }
-    input.show(&warnings);
     report::line(format_args!("kept {} of {}", kept.rows.len(), counted(sheet.rows.len(), "row")));
-    generate(loaded, &model, &kept, generation)
+    generate(loaded, &model, Some(&kept), generation)
 }
 
-fn unused_columns(sheet: &Sheet, help: &str) -> Vec<Diagnostic> {
-    let warning = |column: usize| {
-        let message =
-            format!("the column `{}` is not a parameter, so it is left out", sheet.header[column]);
-        Some(help)
-            .filter(|help| !help.is_empty())
-            .into_iter()
-            .fold(Diagnostic::warning(message).at(sheet.header_span), Diagnostic::help)
-    };
-    sheet.extra_columns().into_iter().map(warning).collect()
+fn unused_columns(sheet: &Sheet) -> impl Iterator<Item = Diagnostic> {
+    sheet.extra_columns().into_iter().map(|column| {
+        let name = &sheet.header.names[column];
+        Diagnostic::warning(format!("the column `{name}` is not a parameter, so it is left out"))
+            .at(sheet.header.span)
+    })
 }
 
 /// The sheet's `rows`, less those at the places in `forbidden`, which get a warning.
-fn keep<'a>(
-    sheet: &'a Sheet,
-    rows: &[usize],
-    forbidden: &[usize],
-    warnings: &mut Vec<Diagnostic>,
-) -> Kept<'a> {
+fn keep<'a>(input: &Input, sheet: &'a Sheet<'a>, rows: &[usize], forbidden: &[usize]) -> Kept<'a> {
     let warning = Diagnostic::warning("the constraints forbid this row, so it is left out");
-    warnings
-        .extend(forbidden.iter().map(|&place| warning.clone().at(sheet.rows[rows[place]].span)));
+    input.show(forbidden.iter().map(|&place| warning.clone().at(sheet.rows[rows[place]].span)));
     let allowed = (0..rows.len()).filter(|place| forbidden.binary_search(place).is_err());
-    Kept {
-        rows: allowed.map(|place| sheet.cells(rows[place])).collect(),
-        columns: &sheet.columns,
-        extra: Vec::new(),
-    }
+    Kept { sheet, rows: allowed.map(|place| rows[place]).collect(), extra: Vec::new() }
 }
 
 fn options(loaded: &Loaded, generation: &Generation) -> Result<Options, Exit> {
@@ -144,7 +119,7 @@ fn options(loaded: &Loaded, generation: &Generation) -> Result<Options, Exit> {
 fn generate(
     loaded: &Loaded,
     model: &Model<Value>,
-    kept: &Kept,
+    kept: Option<&Kept>,
     generation: &Generation,
 ) -> Result<(), Exit> {
     let (options, start) = (options(loaded, generation)?, Instant::now());
@@ -205,23 +180,38 @@ fn write_suite(
     out: &mut dyn io::Write,
     loaded: &Loaded,
     suite: &Suite<Value>,
-    kept: &Kept,
+    kept: Option<&Kept>,
     format: Option<Format>,
 ) -> io::Result<()> {
     let mut header = loaded.names();
-    header.extend(kept.extra.iter().map(|extra| extra.1));
+    // The writers borrow their texts, so the cells that are carried over are gathered first.
+    let mut carried = Vec::new();
+    if let Some(Kept { sheet, rows, extra }) = kept.filter(|kept| !kept.extra.is_empty()) {
+        header.extend(extra.iter().map(|&column| sheet.header.names[column].as_str()));
+        for cells in rows.iter().map(|&row| sheet.cells(row)) {
+            carried.push(
+                extra.iter().map_while(|&column| cells.get(column)).collect::<StringRecord>(),
+            );
+        }
+    }
     let mut speller = loaded.model.speller();
     let rows = suite.rows().enumerate().map(|(index, row)| {
         let mut texts = speller.spell(&row).map_err(io::Error::other)?;
-        let given = |column: usize| kept.rows.get(index)?.get(column);
-        for (parameter, (text, column)) in texts.iter_mut().zip(kept.columns).enumerate() {
-            let cell = column.and_then(given).map(str::trim);
-            *text = cell
-                .filter(|cell| cell != text)
-                .and_then(|cell| speller.alias(parameter, cell))
-                .unwrap_or(text);
+        if let Some(Kept { sheet, rows, .. }) = kept
+            && let Some(cells) = rows.get(index).map(|&row| sheet.cells(row))
+        {
+            for (parameter, (text, column)) in
+                texts.iter_mut().zip(&sheet.header.columns).enumerate()
+            {
+                let cell = column.and_then(|column| cells.get(column)).map(str::trim);
+                *text = cell
+                    .filter(|cell| cell != text)
+                    .and_then(|cell| speller.alias(parameter, cell))
+                    .unwrap_or(text);
+            }
         }
-        texts.extend(kept.extra.iter().map(|extra| given(extra.0).unwrap_or_default()));
+        texts.extend(carried.get(index).into_iter().flatten());
+        texts.resize(header.len(), "");
         Ok(texts)
     });
     format::write_rows(out, format, &header, rows)

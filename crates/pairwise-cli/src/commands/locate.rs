@@ -1,6 +1,5 @@
 use std::io::{self, Write};
 
-use csv::StringRecord;
 use pairwise_core::{Diagnosis, Value};
 use serde::Serialize;
 use testkit_model::Diagnostic;
@@ -12,104 +11,22 @@ use crate::{
     format::{Format, Object},
     input::{Input, Loaded},
     report,
-    sheet::Sheet,
+    sheet::verdicts::{self, Verdict},
 };
 
 /// The most suspects that the text lists for each cause, and of the others.
 const MAX_LISTED: usize = 25;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Verdict {
-    Pass,
-    Fail,
-    NotRun,
-}
-
-/// `1` and `yes` mean a pass only in a column whose name says so.
-fn verdict(column: &str, cell: &str) -> Option<Verdict> {
-    let word = |text: &str| text.trim().trim_matches('"').to_lowercase();
-    let yes = match word(cell).as_str() {
-        "pass" | "passed" | "p" | "ok" | "success" | "✓" | "✔" | "✅" => {
-            return Some(Verdict::Pass);
-        }
-        "fail" | "failed" | "f" | "failure" | "error" | "crash" | "timeout" | "✗" | "✘" | "❌" =>
-        {
-            return Some(Verdict::Fail);
-        }
-        "" | "-" | "skip" | "skipped" | "not run" | "blocked" | "n/a" => {
-            return Some(Verdict::NotRun);
-        }
-        "1" | "true" | "yes" | "y" => true,
-        "0" | "false" | "no" | "n" => false,
-        _ => return None,
-    };
-    match verdict("", word(column).trim_end_matches('?'))? {
-        Verdict::NotRun => None,
-        named => Some(if yes == (named == Verdict::Pass) { Verdict::Pass } else { Verdict::Fail }),
-    }
-}
-
-/// The verdicts of the `chosen` column, or of the one extra column that holds the most.
-fn verdicts(sheet: &Sheet, chosen: Option<&str>) -> Result<Vec<Verdict>, Diagnostic> {
-    let records: Vec<StringRecord> = (0..sheet.rows.len()).map(|row| sheet.cells(row)).collect();
-    let read = |column: usize| {
-        records
-            .iter()
-            .map(move |cells| verdict(&sheet.header[column], cells.get(column).unwrap_or_default()))
-    };
-    let given = |column: usize| {
-        read(column).flatten().filter(|&verdict| verdict != Verdict::NotRun).count()
-    };
-    let mut columns = sheet.extra_columns();
-    columns.retain(|&column| {
-        given(column) > 0
-            && chosen.is_none_or(|name| name.eq_ignore_ascii_case(&sheet.header[column]))
-    });
-    columns.sort_by_cached_key(|&column| std::cmp::Reverse(given(column)));
-    let column = match columns[..] {
-        [first, second, ..] if given(first) == given(second) => {
-            let message = format!(
-                "both `{}` and `{}` hold verdicts",
-                sheet.header[first], sheet.header[second]
-            );
-            return Err(Diagnostic::error(message)
-                .at(sheet.header_span)
-                .help("choose one with `--column`"));
-        }
-        [first, ..] => first,
-        [] => {
-            let message = chosen.map_or("no column holds verdicts".into(), |name| {
-                format!("no column `{name}` holds verdicts")
-            });
-            return Err(Diagnostic::error(message)
-                .at(sheet.header_span)
-                .help("add a column that says `pass` or `fail` for each row"));
-        }
-    };
-    let unclear = |row: usize| {
-        let error = Diagnostic::error(format!("`{}` is no verdict", records[row][column].trim()))
-            .at(sheet.rows[row].span);
-        error.help("write `pass` or `fail`, or nothing if the row was not run")
-    };
-    read(column).enumerate().map(|(row, verdict)| verdict.ok_or_else(|| unclear(row))).collect()
-}
-
 pub fn run(loaded: &Loaded, arguments: &Locate) -> Result<(), Exit> {
     let (input, model) = (Input::suite(&arguments.results)?, &loaded.model);
-    let sheet = Sheet::read(&input, model)?;
-    sheet.require_all_columns(model)?;
-    let verdicts = verdicts(&sheet, arguments.column.as_deref())
+    let sheet = input.sheet(model)?;
+    input.check(sheet.lacking_columns())?;
+    let verdicts = verdicts::read(&sheet, arguments.column.as_deref())
         .map_err(|error| input.refuse(&[error], Exit::BadRows))?;
     let run: Vec<usize> =
         (0..verdicts.len()).filter(|&row| verdicts[row] != Verdict::NotRun).collect();
-    let speller = model.speller();
-    let fault = |&row: &usize| {
-        Some(Diagnostic::error(sheet.fault(row, model, &speller)?).at(sheet.rows[row].span))
-    };
-    let faults: Vec<_> = run.iter().filter_map(fault).collect();
-    if !faults.is_empty() {
-        return Err(input.refuse(&faults, Exit::BadRows));
-    }
+    let fault = |&row: &usize| Some(Diagnostic::error(sheet.fault(row)?).at(sheet.rows[row].span));
+    input.check(run.iter().filter_map(fault))?;
     let results = run.iter().map(|&row| (sheet.positions(row), verdicts[row] == Verdict::Pass));
     let diagnosis = model.locate(results, &loaded.options).map_err(|error| loaded.refuse(error))?;
     let unexplained: Vec<usize> =

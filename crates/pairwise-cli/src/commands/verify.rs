@@ -9,7 +9,6 @@ use crate::{
     format::Object,
     input::{Input, Loaded},
     report,
-    sheet::Sheet,
 };
 
 /// What `--format json` prints.
@@ -36,11 +35,11 @@ struct InvalidRow {
 
 pub fn run(loaded: &Loaded, suite: &Path, format: ReportFormat) -> Result<(), Exit> {
     let (input, model) = (Input::suite(suite)?, &loaded.model);
-    let sheet = Sheet::read(&input, model)?;
-    sheet.require_all_columns(model)?;
-    let (speller, mut whole, mut invalid_rows) = (model.speller(), Vec::new(), Vec::new());
+    let sheet = input.sheet(model)?;
+    input.check(sheet.lacking_columns())?;
+    let (mut whole, mut invalid_rows) = (Vec::new(), Vec::new());
     for (index, row) in sheet.rows.iter().enumerate() {
-        match sheet.fault(index, model, &speller) {
+        match sheet.fault(index) {
             Some(reason) => invalid_rows.push(InvalidRow { line: row.line, reason }),
             None => whole.push(index),
         }

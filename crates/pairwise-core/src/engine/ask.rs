@@ -11,6 +11,11 @@ impl Completer {
         Oracle::new(problem).map(Self)
     }
 
+    /// The only columns that can restrict this one.
+    pub fn linked(&self, column: usize) -> &[usize] {
+        self.0.rules.linked(column)
+    }
+
     pub fn row_with(&mut self, cells: &[Cell]) -> Result<Option<&[Level]>, Failure> {
         Ok(self.0.move_witness(cells)?.then(|| self.0.valid_row()))
     }

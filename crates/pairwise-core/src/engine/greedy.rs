@@ -1,6 +1,7 @@
 //! Makes one row at a time, as PICT does: start from an uncovered tuple, then keep adding the cell
 //! that covers the most. Of several such candidates the best is kept.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use testkit_model::Seed;
 
@@ -105,9 +106,9 @@ struct Candidate {
     covered: u64,
     chosen: Vec<Point>,
     settled: Vec<bool>,
-    /// The points that may still be chosen, and what each would newly cover.
+    /// The points that may still be chosen, and what each would newly cover; the others have -1.
     open: Vec<Word>,
-    gains: Vec<u32>,
+    gains: Vec<i32>,
     unmet: Vec<Word>,
     prefix: Vec<Point>,
     partners: Vec<Point>,
@@ -134,9 +135,10 @@ impl Candidate {
         self.covered = 0;
         self.chosen.clear();
         self.settled.fill(false);
-        self.gains.fill(0);
+        self.gains.fill(-1);
         for point in (0..space.width()).flat_map(|column| space.points_of(column)) {
             bits::insert(&mut self.open, point);
+            self.gains[point] = 0;
         }
         for demand in space.demands.iter().filter(|demand| demand.strength == 1) {
             self.prefix.clear();
@@ -151,23 +153,38 @@ impl Candidate {
             if self.oracle.assign(&mut self.row, &[space.cell(point)], price)? {
                 self.choose(space, grid, point);
             } else {
-                bits::remove(&mut self.open, point);
+                self.close(point);
             }
         }
         Ok(())
     }
 
+    fn close(&mut self, point: Point) {
+        bits::remove(&mut self.open, point);
+        self.gains[point] = -1;
+    }
+
+    /// Draws among the best. Each pass runs over plain numbers, so that it is vectorised.
     fn best_open_point(&mut self) -> Option<Point> {
-        let most = bits::members(&self.open).map(|point| self.gains[point]).max()?;
-        let best = || bits::members(&self.open).filter(|&point| self.gains[point] == most);
-        best().nth(self.random.below(best().count()))
+        let most = Some(self.gains.iter().copied().fold(-1, i32::max)).filter(|&most| most >= 0)?;
+        let ties =
+            |gains: &[i32]| gains.iter().map(|&gain| u32::from(gain == most)).sum::<u32>() as usize;
+        let mut nth = self.random.below(ties(&self.gains));
+        let mut blocks = self.gains.chunks(bits::WORD).enumerate();
+        let (index, block) = blocks
+            .find(|(_, block)| nth.checked_sub(ties(block)).map(|rest| nth = rest).is_none())?;
+        block
+            .iter()
+            .positions(|&gain| gain == most)
+            .nth(nth)
+            .map(|place| index * bits::WORD + place)
     }
 
     fn choose(&mut self, space: &Space, grid: &Grid, point: Point) {
         let column = space.column(point);
-        self.covered += u64::from(self.gains[point]);
+        self.covered += self.gains[point] as u64;
         self.settled[column] = true;
-        space.points_of(column).for_each(|point| bits::remove(&mut self.open, point));
+        space.points_of(column).for_each(|point| self.close(point));
         for demand in
             space.demands.iter().filter(|demand| demand.strength > 1 && demand.holds(point))
         {

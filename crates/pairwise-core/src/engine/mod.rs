@@ -35,10 +35,10 @@ pub(crate) use self::{
     greedy::Greedy,
     locate::{Results, locate},
 };
-use crate::problem::{Failure, Level, Problem};
-
-/// The most cells that a suite is sure to need before it is refused.
-const MAX_CELLS: u128 = 1 << 27;
+use crate::{
+    limits::MAX_SUITE_CELLS,
+    problem::{Failure, Level, Problem},
+};
 
 /// Work is counted in steps of a few nanoseconds. Default effort gives each search from about two
 /// milliseconds to about a second, by the number of tuples.
@@ -98,8 +98,8 @@ pub(crate) fn generate(problem: &Problem, settings: &Settings) -> Result<Solutio
     let tuples = problem.tuple_count()?;
     let space = Space::new(&problem.sizes, &problem.essential_groups());
     let widest = space.demands.iter().map(|demand| space.widest_set(demand)).max().unwrap_or(1);
-    if widest * space.width() as u128 > MAX_CELLS {
-        return Err(Failure::TooLarge { tuples: tuples.into() });
+    if widest * space.width() as u128 > MAX_SUITE_CELLS as u128 {
+        return Err(Failure::TooLarge { tuples: tuples.into(), is_exact: true });
     }
     let job = &Job::new(problem, &space, checked_oracle(problem)?, settings);
     let random = &mut Random::new(settings.seed, 0);

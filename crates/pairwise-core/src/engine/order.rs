@@ -24,7 +24,7 @@ pub(super) fn most_coverage_first(space: &Space, cells: &[Level], required: usiz
     // By row, how many of its tuples the rows taken so far cover.
     let mut stale = vec![0u64; count];
     let mut order: Vec<usize> = (0..count).collect();
-    let (mut prefixes, mut work) = (Prefixes::default(), 0);
+    let (mut prefixes, mut fresh, mut work) = (Prefixes::default(), Vec::new(), 0);
     for place in 0..count {
         if work > MAX_WORK {
             order[place..].sort_unstable();
@@ -41,16 +41,19 @@ pub(super) fn most_coverage_first(space: &Space, cells: &[Level], required: usiz
                     *here = rows & taken;
                 }
                 let earlier = Prefix { rows: &taken_here, ..prefix };
-                let compared = earlier.rare(&grid, |word, new, _| {
-                    if new == 0 {
-                        return;
-                    }
-                    work += prefix.rows.len() as u64;
+                fresh.clear();
+                let compared = earlier
+                    .rare(&grid, |word, new, _| fresh.extend((new != 0).then_some((word, new))));
+                if !fresh.is_empty() {
+                    work += (fresh.len() * prefix.rows.len()) as u64;
                     for row in bits::members(prefix.rows) {
-                        stale[row] += u64::from((grid.points[row][word] & new).count_ones());
-                        work += 1;
+                        let held = &grid.points[row];
+                        let shared =
+                            fresh.iter().map(|&(word, new)| (held[word] & new).count_ones());
+                        stale[row] += u64::from(shared.sum::<u32>());
+                        work += fresh.len() as u64;
                     }
-                });
+                }
                 work += compared + 8 + all.len() as u64;
             });
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Zero};
 use testkit_model::Number;
 
-use super::table::{Table, TooComplex};
+use super::{Budget, Limit, table::Table};
 use crate::syntax::Operator;
 
 type Ratio = num_rational::Ratio<i128>;
@@ -13,24 +13,13 @@ type Ratio = num_rational::Ratio<i128>;
 /// `None` after a division by zero.
 pub(super) type Amount = Option<Ratio>;
 
-pub(super) enum Limit {
-    Overflow,
-    TooComplex,
-}
-
-impl From<TooComplex> for Limit {
-    fn from(_: TooComplex) -> Self {
-        Self::TooComplex
-    }
-}
-
 pub(super) fn amount(number: Number) -> Result<Amount, Limit> {
     let ratio = match number {
         Number::Integer(integer) => Some(integer.into()),
         // A float prints as the shortest decimal that reads back as it, which is what was typed.
         Number::Float(float) => decimal(&float.to_string()),
     };
-    ratio.and_then(bounded).map(Some).ok_or(Limit::Overflow)
+    ratio.and_then(bounded).map(Some).ok_or(Limit::Digits)
 }
 
 fn decimal(text: &str) -> Option<Ratio> {
@@ -66,23 +55,23 @@ fn apply(operator: Operator, left: &Amount, right: &Amount) -> Result<Amount, Li
             .and_then(|quotient| quotient.trunc().checked_mul(right))
             .and_then(|whole| left.checked_sub(&whole)),
     };
-    result.and_then(bounded).map(Some).ok_or(Limit::Overflow)
+    result.and_then(bounded).map(Some).ok_or(Limit::Digits)
 }
 
 type Terms = Vec<(Operator, Table<Amount>)>;
 
-fn fold(start: Table<Amount>, terms: Terms) -> Result<Table<Amount>, Limit> {
+fn fold(start: Table<Amount>, terms: Terms, budget: &Budget) -> Result<Table<Amount>, Limit> {
     terms.iter().try_fold(start, |total, (operator, term)| {
-        Table::zip(&total, term, |left, right| apply(*operator, left, right))
+        Table::zip(&total, term, budget, |left, right| apply(*operator, left, right))
     })
 }
 
-pub(super) fn product(factors: Terms) -> Result<Table<Amount>, Limit> {
-    fold(Table::constant(Some(1.into())), factors)
+pub(super) fn product(factors: Terms, budget: &Budget) -> Result<Table<Amount>, Limit> {
+    fold(Table::constant(Some(1.into())), factors, budget)
 }
 
 /// Terms of one column each are added in a single pass, whose states are the partial sums.
-pub(super) fn sum(terms: Terms) -> Result<Table<Amount>, Limit> {
+pub(super) fn sum(terms: Terms, budget: &Budget) -> Result<Table<Amount>, Limit> {
     let zero = Some(Ratio::zero());
     let mut by_column: BTreeMap<(usize, usize), Vec<Amount>> = BTreeMap::new();
     let mut others = Vec::new();
@@ -100,5 +89,5 @@ pub(super) fn sum(terms: Terms) -> Result<Table<Amount>, Limit> {
     let step = |total: &Amount, place: usize, level: usize| {
         apply(Operator::Add, total, &amounts[place][level])
     };
-    fold(Table::build(&columns, zero, step, |total| Ok(*total))?, others)
+    fold(Table::build(&columns, budget, zero, step, |total| Ok(*total))?, others, budget)
 }

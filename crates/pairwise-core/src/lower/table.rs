@@ -4,13 +4,11 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::problem::{Diagram, Edge, Formula};
-
-/// The most edges that one step of building a table may follow.
-pub(crate) const MAX_EDGES: usize = 1 << 22;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct TooComplex;
+use super::{Budget, Limit};
+use crate::{
+    limits::MAX_CASES,
+    problem::{Diagram, Edge, Formula},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Link {
@@ -51,19 +49,22 @@ impl<T: Clone + Eq + Hash> Table<T> {
 
     /// Runs a machine from `start` over the ascending `columns`, each given with its size. `step`
     /// takes a state, a place in `columns` and a level. Paths that reach one state are merged.
-    pub fn build<S: Clone + Eq + Hash, E: From<TooComplex>>(
+    pub fn build<S: Clone + Eq + Hash>(
         columns: &[(usize, usize)],
+        budget: &Budget,
         start: S,
-        step: impl Fn(&S, usize, usize) -> Result<S, E>,
-        mut finish: impl FnMut(&S) -> Result<T, E>,
-    ) -> Result<Self, E> {
+        step: impl Fn(&S, usize, usize) -> Result<S, Limit>,
+        mut finish: impl FnMut(&S) -> Result<T, Limit>,
+    ) -> Result<Self, Limit> {
         let mut states = vec![start];
         let mut layers = Vec::new();
-        let mut budget = MAX_EDGES;
+        let mut room = MAX_CASES;
         for (place, &(_, size)) in columns.iter().enumerate() {
-            budget = budget.checked_sub(states.len().saturating_mul(size)).ok_or(TooComplex)?;
+            let cases = states.len().saturating_mul(size);
+            room = room.checked_sub(cases).ok_or(Limit::Cases)?;
+            budget.spend(cases)?;
             let mut next = Numbering::new();
-            let mut layer = Vec::with_capacity(states.len() * size);
+            let mut layer = Vec::with_capacity(cases);
             for state in &states {
                 for level in 0..size {
                     layer.push(next.number(step(state, place, level)?));
@@ -74,7 +75,7 @@ impl<T: Clone + Eq + Hash> Table<T> {
         }
         let (mut leaves, mut nodes) = (Numbering::new(), Numbering::new());
         let leaf = |state| Ok(Link::Leaf(leaves.number(finish(state)?)));
-        let mut links: Vec<Link> = states.iter().map(leaf).collect::<Result<_, E>>()?;
+        let mut links: Vec<Link> = states.iter().map(leaf).collect::<Result<_, Limit>>()?;
         for (layer, &(column, size)) in layers.iter().zip(columns).rev() {
             let node = |targets: &[u32]| {
                 let edges = targets.iter().map(|&target| links[target as usize]);
@@ -90,11 +91,12 @@ impl<T: Clone + Eq + Hash> Table<T> {
     }
 
     /// Applies `operation` to the values that two tables give for each row.
-    pub fn zip<A, B, E: From<TooComplex>>(
+    pub fn zip<A, B>(
         left: &Table<A>,
         right: &Table<B>,
-        operation: impl Fn(&A, &B) -> Result<T, E>,
-    ) -> Result<Self, E> {
+        budget: &Budget,
+        operation: impl Fn(&A, &B) -> Result<T, Limit>,
+    ) -> Result<Self, Limit> {
         let mut columns = [left.columns(), right.columns()].concat();
         columns.sort_unstable();
         columns.dedup();
@@ -103,7 +105,7 @@ impl<T: Clone + Eq + Hash> Table<T> {
             Ok((left.follow(a, column, level), right.follow(b, column, level)))
         };
         let finish = |&(a, b): &(Link, Link)| operation(left.leaf(a), right.leaf(b));
-        Self::build(&columns, (left.root, right.root), step, finish)
+        Self::build(&columns, budget, (left.root, right.root), step, finish)
     }
 }
 

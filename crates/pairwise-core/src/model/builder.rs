@@ -1,12 +1,15 @@
 use std::{fmt::Display, sync::Arc};
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use testkit_model::{Diagnostic, Span};
 
 use super::{Grouping, Model, Origin, Parameter, Plan, Rule, Traits};
 use crate::{
     Error, ErrorKind,
-    lower::{self, MAX_EDGES, Scope, TooComplex},
+    faults::Faults,
+    limits::{MAX_GROUPS, MAX_PARAMETERS, too_many_parameters},
+    lower::{self, Budget, Lowering, Scope},
     problem::{Cell, Formula, Level},
     syntax::{self, Expr},
 };
@@ -20,14 +23,14 @@ pub struct ModelBuilder<V> {
     pub(super) plan: Plan,
     pub(super) scope: Scope,
     pub(super) text: String,
-    /// Each with the kind of error that it causes, if it is one.
-    pub(super) diagnostics: Vec<(ErrorKind, Diagnostic)>,
+    pub(super) faults: Faults,
+    budget: Budget,
 }
 
 impl<V> Default for ModelBuilder<V> {
     fn default() -> Self {
-        let (parameters, plan, scope, text, diagnostics) = Default::default();
-        Self { parameters, plan, scope, text, diagnostics }
+        let (parameters, plan, scope, text, faults, budget) = Default::default();
+        Self { parameters, plan, scope, text, faults, budget }
     }
 }
 
@@ -79,7 +82,7 @@ impl<V> ModelBuilder<V> {
         text.extend([expression, "\n"]);
         match syntax::lone_constraint(&text, start) {
             Ok(expr) => self.add_expression(expr, &text),
-            Err(error) => self.diagnostics.push((ErrorKind::Constraint, error)),
+            Err(error) => self.faults.push(ErrorKind::Constraint, error),
         }
         Self { text, ..self }
     }
@@ -113,14 +116,11 @@ impl<V> ModelBuilder<V> {
     /// The model, or every fault in it. Constraints that clash are found when it is used.
     pub fn build(mut self) -> Result<Model<V>, Error> {
         let has_input = self.plan.traits.iter().any(|traits| !traits.is_result);
-        if !has_input && !self.diagnostics.iter().any(|(_, d)| d.is_error()) {
+        if !has_input && self.faults.errors() == 0 {
             self.report(Diagnostic::error("the model has no parameters"));
         }
         self.allow_only_one_negative();
-        self.diagnostics.sort_by_key(|(_, d)| d.labels.first().map(|label| label.span.start));
-        let errors = self.diagnostics.iter().filter(|(_, diagnostic)| diagnostic.is_error());
-        let kind = errors.map(|&(kind, _)| kind).min_by_key(|&kind| kind as u8);
-        let diagnostics = self.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic).collect();
+        let (kind, diagnostics) = self.faults.finish();
         let text = Arc::from(self.text);
         match kind {
             Some(kind) => Err(Error::new(kind, diagnostics, text)),
@@ -136,7 +136,7 @@ impl<V> ModelBuilder<V> {
 
     /// Reports on anything but a constraint or a row.
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
-        self.diagnostics.push((ErrorKind::Model, diagnostic));
+        self.faults.push(ErrorKind::Model, diagnostic);
     }
 
     fn allow_only_one_negative(&mut self) {
@@ -145,9 +145,9 @@ impl<V> ModelBuilder<V> {
             .collect();
         marked.retain(|(_, marks)| marks.contains(&true));
         if marked.len() > 1 {
-            match lower::at_most_one(&marked) {
+            match lower::at_most_one(&marked, &Budget::default()) {
                 Ok(formula) => self.plan.rules.push(Rule { formula, origin: Origin::OneNegative }),
-                Err(TooComplex) => self.report(Diagnostic::error(
+                Err(_) => self.faults.too_large(Diagnostic::error(
                     "the parameters with negative values have too many values",
                 )),
             }
@@ -156,7 +156,7 @@ impl<V> ModelBuilder<V> {
 
     fn negative_marks(&self, column: usize) -> Vec<bool> {
         let levels = 0..self.parameters[column].values.len() as Level;
-        levels.map(|level| self.plan.traits[column].negative.contains(&level)).collect()
+        levels.map(|level| self.plan.traits[column].is_negative(level)).collect()
     }
 
     /// Lets constraints see the values of every parameter so far.
@@ -179,6 +179,9 @@ impl<V> ModelBuilder<V> {
     pub(super) fn declare(&mut self, parameter: Parameter<V>, traits: Traits, name_spans: &[Span]) {
         let (name, span) = (&parameter.name, name_spans.get(self.parameters.len()).copied());
         let error = |message: String| placed(Diagnostic::error(message), span);
+        if self.parameters.len() == MAX_PARAMETERS {
+            self.faults.too_large(too_many_parameters());
+        }
         if let Err(first) = self.scope.declare(name) {
             let mut twice = error(format!("the parameter `{name}` is declared twice"));
             if let Some(&first) = name_spans.get(first) {
@@ -205,6 +208,10 @@ impl<V> ModelBuilder<V> {
         is_sub_model: bool,
         span: Option<Span>,
     ) {
+        if self.plan.groups.len() == MAX_GROUPS {
+            let message = format!("the model has more than {MAX_GROUPS} sub-models or groups");
+            return self.faults.too_large(placed(Diagnostic::error(message), span));
+        }
         // PICT lets a sub-model name a parameter twice.
         let names: Vec<_> = names.unique_by(|(name, _)| self.scope.key(name.as_ref())).collect();
         let Some(mut columns) = self.columns(ErrorKind::Model, names.into_iter()) else { return };
@@ -232,17 +239,23 @@ impl<V> ModelBuilder<V> {
     where
         V: Display,
     {
+        if self.faults.stopped() {
+            return;
+        }
         self.spell();
-        let mut diagnostics = Vec::from_iter(self.scope.resolve(&mut expr, text).err());
-        let formula = match diagnostics[..] {
-            [] => lower::constraint(&expr, &self.scope, &mut diagnostics),
-            _ => lower::constant(true),
-        };
-        self.diagnostics.extend(diagnostics.into_iter().map(|d| (ErrorKind::Constraint, d)));
+        if let Err(error) = self.scope.resolve(&mut expr, text) {
+            return self.faults.push(ErrorKind::Constraint, error);
+        }
+        let formula = Lowering { scope: &self.scope, budget: &self.budget }
+            .constraint(&expr, &mut self.faults);
         self.plan.rules.push(Rule { formula, origin: Origin::Expression(expr.span) });
     }
 
     pub(super) fn add_exclusion(&mut self, cells: Vec<Cell>) {
+        let cases = cells.iter().map(|cell| self.parameters[cell.0].values.len()).sum();
+        if let Err(limit) = self.budget.spend(cases) {
+            return self.faults.too_large(limit.diagnostic());
+        }
         let differs = |&(column, level): &Cell| {
             let levels = 0..self.parameters[column].values.len() as Level;
             lower::among(column, levels.map(|other| other != level))
@@ -260,15 +273,16 @@ impl<V> ModelBuilder<V> {
         let names = names.iter().map(|name| (name, None));
         let Some(columns) = self.columns(ErrorKind::Constraint, names) else { return };
         let sized: Vec<_> = columns.iter().map(|&c| (c, self.parameters[c].values.len())).collect();
-        match lower::predicate(&sized, |levels| allowed(&self.parameters, &columns, levels)) {
+        match lower::predicate(&sized, &self.budget, |levels| {
+            allowed(&self.parameters, &columns, levels)
+        }) {
             Ok(formula) => self.plan.rules.push(Rule { formula, origin: Origin::Closure(columns) }),
-            Err(TooComplex) => {
-                let number = self.plan.rules.len() + 1;
-                let message =
-                    format!("constraint {number} takes more than {MAX_EDGES} cases to work out");
-                let error =
-                    Diagnostic::error(message).help("split the closure, or write an expression");
-                self.diagnostics.push((ErrorKind::Constraint, error));
+            Err(limit) => {
+                let help = format!(
+                    "split the closure that is constraint {}, or write an expression",
+                    self.plan.rules.len() + 1
+                );
+                self.faults.push(ErrorKind::Constraint, limit.diagnostic().help(help));
             }
         }
     }
@@ -279,20 +293,23 @@ impl<V> ModelBuilder<V> {
         kind: ErrorKind,
         names: impl Iterator<Item = (impl AsRef<str>, Option<Span>)>,
     ) -> Option<Vec<usize>> {
-        let faults = self.diagnostics.len();
-        let mut columns = Vec::new();
+        let errors = self.faults.errors();
+        let (mut columns, mut named) = (Vec::new(), FxHashSet::default());
         for (name, span) in names {
+            if self.faults.stopped() {
+                return None;
+            }
             match self.scope.column(name.as_ref(), span) {
-                Ok(column) if columns.contains(&column) => {
+                Ok(column) if !named.insert(column) => {
                     let error = Diagnostic::error(format!("`{}` is named twice", name.as_ref()));
-                    self.diagnostics.push((kind, placed(error, span)));
+                    self.faults.push(kind, placed(error, span));
                 }
                 Ok(column) => columns.push(column),
-                Err(error) => self.diagnostics.push((kind, error)),
+                Err(error) => self.faults.push(kind, error),
             }
         }
         let usable = columns.iter().all(|&column| !self.parameters[column].values.is_empty());
-        (usable && self.diagnostics.len() == faults).then_some(columns)
+        (usable && self.faults.errors() == errors).then_some(columns)
     }
 
     pub(super) fn cells<T>(
@@ -311,7 +328,7 @@ impl<V> ModelBuilder<V> {
                 Some(level) => cells.push((column, level)),
                 None => {
                     let message = format!("{what} has a value that `{}` lacks", parameter.name);
-                    self.diagnostics.push((kind, Diagnostic::error(message)));
+                    self.faults.push(kind, Diagnostic::error(message));
                 }
             }
         }

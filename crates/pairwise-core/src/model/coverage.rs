@@ -106,15 +106,19 @@ impl<V> Model<V> {
     ) -> Result<Coverage<'_, V>, Error> {
         self.check_judging_fits(cells)?;
         let rows = || cells.chunks_exact(self.parameters.len());
-        let is_absent = |wanted: &Vec<Cell>| {
-            !rows().any(|row| wanted.iter().all(|&(column, level)| row[column] == level))
+        // A suite that opens with the required rows has each at its own place.
+        let is_absent = |(place, wanted): (usize, &Vec<Cell>)| {
+            !rows()
+                .skip(place)
+                .chain(rows().take(place))
+                .any(|row| wanted.iter().all(|&(column, level)| row[column] == level))
         };
         let mut coverage = Coverage {
             covered: 0,
             impossible: 0,
             missing: 0,
             missing_tuples: Vec::new(),
-            missing_required: self.plan.required.iter().positions(is_absent).collect(),
+            missing_required: self.plan.required.iter().enumerate().positions(is_absent).collect(),
             violations: Vec::new(),
         };
         let parts = self.parts(options)?;
@@ -127,10 +131,10 @@ impl<V> Model<V> {
                     .push(Violation { row, constraint: self.plan.rules.len() - 1 }),
             }
         }
-        for part in &parts {
+        for part in (0..parts.len()).map(|index| self.part(&parts, index)) {
             let own =
                 part.is_narrow().then(|| rows_by_part.remove(&part.negative).unwrap_or_default());
-            self.judge_part(part, cells, own.as_deref(), &mut coverage)
+            self.judge_part(&part, cells, own.as_deref(), &mut coverage)
                 .map_err(|failure| self.failure(failure))?;
         }
         coverage.violations.sort_by_key(|violation| violation.row);

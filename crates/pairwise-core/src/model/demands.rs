@@ -6,17 +6,24 @@ use testkit_model::Diagnostic;
 use super::{Grouping, Model};
 use crate::{
     Error, ErrorKind, Options,
+    limits::MAX_ORDER,
     problem::{Group, Problem},
 };
 
 /// Past this many groups for one order, every tuple of that order is covered instead.
-const MAX_GROUPS: usize = 5000;
+const MAX_SPLIT: usize = 5000;
 
-/// Columns of which a tuple needs to hold no more than `most`.
+/// Ascending columns of which a tuple needs to hold no more than `most`.
 #[derive(Clone)]
 struct Cap {
     columns: Vec<usize>,
     most: usize,
+}
+
+impl Cap {
+    fn holds(&self, column: &usize) -> bool {
+        self.columns.binary_search(column).is_ok()
+    }
 }
 
 impl<V> Model<V> {
@@ -65,6 +72,12 @@ impl<V> Model<V> {
         let caps: Vec<Cap> = self.sub_models().map(cap).collect();
         let mut groups = demands(&self.inputs(), |column| self.outer_order(column, order), &caps);
         groups.extend(self.plan.groups.iter().flat_map(|group| self.inner_demands(group, order)));
+        if let Some(Group { strength, .. }) = groups.iter().find(|group| group.strength > MAX_ORDER)
+        {
+            let error =
+                Diagnostic::error(format!("the order is {strength}; the limit is {MAX_ORDER}"));
+            return Err(self.error(ErrorKind::TooLarge, error));
+        }
         Ok(Problem { groups, ..self.bare_problem() })
     }
 
@@ -73,7 +86,7 @@ impl<V> Model<V> {
     }
 
     pub(super) fn in_sub_model(&self, column: usize) -> bool {
-        self.sub_models().any(|group| group.columns.contains(&column))
+        self.sub_models().any(|group| group.columns.binary_search(&column).is_ok())
     }
 
     /// A parameter's own order counts within its sub-model, if it is in one.
@@ -123,12 +136,10 @@ fn within_caps(
 ) -> Option<()> {
     let Some((cap, later)) = caps.split_first() else {
         sets.push(columns);
-        return (sets.len() <= MAX_GROUPS).then_some(());
+        return (sets.len() <= MAX_SPLIT).then_some(());
     };
-    let (inside, outside): (Vec<_>, Vec<_>) =
-        columns.iter().partition(|column| cap.columns.contains(column));
-    let overlaps =
-        later.iter().any(|other| inside.iter().any(|column| other.columns.contains(column)));
+    let (inside, outside): (Vec<_>, Vec<_>) = columns.iter().partition(|column| cap.holds(column));
+    let overlaps = later.iter().any(|other| inside.iter().any(|column| other.holds(column)));
     if draws > 0 {
         for kept in inside.iter().copied().combinations(cap.most.min(inside.len())) {
             let columns = outside.iter().copied().merge(kept).collect();

@@ -19,13 +19,17 @@ impl<V> Model<V> {
                 let message = format!("the constraints forbid required row {}", row + 1);
                 (ErrorKind::RequiredRow, self.blame(message, &rules))
             }
-            Failure::TooLarge { tuples } => {
-                let bound = if tuples == u128::MAX { "more than " } else { "" };
+            Failure::TooLarge { tuples, is_exact } => {
+                let bound = if is_exact { "" } else { "at least " };
                 let message = format!(
                     "the model has {bound}{tuples} tuples to cover, too many to fit in memory"
                 );
                 let help = "lower the order, and raise it only for the parameters that need it";
                 (ErrorKind::TooLarge, Diagnostic::error(message).help(help))
+            }
+            Failure::TooEntangled => {
+                let error = Diagnostic::error("the groups overlap in too many ways");
+                (ErrorKind::TooLarge, error.help("join those that share most of their parameters"))
             }
             Failure::TooHard => {
                 let error = Diagnostic::error("the constraints are too hard to solve");

@@ -4,7 +4,7 @@ use testkit_model::Diagnostic;
 
 use super::{
     Model,
-    parts::Part,
+    parts::Parts,
     stages::{Role, Stages},
 };
 use crate::{
@@ -63,13 +63,13 @@ impl<V> Model<V> {
     }
 
     /// Required rows come first, in their order, then the other rows part by part.
-    fn solve(&self, parts: &[Part], order: usize, mut stages: Stages) -> Result<Solution, Failure> {
+    fn solve(&self, parts: &Parts, order: usize, mut stages: Stages) -> Result<Solution, Failure> {
         let width = self.parameters.len();
         let mut whole =
             Solution { cells: vec![0; self.plan.required.len() * width], ..Solution::default() };
         let mut others = Vec::new();
         // The main part goes last, so that it can be stopped at any time.
-        for part in parts.iter().rev() {
+        for part in (0..parts.len()).rev().map(|index| self.part(parts, index)) {
             let solution = match part.negative {
                 Some(_) => stages.run(&part.problem, Role::Side),
                 None if self.plan.loose_sub_models || self.sub_models().next().is_none() => {
@@ -105,8 +105,12 @@ impl<V> Model<V> {
         options: &Options,
     ) -> Result<(Vec<Level>, u64), Error> {
         complete.truncate(options.max_rows * self.parameters.len());
+        // Further candidates gain a few per cent, which is worth about a second and no more.
+        const MAX_WORK: usize = 1 << 31;
+        let work = complete.len().saturating_mul(self.value_count());
+        let thrifty = options.clone().candidates(options.candidates.min(MAX_WORK / work));
         let mut greedy = Vec::new();
-        for row in self.lazy_rows(options)?.take(options.max_rows) {
+        for row in self.lazy_rows(&thrifty)?.take(options.max_rows) {
             greedy.extend(row?.levels.iter());
         }
         let missing = |cells: &[Level]| self.judge(cells, options).map(|coverage| coverage.missing);

@@ -6,6 +6,7 @@ use super::{Model, Plan};
 use crate::{
     Error, ErrorKind, Row,
     engine::{self, Completer},
+    limits::{MAX_ROWS_TIMES_VALUES, MAX_SUITE_CELLS},
     problem::{Cell, Level},
 };
 
@@ -103,6 +104,7 @@ impl<V> Model<V> {
         positions: impl IntoIterator<Item = Option<usize>>,
         mut take: impl FnMut(usize, Option<Level>),
     ) -> Result<(), Error> {
+        self.check_suite_fits(row + 1)?;
         let mut positions = positions.into_iter();
         let wrong_length = || {
             self.misfit(format!("row {} does not have {} values", row + 1, self.parameters.len()))
@@ -149,7 +151,7 @@ impl<V> Model<V> {
                     .iter()
                     .copied()
                     .enumerate()
-                    .filter(|cell| !open.contains(&cell.0))
+                    .filter(|cell| open.binary_search(&cell.0).is_err())
                     .collect();
                 if let Some(valid) = completer.row_with(&known).map_err(|f| self.failure(f))? {
                     row.copy_from_slice(valid);
@@ -159,12 +161,24 @@ impl<V> Model<V> {
         Ok(cells)
     }
 
-    /// Judging rows takes two bits for each row and each value of the model.
+    pub(super) fn value_count(&self) -> usize {
+        self.parameters.iter().map(|parameter| parameter.values.len()).sum()
+    }
+
+    pub(super) fn check_suite_fits(&self, rows: usize) -> Result<(), Error> {
+        let width = self.parameters.len();
+        if rows.saturating_mul(width) > MAX_SUITE_CELLS {
+            let message = format!(
+                "{rows} rows of {width} parameters pass the limit of {MAX_SUITE_CELLS} cells"
+            );
+            return Err(self.error(ErrorKind::TooLarge, Diagnostic::error(message)));
+        }
+        Ok(())
+    }
+
     pub(super) fn check_judging_fits(&self, cells: &[Level]) -> Result<(), Error> {
-        const MAX_ROWS_TIMES_VALUES: u64 = 1 << 32;
         let rows = (cells.len() / self.parameters.len()) as u64;
-        let values: u64 =
-            self.parameters.iter().map(|parameter| parameter.values.len() as u64).sum();
+        let values = self.value_count() as u64;
         if rows * values > MAX_ROWS_TIMES_VALUES {
             let message =
                 format!("{rows} rows over {values} values are too many to judge in memory");

@@ -29,6 +29,7 @@ pub use self::{
 };
 use crate::{
     Error, ErrorKind, engine,
+    limits::MAX_WARNINGS,
     lower::Scope,
     problem::{Cell, Formula, Level},
 };
@@ -97,7 +98,7 @@ struct Plan {
 struct Traits {
     order: Option<usize>,
     is_result: bool,
-    /// The values whose first character is a prefix that marks them as invalid input.
+    /// The values whose first character is a prefix that marks them as invalid input. Ascending.
     negative: Vec<Level>,
     /// By level, or empty.
     weights: Vec<u32>,
@@ -106,8 +107,12 @@ struct Traits {
 }
 
 impl Traits {
+    fn is_negative(&self, level: Level) -> bool {
+        self.negative.binary_search(&level).is_ok()
+    }
+
     fn without_prefix<'a>(&self, level: usize, name: &'a str) -> &'a str {
-        &name[name.ceil_char_boundary(self.negative.contains(&(level as Level)).into())..]
+        &name[name.ceil_char_boundary(self.is_negative(level as Level).into())..]
     }
 }
 
@@ -162,7 +167,7 @@ impl<V> Model<V> {
             return Ok(warnings);
         }
         let dead = engine::dead_cells(&self.bare_problem()).map_err(|f| self.failure(f))?;
-        warnings.extend(dead.into_iter().map(|(column, level)| {
+        warnings.extend(dead.into_iter().take(MAX_WARNINGS).map(|(column, level)| {
             let name = self.parameters[column].name();
             let (value, span) = match self.plan.value_spans.get(column) {
                 Some(spans) => {

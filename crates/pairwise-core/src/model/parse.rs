@@ -35,6 +35,7 @@ impl Model<Value> {
         let whole = |row: &[Word]| row[0].span.to(row[row.len() - 1].span);
         let columns = header.iter().map(|name| self.scope.column(name.text, Some(name.span)));
         let columns: Vec<usize> = columns.collect::<Result<_, _>>().map_err(refuse)?;
+        self.check_suite_fits(rows.len())?;
         let (speller, mut given) = (self.speller(), Vec::new());
         for row in rows {
             if row.len() != header.len() {
@@ -45,18 +46,21 @@ impl Model<Value> {
                 );
                 return Err(refuse(Diagnostic::error(message).at(whole(row))));
             }
-            let mut positions = vec![None; self.parameters.len()];
             for (&column, cell) in columns.iter().zip(row) {
-                positions[column] = speller.value(column, cell.text);
-                if positions[column].is_none() && !matches!(cell.text, "*" | "") {
+                let position = speller.value(column, cell.text);
+                given.push(position);
+                if position.is_none() && !matches!(cell.text, "*" | "") {
                     let Parameter { name, values } = &self.parameters[column];
                     let error = Diagnostic::error(format!("`{name}` has no value `{}`", cell.text));
                     return Err(refuse(error.at(cell.span).suggest(cell.text, values)));
                 }
             }
-            given.push(positions);
         }
-        let (mut model, left_out) = self.starting_with(given)?;
+        let mut places = vec![None; self.parameters.len()];
+        columns.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
+        let positions =
+            given.chunks(header.len()).map(|row| places.iter().map(|&place| row[place?]));
+        let (mut model, left_out) = self.starting_with(positions)?;
         let warning = |row: usize| {
             Diagnostic::warning("the constraints forbid this row, so it is left out")
                 .at(whole(&rows[row]))
@@ -89,10 +93,14 @@ impl ModelBuilder<Value> {
 
     fn read<'a>(text: &'a str, dialect: &Dialect) -> (Self, Vec<Vec<Word<'a>>>) {
         let document = syntax::document(text, dialect);
-        let mut builder = Self { diagnostics: document.diagnostics, ..Self::default() };
+        let mut builder = Self::default();
+        builder.faults = document.faults;
         builder.scope.case_sensitive = document.case_sensitive;
         let name_spans: Vec<_> = document.parameters.iter().map(|p| p.name.span).collect();
         for declaration in document.parameters {
+            if builder.faults.stopped() {
+                break;
+            }
             builder.add_declaration(declaration, dialect.negative_prefix, &name_spans);
         }
         builder.spell();

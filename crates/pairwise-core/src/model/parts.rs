@@ -1,6 +1,8 @@
 //! Splits a problem by its negative values. A row holds at most one, and then covers only tuples
 //! with that value, so each negative value has rows of its own and a problem of its own.
 
+use itertools::Itertools;
+
 use super::{Model, Origin};
 use crate::{
     Error, Options,
@@ -8,6 +10,21 @@ use crate::{
     lower,
     problem::{Cell, Failure, Group, Level, Problem},
 };
+
+/// What the parts are made from, one at a time, since each is as large as the model.
+pub(super) struct Parts {
+    whole: Problem,
+    /// By part: none for the first, then each negative value, ascending.
+    negatives: Vec<Option<Cell>>,
+    /// By required row, its part.
+    pub owners: Vec<usize>,
+}
+
+impl Parts {
+    pub fn len(&self) -> usize {
+        self.negatives.len()
+    }
+}
 
 pub(super) struct Part {
     /// The negative value that every row holds.
@@ -50,36 +67,48 @@ impl<V> Model<V> {
         &self,
         cells: impl IntoIterator<Item = Cell>,
     ) -> impl Iterator<Item = Cell> {
-        cells
-            .into_iter()
-            .filter(|&(column, level)| self.plan.traits[column].negative.contains(&level))
+        cells.into_iter().filter(|&(column, level)| self.plan.traits[column].is_negative(level))
     }
 
     /// The part without negative values, then one for each of those. One among several may have no
     /// valid row, but it is an error if all do.
-    pub(super) fn parts(&self, options: &Options) -> Result<Vec<Part>, Error> {
+    pub(super) fn parts(&self, options: &Options) -> Result<Parts, Error> {
         let mut whole = self.problem(options)?;
         let columns = self.plan.traits.iter().enumerate();
-        let negatives: Vec<_> = columns
-            .flat_map(|(c, traits)| traits.negative.iter().map(move |&l| Some((c, l))))
-            .collect();
-        if negatives.is_empty() {
-            let (required, levels) =
-                ((0..whole.required.len()).collect(), vec![None; whole.sizes.len()]);
-            return Ok(vec![Part { negative: None, problem: whole, required, levels }]);
+        let negatives =
+            columns.flat_map(|(c, traits)| traits.negative.iter().map(move |&l| Some((c, l))));
+        let negatives: Vec<_> = [None].into_iter().chain(negatives).collect();
+        if negatives.len() > 1 {
+            // The limits on tuples and cells hold for the parts together.
+            whole.tuple_count().map_err(|failure| self.failure(failure))?;
+            self.check_suite_fits(negatives.len())?;
+            self.name_needed_negatives(&mut whole).map_err(|failure| self.failure(failure))?;
         }
-        self.name_needed_negatives(&mut whole).map_err(|failure| self.failure(failure))?;
-        Ok([None]
-            .into_iter()
-            .chain(negatives)
-            .map(|negative| self.part(&whole, negative))
-            .collect())
+        let owner = |row: &Vec<Cell>| {
+            let negative = self.negative_cells(row.iter().copied()).next();
+            negatives.partition_point(|&earlier| earlier < negative)
+        };
+        Ok(Parts { owners: whole.required.iter().map(owner).collect(), whole, negatives })
+    }
+
+    pub(super) fn part(&self, parts: &Parts, index: usize) -> Part {
+        let required = parts.owners.iter().positions(|&owner| owner == index).collect();
+        match parts.negatives[..] {
+            [negative] => {
+                let levels = vec![None; self.parameters.len()];
+                Part { negative, problem: parts.whole.clone(), required, levels }
+            }
+            _ => self.narrowed(&parts.whole, parts.negatives[index], required),
+        }
     }
 
     /// Adds a negative value to each required row that cannot be completed without one.
     fn name_needed_negatives(&self, whole: &mut Problem) -> Result<(), Failure> {
         engine::check(whole)?;
-        let positive = self.part(whole, None);
+        let is_positive =
+            |row: &Vec<Cell>| self.negative_cells(row.iter().copied()).next().is_none();
+        let positive =
+            self.narrowed(whole, None, whole.required.iter().positions(is_positive).collect());
         let (mut any, mut only_positive) =
             (Completer::new(whole)?, Completer::new(&positive.problem).ok());
         for (&row, cells) in positive.required.iter().zip(&positive.problem.required) {
@@ -93,19 +122,15 @@ impl<V> Model<V> {
         Ok(())
     }
 
-    fn part(&self, whole: &Problem, negative: Option<Cell>) -> Part {
-        let kept = |column: usize| match (negative, &self.plan.traits[column].negative) {
+    fn narrowed(&self, whole: &Problem, negative: Option<Cell>, required: Vec<usize>) -> Part {
+        let kept = |column: usize| match (negative, &self.plan.traits[column]) {
             (Some(cell), _) if cell.0 == column => Some(vec![cell.1]),
-            (_, negatives) if negatives.is_empty() => None,
-            (_, negatives) => {
-                Some((0..whole.sizes[column] as Level).filter(|l| !negatives.contains(l)).collect())
-            }
+            (_, traits) if traits.negative.is_empty() => None,
+            (_, traits) => Some(
+                (0..whole.sizes[column] as Level).filter(|&l| !traits.is_negative(l)).collect(),
+            ),
         };
         let levels: Vec<Option<Vec<Level>>> = (0..whole.sizes.len()).map(kept).collect();
-        let owned = |&row: &usize| {
-            self.negative_cells(whole.required[row].iter().copied()).next() == negative
-        };
-        let required = (0..whole.required.len()).filter(owned).collect();
         let mut part = Part { negative, problem: Problem::default(), required, levels };
 
         let rules =

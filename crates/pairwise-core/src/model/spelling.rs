@@ -13,6 +13,8 @@ use crate::{
     syntax,
 };
 
+const MAX_REMEMBERED_CELLS: usize = 1 << 20;
+
 impl Model<Value> {
     /// Prints and reads this model's values.
     pub fn speller(&self) -> Speller<'_> {
@@ -24,6 +26,7 @@ impl Model<Value> {
             turns: self.parameters.iter().zip(&self.plan.traits).map(turns).collect(),
             known: self.parameters.iter().map(|_| OnceCell::new()).collect(),
             completer: None,
+            decided: FxHashMap::default(),
         }
     }
 }
@@ -35,6 +38,8 @@ pub struct Speller<'a> {
     turns: Vec<Vec<usize>>,
     known: Vec<OnceCell<Known<'a>>>,
     completer: Option<Completer>,
+    /// By a result and the inputs that bear on it, whether they decide it.
+    decided: FxHashMap<(usize, Vec<Cell>), bool>,
 }
 
 struct Known<'a> {
@@ -76,18 +81,27 @@ impl<'a> Speller<'a> {
             Some(completer) => completer,
             None => self.completer.insert(Completer::new(&model.bare_problem()).map_err(fail)?),
         };
-        let mut cells: Vec<Cell> =
-            model.inputs().into_iter().map(|column| (column, row[column])).collect();
+        let inputs =
+            completer.linked(result).iter().filter(|&&column| !model.plan.traits[column].is_result);
+        let question = (result, inputs.map(|&column| (column, row[column])).collect());
+        if let Some(&known) = self.decided.get(&question) {
+            return Ok(known);
+        }
+        let (mut cells, mut is_decided) = (question.1.clone(), true);
         for other in
             (0..model.parameters[result].values.len() as Level).filter(|&l| l != row[result])
         {
             cells.push((result, other));
             if completer.row_with(&cells).map_err(fail)?.is_some() {
-                return Ok(false);
+                is_decided = false;
+                break;
             }
             cells.pop();
         }
-        Ok(true)
+        if self.decided.len() * cells.len() < MAX_REMEMBERED_CELLS {
+            self.decided.insert(question, is_decided);
+        }
+        Ok(is_decided)
     }
 
     /// The position of the parameter with this name.

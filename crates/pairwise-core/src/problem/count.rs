@@ -1,31 +1,47 @@
 //! How many tuples a problem has, without listing them.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Failure, Group, Problem};
+use crate::limits::MAX_TUPLES;
 
-/// The most tuples that a model may have: half a gigabyte at one bit each.
-pub(crate) const MAX_TUPLES: u128 = 1 << 32;
+/// The most ways in which the parts of one group's tuples may lie in other groups.
+const MAX_OVERLAPS: usize = 100_000;
 
 impl Problem {
     /// The distinct tuples of the essential groups, possible or not.
     pub fn tuple_count(&self) -> Result<u64, Failure> {
         let groups = self.essential_groups();
-        let tuples = (0..groups.len())
-            .map(|index| self.tuples_beyond(&groups[index], &groups[..index]))
-            .fold(0, u128::saturating_add);
-        if tuples > MAX_TUPLES { Err(Failure::TooLarge { tuples }) } else { Ok(tuples as u64) }
+        let mut tuples = 0u128;
+        for (index, group) in groups.iter().enumerate() {
+            let more = self.tuples_beyond(group, &groups[..index]);
+            tuples = tuples.saturating_add(more.ok_or(Failure::TooEntangled)?);
+            if tuples > MAX_TUPLES {
+                return Err(Failure::TooLarge {
+                    tuples,
+                    is_exact: index + 1 == groups.len() && tuples < u128::MAX,
+                });
+            }
+        }
+        Ok(tuples as u64)
     }
 
     /// The tuples of `group` that no `earlier` group of the same strength holds.
-    fn tuples_beyond(&self, group: &Group, earlier: &[Group]) -> u128 {
-        let rivals: Vec<usize> =
-            (0..earlier.len()).filter(|&index| earlier[index].strength == group.strength).collect();
+    fn tuples_beyond(&self, group: &Group, earlier: &[Group]) -> Option<u128> {
+        let is_rival = |other: &Group| {
+            let mut shared = other.columns.iter().filter(|&&column| group.holds([column]));
+            other.strength == group.strength && shared.nth(group.strength - 1).is_some()
+        };
+        let rivals: Vec<usize> = earlier.iter().positions(is_rival).collect();
         // Partial tuples, counted by their length and by the rivals that hold all their columns.
         let mut partial = FxHashMap::from_iter([((0, rivals), 1u128)]);
         for (place, &column) in group.columns.iter().enumerate() {
             let columns_left = group.columns.len() - place;
             partial.retain(|(length, _), _| length + columns_left >= group.strength);
+            if partial.len() > MAX_OVERLAPS {
+                return None;
+            }
             for ((length, mut rivals), count) in partial.clone() {
                 if length < group.strength {
                     rivals.retain(|&rival| earlier[rival].holds([column]));
@@ -35,6 +51,6 @@ impl Problem {
                 }
             }
         }
-        partial.get(&(group.strength, Vec::new())).copied().unwrap_or(0)
+        Some(partial.get(&(group.strength, Vec::new())).copied().unwrap_or(0))
     }
 }

@@ -44,7 +44,9 @@ pub(crate) enum Failure {
     /// These rules forbid a required row.
     RequiredRow { row: usize, rules: Vec<usize> },
     /// The tuples, or the rows that would hold them, do not fit in memory.
-    TooLarge { tuples: u128 },
+    TooLarge { tuples: u128, is_exact: bool },
+    /// The groups overlap in too many ways to count their tuples.
+    TooEntangled,
     /// The solver spent its budget on one question.
     TooHard,
     /// The caller asked to stop before any suite was complete.

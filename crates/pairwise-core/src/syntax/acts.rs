@@ -36,6 +36,7 @@ impl<'a> Reader<'a, '_> {
         let mut current = None;
         for line in body.split(LINE_ENDS).map(str::trim) {
             match (heading(line), current) {
+                _ if self.stopped() => return,
                 _ if line.is_empty() || line.starts_with("--") => {}
                 (Some(name), _) => {
                     current = section(name).or(Some("Misc"));
@@ -79,6 +80,7 @@ impl<'a> Reader<'a, '_> {
                 let value = self.unquoted(part);
                 let listed = match range(value.text).filter(|_| kind != "enum") {
                     Some((first, last)) => self.range((first, last, 1), value.span),
+                    None if !self.has_room(1, part.len(), value.span) => return,
                     None => vec![ValueDeclaration::plain(value.text, value.span)],
                 };
                 values.extend(
@@ -90,7 +92,7 @@ impl<'a> Reader<'a, '_> {
         if values.is_empty() && kind.starts_with("bool") {
             values.extend(["true", "false"].map(|text| ValueDeclaration::plain(text, name.span)));
         }
-        self.document.parameters.push(Declaration::plain(name, values));
+        self.declare(Declaration::plain(name, values));
     }
 
     fn relation(&mut self, line: &'a str) {

@@ -28,7 +28,7 @@ impl<'a> Reader<'a, '_> {
         loop {
             input = skip_blank(input);
             match after("Constraints", input).and_then(|rest| after(":", rest)) {
-                _ if input.is_empty() => return,
+                _ if input.is_empty() || self.stopped() => return,
                 Some(constraints) => return self.ctwedge_constraints(constraints),
                 None => match self.ctwedge_parameter(input) {
                     Ok(rest) => input = after(";", rest).unwrap_or(rest),
@@ -68,13 +68,13 @@ impl<'a> Reader<'a, '_> {
                 after("{", kind).ok_or_else(|| expected("`Boolean`, `{` or `[`", kind))?,
             )?
         };
-        self.document.parameters.push(Declaration::plain(name, values));
+        self.declare(Declaration::plain(name, values));
         Ok(rest)
     }
 
     /// Commas between the values are optional.
     fn enumeration(
-        &self,
+        &mut self,
         mut input: &'a str,
     ) -> Result<(&'a str, Vec<ValueDeclaration<'a>>), Diagnostic> {
         let quoted = delimited(char::<_, ()>('"'), take_till(|next| next == '"'), char('"'));
@@ -87,13 +87,19 @@ impl<'a> Reader<'a, '_> {
             }
             let missing = |_| infix::expected("a value or `}`", self.text, input);
             let (rest, text) = value.parse(skip_blank(input)).map_err(missing)?;
-            values.push(ValueDeclaration::plain(text, Span::of(text, self.text)));
+            let span = Span::of(text, self.text);
+            if skip_blank(input).starts_with("/*") {
+                return Err(Diagnostic::error("this comment is never closed").at(span));
+            } else if !self.has_room(1, text.len(), span) {
+                return Ok(("", values));
+            }
+            values.push(ValueDeclaration::plain(text, span));
             input = after(",", rest).unwrap_or(rest);
         }
     }
 
     fn ctwedge_constraints(&mut self, mut input: &'a str) {
-        while !skip_blank(input).is_empty() {
+        while !skip_blank(input).is_empty() && !self.stopped() {
             let Some(inside) = after("#", input) else {
                 return self.report_constraint(infix::expected("`#`", self.text, input));
             };

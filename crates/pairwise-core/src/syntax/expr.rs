@@ -4,9 +4,6 @@ use std::cmp::Ordering;
 
 use testkit_model::{Number, Span};
 
-/// The deepest that a constraint may be nested.
-pub(super) const MAX_NESTING: usize = 100;
-
 /// Chains of one operator are lists, so only nesting, which parsers limit, makes the tree deep.
 #[derive(Debug)]
 pub(crate) struct Expr<'a> {

@@ -15,7 +15,8 @@ use nom::{
 };
 use testkit_model::{Diagnostic, Number, Span};
 
-use super::{Comparison, Expr, ExprKind, LINE_ENDS, Operator, expr::MAX_NESTING};
+use super::{Comparison, Expr, ExprKind, LINE_ENDS, Operator};
+use crate::limits::MAX_NESTING;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sign {

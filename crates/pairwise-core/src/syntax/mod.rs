@@ -11,12 +11,15 @@ use std::borrow::Cow;
 
 pub use dialect::Dialect;
 pub(crate) use expr::{Comparison, Expr, ExprKind, Operator};
+use rustc_hash::FxHashMap;
 use testkit_model::{Diagnostic, Number, Span};
 
-use crate::ErrorKind;
+use crate::{
+    ErrorKind,
+    faults::Faults,
+    limits::{MAX_MODEL_BYTES, MAX_PARAMETERS, MAX_RANGE, MAX_VALUES, too_many_parameters},
+};
 
-/// The most values in an integer range.
-const MAX_RANGE: i128 = 100_000;
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 /// A piece of text and where it stands.
@@ -35,8 +38,7 @@ pub(crate) struct Document<'a> {
     /// A header, then rows to start from.
     pub test_set: Vec<Vec<Word<'a>>>,
     pub case_sensitive: bool,
-    /// Each with the kind of error that it causes, if it is one.
-    pub diagnostics: Vec<(ErrorKind, Diagnostic)>,
+    pub faults: Faults,
 }
 
 pub(crate) struct Declaration<'a> {
@@ -78,9 +80,14 @@ impl<'a> ValueDeclaration<'a> {
 
 /// Reads a model in whichever syntax its content shows.
 pub(crate) fn document<'a>(text: &'a str, dialect: &Dialect) -> Document<'a> {
-    let mut reader = Reader { text, dialect, document: Document::default() };
+    let (document, places) = Default::default();
+    let mut reader = Reader { text, dialect, document, places, values: 0, value_bytes: 0 };
     let body = text.trim_start_matches('\u{feff}');
-    if let Some(stray) = text.matches(['\0', '\x1b']).next() {
+    if text.len() > MAX_MODEL_BYTES {
+        let message =
+            format!("the model is larger than the limit of {} MiB", MAX_MODEL_BYTES >> 20);
+        reader.document.faults.too_large(Diagnostic::error(message));
+    } else if let Some(stray) = text.matches(['\0', '\x1b']).next() {
         let error = match stray {
             "\0" => Diagnostic::error("the model holds a NUL character")
                 .help("it may be binary, or UTF-16 without a byte-order mark; save it as UTF-8"),
@@ -135,16 +142,51 @@ struct Reader<'a, 'd> {
     text: &'a str,
     dialect: &'d Dialect,
     document: Document<'a>,
+    /// By its name as it is compared, where a parameter was first declared.
+    places: FxHashMap<String, usize>,
+    values: usize,
+    value_bytes: usize,
 }
 
 impl<'a> Reader<'a, '_> {
     /// Reports on anything but a constraint.
     fn report(&mut self, diagnostic: Diagnostic) {
-        self.document.diagnostics.push((ErrorKind::Model, diagnostic));
+        self.document.faults.push(ErrorKind::Model, diagnostic);
     }
 
     fn report_constraint(&mut self, diagnostic: Diagnostic) {
-        self.document.diagnostics.push((ErrorKind::Constraint, diagnostic));
+        self.document.faults.push(ErrorKind::Constraint, diagnostic);
+    }
+
+    fn stopped(&self) -> bool {
+        self.document.faults.stopped()
+    }
+
+    fn key(&self, name: &str) -> String {
+        if self.document.case_sensitive { name.into() } else { fold(name) }
+    }
+
+    fn declare(&mut self, declaration: Declaration<'a>) {
+        let place = self.document.parameters.len();
+        if place == MAX_PARAMETERS {
+            return self.document.faults.too_large(too_many_parameters().at(declaration.name.span));
+        }
+        self.places.entry(self.key(declaration.name.text)).or_insert(place);
+        self.document.parameters.push(declaration);
+    }
+
+    /// Counts values before they are made, since a few characters can stand for many.
+    fn has_room(&mut self, values: usize, bytes: usize, span: Span) -> bool {
+        (self.values, self.value_bytes) = (self.values + values, self.value_bytes + bytes);
+        let amount = match (self.values > MAX_VALUES, self.value_bytes > MAX_MODEL_BYTES) {
+            (true, _) => MAX_VALUES.to_string(),
+            (_, true) => format!("{} MiB of", MAX_MODEL_BYTES >> 20),
+            _ => return !self.stopped(),
+        };
+        self.document.faults.too_large(
+            Diagnostic::error(format!("the model has more than {amount} values")).at(span),
+        );
+        false
     }
 
     fn word(&self, part: &'a str) -> Word<'a> {
@@ -178,6 +220,7 @@ impl<'a> Reader<'a, '_> {
             Some(count) if count > MAX_RANGE => {
                 format!("the range has {count} values; the limit is {MAX_RANGE}")
             }
+            Some(count) if !self.has_room(count as usize, 0, span) => return Vec::new(),
             _ => {
                 let numbers = (first..=last).step_by(step as usize);
                 return numbers

@@ -5,6 +5,8 @@ mod open_rows;
 mod rows;
 mod uncovered;
 
+use itertools::Itertools;
+
 use self::{open_rows::OpenRows, rows::Rows, uncovered::Uncovered};
 use super::{oracle::Oracle, random::Random, space::Space};
 use crate::problem::{Cell, Failure, Level};
@@ -79,7 +81,7 @@ impl Grower<'_> {
             gains.fill(0);
             tables.iter_mut().for_each(|table| table.score(&self.rows, row, &mut gains));
             let level = match self.rows.settled(row, column) {
-                None => self.settle_best(row, column, &mut gains, &uses)?,
+                None => self.settle_best(row, column, &gains, &uses)?,
                 given => given,
             };
             match level {
@@ -98,20 +100,24 @@ impl Grower<'_> {
         &mut self,
         row: usize,
         column: usize,
-        gains: &mut [u32],
+        gains: &[u32],
         uses: &[u32],
     ) -> Result<Option<Level>, Failure> {
         let first = self.random.below(gains.len());
-        loop {
-            let merit = |&level: &usize| u64::from(gains[level]) << 32 | u64::from(!uses[level]);
-            let best = (first..gains.len()).chain(0..first).max_by_key(merit).unwrap_or(0);
-            if std::mem::take(&mut gains[best]) == 0 {
-                return Ok(None);
-            }
-            if self.rows.settle(row, &[(column, best as Level)], self.oracle)? {
-                return Ok(Some(best as Level));
-            }
+        let merit = |&level: &usize| u64::from(gains[level]) << 32 | u64::from(!uses[level]);
+        let levels = (first..gains.len()).chain(0..first);
+        let mut settle = |level: usize| {
+            let settled = self.rows.settle(row, &[(column, level as Level)], self.oracle)?;
+            Ok(settled.then_some(level as Level))
+        };
+        let Some(best) = levels.clone().max_by_key(merit).filter(|&best| gains[best] > 0) else {
+            return Ok(None);
+        };
+        if let Some(level) = settle(best)? {
+            return Ok(Some(level));
         }
+        let others = levels.filter(|&level| level != best && gains[level] > 0);
+        others.sorted_by_key(merit).rev().find_map(|level| settle(level).transpose()).transpose()
     }
 
     /// Writes each tuple that is still uncovered into unsettled cells, or into a new row.

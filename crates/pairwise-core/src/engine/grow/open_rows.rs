@@ -2,11 +2,14 @@
 
 use super::rows::Rows;
 use crate::engine::{
-    bits::{self, Sets},
+    bits::{self, Sets, Word},
     oracle::Oracle,
     space::{Space, Tuple},
 };
 use crate::problem::{Cell, Failure};
+
+/// Refusals for each row, after which it pays to ask which cell of a tuple was refused.
+const PATIENCE: usize = 16;
 
 pub(super) struct OpenRows<'a> {
     space: &'a Space,
@@ -15,12 +18,17 @@ pub(super) struct OpenRows<'a> {
     /// Sets of places in `rows`: by point, those that hold it; by column, those unsettled there.
     holding: Sets,
     unsettled: Sets,
+    /// By point, those known to refuse it. They always will, since a settled cell stays.
+    refusing: Sets,
+    refusals: usize,
 }
 
 impl<'a> OpenRows<'a> {
     pub fn new(space: &'a Space, grown: &'a [usize], rows: &Rows) -> Self {
         let (holding, unsettled) = (Sets::new(space.points(), 0), Sets::new(space.width(), 0));
-        let mut open = Self { space, grown, rows: Vec::new(), holding, unsettled };
+        let refusing = holding.clone();
+        let mut open =
+            Self { space, grown, rows: Vec::new(), holding, unsettled, refusing, refusals: 0 };
         (0..rows.len()).for_each(|row| open.add(rows, row));
         open
     }
@@ -33,6 +41,7 @@ impl<'a> OpenRows<'a> {
         self.rows.push(row);
         self.holding.make_room_for(place);
         self.unsettled.make_room_for(place);
+        self.refusing.make_room_for(place);
         for &column in self.grown {
             match rows.settled(row, column) {
                 Some(level) => {
@@ -43,7 +52,7 @@ impl<'a> OpenRows<'a> {
         }
     }
 
-    fn holding(&self, (column, level): Cell) -> &[bits::Word] {
+    fn holding(&self, (column, level): Cell) -> &[Word] {
         &self.holding[self.space.point(column, level)]
     }
 
@@ -60,10 +69,10 @@ impl<'a> OpenRows<'a> {
         oracle: &mut Oracle,
     ) -> Result<bool, Failure> {
         for word in 0..self.holding.stride() {
-            let fitting = (tuple.iter()).fold(!0, |all, &cell| {
-                all & (self.holding(cell)[word] | self.unsettled[cell.0][word])
-            });
-            for place in bits::in_word(fitting, word) {
+            let mut untried = Word::MAX;
+            while let Some(place) = bits::in_word(self.fitting(tuple, word) & untried, word).next()
+            {
+                untried &= !bits::under(place + 1, word);
                 let row = self.rows[place];
                 let new: Tuple = tuple
                     .iter()
@@ -78,8 +87,46 @@ impl<'a> OpenRows<'a> {
                     }
                     return Ok(true);
                 }
+                self.learn(place, &new, rows, oracle)?;
             }
         }
         Ok(false)
+    }
+
+    /// One word of the rows that may have room for the tuple.
+    fn fitting(&self, tuple: &[Cell], word: usize) -> Word {
+        tuple.iter().fold(Word::MAX, |all, &(column, level)| {
+            let point = self.space.point(column, level);
+            all & (self.holding[point][word] | self.unsettled[column][word])
+                & !self.refusing[point][word]
+        })
+    }
+
+    /// Notes which of the `refused` cells the row would refuse alone, and the rows that are like it.
+    fn learn(
+        &mut self,
+        place: usize,
+        refused: &[Cell],
+        rows: &mut Rows,
+        oracle: &mut Oracle,
+    ) -> Result<(), Failure> {
+        let row = self.rows[place];
+        self.refusals += 1;
+        for &cell in refused.iter().rev() {
+            let refusing = &mut self.refusing[self.space.point(cell.0, cell.1)];
+            if let Some((column, level)) = oracle.rival(cell, |column| rows.settled(row, column)) {
+                let alike = &self.holding[self.space.point(column, level)];
+                refusing.iter_mut().zip(alike).for_each(|(word, alike)| *word |= alike);
+                bits::insert(refusing, place);
+                break;
+            }
+            if self.refusals > PATIENCE * self.rows.len()
+                && (refused.len() == 1 || !rows.admits(row, &[cell], oracle)?)
+            {
+                bits::insert(refusing, place);
+                break;
+            }
+        }
+        Ok(())
     }
 }

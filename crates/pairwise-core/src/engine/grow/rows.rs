@@ -60,22 +60,32 @@ impl<'a> Rows<'a> {
         &self.slots[row * self.slots_per_row..][..self.slots_per_row]
     }
 
-    /// Settles `cells`, which are unsettled so far, if the row can then still be valid.
-    pub fn settle(
+    /// Whether the row can hold `cells`, which are unsettled so far. Only unsettled cells change.
+    pub fn admits(
         &mut self,
         row: usize,
         cells: &[Cell],
         oracle: &mut Oracle,
     ) -> Result<bool, Failure> {
         let span = row * self.space.width()..(row + 1) * self.space.width();
-        let (levels, settled) = (&mut self.cells[span.clone()], &mut self.settled[span]);
-        if cells.iter().any(|cell| oracle.rules.constrain(cell.0))
-            && !oracle.assign(levels, cells, |column| (!settled[column]).then_some(0))?
-        {
+        let (levels, settled) = (&mut self.cells[span.clone()], &self.settled[span]);
+        Ok(!cells.iter().any(|cell| oracle.rules.constrain(cell.0))
+            || oracle.assign(levels, cells, |column| (!settled[column]).then_some(0))?)
+    }
+
+    /// Settles `cells`, if the row admits them.
+    pub fn settle(
+        &mut self,
+        row: usize,
+        cells: &[Cell],
+        oracle: &mut Oracle,
+    ) -> Result<bool, Failure> {
+        if !self.admits(row, cells, oracle)? {
             return Ok(false);
         }
         for &(column, level) in cells {
-            (levels[column], settled[column]) = (level, true);
+            let index = row * self.space.width() + column;
+            (self.cells[index], self.settled[index]) = (level, true);
             let point = self.space.point(column, level);
             let slot = &mut self.slots[row * self.slots_per_row + self.slot_of[column]];
             *slot = Slot { word: point / WORD, points: slot.points | 1 << (point % WORD) };

@@ -2,6 +2,7 @@
 //!
 //! Chains of comparisons and sums that share columns cost a SAT solver dearly, but have few states.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -141,16 +142,21 @@ impl Atlas {
         }
     }
 
-    /// Whether no valid row holds the `cell` beside one of the columns that `stays` gives a level for.
-    pub fn separates(&self, (column, level): Cell, stays: impl Fn(usize) -> Option<Level>) -> bool {
-        let number = self.layers[self.layers.partition_point(|layer| layer.column < column)]
-            .first_cell
-            + level as usize;
-        self.layers.iter().filter(|layer| layer.column != column).any(|layer| {
-            let other = stays(layer.column).map(|level| layer.first_cell + level as usize);
-            other.is_some_and(|other| {
-                !bits::contains(&self.partners[number.min(other)], number.max(other))
-            })
+    /// A cell that `stays`, and that no valid row holds beside this one.
+    pub fn rival(
+        &self,
+        (column, level): Cell,
+        stays: impl Fn(usize) -> Option<Level>,
+    ) -> Option<Cell> {
+        let own = self.layers.partition_point(|layer| layer.column < column);
+        let number = self.layers[own].first_cell + level as usize;
+        // The nearest columns come first, since they are the likeliest to be tied to it.
+        let mut others = self.layers[..own].iter().rev().interleave(&self.layers[own + 1..]);
+        others.find_map(|layer| {
+            let level = stays(layer.column)?;
+            let other = layer.first_cell + level as usize;
+            let meet = bits::contains(&self.partners[number.min(other)], number.max(other));
+            (!meet).then_some((layer.column, level))
         })
     }
 
@@ -215,7 +221,7 @@ fn routes_and_pairs_agree_with_brute_force() {
             }
             if let [first, second, ..] = fixed[..] {
                 let stays = |column| (column == second.0).then_some(second.1);
-                assert_eq!(atlas.separates(first, stays), !is_possible(&[first, second]));
+                assert_eq!(atlas.rival(first, stays).is_none(), is_possible(&[first, second]));
             }
         }
     });

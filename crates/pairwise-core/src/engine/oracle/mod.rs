@@ -95,11 +95,7 @@ impl Oracle {
         let stays = |column: usize| {
             (self.mender.pinned[column] || price(column).is_none()).then_some(row[column])
         };
-        let is_separated = |&cell: &Cell| {
-            let atlas = self.rules.component_of[cell.0].and_then(|component| self.atlas(component));
-            atlas.is_some_and(|atlas| atlas.separates(cell, stays))
-        };
-        let verdict = if cells.iter().any(is_separated) {
+        let verdict = if cells.iter().any(|&cell| self.rival(cell, stays).is_some()) {
             Verdict::Impossible
         } else {
             self.mender.mend(&self.rules, row, &price)
@@ -110,6 +106,11 @@ impl Oracle {
         };
         self.mender.end(row, cells, assigned == Ok(true));
         assigned
+    }
+
+    /// A cell that `stays` and is known to rule this one out. There may be one that is not known.
+    pub fn rival(&self, cell: Cell, stays: impl Fn(usize) -> Option<Level>) -> Option<Cell> {
+        self.atlas(self.rules.component_of[cell.0]?)?.rival(cell, stays)
     }
 
     /// The changes by which a valid row would hold `cells` and stay valid, if a few cheap ones do.

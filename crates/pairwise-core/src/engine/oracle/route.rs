@@ -1,7 +1,5 @@
 //! Suggests changes that make a whole formula true, such as a sum that many columns share.
 
-use rustc_hash::FxHashSet;
-
 use crate::problem::{Cell, Diagram, Edge, Formula, Level};
 
 pub(super) struct Router<'a, F> {
@@ -25,10 +23,7 @@ impl<F: Fn(usize) -> bool> Router<'_, F> {
                     self.levels(*column, levels.len()).find(|&l| levels[l as usize] == wanted);
                 found.inspect(|&level| self.note(*column, level)).is_some()
             }
-            (Formula::Diagram(diagram), _) => {
-                let root = Edge::Node(diagram.nodes.len() as u32 - 1);
-                self.walk(diagram, root, wanted, &mut FxHashSet::default())
-            }
+            (Formula::Diagram(diagram), _) => self.walk(diagram, wanted),
             (Formula::Not(inner), _) => self.reach(inner, !wanted),
             (Formula::All(parts), true) | (Formula::Any(parts), false) => {
                 parts.iter().all(|part| self.reach(part, wanted))
@@ -61,27 +56,33 @@ impl<F: Fn(usize) -> bool> Router<'_, F> {
         self.changes.extend((self.row[column] != level).then_some((column, level)));
     }
 
-    fn walk(
-        &mut self,
-        diagram: &Diagram,
-        edge: Edge,
-        wanted: bool,
-        dead: &mut FxHashSet<u32>,
-    ) -> bool {
-        self.work += 3;
-        let node = match edge {
-            Edge::Leaf(verdict) => return verdict == wanted,
-            Edge::Node(node) if dead.contains(&node) => return false,
-            Edge::Node(node) => node,
-        };
-        let (column, edges) = &diagram.nodes[node as usize];
-        let found = self
-            .levels(*column, edges.len())
-            .find(|&l| self.walk(diagram, edges[l as usize], wanted, dead));
-        match found {
-            Some(level) => self.note(*column, level),
-            None => drop(dead.insert(node)),
+    /// Searches depth first, on a stack of its own: a sum has a layer for each of its columns.
+    fn walk(&mut self, diagram: &Diagram, wanted: bool) -> bool {
+        let mut dead = vec![false; diagram.nodes.len()];
+        // Each node on the way, with the level taken from it and those still to try.
+        let mut path = Vec::new();
+        let mut edge = Edge::Node(diagram.nodes.len() as u32 - 1);
+        loop {
+            self.work += 3;
+            match edge {
+                Edge::Leaf(verdict) if verdict == wanted => break,
+                Edge::Node(node) if !dead[node as usize] => {
+                    let (column, edges) = &diagram.nodes[node as usize];
+                    path.push((node as usize, 0, self.levels(*column, edges.len())));
+                }
+                _ => {}
+            }
+            edge = loop {
+                let Some((node, taken, untried)) = path.last_mut() else { return false };
+                if let Some(level) = untried.next() {
+                    *taken = level;
+                    break diagram.nodes[*node].1[level as usize];
+                }
+                dead[*node] = true;
+                path.pop();
+            };
         }
-        found.is_some()
+        path.into_iter().rev().for_each(|(node, level, _)| self.note(diagram.nodes[node].0, level));
+        true
     }
 }

@@ -121,6 +121,11 @@ impl Rules {
         self.component_of[column].is_some()
     }
 
+    /// The columns that rules connect to this one, and itself; none if no rule reads it.
+    pub fn linked(&self, column: usize) -> &[usize] {
+        self.component_of[column].map_or(&[], |index| &self.components[index].columns)
+    }
+
     pub(super) fn holds(&self, rule: &Rule, row: &[Level]) -> bool {
         match &rule.conjunct {
             Conjunct::Whole(formula) => formula.holds(row),

@@ -14,7 +14,10 @@ use nom::{
 use testkit_model::{Diagnostic, Span};
 
 use super::{LINE_ENDS, skip_blank, split_line};
-use crate::syntax::{self, Comparison, Expr, ExprKind, Operator, expr::MAX_NESTING};
+use crate::{
+    limits::MAX_NESTING,
+    syntax::{self, Comparison, Expr, ExprKind, Operator},
+};
 
 const COMPARISONS: [(&str, Comparison); 6] = [
     ("<>", Comparison::Unequal),

@@ -1,5 +1,6 @@
 //! The statements that take one line: parameters and sub-models.
 
+use itertools::Itertools;
 use nom::{
     Parser,
     bytes::complete::take_till,
@@ -9,7 +10,7 @@ use nom::{
 };
 use testkit_model::{Diagnostic, Span};
 
-use crate::syntax::{Declaration, GroupDeclaration, Reader, ValueDeclaration, Word, fold};
+use crate::syntax::{Declaration, GroupDeclaration, Reader, ValueDeclaration, Word};
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn parameter(&mut self, line: &'a str) {
@@ -31,9 +32,20 @@ impl<'a> Reader<'a, '_> {
         for part in list.split(separator).filter(|_| !list.is_empty()) {
             let value = self.word(part);
             match value.text.strip_prefix('<').and_then(|text| text.strip_suffix('>')) {
-                Some(other) if let Some(reused) = self.values_of(other) => values.extend(reused),
+                _ if self.stopped() => return,
+                Some(other) if let Some(&other) = self.places.get(&self.key(other.trim())) => {
+                    values.extend(self.values_of(other, value.span))
+                }
                 // Spaces that line values up are not values.
                 _ if value.text.is_empty() && separator.is_whitespace() => {}
+                _ if !self.has_room(
+                    part.split(self.dialect.alias_separator).count(),
+                    value.text.len(),
+                    value.span,
+                ) =>
+                {
+                    return;
+                }
                 _ => {
                     self.check_value(value, part.len() == list.len());
                     values.push(self.value(value.text));
@@ -41,7 +53,7 @@ impl<'a> Reader<'a, '_> {
             }
         }
         let is_result = name.text.starts_with('$');
-        self.document.parameters.push(Declaration { name, values, order, is_result });
+        self.declare(Declaration { name, values, order, is_result });
     }
 
     /// `~name | alias (weight)`, of which only the name is needed.
@@ -70,30 +82,26 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// Each once, so that repeated reuse cannot double a list on every line.
-    fn values_of(&self, name: &str) -> Option<Vec<ValueDeclaration<'a>>> {
-        let key =
-            |name: &str| if self.dialect.case_sensitive { name.to_owned() } else { fold(name) };
-        let name = key(name.trim());
-        let other = self.document.parameters.iter().find(|other| key(other.name.text) == name)?;
-        let mut seen = rustc_hash::FxHashSet::default();
-        Some(
-            other
-                .values
-                .iter()
-                .filter(|value| seen.insert((&value.text, value.is_negative)))
-                .cloned()
-                .collect(),
-        )
+    fn values_of(&mut self, other: usize, span: Span) -> Vec<ValueDeclaration<'a>> {
+        let lengths = self.document.parameters[other].values.iter().flat_map(|value| {
+            value.aliases.iter().map(|alias| alias.text.len()).chain([value.text.len()])
+        });
+        if !self.has_room(lengths.clone().count(), lengths.sum(), span) {
+            return Vec::new();
+        }
+        let values = self.document.parameters[other].values.iter();
+        values.unique_by(|value| (&value.text, value.is_negative)).cloned().collect()
     }
 
     /// A `#` with space on both sides starts a comment. `C#`, `#fff` and `*, #, 0` are values.
     fn without_comment(&mut self, list: &'a str) -> &'a str {
         let start = list.match_indices('#').map(|(place, _)| place).find(|&place| {
             let (before, after) = (&list[..place], &list[place + 1..]);
+            if self.dialect.separator.is_whitespace() || !before.ends_with(char::is_whitespace) {
+                return false;
+            }
             let remark = after.trim_start_matches('#');
-            !self.dialect.separator.is_whitespace()
-                && before.ends_with(char::is_whitespace)
-                && remark.starts_with(char::is_whitespace)
+            remark.starts_with(char::is_whitespace)
                 && remark.trim_start().starts_with(|next| next != self.dialect.separator)
         });
         let (list, comment) = list.split_at(start.unwrap_or(list.len()));

@@ -40,7 +40,7 @@ impl<'a> Reader<'a, '_> {
     pub(super) fn pict(&mut self, body: &'a str) {
         self.document.case_sensitive = self.dialect.case_sensitive;
         let mut rest = skip_blank(body);
-        while !rest.is_empty() {
+        while !rest.is_empty() && !self.stopped() {
             rest = skip_blank(self.statement(rest));
         }
     }

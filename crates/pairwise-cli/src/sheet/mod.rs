@@ -1,0 +1,198 @@
+//! Reads a suite as a spreadsheet or another tool saved it. It prints nothing, so it can be fuzzed.
+
+mod cell;
+mod header;
+mod records;
+pub mod verdicts;
+
+use std::{
+    cell::{Ref, RefCell},
+    collections::BTreeMap,
+};
+
+use csv::StringRecord;
+use pairwise_core::{MAX_SUITE_CELLS, Model, Speller, Value};
+use testkit_model::{Diagnostic, Span};
+
+use self::{header::Header, records::Records};
+
+const MAX_ROWS: usize = 10_000_000;
+const MAX_WARNINGS: usize = 1000;
+/// In place of a position: an empty cell, and one that holds none of its parameter's values.
+const OPEN: u32 = u32::MAX;
+const UNKNOWN: u32 = u32::MAX - 1;
+
+pub struct Sheet<'a> {
+    pub header: Header,
+    pub rows: Vec<SheetRow>,
+    pub warnings: Vec<Diagnostic>,
+    model: &'a Model<Value>,
+    speller: Speller<'a>,
+    records: RefCell<Records<'a>>,
+    /// By row and parameter, the position of its value.
+    positions: Vec<u32>,
+    /// By column of the file, whether it has a name or anything in it.
+    in_use: Vec<bool>,
+}
+
+pub struct SheetRow {
+    pub span: Span,
+    pub line: usize,
+}
+
+impl<'a> Sheet<'a> {
+    pub fn read(text: &'a str, model: &'a Model<Value>) -> Result<Self, Diagnostic> {
+        let speller = model.speller();
+        let header = Header::find(text, model, &speller)?;
+        let mut records = Records::new(text, header.layout);
+        records.seek(header.span.end);
+        let mut in_use: Vec<bool> = header.names.iter().map(|name| !name.is_empty()).collect();
+        let (mut rows, mut positions, mut respelt) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let (most_rows, mut line, mut counted) =
+            (MAX_ROWS.min(MAX_SUITE_CELLS / header.columns.len()), 1, 0);
+        for number in 1.. {
+            let Some(span) = records.advance() else { break };
+            if number > most_rows {
+                return Err(Diagnostic::error(format!(
+                    "the suite passes the limit of {most_rows} rows for this model"
+                ))
+                .at(span));
+            }
+            records.check_quotes(span)?;
+            let (record, first, mut is_blank) = (&records.record, positions.len(), true);
+            for (parameter, column) in header.columns.iter().enumerate() {
+                let cell = column.map(|column| record.get(column).unwrap_or_default());
+                let position = cell.and_then(|cell| cell::value(&speller, parameter, cell));
+                let cell = cell.unwrap_or_default().trim();
+                is_blank &= cell.is_empty();
+                positions.push(match position {
+                    Some(position) => {
+                        let value = model.parameters()[parameter].values()[position].as_str();
+                        if cell::differ_in_zeros(value, cell) && respelt.len() < MAX_WARNINGS {
+                            respelt.entry((cell.to_owned(), value)).or_insert(span);
+                        }
+                        position as u32
+                    }
+                    None if cell.is_empty() => OPEN,
+                    None if cell == Speller::UNDECIDED && speller.is_result(parameter) => OPEN,
+                    None => UNKNOWN,
+                });
+            }
+            let is_header =
+                || record.iter().map(str::trim).eq(header.names.iter().map(String::as_str));
+            if (is_blank || is_header())
+                && positions[first..].iter().any(|&position| position >= UNKNOWN)
+            {
+                positions.truncate(first);
+                continue;
+            }
+            note_cells(record, &mut in_use).map_err(|error| error.at(span))?;
+            let passed = &text[std::mem::replace(&mut counted, span.start)..span.start];
+            line += passed.matches('\n').count().max(passed.matches('\r').count());
+            rows.push(SheetRow { span, line });
+        }
+        let warning = |((cell, value), span)| {
+            let warning =
+                Diagnostic::warning(format!("`{cell}` is taken for the value `{value}`")).at(span);
+            warning.help(
+                "if these are different versions, mend the suite, and keep the column as text",
+            )
+        };
+        let warnings = respelt.into_iter().map(warning).collect();
+        Ok(Self {
+            header,
+            rows,
+            warnings,
+            model,
+            speller,
+            records: records.into(),
+            positions,
+            in_use,
+        })
+    }
+
+    fn codes(&self, row: usize) -> &[u32] {
+        let width = self.header.columns.len();
+        &self.positions[row * width..][..width]
+    }
+
+    /// By parameter, the position of the row's value, if it has a known one.
+    pub fn positions(&self, row: usize) -> impl Iterator<Item = Option<usize>> + Clone {
+        self.codes(row).iter().map(|&code| (code < UNKNOWN).then_some(code as usize))
+    }
+
+    /// The row as the file has it. Only one can be held at a time.
+    pub fn cells(&self, row: usize) -> Ref<'_, StringRecord> {
+        let mut records = self.records.borrow_mut();
+        records.seek(self.rows[row].span.start);
+        records.advance();
+        drop(records);
+        Ref::map(self.records.borrow(), |records| &records.record)
+    }
+
+    /// Names each cell of the row that holds none of its parameter's values.
+    pub fn unknown_values(&self, row: usize) -> Vec<String> {
+        if !self.codes(row).contains(&UNKNOWN) {
+            return Vec::new();
+        }
+        let cells = self.cells(row);
+        let named = self.model.parameters().iter().zip(&self.header.columns).zip(self.codes(row));
+        let unknown =
+            named.filter(|&(_, &code)| code == UNKNOWN).filter_map(|((parameter, &column), _)| {
+                Some(format!(
+                    "`{}` has no value `{}`",
+                    parameter.name(),
+                    cells[column?].trim().escape_debug()
+                ))
+            });
+        unknown.collect()
+    }
+
+    /// The columns that have a name or content and are not parameters.
+    pub fn extra_columns(&self) -> Vec<usize> {
+        let mut is_extra = self.in_use.clone();
+        self.header.columns.iter().flatten().for_each(|&column| is_extra[column] = false);
+        (0..is_extra.len()).filter(|&column| is_extra[column]).collect()
+    }
+
+    /// An error for each parameter, results aside, that has no column.
+    pub fn lacking_columns(&self) -> impl Iterator<Item = Diagnostic> {
+        let (Header { names, span, columns, .. }, extra) = (&self.header, self.extra_columns());
+        let lacking =
+            (0..columns.len()).filter(|&p| columns[p].is_none() && !self.speller.is_result(p));
+        lacking.take(MAX_WARNINGS).map(move |parameter| {
+            let name = self.model.parameters()[parameter].name();
+            let error = Diagnostic::error(format!("the header has no column `{name}`")).at(*span);
+            error.suggest(name, extra.iter().map(|&column| &names[column]))
+        })
+    }
+
+    /// Why a row is not a whole row of the model, if it is not.
+    pub fn fault(&self, row: usize) -> Option<String> {
+        self.unknown_values(row).into_iter().next().or_else(|| {
+            let mut codes = self.codes(row).iter().enumerate();
+            let (parameter, _) =
+                codes.find(|&(p, &code)| code == OPEN && !self.speller.is_result(p))?;
+            Some(format!("the cell for `{}` is empty", self.model.parameters()[parameter].name()))
+        })
+    }
+}
+
+fn note_cells(record: &StringRecord, in_use: &mut [bool]) -> Result<(), Diagnostic> {
+    for (column, cell) in record.iter().enumerate() {
+        match in_use.get_mut(column) {
+            Some(in_use) => *in_use = *in_use || !cell.trim().is_empty(),
+            None if cell.trim().is_empty() => {}
+            None => {
+                let message = format!(
+                    "this row has {} cells, but the header has {}",
+                    record.len(),
+                    in_use.len()
+                );
+                return Err(Diagnostic::error(message)
+                    .help("put a value that holds the separator in quotes"));
+            }
+        }
+    }
+    Ok(())
+}
