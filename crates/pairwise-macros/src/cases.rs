@@ -22,14 +22,19 @@ pub fn expand(test: Test) -> Result<TokenStream> {
         match values {
             Values::Listed(values) => arguments.push((name, values)),
             Values::VariantsOf(path) => {
-                // Without the derive, the compiler says that it cannot find a macro of this name.
                 let Test { options, function } = &test;
                 let test_name = &function.sig.ident;
-                let alias = format_ident!(
-                    "derive_Values_for_the_type_of_{name}_in_{test_name}_or_list_its_values",
-                    span = path.span()
-                );
+                let alias = format_ident!("values_of_{name}_in_{test_name}", span = path.span());
+                // Without the derive, the inner import brings no macro, and the outer one explains.
                 return Ok(quote! {
+                    #[allow(unused_imports, unused_braces)]
+                    const _: () = {
+                        use ::pairwise_macros::__without_variants as #alias;
+                        {
+                            use #path as #alias;
+                            #alias! { @probe #path }
+                        }
+                    };
                     use #path as #alias;
                     #alias! { (#options) #function }
                 });

@@ -23,6 +23,7 @@ pub fn expand(DeriveInput { ident, data, vis, .. }: DeriveInput) -> Result<Token
         #[allow(unused_macros, non_local_definitions)]
         #export
         macro_rules! #hidden {
+            (@probe $($path:tt)*) => {};
             ($($test:tt)*) => { ::pairwise_macros::__with_variants! { [#(#variants {}),*] $($test)* } };
         }
         #[doc(hidden)]

@@ -70,6 +70,18 @@ pub fn __with_variants(tokens: TokenStream) -> TokenStream {
     finish(input::Test::with_variants(tokens.into()).and_then(cases::expand))
 }
 
+/// What is called in place of the hidden macro, for a type that has none.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __without_variants(probe: TokenStream) -> TokenStream {
+    let path = proc_macro2::TokenStream::from(TokenStream::from_iter(probe.into_iter().skip(2)));
+    let name = spelling::value(path.clone());
+    let message = format!(
+        "the values of `{name}` are not known; put `#[derive(Values)]` on the enum, or `#[values(..)]` on this argument"
+    );
+    finish(Err(syn::Error::new_spanned(path, message)))
+}
+
 fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     expansion.unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -1,5 +1,7 @@
 //! Rust's tokens as the model's text and as test names.
 
+use std::collections::HashMap;
+
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use syn::Lit;
 
@@ -64,10 +66,9 @@ pub fn labels(values: &[String]) -> Vec<String> {
         words.collect::<Vec<_>>().join("_").to_ascii_lowercase()
     };
     let labels: Vec<String> = values.iter().map(label).collect();
-    let is_clear = |label: &String| {
-        (1..=24).contains(&label.len())
-            && labels.iter().filter(|&other| other == label).count() == 1
-    };
+    let mut uses: HashMap<&String, usize> = HashMap::new();
+    labels.iter().for_each(|label| *uses.entry(label).or_default() += 1);
+    let is_clear = |label: &String| (1..=24).contains(&label.len()) && uses[label] == 1;
     (1..)
         .zip(&labels)
         .map(|(place, label)| if is_clear(label) { label.clone() } else { format!("value{place}") })

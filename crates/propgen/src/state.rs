@@ -1,4 +1,36 @@
 //! Stateful testing: sequences of commands, run against a system and a simple model of it.
+//!
+//! ```
+//! use propgen::{element, state};
+//!
+//! #[derive(Clone, Debug)]
+//! enum Step { Push, Pop }
+//!
+//! impl state::Command for Step {
+//!     type Model = usize;
+//!     type System = Vec<u8>;
+//!
+//!     fn precondition(&self, length: &usize) -> bool {
+//!         matches!(self, Self::Push) || *length > 0
+//!     }
+//!
+//!     fn run(&self, length: &usize, stack: &mut Vec<u8>) {
+//!         assert_eq!(stack.len(), *length);
+//!         match self {
+//!             Self::Push => stack.push(0),
+//!             Self::Pop => assert!(stack.pop().is_some()),
+//!         }
+//!     }
+//!
+//!     fn apply(&self, length: &mut usize) {
+//!         *length = if matches!(self, Self::Push) { *length + 1 } else { *length - 1 };
+//!     }
+//! }
+//!
+//! propgen::check(|source| {
+//!     state::run(source, &mut 0, &mut Vec::new(), |_| element([Step::Push, Step::Pop]));
+//! });
+//! ```
 
 use std::any::type_name;
 use std::fmt::Debug;

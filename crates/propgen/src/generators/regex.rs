@@ -9,6 +9,10 @@ use super::closure;
 use crate::choice::{ASCII, Kind, scalar_at, scalar_place};
 use crate::{Generator, Lengths, Source};
 
+/// The most steps that a pattern may be sure to take. Past as many, repeats stop at their least.
+const MOST_STEPS: usize = 1 << 20;
+const MOST_REMEMBERED: usize = 1000;
+
 #[derive(Debug)]
 enum Part {
     Text(String),
@@ -18,7 +22,11 @@ enum Part {
         ascii: usize,
         total: usize,
     },
-    Repeat(Box<Part>, Lengths),
+    Repeat {
+        part: Box<Part>,
+        min: usize,
+        max: usize,
+    },
     Sequence(Vec<Part>),
     Either(Vec<Part>),
 }
@@ -27,7 +35,8 @@ enum Part {
 ///
 /// # Panics
 ///
-/// If the pattern is invalid, can match nothing, or has a word boundary or an inner anchor.
+/// If the pattern is invalid, can match nothing, has a word boundary or an inner anchor, or demands
+/// more than a million repeats.
 #[track_caller]
 pub fn regex(pattern: &str) -> impl Generator<Value = String> + Clone + use<> {
     // A test's generators are made again for each case.
@@ -35,7 +44,14 @@ pub fn regex(pattern: &str) -> impl Generator<Value = String> + Clone + use<> {
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
     if !compiled.contains_key(pattern) {
         let parsed = regex_syntax::parse(pattern).map_err(|error| error.to_string());
-        match parsed.and_then(|tree| compile(&tree, true, true)) {
+        let check = |part: Part| match part.steps() > MOST_STEPS {
+            true => Err(format!("it demands more than {MOST_STEPS} repeats")),
+            false => Ok(part),
+        };
+        if compiled.len() == MOST_REMEMBERED {
+            compiled.clear();
+        }
+        match parsed.and_then(|tree| compile(&tree, true, true)).and_then(check) {
             Ok(part) => compiled.insert(pattern.to_owned(), Arc::new(part)),
             Err(error) => panic!("cannot generate strings for the regex `{pattern}`: {error}"),
         };
@@ -44,7 +60,7 @@ pub fn regex(pattern: &str) -> impl Generator<Value = String> + Clone + use<> {
     closure(true, move |source| {
         source.span(|source| {
             let mut text = String::new();
-            part.write(source, &mut text);
+            part.write(source, &mut text, &mut 0);
             text
         })
     })
@@ -72,7 +88,7 @@ fn compile(tree: &Hir, is_first: bool, is_last: bool) -> Result<Part, String> {
         HirKind::Repetition(repeat) => {
             let max = repeat.max.map_or(usize::MAX, |max| max as usize);
             let part = compile(&repeat.sub, is_first && max <= 1, is_last && max <= 1)?;
-            Part::Repeat(Box::new(part), Lengths::new(repeat.min as usize, Some(max)))
+            Part::Repeat { part: Box::new(part), min: repeat.min as usize, max }
         }
         HirKind::Capture(group) => compile(&group.sub, is_first, is_last)?,
         HirKind::Concat(parts) => {
@@ -101,7 +117,19 @@ fn class(ranges: Vec<(char, char)>) -> Result<Part, String> {
 }
 
 impl Part {
-    fn write(&self, source: &mut Source, text: &mut String) {
+    /// The most steps that `write` takes if each repeat runs once, or as often as it must.
+    fn steps(&self) -> usize {
+        match self {
+            Self::Text(literal) => literal.len().max(1),
+            Self::Class { .. } => 1,
+            Self::Repeat { part, min, .. } => part.steps().saturating_mul(*min.max(&1)),
+            Self::Sequence(parts) => parts.iter().map(Self::steps).fold(0, usize::saturating_add),
+            Self::Either(parts) => parts.iter().map(Self::steps).max().unwrap_or(0),
+        }
+    }
+
+    fn write(&self, source: &mut Source, text: &mut String, steps: &mut usize) {
+        *steps += 1;
         match self {
             Self::Text(literal) => text.push_str(literal),
             &Self::Class { ref runs, ascii, total } => {
@@ -120,18 +148,22 @@ impl Part {
                     place -= count;
                 }
             }
-            Self::Repeat(part, lengths) => {
-                let add = |source: &mut Source, (): &mut ()| {
-                    part.write(source, text);
-                    true
+            &Self::Repeat { ref part, min, max } => {
+                let add = |source: &mut Source, count: &mut usize| {
+                    let has_room = *count < min || *steps + text.len() < MOST_STEPS;
+                    if has_room {
+                        *count += 1;
+                        part.write(source, text, steps);
+                    }
+                    has_room
                 };
-                source.fill("regex", *lengths, true, |_| (), add);
+                source.fill("regex", Lengths::new(min, Some(max)), true, |_| 0, add);
             }
-            Self::Sequence(parts) => parts.iter().for_each(|part| part.write(source, text)),
+            Self::Sequence(parts) => parts.iter().for_each(|part| part.write(source, text, steps)),
             Self::Either(parts) => source.span(|source| {
                 let count = parts.len();
                 parts[source.select(Kind::Variant, count, |random| random.pick(count))]
-                    .write(source, text);
+                    .write(source, text, steps);
             }),
         }
     }

@@ -1,56 +1,16 @@
 //! t-wise coverage. The first passing case shows which factors the property has, and a covering
 //! array then sets them.
 
+use std::collections::BTreeMap;
+
 use pairwise_core::{Model, Options};
 
 use super::Coverage;
-use crate::choice::{Choice, Domain, Kind, Role, Token, mix};
-
-const MOST_LEVELS: u128 = 32;
+use crate::choice::{Choice, Domain, Token};
+use crate::source::factors::{Factors, MOST_LEVELS};
 
 /// How often to try a row whose cases are discarded.
 const TRIES: usize = 20;
-
-/// The small choices that every case makes: those in no list and under no variant. Each has a
-/// key made of its draw's place and its position among that draw's factors.
-fn factors<'a>(tokens: impl Iterator<Item = &'a Token>) -> Vec<(u64, Choice)> {
-    let (mut found, mut places) = (Vec::new(), Vec::new());
-    let (mut place, mut is_conditional) = (0, vec![false]);
-    for token in tokens {
-        let depth = is_conditional.len() - 1;
-        match token {
-            Token::Open(label) => {
-                place = if depth == 0 { label.id } else { place };
-                is_conditional.push(is_conditional[depth] || label.role == Role::List);
-            }
-            Token::Close => is_conditional.truncate(depth),
-            Token::Choice(choice) => {
-                let Domain { kind, min, max, .. } = choice.domain;
-                let is_small = (1..MOST_LEVELS).contains(&max.abs_diff(min));
-                if is_small
-                    && !is_conditional[depth]
-                    && matches!(kind, Kind::Int | Kind::Pick | Kind::Variant)
-                {
-                    let nth = places.iter().filter(|&&other| other == place).count();
-                    places.push(place);
-                    found.push((mix(place, nth as u64), *choice));
-                }
-                is_conditional[depth] |= kind == Kind::Variant;
-            }
-        }
-    }
-    found
-}
-
-/// The key of the choice that is about to follow `tokens`, if it is a factor.
-pub(crate) fn key_of_next(tokens: &[Token], domain: &Domain) -> Option<u64> {
-    if domain.max.abs_diff(domain.min) >= MOST_LEVELS {
-        return None;
-    }
-    let next = Token::Choice(Choice { domain: *domain, value: 0 });
-    let with_next = factors(tokens.iter().chain([&next]));
-    with_next.get(factors(tokens.iter()).len()).map(|factor| factor.0)
-}
 
 #[derive(Default)]
 pub(super) struct Cover {
@@ -69,9 +29,9 @@ impl Cover {
         Self { strength, ..Self::default() }
     }
 
-    pub fn next_row(&mut self) -> Option<Vec<(u64, i128)>> {
+    pub fn next_row(&mut self) -> Option<BTreeMap<u64, i128>> {
         if self.model.is_none() {
-            return Some(Vec::new());
+            return Some(BTreeMap::new());
         }
         if self.tries == TRIES {
             (self.at, self.tries) = (self.at + 1, 0);
@@ -81,11 +41,12 @@ impl Cover {
     }
 
     pub fn passed(&mut self, tokens: &[Token]) -> Result<(), String> {
-        let found = factors(tokens.iter());
+        let found = Factors::of(tokens).found;
         if self.model.is_none() {
             self.plan(&found).map_err(|error| format!("cannot cover this property: {error}"))?;
         }
-        let level = |key: &u64| found.iter().find(|factor| factor.0 == *key).map(|it| it.1.value);
+        let found = BTreeMap::from_iter(found);
+        let level = |key| found.get(key).map(|choice| choice.value);
         let row: Option<Vec<i128>> = self.keys.iter().map(level).collect();
         if row.as_ref() == self.rows.get(self.at) {
             self.tries = TRIES;

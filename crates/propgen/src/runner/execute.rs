@@ -1,6 +1,7 @@
 //! Runs one case, and catches how it ends.
 
 use std::backtrace::{Backtrace, BacktraceStatus};
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once};
@@ -55,8 +56,15 @@ pub(crate) struct Plan {
     pub size: usize,
     pub limit: usize,
     pub detail: Detail,
-    pub row: Vec<(u64, i128)>,
+    /// The values that a covering array wants, by the key of their factor.
+    pub row: BTreeMap<u64, i128>,
     pub screen: Option<Arc<Screen>>,
+}
+
+impl Plan {
+    pub fn new(input: Input, size: usize, limit: usize, detail: Detail) -> Self {
+        Self { input, size, limit, detail, row: BTreeMap::new(), screen: None }
+    }
 }
 
 #[derive(Clone, Debug)]

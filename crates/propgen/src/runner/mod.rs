@@ -1,31 +1,32 @@
 //! The settings of a run, and the ways to start one.
 
 #[cfg(feature = "cover")]
-pub(crate) mod cover;
+mod cover;
+mod direct;
+mod environment;
 mod execute;
 mod identity;
 mod isolate;
 mod report;
 mod saved;
+mod schedule;
 mod search;
 
 use std::any::type_name_of_val;
 use std::fmt::Debug;
 use std::io::{self, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::notes::{NOTES, Notes};
-use crate::random::FULL_SIZE;
-use crate::source::{Script, Stop};
-use crate::{Draw, Generator, Seed, Source};
+use crate::{Draw, Seed, Source};
+pub(crate) use direct::samples;
+pub use direct::{from_bytes, fuzz};
 use execute::Property;
 pub use execute::Testable;
 pub(crate) use execute::{Detail, Execution, Fault, Input, Plan, Verdict};
 use identity::Identity;
 pub use report::{Coverage, Failure, Outcome, Report};
-use search::Parallel;
+use schedule::Parallel;
 
 /// Runs a property with the default settings, and panics with the report if it does not hold.
 #[track_caller]
@@ -42,52 +43,14 @@ pub fn for_all<G: Draw<Output: Debug>, R: Testable>(
     Runner::new().for_all(generator, property);
 }
 
-/// Runs `property` once, on choices read from a fuzzer's bytes. `None` if the case is discarded.
-/// A panic passes through.
-pub fn fuzz<T>(bytes: &[u8], property: impl FnOnce(&mut Source) -> T) -> Option<T> {
-    let mut source =
-        Source::scripted(Script::Bytes { bytes: bytes.to_vec(), at: 0 }, FULL_SIZE, usize::MAX);
-    let outer = NOTES.replace(Some(Notes { is_fuzzed: true, ..Notes::default() }));
-    let value = unless_stopped(|| property(&mut source));
-    NOTES.set(outer);
-    value.unwrap_or_else(|panic| resume_unwind(panic))
-}
-
-/// The value that a fuzzer's bytes stand for, unless a filter refuses it.
-pub fn from_bytes<G: Draw>(generator: G, bytes: &[u8]) -> Option<G::Output> {
-    fuzz(bytes, |source| generator.draw_from(source))
-}
-
-#[inline]
-fn unless_stopped<T>(work: impl FnOnce() -> T) -> std::thread::Result<Option<T>> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Err(payload) if payload.is::<Stop>() => Ok(None),
-        result => result.map(Some),
-    }
-}
-
-pub(crate) fn samples<G: Generator>(generator: G, seed: u64) -> impl Iterator<Item = G::Value> {
-    let (mut index, mut misses) = (0, 0);
-    std::iter::from_fn(move || {
-        loop {
-            let mut source = Source::random(seed, index as u64, FULL_SIZE.min(index), usize::MAX);
-            index += 1;
-            match unless_stopped(|| generator.generate(&mut source)) {
-                Ok(None) => misses += 1,
-                Ok(value) => {
-                    misses = 0;
-                    return value;
-                }
-                Err(panic) => resume_unwind(panic),
-            }
-            assert!(misses < 1000, "the generator refuses nearly all its values");
-        }
-    })
-}
-
 /// The settings of a run. Each is also an argument of `#[propgen::test(...)]`.
 ///
 /// `PROPGEN_SEED`, `PROPGEN_CASES`, `PROPGEN_REGRESSIONS=off` and `PROPGEN_REPLAY` override them.
+///
+/// ```
+/// let report = propgen::Runner::new().seed(1).regressions(false).run(|source| source.any::<u32>() < 500);
+/// assert_eq!(report.failure().unwrap().draws[0].1, "500");
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Runner {

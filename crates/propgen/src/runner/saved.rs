@@ -1,14 +1,18 @@
 //! Cases as text, and the files that keep them.
 
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
-use std::{fmt, fs, io, iter};
+use std::{fmt, iter};
 
 use crate::choice::{Kind, Token};
 
 const HEADER: &str = "propgen-failures";
 const VERSION: &str = "1";
-const MOST_CHOICES: usize = 1 << 24;
+/// In one case to replay, and in all of a file.
+const MOST_CHOICES: usize = 1 << 22;
+const MOST_CASES: usize = 100_000;
+const MOST_MEBIBYTES: usize = 64;
 
 /// Written `SIZE:CHOICE,CHOICE`. A choice is its kind's letter, its value, and `xCOUNT` if repeated.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,18 +27,38 @@ impl Case {
         Self { size, choices: choices.map(|choice| (choice.domain.kind, choice.value)).collect() }
     }
 
-    pub fn parse(text: &str) -> Option<Self> {
-        let (size, list) = text.split_once(':')?;
+    /// The error says what is wrong with the text.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        Self::parse_within(text, MOST_CHOICES)
+    }
+
+    fn parse_within(text: &str, room: usize) -> Result<Self, String> {
+        let expected =
+            |what: &str, found: &str| format!("expected {what}, found `{}`", excerpt(found));
+        let (size, list) =
+            text.split_once(':').ok_or_else(|| expected("a case such as `4:i7`", text))?;
+        let size = size.trim().parse::<u32>().map_err(|_| expected("a size", size))? as usize;
         let mut choices = Vec::new();
         for word in list.split(',').map(str::trim).filter(|word| !word.is_empty()) {
-            let kind = Kind::from_letter(word.chars().next()?)?;
-            let (value, count) = word[1..].split_once('x').unwrap_or((&word[1..], "1"));
-            let count =
-                count.parse().ok().filter(|&count| count <= MOST_CHOICES - choices.len())?;
-            choices.extend(iter::repeat_n((kind, value.parse().ok()?), count));
+            let (choice, count) =
+                run(word).ok_or_else(|| expected("a choice such as `i7`", word))?;
+            if count > room - choices.len() {
+                return Err(format!("there are more than {MOST_CHOICES} choices"));
+            }
+            choices.extend(iter::repeat_n(choice, count));
         }
-        Some(Self { size: size.trim().parse::<u32>().ok()? as usize, choices })
+        Ok(Self { size, choices })
     }
+}
+
+fn run(word: &str) -> Option<((Kind, i128), usize)> {
+    let kind = Kind::from_letter(word.chars().next()?.to_ascii_lowercase())?;
+    let (value, count) = word[1..].split_once(['x', 'X']).unwrap_or((&word[1..], "1"));
+    Some(((kind, value.parse().ok()?), count.parse().ok()?))
+}
+
+fn excerpt(text: &str) -> String {
+    text.chars().filter(|it| !it.is_control()).take(200).collect()
 }
 
 impl fmt::Display for Case {
@@ -50,13 +74,14 @@ impl fmt::Display for Case {
     }
 }
 
-fn read(path: &Path) -> io::Result<String> {
-    match fs::read_to_string(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(String::new())
-        }
-        result => result,
-    }
+/// Only comments can hold more than ASCII, so the bytes need not be UTF-8.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match File::open(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => 0,
+        file => file?.take((MOST_MEBIBYTES << 20) as u64 + 1).read_to_end(&mut bytes)?,
+    };
+    Ok(bytes)
 }
 
 /// The lines that hold more than a comment, with their numbers.
@@ -68,21 +93,37 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 
 /// The cases in a file, with their line numbers.
 pub(super) fn load(path: &Path) -> Result<Vec<(usize, Case)>, String> {
+    let bytes = read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    cases(path, &bytes)
+}
+
+fn cases(path: &Path, bytes: &[u8]) -> Result<Vec<(usize, Case)>, String> {
     let name = path.display();
-    let text = read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-    let mut cases = Vec::new();
-    for (at, (number, line)) in lines(&text).enumerate() {
-        let fault = match (line.strip_prefix(HEADER).map(str::trim), Case::parse(line)) {
-            (Some(VERSION), _) => continue,
-            (Some(other), _) => {
-                format!("this propgen reads version {VERSION} of the format, not `{other}`")
-            }
-            _ if at == 0 => format!("expected `{HEADER} {VERSION}`, found `{line}`"),
-            (None, None) => format!("`{line}` is not a saved case; mend or delete the line"),
-            (None, Some(case)) => {
-                cases.push((number, case));
-                continue;
-            }
+    if bytes.len() > MOST_MEBIBYTES << 20 {
+        return Err(format!("{name} is larger than the limit of {MOST_MEBIBYTES} MiB"));
+    } else if bytes.contains(&0) {
+        return Err(format!("{name} is binary or UTF-16; save it as UTF-8"));
+    }
+    let (mut cases, mut room) = (Vec::new(), MOST_CHOICES);
+    for (at, (number, line)) in lines(&String::from_utf8_lossy(bytes)).enumerate() {
+        let header =
+            line.split_at_checked(HEADER.len()).filter(|it| it.0.eq_ignore_ascii_case(HEADER));
+        let fault = match header.map(|header| header.1.trim()) {
+            Some(VERSION) => continue,
+            Some(other) => format!(
+                "this propgen reads version {VERSION} of the format, not `{}`",
+                excerpt(other)
+            ),
+            None if at == 0 => format!("expected `{HEADER} {VERSION}`, found `{}`", excerpt(line)),
+            None if cases.len() == MOST_CASES => format!("there are more than {MOST_CASES} cases"),
+            None => match Case::parse_within(line, room) {
+                Err(fault) => format!("{fault}; mend or delete the line"),
+                Ok(case) => {
+                    room -= case.choices.len();
+                    cases.push((number, case));
+                    continue;
+                }
+            },
         };
         return Err(format!("{name}:{number}: {fault}"));
     }
@@ -90,22 +131,21 @@ pub(super) fn load(path: &Path) -> Result<Vec<(usize, Case)>, String> {
 }
 
 pub(super) fn save(path: &Path, case: &Case, draws: &[(String, String)]) -> io::Result<()> {
-    let mut text = read(path)?;
-    if lines(&text).any(|line| Case::parse(line.1).as_ref() == Some(case)) {
+    let mut bytes = read(path)?;
+    if cases(path, &bytes).map_err(io::Error::other)?.iter().any(|saved| saved.1 == *case) {
         return Ok(());
     }
-    if !text.is_empty() && !text.ends_with('\n') {
-        text.push('\n');
+    if bytes.last().is_some_and(|&last| last != b'\n') {
+        bytes.push(b'\n');
     }
-    if lines(&text).next().is_none() {
-        text += &format!(
-            "{HEADER} {VERSION}\n# Cases that once failed. They run first, so commit this file.\n"
-        );
+    if lines(&String::from_utf8_lossy(&bytes)).next().is_none() {
+        let note = "Cases that once failed. They run first, so commit this file.";
+        bytes.extend(format!("{HEADER} {VERSION}\n# {note}\n").bytes());
     }
     let values = Vec::from_iter(draws.iter().map(|(name, value)| format!("{name} = {value}")));
-    let comment: String =
-        values.join(", ").chars().filter(|it| !it.is_control()).take(200).collect();
-    text += &format!("{case} # {comment}\n");
+    bytes.extend(format!("{case} # {}\n", excerpt(&values.join(", "))).bytes());
+    // A file past the limits would fail every later run.
+    cases(path, &bytes).map_err(io::Error::other)?;
     fs::create_dir_all(path.with_file_name(""))?;
-    testkit_model::replace_file(path, |out| out.write_all(text.as_bytes()))
+    testkit_model::replace_file(path, |out| out.write_all(&bytes))
 }

@@ -5,30 +5,19 @@
 use std::collections::hash_map::RandomState;
 use std::hash::BuildHasher;
 use std::path::PathBuf;
-use std::str::FromStr;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
-use std::{env, thread};
 
 use super::execute::{Property, execute};
 use super::isolate::{self, Worker};
 use super::saved::{self, Case};
+use super::schedule::{DEFAULT_CASES, Parallel, Schedule, batch};
 use super::{
     Detail, Execution, Failure, Fault, Identity, Input, Outcome, Plan, Report, Runner, Verdict,
 };
-use crate::random::FULL_SIZE;
-use crate::{Seed, Source, shrink};
-
-const DEFAULT_CASES: usize = 10_000;
+use crate::{Seed, shrink};
 
 /// With the default number of cases, a run ends once it has passed both figures of a pair.
 const ENOUGH_CASES_AND_SECONDS: [(usize, f64); 2] = [(1000, 0.5), (100, 5.0)];
-
-#[derive(Clone, Copy)]
-pub(super) struct Parallel<'a> {
-    pub threads: usize,
-    pub property: &'a (dyn Fn(&mut Source) -> Option<String> + Sync),
-}
 
 struct Search<'a> {
     runner: &'a Runner,
@@ -37,31 +26,6 @@ struct Search<'a> {
     schedule: Schedule,
     file: Option<PathBuf>,
     report: Report,
-}
-
-/// Gives each case's plan from its number alone, so that threads change nothing.
-#[derive(Clone, Copy, Default)]
-struct Schedule {
-    seed: u64,
-    cases: Option<usize>,
-    max_size: Option<usize>,
-}
-
-impl Schedule {
-    fn full_size(self) -> usize {
-        self.max_size.unwrap_or(FULL_SIZE)
-    }
-
-    fn plan(self, input: Input, size: usize, detail: Detail) -> Plan {
-        let limit = self.max_size.unwrap_or(usize::MAX);
-        Plan { input, size, limit, detail, row: Vec::new(), screen: None }
-    }
-
-    fn random(self, index: usize) -> Plan {
-        let ramp = (self.cases.unwrap_or(DEFAULT_CASES) / 2).clamp(1, FULL_SIZE);
-        let input = Input::Random { seed: self.seed, index: index as u64, example: None };
-        self.plan(input, self.full_size().saturating_mul(index.min(ramp)) / ramp, Detail::Nothing)
-    }
 }
 
 /// Ends the run.
@@ -76,6 +40,10 @@ pub(super) fn run(
     if isolate::wanted() == Some(&identity.call) {
         isolate::serve(property);
     }
+    let runner = &match runner.overridden(&identity.name) {
+        Ok(runner) => runner,
+        Err(error) => return Report { outcome: Outcome::Error(error), ..Report::default() },
+    };
     let mut worker = runner.timeout.map(|timeout| Worker::new(identity, timeout));
     let mut execute = |mut plan: Plan| {
         if runner.is_verbose {
@@ -92,7 +60,9 @@ pub(super) fn run(
         }
         execution
     };
-    let (schedule, report) = Default::default();
+    let seed = runner.seed.unwrap_or_else(|| Seed(RandomState::new().hash_one(0)));
+    let schedule = Schedule { seed: seed.0, cases: runner.cases, max_size: runner.max_size };
+    let report = Report { seed, ..Report::default() };
     let mut search =
         Search { runner, identity, execute: &mut execute, schedule, file: None, report };
     let parallel =
@@ -102,28 +72,12 @@ pub(super) fn run(
     Report { outcome: worker.and_then(Worker::error).map_or(outcome, Outcome::Error), ..report }
 }
 
-fn variable<T: FromStr>(name: &str) -> Result<Option<T>, Outcome> {
-    let text = env::var(name).ok().filter(|text| !text.trim().is_empty());
-    let parse = |text: String| {
-        text.trim()
-            .parse()
-            .map_err(|_| Outcome::Error(format!("{name} must be a whole number, not `{text}`")))
-    };
-    text.map(parse).transpose()
-}
-
 impl Search<'_> {
     fn all(&mut self, parallel: Option<Parallel<'_>>) -> Step {
-        let runner = self.runner;
-        let fresh = || Seed(RandomState::new().hash_one(0));
-        self.report.seed = variable("PROPGEN_SEED")?.or(runner.seed).unwrap_or_else(fresh);
-        let cases = variable("PROPGEN_CASES")?.or(runner.cases);
-        self.schedule = Schedule { seed: self.report.seed.0, cases, max_size: runner.max_size };
-        let is_ours = |text: &String| text.split('@').next() == Some(&self.identity.name);
-        if let Some(text) = variable("PROPGEN_REPLAY")?.filter(is_ours).or(runner.replay.clone()) {
-            let case = text.rsplit('@').next().and_then(Case::parse);
+        if let Some(text) = &self.runner.replay {
+            let case = Case::parse(text.rsplit('@').next().unwrap_or(text));
             let case =
-                case.ok_or_else(|| Outcome::Error(format!("`{text}` is not a case to replay")))?;
+                case.map_err(|fault| Outcome::Error(format!("cannot replay the case: {fault}")))?;
             return match self.rerun(case, "the replayed case")? {
                 true => Ok(()),
                 false => Err(Outcome::Error(
@@ -131,27 +85,12 @@ impl Search<'_> {
                 )),
             };
         }
-        self.file = self.file()?;
+        self.file = self.runner.file(&self.identity.name);
         self.examples()?;
         self.saved()?;
         let start = self.covering()?;
         self.random(start, parallel)?;
         self.shares()
-    }
-
-    fn file(&self) -> Result<Option<PathBuf>, Outcome> {
-        let saves = match variable::<String>("PROPGEN_REGRESSIONS")?.as_deref() {
-            None | Some("on") => self.runner.saves,
-            Some("off") => false,
-            Some(other) => {
-                return Err(Outcome::Error(format!(
-                    "PROPGEN_REGRESSIONS must be `on` or `off`, not `{other}`"
-                )));
-            }
-        };
-        let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-        let directory = self.runner.directory.clone().unwrap_or(root.join("propgen-regressions"));
-        Ok(saves.then(|| directory.join(format!("{}.txt", self.identity.name))))
     }
 
     fn examples(&mut self) -> Step {
@@ -188,6 +127,10 @@ impl Search<'_> {
 
     /// Returns whether the case still fits.
     fn rerun(&mut self, case: Case, origin: &str) -> Result<bool, Outcome> {
+        // A damaged size could ask a sized generator for more than memory holds.
+        if case.size > self.schedule.full_size().max(u16::MAX.into()) {
+            return Ok(false);
+        }
         let plan = self.schedule.plan(Input::Flat(case.choices), case.size, Detail::Nothing);
         let execution = (self.execute)(plan.clone());
         match execution.verdict {
@@ -344,33 +287,4 @@ impl Search<'_> {
             ..Failure::default()
         }
     }
-}
-
-/// Runs up to `count` cases from `first` on, and returns them in order, at least to the first failure.
-fn batch(parallel: Parallel<'_>, schedule: Schedule, first: usize, count: usize) -> Vec<Execution> {
-    let (next, end) = (AtomicUsize::new(first), AtomicUsize::new(first + count));
-    let work = || {
-        let (mut done, mut property) = (Vec::new(), parallel.property);
-        loop {
-            let index = next.fetch_add(1, Relaxed);
-            if index >= end.load(Relaxed) {
-                return done;
-            }
-            let execution = execute(&mut property, schedule.random(index), None);
-            if matches!(execution.verdict, Verdict::Failed(_)) {
-                end.fetch_min(index, Relaxed);
-            }
-            done.push((index, execution));
-        }
-    };
-    let mut done = thread::scope(|scope| {
-        let others = Vec::from_iter((1..parallel.threads.min(count)).map(|_| scope.spawn(work)));
-        let mut done = work();
-        done.extend(
-            others.into_iter().flat_map(|other| other.join().expect("cases catch their panics")),
-        );
-        done
-    });
-    done.sort_by_key(|case| case.0);
-    done.into_iter().map(|case| case.1).collect()
 }

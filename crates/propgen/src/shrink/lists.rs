@@ -5,12 +5,20 @@ use std::ops::Range;
 use super::{Shrinker, Tried, replaced, set, swapped};
 use crate::choice::{Choice, Complexity, Kind, Label, Role, Token};
 
+/// From this many items on, trying to delete each costs too much to do before they are simple.
+const LONG: usize = 100;
+
 /// Finds the items anew after each edit: those of the list at a token, or the turns of a loop
 /// within a span, or at the top, that each start with one draw.
 #[derive(Clone, Copy)]
 enum Items {
     List(usize),
     Loop(Option<usize>, Label),
+}
+
+/// The tokens from the first of some neighbours to the last.
+fn extent(items: &[Range<usize>]) -> Range<usize> {
+    items[0].start..items[items.len() - 1].end
 }
 
 impl Shrinker<'_> {
@@ -85,34 +93,54 @@ impl Shrinker<'_> {
 
     /// Deletes runs of items, from all of them down to one, and then makes long runs simplest.
     fn cut_items(&mut self, which: Items, is_thorough: bool) {
+        if self.items(which).len() > LONG {
+            self.each_run(which, LONG, |this, items, run| {
+                this.delete(which, items, run.clone(), is_thorough) || this.flatten(items, run)
+            });
+        }
+        self.each_run(which, 0, |this, items, run| {
+            // Deleting either of two equal neighbours leaves the same case.
+            let tokens = |run: Range<usize>| Some(&this.best.tokens[extent(items.get(run)?)]);
+            let is_repeat =
+                items.len() > LONG && tokens(run.clone()) == tokens(run.end..run.end + run.len());
+            !is_repeat && this.delete(which, items, run, is_thorough)
+        });
+        self.each_run(which, 3, Self::flatten);
+    }
+
+    /// Tries to `edit` ever shorter runs, from the last, while they have more than `least` items.
+    fn each_run(
+        &mut self,
+        which: Items,
+        least: usize,
+        edit: impl Fn(&mut Self, &[Range<usize>], Range<usize>) -> bool,
+    ) {
         let mut items = self.items(which);
-        for deletes in [true, false] {
-            let mut count = items.len();
-            while count > if deletes { 0 } else { 3 } {
-                let mut end = items.len();
-                while end > 0 && !self.is_late() {
-                    let run = end.saturating_sub(count)..end;
-                    end = run.start;
-                    let is_better = match deletes {
-                        true => self.delete(which, &items, run, is_thorough),
-                        false => self.flatten(items[run.start].start..items[run.end - 1].end),
-                    };
-                    if is_better {
-                        items = self.items(which);
-                        end = end.min(items.len());
-                    }
+        let mut count = items.len();
+        while count > least {
+            let mut end = items.len();
+            while end > 0 && !self.is_late() {
+                let run = end.saturating_sub(count)..end;
+                end = run.start;
+                if edit(self, &items, run) {
+                    items = self.items(which);
+                    end = end.min(items.len());
                 }
-                count = if count == 1 { 0 } else { count.min(items.len()).div_ceil(2) };
             }
+            count = if count == 1 { 0 } else { count.min(items.len()).div_ceil(2) };
         }
     }
 
-    fn flatten(&mut self, range: Range<usize>) -> bool {
-        let mut tokens = self.best.tokens.clone();
-        for (at, choice) in self.choices(range).filter(|it| it.1.domain.kind != Kind::Opaque) {
-            set(&mut tokens, at, choice.domain.origin);
+    fn flatten(&mut self, items: &[Range<usize>], run: Range<usize>) -> bool {
+        let can_move = |(_, it): &(usize, Choice)| {
+            it.domain.kind != Kind::Opaque && it.value != it.domain.origin
+        };
+        let movable = Vec::from_iter(self.choices(extent(&items[run])).filter(can_move));
+        !movable.is_empty() && {
+            let mut tokens = self.best.tokens.clone();
+            movable.into_iter().for_each(|(at, choice)| set(&mut tokens, at, choice.domain.origin));
+            self.improves(tokens)
         }
-        tokens != self.best.tokens && self.improves(tokens)
     }
 
     fn delete(
@@ -123,10 +151,7 @@ impl Shrinker<'_> {
         is_thorough: bool,
     ) -> bool {
         let (total, count) = (items.len() as i128, run.len() as i128);
-        let (cut, whole) = (
-            items[run.start].start..items[run.end - 1].end,
-            items[0].start..items[items.len() - 1].end,
-        );
+        let (cut, whole) = (extent(&items[run.clone()]), extent(items));
         let length = if let Items::List(at) = which { self.length(at) } else { None };
         let may_be_counted = length.is_none_or(|it| total - count < it.domain.min);
         let is_index = |it: &Choice| matches!(it.domain.kind, Kind::Int | Kind::Pick);
@@ -196,7 +221,7 @@ impl Shrinker<'_> {
             let holds_list = at < list && list < self.ends[at];
             let is_twin = !holds_list && self.length(at).is_some_and(|it| it.value == length);
             if is_twin && let Some(items) = self.items(Items::List(at)).get(run.clone()) {
-                cuts.push(items[0].start..items[items.len() - 1].end);
+                cuts.push(extent(items));
             }
             at = if is_twin { self.ends[at] } else { at + 1 };
         }
@@ -214,7 +239,9 @@ impl Shrinker<'_> {
     fn join_lists(&mut self, outer: usize) -> bool {
         let items = self.items(Items::List(outer));
         items.windows(2).any(|pair| {
-            let Some(first) = pair[0].clone().find(|&at| self.length(at).is_some()) else {
+            let Some(first) =
+                pair[0].clone().find(|&at| self.length(at).is_some()).filter(|_| !self.is_late())
+            else {
                 return false;
             };
             let Some(second) = self.next_like(first).filter(|at| pair[1].contains(at)) else {
@@ -240,6 +267,7 @@ impl Shrinker<'_> {
             moved
                 || items.windows(2).any(|pair| {
                     this.ranks(&pair[1]) < this.ranks(&pair[0])
+                        && !this.is_late()
                         && this.improves(swapped(
                             &this.best.tokens,
                             pair[0].clone(),
@@ -276,11 +304,7 @@ impl Shrinker<'_> {
         if sorted != children {
             let inside =
                 Vec::from_iter(sorted.into_iter().flat_map(|child| &tokens[child]).copied());
-            self.improves(replaced(
-                tokens,
-                children[0].start..children[children.len() - 1].end,
-                &inside,
-            ));
+            self.improves(replaced(tokens, extent(&children), &inside));
         }
     }
 }

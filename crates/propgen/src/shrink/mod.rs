@@ -92,15 +92,8 @@ impl Shrinker<'_> {
     }
 
     fn run(&mut self, tokens: Vec<Token>, size: usize, screen: Option<Arc<Screen>>) -> Execution {
-        let (input, limit) = (Input::Tree(tokens), self.limit);
-        (self.execute)(Plan {
-            input,
-            size,
-            limit,
-            detail: Detail::Choices,
-            row: Vec::new(),
-            screen,
-        })
+        let plan = Plan::new(Input::Tree(tokens), size, self.limit, Detail::Choices);
+        (self.execute)(Plan { screen, ..plan })
     }
 
     fn same_fault(&self, verdict: Verdict) -> Option<Fault> {

@@ -43,7 +43,12 @@ impl Shrinker<'_> {
             }
         }
         children.into_iter().any(|child| {
-            self.improves(replaced(&self.best.tokens, at..self.ends[at], &self.best.tokens[child]))
+            !self.is_late()
+                && self.improves(replaced(
+                    &self.best.tokens,
+                    at..self.ends[at],
+                    &self.best.tokens[child],
+                ))
         })
     }
 
@@ -73,10 +78,11 @@ impl Shrinker<'_> {
     pub(super) fn cut_runs_of_draws(&mut self) {
         let mut budget = MOST_COMBINATIONS;
         self.each_token(|this, at| {
-            runs_of_draws(&this.best.tokens, &this.ends, at).into_iter().any(|tokens| {
-                budget = budget.saturating_sub(1);
-                budget > 0 && this.improves(tokens)
-            })
+            budget > 0
+                && runs_of_draws(&this.best.tokens, &this.ends, at).into_iter().any(|tokens| {
+                    budget = budget.saturating_sub(1);
+                    budget > 0 && this.improves(tokens)
+                })
         });
     }
 

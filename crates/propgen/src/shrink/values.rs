@@ -31,7 +31,7 @@ impl Shrinker<'_> {
     pub(super) fn lower_values(&mut self) {
         for is_near in [false, true] {
             for group in self.groups(is_near) {
-                if group.len() > 1 && self.is_current(&group) {
+                if group.len() > 1 && self.is_current(&group) && !self.is_late() {
                     self.lower(&group);
                 }
             }
@@ -202,6 +202,9 @@ impl Shrinker<'_> {
     /// Searches further where failure is no matter of size: for an odd number, a bit or a digit.
     pub(super) fn lower_irregular_values(&mut self) {
         for group in self.groups(true) {
+            if self.is_late() {
+                return;
+            }
             let (from, kind, base) =
                 (nearest(&group), group[0].1.domain.kind, self.best.tokens.clone());
             if from <= 4 || kind == Kind::Float || !self.is_current(&group) {

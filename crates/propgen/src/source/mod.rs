@@ -1,6 +1,7 @@
 //! The source that generators draw from. While it searches it records nothing: a failing case is
 //! made again from its seed, and only then are its choices and draws written down.
 
+pub(crate) mod factors;
 mod list;
 mod nest;
 mod record;
@@ -232,11 +233,7 @@ impl Source {
             return script.next(domain);
         }
         let value = sample(&mut self.random);
-        #[cfg(feature = "cover")]
-        if let Some(level) = self.recorder.as_mut().and_then(|recorder| recorder.forced(domain)) {
-            return level;
-        }
-        value
+        self.recorder.as_mut().and_then(|recorder| recorder.forced(domain)).unwrap_or(value)
     }
 
     fn commit(&mut self, domain: Domain, value: i128) -> i128 {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Stop;
+use super::{Stop, factors::Factors};
 use crate::choice::{self, Complexity, Kind, Token, mix_value};
 
 /// One thing that happened in a case. An isolated case sends these as it goes, so that they
@@ -90,8 +90,9 @@ pub(crate) struct Recorder {
     pub screen: Option<Arc<Screen>>,
     pub listener: Option<fn(&Event)>,
     /// The values that a covering array wants, by the key of their factor.
-    #[cfg_attr(not(feature = "cover"), expect(dead_code))]
-    pub row: Vec<(u64, i128)>,
+    pub row: BTreeMap<u64, i128>,
+    /// Kept up only while the row has values left.
+    pub factors: Factors,
 }
 
 impl Recorder {
@@ -100,6 +101,12 @@ impl Recorder {
             Event::Token(Token::Open(_)) => self.depth += 1,
             Event::Token(Token::Close) => self.depth -= 1,
             Event::Token(Token::Choice(_)) => self.choices += 1,
+            _ => {}
+        }
+        match &event {
+            _ if self.row.is_empty() => {}
+            Event::Token(token) => self.factors.read(token),
+            Event::Retract(length) => self.factors.retract(&self.record.tokens[..*length]),
             _ => {}
         }
         if let Some(listener) = self.listener {
@@ -125,13 +132,7 @@ impl Recorder {
     }
 
     /// The value that the row wants for the next choice. A filter's second try is free again.
-    #[cfg(feature = "cover")]
     pub fn forced(&mut self, domain: &choice::Domain) -> Option<i128> {
-        if self.row.is_empty() {
-            return None;
-        }
-        let key = crate::runner::cover::key_of_next(&self.record.tokens, domain)?;
-        let at = self.row.iter().position(|cell| cell.0 == key)?;
-        Some(self.row.swap_remove(at).1).filter(|&level| domain.holds(level))
+        self.row.remove(&self.factors.key(domain)?).filter(|&level| domain.holds(level))
     }
 }
