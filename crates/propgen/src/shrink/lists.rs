@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Shrinker, Tried, replaced, set, swapped};
+use super::{HUGE, Shrinker, Tried, replaced, set, swapped};
 use crate::choice::{Choice, Complexity, Kind, Label, Role, Token};
 
 /// From this many items on, trying to delete each costs too much to do before they are simple.
@@ -28,7 +28,10 @@ impl Shrinker<'_> {
             let Some(label) = this.best.tokens[at].label() else { return false };
             if label.role == Role::List {
                 this.cut_items(Items::List(at), false);
-                return this.join_lists(at);
+                let is_joined = this.polish(|this| this.join_lists(at));
+                // In a huge case, it is too dear to cut the list again after each join.
+                while is_joined && this.is_huge() && this.polish(|this| this.join_lists(at)) {}
+                return is_joined;
             }
             this.cut_loops(Some(at), false);
             this.cut_node(at)
@@ -95,7 +98,9 @@ impl Shrinker<'_> {
     fn cut_items(&mut self, which: Items, is_thorough: bool) {
         if self.items(which).len() > LONG {
             self.each_run(which, LONG, |this, items, run| {
-                this.delete(which, items, run.clone(), is_thorough) || this.flatten(items, run)
+                this.delete(which, items, run.clone(), is_thorough)
+                    || this.hollow(&items[run.clone()])
+                    || this.flatten(items, run)
             });
         }
         self.each_run(which, 0, |this, items, run| {
@@ -105,7 +110,9 @@ impl Shrinker<'_> {
                 items.len() > LONG && tokens(run.clone()) == tokens(run.end..run.end + run.len());
             !is_repeat && this.delete(which, items, run, is_thorough)
         });
-        self.each_run(which, 3, Self::flatten);
+        self.each_run(which, 3, |this, items, run| {
+            items.len() > LONG && this.hollow(&items[run.clone()]) || this.flatten(items, run)
+        });
     }
 
     /// Tries to `edit` ever shorter runs, from the last, while they have more than `least` items.
@@ -128,6 +135,19 @@ impl Shrinker<'_> {
                 }
             }
             count = if count == 1 { 0 } else { count.min(items.len()).div_ceil(2) };
+        }
+    }
+
+    /// Empties the items, which makes each the simplest that it can be, whatever it holds.
+    fn hollow(&mut self, items: &[Range<usize>]) -> bool {
+        let tokens = &self.best.tokens;
+        let is_item = |item: &Range<usize>| {
+            tokens[item.start].label().is_some_and(|it| it.role == Role::Item)
+        };
+        items.iter().all(is_item) && self.choices(extent(items)).any(|it| it.1.rank() > 0) && {
+            let shells =
+                Vec::from_iter(items.iter().flat_map(|item| [tokens[item.start], Token::Close]));
+            self.improves(replaced(tokens, extent(items), &shells))
         }
     }
 
@@ -164,10 +184,15 @@ impl Shrinker<'_> {
         if may_be_counted {
             // An earlier draw may have set the number of items.
             let fits = |(_, it): &(usize, Choice)| {
-                is_index(it) && !it.is_below() && it.distance() >= count as u128
+                let is_likely = !self.is_huge() || items.len() > LONG || it.value == total;
+                is_index(it) && !it.is_below() && it.distance() >= count as u128 && is_likely
             };
-            let mut counters =
-                Vec::from_iter(self.choices(0..whole.start).rev().filter(fits).take(200));
+            let mut counters = Vec::from_iter(
+                self.choices(whole.start.saturating_sub(HUGE)..whole.start)
+                    .rev()
+                    .filter(fits)
+                    .take(200),
+            );
             counters.sort_by_key(|it| it.1.value != total);
             for counter in counters.iter().take(if is_thorough { 3 } else { 1 }) {
                 let tokens = lowering(self, &[*counter]);

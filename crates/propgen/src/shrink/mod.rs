@@ -15,6 +15,11 @@ use crate::choice::{self, Choice, Complexity, Token, mix, mix_value};
 use crate::runner::{Detail, Execution, Fault, Input, Plan, Verdict};
 use crate::source::{Record, Screen, Stop};
 
+/// Past this many tokens, edits that rarely help cost too much to try everywhere.
+const HUGE: usize = 3000;
+/// The tokens that a pass which only polishes may run in vain. Only a huge case comes near it.
+const MOST_WASTE: usize = 1 << 21;
+
 pub(crate) struct Shrunk {
     pub tokens: Vec<Token>,
     pub size: usize,
@@ -39,6 +44,8 @@ struct Shrinker<'a> {
     tried: BTreeSet<u64>,
     start: Instant,
     time: Duration,
+    /// While polishing, the tokens that have been run since the last step.
+    waste: Option<usize>,
 }
 
 pub(crate) fn shrink(
@@ -58,6 +65,7 @@ pub(crate) fn shrink(
         tried: BTreeSet::new(),
         start: Instant::now(),
         time,
+        waste: None,
     };
     // A greater size leaves sized generators room to join and rearrange their parts.
     if record.reads_size {
@@ -82,13 +90,28 @@ impl Shrinker<'_> {
         let mut stage = 0;
         while stage < stages.len() && !self.is_late() {
             let steps = self.best.steps;
-            stages[stage].iter().for_each(|pass| pass(self));
+            for pass in stages[stage] {
+                if stage == 0 { pass(self) } else { self.polish(pass) }
+            }
             stage = if self.best.steps > steps { 0 } else { stage + 1 };
         }
     }
 
+    fn is_huge(&self) -> bool {
+        self.best.tokens.len() > HUGE
+    }
+
+    /// Runs a pass that may give up.
+    fn polish<T>(&mut self, pass: impl FnOnce(&mut Self) -> T) -> T {
+        self.waste = Some(0);
+        let outcome = pass(self);
+        self.waste = None;
+        outcome
+    }
+
+    /// Whether the pass at hand should end.
     fn is_late(&self) -> bool {
-        self.start.elapsed() >= self.time
+        self.waste > Some(MOST_WASTE) || self.start.elapsed() >= self.time
     }
 
     fn run(&mut self, tokens: Vec<Token>, size: usize, screen: Option<Arc<Screen>>) -> Execution {
@@ -113,6 +136,7 @@ impl Shrinker<'_> {
             self.ends = choice::ends(&execution.record.tokens);
             (self.best.tokens, self.best.fault) = (execution.record.tokens, fault);
             self.best.steps += 1;
+            self.waste = self.waste.and(Some(0));
         }
         is_better
     }
@@ -131,6 +155,7 @@ impl Shrinker<'_> {
     }
 
     fn attempt(&mut self, tokens: Vec<Token>) -> Tried {
+        self.waste = self.waste.map(|waste| waste + tokens.len());
         let edit = tokens.iter().fold(0, |hash, token| match token {
             Token::Open(_) => mix(hash, 1 << 62),
             Token::Close => mix(hash, 1 << 61),

@@ -5,6 +5,8 @@ use crate::choice::{Choice, Domain, Kind, float_key, key_float};
 
 /// How many later numbers each one is paired with.
 const PARTNERS: usize = 8;
+/// Past this many tokens, a sum would take too many rounds to creep to the end of its list.
+const FAR: usize = 200;
 
 /// Brings a sum back into a domain, as wrapping arithmetic on its type would.
 fn wrapped(value: i128, domain: Domain) -> i128 {
@@ -25,6 +27,14 @@ impl Shrinker<'_> {
             let is_number =
                 |it: &Choice| matches!(it.domain.kind, Kind::Int | Kind::Float) && it.rank() > 0;
             let Some(first) = this.choice(at).filter(is_number) else { return false };
+            let has_room =
+                |(_, it): &(usize, Choice)| it.domain == first.domain && it.value < it.domain.max;
+            let last = this.choices(at + 1..this.best.tokens.len()).rfind(has_room);
+            if let Some(last) = last.filter(|_| this.best.tokens.len() > FAR)
+                && this.trade((at, first), last)
+            {
+                return this.choice(last.0).is_some_and(|it| it.value == it.domain.max);
+            }
             let later = this.choices(at + 1..this.best.tokens.len());
             let partners = Vec::from_iter(
                 later.filter(|it| it.1.domain.kind == first.domain.kind).take(PARTNERS),

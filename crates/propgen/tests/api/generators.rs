@@ -63,6 +63,27 @@ fn strings_match_their_regex() {
     crate::shrinks_to("\"aa@7\"", |s| !s.draw(regex("[a-z]{2,}@[0-9]+")).contains('7'));
 }
 
+#[cfg(feature = "regex")]
+#[test]
+fn nested_repeats_are_bounded_or_refused() {
+    let nested = format!("{}a{}", "(".repeat(30), "b)+".repeat(30));
+    let text = regex(&nested).samples(1).nth(2).unwrap();
+    assert!(text.starts_with("ab") && text.len() < 2 << 20);
+    let report = runner(1).run(|s| drop(s.draw(regex("(a{9999}){9999}"))));
+    assert!(report.to_string().contains("demands more than"), "{report}");
+}
+
+#[cfg(feature = "regex")]
+#[test]
+fn any_pattern_gives_strings_that_match_or_a_reason() {
+    runner(1).cases(1000).for_all(string(element("ab.|()[]^$*+?{}2,-".chars()), ..9), |pattern| {
+        let whole = regex_lite::Regex::new(&format!("^(?:{pattern})$"));
+        let is_match = |text: String| whole.as_ref().map_or(true, |whole| whole.is_match(&text));
+        let report = runner(1).cases(3).no_shrink().run(|s| is_match(s.draw(regex(&pattern))));
+        report.passed() || report.to_string().contains("cannot generate strings")
+    });
+}
+
 /// How often each of the values 0, 1 and 2 comes in 3,000.
 fn counts(generator: impl Generator<Value = usize>) -> [usize; 3] {
     let mut counts = [0; 3];

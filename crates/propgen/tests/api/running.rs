@@ -77,6 +77,44 @@ fn failures_are_saved_replayed_and_found_stale() {
     assert!(runner.run(property).to_string().contains("p.txt:1: this propgen reads version 1"));
 }
 
+/// The report of a property that fails on `[0, 0, 7]` alone, with this file of saved failures.
+fn with_saved(bytes: &[u8]) -> propgen::Report {
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("p.txt"), bytes).unwrap();
+    let runner = Runner::new().cases(0).name("p").regressions_dir(directory.path());
+    runner.run(|s| s.any::<Vec<u8>>() != [0, 0, 7])
+}
+
+#[test]
+fn saved_failures_are_read_as_people_save_them_or_the_cause_is_named() {
+    let utf16 = Vec::from_iter("propgen-failures 1".encode_utf16().flat_map(u16::to_le_bytes));
+    for (bytes, words) in [
+        (&b"PropGen-Failures\t1\r\r 4 : N3, I0X2 ,i7, # caf\xe9"[..], "[0, 0, 7]"),
+        (&utf16, "UTF-16; save it as UTF-8"),
+        (b"propgen-failures 1\n<<<<<<< HEAD", "p.txt:2: expected a case"),
+        (b"propgen-failures 1\n4:n3,i0y2", "found `i0y2`"),
+        (b"propgen-failures 1\n4:i0x9\n4:i0x4194300", "p.txt:3: there are more than"),
+    ] {
+        let report = with_saved(bytes);
+        assert!(report.to_string().contains(words), "{report}");
+    }
+}
+
+#[test]
+fn a_mangled_case_runs_or_is_stale_or_is_refused() {
+    runner(1).cases(500).check(|source| {
+        let mut case = Vec::from_iter("4:n3,i0x2,i8".chars());
+        for _ in 0..source.draw(1..4) {
+            case.insert(source.draw(0..=case.len()), source.draw(element(":,x-9noé #\n".chars())));
+        }
+        let case = String::from_iter(case);
+        let saved = with_saved(format!("propgen-failures 1\n{case}").as_bytes());
+        assert!(saved.passed() || saved.to_string().contains("p.txt:"), "{saved}");
+        let replayed = runner(1).replay(case).run(|s| drop(s.any::<Vec<u8>>()));
+        assert!(replayed.passed() || replayed.to_string().contains("replay"), "{replayed}");
+    });
+}
+
 #[propgen::test(seed = 1, isolate)]
 #[should_panic(expected = "items = [200]\n\nthe process ended")]
 fn an_abort_is_shrunk(items: Vec<u8>) {
@@ -111,4 +149,15 @@ fn the_first_cases_cover_all_pairs() {
         45
     );
     assert!(rows.len() < 14 && report.to_string().contains("45 of 45"), "{report}");
+}
+
+#[cfg(feature = "cover")]
+#[test]
+fn factors_are_found_again_after_a_filter_refuses() {
+    let report = runner(1).cover(2).cases(0).run(|s| {
+        s.draw(hash_set(0..4, ..));
+        s.draw((range(0..3).distinct_from(1), array::<_, 40>(any::<bool>())));
+    });
+    let coverage = report.coverage.unwrap();
+    assert_eq!((coverage.factors, coverage.total - coverage.covered), (41, 80));
 }

@@ -139,3 +139,14 @@ fn command_sequences() {
         propgen::state::run(s, &mut Vec::new(), &mut Vec::new(), |_| any::<Operation>());
     });
 }
+
+#[test]
+fn a_long_list_takes_fewer_runs_than_it_has_items() {
+    let mut runs = 0;
+    let report = runner(1).run(|s| {
+        runs += 1;
+        s.draw(vec(any::<u32>(), ..=4000)).len() < 2000
+    });
+    assert_eq!(report.failure().unwrap().draws[0].1, format!("{:?}", [0; 2000]));
+    assert!(runs < 500, "{runs}");
+}
