@@ -16,7 +16,7 @@ pub(crate) const MAX_ORDER: usize = 100;
 pub(crate) const MAX_NESTING: usize = 100;
 /// Cases to work out in one step of a comparison, and in all of a model's constraints.
 pub(crate) const MAX_CASES: usize = 1 << 22;
-pub(crate) const MAX_MODEL_CASES: usize = 1 << 26;
+pub(crate) const MAX_MODEL_CASES: usize = 1 << 25;
 /// Half a gigabyte at one bit each.
 pub(crate) const MAX_TUPLES: u128 = 1 << 32;
 /// The most cells, which are rows times parameters, that a suite can be sure to need or be given.

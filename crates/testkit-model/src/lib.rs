@@ -1,6 +1,17 @@
 //! The vocabulary that the testkit tools share.
 //!
 //! Without features this crate has no dependencies, so it adds almost nothing to a build.
+//!
+//! ```
+//! use testkit_model::{Diagnostic, Span, Value};
+//!
+//! let line = "tolerance = 1e-3";
+//! let value = Value::from(&line[12..]);
+//! assert_eq!(value.number(), Value::from("0.001").number());
+//!
+//! let error = Diagnostic::error(format!("{value} is too loose")).at(Span::of(&line[12..], line));
+//! assert_eq!(error.to_string(), "1e-3 is too loose");
+//! ```
 
 #[cfg(feature = "decode")]
 mod decode;

@@ -9,7 +9,7 @@ pub fn parameter(speller: &Speller, cell: &str) -> Option<usize> {
 
 /// The position of the parameter's value that a cell holds.
 pub fn value(speller: &Speller, parameter: usize, cell: &str) -> Option<usize> {
-    read_cell(cell, |text| with_commas(speller, parameter, text))
+    read_cell(cell, |text| with_separators(speller, parameter, text))
 }
 
 /// What `find` makes of a cell: as it stands, or without what a spreadsheet puts around it.
@@ -22,19 +22,39 @@ fn read_cell<T>(cell: &str, find: impl Fn(&str) -> Option<T>) -> Option<T> {
     })
 }
 
-/// A comma in a number marks either its decimals or its thousands, if only one of those fits.
-fn with_commas(speller: &Speller, parameter: usize, text: &str) -> Option<usize> {
-    speller.value(parameter, text).or_else(|| {
-        let number = |text: String| {
-            Value::from(&*text).number().and_then(|_| speller.value(parameter, &text))
-        };
-        let grouped = !text.trim_start_matches(['-', '+']).starts_with('0')
-            && text
-                .split(',')
-                .skip(1)
-                .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
-        number(text.replace(',', ".")).xor(number(text.replace(',', "")).filter(|_| grouped))
-    })
+/// A comma or a point in a number marks either its decimals or its thousands, if only one fits.
+fn with_separators(speller: &Speller, parameter: usize, text: &str) -> Option<usize> {
+    let plain = speller.value(parameter, text);
+    if !text.ends_with(|last: char| last.is_ascii_digit())
+        || !text.contains(|next| ",.' \u{a0}\u{202f}".contains(next))
+        || plain.is_some() && speller.alias(parameter, text).is_some()
+    {
+        return plain;
+    }
+    let readings = [('.', ",' \u{a0}\u{202f}"), (',', ". \u{a0}\u{202f}")].map(|(point, marks)| {
+        let number = ungrouped(text, point, marks)?;
+        Value::from(&*number).number().and_then(|_| speller.value(parameter, &number))
+    });
+    let mut meanings = readings.into_iter().chain([plain]).flatten();
+    meanings.next().filter(|&first| meanings.all(|other| other == first))
+}
+
+/// The number with `.` for its `point` and without `marks`, if those stand between its thousands.
+fn ungrouped(text: &str, point: char, marks: &str) -> Option<String> {
+    let (whole, fraction) = text.split_once(point).unwrap_or((text, ""));
+    let groups: Vec<&str> = whole.split(|next| marks.contains(next)).collect();
+    let first = groups[0].trim_start_matches(['-', '+']);
+    let fits = groups.len() == 1
+        || (1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3);
+    fits.then(|| groups.concat() + if fraction.is_empty() { "" } else { "." } + fraction)
+}
+
+/// Whether it looks like a date, a time or a number with separators.
+pub fn may_be_respelt(cell: &str) -> bool {
+    cell.starts_with(|first: char| first.is_ascii_digit())
+        && cell.contains(['/', '-', ':', '.', ',', ' '])
 }
 
 /// `3.10` and `3.1` are one number, but as versions they differ.

@@ -139,10 +139,16 @@ impl<'a> Sheet<'a> {
         let named = self.model.parameters().iter().zip(&self.header.columns).zip(self.codes(row));
         let unknown =
             named.filter(|&(_, &code)| code == UNKNOWN).filter_map(|((parameter, &column), _)| {
+                let cell = cells[column?].trim();
+                let cause = if cell::may_be_respelt(cell) {
+                    " (a spreadsheet may have respelt it)"
+                } else {
+                    ""
+                };
                 Some(format!(
-                    "`{}` has no value `{}`",
+                    "`{}` has no value `{}`{cause}",
                     parameter.name(),
-                    cells[column?].trim().escape_debug()
+                    cell.escape_debug()
                 ))
             });
         unknown.collect()

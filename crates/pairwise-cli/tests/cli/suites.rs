@@ -164,3 +164,35 @@ fn explain_shows_the_result_that_was_asked_for() {
     let model = "A: 1, 2\n$R: ok, bad\nIF [A] = 1 THEN [$R] = \"ok\";";
     assert_eq!(piped("explain - $R=bad", model).rows(), [["2", "bad"]]);
 }
+
+#[test]
+fn accents_and_thousands_are_read_however_they_are_saved() {
+    let verify = |suite| {
+        with_files("verify m s /o:1", &[("m", "Thé: café\nN: 1, 1000, 2500.5"), ("s", suite)])
+    };
+    assert_eq!(verify("The\u{301};N\ncafe\u{301};1\nCAFÉ;1\u{a0}000\ncafé;2.500,5").code, 0);
+    let unclear = verify("Thé;N\ncafé;1.000").stdout;
+    assert!(unclear.contains("no value `1.000` (a spreadsheet may have respelt it)"), "{unclear}");
+}
+
+#[test]
+fn a_suite_with_too_many_columns_is_refused() {
+    on("verify m s", &format!("OS{}", ",x".repeat(100_000))).fails(6, &["100000 columns"]);
+}
+
+#[test]
+fn mangled_suites_are_read_or_refused_with_a_reason() {
+    use propgen::{Runner, element};
+    let results = SUITE.replace("Dark", "Dark\tResult").replace("e\n", "e\tfail\n");
+    Runner::new().seed(0).cases(150).regressions(false).check(|source| {
+        let mut text = Vec::from_iter(results.chars());
+        for _ in 0..source.draw(1..6) {
+            let place = source.draw(0..text.len());
+            text[place] = source.draw(element("\"',;\t\r\n .0é\0\u{feff}".chars()));
+        }
+        let arguments =
+            source.draw(element(["verify m s", "locate m s", "extend m s --keep-columns"]));
+        let run = on(arguments, &String::from_iter(text));
+        assert!(run.code <= 1 || run.code == 6 && run.stderr.contains("s:"), "{}", run.stderr);
+    });
+}

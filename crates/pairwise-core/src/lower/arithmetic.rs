@@ -35,20 +35,19 @@ fn bounded(ratio: Ratio) -> Option<Ratio> {
 
 fn apply(operator: Operator, left: &Amount, right: &Amount) -> Result<Amount, Limit> {
     let (Some(left), Some(right)) = (left, right) else { return Ok(None) };
+    let are_whole = left.is_integer() && right.is_integer();
     let result = match operator {
         // Whole numbers are the common case and need no common divisor.
-        Operator::Add if left.is_integer() && right.is_integer() => {
-            left.numer().checked_add(right.numer()).map(Ratio::from)
-        }
+        Operator::Add if are_whole => left.numer().checked_add(right.numer()).map(Ratio::from),
+        Operator::Subtract if are_whole => left.numer().checked_sub(right.numer()).map(Ratio::from),
+        Operator::Multiply if are_whole => left.numer().checked_mul(right.numer()).map(Ratio::from),
         Operator::Add => left.checked_add(right),
         Operator::Subtract => left.checked_sub(right),
         Operator::Multiply => left.checked_mul(right),
         Operator::Divide | Operator::Quotient | Operator::Remainder if right.is_zero() => {
             return Ok(None);
         }
-        Operator::Quotient if left.is_integer() && right.is_integer() => {
-            left.checked_div(right).map(|q| q.trunc())
-        }
+        Operator::Quotient if are_whole => left.checked_div(right).map(|q| q.trunc()),
         Operator::Divide | Operator::Quotient => left.checked_div(right),
         Operator::Remainder => left
             .checked_div(right)

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use testkit_model::{Diagnostic, Number, Span};
 
-use crate::syntax::{self, fold};
+use crate::syntax;
 
 #[derive(Default)]
 pub(crate) struct Scope {
@@ -31,7 +31,7 @@ pub(super) enum Values {
 impl Scope {
     /// The form in which names and texts are compared.
     pub fn key(&self, text: &str) -> String {
-        if self.case_sensitive { text.into() } else { fold(text) }
+        syntax::key(text, self.case_sensitive)
     }
 
     /// Adds a column. If its name is taken, gives the column that has it.

@@ -14,6 +14,7 @@ use nom::{
     sequence::{delimited, terminated},
 };
 use testkit_model::{Diagnostic, Number, Span};
+use unicode_normalization::char::is_combining_mark;
 
 use super::{Comparison, Expr, ExprKind, LINE_ENDS, Operator};
 use crate::limits::MAX_NESTING;
@@ -90,7 +91,7 @@ pub(super) fn skip_blank(input: &str) -> &str {
 }
 
 fn in_word(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '.')
+    character.is_alphanumeric() || is_combining_mark(character) || matches!(character, '_' | '.')
 }
 
 pub(super) fn word(input: &str) -> IResult<&str, &str, ()> {

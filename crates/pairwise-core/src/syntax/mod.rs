@@ -13,6 +13,7 @@ pub use dialect::Dialect;
 pub(crate) use expr::{Comparison, Expr, ExprKind, Operator};
 use rustc_hash::FxHashMap;
 use testkit_model::{Diagnostic, Number, Span};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     ErrorKind,
@@ -129,9 +130,19 @@ pub(crate) fn number(text: &str) -> Option<Number> {
     })
 }
 
-/// The form in which names and texts are compared when case does not matter.
+/// The form in which names and texts are compared. Some programs save `é` as two characters.
+pub(crate) fn key(text: &str, case_sensitive: bool) -> String {
+    match (text.is_ascii(), case_sensitive) {
+        (true, true) => text.into(),
+        (true, false) => text.to_ascii_lowercase(),
+        (false, true) => text.nfc().collect(),
+        (false, false) => text.nfc().flat_map(char::to_lowercase).collect(),
+    }
+}
+
+/// The [`key`] where case does not matter.
 pub(crate) fn fold(text: &str) -> String {
-    text.chars().flat_map(char::to_lowercase).collect()
+    key(text, false)
 }
 
 fn split_line(text: &str) -> (&str, &str) {
@@ -163,7 +174,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn key(&self, name: &str) -> String {
-        if self.document.case_sensitive { name.into() } else { fold(name) }
+        key(name, self.document.case_sensitive)
     }
 
     fn declare(&mut self, declaration: Declaration<'a>) {

@@ -2,6 +2,7 @@
 
 mod brute_force;
 mod builder;
+mod limits;
 mod locate;
 mod other_syntaxes;
 mod random_model;

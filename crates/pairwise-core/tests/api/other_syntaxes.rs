@@ -137,3 +137,14 @@ fn mangled_models_are_read_or_refused_with_a_reason() {
         }
     });
 }
+
+#[test]
+fn an_accent_may_be_a_character_of_its_own() {
+    let model = Model::parse(
+        "Model m Parameters: thé: {café, x} Constraints: # the\u{301} = cafe\u{301} #",
+    );
+    assert_eq!(
+        Vec::from_iter(model.unwrap().generate().unwrap().rows().map(|row| row[0].to_string())),
+        ["café"]
+    );
+}

@@ -1,6 +1,6 @@
 use pairwise_core::{Effort, Model, Options, Suite, Value};
 
-use crate::random_model::{random_model, runner};
+use crate::random_model::{mangled, random_model, runner};
 
 const MODEL_V1: &str = r#"{"version":1,"parameters":[{"name":"a","values":[1,2]},{"name":"b","values":[1,2,3]}],"traits":[],"case_sensitive":false,"loose_sub_models":false,"groups":[{"parameters":["a"],"order":1,"sub_model":false}],"constraints":[{"expression":"[a] <= [b]"},{"exclude":[["a",0],["b",2]]},{"table":{"parameters":["b","a"],"forbidden":[[1,0]]}}],"required":[[["b",2]]]}"#;
 const SUITE_V1: &str = r#"{"version":1,"parameters":[{"name":"a","values":[1,2]},{"name":"b","values":[1,2,3]}],"rows":[[1,2],[0,0],[1,1]],"summary":{"rows":3,"covered":3,"missing":0,"impossible":3,"lower_bound":3,"optimal":true}}"#;
@@ -41,5 +41,22 @@ fn a_stored_model_gives_the_same_rows() {
         let json = serde_json::to_string(&model).unwrap();
         let copy: Model<Value> = serde_json::from_str(&json).unwrap();
         assert_eq!(copy.generate_with(&options).ok(), model.generate_with(&options).ok(), "{json}");
+    });
+}
+
+#[test]
+fn mangled_data_is_refused_or_works() {
+    let options = Options::default().effort(Effort::Fast);
+    runner(3000).check(|source| {
+        if let Ok(model) =
+            serde_json::from_str::<Model<i32>>(&mangled(MODEL_V1, "0123ab,[]", source))
+            && let Ok(suite) = model.generate_with(&options)
+        {
+            assert!(model.verify(&suite, &options).unwrap().is_complete());
+        }
+        if let Ok(suite) = serde_json::from_str::<Suite<i32>>(&mangled(SUITE_V1, "0123,[]", source))
+        {
+            assert!(suite.rows().all(|row| row.values().count() == suite.parameters().len()));
+        }
     });
 }

@@ -154,3 +154,15 @@ fn mangled_models_are_read_or_refused_with_a_reason() {
         }
     });
 }
+
+#[test]
+fn mangled_constraints_are_read_or_refused_with_a_reason() {
+    runner(2000).check(|source| {
+        let texts = ["IF [OS] IN {\"win\"} THEN [Size] % 2 <> 0", "OS == mac => !(Size * -2 < 4)"];
+        let text = mangled(texts[source.draw(0..2)], "[](){}\"\\#!&|<>=-*/é\n 0e.", source);
+        match pairwise_core::ModelBuilder::parse(HEAD).constraint(&text).build() {
+            Ok(model) => assert!(model.constraint(0).is_some()),
+            Err(error) => assert!(error.to_string().contains("model:"), "{error}"),
+        }
+    });
+}

@@ -8,7 +8,7 @@ use crate::engine::{
 };
 use crate::problem::{Cell, Failure};
 
-/// Refusals for each row, after which it pays to ask which cell of a tuple was refused.
+/// Refusals for each row in one column, after which it pays to ask which cell of a tuple was refused.
 const PATIENCE: usize = 16;
 
 pub(super) struct OpenRows<'a> {
@@ -112,6 +112,7 @@ impl<'a> OpenRows<'a> {
     ) -> Result<(), Failure> {
         let row = self.rows[place];
         self.refusals += 1;
+        rows.refuse_often |= self.refusals > PATIENCE * self.rows.len();
         for &cell in refused.iter().rev() {
             let refusing = &mut self.refusing[self.space.point(cell.0, cell.1)];
             if let Some((column, level)) = oracle.rival(cell, |column| rows.settled(row, column)) {
@@ -120,9 +121,7 @@ impl<'a> OpenRows<'a> {
                 bits::insert(refusing, place);
                 break;
             }
-            if self.refusals > PATIENCE * self.rows.len()
-                && (refused.len() == 1 || !rows.admits(row, &[cell], oracle)?)
-            {
+            if rows.refuse_often && (refused.len() == 1 || !rows.admits(row, &[cell], oracle)?) {
                 bits::insert(refusing, place);
                 break;
             }

@@ -24,6 +24,8 @@ pub(super) struct Rows<'a> {
     slots_per_row: usize,
     /// By row, how many of the columns grown so far are unsettled.
     pub gaps: Vec<u32>,
+    /// Whether the rules have kept many tuples out of rows that had room for them.
+    pub refuse_often: bool,
 }
 
 impl<'a> Rows<'a> {
@@ -35,7 +37,7 @@ impl<'a> Rows<'a> {
             slot_of[column] = slots_per_row - 1;
         }
         let (cells, settled, slots, gaps) = Default::default();
-        Self { space, cells, settled, slots, slot_of, slots_per_row, gaps }
+        Self { space, cells, settled, slots, slot_of, slots_per_row, gaps, refuse_often: false }
     }
 
     pub fn len(&self) -> usize {
