@@ -1,16 +1,26 @@
-//! Seeded models in PICT's language.
+//! Seeded models, in PICT's language unless they are named for another.
 
 use rand::RngExt;
 use rand::seq::{IndexedRandom, index};
 use testkit_model::Seed;
 
+/// `0, 1` and so on.
+pub fn values(size: usize) -> String {
+    Vec::from_iter((0..size).map(|value| value.to_string())).join(", ")
+}
+
+fn lines(sizes: &[usize], line: impl Fn(usize, usize) -> String) -> String {
+    sizes.iter().enumerate().map(|(index, &size)| line(index, size) + "\n").collect()
+}
+
 /// `P0`, `P1` and so on, with values from 0.
 pub fn parameters(sizes: &[usize]) -> String {
-    let line = |(index, &size): (usize, &usize)| {
-        let values: Vec<String> = (0..size).map(|value| value.to_string()).collect();
-        format!("P{index}: {}\n", values.join(", "))
-    };
-    sizes.iter().enumerate().map(line).collect()
+    lines(sizes, |index, size| format!("P{index}: {}", values(size)))
+}
+
+pub fn mixed_sizes(count: usize) -> Vec<usize> {
+    let rng = &mut Seed(count as u64).stream(0);
+    (0..count).map(|_| rng.random_range(2..=5)).collect()
 }
 
 /// Forbidden pairs and triples among mostly small parameters. The row of zeros stays valid.
@@ -45,4 +55,55 @@ pub fn switches(count: usize, settings: usize) -> String {
         text += &format!("IF [P{switch}] = 0 THEN [P{setting}] = 0 ELSE [P{setting}] <> 0;\n");
     }
     text
+}
+
+/// Two large parameters, which set the number of rows, and many small ones with constraints.
+pub fn tall(width: usize, large: usize, added: usize) -> String {
+    let size = |column: usize| match column {
+        0 | 1 => large,
+        _ => 2 + column % 4 + usize::from(column == 3) * added,
+    };
+    let rule = |column: usize| format!("IF [P{column}] = 0 THEN [P{}] <> 1;\n", column + 1);
+    parameters(&Vec::from_iter((0..width + added).map(size)))
+        + &(2..width - 1).step_by(5).map(rule).collect::<String>()
+}
+
+/// A line for each four parameters, from their names.
+fn by_fours(count: usize, line: impl Fn([String; 4]) -> String) -> String {
+    (0..count / 4)
+        .map(|four| line([0, 1, 2, 3].map(|at| format!("P{}", 4 * four + at))) + "\n")
+        .collect()
+}
+
+pub fn acts(count: usize) -> String {
+    let declared =
+        lines(&mixed_sizes(count), |index, size| format!("P{index} (int) : {}", values(size)));
+    let relations = by_fours(count, |names| format!("R : ({}, 3)", names.join(", ")));
+    let rules = by_fours(count, |[a, b, c, _]| format!("{a} = 1 => {b} + {c} > 0"));
+    format!("[Parameter]\n{declared}[Relation]\n{relations}[Constraint]\n{rules}")
+}
+
+pub fn ctwedge(count: usize) -> String {
+    let declared = lines(&mixed_sizes(count), |index, size| format!("P{index} : [1 .. {size}]"));
+    let rules = by_fours(count, |[a, b, c, d]| format!("# {a} < {b} || {c} * {d} != 2 #"));
+    format!("Model m\nParameters:\n{declared}Constraints:\n{rules}")
+}
+
+pub fn decorated(count: usize) -> String {
+    lines(&mixed_sizes(count), |index, size| format!("P{index}: {} | last (5)", values(size)))
+        + "$Result: ok, error\nIF [P0] = [P1] THEN [$Result] = \"ok\" ELSE [$Result] = \"error\";"
+}
+
+pub fn negative(count: usize) -> String {
+    lines(&mixed_sizes(count), |index, size| format!("P{index}: {}, ~-1", values(size)))
+}
+
+pub fn sub_models(count: usize) -> String {
+    parameters(&mixed_sizes(count))
+        + &by_fours(count, |names| format!("{{ {} }} @ 2", names.join(", ")))
+}
+
+pub fn at_most_five(count: usize) -> String {
+    let terms = Vec::from_iter((0..count).map(|index| format!("[P{index}]")));
+    parameters(&vec![2; count]) + &terms.join(" + ") + " <= 5;"
 }

@@ -1,11 +1,12 @@
 //! Covering arrays beside PICT and the records. docs/benchmarks/pairwise.md gives the method.
 
-mod commands;
 mod corpus;
 mod generated;
 mod ours;
 mod pict;
 mod plot;
+mod program;
+mod scale;
 mod tables;
 mod tasks;
 
@@ -26,18 +27,18 @@ const REPEAT_FOR: Duration = Duration::from_millis(200);
 const TABLES: [&str; 9] = [
     "efficiency",
     "speed",
-    "scale",
+    "large",
     "generated",
     "corpus-2",
     "corpus-3",
     "colbourn",
-    "commands",
+    "scale",
     "agreement",
 ];
 /// The tables whose tasks are plotted.
 const PLOTTED: [&str; 2] = ["efficiency", "speed"];
 
-/// Tables: efficiency, speed, scale, generated, commands, agreement and, with --corpus, corpus-2, corpus-3, colbourn
+/// Tables: efficiency, speed, large, generated, scale, agreement and, with --corpus, corpus-2, corpus-3, colbourn
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench pairwise")]
 struct Arguments {
@@ -60,6 +61,9 @@ struct Arguments {
     /// Do the job on stdin, so that its memory is measured alone
     #[arg(long, hide = true)]
     worker: bool,
+    /// Do one of the library's jobs in the table `scale`, on so many parameters
+    #[arg(long, hide = true, num_args = 2)]
+    library_job: Vec<usize>,
 }
 
 fn seconds(text: &str) -> Result<Duration> {
@@ -72,6 +76,8 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     if arguments.worker {
         return ours::serve();
+    } else if let [job, width] = arguments.library_job[..] {
+        return scale::library_job(job, width);
     }
     let mut report = Report::new("pairwise", &TABLES, &arguments.common)?;
     let pict = Pict::install(&report, arguments.pict_limit.as_secs_f64());
@@ -79,8 +85,8 @@ fn main() -> Result<()> {
     for name in TABLES {
         match (name, &pict) {
             _ if !report.wants_table(name) => continue,
-            ("commands", _) => report.add(commands::timings()?)?,
-            ("agreement", Some(pict)) => report.add(commands::agreement(pict)?)?,
+            ("scale", _) => report.add(scale::table(&report)?)?,
+            ("agreement", Some(pict)) => report.add(program::agreement(pict)?)?,
             _ => {}
         }
         let pict = pict.as_ref().filter(|_| name != "colbourn");
@@ -93,7 +99,7 @@ fn main() -> Result<()> {
             continue;
         }
         report.add(tables::details(name, &arguments.effort, &comparisons))?;
-        if name != "scale" {
+        if name != "large" {
             report.add(tables::summary(name, &arguments.effort, &comparisons))?;
         }
         if PLOTTED.contains(&name) {
@@ -110,9 +116,9 @@ fn tasks_of(table: &str, report: &Report, arguments: &Arguments) -> Result<Vec<T
     match (table, report.corpus()) {
         ("efficiency", _) => Ok(tasks::efficiency()),
         ("speed", _) => Ok(tasks::speed()),
-        ("scale", _) => Ok(tasks::scale()),
+        ("large", _) => Ok(tasks::large()),
         ("generated", _) => Ok(tasks::constrained()),
-        ("commands" | "agreement", _) => Ok(Vec::new()),
+        ("scale" | "agreement", _) => Ok(Vec::new()),
         ("corpus-2", Some(corpus)) => corpus::models(&corpus, 2),
         ("corpus-3", Some(corpus)) => corpus::models(&corpus, 3),
         ("colbourn", Some(corpus)) => corpus::colbourn(&corpus, &arguments.sample),

@@ -66,7 +66,7 @@ pub fn speed() -> Vec<Task> {
     ]
 }
 
-pub fn scale() -> Vec<Task> {
+pub fn large() -> Vec<Task> {
     vec![
         Task::shape(&[(2, 1000)], 2, 14),
         Task::new("1000 constraints", generated::exclusions(300, 1000), 2, None),

@@ -6,6 +6,7 @@ mod hegel;
 mod lambda;
 mod mutants;
 mod properties;
+mod scale;
 mod search;
 mod speed;
 
@@ -19,10 +20,17 @@ struct Arguments {
     /// Also run hegeltest on the challenges and needles; it takes minutes to build
     #[arg(long)]
     hegel: bool,
+    /// Do one job of the table `scale`, at one size
+    #[arg(long, hide = true, num_args = 2)]
+    scale_job: Vec<usize>,
 }
 
 fn main() -> anyhow::Result<()> {
-    let Arguments { common, hegel } = Arguments::parse();
+    let Arguments { common, hegel, scale_job } = Arguments::parse();
+    if let [job, size] = scale_job[..] {
+        scale::work(job, size);
+        return Ok(());
+    }
     anyhow::ensure!(hegel == cfg!(feature = "hegel"), "`--hegel` goes with the feature `hegel`");
     let has_peers = !common.no_peers;
     let speed = if cfg!(debug_assertions) { "debug-speed" } else { "speed" };
@@ -35,12 +43,18 @@ fn main() -> anyhow::Result<()> {
         (speed, &|_| speed::speed(speed, has_peers)),
         ("coverage", &|_| speed::coverage()),
     ];
-    let mut report =
-        Report::new("propgen", &[&tables.map(|table| table.0)[..], &["build"]].concat(), &common)?;
+    let mut report = Report::new(
+        "propgen",
+        &[&tables.map(|table| table.0)[..], &["scale", "build"]].concat(),
+        &common,
+    )?;
     for (name, make) in tables {
         if report.wants_table(name) {
             report.add(make(&report))?;
         }
+    }
+    if report.wants_table("scale") {
+        report.add(scale::table(&report)?)?;
     }
     if report.wants_table("build") {
         let libraries = [
