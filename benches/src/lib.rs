@@ -3,10 +3,12 @@
 mod build_time;
 mod measure;
 mod report;
+mod scale;
 mod table;
 
 pub use build_time::{build_times, local_dependency};
 pub use measure::{Measured, geometric_mean, measure_command, median_time, peak_memory};
 pub use report::{CommonOptions, Report};
+pub use scale::{Scale, build_program};
 pub use table::{Cell, Table};
 pub use xtask::{Venv, output, root, run, target};

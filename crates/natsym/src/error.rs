@@ -1,3 +1,4 @@
+use std::io::Read;
 use std::path::Path;
 use std::{fmt, fs, io};
 
@@ -90,14 +91,31 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// The most megabytes in a job's file, a config, and any other file.
+fn size_limit(kind: ErrorKind) -> usize {
+    match kind {
+        ErrorKind::Job => 1,
+        ErrorKind::Config => 16,
+        _ => 256,
+    }
+}
+
+pub(crate) fn check_size(name: &str, bytes: usize, kind: ErrorKind) -> Result<(), Error> {
+    match size_limit(kind) {
+        limit if bytes <= limit << 20 => Ok(()),
+        limit => Err(Error::plain(kind, format!("{name} is larger than the limit of {limit} MB"))),
+    }
+}
+
 /// The text of a file, or of stdin for `-`.
 pub(crate) fn read_text(path: &Path, kind: ErrorKind) -> Result<String, Error> {
-    let mut bytes = Vec::new();
-    let read = match path == Path::new("-") {
-        true => io::Read::read_to_end(&mut io::stdin(), &mut bytes).map(drop),
-        false => fs::read(path).map(|it| bytes = it),
+    let source: Box<dyn Read> = match path == Path::new("-") {
+        true => Box::new(io::stdin()),
+        false => Box::new(fs::File::open(path).map_err(Error::io("read", path))?),
     };
-    read.map_err(Error::io("read", path))?;
+    let (mut bytes, one_too_many) = (Vec::new(), (size_limit(kind) << 20) as u64 + 1);
+    source.take(one_too_many).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
+    check_size(&path.to_string_lossy(), bytes.len(), kind)?;
     match testkit_model::decode(&bytes) {
         Ok(text) => Ok(text.into_owned()),
         Err(error) => Err(Error::new(kind, error.diagnostic, &path.to_string_lossy(), &error.text)),

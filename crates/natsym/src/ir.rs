@@ -76,6 +76,7 @@ pub struct Class {
     pub kind: ClassKind,
     pub is_case: bool,
     pub is_implicit: bool,
+    pub is_package: bool,
     pub params: Vec<Param>,
     pub parents: Vec<String>,
     /// For the first parent's constructor.
@@ -129,7 +130,16 @@ pub enum Statement {
     Lazy { name: String, value: Expr },
     Method(Method),
     Class(Class),
+    Ordering(ImplicitOrdering),
     Expr(Expr),
+}
+
+/// Says that a definition is the implicit `Ordering` of a type.
+#[derive(Debug)]
+pub struct ImplicitOrdering {
+    pub of: Type,
+    /// Its name, at the site of the whole definition.
+    pub value: Expr,
 }
 
 #[derive(Debug)]
@@ -185,6 +195,8 @@ pub struct Call {
     pub name_site: Site,
     pub types: Vec<Type>,
     pub lists: Vec<Vec<Arg>>,
+    /// A function is expected here, so it may name a method without calling it.
+    pub may_be_method: bool,
 }
 
 #[derive(Debug)]
@@ -226,6 +238,26 @@ pub enum PatternKind {
 }
 
 impl Program {
+    /// A class, and then the top-level ones that it inherits from.
+    pub fn lineage<'p>(&'p self, class: &'p Class) -> Vec<&'p Class> {
+        let (mut classes, mut next) = (vec![class], 0);
+        while let Some(&child) = classes.get(next) {
+            for parent in self.classes.iter().filter(|it| it.kind != ClassKind::Object) {
+                if child.parents.contains(&parent.name)
+                    && classes.iter().all(|it| it.site != parent.site)
+                {
+                    classes.push(parent);
+                }
+            }
+            next += 1;
+        }
+        classes
+    }
+
+    pub fn all_methods<'p>(&'p self, class: &'p Class) -> impl Iterator<Item = &'p Method> {
+        self.lineage(class).into_iter().flat_map(Class::methods)
+    }
+
     pub fn line(&self, site: Site) -> usize {
         let text = &self.files[site.file as usize].text;
         1 + text.as_bytes()[..site.start as usize].iter().filter(|&&byte| byte == b'\n').count()
@@ -235,6 +267,3 @@ impl Program {
         &self.files[site.file as usize].text[site.span().range()]
     }
 }
-
-/// The name under which a companion keeps the implicit `Ordering` of its case class.
-pub const OWN_ORDERING: &str = "<ordering>";

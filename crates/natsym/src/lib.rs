@@ -33,6 +33,7 @@ mod scala;
 mod scalar;
 mod solve;
 mod spark;
+mod start;
 mod suite;
 mod trace;
 

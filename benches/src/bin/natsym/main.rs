@@ -1,13 +1,14 @@
 //! natsym on its versions of NaturalSym's 13 subjects, and on jobs in ordinary styles.
 
 mod mutate;
+mod scale;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
-use natsym::{Config, Job, JobOptions, Options, Seed, Status, Suite, TestKind};
+use natsym::{Config, Job, JobOptions, Options, Seed, Spark, Status, Suite, TestKind, Verdict};
 use testkit_benches::{Cell, CommonOptions, Report, Table, median_time, root};
 
 const SUBJECTS: [&str; 13] = [
@@ -22,6 +23,9 @@ struct Arguments {
     /// The seed of the tests
     #[arg(long, default_value_t)]
     seed: Seed,
+    /// Check the tests of the table `jobs` on the Spark in this folder
+    #[arg(long, value_name = "DIR")]
+    spark: Option<PathBuf>,
     /// List the faulty versions that no test tells from the original
     #[arg(long)]
     survivors: bool,
@@ -63,8 +67,11 @@ fn generate(path: &Path, seed: Seed) -> Result<Subject> {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let mut report =
-        Report::new("natsym", &["subjects", "faults", "cells", "jobs"], &arguments.common)?;
+    let mut report = Report::new(
+        "natsym",
+        &["subjects", "faults", "cells", "jobs", "scale"],
+        &arguments.common,
+    )?;
     let examples = root().join("crates/natsym/examples");
     let wanted = SUBJECTS.iter().filter(|name| {
         report.wants_workload(name)
@@ -85,23 +92,55 @@ fn main() -> Result<()> {
         report.add(cells(&subjects))?;
     }
     if report.wants_table("jobs") {
-        let mut jobs = Vec::new();
-        for path in
-            [examples.join("jobs")].into_iter().chain(report.corpus()).flat_map(|it| sources(&it))
-        {
-            let is_job = std::fs::read_to_string(&path).is_ok_and(|text| {
-                ["def main", "extends App", "def execute"].iter().any(|it| text.contains(it))
-            });
-            if is_job && report.wants_workload(&path.to_string_lossy()) {
-                jobs.extend(
-                    generate(&path, arguments.seed)
-                        .inspect_err(|error| eprintln!("No tests: {error}")),
-                );
-            }
-        }
-        report.add(overview("jobs", &jobs))?;
+        let table = jobs(&report, &arguments)?;
+        report.add(table)?;
+    }
+    if report.wants_table("scale") {
+        report.add(scale::table(&report)?)?;
     }
     report.finish()
+}
+
+/// The examples in ordinary styles, or else the jobs of the corpus.
+fn jobs(report: &Report, arguments: &Arguments) -> Result<Table> {
+    let directory = report.corpus().unwrap_or(root().join("crates/natsym/examples/jobs"));
+    let is_job = |path: &PathBuf| {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let starts = ["def main", "extends App", "def execute"];
+        let text = std::fs::read_to_string(path).unwrap_or_default();
+        // A job may inherit its `main`, so its folder's name marks it too.
+        let tree = path.strip_prefix(&directory).ok().and_then(|it| it.iter().next());
+        let is_named = tree.is_some_and(|tree| tree == &*name);
+        let is_own =
+            is_named || text.contains("object ") && starts.iter().any(|it| text.contains(it));
+        is_own && report.wants_workload(&name)
+    };
+    let paths: Vec<_> = sources(&directory).into_iter().filter(is_job).collect();
+    let ends_well = |it: &Subject| it.suite.tests.iter().any(|test| test.kind != TestKind::Crash);
+    let generate = |path: &PathBuf| {
+        let subject =
+            generate(path, arguments.seed).inspect_err(|error| eprintln!("No tests: {error}"));
+        subject.ok().filter(ends_well)
+    };
+    let jobs: Vec<_> = paths.iter().filter_map(generate).collect();
+    let mut table = overview("jobs", &jobs);
+    table.note(format!("{} of {} jobs yield tests.", jobs.len(), paths.len()));
+    if let Some(home) = &arguments.spark {
+        let plan: Vec<_> = jobs.iter().map(|it| (&it.job, &it.suite.tests[..])).collect();
+        let (mut agreed, mut all) = (0, 0);
+        for (job, verdicts) in jobs.iter().zip(Spark::at(home)?.verify(&plan, &|| false)?) {
+            all += job.suite.tests.len();
+            let verdicts = verdicts.inspect_err(|error| eprintln!("{error}")).unwrap_or_default();
+            for (test, verdict) in job.suite.tests.iter().zip(verdicts) {
+                match verdict {
+                    Verdict::Agrees => agreed += 1,
+                    Verdict::Differs(how) => eprintln!("{} {}: {how}", job.name, test.name),
+                }
+            }
+        }
+        table.note(format!("Spark agrees with {agreed} of their {all} tests."));
+    }
+    Ok(table)
 }
 
 fn sources(directory: &Path) -> Vec<PathBuf> {

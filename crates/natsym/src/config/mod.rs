@@ -8,11 +8,9 @@ use std::path::Path;
 
 use testkit_model::{Diagnostic, Span};
 
-use crate::error::{lines, read_text};
+use crate::error::{check_size, lines, read_text};
 use crate::natural::Values;
 use crate::{Error, ErrorKind};
-
-const LARGEST: usize = 16 << 20;
 
 /// What the values of each input's columns look like. The default says nothing of any.
 #[derive(Clone, Debug, Default)]
@@ -37,12 +35,7 @@ impl Config {
 
     /// Reads a config. `name` is what messages call it.
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        if text.len() > LARGEST {
-            return Err(Error::plain(
-                ErrorKind::Config,
-                format!("{name} is larger than the limit of 16 MB"),
-            ));
-        }
+        check_size(name, text.len(), ErrorKind::Config)?;
         let tables =
             tables(text).map_err(|fault| Error::new(ErrorKind::Config, fault, name, text))?;
         Ok(Self { name: name.to_owned(), text: text.to_owned(), tables })

@@ -145,13 +145,13 @@ impl<'p> Machine<'p> {
         };
         let (units, scale) = parse(&text)
             .filter(|it| it.0.unsigned_abs() < PRECISION as u128)
-            .ok_or_else(refusal)?;
+            .ok_or_else(|| self.beyond("an exponent or so many digits in a big number", site))?;
         Ok(Big { units, scale, is_int: is_int && scale == 0, shadow })
     }
 
     pub(super) fn show_big(&mut self, big: &Big, site: Site) -> Eval<'p, Term> {
         if big.scale > 6 + big.units.unsigned_abs().checked_ilog10().unwrap_or(0) {
-            return Err(unsupported("printing a `BigDecimal` with an exponent", site));
+            return Err(self.beyond("printing a `BigDecimal` with an exponent", site));
         }
         self.pin(&big.shadow);
         Ok(big.plain().into())
@@ -178,6 +178,14 @@ impl<'p> Machine<'p> {
                 }
                 let pieces = [self.show_big(this, site)?, text.clone()];
                 self.op(Op::Concat, &pieces, site)?.into()
+            }
+            ("add" | "subtract" | "multiply", [_]) => {
+                let operator = match ask.name {
+                    "add" => "+",
+                    "subtract" => "-",
+                    _ => "*",
+                };
+                self.big_method(this, &ask.instead(operator, ask.args.clone()))?
             }
             ("+" | "-" | "*" | "/" | "%", [other]) => {
                 let other = self.big(other, this.is_int, site)?;

@@ -1,47 +1,26 @@
-//! Makes calls.
+//! Finds what a call means, and applies functions.
 
-use super::value::{Args, Env, Function, Item, Slot};
-use super::{Eval, Machine, Native, SeqKind, Stop, Value, throw, unsupported};
-use crate::ir::{Arg, Call, Expr, Kind, Method, Param, Site, Type};
+use super::method::{fits, overloads};
+use super::object::WRITER;
+use super::value::{Args, Env, Function};
+use super::{Ask, Eval, Machine, Native, Stop, Value, throw, unsupported};
+use crate::ir::{Arg, Call, Expr, Kind, Site};
 use crate::scalar::{Prim, Term};
-use crate::trace;
-
-/// A call of a library method, with all its argument lists run together.
-pub struct Ask<'p> {
-    pub name: &'p str,
-    pub args: Vec<Value<'p>>,
-    pub types: &'p [Type],
-    pub site: Site,
-    pub name_site: Site,
-}
-
-impl<'p> Ask<'p> {
-    pub fn unknown(&self, owner: &str) -> Box<Stop<'p>> {
-        let types: Vec<_> = self.args.iter().map(Value::type_name).collect();
-        let list = if types.is_empty() { String::new() } else { format!("({})", types.join(", ")) };
-        let dot = if owner.is_empty() { "" } else { "." };
-        let hint =
-            if owner.is_empty() { ", or cannot find it in the job's source tree" } else { "" };
-        unsupported(format!("`{owner}{dot}{}{list}`{hint}", self.name), self.name_site)
-    }
-
-    /// The arguments, if all are scalars.
-    pub fn terms(&self) -> Option<Vec<Term>> {
-        self.args.iter().map(|arg| arg.term().cloned()).collect()
-    }
-}
 
 /// How many argument lists a library method takes. Any more are applied to its result.
 fn lists_taken(name: &str, lists: &[Vec<Arg>], receiver: &Value<'_>) -> usize {
     let most = match name {
+        "TreeMap" | "TreeSet" | "SortedMap" | "SortedSet" | "PriorityQueue" => 2,
         _ if lists.first().is_some_and(Vec::is_empty) => 1,
         "foldLeft" | "foldRight" | "fold" | "aggregate" | "treeAggregate" | "aggregateByKey"
         | "foldByKey" | "scanLeft" | "fill" | "tabulate" | "sortBy" | "top" | "takeOrdered"
-        | "maxBy" | "minBy" | "/:" => 2,
+        | "maxBy" | "minBy" | "/:" | ":\\" | "scanRight" | "accumulator" => 2,
+        "toString" if matches!(receiver, Value::Native(_)) => 1,
         "head" | "last" | "tail" | "init" | "value" | "toArray" | "toList" | "toSeq"
-        | "toVector" | "toMap" | "toSet" | "toCharArray" | "reverse" | "trim" | "toLowerCase"
-        | "toString" | "subgroups" => usize::from(matches!(receiver, Value::Library(_))),
+        | "toVector" | "toMap" | "toSet" | "toCharArray" | "reverse" | "trim" | "toString"
+        | "subgroups" => usize::from(matches!(receiver, Value::Library(_))),
         "get" if matches!(receiver, Value::Product(..)) => 0,
+        "tupled" if matches!(receiver, Value::Function(_)) => 0,
         _ => usize::from(!name.starts_with('_')),
     };
     most.min(lists.len())
@@ -50,7 +29,8 @@ fn lists_taken(name: &str, lists: &[Vec<Arg>], receiver: &Value<'_>) -> usize {
 /// Whether a library method leaves this argument unevaluated until it needs it.
 fn is_by_name(name: &str, list: usize, is_last: bool) -> bool {
     match name {
-        "getOrElse" | "getOrElseUpdate" | "orElse" | "Try" | "breakable" => is_last,
+        "getOrElse" | "getOrElseUpdate" | "orElse" | "Try" | "breakable" | "opt"
+        | "continually" => is_last,
         "fill" => list == 1,
         _ => false,
     }
@@ -87,16 +67,42 @@ impl<'p> Machine<'p> {
             if let Some((scope, slot)) = self.resolve(&call.name, site, env)? {
                 return self.use_slot(&scope, slot, lists, site, env);
             }
-            if call.name == "this" {
+            if let "this" | "getClass" | "copy" | "toString" | "hashCode" | "productIterator" =
+                &*call.name
+            {
                 let this = env.chain().find(|scope| !scope.classes.is_empty()).cloned();
                 let this =
                     this.map(Value::Object).ok_or_else(|| unsupported("`this` here", site))?;
-                return self.apply_lists(this, lists, site, env);
+                return match &*call.name {
+                    "this" => self.apply_lists(this, lists, site, env),
+                    _ => self.call_member(this, call, lists, site, env),
+                };
+            }
+            if let "write" | "print" | "println" | "append" | "flush" | "close" = &*call.name
+                && let Some(object) = env.chain().find(|scope| scope.own(WRITER).is_some())
+            {
+                return self.call_library(
+                    Value::Object(object.clone()),
+                    &call.name,
+                    call,
+                    lists,
+                    site,
+                    env,
+                );
             }
             let (owner, name) = self.imported(&call.name, site);
             return self.call_library(Value::Library(owner), name, call, lists, site, env);
         };
+        if matches!(&target.kind, Kind::Call(name) if name.name == "super" && name.receiver.is_none())
+        {
+            let (object, method) = self.inherited(&call.name, site, env)?;
+            let given =
+                lists.iter().take(method.lists.len()).map(|it| self.arguments(it, |_| false, env));
+            let given = given.collect::<Eval<'p, _>>()?;
+            return self.invoke(method, &object, given, site);
+        }
         let receiver = self.receiver(target, env)?;
+        let receiver = self.as_tasks_see(receiver, site)?;
         let member = match &receiver {
             Value::Object(scope) => scope.own(&call.name).map(|slot| (scope.clone(), slot)),
             // A package of the job's own.
@@ -120,6 +126,18 @@ impl<'p> Machine<'p> {
             let value = self.send(&receiver, operator, args, site)?;
             return self.assign(variable, value, site, env);
         }
+        self.call_member(receiver, call, lists, site, env)
+    }
+
+    /// Calls what the receiver has without defining it.
+    fn call_member(
+        &mut self,
+        receiver: Value<'p>,
+        call: &'p Call,
+        lists: &'p [Vec<Arg>],
+        site: Site,
+        env: &Env<'p>,
+    ) -> Eval<'p> {
         if let (Value::Object(scope), "copy", [list, rest @ ..]) = (&receiver, &*call.name, lists) {
             let args = self.arguments(list, |_| false, env)?;
             let copy = self.copy_case(scope, args, site)?;
@@ -161,7 +179,11 @@ impl<'p> Machine<'p> {
         site: Site,
         env: &Env<'p>,
     ) -> Eval<'p> {
+        let implicit = self.implicit_orderings(name, site, env);
         if lists.is_empty() {
+            if let ("Ordering", [_], Some(implicit)) = (name, &call.types[..], &implicit) {
+                return Ok(implicit.clone());
+            }
             let needs_arguments = match &receiver {
                 Value::Library(owner) => match self.constant(owner, name, &call.types, site)? {
                     Some(constant) => return Ok(constant),
@@ -209,8 +231,16 @@ impl<'p> Machine<'p> {
         }
         let value = self.builtin(
             &receiver,
-            Ask { name, args, types: &call.types, site, name_site: call.name_site },
-        )?;
+            Ask { name, args, types: &call.types, implicit, site, name_site: call.name_site },
+        );
+        let value = value.or_else(|stop| match *stop {
+            Stop::Unsupported(_, at)
+                if call.may_be_method && lists.is_empty() && at == call.name_site =>
+            {
+                Ok(Value::function(Function::Builtin(receiver, call)))
+            }
+            _ => Err(stop),
+        })?;
         self.apply_lists(value, rest, site, env)
     }
 
@@ -227,11 +257,27 @@ impl<'p> Machine<'p> {
         {
             return self.invoke(method, scope, vec![args.into()], site);
         }
-        self.builtin(receiver, Ask { name, args, types: &[], site, name_site: site })
+        self.builtin(receiver, Ask::new(name, args, site))
     }
 
-    fn builtin(&mut self, receiver: &Value<'p>, ask: Ask<'p>) -> Eval<'p> {
+    /// Reads a field of any value, or calls a method that takes nothing.
+    pub fn member(&mut self, receiver: &Value<'p>, name: &'p str, site: Site) -> Eval<'p> {
+        match receiver {
+            Value::Object(scope) if let Some(slot) = scope.own(name) => {
+                self.use_slot(scope, slot, &[], site, scope)
+            }
+            _ => self.send(receiver, name, Vec::new(), site),
+        }
+    }
+
+    pub(super) fn builtin(&mut self, receiver: &Value<'p>, ask: Ask<'p>) -> Eval<'p> {
+        if ask.name == "+" && ask.args.len() > 1 && !matches!(receiver, Value::Table(_)) {
+            return self.builtin(receiver, ask.instead("+", vec![Value::tupled(ask.args.clone())]));
+        }
         let result = match (ask.name, &ask.args[..], receiver) {
+            ("synchronized", [result], _) | ("locally", [result], Value::Library(_)) => {
+                result.clone()
+            }
             ("==" | "!=" | "equals", [Value::Scalar(_)], Value::Scalar(term)) => {
                 return self.scalar_method(term, &ask);
             }
@@ -240,6 +286,10 @@ impl<'p> Machine<'p> {
                     && other.prim() != Some(&Prim::Null) =>
             {
                 return self.native_method(native, &ask);
+            }
+            ("==" | "!=", [other], Value::Object(object)) if object.own("equals").is_some() => {
+                let is_equal = self.send(receiver, "equals", vec![other.clone()], ask.site)?;
+                (self.truth(&is_equal, ask.site)? == (ask.name == "==")).into()
             }
             ("==" | "equals", [other], _) => receiver.equality(other).into(),
             ("!=", [other], _) => receiver.equality(other).negated().into(),
@@ -255,11 +305,15 @@ impl<'p> Machine<'p> {
             }
             ("toString", [], _) => self.show(receiver, ask.site)?.into(),
             (_, _, Value::Scalar(term)) => self.scalar_method(term, &ask)?,
-            ("+", [Value::Scalar(text)], Value::Product(..) | Value::Object(_) | Value::Seq(_)) => {
+            ("+", [Value::Scalar(text)], _)
+                if text.value.text().is_some() && !matches!(receiver, Value::Table(_)) =>
+            {
                 let shown = self.show(receiver, ask.site)?;
                 self.op(crate::scalar::Op::Concat, &[shown, text.clone()], ask.site)?.into()
             }
-            ("hashCode", [], Value::Product(..)) => {
+            ("hashCode", [], Value::Product(..) | Value::Object(_) | Value::Seq(_))
+                if receiver.has_own_hash() =>
+            {
                 self.trail.loose = true;
                 receiver.hash_code().into()
             }
@@ -290,62 +344,6 @@ impl<'p> Machine<'p> {
             }
             _ => result,
         })
-    }
-
-    fn use_slot(
-        &mut self,
-        scope: &Env<'p>,
-        slot: Slot<'p>,
-        lists: &'p [Vec<Arg>],
-        site: Site,
-        env: &Env<'p>,
-    ) -> Eval<'p> {
-        let value = match slot.item {
-            Item::Value(value) => {
-                self.trail.loose |= slot.loose;
-                value
-            }
-            Item::ByName(thunk) => self.apply(&thunk, Vec::new(), site)?,
-            Item::Lazy(expr) => {
-                let value = self.eval(expr, scope)?;
-                self.declare(scope, slot.name, Item::Value(value.clone()));
-                value
-            }
-            Item::Class(class) => self.class_value(scope, &class.name, site)?,
-            Item::Method(latest) => {
-                let count = lists.first().map_or(0, Vec::len);
-                let candidates = overloads(scope, slot.name);
-                let likely = candidates
-                    .iter()
-                    .find(|it| it.lists.first().map_or(0, Vec::len) == count)
-                    .unwrap_or(&latest);
-                let (taken, rest) = lists.split_at(likely.lists.len().min(lists.len()));
-                let mut given = Vec::new();
-                for (list, params) in taken.iter().zip(&likely.lists) {
-                    given.push(self.arguments(
-                        list,
-                        |at| params.get(at).is_some_and(|it| it.by_name),
-                        env,
-                    )?);
-                }
-                let method = given
-                    .first()
-                    .and_then(|args| candidates.iter().find(|it| fits(it, &args.values)))
-                    .unwrap_or(likely);
-                let result = self.invoke(method, scope, given, site)?;
-                // Scala lets a Java-style `()` follow a method that has no list.
-                let rest = if likely.lists.is_empty()
-                    && matches!(rest, [list] if list.is_empty())
-                    && !matches!(result, Value::Function(_))
-                {
-                    &[]
-                } else {
-                    rest
-                };
-                return self.apply_lists(result, rest, site, env);
-            }
-        };
-        self.apply_lists(value, lists, site, env)
     }
 
     pub(super) fn arguments(
@@ -445,7 +443,7 @@ impl<'p> Machine<'p> {
                 let site = call.name_site;
                 self.builtin(
                     receiver,
-                    Ask { name, args: args.values, types: &call.types, site, name_site: site },
+                    Ask { types: &call.types, ..Ask::new(name, args.values, site) },
                 )
             }
             Function::AndThen(first, second) => {
@@ -454,150 +452,19 @@ impl<'p> Machine<'p> {
             }
         }
     }
-
-    /// Runs a call, so that decisions within it are told apart from those of other calls.
-    fn within_call(&mut self, site: Site, call: impl FnOnce(&mut Self) -> Eval<'p>) -> Eval<'p> {
-        if !self.settings.traced {
-            return call(self);
-        }
-        let (outer, recursions) =
-            (self.context, self.calls.iter().filter(|&&it| it == site).count());
-        if recursions > 2 * self.settings.loop_bound as usize {
-            return Err(Box::new(Stop::Cut(site)));
-        }
-        if recursions == 0 {
-            self.context = trace::place(outer, site);
-        }
-        self.calls.push(site);
-        let result = call(self);
-        self.calls.pop();
-        self.context = outer;
-        result
-    }
-
-    /// Calls a method, or gives a function that waits for the argument lists that are missing.
-    pub(super) fn invoke(
-        &mut self,
-        method: &'p Method,
-        owner: &Env<'p>,
-        mut lists: Vec<Args<'p>>,
-        site: Site,
-    ) -> Eval<'p> {
-        for params in method.lists.iter().skip(lists.len()) {
-            match params
-                .iter()
-                .map(|param| self.implicit_argument(param))
-                .collect::<Option<Vec<_>>>()
-            {
-                Some(values) => lists.push(values.into()),
-                None => return Ok(Value::function(Function::Method(method, owner.clone(), lists))),
-            }
-        }
-        let scope = self.scope(owner);
-        for (params, args) in method.lists.iter().zip(lists) {
-            self.bind_params(params, args, &scope, site)?;
-        }
-        self.enter(method.site);
-        let result = match self
-            .within_call(site, |machine| machine.eval(&method.body, &scope))
-            .map_err(|stop| *stop)
-        {
-            Err(Stop::Return(from, value)) if from == method.site => value,
-            other => other?,
-        };
-        Ok(self.conform(result, &method.returns))
-    }
-
-    /// There is only one context, so a parameter of its type needs no search.
-    fn implicit_argument(&self, param: &'p Param) -> Option<Value<'p>> {
-        matches!(&*param.ty.name, "SparkContext" | "SparkSession" | "ClassTag")
-            .then_some(Value::Library(&param.ty.name))
-    }
-
-    pub(super) fn enter(&mut self, site: Site) {
-        if self.settings.traced && !self.entered.contains(&site) {
-            self.entered.push(site);
-        }
-    }
-
-    pub(super) fn bind_params(
-        &mut self,
-        params: &'p [Param],
-        args: Args<'p>,
-        scope: &Env<'p>,
-        site: Site,
-    ) -> Eval<'p, ()> {
-        let Args { mut values, names } = args;
-        match (params, &values[..]) {
-            ([only], [_, _, ..]) if !only.repeated => values = vec![Value::tupled(values)],
-            ([_, second, ..], [Value::Product("", parts)])
-                if parts.len() == params.len() && second.default.is_none() =>
-            {
-                values = parts.to_vec()
-            }
-            _ => {}
-        }
-        let positional = names.first().map_or(values.len(), |named| named.0);
-        for (at, param) in params.iter().enumerate() {
-            let index = names
-                .iter()
-                .find(|named| named.1 == param.name)
-                .map(|named| named.0)
-                .or((at < positional).then_some(at));
-            let value = match (index, &param.default) {
-                _ if param.repeated => {
-                    self.seq(SeqKind::WrappedArray, values.get(at..).unwrap_or_default().to_vec())
-                }
-                (Some(index), _) => values[index].clone(),
-                (None, Some(default)) => self.eval(default, scope)?,
-                (None, None) => self
-                    .implicit_argument(param)
-                    .ok_or_else(|| unsupported(format!("a call without `{}`", param.name), site))?,
-            };
-            let item = match value {
-                Value::Function(_) if param.by_name => Item::ByName(value),
-                _ => Item::Value(self.conform(value, &param.ty)),
-            };
-            self.declare(scope, &param.name, item);
-        }
-        Ok(())
-    }
-}
-
-/// The methods of that name, overriding ones first.
-pub(super) fn overloads<'p>(scope: &Env<'p>, name: &str) -> Vec<&'p Method> {
-    let slots = scope.slots.data.borrow();
-    let method =
-        |slot: &Slot<'p>| if let Item::Method(method) = slot.item { Some(method) } else { None };
-    slots.iter().rev().filter(|slot| slot.name == name).filter_map(method).collect()
-}
-
-/// Whether the arguments have the number and, as far as scalars tell, the types that it takes.
-pub(super) fn fits(method: &Method, args: &[Value<'_>]) -> bool {
-    let params = method.lists.first().map_or(&[][..], Vec::as_slice);
-    let needed = params.iter().filter(|param| param.default.is_none() && !param.repeated).count();
-    let accepts = |(param, arg): (&Param, &Value<'_>)| match (param.ty.num(), &*param.ty.name, arg)
-    {
-        (_, _, Value::Function(_) | Value::Scalar(Term { value: Prim::Null, .. })) => true,
-        (Some(num), _, _) => arg
-            .prim()
-            .and_then(Prim::num)
-            .is_some_and(|it| it == num || it < num && num.is_whole() == it.is_whole()),
-        (_, "String", _) => arg.prim().is_some_and(|it| it.text().is_some()),
-        (_, "Array" | "Seq" | "List" | "RDD", _) => arg.term().is_none() || param.repeated,
-        _ => true,
-    };
-    let has_room = args.len() <= params.len() || params.last().is_some_and(|last| last.repeated);
-    args.len() >= needed && has_room && params.iter().zip(args).all(accepts)
 }
 
 /// Whether `x += y` changes the value itself, and not the variable that holds it.
 fn changes_in_place(value: &Value<'_>, operator: &str) -> bool {
     match value {
+        Value::Native(native) if matches!(**native, Native::Vector(_)) => true,
         _ if !matches!(operator, "+" | "++" | "-" | "--") => false,
-        Value::Seq(seq) => matches!(seq.kind, SeqKind::ArrayBuffer | SeqKind::ListBuffer),
+        Value::Seq(seq) => seq.kind.is_buffer(),
         Value::Table(table) => table.is_mutable(),
-        Value::Native(native) => matches!(**native, Native::Accumulator(..) | Native::Builder(_)),
+        Value::Native(native) => matches!(
+            **native,
+            Native::Accumulator(..) | Native::Builder(_) | Native::Heap(_) | Native::Java(_)
+        ),
         _ => false,
     }
 }

@@ -105,10 +105,10 @@ impl<'p> Machine<'p> {
     /// Methods that give a collection of the same sort.
     fn transform(&mut self, mut items: Items<'p>, ask: &Ask<'p>) -> Eval<'p, Option<Items<'p>>> {
         let (site, length) = (ask.site, items.len());
-        let sorted = |machine: &mut Self, items, key, ordering| {
+        let sorted = |machine: &mut Self, items, key, ordering: Option<Value<'p>>| {
             let keyed = machine.keyed(items, key, site)?;
             machine
-                .sort(keyed, ordering, site)
+                .sort(keyed, ordering.as_ref(), site)
                 .map(|it| it.into_iter().map(|it| it.1).collect::<Vec<_>>())
         };
         match (ask.name, &ask.args[..]) {
@@ -164,14 +164,25 @@ impl<'p> Machine<'p> {
             ("tail", []) => _ = items.remove(0),
             ("init", []) => _ = items.pop(),
             ("reverse", []) => items.reverse(),
+            ("-" | "--", [gone]) => {
+                let gone =
+                    if ask.name == "-" { vec![gone.clone()] } else { self.elements(gone, site)? };
+                let rest = ask.instead("diff", vec![self.seq(SeqKind::List, gone)]);
+                return self.transform(items, &rest);
+            }
+            ("patch", [Value::Scalar(from), new, Value::Scalar(count)]) => {
+                let from = self.count_of(from).min(length);
+                let until = (from + self.count_of(count)).min(length);
+                items.splice(from..until, self.elements(new, site)?);
+            }
             ("sorted" | "sortWith", ordering) => {
-                items = sorted(self, items, None, ordering.first())?
+                items = sorted(self, items, None, ask.ordering(ordering.first()))?
             }
             ("sortBy", [key, ordering @ ..]) => {
-                items = sorted(self, items, Some(key), ordering.first())?
+                items = sorted(self, items, Some(key), ask.ordering(ordering.first()))?
             }
             ("distinct", []) => {
-                items = self.entries(items, true, site)?.list.into_iter().map(|it| it.0).collect()
+                items = self.entries(items, true, site)?.iter().map(|it| it.0.clone()).collect()
             }
             ("++" | "union" | "concat", [more]) => items.append(&mut self.elements(more, site)?),
             (":::" | "++:", [more]) => _ = items.splice(..0, self.elements(more, site)?),
@@ -181,7 +192,12 @@ impl<'p> Machine<'p> {
                 items.resize(self.bounded(count, site)?.max(length), item.clone())
             }
             ("updated", [Value::Scalar(at), item]) => {
-                self.index(&items, &length.into(), at, "IndexOutOfBoundsException", site)?;
+                self.index(
+                    &self.new_seq(SeqKind::List, items.clone()),
+                    at,
+                    "IndexOutOfBoundsException",
+                    site,
+                )?;
                 items[self.count_of(at)] = item.clone();
             }
             ("diff" | "intersect", [other]) => {
@@ -212,6 +228,12 @@ impl<'p> Machine<'p> {
                     .enumerate()
                     .map(|(at, it)| Value::pair(it, at.into()))
                     .collect()
+            }
+            ("scanRight", [zero, function]) => {
+                items.push(zero.clone());
+                for at in (0..length).rev() {
+                    items[at] = self.apply(function, items[at..at + 2].to_vec(), site)?;
+                }
             }
             ("scanLeft", [zero, function]) => {
                 items.insert(0, zero.clone());
@@ -261,6 +283,39 @@ impl<'p> Machine<'p> {
                     .map(|item| self.pair(item, site))
                     .collect::<Eval<'p, (Vec<_>, Vec<_>)>>()?;
                 halves(self, [a, b])
+            }
+            ("unzip3" | "transpose", []) => {
+                let mut columns: Vec<Items<'p>> =
+                    vec![Vec::new(); if ask.name == "unzip3" { 3 } else { 0 }];
+                for (at, item) in items.iter().enumerate() {
+                    let row = match item {
+                        Value::Product("", parts) => parts.to_vec(),
+                        _ => self.elements(item, site)?,
+                    };
+                    if at == 0 {
+                        columns.resize(row.len(), Vec::new());
+                    } else if row.len() != columns.len() {
+                        return Err(super::unsupported(
+                            "transposing rows of several lengths",
+                            site,
+                        ));
+                    }
+                    columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell));
+                }
+                let columns = columns.into_iter().map(|it| self.seq(part_kind, it)).collect();
+                if ask.name == "unzip3" {
+                    Value::tupled(columns)
+                } else {
+                    self.seq(part_kind, columns)
+                }
+            }
+            ("tails", []) => {
+                self.spend(items.len() * items.len() / 8, site)?;
+                let tails = (0..=items.len()).map(|at| self.seq(part_kind, items[at..].to_vec()));
+                self.seq(SeqKind::Iterator, tails.collect())
+            }
+            ("reverseIterator", []) => {
+                self.seq(SeqKind::Iterator, items.iter().rev().cloned().collect())
             }
             ("groupBy", [key]) => {
                 let mut groups = Entries::<Items<'p>>::default();
@@ -348,6 +403,26 @@ impl<'p> Machine<'p> {
                 self.search(items, predicate, true, site)?.map(|at| items[at].clone()),
             ),
             ("indexWhere", [predicate]) => index(self.search(items, predicate, true, site)?),
+            ("lastIndexWhere", [predicate]) => {
+                let found = self.search(&Vec::from_iter(each().rev()), predicate, true, site)?;
+                index(found.map(|at| items.len() - 1 - at))
+            }
+            ("lengthCompare", [count]) => {
+                self.send(&items.len().into(), "compare", vec![count.clone()], site)?
+            }
+            ("startsWith", [prefix]) => {
+                let count = self.elements(prefix, site)?.len().min(items.len());
+                return self
+                    .summarise(&items[..count], &ask.instead("sameElements", ask.args.clone()));
+            }
+            ("reduceRight", [function]) => {
+                first()?;
+                let (rest, last) = items.split_at(items.len() - 1);
+                return self.summarise(
+                    rest,
+                    &ask.instead("foldRight", vec![last[0].clone(), function.clone()]),
+                );
+            }
             ("count", [predicate]) => {
                 self.trail.loose = true;
                 self.partition(items, predicate, site)?[0].len().into()
@@ -382,7 +457,7 @@ impl<'p> Machine<'p> {
             ("foldLeft" | "fold" | "/:" | "aggregate", [zero, function, ..]) => {
                 self.fold(zero.clone(), each(), function, site)?
             }
-            ("foldRight", [zero, function]) => each()
+            ("foldRight" | ":\\", [zero, function]) => each()
                 .rev()
                 .try_fold(zero.clone(), |sum, item| self.apply(function, vec![item, sum], site))?,
             ("reduceOption" | "reduceLeftOption", [_]) if items.is_empty() => Value::option(None),
@@ -399,9 +474,10 @@ impl<'p> Machine<'p> {
                 rest.try_fold(start, |sum, item| self.send(&sum, operator, vec![item], site))?
             }
             ("max" | "min", [])
-                if items.iter().all(|item| {
-                    item.prim().and_then(Prim::real).is_some_and(|it| !it.is_nan())
-                }) =>
+                if ask.implicit.is_none()
+                    && items.iter().all(|item| {
+                        item.prim().and_then(Prim::real).is_some_and(|it| !it.is_nan())
+                    }) =>
             {
                 let is_char = matches!(first()?.prim(), Some(Prim::Char(_)));
                 let best = each().skip(1).try_fold(first()?, |best, item| {
@@ -416,6 +492,7 @@ impl<'p> Machine<'p> {
                     (None, args.first())
                 };
                 first()?;
+                let ordering = ask.ordering(ordering);
                 let mut keyed = self.keyed(items.to_vec(), key, site)?;
                 let mut best = keyed.remove(0);
                 for next in keyed {
@@ -424,7 +501,7 @@ impl<'p> Machine<'p> {
                     } else {
                         (&next.0, &best.0)
                     };
-                    if self.order(ordering, high, low, site)?.is_gt() {
+                    if self.order(ordering.as_ref(), high, low, site)?.is_gt() {
                         best = next;
                     }
                 }

@@ -30,6 +30,8 @@ pub struct Entry {
     pub method: Option<Site>,
     /// The values of `main`'s arguments, or of a method's plain parameters.
     pub args: Vec<String>,
+    /// A bit for each path that the job asks about, in order, which is set if the path exists.
+    pub existing: u32,
     pub mode: OutputMode,
 }
 
@@ -40,8 +42,6 @@ pub struct Settings {
     pub schedule: u32,
     /// After a task fails, also run the stages that Spark could have run before it.
     pub surveys_crashes: bool,
-    /// How far the clock moves each time that the job reads it.
-    pub tick: i64,
     /// A decision to take the wrong way, to learn whether the output shows it.
     pub inverted: Option<Site>,
     /// The most turns of a loop that depends on the input, in a traced run.
@@ -56,7 +56,6 @@ impl Settings {
             traced: false,
             schedule: 0,
             surveys_crashes: false,
-            tick: 0,
             inverted: None,
             loop_bound: u32::MAX,
             fuel,
@@ -86,35 +85,49 @@ pub struct Run {
     pub entered: Vec<Site>,
     pub opened: Vec<String>,
     pub actions: u32,
+    /// How many paths the job asked the existence of.
+    pub paths_asked: usize,
+    pub draws_lots: bool,
+    pub reads_clock: bool,
     pub fuel_spent: u64,
 }
 
 impl Entry {
     /// The method `name`, or else `execute`, `main` or the body of an `App`.
     pub fn find(program: &Program, name: Option<&str>) -> Result<Self, Error> {
-        let own = || {
+        let of_kind = |kind| {
             program
                 .classes
                 .iter()
                 .enumerate()
-                .filter(|(_, it)| it.site.file == 0 && it.kind != ClassKind::Trait)
+                .filter(move |(_, it)| it.site.file == 0 && it.kind == kind)
         };
-        let entry =
-            |class, method| Self { class, method, args: Vec::new(), mode: OutputMode::Printed };
+        let own = || of_kind(ClassKind::Object).chain(of_kind(ClassKind::Class));
+        let entry = |class, method| Self {
+            class,
+            method,
+            args: Vec::new(),
+            existing: 0,
+            mode: OutputMode::Printed,
+        };
         let method = |wanted: &str| {
             let (owner, wanted) =
                 wanted.rsplit_once('.').map_or((None, wanted), |(owner, name)| (Some(owner), name));
             own()
                 .filter(|(_, class)| owner.is_none_or(|owner| owner.ends_with(&class.name)))
                 .find_map(|(index, class)| {
-                    class
-                        .methods()
-                        .find(|it| it.name == wanted)
-                        .map(|method| entry(index, Some(method.site)))
+                    let own = class.methods().find(|it| it.name == wanted);
+                    let is_object = class.kind == ClassKind::Object;
+                    let method = own.or_else(|| {
+                        program.all_methods(class).find(|it| is_object && it.name == wanted)
+                    });
+                    method.map(|method| entry(index, Some(method.site)))
                 })
         };
         let app = |wanted: Option<&str>| {
-            let mut apps = own().filter(|(_, class)| class.parents.iter().any(|it| it == "App"));
+            let mut apps = own().filter(|(_, class)| {
+                program.lineage(class).iter().flat_map(|it| &it.parents).any(|it| it == "App")
+            });
             apps.find(|(_, class)| wanted.is_none_or(|it| it == class.name))
                 .map(|(index, _)| entry(index, None))
         };
@@ -149,11 +162,12 @@ impl Entry {
     }
 
     pub fn method<'p>(&self, program: &'p Program) -> Option<&'p Method> {
-        self.class(program).methods().find(|method| Some(method.site) == self.method)
+        program.all_methods(self.class(program)).find(|method| Some(method.site) == self.method)
     }
 
     pub fn run(&self, program: &Program, input: &Input, settings: Settings) -> Result<Run, Error> {
         let mut machine = Machine::new(program, input, settings);
+        machine.environment.existing = self.existing;
         let whole = self.class(program).site;
         let (mut crash, mut cut) = (None, None);
         match machine.start(self).map_err(|stop| *stop) {
@@ -162,7 +176,7 @@ impl Entry {
                 crash =
                     Some(Crash { class: "exit".into(), message: format!("status {status}"), site })
             }
-            Err(Stop::Break | Stop::Enough) => {
+            Err(Stop::Break(_) | Stop::Enough) => {
                 crash = Some(Crash {
                     class: "BreakControl".into(),
                     message: String::new(),
@@ -179,7 +193,7 @@ impl Entry {
         crash.iter().for_each(|crash| machine.end(Fate::Crash, crash.site));
         cut.iter().for_each(|&site| machine.end(Fate::Cut, site));
         Ok(Run {
-            output: machine.printed.split_terminator('\n').map(str::to_owned).collect(),
+            output: machine.output(),
             crash,
             rival_crashes: machine
                 .rival_crashes
@@ -192,6 +206,9 @@ impl Entry {
             entered: mem::take(&mut machine.entered),
             opened: mem::take(&mut machine.opened),
             actions: machine.actions,
+            paths_asked: machine.environment.asked.len(),
+            draws_lots: machine.draws_lots,
+            reads_clock: machine.environment.clock_readings > 0,
             fuel_spent: settings.fuel - machine.fuel,
         })
     }
@@ -273,6 +290,13 @@ impl<'p> Machine<'p> {
         let rows = self.elements(&returned, site)?;
         self.printed.clear();
         rows.iter().try_for_each(|row| self.print_line(row, site))
+    }
+
+    /// The lines that it printed, and then those of each file that it wrote.
+    fn output(&self) -> Vec<String> {
+        let files = self.environment.written.iter().map(|file| &file.flushed);
+        let texts = [&self.printed].into_iter().chain(files);
+        texts.flat_map(|text| text.lines()).map(str::to_owned).collect()
     }
 
     /// Prints a result: each element of a collection, or the value alone.

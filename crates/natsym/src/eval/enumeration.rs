@@ -1,10 +1,27 @@
-//! Objects that extend `Enumeration` with plain `val A, B = Value`.
+//! Objects that extend `Enumeration` with `val A, B = Value` or `val A = Value("a")`.
 
-use super::value::{Env, Function, Item};
+use super::value::{Env, Function, Item, Slot};
 use super::{Ask, Eval, Machine, Native, Value, throw, unsupported};
 use crate::ir::Site;
 
+pub(super) fn members<'p>(object: &Env<'p>) -> Vec<Value<'p>> {
+    let slots = object.slots.data.borrow();
+    let member =
+        |slot: &Slot<'p>| if let Item::Value(it) = &slot.item { Some(it.clone()) } else { None };
+    slots.iter().filter_map(member).collect()
+}
+
 impl<'p> Machine<'p> {
+    /// A member with a name of its own. It gets its number later.
+    pub(super) fn enumeration_value(&self, ask: &Ask<'p>) -> Eval<'p> {
+        match &ask.args[..] {
+            [Value::Scalar(name)] if name.value.text().is_some() => {
+                Ok(Value::native(Native::Member(name.clone(), 0)))
+            }
+            _ => Err(ask.unknown("Enumeration")),
+        }
+    }
+
     /// Numbers and names the members, once the object's body has run.
     pub(super) fn enumerate(&mut self, object: &Env<'p>, site: Site) -> Eval<'p, ()> {
         let mut id = 0;
@@ -12,7 +29,11 @@ impl<'p> Machine<'p> {
             match &slot.item {
                 Item::Value(Value::Function(function)) if matches!(&**function, Function::Builtin(_, call) if call.name == "Value") =>
                 {
-                    slot.item = Item::Value(Value::native(Native::Member(slot.name, id)));
+                    slot.item = Item::Value(Value::native(Native::Member(slot.name.into(), id)));
+                    id += 1;
+                }
+                Item::Value(Value::Native(native)) if let Native::Member(name, _) = &**native => {
+                    slot.item = Item::Value(Value::native(Native::Member(name.clone(), id)));
                     id += 1;
                 }
                 Item::Value(_) => {
@@ -26,11 +47,9 @@ impl<'p> Machine<'p> {
 
     pub(super) fn with_name(&mut self, object: &Env<'p>, ask: &Ask<'p>) -> Eval<'p> {
         let [wanted] = &ask.args[..] else { return Err(ask.unknown("Enumeration")) };
-        let slots = object.slots.data.borrow().clone();
-        for slot in slots {
-            if let Item::Value(member @ Value::Native(_)) = slot.item
-                && self.decide(&wanted.equality(&slot.name.into()), ask.site)
-            {
+        for member in members(object) {
+            let name = self.show(&member, ask.site)?;
+            if self.decide(&wanted.equality(&name.into()), ask.site) {
                 return Ok(member);
             }
         }

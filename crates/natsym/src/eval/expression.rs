@@ -168,6 +168,7 @@ impl<'p> Machine<'p> {
                 }
                 Statement::Class(class) => self.declare(scope, &class.name, Item::Class(class)),
                 Statement::Lazy { name, value } => self.declare(scope, name, Item::Lazy(value)),
+                Statement::Ordering(ordering) => self.declare(scope, "", Item::Ordering(ordering)),
                 Statement::Val { .. } | Statement::Expr(_) => {}
             }
         }
@@ -196,7 +197,7 @@ impl<'p> Machine<'p> {
                     // A variable of the driver may hold anything by the time that a task reads it.
                     let was_loose = self.trail.loose;
                     self.trail.loose = match (&expr.kind, &value) {
-                        _ if *mutable && self.driver.is_none() => true,
+                        _ if *mutable && (self.driver.is_none() || was_loose) => true,
                         (Kind::Literal(_), _) | (_, Value::Function(_) | Value::Rdd(_)) => false,
                         _ => was_loose,
                     };
@@ -242,14 +243,29 @@ impl<'p> Machine<'p> {
                 _ => None,
             },
         };
-        let refusal = || unsupported(format!("assigning to `{}`", target.name), site);
-        let (owner, loose) = (owner.ok_or_else(refusal)?, self.trail.loose);
-        let Some(Slot { item: Item::Value(old), .. }) = owner.own(&target.name) else {
+        let owner =
+            owner.ok_or_else(|| unsupported(format!("assigning to `{}`", target.name), site))?;
+        self.store(&owner, &target.name, value, site)
+    }
+
+    pub(super) fn store(
+        &mut self,
+        owner: &Env<'p>,
+        name: &str,
+        value: Value<'p>,
+        site: Site,
+    ) -> Eval<'p> {
+        let (refusal, loose) =
+            (|| unsupported(format!("assigning to `{name}`"), site), self.trail.loose);
+        let Some(Slot { item: Item::Value(old), .. }) = owner.own(name) else {
             return Err(refusal());
         };
+        if owner.own(super::identity::IDENTITY).is_some() {
+            return Err(unsupported("changing an instance that has its own `equals`", site));
+        }
         let value = self.widen_like(value, &old);
-        let mut slots = self.edit(&owner, |scope| &scope.slots);
-        let slot = slots.iter_mut().rfind(|slot| slot.name == target.name).ok_or_else(refusal)?;
+        let mut slots = self.edit(owner, |scope| &scope.slots);
+        let slot = slots.iter_mut().rfind(|slot| slot.name == name).ok_or_else(refusal)?;
         (slot.item, slot.loose) = (Item::Value(value), slot.loose || loose);
         Ok(Value::unit())
     }

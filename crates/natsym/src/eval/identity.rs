@@ -3,8 +3,50 @@
 use std::rc::Rc;
 
 use super::native::Native;
-use super::value::{SeqKind, Value};
+use super::value::{Env, Item, SeqKind, Value};
+use super::{Eval, Machine};
+use crate::ir::Site;
 use crate::scalar::{Num, Op, Prim, Term};
+use crate::spark::Partitioner;
+
+/// The member that holds an instance's own hash code, and its number among those with that code.
+pub const IDENTITY: &str = "<identity>";
+
+impl<'p> Machine<'p> {
+    /// Settles which earlier instances the class's own `equals` takes this one for, as keys are
+    /// compared without running the job's code.
+    pub(super) fn identify(&mut self, object: &Env<'p>, site: Site) -> Eval<'p, ()> {
+        let this = Value::Object(object.clone());
+        if !this.has_own_hash() {
+            return Ok(());
+        }
+        let (trail, coverage) = (self.trail, self.coverage.clone());
+        let traced = std::mem::take(&mut self.settings.traced);
+        let identity = self.identity_of(&this, site);
+        (self.trail, self.coverage, self.settings.traced) = (trail, coverage, traced);
+        self.trail.loose = true;
+        self.declare(object, IDENTITY, Item::Value(identity?));
+        Ok(())
+    }
+
+    fn identity_of(&mut self, this: &Value<'p>, site: Site) -> Eval<'p> {
+        let hash = self.member(this, "hashCode", site)?;
+        let hash = hash.prim().and_then(Prim::whole).unwrap_or(0) as i32;
+        let known = self.identities.get(&hash).cloned().unwrap_or_default();
+        for (at, other) in known.iter().enumerate() {
+            let is_equal = other.type_name() == this.type_name()
+                && self
+                    .send(this, "equals", vec![other.clone()], site)?
+                    .prim()
+                    .is_some_and(Prim::is_true);
+            if is_equal {
+                return Ok(Value::pair(hash.into(), at.into()));
+            }
+        }
+        self.identities.entry(hash).or_default().push(this.clone());
+        Ok(Value::pair(hash.into(), known.len().into()))
+    }
+}
 
 impl<'p> Value<'p> {
     /// The kind and the parts of a value that is compared by them.
@@ -12,9 +54,12 @@ impl<'p> Value<'p> {
         match self {
             Self::Product(name, parts) => Some((name, parts.to_vec())),
             Self::Seq(seq) if !matches!(seq.kind, SeqKind::Array | SeqKind::Iterator) => {
-                Some(("Seq", seq.items().clone()))
+                Some(("Seq", seq.items().to_vec()))
             }
-            Self::Object(scope) => scope.as_case(),
+            Self::Object(scope) => match scope.own(IDENTITY).map(|slot| slot.item) {
+                Some(Item::Value(Self::Product(_, parts))) => Some((IDENTITY, parts.to_vec())),
+                _ => scope.as_case(),
+            },
             Self::Table(table) => {
                 let mut items = table.items(false);
                 items.sort_by_cached_key(Self::hash_code);
@@ -23,7 +68,14 @@ impl<'p> Value<'p> {
             Self::Library(name) => Some((name, Vec::new())),
             Self::Native(native) => match &**native {
                 Native::Java(java) => java.inner.structure(),
-                Native::Member(name, id) => Some((name, vec![(*id).into()])),
+                Native::Entry(key, value) => Some(("Entry", vec![key.clone(), value.clone()])),
+                Native::Vector(items) => items.structure(),
+                Native::Partitioner(Partitioner::Hash(count)) => {
+                    Some(("Hash", vec![(*count).into()]))
+                }
+                Native::Member(name, id) => {
+                    Some(("Member", vec![name.clone().into(), (*id).into()]))
+                }
                 Native::Date(_, millis) => Some(("Date", vec![millis.clone().into()])),
                 Native::Named(name, number) => {
                     Some(("Named", vec![name.clone().into(), number.clone().into()]))
@@ -85,6 +137,12 @@ impl<'p> Value<'p> {
         }
     }
 
+    /// Whether its hash code is the same in every run, and not an address.
+    pub fn has_own_hash(&self) -> bool {
+        self.structure().is_some()
+            || matches!(self, Self::Object(it) if it.own("hashCode").is_some())
+    }
+
     /// Java's `hashCode`.
     pub fn hash_code(&self) -> i32 {
         if let Self::Scalar(term) = self {
@@ -99,6 +157,7 @@ impl<'p> Value<'p> {
             }
         }
         match self.structure() {
+            Some((IDENTITY, parts)) => parts[0].hash_code(),
             Some(("Seq", parts)) => {
                 murmur(Prim::from("Seq").hash_code() as u32, parts.iter().map(Self::scala_hash), 1)
             }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::table::Table;
+use super::table::{Members, Table};
 use super::value::Shared;
-use super::{Ask, Entries, Eval, Machine, SeqKind, TableKind, Value, throw};
+use super::{Ask, Eval, Machine, SeqKind, TableKind, Value, throw};
 use crate::ir::Site;
 use crate::scalar::{Op, Term};
 
@@ -17,8 +17,8 @@ impl<'p> Machine<'p> {
         items: Vec<Value<'p>>,
         is_set: bool,
         site: Site,
-    ) -> Eval<'p, Entries<'p, Value<'p>>> {
-        let (mut entries, several) = (Entries::default(), items.len() > 1);
+    ) -> Eval<'p, Members<'p>> {
+        let (mut entries, several) = (Members::default(), items.len() > 1);
         for item in items {
             let (key, value) = if is_set { (item, Value::unit()) } else { self.pair(&item, site)? };
             self.trail.loose |= self.settings.traced && several && key.is_symbolic();
@@ -35,55 +35,101 @@ impl<'p> Machine<'p> {
         site: Site,
     ) -> Eval<'p> {
         let entries = Shared::new(self.entries(items, is_set, site)?, self.epoch);
-        Ok(Value::Table(Rc::new(Table { is_set, kind, entries, default: None })))
+        Ok(Value::Table(Rc::new(Table { is_set, kind, entries, default: None, ordering: None })))
     }
 
-    pub(super) fn table_like(
-        &self,
-        model: &Table<'p>,
-        entries: Entries<'p, Value<'p>>,
-    ) -> Value<'p> {
+    pub(super) fn sorted_table(
+        &mut self,
+        (kind, is_set): (TableKind, bool),
+        ordering: Option<Value<'p>>,
+        items: &[Value<'p>],
+        site: Site,
+    ) -> Eval<'p> {
+        let entries = Shared::new(Members::default(), self.epoch);
+        let table = Rc::new(Table { is_set, kind, entries, default: None, ordering });
+        self.change(&table, "+", items, site)?;
+        Ok(Value::Table(table))
+    }
+
+    /// The key of the table that its own ordering takes for `key`, or else `key` itself.
+    fn held_key(&mut self, table: &Table<'p>, key: &Value<'p>, site: Site) -> Eval<'p> {
+        if table.is_sorted() && (table.ordering.is_some() || matches!(key, Value::Object(_))) {
+            let (list, ordering) = (table.members(), table.ordering.as_ref());
+            for (held, _) in list.iter() {
+                if !self.order(ordering, key, held, site)?.is_gt()
+                    && !self.order(ordering, held, key, site)?.is_gt()
+                {
+                    return Ok(held.clone());
+                }
+            }
+        }
+        Ok(key.clone())
+    }
+
+    pub(super) fn table_like(&self, model: &Table<'p>, entries: Members<'p>) -> Value<'p> {
         let entries = Shared::new(entries, self.epoch);
-        Value::Table(Rc::new(Table { entries, default: model.default.clone(), ..*model }))
+        let (default, ordering) = (model.default.clone(), model.ordering.clone());
+        Value::Table(Rc::new(Table { entries, default, ordering, ..*model }))
     }
 
     /// Looks a key up, which is a decision.
     fn look_up(&mut self, table: &Table<'p>, key: &Value<'p>, site: Site) -> Option<Value<'p>> {
-        let entries = table.entries.data.borrow();
-        let found = entries.position(key).map(|at| &entries.list[at]);
+        let entries = table.members();
+        let found = entries.get(key);
         let mut condition = Term::from(found.is_some());
         if self.settings.traced {
-            self.trail.loose |= entries.list.len() > if table.is_set { MOST_KEYS } else { 1 };
+            self.trail.loose |= entries.count() > if table.is_set { MOST_KEYS } else { 1 };
             condition = match found {
-                Some(entry) if !table.is_set || entries.list.len() > MOST_KEYS => {
+                Some(entry) if !table.is_set || entries.count() > MOST_KEYS => {
                     key.equality(&entry.0)
                 }
                 _ => Term::junction(
                     Op::Or,
-                    entries.list.iter().take(MOST_KEYS).map(|entry| key.equality(&entry.0)),
+                    entries.iter().take(MOST_KEYS).map(|entry| key.equality(&entry.0)),
                 ),
             };
         }
         // Only a decision that is inverted on purpose finds what is not there.
         self.decide(&condition, site).then(|| {
-            found.or(entries.list.first()).map_or_else(Value::unit, |entry| entry.1.clone())
+            found.or(entries.iter().next()).map_or_else(Value::unit, |entry| entry.1.clone())
         })
     }
 
     pub(super) fn table_method(&mut self, table: &Rc<Table<'p>>, ask: &Ask<'p>) -> Eval<'p> {
         let (site, this, is_set) = (ask.site, Value::Table(table.clone()), table.is_set);
+        let changes = ask.name.ends_with('=')
+            || matches!(
+                ask.name,
+                "update" | "put" | "add" | "remove" | "clear" | "getOrElseUpdate"
+            );
+        if changes && table.kind == TableKind::View {
+            return Err(super::unsupported("changing a Java collection through `asScala`", site));
+        }
+        let mut args = ask.args.clone();
+        if let (
+            "contains" | "apply" | "get" | "getOrElse" | "getOrElseUpdate" | "update" | "put"
+            | "add" | "remove",
+            [key, ..],
+        ) = (ask.name, &mut args[..])
+        {
+            *key = self.held_key(table, key, site)?;
+        }
         let like_values = |machine: &Self, value: Value<'p>| {
-            let model = table.entries.data.borrow().list.first().map(|entry| entry.1.clone());
+            let model = table.members().iter().next().map(|entry| entry.1.clone());
             model.map_or(value.clone(), |model| machine.widen_like(value, &model))
         };
-        Ok(match (ask.name, &ask.args[..]) {
-            ("size", []) => table.entries.data.borrow().list.len().into(),
+        Ok(match (ask.name, &args[..]) {
+            ("size", []) => table.members().count().into(),
             ("contains" | "isDefinedAt", [key]) => {
                 self.look_up(table, key, ask.name_site).is_some().into()
             }
             ("apply", [key]) if is_set => self.look_up(table, key, site).is_some().into(),
-            ("apply", [key]) => match self.look_up(table, key, site).or(table.default.clone()) {
+            ("apply", [key]) => match self.look_up(table, key, site) {
                 Some(value) => value,
+                None if let Some(default @ Value::Function(_)) = &table.default => {
+                    self.apply(default, vec![key.clone()], site)?
+                }
+                None if let Some(default) = &table.default => default.clone(),
                 None => {
                     return Err(throw(
                         "NoSuchElementException",
@@ -105,16 +151,15 @@ impl<'p> Machine<'p> {
                     value
                 }
             },
-            ("withDefaultValue", [default]) => {
-                let entries = Shared::new(table.entries.data.borrow().clone(), self.epoch);
-                Value::Table(Rc::new(Table { entries, default: Some(default.clone()), ..**table }))
+            ("withDefaultValue" | "withDefault", [default]) => {
+                let entries = Shared::new(table.members(), self.epoch);
+                let (default, ordering) = (Some(default.clone()), table.ordering.clone());
+                Value::Table(Rc::new(Table { entries, default, ordering, ..**table }))
             }
             ("update" | "put", [key, value]) if !is_set => {
                 let value = like_values(self, value.clone());
                 self.trail.loose |= key.is_symbolic();
-                let mut entries = self.edit(table, |table| &table.entries);
-                let old = entries.position(key).map(|at| entries.list[at].1.clone());
-                entries.insert(key.clone(), value);
+                let old = self.edit(table, |table| &table.entries).insert(key.clone(), value);
                 if ask.name == "put" { Value::option(old) } else { Value::unit() }
             }
             ("add" | "remove", [key]) => {
@@ -131,15 +176,14 @@ impl<'p> Machine<'p> {
                 this
             }
             ("clear", []) => {
-                *self.edit(table, |table| &table.entries) = Entries::default();
+                *self.edit(table, |table| &table.entries) = Members::default();
                 Value::unit()
             }
             (
                 "+" | "++" | "-" | "--" | "union" | "|" | "diff" | "&~" | "updated" | "clone",
                 args,
             ) => {
-                self.spend(table.entries.data.borrow().list.len() / 16, site)?;
-                let copy = self.table_like(table, table.entries.data.borrow().clone());
+                let copy = self.table_like(table, table.members());
                 if let Value::Table(copy) = &copy {
                     match ask.name {
                         "updated" => {
@@ -152,8 +196,45 @@ impl<'p> Machine<'p> {
                 }
                 copy
             }
+            ("firstKey" | "lastKey", []) => {
+                let end =
+                    self.member(&this, if ask.name == "lastKey" { "last" } else { "head" }, site)?;
+                if is_set { end } else { self.pair(&end, site)?.0 }
+            }
+            ("retain" | "transform", [function])
+                if table.is_mutable() || ask.name == "transform" =>
+            {
+                let mut kept = Members::default();
+                for (key, value) in table.members().iter().cloned() {
+                    let args =
+                        if is_set { vec![key.clone()] } else { vec![key.clone(), value.clone()] };
+                    let result = self.apply(function, args, site)?;
+                    if ask.name == "transform" {
+                        kept.insert(key, result);
+                    } else if self.truth(&result, site)? {
+                        kept.insert(key, value);
+                    }
+                }
+                if !table.is_mutable() {
+                    return Ok(self.table_like(table, kept));
+                }
+                *self.edit(table, |table| &table.entries) = kept;
+                this
+            }
             ("intersect" | "&", [other]) => {
                 self.send(&this, "filter", vec![other.clone()], site)?
+            }
+            ("subsets", size) if is_set => {
+                let items = self.elements(&this, site)?;
+                let every = Vec::from_iter((0..=items.len()).map(Value::from));
+                let (all, mut subsets) = (self.seq(SeqKind::List, items), Vec::new());
+                for size in if size.is_empty() { &every[..] } else { size } {
+                    let chosen = self.send(&all, "combinations", vec![size.clone()], site)?;
+                    for items in self.elements(&chosen, site)? {
+                        subsets.push(self.rebuild(table, &items, site)?);
+                    }
+                }
+                self.seq(SeqKind::Iterator, subsets)
             }
             ("subsetOf", [other]) => self.send(&this, "forall", vec![other.clone()], site)?,
             _ => return self.traverse(table, ask),
@@ -179,9 +260,16 @@ impl<'p> Machine<'p> {
             } else {
                 self.pair(&item, site)?
             };
+            let held = self.held_key(table, &key, site)?;
+            // An immutable tree takes the new key in place of an equivalent one.
+            let replaces = table.kind == TableKind::Sorted && !removes && !held.same(&key);
+            if replaces {
+                self.edit(table, |table| &table.entries).remove(&held);
+            }
+            let key = if replaces { key } else { held };
             self.trail.loose |= self.settings.traced && key.is_symbolic();
             let mut entries = self.edit(table, |table| &table.entries);
-            if removes { drop(entries.remove(&key)) } else { entries.insert(key, value) }
+            if removes { entries.remove(&key) } else { _ = entries.insert(key, value) }
         }
         Ok(())
     }
@@ -202,9 +290,15 @@ impl<'p> Machine<'p> {
             TableKind::Linked
         };
         match (ask.name, &ask.args[..]) {
+            ("keys" | "keySet", []) if table.is_sorted() => self.sorted_table(
+                (TableKind::Sorted, true),
+                table.ordering.clone(),
+                &pairs(self)?.0,
+                site,
+            ),
             ("keys" | "keySet", []) => self.table(view_kind, true, pairs(self)?.0, site),
             ("keysIterator", []) => Ok(self.seq(SeqKind::Iterator, pairs(self)?.0)),
-            ("values", []) => Ok(self.seq(SeqKind::List, pairs(self)?.1)),
+            ("values", []) => Ok(self.seq(SeqKind::Values, pairs(self)?.1)),
             ("valuesIterator", []) => Ok(self.seq(SeqKind::Iterator, pairs(self)?.1)),
             ("mapValues" | "filterKeys", [function]) => {
                 let ((keys, values), mut kept) = (pairs(self)?, Vec::new());
@@ -216,19 +310,25 @@ impl<'p> Machine<'p> {
                     }
                 }
                 self.table(
-                    if table.is_mutable() { TableKind::Linked } else { table.kind },
+                    if table.is_mutable() || table.is_sorted() {
+                        TableKind::Linked
+                    } else {
+                        table.kind
+                    },
                     false,
                     kept,
                     site,
                 )
             }
             (name, _) => {
+                let is_buffered = matches!(
+                    table.kind,
+                    TableKind::Mutable | TableKind::View | TableKind::MutableSorted
+                );
                 let kind = match name {
-                    "toSeq" if table.is_set || table.kind == TableKind::Mutable => {
-                        SeqKind::ArrayBuffer
-                    }
+                    "toSeq" if table.is_set || is_buffered => SeqKind::ArrayBuffer,
                     "toSeq" => SeqKind::Vector,
-                    _ if table.kind == TableKind::Mutable => SeqKind::ArrayBuffer,
+                    _ if is_buffered => SeqKind::ArrayBuffer,
                     _ => SeqKind::List,
                 };
                 let result = self.collection_method(kind, items, table.name(), ask)?;
@@ -272,6 +372,12 @@ impl<'p> Machine<'p> {
     fn rebuild(&mut self, model: &Table<'p>, result: &Value<'p>, site: Site) -> Eval<'p> {
         let items = self.elements(result, site)?;
         match model.is_set || items.iter().all(|item| self.pair(item, site).is_ok()) {
+            true if model.is_sorted() => {
+                self.sorted_table((model.kind, model.is_set), model.ordering.clone(), &items, site)
+            }
+            true if model.kind == TableKind::View => {
+                self.table(TableKind::Mutable, model.is_set, items, site)
+            }
             true => self.table(model.kind, model.is_set, items, site),
             false => Ok(result.clone()),
         }

@@ -1,42 +1,60 @@
 //! The evaluator. One walk of the IR serves both kinds of run: in a traced run the input rows are
 //! terms, so everything computed from them is too, and each decision is recorded with its term.
 
+mod accumulator;
+mod ask;
 mod big;
+mod builder;
 mod call;
 mod collection;
+mod construct;
+mod csv;
 mod entry;
 mod enumeration;
+mod environment;
 mod expression;
+mod files;
+mod function;
+mod heap;
 mod identity;
 mod java;
 mod library;
 mod map;
+mod matcher;
+mod method;
 mod names;
 mod native;
 mod object;
 mod option;
+mod ordering;
 mod pattern;
+mod random;
 mod record;
 mod scalar;
 mod sequence;
 mod show;
+mod statistics;
 mod table;
+mod text;
 mod time;
 mod typing;
 mod value;
+mod vector;
 
 use std::cell::RefMut;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-pub use call::Ask;
+pub use ask::Ask;
 pub use entry::{Crash, Entry, OutputMode, Run, Settings};
 pub use identity::murmur;
 pub use native::Native;
+pub use random::Generator;
 pub use table::{Entries, TableKind};
 pub use value::{SeqKind, Value};
 
+use self::environment::Environment;
 use self::value::{Env, Item, Scope, Seq, Shared, Slot};
 use crate::input::Input;
 use crate::ir::{Program, Site};
@@ -50,7 +68,8 @@ const STATIC: u32 = u32::MAX;
 pub enum Stop<'p> {
     Throw(Value<'p>, Site),
     Return(Site, Value<'p>),
-    Break,
+    /// It has the address of its `Breaks`.
+    Break(usize),
     /// `take` has all the rows that it needs.
     Enough,
     Exit(i64, Site),
@@ -76,8 +95,10 @@ pub struct Machine<'p> {
     pub trail: Trail,
     /// The driver's trail while an action runs.
     pub driver: Option<Trail>,
-    /// The job may have set a number of partitions that the plans do not hold.
-    pub untracked_partitions: bool,
+    /// The partition of the row at hand.
+    pub partition: usize,
+    /// The job samples, or draws random numbers.
+    pub draws_lots: bool,
     /// A hash of the calls under way.
     pub context: u64,
     calls: Vec<Site>,
@@ -90,7 +111,11 @@ pub struct Machine<'p> {
     depth: u32,
     /// How many plans are being streamed through.
     pub lineage: usize,
-    clock: i64,
+    environment: Environment<'p>,
+    /// Each of the job's own accumulators that tasks have used, and their copy of it.
+    task_accumulators: Vec<(Value<'p>, Value<'p>)>,
+    /// Unequal instances of the classes that have their own `equals`, by hash code.
+    identities: FxHashMap<i32, Vec<Value<'p>>>,
 
     /// The number of actions begun, or [`STATIC`].
     epoch: u32,
@@ -126,7 +151,8 @@ impl<'p> Machine<'p> {
             trace: Trace::default(),
             trail: Trail::default(),
             driver: None,
-            untracked_partitions: false,
+            partition: 0,
+            draws_lots: false,
             context: 0,
             calls: Vec::new(),
             catching: 0,
@@ -135,7 +161,9 @@ impl<'p> Machine<'p> {
             fuel: settings.fuel,
             depth: 0,
             lineage: 0,
-            clock: 0,
+            environment: Environment::default(),
+            task_accumulators: Vec::new(),
+            identities: FxHashMap::default(),
             epoch: 0,
             actions: 0,
             undo: Vec::new(),
@@ -160,7 +188,7 @@ impl<'p> Machine<'p> {
     }
 
     fn new_seq(&self, kind: SeqKind, items: Vec<Value<'p>>) -> Seq<'p> {
-        Seq { kind, items: Shared::new(items, self.epoch), length: None, specimen: None }
+        Seq::new(kind, items, self.epoch)
     }
 
     /// Opens state for a change. A task's change to the driver's state lasts only for its action.
@@ -196,12 +224,13 @@ impl<'p> Machine<'p> {
         let failed_at = self.trail;
         (self.trail, self.catching, self.context, self.epoch) = outer;
         self.driver = None;
+        let copies = std::mem::take(&mut self.task_accumulators);
+        let result = result.and_then(|it| self.merge_accumulators(copies).map(|()| it));
         result.map_err(|stop| {
             self.trail = failed_at;
             match *stop {
                 Stop::Throw(cause, site) => {
-                    let message =
-                        format!("Job aborted due to stage failure: {}", self.settings.tick);
+                    let message = "Job aborted due to stage failure";
                     let wrapper = Native::Exception {
                         class: "SparkException",
                         message: message.into(),

@@ -31,8 +31,23 @@ impl<'p> Machine<'p> {
                 _ if import.name != "_" => Value::Object(self.root.clone()),
                 _ => continue,
             };
-            if let Value::Object(scope) = owner
-                && let Some(slot) = scope.own(original)
+            match &owner {
+                Value::Object(scope) if let Some(slot) = scope.own(original) => {
+                    return Ok(Some((scope.clone(), slot)));
+                }
+                Value::Library("SparkSession") if import.name == "sparkContext" => {
+                    let item = Item::Value(Value::Library("SparkContext"));
+                    return Ok(Some((
+                        env.clone(),
+                        Slot { name: &import.alias, item, loose: false },
+                    )));
+                }
+                _ => {}
+            }
+        }
+        for class in self.program.classes.iter().filter(|class| class.is_package) {
+            if let Value::Object(scope) = self.object(class, &self.root.clone())?
+                && let Some(slot) = scope.own(name)
             {
                 return Ok(Some((scope, slot)));
             }
@@ -54,6 +69,6 @@ impl<'p> Machine<'p> {
     }
 }
 
-fn simple_name(path: &str) -> &str {
+pub(super) fn simple_name(path: &str) -> &str {
     path.rsplit('.').next().unwrap_or_default()
 }

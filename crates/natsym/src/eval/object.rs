@@ -2,11 +2,15 @@
 
 use std::rc::Rc;
 
-use super::call::{fits, overloads};
-use super::value::{Args, Env, Function, Item, Scope, Shared, Slot};
+use super::enumeration::members;
+use super::method::{fits, overloads, takes};
+use super::value::{Args, Env, Function, Item, Scope, Shared};
 use super::{Ask, Eval, Machine, Native, STATIC, SeqKind, Value, unsupported};
-use crate::ir::{Call, Class, ClassKind, Site, Statement};
+use crate::ir::{Call, Class, ClassKind, Kind, Method, Site, Statement};
 use crate::scalar::{Cmp, Prim};
+
+/// The member that holds the `PrintWriter` which a class extends.
+pub(super) const WRITER: &str = "<writer>";
 
 fn declared<'p>(scope: &Env<'p>, name: &str, is_object: bool) -> Option<&'p Class> {
     scope.slots.data.borrow().iter().rev().find_map(|slot| match slot.item {
@@ -17,6 +21,11 @@ fn declared<'p>(scope: &Env<'p>, name: &str, is_object: bool) -> Option<&'p Clas
         }
         _ => None,
     })
+}
+
+fn bean_field<'p>(object: &Env<'p>, accessor: &str, prefix: &str) -> Option<&'p str> {
+    let (first, rest) = accessor.strip_prefix(prefix)?.split_at_checked(1)?;
+    Some(object.own(&(first.to_lowercase() + rest))?.name)
 }
 
 pub(super) fn companion<'p>(scope: &Env<'p>, name: &str) -> Option<&'p Class> {
@@ -51,21 +60,30 @@ impl<'p> Machine<'p> {
         if let Some(object) = self.objects.get(&class.site) {
             return Ok(object.clone());
         }
+        // Finding its parents may lead back here, through an import of its members.
+        self.objects.insert(class.site, Value::unit());
         let epoch = std::mem::replace(&mut self.epoch, STATIC);
         let object = self.instantiate(class, scope, Args::default(), class.site);
         self.epoch = epoch;
         object
     }
 
-    /// The implicit `Ordering` that the companion of a value's class gives it.
-    pub(super) fn companion_ordering(&mut self, value: &Env<'p>) -> Eval<'p, Option<Value<'p>>> {
-        let Some(outer) = &value.parent else { return Ok(None) };
-        let Some(class) = companion(outer, &value.classes[0].name) else { return Ok(None) };
-        let Value::Object(object) = self.object(class, outer)? else { return Ok(None) };
-        match object.own(crate::ir::OWN_ORDERING).map(|slot| slot.item) {
-            Some(Item::Lazy(ordering)) => self.eval(ordering, &object).map(Some),
-            _ => Ok(None),
-        }
+    /// What `super.name` means at this place, and the object that it is of.
+    pub(super) fn inherited(
+        &self,
+        name: &str,
+        site: Site,
+        env: &Env<'p>,
+    ) -> Eval<'p, (Env<'p>, &'p Method)> {
+        let holds = |class: &&&Class| {
+            class.site.file == site.file
+                && class.site.span().range().contains(&(site.start as usize))
+        };
+        let object = env.chain().find(|scope| !scope.classes.is_empty());
+        let above =
+            object.into_iter().flat_map(|it| it.classes.iter().skip_while(|it| !holds(it)).skip(1));
+        let method = above.flat_map(|class| class.methods()).find(|it| it.name == name);
+        object.cloned().zip(method).ok_or_else(|| unsupported(format!("`super.{name}` here"), site))
     }
 
     fn find_class(
@@ -103,21 +121,58 @@ impl<'p> Machine<'p> {
             args.values.extend(more.values);
         }
         if let Some((class, scope)) = self.find_class(&call.name, site, env)? {
-            if class.methods().any(|method| method.name == "this")
-                && args.values.len() != class.params.len()
+            let is_secondary = |it: &&Method| it.name == "this" && fits(it, &args.values);
+            if let Some(constructor) = class.methods().find(is_secondary)
+                && !takes(&class.params, &args.values)
             {
-                return Err(unsupported("a secondary constructor", site));
+                return self.construct_secondary(class, constructor, &scope, args, site);
             }
             return self.instantiate(class, &scope, args, site);
         }
         let (owner, name) = match call.receiver.as_ref().map(|it| &it.kind) {
-            Some(crate::ir::Kind::Call(package)) => (&*package.name, &*call.name),
+            Some(Kind::Call(package)) => (&*package.name, &*call.name),
             _ => self.imported(&call.name, site),
         };
-        self.library_new(
-            owner,
-            &Ask { name, args: args.values, types: &call.types, site, name_site: call.name_site },
-        )
+        let implicit = self.implicit_orderings(name, site, env);
+        let (args, types, name_site) = (args.values, &call.types[..], call.name_site);
+        self.library_new(owner, &Ask { name, args, types, implicit, site, name_site })
+    }
+
+    /// Runs a `def this`, whose first statement calls the class's own constructor.
+    fn construct_secondary(
+        &mut self,
+        class: &'p Class,
+        constructor: &'p Method,
+        outer: &Env<'p>,
+        args: Args<'p>,
+        site: Site,
+    ) -> Eval<'p> {
+        let refusal = || unsupported("this secondary constructor", constructor.site);
+        let (first, rest) = match &constructor.body.kind {
+            Kind::Block(statements)
+                if let [Statement::Expr(first), rest @ ..] = &statements[..] =>
+            {
+                (first, rest)
+            }
+            _ => (&constructor.body, &[][..]),
+        };
+        let (Kind::Call(call), [params]) = (&first.kind, &constructor.lists[..]) else {
+            return Err(refusal());
+        };
+        let scope = self.scope(outer);
+        self.enter(constructor.site);
+        self.bind_params(params, args, &scope, site)?;
+        let args = self.arguments(call.lists.first().ok_or_else(refusal)?, |_| false, &scope)?;
+        if !takes(&class.params, &args.values) {
+            return Err(refusal());
+        }
+        let instance = self.instantiate(class, outer, args, site)?;
+        if let Value::Object(object) = &instance {
+            let body = self.scope(object);
+            body.slots.data.replace(scope.slots.data.take());
+            self.execute(rest, &body)?;
+        }
+        Ok(instance)
     }
 
     pub(super) fn instantiate(
@@ -152,6 +207,11 @@ impl<'p> Machine<'p> {
             let args = self.arguments(&child.parent_args, |_| false, &object)?;
             match object.classes.iter().find(|it| child.parents.first() == Some(&it.name)) {
                 Some(parent) => self.bind_params(&parent.params, args, &object, site)?,
+                None if child.parents.first().is_some_and(|it| it == "PrintWriter") => {
+                    let writer =
+                        self.library_new("", &Ask::new("PrintWriter", args.values, site))?;
+                    self.declare(&object, WRITER, Item::Value(writer));
+                }
                 None => args
                     .values
                     .into_iter()
@@ -160,15 +220,15 @@ impl<'p> Machine<'p> {
             }
         }
         object.classes.iter().rev().for_each(|class| self.hoist(&class.body, &object));
-        if let Some(Slot { item: Item::Method(method), .. }) = object.own("equals") {
-            return Err(unsupported("a class with its own `equals`", method.site));
-        }
         for class in object.classes.iter().rev() {
             self.enter(class.site);
             self.execute(&class.body, &object)?;
         }
         if object.is_a("Enumeration") {
             self.enumerate(&object, class.site)?;
+        }
+        if object.own("equals").is_some() {
+            self.identify(&object, site)?;
         }
         Ok(Value::Object(object))
     }
@@ -233,13 +293,29 @@ impl<'p> Machine<'p> {
             ("productIterator", []) if let Some((_, fields)) = object.as_case() => {
                 self.seq(SeqKind::Iterator, fields)
             }
+            ("values", []) if object.is_a("Enumeration") => {
+                self.seq(SeqKind::Stream, members(object))
+            }
             ("withName", _) if object.is_a("Enumeration") => self.with_name(object, ask)?,
             ("getClass", []) => self.class_name(object),
             ("getMessage", []) => Prim::Null.into(),
             ("printStackTrace", []) => Value::unit(),
-            ("reverse", []) if object.is_a("Ordering") => {
-                Value::native(Native::Reversed(Some(this)))
+            _ if let Some(Item::Value(writer)) = object.own(WRITER).map(|it| it.item) => {
+                self.send(&writer, ask.name, ask.args.clone(), ask.site)?
             }
+            // The accessors of a `@BeanProperty`.
+            (name, []) if let Some(field) = bean_field(object, name, "get") => {
+                self.member(&this, field, ask.site)?
+            }
+            (name, [value]) if let Some(field) = bean_field(object, name, "set") => {
+                self.store(object, field, value.clone(), ask.site)?
+            }
+            _ if this.is_ordering() => self.ordering_method(this, ask)?,
+            ("compareTo", [_]) if object.own("compare").is_some() => {
+                self.send(&this, "compare", ask.args.clone(), ask.site)?
+            }
+            ("productArity", []) if let Some((_, fields)) = object.as_case() => fields.len().into(),
+
             (name, [other]) if let Some(cmp) = Cmp::named(name) => {
                 let order = self.send(&this, "compare", vec![other.clone()], ask.site)?;
                 self.send(&order, cmp.symbol(), vec![0.into()], ask.site)?
@@ -266,15 +342,24 @@ impl<'p> Machine<'p> {
             }
             Value::Seq(seq) => {
                 let items = seq.items().iter().map(|it| self.deep_copy(it)).collect();
-                Value::Seq(Rc::new(super::Seq {
-                    specimen: seq.specimen.clone(),
-                    ..self.new_seq(seq.kind, items)
-                }))
+                self.new_seq(seq.kind, items).with(None, seq.specimen.clone())
             }
             Value::Native(native) if let Native::Java(java) = &**native => {
                 java.holding(self.deep_copy(&java.inner))
             }
-            Value::Table(table) => self.table_like(table, table.entries.data.borrow().clone()),
+            Value::Native(native) if let Native::Stats(stats) = &**native => {
+                Value::native(Native::Stats(stats.clone()))
+            }
+            Value::Native(native) if let Native::Builder(text) = &**native => {
+                Value::native(Native::Builder(text.clone()))
+            }
+            Value::Native(native) if let Native::Vector(items) = &**native => {
+                Value::native(Native::Vector(self.deep_copy(items)))
+            }
+            Value::Native(native) if let Native::Heap(heap) = &**native => {
+                heap.holding(self.deep_copy(&heap.items))
+            }
+            Value::Table(table) => self.table_like(table, table.members()),
             Value::Object(object) if object.classes[0].kind == ClassKind::Class => {
                 let mut slots = object.slots.data.borrow().clone();
                 for slot in &mut slots {

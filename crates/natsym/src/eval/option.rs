@@ -44,6 +44,16 @@ impl<'p> Machine<'p> {
                         pairs.map(|(a, b)| Value::pair(a, b)).collect(),
                     )))
                 }
+                ("compare" | "<" | "<=" | ">" | ">=", _) => {
+                    let order =
+                        self.order(None, this, &Value::tupled(ask.args.clone()), site)? as i32;
+                    if ask.name == "compare" {
+                        Ok(order.into())
+                    } else {
+                        self.send(&order.into(), ask.name, vec![0.into()], site)
+                    }
+                }
+                ("productArity", _) => Ok(parts.len().into()),
                 ("productIterator", _) => Ok(self.seq(SeqKind::Iterator, parts.to_vec())),
                 _ => Err(ask.unknown(&this.type_name())),
             };
@@ -70,6 +80,9 @@ impl<'p> Machine<'p> {
                 Some(value) => Value::wrap("Success", value),
                 None => this.clone(),
             },
+            ("recoverWith", [handler], None) => {
+                self.apply_partial(handler, &parts[0], site)?.unwrap_or(this.clone())
+            }
             ("toOption" | "right", [], content) => Value::option(content),
             ("left", [], _) => Value::option(parts.first().filter(|_| kind == "Left").cloned()),
             ("toEither", [], content) => {

@@ -14,6 +14,8 @@ const EXCEPTIONS: &[(&str, &str, &str)] = &[
     ("Exception", "Throwable", "java.lang"),
     ("IOException", "Exception", "java.io"),
     ("FileNotFoundException", "IOException", "java.io"),
+    ("InterruptedException", "Exception", "java.lang"),
+    ("MalformedURLException", "IOException", "java.net"),
     ("ParseException", "Exception", "java.text"),
     ("SparkException", "Exception", "org.apache.spark"),
     ("RuntimeException", "Exception", "java.lang"),
@@ -166,7 +168,9 @@ impl<'p> Machine<'p> {
                 if let Native::Regex { pattern, whole } = &**native =>
             {
                 let text = match value {
-                    Value::Native(found) if let Native::Match { text, .. } = &**found => text,
+                    Value::Native(found) if let Native::Match(_) = &**found => {
+                        &self.show(value, site)?
+                    }
                     _ => value.term().ok_or_else(|| unsupported("a regex on this value", site))?,
                 };
                 let matches =
@@ -220,6 +224,13 @@ impl<'p> Machine<'p> {
             (None, "::" | "+:", Value::Seq(seq)) if let [head, tail] = parts => {
                 self.bind_sequence(seq, std::slice::from_ref(head), Some(tail), scope, site)
             }
+            (None, ":+", Value::Seq(seq)) if parts.len() == 2 => {
+                if !self.decide(&seq.length().compare(Cmp::Gt, &0.into()), site) {
+                    return Ok(false);
+                }
+                let halves = [self.member(value, "init", site)?, self.member(value, "last", site)?];
+                self.bind_all(parts, &halves, scope)
+            }
             (_, _, Value::Scalar(Term { value: Prim::Null, .. })) => Ok(false),
             _ => Err(unsupported(format!("the pattern `{name}` on a {}", value.type_name()), site)),
         }
@@ -236,14 +247,14 @@ impl<'p> Machine<'p> {
         let fits = seq
             .length()
             .compare(if rest.is_some() { Cmp::Ge } else { Cmp::Eq }, &parts.len().into());
-        let items = seq.items().clone();
-        let (true, Some((first, others))) =
+        let items = seq.items().to_vec();
+        let (true, Some((first, _))) =
             (self.decide(&fits, site), items.split_at_checked(parts.len()))
         else {
             return Ok(false);
         };
         let kind = if seq.kind == SeqKind::Array { SeqKind::Vector } else { seq.kind };
-        let others = self.dropped(seq, kind, others.to_vec(), parts.len());
+        let others = self.dropped(seq, kind, parts.len());
         Ok(self.bind_all(parts, first, scope)?
             && rest.map_or(Ok(true), |rest| self.bind(rest, &others, scope))?)
     }
@@ -274,6 +285,9 @@ impl<'p> Machine<'p> {
             }
             Value::Native(native) if let Native::Exception { class, .. } = **native => {
                 descends(class, ty)
+            }
+            Value::Native(_) if matches!(ty, "String" | "Tuple") || Num::named(ty).is_some() => {
+                false
             }
             _ => {
                 return Err(unsupported(

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Eval, Machine, Stop, Value, failed, throw};
+use super::{Eval, Machine, Seq, Stop, Value, failed, throw};
 use crate::ir::Site;
 use crate::scalar::{Cmp, Op, Prim, RowId, Term};
 use crate::trace::{self, End, Event, Fate, Hazard, Step, Trail, mix};
@@ -78,6 +78,15 @@ impl<'p> Machine<'p> {
         Ok(if term.is_too_large() { self.pin(&term).into() } else { term })
     }
 
+    /// Refuses a value that natsym cannot follow. In the search that ends only its own path.
+    pub fn beyond(&self, what: &str, site: Site) -> Box<Stop<'p>> {
+        if self.settings.traced && self.input.size() > 0 {
+            Box::new(Stop::Cut(site))
+        } else {
+            super::unsupported(what, site)
+        }
+    }
+
     /// The term's value, from here on without its dependence on the input.
     pub fn pin(&mut self, term: &Term) -> Prim {
         self.trail.loose |= term.is_symbolic();
@@ -109,18 +118,12 @@ impl<'p> Machine<'p> {
     }
 
     /// The element at `index`, or the exception `class`.
-    pub fn index(
-        &mut self,
-        items: &[Value<'p>],
-        length: &Term,
-        index: &Term,
-        class: &'p str,
-        site: Site,
-    ) -> Eval<'p> {
+    pub fn index(&mut self, seq: &Seq<'p>, index: &Term, class: &'p str, site: Site) -> Eval<'p> {
         let hazard = if index.is_symbolic() { Hazard::OutOfRange } else { Hazard::ShortRow };
-        let within = [index.compare(Cmp::Ge, &0.into()), length.compare(Cmp::Gt, index)];
+        let within = [index.compare(Cmp::Ge, &0.into()), seq.reaches(index)];
         self.guard(&Term::junction(Op::And, within), hazard, site);
         let at = self.pin(index).whole().unwrap_or(-1);
+        let items = seq.items();
         let item = usize::try_from(at).ok().and_then(|at| items.get(at)).cloned();
         item.ok_or_else(|| {
             throw(class, format!("Index {at} out of bounds for length {}", items.len()), site)

@@ -1,11 +1,9 @@
 //! The methods of numbers, characters and strings, as operators on terms.
 
-use std::rc::Rc;
-
-use super::value::Seq;
 use super::{Ask, Eval, Machine, Native, SeqKind, Value, failed};
 use crate::ir::Site;
 use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, regex, text};
+use crate::trace::Hazard;
 
 /// The operator of a method that takes the receiver and the arguments as they are.
 fn operator(name: &str, is_text: bool, arity: usize) -> Option<Op> {
@@ -26,7 +24,7 @@ fn operator(name: &str, is_text: bool, arity: usize) -> Option<Op> {
         ("abs", false, 0) => Op::Abs,
         ("round", false, 0) => Op::Round,
         ("isDigit", false, 0) => Op::Is(CharClass::Digit),
-        ("isLetter", false, 0) => Op::Is(CharClass::Letter),
+        ("isLetter" | "isAlphabetic", false, 0) => Op::Is(CharClass::Letter),
         ("isLetterOrDigit", false, 0) => Op::Is(CharClass::LetterOrDigit),
         ("isUpper" | "isUpperCase", false, 0) => Op::Is(CharClass::Upper),
         ("isLower" | "isLowerCase", false, 0) => Op::Is(CharClass::Lower),
@@ -88,6 +86,20 @@ impl<'p> Machine<'p> {
             ("toLowerCase" | "toUpperCase", [Value::Library(_)]) => {
                 return self.send(&this.clone().into(), ask.name, Vec::new(), site);
             }
+            ("getBytes", [Value::Library(_)]) => {
+                return self.member(&this.clone().into(), ask.name, site);
+            }
+            (_, [big])
+                if !is_text
+                    && matches!(big.as_native(), Some(Native::Big(_) | Native::Decimal(..))) =>
+            {
+                let is_int = big.type_name() == "BigInt";
+                let left = self.big(&this.clone().into(), is_int, site)?;
+                return self.big_method(&left, ask);
+            }
+            ("*", [vector]) if matches!(vector.as_native(), Some(Native::Vector(_))) => {
+                return self.send(vector, "*", vec![this.clone().into()], site);
+            }
             ("split", [Value::Seq(signs)]) => {
                 let signs: String = signs
                     .items()
@@ -125,10 +137,34 @@ impl<'p> Machine<'p> {
         }
         Ok(match (ask.name, &args[..]) {
             ("unary_+", []) => this.clone().into(),
+            ("unary_~", []) => Term::of(Op::Bits("^"), &[this.clone(), (-1).into()]).into(),
+            ("isWhole", []) => {
+                Term::of(Op::Rem, &[this.clone(), 1.into()]).compare(Cmp::Eq, &0.into()).into()
+            }
             ("isNaN", []) => self.pin_if_special(this, f64::is_nan).into(),
             ("isInfinite" | "isInfinity", []) => self.pin_if_special(this, f64::is_infinite).into(),
-            ("asDigit", []) => {
-                Term::of(Op::Sub, &[this.clone(), Prim::Char(b'0'.into()).into()]).into()
+            ("asDigit" | "getNumericValue", []) => {
+                let is_digit = Term::of(Op::Is(CharClass::Digit), std::slice::from_ref(this));
+                match self.guard(&is_digit, Hazard::Assumption, site) {
+                    true => {
+                        Term::of(Op::Sub, &[this.clone(), Prim::Char(b'0'.into()).into()]).into()
+                    }
+                    false => {
+                        let digit =
+                            self.pin(this).to_string().chars().find_map(|it| it.to_digit(36));
+                        digit.map_or(-1, |it| it as i32).into()
+                    }
+                }
+            }
+            ("toBinaryString" | "toHexString", [])
+                if let Prim::Int(_) | Prim::Long(_) = this.value =>
+            {
+                let bits = match self.pin(this) {
+                    Prim::Int(number) => u64::from(number.cast_unsigned()),
+                    other => other.whole().unwrap_or(0).cast_unsigned(),
+                };
+                if ask.name == "toHexString" { format!("{bits:x}") } else { format!("{bits:b}") }
+                    .into()
             }
             ("signum", []) => Term::of(Op::CompareTo, &[this.clone(), 0.into()]).into(),
             ("formatted", [template]) => {
@@ -228,6 +264,27 @@ impl<'p> Machine<'p> {
             ("isBlank", []) => of(Op::Trim, &[]).compare(Cmp::Eq, &"".into()),
             ("equalsIgnoreCase", [other]) => of(Op::Lower, &[])
                 .compare(Cmp::Eq, &Term::of(Op::Lower, std::slice::from_ref(other))),
+            ("compareToIgnoreCase", [other]) => Term::of(
+                Op::CompareTo,
+                &[of(Op::Lower, &[]), Term::of(Op::Lower, std::slice::from_ref(other))],
+            ),
+            ("lines" | "linesIterator", []) => {
+                let lines = self.lines_of(this, site)?;
+                return Ok(
+                    self.seq(SeqKind::Iterator, lines.into_iter().map(Value::from).collect())
+                );
+            }
+            ("startsWith", [prefix, from]) => {
+                Term::of(Op::StartsWith, &[slice(from.clone(), i32::MAX.into()), prefix.clone()])
+            }
+            ("lastIndexOf", [needle, from]) => {
+                let length =
+                    Term::of(Op::Length, &[Term::of(Op::Concat, std::slice::from_ref(needle))]);
+                Term::of(
+                    Op::LastIndexOf,
+                    &[slice(0.into(), Term::of(Op::Add, &[from.clone(), length])), needle.clone()],
+                )
+            }
             ("contentEquals", [other]) => this.compare(Cmp::Eq, other),
             ("take", [count]) => slice(0.into(), count.clone()),
             ("drop", [count]) => slice(count.clone(), i32::MAX.into()),
@@ -293,9 +350,7 @@ impl<'p> Machine<'p> {
                 |item: &Value<'p>| item.term().map(|it| it.compare(Cmp::Ne, &"".into()));
             let filled =
                 items.last().and_then(last_filled).filter(|it| it.value.is_true() && limit == 0);
-            filled
-                .into_iter()
-                .for_each(|it| _ = self.guard(&it, crate::trace::Hazard::Assumption, site));
+            filled.into_iter().for_each(|it| _ = self.guard(&it, Hazard::Assumption, site));
         } else {
             let args = [whole.clone(), pattern.clone().into(), Prim::Int(limit as i32).into()];
             // Without a limit a piece is the same whether or not empty ones are dropped.
@@ -314,11 +369,17 @@ impl<'p> Machine<'p> {
             items.extend(kept.enumerate().map(field).map(Value::from));
             length = Some(Term::derived(Op::Count, &args, count.into()));
         }
-        Ok(Value::Seq(Rc::new(Seq {
-            length,
-            specimen: Some("".into()),
-            ..self.new_seq(SeqKind::Array, items)
-        })))
+        Ok(self.new_seq(SeqKind::Array, items).with(length, Some("".into())))
+    }
+
+    pub(super) fn lines_of(&mut self, text: &Term, site: Site) -> Eval<'p, Vec<Term>> {
+        let mut lines = vec![text.clone()];
+        if text.value.text().is_some_and(|it| it.contains('\n')) {
+            let pieces = self.split(text, &"\n".into(), -1, site)?;
+            lines = self.elements(&pieces, site)?.iter().filter_map(Value::term).cloned().collect();
+        }
+        lines.pop_if(|last| self.comparison(last, Cmp::Eq, &"".into(), site));
+        Ok(lines)
     }
 
     pub(super) fn characters(&mut self, text: &Term) -> Vec<Value<'p>> {
@@ -364,7 +425,7 @@ impl<'p> Machine<'p> {
             _ if is_text => self.restring(result, ask.site),
             ("sliding" | "grouped", Value::Seq(windows)) => {
                 let windows =
-                    windows.items().clone().into_iter().map(|it| self.restring(it, ask.site));
+                    windows.items().to_vec().into_iter().map(|it| self.restring(it, ask.site));
                 let windows = windows.collect::<Eval<'p, _>>()?;
                 Ok(self.seq(SeqKind::Iterator, windows))
             }

@@ -8,16 +8,23 @@ use crate::ir::Site;
 use crate::scalar::{Cmp, Op, Prim, Term};
 use crate::trace::Hazard;
 
+/// A sequence with more elements is not copied to add one.
+const LONG: usize = 32;
+
 pub(super) fn converted_kind(name: &str, from: SeqKind) -> Option<SeqKind> {
     Some(match (name, from) {
         ("toArray", _) => SeqKind::Array,
         ("toList" | "result", _) => SeqKind::List,
         ("toVector" | "toIndexedSeq", _) => SeqKind::Vector,
+        ("toStream", _) => SeqKind::Stream,
         ("toBuffer", _) => SeqKind::ArrayBuffer,
         ("iterator" | "toIterator", _) => SeqKind::Iterator,
         ("toSeq" | "toIterable", SeqKind::Array) => SeqKind::WrappedArray,
-        ("toSeq" | "toIterable", SeqKind::Iterator) => SeqKind::List,
-        ("toSeq" | "toIterable" | "clone" | "view" | "seq" | "asScala", _) => from,
+        ("toSeq", SeqKind::Values) | ("toSeq" | "toIterable", SeqKind::Iterator) => SeqKind::Stream,
+        (
+            "toSeq" | "toIterable" | "clone" | "view" | "seq" | "asScala" | "buffered" | "force",
+            _,
+        ) => from,
         _ => return None,
     })
 }
@@ -30,7 +37,21 @@ impl<'p> Machine<'p> {
                 self.visit(seq);
                 self.take_items(seq)
             }
+            Value::Table(table) if table.is_sorted() => {
+                let keys = Vec::from_iter(table.members().iter().map(|it| it.0.clone()));
+                let keyed = keys.into_iter().zip(table.items(false)).collect();
+                self.sort(keyed, table.ordering.as_ref(), site)?
+                    .into_iter()
+                    .map(|it| it.1)
+                    .collect()
+            }
             Value::Table(table) => table.items(self.settings.schedule % 2 == 1),
+            Value::Native(native)
+                if let super::Native::Vector(items)
+                | super::Native::Heap(super::heap::Heap { items, .. }) = &**native =>
+            {
+                self.elements(items, site)?
+            }
             Value::Product("Some" | "None" | "Success", parts) => parts.to_vec(),
             Value::Scalar(text) if text.value.text().is_some() => self.characters(text),
             Value::Scalar(Term { value: Prim::Null, .. }) => {
@@ -47,7 +68,11 @@ impl<'p> Machine<'p> {
     }
 
     fn take_items(&self, seq: &Seq<'p>) -> Vec<Value<'p>> {
-        if seq.kind == SeqKind::Iterator { seq.items.data.take() } else { seq.items().clone() }
+        let items = seq.items().to_vec();
+        if seq.kind == SeqKind::Iterator {
+            seq.skip(items.len());
+        }
+        items
     }
 
     /// Notes that what follows depends on how many pieces a split gave.
@@ -59,27 +84,15 @@ impl<'p> Machine<'p> {
     }
 
     /// A sequence that is `from` without its first `count` elements.
-    pub(super) fn dropped(
-        &self,
-        from: &Seq<'p>,
-        kind: SeqKind,
-        items: Vec<Value<'p>>,
-        count: usize,
-    ) -> Value<'p> {
+    pub(super) fn dropped(&self, from: &Seq<'p>, kind: SeqKind, count: usize) -> Value<'p> {
+        let length = from.length.as_ref().map(|_| from.length());
+        let items = self.take_items(from).into_iter().skip(count).collect();
         let shorter = |length: Term| match count {
             0 => length,
             _ => Term::of(Op::Max, &[Term::of(Op::Sub, &[length, count.into()]), 0.into()]),
         };
-        let length = from
-            .length
-            .clone()
-            .filter(|_| !matches!(kind, SeqKind::Iterator | SeqKind::ArrayBuffer))
-            .map(shorter);
-        Value::Seq(Rc::new(Seq {
-            length,
-            specimen: from.specimen.clone(),
-            ..self.new_seq(kind, items)
-        }))
+        let length = length.map(shorter);
+        self.new_seq(kind, items).with(length, from.specimen.clone())
     }
 
     pub(super) fn seq_method(&mut self, seq: &Rc<Seq<'p>>, ask: &Ask<'p>) -> Eval<'p> {
@@ -87,30 +100,33 @@ impl<'p> Machine<'p> {
         let this = Value::Seq(seq.clone());
         // Other arguments than these may take the job elsewhere.
         self.trail.loose |= matches!(&self.args, Value::Seq(args) if Rc::ptr_eq(args, seq));
-        let outside = if kind == SeqKind::Array {
+        let outside = if matches!(kind, SeqKind::Array | SeqKind::WrappedArray) {
             "ArrayIndexOutOfBoundsException"
         } else {
             "IndexOutOfBoundsException"
         };
-        let is_buffer = matches!(kind, SeqKind::ArrayBuffer | SeqKind::ListBuffer);
+        let is_buffer = kind.is_buffer();
         let count = |term: &Term| term.value.whole().unwrap_or(0).max(0) as usize;
         Ok(match (ask.name, &ask.args[..]) {
-            ("apply", [Value::Scalar(at)]) => {
-                self.index(&seq.items(), &length, at, outside, site)?
-            }
+            ("apply", [Value::Scalar(at)]) => self.index(seq, at, outside, site)?,
             ("length" | "size", []) if kind != SeqKind::Iterator => length.into(),
             ("countTokens", []) => length.into(),
             ("isEmpty", []) => length.compare(Cmp::Eq, &0.into()).into(),
-            ("nonEmpty" | "hasNext" | "hasMoreTokens", []) => {
-                length.compare(Cmp::Gt, &0.into()).into()
+            ("nonEmpty" | "hasNext" | "hasMoreTokens" | "hasMoreElements", []) => {
+                seq.reaches(&0.into()).into()
             }
-            ("head" | "last" | "next" | "nextToken", []) => {
-                if !self.guard(&length.compare(Cmp::Gt, &0.into()), Hazard::ShortRow, site) {
+            ("head" | "front" | "last" | "next" | "nextToken" | "nextElement" | "dequeue", []) => {
+                if !self.guard(&seq.reaches(&0.into()), Hazard::ShortRow, site) {
                     return Err(throw("NoSuchElementException", "the collection is empty", site));
                 }
                 match ask.name {
-                    "head" => seq.items()[0].clone(),
-                    "next" | "nextToken" => seq.items.data.borrow_mut().remove(0),
+                    "head" | "front" => seq.items()[0].clone(),
+                    "dequeue" => self.edit(seq, Seq::cells).remove(0),
+                    "next" | "nextToken" | "nextElement" => {
+                        let next = seq.items()[0].clone();
+                        seq.skip(1);
+                        next
+                    }
                     _ => {
                         // The last piece is this one only while the number of pieces stays.
                         self.guard(
@@ -126,10 +142,8 @@ impl<'p> Machine<'p> {
             ("headOption", []) | ("lift" | "isDefinedAt", [Value::Scalar(_)]) => {
                 let at =
                     ask.args.first().and_then(Value::term).cloned().unwrap_or_else(|| 0.into());
-                let within = Term::junction(
-                    Op::And,
-                    [at.compare(Cmp::Ge, &0.into()), length.compare(Cmp::Gt, &at)],
-                );
+                let within =
+                    Term::junction(Op::And, [at.compare(Cmp::Ge, &0.into()), seq.reaches(&at)]);
                 let is_defined = self.decide(&within, site);
                 self.pin(&at);
                 match ask.name {
@@ -146,23 +160,44 @@ impl<'p> Machine<'p> {
                     .first()
                     .and_then(Value::term)
                     .map_or(1, |it| count(&self.pin(it).into()));
-                let items = self.take_items(seq).into_iter().skip(skipped).collect();
-                self.dropped(seq, kind.derived(false), items, skipped)
+                self.dropped(seq, kind.derived(false), skipped)
             }
-            ("take", [Value::Scalar(_)]) | ("slice", [Value::Scalar(_), Value::Scalar(_)])
-                if seq.length.is_some() =>
+            ("take" | "dropRight", [Value::Scalar(end)])
+            | ("slice", [Value::Scalar(_), Value::Scalar(end)])
+                if seq.length.is_some() && kind != SeqKind::Iterator =>
             {
-                let bounds: Vec<_> = ask
-                    .args
-                    .iter()
-                    .filter_map(Value::term)
-                    .map(|it| count(&self.pin(it).into()))
-                    .collect();
-                let (from, until) =
-                    (if bounds.len() == 2 { bounds[0] } else { 0 }, bounds[bounds.len() - 1]);
-                let items = seq.items().iter().take(until).skip(from).cloned().collect();
-                let length = Some(Term::of(Op::Min, &[length, until.into()]));
-                self.dropped(&Seq { length, ..self.new_seq(kind, Vec::new()) }, kind, items, from)
+                let from = match &ask.args[..] {
+                    [Value::Scalar(from), _] => count(&self.pin(from).into()),
+                    _ => 0,
+                };
+                let until = match ask.name {
+                    "dropRight" => Term::of(Op::Sub, &[length.clone(), end.clone()]),
+                    _ => end.clone(),
+                };
+                let items =
+                    seq.items().iter().take(count(&self.pin(&until).into())).cloned().collect();
+                if until.is_symbolic() {
+                    self.decide(&until.compare(Cmp::Gt, &from.into()), site);
+                }
+                let mut first = self.new_seq(kind, items);
+                let until = if until.is_symbolic() {
+                    Term::of(Op::Max, &[until, 0.into()])
+                } else {
+                    count(&until).into()
+                };
+                first.length = Some(Term::of(Op::Min, &[length, until]));
+                self.dropped(&first, kind.derived(false), from)
+            }
+            ("::" | "+:" | ":+", [item])
+                if matches!(kind, SeqKind::List | SeqKind::Vector)
+                    && seq.length.is_none()
+                    && seq.count() > LONG =>
+            {
+                seq.extended(item.clone(), ask.name != ":+")
+            }
+            ("padTo", [Value::Scalar(least), _]) if seq.length.is_some() => {
+                self.decide(&length.compare(Cmp::Ge, least), site);
+                self.collection_method(kind, self.take_items(seq), "Seq", ask)?
             }
             ("map", [function]) => {
                 let items = self
@@ -171,15 +206,10 @@ impl<'p> Machine<'p> {
                     .map(|item| self.apply(function, vec![item], site));
                 let items: Vec<_> = items.collect::<Eval<'p, _>>()?;
                 let specimen = if items.is_empty() { self.result_specimen(function) } else { None };
-                Value::Seq(Rc::new(Seq {
-                    length: seq.length.clone(),
-                    specimen,
-                    ..self.new_seq(kind.derived(true), items)
-                }))
+                self.new_seq(kind.derived(true), items)
+                    .with(seq.length.as_ref().map(|_| length), specimen)
             }
-            (name, []) if let Some(kind) = converted_kind(name, kind) => {
-                self.dropped(seq, kind, self.take_items(seq), 0)
-            }
+            (name, []) if let Some(kind) = converted_kind(name, kind) => self.dropped(seq, kind, 0),
             ("sum", []) if seq.items().is_empty() => {
                 seq.specimen.clone().unwrap_or(Prim::Int(0)).into()
             }
@@ -191,18 +221,34 @@ impl<'p> Machine<'p> {
                 let kept = self.collection_method(kind, items, "Seq", ask)?;
                 let kept = self.elements(&kept, site)?;
                 let specimen = specimen.and_then(|it| Prim::Int(0).cast(it.num()?));
-                Value::Seq(Rc::new(Seq { specimen, ..self.new_seq(kind.derived(false), kept) }))
+                self.new_seq(kind.derived(false), kept).with(None, specimen)
+            }
+            ("contains", [Value::Scalar(wanted)])
+                if kind == SeqKind::Range
+                    && wanted.value.whole().is_some()
+                    && let [Value::Scalar(first), .., Value::Scalar(last)] = &*seq.items()
+                    && last.value.whole()
+                        == first
+                            .value
+                            .whole()
+                            .map(|it| it.saturating_add(seq.count() as i64 - 1)) =>
+            {
+                Term::junction(
+                    Op::And,
+                    [wanted.compare(Cmp::Ge, first), wanted.compare(Cmp::Le, last)],
+                )
+                .into()
             }
             ("by", [Value::Scalar(step)]) if kind == SeqKind::Range && count(step) > 0 => {
                 self.seq(kind, seq.items().iter().step_by(count(step)).cloned().collect())
             }
             ("update", [Value::Scalar(at), value]) => {
-                let old = self.index(&seq.items(), &length, at, outside, site)?;
+                let old = self.index(seq, at, outside, site)?;
                 let value = self.widen_like(value.clone(), &old);
-                self.edit(seq, |seq| &seq.items)[count(at)] = value;
+                self.edit(seq, Seq::cells)[count(at)] = value;
                 Value::unit()
             }
-            ("+=" | "append" | "++=" | "appendAll", args) if is_buffer => {
+            ("+=" | "append" | "enqueue" | "++=" | "appendAll", args) if is_buffer => {
                 let mut more = if let ("++=" | "appendAll", [all]) = (ask.name, args) {
                     self.elements(all, site)?
                 } else {
@@ -211,19 +257,58 @@ impl<'p> Machine<'p> {
                 if let Some(specimen) = seq.specimen.clone().map(Value::from) {
                     more = more.into_iter().map(|item| self.widen_like(item, &specimen)).collect();
                 }
-                self.edit(seq, |seq| &seq.items).append(&mut more);
+                self.edit(seq, Seq::cells).append(&mut more);
                 this
             }
-            ("prepend" | "+=:", [item]) if is_buffer => {
-                self.edit(seq, |seq| &seq.items).insert(0, item.clone());
+            ("top", []) if kind == SeqKind::Stack => self.member(&this, "head", site)?,
+            ("pop", []) if kind == SeqKind::Stack => self.member(&this, "dequeue", site)?,
+            ("deep", []) => {
+                let deepen = |item: Value<'p>| match &item {
+                    Value::Seq(inner) if inner.kind == SeqKind::Array => {
+                        self.member(&item, "deep", site)
+                    }
+                    _ => Ok(item),
+                };
+                let items =
+                    seq.items().to_vec().into_iter().map(deepen).collect::<Eval<'p, _>>()?;
+                self.seq(SeqKind::Deep, items)
+            }
+            ("prepend" | "+=:" | "push", [item]) if is_buffer || kind == SeqKind::Stack => {
+                self.edit(seq, Seq::cells).insert(0, item.clone());
                 this
             }
             ("remove", [Value::Scalar(at)]) if is_buffer => {
-                self.index(&seq.items(), &length, at, outside, site)?;
-                self.edit(seq, |seq| &seq.items).remove(count(at))
+                self.index(seq, at, outside, site)?;
+                self.edit(seq, Seq::cells).remove(count(at))
+            }
+            ("remove", [Value::Scalar(at), amount @ Value::Scalar(many)]) if is_buffer => {
+                if count(many) > 0 {
+                    let last = Term::of(Op::Add, &[at.clone(), (count(many) - 1).into()]);
+                    self.index(seq, &last, outside, site)?;
+                }
+                let nothing = self.seq(SeqKind::List, Vec::new());
+                self.refill(
+                    seq,
+                    &ask.instead("patch", vec![at.clone().into(), nothing, amount.clone()]),
+                )?
+            }
+            ("-=" | "--=", [_]) if is_buffer => {
+                let rest = ask.instead(ask.name.trim_end_matches('='), ask.args.clone());
+                self.refill(seq, &rest)?;
+                this
+            }
+            ("insert", [at @ Value::Scalar(index), new @ ..])
+                if is_buffer && count(index) <= seq.items().len() =>
+            {
+                let new = self.seq(SeqKind::List, new.to_vec());
+                self.refill(seq, &ask.instead("patch", vec![at.clone(), new, 0.into()]))?
+            }
+            ("trimStart" | "trimEnd", [_]) if is_buffer => {
+                let name = if ask.name == "trimEnd" { "dropRight" } else { "drop" };
+                self.refill(seq, &ask.instead(name, ask.args.clone()))?
             }
             ("clear", []) if is_buffer => {
-                self.edit(seq, |seq| &seq.items).clear();
+                self.edit(seq, Seq::cells).clear();
                 Value::unit()
             }
             _ => {
@@ -231,6 +316,33 @@ impl<'p> Machine<'p> {
                 self.collection_method(kind, items, &this.type_name(), ask)?
             }
         })
+    }
+
+    /// `System.arraycopy`.
+    pub(super) fn copy_elements(&mut self, ask: &Ask<'p>) -> Eval<'p> {
+        let [source, from, target, to, Value::Scalar(count)] = &ask.args[..] else {
+            return Err(ask.unknown("Array"));
+        };
+        let site = ask.site;
+        let read = |at: usize| {
+            let [from, to] = [from, to].map(|it| self.send(it, "+", vec![at.into()], site));
+            Ok(vec![to?, self.send(source, "apply", vec![from?], site)?])
+        };
+        let count = count.value.whole().unwrap_or(0).max(0) as usize;
+        for update in (0..count).map(read).collect::<Eval<'p, Vec<_>>>()? {
+            self.send(target, "update", update, site)?;
+        }
+        self.trail.loose = true;
+        Ok(Value::unit())
+    }
+
+    /// Replaces the elements with those that a method gives.
+    pub(super) fn refill(&mut self, seq: &Rc<Seq<'p>>, ask: &Ask<'p>) -> Eval<'p> {
+        let items = self.elements(&Value::Seq(seq.clone()), ask.site)?;
+        let result = self.collection_method(SeqKind::List, items, "Seq", ask)?;
+        let items = self.elements(&result, ask.site)?;
+        *self.edit(seq, Seq::cells) = items;
+        Ok(Value::unit())
     }
 
     /// The zero of a function's numeric result, which is the sum of none of them.
@@ -245,8 +357,9 @@ impl SeqKind {
     /// The kind that a method gives, which may differ if it makes elements of a new type.
     pub(super) fn derived(self, new_type: bool) -> Self {
         match self {
-            Self::CompactBuffer => Self::List,
-            Self::Range => Self::Vector,
+            Self::CompactBuffer | Self::Values => Self::List,
+            Self::Range | Self::Deep => Self::Vector,
+            Self::Buffer => Self::ArrayBuffer,
             Self::WrappedArray if new_type => Self::ArrayBuffer,
             other => other,
         }

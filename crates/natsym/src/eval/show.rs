@@ -1,8 +1,6 @@
-//! `toString` and ordering, either of which may run the job's own code.
+//! `toString`, which may run the job's own code.
 
-use std::cmp::Ordering;
-
-use super::{Eval, Machine, Native, SeqKind, Value, unsupported};
+use super::{Eval, Machine, SeqKind, Value, unsupported};
 use crate::ir::{ClassKind, Site};
 use crate::scalar::{Op, Prim, Term};
 
@@ -39,8 +37,10 @@ impl<'p> Machine<'p> {
                 return Ok(format!("[{element}{ADDRESS}").into());
             }
             Value::Seq(seq) if seq.kind == SeqKind::Iterator => return Ok("<iterator>".into()),
-            Value::Seq(seq) if seq.kind != SeqKind::Range => {
-                (value.type_name(), seq.items().clone(), ", ")
+            Value::Seq(seq)
+                if !matches!(seq.kind, SeqKind::Range | SeqKind::Stream | SeqKind::Values) =>
+            {
+                (value.type_name(), seq.items().to_vec(), ", ")
             }
             Value::Table(table) => {
                 let mut items = self.elements(value, site)?;
@@ -63,6 +63,7 @@ impl<'p> Machine<'p> {
                 Some((name, fields)) => (name.to_owned(), fields, ","),
                 None => return Ok(format!("{}{ADDRESS}", value.type_name()).into()),
             },
+            Value::Rdd(_) => return Ok(format!("RDD{ADDRESS}").into()),
             Value::Native(native) => return self.show_native(native, site),
             Value::Function(function)
                 if let super::value::Function::Builtin(_, call) = &**function =>
@@ -101,85 +102,5 @@ impl<'p> Machine<'p> {
             }
             _ => Err(unsupported(format!("a {} where a pair is needed", value.type_name()), site)),
         }
-    }
-
-    /// Compares by an `Ordering`, or by the natural order.
-    pub fn order(
-        &mut self,
-        ordering: Option<&Value<'p>>,
-        a: &Value<'p>,
-        b: &Value<'p>,
-        site: Site,
-    ) -> Eval<'p, Ordering> {
-        let sign = |value: Value<'p>| value.prim().and_then(Prim::whole).unwrap_or(0).cmp(&0);
-        match (ordering, a, b) {
-            (Some(Value::Native(native)), ..) => match &**native {
-                Native::Reversed(inner) => self.order(inner.as_ref(), b, a, site),
-                Native::OrderedBy(None, inner) => self.order(inner.as_ref(), a, b, site),
-                Native::OrderedBy(Some(key), inner) => {
-                    let (a, b) = (
-                        self.apply(key, vec![a.clone()], site)?,
-                        self.apply(key, vec![b.clone()], site)?,
-                    );
-                    self.order(inner.as_ref(), &a, &b, site)
-                }
-                _ => self.order(None, a, b, site),
-            },
-            // A `less than` function.
-            (Some(less @ Value::Function(_)), ..) => {
-                let is_less = self.apply(less, vec![b.clone(), a.clone()], site)?;
-                Ok(if self.truth(&is_less, site)? { Ordering::Greater } else { Ordering::Less })
-            }
-            (Some(custom @ Value::Object(_)), ..) => {
-                self.send(custom, "compare", vec![a.clone(), b.clone()], site).map(sign)
-            }
-            (_, Value::Scalar(a), Value::Scalar(b)) => {
-                let values = [self.pin(a), self.pin(b)];
-                Ok(sign(Op::CompareTo.apply(&values).map_err(|it| super::failed(it, site))?.into()))
-            }
-            (_, Value::Product(_, left), Value::Product(_, right)) => {
-                for (a, b) in left.iter().zip(&**right) {
-                    let order = self.order(None, a, b, site)?;
-                    if order.is_ne() {
-                        return Ok(order);
-                    }
-                }
-                Ok(left.len().cmp(&right.len()))
-            }
-            (_, Value::Object(object), _) => match self.companion_ordering(object)? {
-                Some(own @ (Value::Native(_) | Value::Object(_))) => {
-                    self.order(Some(&own), a, b, site)
-                }
-                Some(_) => Err(unsupported("this implicit `Ordering`", site)),
-                None => self.send(a, "compare", vec![b.clone()], site).map(sign),
-            },
-            (_, Value::Native(_), _) => self.send(a, "compareTo", vec![b.clone()], site).map(sign),
-            _ => Err(unsupported(format!("ordering values of {}", a.type_name()), site)),
-        }
-    }
-
-    /// A stable merge sort by key. The library's would panic on a job's inconsistent ordering.
-    pub fn sort<T>(
-        &mut self,
-        mut keyed: Vec<(Value<'p>, T)>,
-        ordering: Option<&Value<'p>>,
-        site: Site,
-    ) -> Eval<'p, Vec<(Value<'p>, T)>> {
-        if keyed.len() < 2 {
-            return Ok(keyed);
-        }
-        let (total, right) = (keyed.len(), keyed.split_off(keyed.len() / 2));
-        let mut left = self.sort(keyed, ordering, site)?.into_iter().peekable();
-        let mut right = self.sort(right, ordering, site)?.into_iter().peekable();
-        let mut merged = Vec::with_capacity(total);
-        while let (Some(a), Some(b)) = (left.peek(), right.peek()) {
-            merged.extend(if self.order(ordering, &a.0, &b.0, site)?.is_gt() {
-                right.next()
-            } else {
-                left.next()
-            });
-        }
-        merged.extend(left.chain(right));
-        Ok(merged)
     }
 }

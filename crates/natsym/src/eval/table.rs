@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use rpds::{HashTrieMap, RedBlackTreeMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -15,17 +16,23 @@ pub enum TableKind {
     Listed,
     /// `LinkedHashMap` or `LinkedHashSet`.
     Linked,
+    /// What `asScala` shows of a Java map or set.
+    View,
+    /// `TreeMap` or `TreeSet`.
+    Sorted,
+    MutableSorted,
 }
 
 pub struct Table<'p> {
     pub is_set: bool,
     pub kind: TableKind,
-    pub entries: Shared<Entries<'p, Value<'p>>>,
+    pub entries: Shared<Members<'p>>,
     pub default: Option<Value<'p>>,
+    /// For a sorted one, unless it is the natural order.
+    pub ordering: Option<Value<'p>>,
 }
 
-/// Keys with something for each, in the order of insertion.
-#[derive(Clone)]
+/// Keys with something for each, in the order of insertion, to group by.
 pub struct Entries<'p, T> {
     pub list: Vec<(Value<'p>, T)>,
     index: FxHashMap<i32, SmallVec<[usize; 1]>>,
@@ -38,10 +45,6 @@ impl<T> Default for Entries<'_, T> {
 }
 
 impl<'p, T> Entries<'p, T> {
-    pub fn position(&self, key: &Value<'p>) -> Option<usize> {
-        self.index.get(&key.scala_hash())?.iter().copied().find(|&at| self.list[at].0.same(key))
-    }
-
     pub fn entry(&mut self, key: Value<'p>, new: impl FnOnce() -> T) -> &mut T {
         let bucket = self.index.entry(key.scala_hash()).or_default();
         let at =
@@ -52,44 +55,88 @@ impl<'p, T> Entries<'p, T> {
             });
         &mut self.list[at].1
     }
-
-    pub fn remove(&mut self, key: &Value<'p>) -> Option<T> {
-        let removed = self.position(key)?;
-        for bucket in self.index.values_mut() {
-            bucket.retain(|at| *at != removed);
-            bucket.iter_mut().for_each(|at| *at -= usize::from(*at > removed));
-        }
-        Some(self.list.remove(removed).1)
-    }
 }
 
-impl<'p> Entries<'p, Value<'p>> {
-    pub fn insert(&mut self, key: Value<'p>, value: Value<'p>) {
-        *self.entry(key, Value::unit) = value;
+/// The entries of a table, in the order of insertion. A copy shares them, as Scala's does.
+#[derive(Clone, Default)]
+pub struct Members<'p> {
+    by_age: RedBlackTreeMap<u64, (Value<'p>, Value<'p>)>,
+    ages_by_hash: HashTrieMap<i32, SmallVec<[u64; 1]>>,
+}
+
+impl<'p> Members<'p> {
+    pub fn count(&self) -> usize {
+        self.by_age.size()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &(Value<'p>, Value<'p>)> {
+        self.by_age.values()
+    }
+
+    fn age(&self, key: &Value<'p>, hash: i32) -> Option<u64> {
+        self.ages_by_hash.get(&hash)?.iter().copied().find(|age| self.by_age[age].0.same(key))
+    }
+
+    pub fn get(&self, key: &Value<'p>) -> Option<&(Value<'p>, Value<'p>)> {
+        self.by_age.get(&self.age(key, key.scala_hash())?)
+    }
+
+    /// Sets a key's value, and gives the old one.
+    pub fn insert(&mut self, key: Value<'p>, value: Value<'p>) -> Option<Value<'p>> {
+        let hash = key.scala_hash();
+        if let Some(age) = self.age(&key, hash) {
+            return Some(std::mem::replace(&mut self.by_age.get_mut(&age)?.1, value));
+        }
+        let age = self.by_age.last().map_or(0, |last| last.0 + 1);
+        let mut ages = self.ages_by_hash.get(&hash).cloned().unwrap_or_default();
+        ages.push(age);
+        self.ages_by_hash.insert_mut(hash, ages);
+        self.by_age.insert_mut(age, (key, value));
+        None
+    }
+
+    pub fn remove(&mut self, key: &Value<'p>) {
+        let hash = key.scala_hash();
+        if let (Some(age), Some(ages)) = (self.age(key, hash), self.ages_by_hash.get_mut(&hash)) {
+            ages.retain(|it| *it != age);
+            self.by_age.remove_mut(&age);
+        }
     }
 }
 
 impl<'p> Table<'p> {
+    /// The entries as they are now, which the job's code cannot change under the caller.
+    pub fn members(&self) -> Members<'p> {
+        self.entries.data.borrow().clone()
+    }
+
     pub fn name(&self) -> &'static str {
         if self.is_set { "Set" } else { "Map" }
     }
 
     pub fn is_mutable(&self) -> bool {
-        matches!(self.kind, TableKind::Mutable | TableKind::Linked)
+        matches!(self.kind, TableKind::Mutable | TableKind::Linked | TableKind::MutableSorted)
+    }
+
+    pub fn is_sorted(&self) -> bool {
+        matches!(self.kind, TableKind::Sorted | TableKind::MutableSorted)
     }
 
     pub fn printed_name(&self) -> &'static str {
         match (self.kind, self.is_set) {
             (TableKind::Listed, false) => "ListMap",
             (TableKind::Listed, true) => "ListSet",
+            (TableKind::Sorted | TableKind::MutableSorted, true) => "TreeSet",
+            (TableKind::MutableSorted, false) => "TreeMap",
             _ => self.name(),
         }
     }
 
     /// A set's elements or a map's pairs. An order that rests on hashes is `reversed` on request.
     pub fn items(&self, reversed: bool) -> Vec<Value<'p>> {
-        let entries = self.entries.data.borrow();
-        let hashes: Vec<_> = entries.list.iter().map(|entry| entry.0.scala_hash() as u32).collect();
+        let members = self.members();
+        let entries = Vec::from_iter(members.iter());
+        let hashes: Vec<_> = entries.iter().map(|entry| entry.0.scala_hash() as u32).collect();
         let mut order: Vec<_> = (0..hashes.len()).collect();
         let is_hashed = self.kind == TableKind::Mutable
             || self.kind == TableKind::Immutable && hashes.len() > 4;
@@ -109,7 +156,7 @@ impl<'p> Table<'p> {
             true => key.clone(),
             false => Value::pair(key.clone(), value.clone()),
         };
-        order.into_iter().map(|at| item(&entries.list[at])).collect()
+        order.into_iter().map(|at| item(entries[at])).collect()
     }
 }
 

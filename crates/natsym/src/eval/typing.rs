@@ -1,8 +1,6 @@
 //! Scala's static types, where they change a value: a whole number widens to the type expected.
 
-use std::rc::Rc;
-
-use super::value::{Env, Item, Seq, SeqKind};
+use super::value::{Env, Item, SeqKind};
 use super::{Machine, Value};
 use crate::ir::{Call, Expr, Kind, PatternKind, Statement, Type};
 use crate::scalar::{Num, Op, Prim, Term};
@@ -41,7 +39,9 @@ impl<'p> Machine<'p> {
                         .collect(),
                 )
             }
-            (Value::Seq(seq), [element]) if element.num().is_some() && seq.specimen.is_none() => {
+            (Value::Seq(seq), [element])
+                if element.num().is_some() && seq.specimen.is_none() && !seq.is_deferred() =>
+            {
                 let is_narrower = |item: &Value<'p>| num_of(item) < element.num();
                 let is_fixed = matches!(seq.kind, SeqKind::List | SeqKind::Vector);
                 if !(seq.items().first().is_some_and(is_narrower)
@@ -51,10 +51,7 @@ impl<'p> Machine<'p> {
                 }
                 let items =
                     seq.items().iter().map(|item| widen(item.clone(), element.num())).collect();
-                Value::Seq(Rc::new(Seq {
-                    specimen: Some(element.zero()),
-                    ..self.new_seq(seq.kind, items)
-                }))
+                self.new_seq(seq.kind, items).with(None, Some(element.zero()))
             }
             _ => value,
         }
@@ -160,9 +157,7 @@ impl<'p> Machine<'p> {
             Value::Seq(seq) => {
                 seq.items().first().cloned().or(seq.specimen.clone().map(Value::from))
             }
-            Value::Table(table) => {
-                table.entries.data.borrow().list.first().map(|entry| entry.1.clone())
-            }
+            Value::Table(table) => table.members().iter().next().map(|entry| entry.1.clone()),
             Value::Product(_, parts) => parts.first().cloned(),
             _ => None,
         };

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::native::Native;
 use super::table::Table;
-use crate::ir::{Call, Case, Class, Expr, Method, Param};
-use crate::scalar::{Prim, Term};
+use crate::ir::{Call, Case, Class, Expr, ImplicitOrdering, Method, Param};
+use crate::scalar::{Cmp, Op, Prim, Term};
 use crate::spark::Rdd;
 
 #[derive(Clone)]
@@ -45,26 +45,123 @@ pub enum SeqKind {
     CompactBuffer,
     ArrayBuffer,
     ListBuffer,
+    Queue,
+    Stack,
+    MutableList,
+    /// One whose elements are all computed. It is never printed.
+    Stream,
+    /// A map's values, which are never printed either.
+    Values,
+    /// The `deep` view of an array.
+    Deep,
+    /// A Java list, as Scala sees it.
+    Buffer,
     Range,
     Iterator,
 }
 
+impl SeqKind {
+    pub fn is_buffer(self) -> bool {
+        matches!(
+            self,
+            Self::ArrayBuffer | Self::ListBuffer | Self::Queue | Self::MutableList | Self::Buffer
+        )
+    }
+}
+
 pub struct Seq<'p> {
     pub kind: SeqKind,
-    pub items: Shared<Vec<Value<'p>>>,
-    /// How the length depends on the input, for the result of a split.
+    items: Shared<Vec<Value<'p>>>,
+    /// How many of the items an iterator has already given.
+    used: Cell<usize>,
+    /// What its items are to be, while nothing has needed them.
+    deferred: RefCell<Option<Extension<'p>>>,
+    /// How the length depended on the input, for the result of a split, before any change.
     pub length: Option<Term>,
     /// A value of the elements' type, where that is known though there are none.
     pub specimen: Option<Prim>,
 }
 
+/// A sequence with more elements at its ends, so that adding one does not copy the rest.
+#[derive(Clone)]
+struct Extension<'p> {
+    front: rpds::List<Value<'p>>,
+    middle: Rc<Seq<'p>>,
+    /// The last comes first.
+    back: rpds::List<Value<'p>>,
+}
+
 impl<'p> Seq<'p> {
-    pub fn items(&self) -> Ref<'_, Vec<Value<'p>>> {
-        self.items.data.borrow()
+    pub fn new(kind: SeqKind, items: Vec<Value<'p>>, born: u32) -> Self {
+        let (used, deferred, length, specimen) = Default::default();
+        Self { kind, items: Shared::new(items, born), used, deferred, length, specimen }
+    }
+
+    pub fn with(self, length: Option<Term>, specimen: Option<Prim>) -> Value<'p> {
+        Value::Seq(Rc::new(Self { length, specimen, ..self }))
+    }
+
+    /// A sequence of the same immutable kind, with one more element.
+    pub fn extended(self: &Rc<Self>, item: Value<'p>, at_front: bool) -> Value<'p> {
+        let mut extension = self.deferred.borrow().clone().unwrap_or_else(|| Extension {
+            front: rpds::List::new(),
+            middle: self.clone(),
+            back: rpds::List::new(),
+        });
+        if at_front { &mut extension.front } else { &mut extension.back }.push_front_mut(item);
+        let empty = Self::new(self.kind, Vec::new(), self.items.born.get());
+        Value::Seq(Rc::new(Self { deferred: Some(extension).into(), ..empty }))
+    }
+
+    /// The items of an array or a buffer, to change.
+    pub fn cells(&self) -> &Shared<Vec<Value<'p>>> {
+        &self.items
+    }
+
+    pub fn is_deferred(&self) -> bool {
+        self.deferred.borrow().is_some()
+    }
+
+    pub fn count(&self) -> usize {
+        match &*self.deferred.borrow() {
+            Some(it) => it.front.len() + it.middle.count() + it.back.len(),
+            None => self.items.data.borrow().len() - self.used.get(),
+        }
+    }
+
+    /// Moves an iterator on.
+    pub fn skip(&self, count: usize) {
+        self.used.set(self.used.get() + count);
+    }
+
+    pub fn items(&self) -> Ref<'_, [Value<'p>]> {
+        if let Some(Extension { front, middle, back }) = self.deferred.take() {
+            let (middle, back) = (middle.items(), back.reverse());
+            self.items.data.replace(front.iter().chain(&*middle).chain(&back).cloned().collect());
+        }
+        Ref::map(self.items.data.borrow(), |items| &items[self.used.get()..])
     }
 
     pub fn length(&self) -> Term {
-        self.length.clone().unwrap_or_else(|| self.items().len().into())
+        match self.length.as_ref().map(|first| (first, self.loss(first))) {
+            Some((first, 0)) => first.clone(),
+            Some((first, lost)) => Term::of(Op::Sub, &[first.clone(), lost.into()]),
+            None => self.count().into(),
+        }
+    }
+
+    /// The condition that it has an element at this index, put in terms of the split itself.
+    pub fn reaches(&self, index: &Term) -> Term {
+        match self.length.as_ref().zip(index.value.whole().filter(|_| !index.is_symbolic())) {
+            Some((first, at)) => {
+                first.compare(Cmp::Gt, &(at as i32).saturating_add(self.loss(first)).into())
+            }
+            None => self.length().compare(Cmp::Gt, index),
+        }
+    }
+
+    fn loss(&self, first_length: &Term) -> i32 {
+        first_length.value.whole().unwrap_or(0) as i32 - self.count() as i32
     }
 }
 
@@ -93,6 +190,7 @@ pub enum Item<'p> {
     ByName(Value<'p>),
     Method(&'p Method),
     Class(&'p Class),
+    Ordering(&'p ImplicitOrdering),
 }
 
 impl<'p> Scope<'p> {
@@ -191,6 +289,20 @@ impl<'p> Value<'p> {
         }
     }
 
+    pub fn rdd(&self) -> Option<&Rc<Rdd<'p>>> {
+        match self {
+            Self::Rdd(rdd) => Some(rdd),
+            _ => None,
+        }
+    }
+
+    pub fn as_native(&self) -> Option<&Native<'p>> {
+        match self {
+            Self::Native(native) => Some(native),
+            _ => None,
+        }
+    }
+
     pub fn prim(&self) -> Option<&Prim> {
         self.term().map(|term| &term.value)
     }
@@ -201,6 +313,7 @@ impl<'p> Value<'p> {
             Self::Product("", parts) => format!("Tuple{}", parts.len()),
             Self::Product(name, _) => (*name).into(),
             Self::Library(name) => (*name).into(),
+            Self::Seq(seq) if seq.kind == SeqKind::Deep => "Array".into(),
             Self::Seq(seq) => format!("{:?}", seq.kind),
             Self::Table(table) => table.name().into(),
             Self::Object(scope) => scope.classes[0].name.clone(),

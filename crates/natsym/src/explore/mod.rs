@@ -29,6 +29,9 @@ use crate::{Config, Error, ErrorKind, Job};
 /// How many goals are pursued at once. It is fixed, so that threads do not change the result.
 const BATCH: usize = 12;
 
+/// How often the search that learns the columns may start again.
+const MOST_RESTARTS: usize = 8;
+
 /// The most expressions that a run may evaluate during the search.
 const FUEL: u64 = 2_000_000;
 
@@ -335,16 +338,25 @@ fn learn(
             break;
         }
     }
-    let (mut findings, mut specimens) = (Findings::default(), context.seeds(count, 1)?);
-    specimens.iter().for_each(|seed| findings.absorb(seed, 0));
-    loop {
-        study(context, &specimens);
-        watch(Progress { paths: 0, attempts: 0 });
-        match context.advance(&mut findings, false, context.options.budget / 3, goal::CRASH)? {
-            Some(more) => specimens = more,
-            None => return Ok(inputs),
+    // Rows whose last piece matters cannot grow within a search, so it starts again with wider ones.
+    for _ in 0..MOST_RESTARTS {
+        let (mut findings, mut specimens) = (Findings::default(), context.seeds(count, 1)?);
+        specimens.iter().for_each(|seed| findings.absorb(seed, 0));
+        let (widths, mut needs_last) = (context.schema.widths(), false);
+        loop {
+            count = study(context, &specimens).1;
+            needs_last |= specimens.iter().any(|it| !pursue::assumptions(it).is_empty());
+            watch(Progress { paths: 0, attempts: 0 });
+            match context.advance(&mut findings, false, context.options.budget / 3, goal::CRASH)? {
+                Some(more) => specimens = more,
+                None => break,
+            }
+        }
+        if !needs_last || widths == context.schema.widths() {
+            break;
         }
     }
+    Ok(inputs)
 }
 
 impl Context<'_> {

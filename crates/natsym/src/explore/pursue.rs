@@ -10,9 +10,12 @@ use super::{Context, Specimen};
 use crate::Error;
 use crate::input::Input;
 use crate::natural::Random;
-use crate::scalar::{Op, Prim, RowId, Term};
+use crate::scalar::{Cmp, Op, Prim, RowId, Term};
 use crate::solve::{Solver, Unsolved};
-use crate::trace::{Event, Fate, Reach, StepId, mix};
+use crate::trace::{Event, Fate, Hazard, Reach, Step, StepId, mix};
+
+/// The most rows that an input grows to one row at a time.
+const MOST_ADDED: usize = 120;
 
 type Runs = Vec<Arc<Specimen>>;
 
@@ -35,6 +38,20 @@ pub fn guards(specimen: &Specimen) -> impl Iterator<Item = Term> {
         .iter()
         .filter(|step| matches!(step.event, Event::Guard { holds: true, .. }));
     guards.filter_map(|step| step.condition.clone()).take(400)
+}
+
+/// The ids of the assumptions that a split keeps its number of pieces.
+pub fn assumptions(specimen: &Specimen) -> Vec<u64> {
+    let is_assumed = |step: &&Step| {
+        matches!(step.event, Event::Guard { holds: true, hazard: Hazard::Assumption, .. })
+    };
+    let conditions =
+        specimen.run.trace.steps.iter().filter(is_assumed).flat_map(|step| &step.condition);
+    conditions
+        .filter(|it| matches!(it.parts(), Some((Op::Compare(Cmp::Eq), _))))
+        .map(Term::id)
+        .take(400)
+        .collect()
 }
 
 /// Adds the rows that `other` has at places where `input` has none.
@@ -127,19 +144,31 @@ impl Context<'_> {
         hard.extend(from.step(goal.step).condition.as_ref().map(Term::negated));
         let mut soft = trace.conditions(goal.step, Reach::Context);
         soft.retain(|it| Some(it.id()) != from.step(goal.step).condition.as_ref().map(Term::id));
-        let input =
-            match self.solver(&from.input, random).proving(goal.mark.is_some()).solve(&hard, &soft)
-            {
-                Ok(input) => input,
-                Err(unsolved) => return Ok(Err(unsolved)),
-            };
+        let mut solved =
+            self.solver(&from.input, random).proving(goal.mark.is_some()).solve(&hard, &soft);
+        // A row's last piece, say, has a term only while the row keeps its length. The next run has new terms.
+        let assumed = assumptions(from);
+        if solved.is_err() && hard.iter().any(|it| assumed.contains(&it.id())) {
+            for terms in [&mut hard, &mut soft] {
+                terms.retain(|it| !assumed.contains(&it.id()));
+            }
+            solved = self.solver(&from.input, random).solve(&hard, &soft).or(solved);
+        }
+        let input = match solved {
+            Ok(input) => input,
+            Err(unsolved) => return Ok(Err(unsolved)),
+        };
         if goal.mark.is_none() {
             return Ok(Ok(vec![self.trace(input)?]));
         }
         let mut runs = self.settle(input, &hard, random)?;
         // A job that fails when no row gets through needs the old rows beside the new.
-        if let Some(failed) =
-            runs.last().filter(|last| !last.is_clean() && from.is_clean() && from.input.size() < 40)
+        let fails = runs.last().is_some_and(|last| !last.is_clean());
+        let ends = [runs.first().cloned(), runs.last().cloned().filter(|_| runs.len() > 1)];
+        for failed in ends
+            .into_iter()
+            .flatten()
+            .filter(|_| fails && from.is_clean() && from.input.size() < 40)
         {
             let mut both = from.input.clone();
             for row in failed
@@ -370,9 +399,21 @@ impl Context<'_> {
                 };
             }
         }
-        // It may be a matter of the row's place in its input, as for a header.
-        let (rows, mut input) = (trace.rows(goal.step, Reach::Members), from.input.clone());
-        for _ in 0..3.min(rows.len() * 3).min(30 / from.input.size().max(1)) {
+        self.lengthen(goal, random)
+    }
+
+    /// Adds rows like the step's own. Its outcome may be a matter of the row's place in its input,
+    /// as for a header or a sample, or of how many came before.
+    fn lengthen(&self, goal: &Goal, random: &mut Random) -> Result<Runs, Error> {
+        let from = &*goal.from;
+        let (rows, mut input) =
+            (from.run.trace.rows(goal.step, Reach::Members), from.input.clone());
+        let patience =
+            if from.run.draws_lots { MOST_ADDED } else { 3.min(30 / from.input.size().max(1)) };
+        let gap =
+            |run: &Specimen| self.closeness(goal, run).err().flatten().map_or(f64::MAX, f64::abs);
+        let (mut least_gap, mut vain) = (gap(from), 0);
+        while vain < patience && !rows.is_empty() && input.size() < MOST_ADDED && !self.is_late() {
             let Ok(fresh) = self
                 .solver(&from.input, random)
                 .only(&rows)
@@ -388,6 +429,10 @@ impl Context<'_> {
             if runs.iter().any(|run| self.closeness(goal, run).is_ok()) {
                 return Ok(runs);
             }
+            let gap = runs.last().map_or(f64::MAX, |run| gap(run));
+            // Only a count comes closer by just one.
+            vain = if least_gap - gap == 1.0 && gap < MOST_ADDED as f64 { 0 } else { vain + 1 };
+            least_gap = least_gap.min(gap);
         }
         Ok(Vec::new())
     }

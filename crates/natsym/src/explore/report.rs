@@ -106,7 +106,13 @@ impl Context<'_> {
             .collect::<Result<_, _>>()?;
         let gaps = self.gaps(findings);
         let branches = self.branches(findings, &covered);
+        let runs = || drafts.iter().map(|draft| &draft.1.run);
+        let fixed = [
+            runs().any(|run| run.reads_clock).then_some("clock"),
+            runs().any(|run| run.draws_lots).then_some("random numbers"),
+        ];
         Ok(Suite {
+            fixed: fixed.into_iter().flatten().collect(),
             tests,
             branches,
             gaps,

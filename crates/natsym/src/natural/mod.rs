@@ -58,6 +58,10 @@ impl Schema {
         }
     }
 
+    pub fn widths(&self) -> Vec<usize> {
+        self.tables.iter().map(|table| table.columns.len()).collect()
+    }
+
     pub fn table(&self, input: usize) -> &Table {
         self.tables.get(input).unwrap_or(&self.unknown)
     }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::matching;
-use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, regex, text};
+use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, date, regex, text};
 use crate::trace::{Event, Trace};
 
 /// The most columns that natsym gives a row of its own accord.
 const WIDEST: usize = 1000;
+const ISO_DATE: &str = "yyyy-MM-dd";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {
@@ -74,6 +75,28 @@ fn from_end(from: &Term, until: Option<&Term>) -> Option<(usize, usize)> {
     distance(from)
         .map(|length| (1, length))
         .or_else(|| Some((0, distance(until?).filter(|_| whole(from) == Some(0))?)))
+}
+
+/// For the length of a part of a split: the split's own count, and the least at which that length
+/// is `wanted`.
+fn count_behind(length: &Term, wanted: i64) -> Option<(&Term, usize)> {
+    let operands = std::iter::successors(Some(length), |term| match term.parts()? {
+        (Op::Max | Op::Min | Op::Sub, [inner, _]) => Some(inner),
+        _ => None,
+    });
+    let count = operands.skip(1).last().filter(|it| matches!(it.parts(), Some((Op::Count, _))))?;
+    let fits = |&width: &usize| {
+        let known = |term: &Term| (term.id() == count.id()).then(|| width.into());
+        wanted > 0 && length.evaluate(&known).and_then(|it| it.whole()) == Some(wanted)
+    };
+    Some((count, (1..100).find(fits)?))
+}
+
+fn begins_a_date(text: &str) -> bool {
+    let completed = "2000-01-01".get(text.len()..).map(|rest| format!("{text}{rest}"));
+    text.len() >= 4
+        && (text.starts_with("19") || text.starts_with("20"))
+        && completed.is_some_and(|it| date::parse(&it, ISO_DATE, true).is_ok())
 }
 
 fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
@@ -219,6 +242,17 @@ impl Usage {
                 let shape = self.shape(source)?.split_by(&regex::quote(&sign.value.to_string()))?;
                 shape.width = shape.width.max(2);
             }
+            (Op::StartsWith, [source, start])
+                if !start.is_symbolic() && begins_a_date(start.value.text()?) =>
+            {
+                _ = self
+                    .shape(source)
+                    .filter(|it| {
+                        it.patterns.is_empty() && !matches!(source.parts(), Some((Op::Row(_), _)))
+                    })?
+                    .date_format
+                    .get_or_insert(ISO_DATE.into())
+            }
             (Op::Count, _) => _ = self.split(term),
             (Op::Substring | Op::Slice, _) => _ = self.shape(term),
             (Op::Compare(cmp), [left, right]) if !right.is_symbolic() => {
@@ -233,6 +267,13 @@ impl Usage {
     }
 
     fn compared(&mut self, term: &Term, cmp: Cmp, constant: &Prim, is_guard: bool) -> Option<()> {
+        if let Some(length) =
+            constant.whole().map(|it| it.saturating_add(matches!(cmp, Cmp::Gt | Cmp::Le).into()))
+            && let Some((count, width)) = count_behind(term, length)
+        {
+            let cmp = if matches!(cmp, Cmp::Eq | Cmp::Ne) { cmp } else { Cmp::Ge };
+            return self.compared(count, cmp, &width.into(), is_guard);
+        }
         if let Some(shape) = self.split(term) {
             let count = usize::try_from(constant.whole()?).ok().filter(|&count| count < WIDEST)?;
             match cmp {
@@ -245,6 +286,13 @@ impl Usage {
         }
         let shape = self.shape(term)?;
         match constant {
+            Prim::Str(text)
+                if text.len() == ISO_DATE.len()
+                    && begins_a_date(text)
+                    && !matches!(cmp, Cmp::Eq | Cmp::Ne) =>
+            {
+                shape.date_format.get_or_insert(ISO_DATE.into());
+            }
             Prim::Str(text) => add(&mut shape.constants, text.to_string()),
             _ if is_guard || matches!(term.parts(), Some((Op::ParseDate { .. }, _))) => {}
             _ => add(&mut shape.thresholds, constant.real().filter(|it| it.abs() < 1e15)?),

@@ -5,8 +5,10 @@ use std::mem;
 use tree_sitter::Node;
 
 use super::{Lowering, child, children, field, fields};
-use crate::ir::{Class, ClassKind, Expr, Import, Kind, Method, Param, Statement, Type};
-use crate::scalar::Prim;
+use crate::ir::{
+    Class, ClassKind, Expr, ImplicitOrdering, Import, Kind, Method, Param, Statement, Type,
+};
+use crate::scalar::{Num, Prim};
 
 impl Lowering<'_> {
     pub(super) fn top_level(&mut self, parent: Node<'_>) {
@@ -76,20 +78,48 @@ impl Lowering<'_> {
             && self.source(node).contains("Ordering")
     }
 
-    /// What defines an implicit `Ordering[T]`, if it stands in the companion of a case class `T`.
-    fn own_ordering<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
-        let object = node.parent()?.parent().filter(|it| it.kind() == "object_definition")?;
-        let name = self.source(field(object, "name")?);
-        let is_its_class = |it: &Node<'_>| {
-            it.kind() == "class_definition"
-                && child(*it, "case").is_some()
-                && field(*it, "name").is_some_and(|it| self.source(it) == name)
+    /// The type that a definition orders, where its source says so.
+    fn ordered_type(&mut self, node: Node<'_>) -> Option<Type> {
+        let declared = field(node, "type").or(field(node, "return_type")).or(field(node, "extend"));
+        let mut pending = vec![declared.or(field(node, "value")).or(field(node, "body"))?];
+        if declared.is_none() && self.source(node).contains(".on") {
+            return None;
+        }
+        let ty = loop {
+            let part = pending.pop()?;
+            let name = self.source(part).strip_prefix("Ordering.");
+            match part.kind() {
+                "type_arguments" => break self.types(Some(part)).into_iter().next()?,
+                "binding" => break self.ty(Some(field(part, "type")?)),
+                _ if let Some(name) =
+                    name.filter(|it| *it == "String" || Num::named(it).is_some()) =>
+                {
+                    break Type { name: name.into(), args: Vec::new() };
+                }
+                _ => pending.extend(children(part).into_iter().rev()),
+            }
         };
-        children(object.parent()?).into_iter().find(is_its_class)?;
-        let ty = self.source(field(node, "type").or(field(node, "return_type"))?);
-        let ordered = ty.strip_prefix("Ordering[")?.strip_suffix(']')?;
-        let is_bounded = self.source(node).contains(&format!("[{ordered} <: {name}]:"));
-        field(node, "value").or(field(node, "body")).filter(|_| ordered == name || is_bounded)
+        match child(node, "type_parameters") {
+            Some(params) => Some(self.ty(Some(child(params, "upper_bound")?))),
+            None => Some(ty),
+        }
+    }
+
+    fn implicit_ordering(&mut self, node: Node<'_>) -> Statement {
+        let (site, name) = (self.site(node), field(node, "pattern").or(field(node, "name")));
+        match self.ordered_type(node) {
+            Some(of) => {
+                let value = super::expression::name(site, &self.bound_name(name));
+                Statement::Ordering(ImplicitOrdering { of, value })
+            }
+            // It would change the result of sorts that do not mention it.
+            None => Statement::Expr(Expr {
+                site,
+                kind: Kind::Unsupported(
+                    "an implicit `Ordering` that does not name its type".into(),
+                ),
+            }),
+        }
     }
 
     fn class(&mut self, node: Node<'_>) -> Class {
@@ -106,6 +136,7 @@ impl Lowering<'_> {
             name: self.bound_name(field(node, "name")),
             kind,
             is_case: child(node, "case").is_some(),
+            is_package: node.kind() == "package_object",
             is_implicit: self.has_modifier(node, "implicit"),
             params: params.map(|param| self.param(param)).collect(),
             parents: parents.into_iter().map(|parent| self.ty(Some(parent)).name).collect(),
@@ -127,26 +158,17 @@ impl Lowering<'_> {
     pub(super) fn statements(&mut self, nodes: &[Node<'_>]) -> Vec<Statement> {
         let mut statements = Vec::new();
         for &node in nodes {
+            if self.is_implicit_ordering(node) {
+                statements.push(self.implicit_ordering(node));
+            }
             match node.kind() {
-                _ if self.is_implicit_ordering(node)
-                    && let Some(value) = self.own_ordering(node) =>
-                {
-                    let name = self.bound_name(field(node, "pattern").or(field(node, "name")));
-                    for name in [name, crate::ir::OWN_ORDERING.into()] {
-                        statements.push(Statement::Lazy { name, value: self.expr(value) });
-                    }
-                }
-                // It would change the result of sorts that do not mention it.
-                _ if self.is_implicit_ordering(node) => statements.push(Statement::Expr(Expr {
-                    site: self.site(node),
-                    kind: Kind::Unsupported("an implicit `Ordering`".into()),
-                })),
                 "import_declaration" => self.import(node),
-                "type_definition"
-                | "function_declaration"
-                | "val_declaration"
-                | "var_declaration"
-                | "self_type" => {}
+                "type_definition" => {
+                    let alias =
+                        (self.bound_name(field(node, "name")), self.ty(field(node, "type")));
+                    self.aliases.push(alias);
+                }
+                "function_declaration" | "val_declaration" | "var_declaration" | "self_type" => {}
                 "val_definition" | "var_definition" => self.val(node, &mut statements),
                 "function_definition" => statements.push(Statement::Method(self.method(node))),
                 "object_definition" | "class_definition" | "trait_definition" => {
@@ -220,12 +242,17 @@ impl Lowering<'_> {
         let parts = children(node);
         match node.kind() {
             "type_identifier" | "identifier" => {
-                Type { name: self.used_name(node), args: Vec::new() }
+                let name = self.used_name(node);
+                let alias = self.aliases.iter().rfind(|alias| alias.0 == name);
+                alias.map_or(Type { name, args: Vec::new() }, |alias| alias.1.clone())
             }
-            "generic_type" => Type {
-                args: self.types(field(node, "type_arguments")),
-                ..self.ty(field(node, "type"))
-            },
+            "generic_type" => {
+                let mut name = self.ty(field(node, "type")).name;
+                if name.strip_prefix("Tuple").is_some_and(|it| it.parse::<u8>().is_ok()) {
+                    name.truncate("Tuple".len());
+                }
+                Type { name, args: self.types(field(node, "type_arguments")) }
+            }
             "tuple_type" if parts.len() > 1 => {
                 Type { name: "Tuple".into(), args: self.types(Some(node)) }
             }

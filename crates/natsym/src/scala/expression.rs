@@ -23,6 +23,19 @@ const TAKE_PREDICATES: &[&str] = &[
     "partition",
 ];
 
+/// Other methods whose one argument is a function.
+const TAKE_FUNCTIONS: &[&str] = &[
+    "map",
+    "flatMap",
+    "foreach",
+    "mapValues",
+    "flatMapValues",
+    "keyBy",
+    "groupBy",
+    "sortBy",
+    "filterKeys",
+];
+
 pub(super) fn call(
     site: Site,
     receiver: Option<Expr>,
@@ -39,6 +52,7 @@ pub(super) fn call(
         name_site,
         types: Vec::new(),
         lists: Vec::from_iter(list),
+        may_be_method: false,
     };
     Expr { site, kind: Kind::Call(Box::new(call)) }
 }
@@ -102,7 +116,13 @@ impl Lowering<'_> {
             "parenthesized_expression" => return Some(self.expr(*parts.first()?)),
             "block" | "indented_block" => return Some(self.braces(node, &parts)),
             "field_expression" | "postfix_expression" | "stable_identifier" => {
-                let (receiver, member) = (self.operand(*parts.first()?), *parts.last()?);
+                let (mut receiver, member) = (self.operand(*parts.first()?), *parts.last()?);
+                if let (Kind::Call(finder), "matchData") = (&mut receiver.kind, self.source(member))
+                    && finder.name == "findAllIn"
+                {
+                    finder.name = "findAllMatchIn".into();
+                    return Some(receiver);
+                }
                 return Some(call(
                     site,
                     Some(receiver),
@@ -249,7 +269,12 @@ impl Lowering<'_> {
             ));
         }
         let args = match right.kind() {
-            "tuple_expression" if symbol.starts_with(char::is_alphabetic) => self.arguments(right),
+            "tuple_expression"
+                if symbol.starts_with(char::is_alphabetic)
+                    || matches!(symbol, "+" | "-" | "+=" | "-=") =>
+            {
+                self.arguments(right)
+            }
             _ => vec![Arg { name: None, value: self.operand(right), spread: false }],
         };
         Some(self.apply(site, call(site, Some(left), symbol, symbol_site, None), args))
@@ -263,6 +288,10 @@ impl Lowering<'_> {
         let is_fixed = |arg: &Arg| matches!(arg.value.kind, Kind::Literal(_));
         self.shown -=
             isize::from(matches!(&*target.name, "println" | "print") && args.iter().all(is_fixed));
+        if let [Arg { value: Expr { kind: Kind::Call(only), .. }, .. }] = &mut args[..] {
+            only.may_be_method =
+                TAKE_FUNCTIONS.iter().chain(TAKE_PREDICATES).any(|it| *it == target.name);
+        }
         if TAKE_PREDICATES.contains(&&*target.name) && args.len() == 1 {
             let Arg { name, value, spread } = args.remove(0);
             let kind = match value.kind {
@@ -316,6 +345,7 @@ impl Lowering<'_> {
                 name_site: self.site(class),
                 types,
                 lists,
+                may_be_method: false,
             })));
         };
         Some(Kind::Anonymous(Box::new(Class {
@@ -324,6 +354,7 @@ impl Lowering<'_> {
             kind: ClassKind::Class,
             is_case: false,
             is_implicit: false,
+            is_package: false,
             params: Vec::new(),
             parents: vec![name],
             parent_args: lists.pop().unwrap_or_default(),

@@ -11,20 +11,14 @@ use std::collections::BTreeSet;
 use testkit_model::Diagnostic;
 use tree_sitter::{Node, Parser};
 
-use crate::ir::{Expr, File, Kind, Param, Program, Site};
+use crate::ir::{Expr, File, Kind, Param, Program, Site, Type};
 use crate::{Error, ErrorKind};
 
-const LARGEST_FILE: usize = 1 << 20;
 const DEEPEST: usize = 400;
 
 /// Adds a file to the program, and returns the names that it uses but does not bind.
 pub fn add_file(program: &mut Program, name: &str, text: &str) -> Result<BTreeSet<String>, Error> {
-    if text.len() > LARGEST_FILE {
-        return Err(Error::plain(
-            ErrorKind::Job,
-            format!("{name} is larger than the limit of 1 MB"),
-        ));
-    }
+    crate::error::check_size(name, text.len(), ErrorKind::Job)?;
     // The grammar ends lines at LF only.
     let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let mut parser = Parser::new();
@@ -40,6 +34,7 @@ pub fn add_file(program: &mut Program, name: &str, text: &str) -> Result<BTreeSe
         placeholders: Vec::new(),
         owner: Site::default(),
         within: None,
+        aliases: Vec::new(),
         shown: 0,
         used: BTreeSet::new(),
         bound: BTreeSet::new(),
@@ -100,6 +95,7 @@ struct Lowering<'a> {
     placeholders: Vec<Param>,
     owner: Site,
     within: Option<(usize, bool)>,
+    aliases: Vec<(String, Type)>,
     /// The uses of `println` and its kin, less those on fixed text.
     shown: isize,
     used: BTreeSet<&'a str>,
@@ -118,8 +114,9 @@ impl<'a> Lowering<'a> {
     fn used_name(&mut self, node: Node<'_>) -> String {
         let name = self.source(node).trim_matches('`');
         self.used.insert(name);
-        self.shown +=
-            isize::from(matches!(name, "println" | "print" | "printf" | "saveAsTextFile"));
+        self.shown += isize::from(
+            matches!(name, "println" | "print" | "printf" | "write") || name.starts_with("saveAs"),
+        );
         name.to_owned()
     }
 

@@ -17,17 +17,26 @@ struct Candidate {
     path: PathBuf,
     package: String,
     names: Vec<String>,
+    /// The full name of its package object, whose members need no import.
+    package_object: Option<String>,
 }
 
 /// The job's file and, transitively, those that it needs.
 pub fn load(job: &Path) -> Result<Program, Error> {
     let mut program = Program::default();
-    let wanted =
-        super::add_file(&mut program, &job.to_string_lossy(), &read_text(job, ErrorKind::Job)?)?;
+    let mut pending = vec![add(&mut program, job)?];
     let Ok(job) = job.canonicalize() else { return Ok(program) };
     let mut candidates = candidates(&job, &program.files[0].package);
-    let mut pending: Vec<(usize, BTreeSet<String>)> = vec![(0, wanted)];
     while let Some((file, wanted)) = pending.pop() {
+        let user = &program.files[file];
+        let shares_package = |it: &mut Candidate| {
+            it.package_object.as_ref().is_some_and(|it| {
+                user.package == *it || user.text.contains(&format!("import {it}."))
+            })
+        };
+        for candidate in Vec::from_iter(candidates.extract_if(.., shares_package)) {
+            pending.push(add(&mut program, &candidate.path)?);
+        }
         for name in wanted {
             let user = &program.files[file];
             let is_visible = |it: &Candidate| match &*it.package {
@@ -38,16 +47,17 @@ pub fn load(job: &Path) -> Result<Program, Error> {
             if let Some(found) =
                 found.filter(|_| program.classes.iter().all(|class| class.name != name))
             {
-                let path = candidates.remove(found).path;
-                let text = read_text(&path, ErrorKind::Job)?;
-                pending.push((
-                    program.files.len(),
-                    super::add_file(&mut program, &path.to_string_lossy(), &text)?,
-                ));
+                pending.push(add(&mut program, &candidates.remove(found).path)?);
             }
         }
     }
     Ok(program)
+}
+
+/// Adds a file, and gives its number and the names that it needs from others.
+fn add(program: &mut Program, path: &Path) -> Result<(usize, BTreeSet<String>), Error> {
+    let text = read_text(path, ErrorKind::Job)?;
+    Ok((program.files.len(), super::add_file(program, &path.to_string_lossy(), &text)?))
 }
 
 /// The tree's other Scala files, nearest to the job first.
@@ -84,10 +94,11 @@ fn candidates(job: &Path, package: &str) -> Vec<Candidate> {
 
 /// What a file seems to define, read without parsing it.
 fn scan(path: PathBuf) -> Option<Candidate> {
-    let bytes = fs::read(&path).ok()?;
+    // A pipe or a device may never end.
+    let bytes = fs::read(Some(&path).filter(|it| it.is_file())?).ok()?;
     let text = testkit_model::decode(&bytes).unwrap_or_else(|error| error.text.into());
     let (mut packages, mut names) = (Vec::new(), Vec::new());
-    let mut depth = 0;
+    let (mut depth, mut package_object) = (0, None);
     for line in text.lines() {
         let words: Vec<_> = line
             .split(|c: char| !c.is_alphanumeric() && !"_.*/".contains(c))
@@ -95,7 +106,10 @@ fn scan(path: PathBuf) -> Option<Candidate> {
             .collect();
         match words[..] {
             [first, ..] if first.starts_with(['/', '*']) => continue,
-            ["package", name, ..] if name != "object" => {
+            ["package", "object", name, ..] => {
+                package_object = Some([&packages[..], &[name]].concat().join("."));
+            }
+            ["package", name, ..] => {
                 packages.push(name);
                 continue;
             }
@@ -108,5 +122,5 @@ fn scan(path: PathBuf) -> Option<Candidate> {
         }
         depth += line.matches('{').count() as isize - line.matches('}').count() as isize;
     }
-    Some(Candidate { path, package: packages.join("."), names })
+    Some(Candidate { path, package: packages.join("."), names, package_object })
 }

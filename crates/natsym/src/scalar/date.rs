@@ -87,6 +87,7 @@ pub fn format(millis: i64, pattern: &str) -> Result<String, Failure> {
 
 /// Parses as `java.time` does if `strict`, and else as the lenient `SimpleDateFormat`.
 pub fn parse(text: &str, pattern: &str, strict: bool) -> Result<i64, Failure> {
+    crate::effort::add(20);
     read(text, &tokens(pattern)?, strict).ok_or_else(|| match strict {
         true => {
             Failure::Throws("DateTimeParseException", format!("Text '{text}' could not be parsed"))

@@ -12,7 +12,7 @@ pub mod text;
 
 use std::{fmt, sync::Arc};
 
-pub use format::round_half_up;
+pub use format::{decimal_format, round_half_up};
 pub use op::{CharClass, Cmp, Op};
 pub use term::{RowId, Term};
 

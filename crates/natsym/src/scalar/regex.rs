@@ -24,6 +24,7 @@ pub fn literal(pattern: &str) -> Option<&str> {
         [] => None,
         br"\t" => Some("\t"),
         [b'\\', byte] if byte.is_ascii_punctuation() => Some(&pattern[1..]),
+        [b'[', byte, b']'] if byte.is_ascii() && !br"\^[]".contains(byte) => Some(&pattern[1..2]),
         bytes => (!bytes.iter().any(|byte| SPECIAL.as_bytes().contains(byte))).then_some(pattern),
     }
 }
@@ -50,6 +51,7 @@ pub fn translate(pattern: &str) -> String {
                     'd' | 'D' => out += &format!("[{negation}0-9]"),
                     'w' | 'W' => out += &format!("[{negation}0-9A-Za-z_]"),
                     's' | 'S' => out += &format!(r"[{negation}\x20\t-\r]"),
+                    'Z' => out += r"(?=\n?\z)",
                     'Q' => {
                         let (quoted, after) = rest.split_once(r"\E").unwrap_or((rest, ""));
                         out.extend(quoted.chars().map(escaped));
@@ -145,17 +147,24 @@ fn groups_from(
     Ok(found.map(|found| found.iter().map(|group| group.map(|it| it.range())).collect()))
 }
 
-/// Every match. Unlike Rust, Java finds an empty match right after another match.
-pub fn all_groups(text: &str, pattern: &str) -> Result<Vec<Groups>, Failure> {
+/// Every match, as `next` finds them. Unlike Rust, Java finds an empty one right after another.
+fn each_match<T>(
+    text: &str,
+    mut next: impl FnMut(usize) -> Result<Option<(Range<usize>, T)>, Failure>,
+) -> Result<Vec<T>, Failure> {
     let (mut all, mut from) = (Vec::new(), 0);
     while from <= text.len() {
-        let Some(groups) = groups_from(text, pattern, false, from)? else { break };
-        let span = groups[0].clone().unwrap_or_default();
+        let Some((span, found)) = next(from)? else { break };
         let step = text[span.end..].chars().next().map_or(1, char::len_utf8);
         from = span.end + if span.is_empty() { step } else { 0 };
-        all.push(groups);
+        all.push(found);
     }
     Ok(all)
+}
+
+pub fn all_groups(text: &str, pattern: &str) -> Result<Vec<Groups>, Failure> {
+    let spanned = |groups: Groups| (groups[0].clone().unwrap_or_default(), groups);
+    each_match(text, |from| Ok(groups_from(text, pattern, false, from)?.map(spanned)))
 }
 
 fn is_quoted_csv(pattern: &str) -> bool {
@@ -188,10 +197,12 @@ fn search(text: &str, pattern: &str) -> Result<Vec<Range<usize>>, Failure> {
         };
         return Ok(text.bytes().enumerate().filter(separates).map(|(at, _)| at..at + 1).collect());
     }
-    Ok(all_groups(text, pattern)?
-        .into_iter()
-        .filter_map(|mut groups| groups.swap_remove(0))
-        .collect())
+    let regex = compile(pattern, false)?;
+    each_match(text, |from| {
+        let found =
+            regex.find_from_pos(text, from).map_err(|error| unsupported(pattern, &error))?;
+        Ok(found.map(|it| (it.range(), it.range())))
+    })
 }
 
 /// Replaces the first `most` matches. `$1` in the replacement is a group.

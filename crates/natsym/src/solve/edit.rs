@@ -193,9 +193,12 @@ impl Solver<'_> {
             (Op::IndexOf | Op::LastIndexOf, [needle, ..]) => {
                 let needle = self.text(needle)?;
                 source = source.replace(&needle, "");
-                usize::try_from(value.whole()?)
-                    .into_iter()
-                    .for_each(|at| source.insert_str(text::offset(&source, at), &needle));
+                if let at @ 0..LONGEST = value.whole()? {
+                    while (text::length(&source) as i64) < at {
+                        source += &self.word();
+                    }
+                    source.insert_str(text::offset(&source, at as usize), &needle);
+                }
             }
             (Op::StripPrefix, [prefix]) if source.starts_with(&self.text(prefix)?) => {
                 source = self.text(prefix)? + &part
@@ -419,6 +422,10 @@ impl Solver<'_> {
     }
 
     fn force_comparison(&mut self, target: &Term, cmp: Cmp, other: &Term) -> Option<()> {
+        if let (Some((Op::CompareTo, [left, right])), Prim::Int(0)) = (target.parts(), &other.value)
+        {
+            return self.force(&left.compare(cmp, right), true);
+        }
         if let (Cmp::Eq, ours, theirs) = (cmp, target.pieces(), other.pieces())
             && ours.len() > 1
             && ours.len() == theirs.len()
@@ -452,11 +459,15 @@ impl Solver<'_> {
         let old = self.text(&args[0]).unwrap_or_default();
         let new = match (op, wanted) {
             // A place that the text itself gives, such as that of a sign which is missing.
-            (Op::Substring | Op::CharAt, true)
-                if let Some(place) =
-                    args[1..].iter().find(|it| self.number(it).is_some_and(|at| at < 0)) =>
+            (Op::Substring | Op::CharAt, true) if self.number(&args[1])? < 0 => {
+                return self.try_set(&args[1], &2.into());
+            }
+            (Op::Substring, true)
+                if let [_, from, until] = args
+                    && let from = self.number(from)?
+                    && self.number(until)? < from =>
             {
-                return self.try_set(place, &2.into());
+                return self.try_set(until, &(from + 5).into());
             }
             (Op::Substring | Op::CharAt, _) => {
                 let end = self.number(args.last()?)? + i64::from(op == Op::CharAt);

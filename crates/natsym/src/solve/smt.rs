@@ -17,6 +17,9 @@ const EFFORT: u32 = 300_000;
 const MILLISECONDS: u32 = 2000;
 const MOST_CONDITIONS: usize = 400;
 
+/// Z3 runs out of time on higher powers, such as compound interest, so the search has them.
+const HIGHEST_DEGREE: u32 = 3;
+
 const DATE_FORMATS: &[&str] = &[
     "HH:mm",
     "HH:mm:ss",
@@ -104,6 +107,18 @@ fn num_of(term: &Term) -> Option<Num> {
     match term.parts() {
         Some((Op::Parse(num), _)) => Some(num),
         _ => term.value.num(),
+    }
+}
+
+/// The degree of a number, as a polynomial in what the rows hold.
+fn degree(term: &Term) -> u32 {
+    match term.parts() {
+        None => 0,
+        Some((Op::Mul | Op::Div, args)) => args.iter().map(degree).sum(),
+        Some((Op::Add | Op::Sub | Op::Neg | Op::Abs | Op::Cast(_), args)) => {
+            args.iter().map(degree).max().unwrap_or(0)
+        }
+        Some(_) => 1,
     }
 }
 
@@ -200,6 +215,7 @@ impl Encoding {
                 (op, args) => self.apply(&format!("defined {op:?}"), args, &Sort::bool()),
             },
             _ if !is_numeric => return None,
+            (Op::Mul | Op::Div, _) if degree(term) > HIGHEST_DEGREE => return None,
             _ if num_of(term)?.is_whole() => self.whole(op, args, num_of(term)?)?.into(),
             _ => self.fractional(op, args)?.into(),
         })

@@ -3,7 +3,7 @@
 use super::{Aggregator, Plan, Projection, Row, Source};
 use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Stop, TableKind, Value, throw};
 use crate::ir::Site;
-use crate::scalar::{Num, Op, Term};
+use crate::scalar::Term;
 use crate::trace::{Event, Fate, Step};
 
 type Visit<'v, 'p> = &'v mut dyn FnMut(&mut Machine<'p>, &Value<'p>) -> Eval<'p, ()>;
@@ -26,7 +26,7 @@ impl<'p> Machine<'p> {
                     machine.context = context;
                     visit(machine, &value)?;
                     machine.end(Fate::Output, site);
-                    rows.push(Row { value, trail: machine.trail });
+                    rows.push(machine.row(value));
                 }
                 if rows.len() == most { Err(Box::new(Stop::Enough)) } else { Ok(()) }
             });
@@ -63,9 +63,6 @@ impl<'p> Machine<'p> {
     pub(super) fn action(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
         let (site, all) = (ask.name_site, usize::MAX);
         let count = |term: &Term| term.value.whole().unwrap_or(0).max(0) as usize;
-        let is_tracked = !self.untracked_partitions;
-        let partition_count =
-            || rdd.partition_count().filter(|_| is_tracked).ok_or_else(|| ask.unknown("RDD"));
         let result = match (ask.name, &ask.args[..]) {
             ("foreach", [function]) => {
                 self.gather(rdd, all, false, site, &mut |machine, value| {
@@ -75,25 +72,18 @@ impl<'p> Machine<'p> {
             }
             ("foreachPartition", [function]) => {
                 self.in_tasks(|machine| {
-                    machine
-                        .partitions(rdd)?
-                        .into_iter()
-                        .try_for_each(|it| machine.apply(function, vec![it], site).map(drop))
+                    machine.partitions(rdd)?.into_iter().try_for_each(|(at, rows)| {
+                        (machine.partition, machine.trail.loose) = (at, true);
+                        machine.apply(function, vec![rows], site).map(drop)
+                    })
                 })?;
                 return Ok(Value::unit());
             }
-            ("saveAsTextFile", [_, ..]) => {
+            ("saveAsTextFile" | "saveAsObjectFile", [_, ..]) => {
                 self.gather_values(rdd, site)?
                     .iter()
                     .try_for_each(|value| self.print_line(value, site))?;
                 return Ok(Value::unit());
-            }
-            ("getNumPartitions", []) => return Ok(partition_count()?.into()),
-            ("partitions", []) => {
-                return Ok(self.seq(
-                    SeqKind::Array,
-                    vec![Value::Library("Partition"); partition_count()?.min(1 << 20)],
-                ));
             }
             ("reduceByKeyLocally", [function]) => {
                 let reduced = self.send(
@@ -127,10 +117,10 @@ impl<'p> Machine<'p> {
             ("countByValue" | "countByKey", []) => {
                 let keyed = match ask.name {
                     "countByKey" => rdd.clone(),
-                    _ => self.node(Plan::Each(rdd.clone(), Projection::KeyBy(None)), site, false),
+                    _ => self.node(Plan::Each(rdd.clone(), Projection::KeyBy(None)), site),
                 };
                 let pairs = self.gather_values(
-                    &self.node(Plan::Aggregate(keyed, Aggregator::Count), site, false),
+                    &self.node(Plan::Aggregate(keyed, Aggregator::Count), site),
                     site,
                 )?;
                 self.table(TableKind::Immutable, false, pairs, site)?
@@ -145,7 +135,7 @@ impl<'p> Machine<'p> {
                 self.seq(SeqKind::WrappedArray, found)
             }
             ("top" | "takeOrdered", [Value::Scalar(most), ordering @ ..]) => {
-                let mut ordering = ordering.first().cloned();
+                let mut ordering = ask.ordering(ordering.first());
                 if ask.name == "top" {
                     ordering = Some(Value::native(Native::Reversed(ordering)));
                 }
@@ -167,9 +157,11 @@ impl<'p> Machine<'p> {
                 _,
             ) => self.reduce(rdd, ask)?,
             (
-                "sum" | "mean" | "stats" | "stdev" | "variance" | "sampleStdev" | "sampleVariance",
+                "sum" | "mean" | "stats" | "stdev" | "variance" | "sampleStdev" | "sampleVariance"
+                | "popStdev" | "popVariance",
                 [],
-            ) => self.statistics(rdd, ask)?,
+            )
+            | ("histogram", [_, ..]) => self.statistics(rdd, ask)?,
             _ => return Err(ask.unknown("RDD")),
         };
         self.collected.push(result.clone());
@@ -178,60 +170,42 @@ impl<'p> Machine<'p> {
 
     fn reduce(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
         let site = ask.name_site;
-        let mut values = self.values(rdd, usize::MAX, true, site)?;
-        self.disorder(&mut values);
+        let mut rows = self.gather(rdd, usize::MAX, true, site, &mut |_, _| Ok(()))?;
+        self.disorder(&mut rows);
+        let parts = self.by_partition(rows, &rdd.layout, site)?;
+        let parts =
+            parts.into_iter().map(|rows| Vec::from_iter(rows.into_iter().map(|it| it.value)));
         let (zero, add, merge) = match (ask.name, &ask.args[..]) {
             ("fold", [zero, add]) => (zero, add, add),
             ("aggregate" | "treeAggregate", [zero, add, merge, ..]) => (zero, add, merge),
-            _ if values.is_empty() => {
-                return Err(throw("UnsupportedOperationException", "empty collection", site));
+            _ => {
+                let mut reduce = |values: &[Value<'p>]| {
+                    self.summarise(values, ask)?.ok_or_else(|| ask.unknown("RDD"))
+                };
+                let partials = parts.filter(|it| !it.is_empty()).map(|it| reduce(&it));
+                let partials: Vec<_> = partials.collect::<Eval<'p, _>>()?;
+                return reduce(&partials);
             }
-            _ => return self.summarise(&values, ask)?.ok_or_else(|| ask.unknown("RDD")),
         };
         // The zero starts each partition, and then the merging of their results.
-        let second = self.splits_partitions().then(|| values.split_off(values.len() / 2));
-        let partials = [values]
-            .into_iter()
-            .chain(second)
-            .map(|values| self.fold(self.deep_copy(zero), values, add, site));
+        let partials = parts.map(|values| self.fold(self.deep_copy(zero), values, add, site));
         let partials = partials.collect::<Eval<'p, Vec<_>>>()?;
         self.fold(self.deep_copy(zero), partials, merge, site)
     }
 
     fn statistics(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
         let site = ask.name_site;
-        let [mut sum, mut mean, mut squares, mut least, mut greatest] =
-            [0.0, 0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY].map(Term::from);
         let values = self.values(rdd, usize::MAX, true, site)?;
-        for (at, value) in values.iter().enumerate() {
-            let mut op = |op, args: &[&Term]| {
-                self.op(op, &args.iter().map(|&it| it.clone()).collect::<Vec<_>>(), site)
-            };
-            let x = op(Op::Cast(Num::Double), &[value.term().ok_or_else(|| ask.unknown("RDD"))?])?;
-            // Welford's method, as in Spark's `StatCounter`.
-            let delta = op(Op::Sub, &[&x, &mean])?;
-            let step = op(Op::Div, &[&delta, &(at + 1).into()])?;
-            mean = op(Op::Add, &[&mean, &step])?;
-            let rest = op(Op::Sub, &[&x, &mean])?;
-            let square = op(Op::Mul, &[&delta, &rest])?;
-            squares = op(Op::Add, &[&squares, &square])?;
-            (sum, least, greatest) = (
-                op(Op::Add, &[&sum, &x])?,
-                op(Op::Min, &[&least, &x])?,
-                op(Op::Max, &[&greatest, &x])?,
-            );
-        }
-        let stats = Value::native(Native::Stats([
-            (values.len() as i64).into(),
-            mean,
-            squares,
-            least,
-            greatest,
-        ]));
-        match ask.name {
-            "sum" => Ok(sum.into()),
-            "stats" => Ok(stats),
-            name => self.send(&stats, name, Vec::new(), site),
+        match (ask.name, &ask.args[..]) {
+            ("sum", _) => values
+                .into_iter()
+                .try_fold(0.0.into(), |sum, it| self.send(&sum, "+", vec![it], site)),
+            ("histogram", [buckets, ..]) => self.histogram(&values, buckets, site),
+            ("stats", _) => self.new_stats(&values, site),
+            (name, _) => {
+                let stats = self.new_stats(&values, site)?;
+                self.send(&stats, name, Vec::new(), site)
+            }
         }
     }
 }

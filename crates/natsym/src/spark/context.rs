@@ -1,7 +1,8 @@
 //! `SparkContext`, and as much of `SparkSession` as leads to RDDs.
 
 use super::Plan;
-use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, unsupported};
+use super::partition::Layout;
+use crate::eval::{Ask, Eval, Machine, Native, Stop, Value, unsupported};
 use crate::ir::Site;
 use crate::scalar::RowId;
 use crate::trace::{Event, Step};
@@ -13,29 +14,41 @@ pub(super) fn refuse_sql<'p>(site: Site) -> Box<Stop<'p>> {
 impl<'p> Machine<'p> {
     pub fn context_method(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
         let site = ask.name_site;
-        let accumulator =
-            |zero: Value<'p>| Value::native(Native::Accumulator(zero.into(), 0.into()));
-        self.untracked_partitions |=
-            matches!(ask.name, "textFile" | "parallelize" | "makeRDD") && ask.args.len() > 1;
         Ok(match (owner, ask.name, &ask.args[..]) {
             ("Builder", "getOrCreate", _) => Value::Library("SparkSession"),
+            ("Builder", "config", _) => {
+                self.setting(ask)?;
+                Value::Library("Builder")
+            }
             ("Builder", ..) | ("SparkSession", "builder", []) => Value::Library("Builder"),
             ("SparkSession", "sparkContext", []) | ("SparkContext", "getOrCreate", _) => {
                 Value::Library("SparkContext")
             }
             ("SparkSession", "read", []) => Value::Library("DataFrameReader"),
             (_, "getConf" | "conf" | "hadoopConfiguration", []) => Value::Library("Configuration"),
-            (_, "stop" | "close" | "setLogLevel" | "setCheckpointDir" | "setJobDescription", _) => {
-                Value::unit()
-            }
+            (_, "stop" | "close" | "setLogLevel" | "setCheckpointDir" | "register", _)
+            | (
+                _,
+                "setJobDescription" | "setJobGroup" | "setLocalProperty" | "addFile" | "addJar",
+                _,
+            ) => Value::unit(),
             (_, "textFile", [Value::Scalar(path), ..]) => {
                 let table = self.open(path.value.to_string());
                 self.text_rdd(table, site)
             }
+            ("SparkContext", "wholeTextFiles", [Value::Scalar(path), ..]) => {
+                let table = self.open(path.value.to_string());
+                self.rdd(Plan::Whole(path.clone().into(), table), site)
+            }
             ("SparkSession" | "DataFrameReader", ..) => return Err(refuse_sql(site)),
-            (_, "parallelize" | "makeRDD", [items, ..]) => {
+            (_, "parallelize" | "makeRDD", [items, count @ ..]) => {
                 let values = self.elements(items, site)?;
-                self.rdd(Plan::Values(values), site)
+                let count = count.first().map(|it| self.partition_count(it, site)).transpose()?;
+                self.rdd_in(
+                    Plan::Values(values),
+                    count.map_or(Layout::DEFAULT, Layout::exactly),
+                    site,
+                )
             }
             (_, "range", [Value::Scalar(start), end]) => {
                 let start = self.send(&start.clone().into(), "toLong", Vec::new(), site)?;
@@ -43,25 +56,32 @@ impl<'p> Machine<'p> {
                 let values = self.elements(&range, site)?;
                 self.rdd(Plan::Values(values), site)
             }
-            (_, "emptyRDD", []) => self.rdd(Plan::Values(Vec::new()), site),
+            (_, "emptyRDD", []) => self.rdd_in(Plan::Values(Vec::new()), Layout::exactly(0), site),
             (_, "union", all) => {
                 let all = if let [Value::Seq(_)] = all {
                     self.elements(&all[0], site)?
                 } else {
                     all.to_vec()
                 };
-                let sources = all
-                    .into_iter()
-                    .filter_map(|it| if let Value::Rdd(rdd) = it { Some(rdd) } else { None });
+                let sources = all.iter().filter_map(Value::rdd).cloned();
                 self.rdd(Plan::Union(sources.collect()), site)
             }
             (_, "broadcast", [value]) => Value::native(Native::Broadcast(value.clone())),
-            (_, "longAccumulator", _) => accumulator(0i64.into()),
-            (_, "doubleAccumulator", _) => accumulator(0.0.into()),
-            (_, "collectionAccumulator", _) => {
-                accumulator(self.seq(SeqKind::ArrayBuffer, Vec::new()))
+            (
+                _,
+                "longAccumulator" | "doubleAccumulator" | "collectionAccumulator" | "accumulator",
+                _,
+            ) => self.new_accumulator(ask)?,
+            (_, "appName" | "master", []) => {
+                let (key, default) = if ask.name == "master" {
+                    ("spark.master", "local")
+                } else {
+                    ("spark.app.name", "natsym")
+                };
+                self.setting(&ask.instead("get", vec![key.into(), default.into()]))?
+                    .unwrap_or_else(Value::unit)
             }
-            (_, "accumulator", [zero, ..]) => accumulator(zero.clone()),
+            (_, "jarOfClass" | "jarOfObject", _) => Value::option(None),
             (_, "defaultParallelism" | "defaultMinPartitions", []) => 1.into(),
             _ => return Err(ask.unknown(owner)),
         })
@@ -71,12 +91,9 @@ impl<'p> Machine<'p> {
         self.rdd(Plan::Scan(table), site)
     }
 
-    /// Reads rows outside any RDD, all on the current trail.
-    pub fn read_in_driver(
-        &mut self,
-        rows: impl Iterator<Item = RowId>,
-        site: Site,
-    ) -> Vec<Value<'p>> {
+    /// Reads a whole input at once, all on the current trail.
+    pub fn read_all(&mut self, table: usize, site: Site) -> Vec<Value<'p>> {
+        let rows = (0..self.input.table(table).len()).map(|index| RowId { table, index });
         let (outer, mut members) = (self.trail, Vec::new());
         let read = |row| {
             self.trail = outer;

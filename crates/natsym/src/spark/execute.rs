@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
+use super::partition::part_of;
+use super::shuffle::rejoin;
 use super::{Plan, Projection, Rdd, Row, Source};
-use crate::eval::{Eval, Machine, Stop, Value, throw};
+use crate::eval::{Eval, Generator, Machine, SeqKind, Stop, Value, throw};
 use crate::ir::Site;
 use crate::scalar::RowId;
 use crate::trace::{Event, Fate, Step, Trail};
@@ -15,10 +17,15 @@ pub(super) type Sink<'s, 'p> = &'s mut dyn FnMut(&mut Machine<'p>, Value<'p>) ->
 const LONGEST_LINEAGE: usize = 2000;
 
 impl<'p> Machine<'p> {
+    /// The value as a row on the current trail, in the current partition.
+    pub(super) fn row(&self, value: Value<'p>) -> Row<'p> {
+        Row { value, trail: self.trail, partition: self.partition }
+    }
+
     pub(super) fn rows(&mut self, rdd: &Rdd<'p>) -> Eval<'p, Vec<Row<'p>>> {
         let mut rows = Vec::new();
         self.stream(rdd, &mut |machine, value| {
-            rows.push(Row { value, trail: machine.trail });
+            rows.push(machine.row(value));
             Ok(())
         })?;
         Ok(rows)
@@ -52,7 +59,7 @@ impl<'p> Machine<'p> {
 
     fn replay(&mut self, rows: &[Row<'p>], sink: Sink<'_, 'p>) -> Eval<'p, ()> {
         rows.iter().try_for_each(|row| {
-            self.trail = row.trail;
+            (self.trail, self.partition) = (row.trail, row.partition);
             sink(self, row.value.clone())
         })
     }
@@ -71,7 +78,8 @@ impl<'p> Machine<'p> {
             Plan::Aggregate(..)
                 | Plan::Join(..)
                 | Plan::CoGroup(_)
-                | Plan::Sort { .. }
+                | Plan::Sort(..)
+                | Plan::Route(_)
                 | Plan::Repartition(..)
         );
         let result = match is_shuffle || rdd.cached.get() {
@@ -88,7 +96,7 @@ impl<'p> Machine<'p> {
         }
         let mut rows = Vec::new();
         self.compute(rdd, &mut |machine, value| {
-            rows.push(Row { value, trail: machine.trail });
+            rows.push(machine.row(value));
             Ok(())
         })?;
         Ok(rdd.stored.borrow_mut().insert(rows.into()).clone())
@@ -100,8 +108,15 @@ impl<'p> Machine<'p> {
             Plan::Scan(table) => {
                 return (0..self.input.table(*table).len()).try_for_each(|index| {
                     let line = self.read_row(RowId { table: *table, index }, site);
+                    self.partition = 0;
                     sink(self, line)
                 });
+            }
+            Plan::Whole(path, table) => {
+                (self.trail, self.partition) = (Trail::default(), 0);
+                let lines = self.read_all(*table, site);
+                let text = self.unlines(&lines, site)?;
+                return sink(self, Value::pair(path.clone(), text.into()));
             }
             Plan::Values(values) => {
                 let driver = self.driver.unwrap_or_default();
@@ -110,7 +125,11 @@ impl<'p> Machine<'p> {
                     site,
                     Step { event: Event::Start, context: vec![driver.step], ..Step::default() },
                 );
-                values.iter().map(|value| Row { value: value.clone(), trail: self.trail }).collect()
+                let row = |(at, value): (usize, &Value<'p>)| Row {
+                    partition: part_of(at, values.len(), rdd.layout.count),
+                    ..self.row(value.clone())
+                };
+                values.iter().enumerate().map(row).collect()
             }
             Plan::Rows(rows) => return self.replay(rows, sink),
             Plan::Each(source, projection) => {
@@ -122,10 +141,12 @@ impl<'p> Machine<'p> {
                 });
             }
             Plan::Partitions { source, function, indexed } => {
-                for (index, partition) in self.partitions(source)?.into_iter().enumerate() {
-                    let args =
-                        indexed.then(|| index.into()).into_iter().chain([partition]).collect();
-                    (self.context, self.trail) = (rdd.context, Trail { step: 0, loose: *indexed });
+                for (index, (at, rows)) in self.partitions(source)?.into_iter().enumerate() {
+                    let args = indexed.then(|| index.into()).into_iter().chain([rows]).collect();
+                    // What the function holds may depend on the rows that came before.
+                    (self.context, self.trail) = (rdd.context, Trail { step: 0, loose: true });
+                    self.partition = at;
+                    let sink = &mut moved(sink, |_| at);
                     match self.apply(function, args, site)? {
                         Value::Rdd(iterator) => self.stream(&iterator, sink)?,
                         items => self.spread(&items, site, sink)?,
@@ -133,61 +154,113 @@ impl<'p> Machine<'p> {
                 }
                 return Ok(());
             }
-            Plan::Union(sources) => {
-                return self.each_source(sources, |machine, it| machine.stream(it, sink)).map(drop);
-            }
-            Plan::Product(left, right) | Plan::Zip(left, right) => {
-                let sides = self.each_source([left, right], |machine, it| machine.rows(it))?;
-                let (left, right) = (&sides[0], &sides[1]);
-                let is_zip = matches!(rdd.plan, Plan::Zip(..));
-                if is_zip && left.len() != right.len() {
-                    return Err(throw(
-                        "SparkException",
-                        "Can only zip RDDs with same number of elements in each partition",
-                        site,
-                    ));
-                }
-                for (at, a) in left.iter().enumerate() {
-                    for b in if is_zip { &right[at..=at] } else { &right[..] } {
-                        self.spend(1, site)?;
-                        self.trail.loose = true;
-                        self.record_step(
-                            site,
-                            Step { parents: [a.trail.step, b.trail.step], ..Step::default() },
-                        );
-                        sink(self, Value::pair(a.value.clone(), b.value.clone()))?;
-                    }
+            Plan::Glom(source) => {
+                for (at, rows) in self.partitions(source)? {
+                    self.trail = Trail::default();
+                    let rows = self.elements(&rows, site)?;
+                    self.partition = at;
+                    sink(self, self.seq(SeqKind::Array, rows))?;
                 }
                 return Ok(());
             }
-            Plan::Repartition(source, _) => {
-                let mut rows = self.rows(source)?;
-                self.disorder(&mut rows);
+            Plan::Union(sources) if rdd.layout.count > 1 && rdd.layout.partitioner.is_some() => {
+                let mut rows = self.each_source(sources, |machine, it| machine.rows(it))?.concat();
+                rows.sort_by_key(|row| row.partition);
                 rows
             }
+            Plan::Union(sources) => {
+                let mut end = 0;
+                let append = |machine: &mut Self, source: &Source<'p>| {
+                    let start = if rdd.layout.partitioner.is_some() { 0 } else { end };
+                    end += source.layout.count;
+                    machine.stream(source, &mut moved(sink, |at| start + at))
+                };
+                return self.each_source(sources, append).map(drop);
+            }
+            Plan::Coalesce(source) => {
+                let merged = |at| part_of(at, source.layout.count, rdd.layout.count);
+                return self.stream(source, &mut moved(sink, merged));
+            }
+            Plan::Sample(source, sampling) => {
+                return self.sample_rows(source, *sampling, site, sink);
+            }
+            Plan::Product(left, right) | Plan::Zip(left, right) => {
+                return self.combine_sides(rdd, [left, right], sink);
+            }
+            Plan::Repartition(source) => {
+                let mut rows = self.rows(source)?;
+                for part in rows.chunk_by_mut(|a, b| a.partition == b.partition) {
+                    self.disorder(part);
+                    let mut random = Generator::xor_shift(part[0].partition as i64);
+                    let start = random.below(rdd.layout.count as i32) as usize;
+                    for (at, row) in (start + 1..).zip(part) {
+                        row.partition = at % rdd.layout.count;
+                    }
+                }
+                rows.sort_by_key(|row| row.partition);
+                rows
+            }
+            Plan::Route(source) => self.routed(rdd, source)?.into_iter().map(rejoin).collect(),
             Plan::Aggregate(source, aggregator) => self.aggregate(rdd, source, aggregator)?,
             Plan::Join(left, right, kind) => self.join_rows(rdd, [left, right], *kind)?,
             Plan::CoGroup(sources) => self.cogroup(rdd, sources)?,
-            Plan::Sort { source, ascending } => self.sort_rows(rdd, source, *ascending)?,
+            Plan::Sort(source, ordering) => self.sort_rows(rdd, source, ordering.as_ref())?,
         };
         self.replay(&rows, sink)
     }
 
-    /// An iterator for each partition. Other schedules than Spark's own cut each in two.
-    pub(super) fn partitions(&mut self, rdd: &Source<'p>) -> Eval<'p, Vec<Value<'p>>> {
-        if let Plan::Union(sources) = &rdd.plan {
-            return Ok(self.each_source(sources, Self::partitions)?.concat());
+    /// `cartesian` or `zip`.
+    fn combine_sides(
+        &mut self,
+        rdd: &Rdd<'p>,
+        sides: [&Source<'p>; 2],
+        sink: Sink<'_, 'p>,
+    ) -> Eval<'p, ()> {
+        let (site, is_zip) = (rdd.site, matches!(rdd.plan, Plan::Zip(..)));
+        let rows = self.each_source(sides, |machine, it| machine.rows(it))?;
+        let mut emit = |a: &Row<'p>, b: &Row<'p>, partition| {
+            self.spend(1, site)?;
+            (self.trail.loose, self.partition) = (true, partition);
+            self.record_step(
+                site,
+                Step { parents: [a.trail.step, b.trail.step], ..Step::default() },
+            );
+            sink(self, Value::pair(a.value.clone(), b.value.clone()))
+        };
+        if is_zip {
+            if sides[0].layout.count != sides[1].layout.count {
+                let message = "Can't zip RDDs with unequal numbers of partitions";
+                return Err(throw("IllegalArgumentException", message, site));
+            }
+            if rows[0].iter().map(|it| it.partition).ne(rows[1].iter().map(|it| it.partition)) {
+                let message = "Can only zip RDDs with same number of elements in each partition";
+                return Err(throw("SparkException", message, site));
+            }
+            return rows[0].iter().zip(&rows[1]).try_for_each(|(a, b)| emit(a, b, a.partition));
         }
-        let mut parts = vec![self.rows(rdd)?];
-        if self.splits_partitions() && parts[0].len() > 1 {
-            let half = parts[0].len().div_ceil(2);
-            let second = parts[0].split_off(half);
-            parts.push(second);
+        let together = |a: &Row<'p>, b: &Row<'p>| a.partition == b.partition;
+        for lefts in rows[0].chunk_by(together) {
+            for rights in rows[1].chunk_by(together) {
+                let partition = lefts[0].partition * sides[1].layout.count + rights[0].partition;
+                for a in lefts {
+                    rights.iter().try_for_each(|b| emit(a, b, partition))?;
+                }
+            }
         }
-        Ok(parts
-            .into_iter()
-            .map(|rows| Value::Rdd(self.node(Plan::Rows(rows), rdd.site, true)))
-            .collect())
+        Ok(())
+    }
+
+    /// The number of each partition, and an iterator of its rows.
+    pub(super) fn partitions(&mut self, rdd: &Source<'p>) -> Eval<'p, Vec<(usize, Value<'p>)>> {
+        let rows = self.rows(rdd)?;
+        let mut next = 0;
+        let parts = self.by_partition(rows, &rdd.layout, rdd.site)?;
+        let numbered = |rows: Vec<Row<'p>>| {
+            let at = rows.first().map_or(next, |row| row.partition);
+            next = at + 1;
+            (at, self.iterator(Plan::Rows(rows), rdd.site))
+        };
+        Ok(parts.into_iter().map(numbered).collect())
     }
 
     /// Sends on each element of a collection, all from the current trail.
@@ -254,5 +327,19 @@ impl<'p> Machine<'p> {
                 Ok(())
             }
         }
+    }
+}
+
+/// A sink that sees each row in another partition.
+fn moved<'s, 'p>(
+    sink: Sink<'s, 'p>,
+    to: impl Fn(usize) -> usize + 's,
+) -> impl FnMut(&mut Machine<'p>, Value<'p>) -> Eval<'p, ()> + 's {
+    move |machine, value| {
+        let own = machine.partition;
+        machine.partition = to(own);
+        let result = sink(machine, value);
+        machine.partition = own;
+        result
     }
 }

@@ -1,4 +1,4 @@
-//! RDDs: a lazy relational plan, and its execution on one partition.
+//! RDDs: a lazy relational plan, and its execution.
 //!
 //! The plan knows nothing of how it was written, so another front end, such as DataFrames, can
 //! lower to the same operators.
@@ -6,12 +6,18 @@
 mod action;
 mod context;
 mod execute;
+mod partition;
+mod sample;
 mod shuffle;
 mod transform;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+pub use partition::Partitioner;
+
+use self::partition::Layout;
+use self::sample::Sampling;
 use crate::eval::Value;
 use crate::ir::Site;
 use crate::trace::Trail;
@@ -20,10 +26,12 @@ use crate::trace::Trail;
 pub struct Row<'p> {
     value: Value<'p>,
     trail: Trail,
+    partition: usize,
 }
 
 pub struct Rdd<'p> {
     plan: Plan<'p>,
+    layout: Layout<'p>,
     /// The name of the operator in the source.
     site: Site,
     context: u64,
@@ -36,28 +44,12 @@ pub struct Rdd<'p> {
     remaining: RefCell<Option<Value<'p>>>,
 }
 
-impl Rdd<'_> {
-    /// One, unless it comes from a union or the job has asked for a number. A shuffle hides that.
-    fn partition_count(&self) -> Option<usize> {
-        let single = |source: &Source| source.partition_count() == Some(1);
-        match &self.plan {
-            Plan::Union(sources) => sources.iter().map(|source| source.partition_count()).sum(),
-            Plan::Each(source, _) | Plan::Partitions { source, .. } => source.partition_count(),
-            Plan::Repartition(_, count) => *count,
-            Plan::Aggregate(source, _) | Plan::Sort { source, .. } => single(source).then_some(1),
-            Plan::Join(left, right, _) | Plan::Product(left, right) | Plan::Zip(left, right) => {
-                (single(left) && single(right)).then_some(1)
-            }
-            Plan::CoGroup(sources) => sources.iter().all(single).then_some(1),
-            _ => Some(1),
-        }
-    }
-}
-
 type Source<'p> = Rc<Rdd<'p>>;
 
 enum Plan<'p> {
     Scan(usize),
+    /// One pair of a path and all the text of that input.
+    Whole(Value<'p>, usize),
     Values(Vec<Value<'p>>),
     Rows(Vec<Row<'p>>),
     /// Turns each row into any number of rows.
@@ -70,16 +62,20 @@ enum Plan<'p> {
     Union(Vec<Source<'p>>),
     Product(Source<'p>, Source<'p>),
     Zip(Source<'p>, Source<'p>),
-    /// The rows in any order, and the number of partitions if it is known.
-    Repartition(Source<'p>, Option<usize>),
+    /// Deals the rows out to the partitions in turn.
+    Repartition(Source<'p>),
+    /// Runs neighbouring partitions together.
+    Coalesce(Source<'p>),
+    /// Moves each pair to its key's partition.
+    Route(Source<'p>),
+    /// An array of each partition's rows.
+    Glom(Source<'p>),
+    Sample(Source<'p>, Sampling),
     Aggregate(Source<'p>, Aggregator<'p>),
     Join(Source<'p>, Source<'p>, JoinKind),
     CoGroup(Vec<Source<'p>>),
-    /// Orders pairs by key.
-    Sort {
-        source: Source<'p>,
-        ascending: bool,
-    },
+    /// Orders the pairs of each partition by key, in the natural order or the given one.
+    Sort(Source<'p>, Option<Value<'p>>),
 }
 
 enum Projection<'p> {

@@ -1,19 +1,24 @@
 //! The operators that bring rows together by key, and the order in which Spark gives the keys.
 
+use std::collections::BTreeMap;
+
 use rand::seq::SliceRandom;
 use testkit_model::Seed;
 
 use super::{Aggregator, JoinKind, Rdd, Row, Source, Start};
-use crate::eval::{Entries, Eval, Machine, Native, SeqKind, Value, murmur};
+use crate::eval::{Entries, Eval, Machine, SeqKind, Value, murmur};
 use crate::ir::Site;
 use crate::scalar::{Op, Term};
-use crate::trace::{Event, Fate, Key, Pairing, Reach, Step, Trail};
+use crate::trace::{Event, Fate, Key, Pairing, Reach, Step, StepId, Trail};
 
 /// A row without a partner is recorded against no more rows of the other side than this.
 const MOST_RIVALS: usize = 8;
 
 /// A row with its key apart.
-type Keyed<'p> = (Value<'p>, Row<'p>);
+pub(super) type Keyed<'p> = (Value<'p>, Row<'p>);
+
+/// The rows of each source of a shuffle.
+type Sides<'p> = Vec<Vec<Keyed<'p>>>;
 
 impl<'p> Machine<'p> {
     /// Puts items whose order Spark leaves open in this schedule's order.
@@ -25,26 +30,56 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn splits_partitions(&self) -> bool {
-        self.settings.schedule > 2 && self.settings.schedule.is_multiple_of(2)
-    }
-
-    fn keyed_rows(&mut self, source: &Source<'p>, site: Site) -> Eval<'p, Vec<Keyed<'p>>> {
+    pub(super) fn keyed_rows(
+        &mut self,
+        source: &Source<'p>,
+        site: Site,
+    ) -> Eval<'p, Vec<Keyed<'p>>> {
         let rows = self.rows(source)?;
         rows.into_iter()
-            .map(|row| {
-                self.pair(&row.value, site)
-                    .map(|(key, value)| (key, Row { value, trail: row.trail }))
-            })
+            .map(|row| self.pair(&row.value, site).map(|(key, value)| (key, Row { value, ..row })))
             .collect()
     }
 
-    /// The rows of each key, by side, in the order of Spark's `AppendOnlyMap`.
+    /// The pairs in the partitions that the RDD's partitioner gives them.
+    pub(super) fn routed(
+        &mut self,
+        rdd: &Rdd<'p>,
+        source: &Source<'p>,
+    ) -> Eval<'p, Vec<Keyed<'p>>> {
+        let mut rows = self.keyed_rows(source, rdd.site)?;
+        self.context = rdd.context;
+        for row in &mut rows {
+            row.1.partition = self.destination(&rdd.layout, row, rdd.site)?;
+        }
+        self.disorder(&mut rows);
+        rows.sort_by_key(|row| row.1.partition);
+        Ok(rows)
+    }
+
+    /// Each key's partition, and its rows by side. They still name the partitions that they left.
     fn by_key(
         &mut self,
+        rdd: &Rdd<'p>,
         sides: Vec<Vec<Keyed<'p>>>,
         combined_before: bool,
-    ) -> Vec<Vec<Vec<Keyed<'p>>>> {
+    ) -> Eval<'p, Vec<(usize, Sides<'p>)>> {
+        let (mut partitions, count) = (BTreeMap::<_, Sides<'p>>::new(), sides.len());
+        self.context = rdd.context;
+        for (side, rows) in sides.into_iter().enumerate() {
+            for mut row in rows {
+                let at = self.destination(&rdd.layout, &mut row, rdd.site)?;
+                partitions.entry(at).or_insert_with(|| vec![Vec::new(); count])[side].push(row);
+            }
+        }
+        let groups = |(at, sides)| {
+            self.in_map_order(sides, combined_before).into_iter().map(move |group| (at, group))
+        };
+        Ok(partitions.into_iter().flat_map(groups).collect())
+    }
+
+    /// The rows of each key, in the order of Spark's `AppendOnlyMap`.
+    fn in_map_order(&mut self, sides: Sides<'p>, combined_before: bool) -> Vec<Sides<'p>> {
         let (mut groups, count) = (Entries::default(), sides.len());
         for (side, rows) in sides.into_iter().enumerate() {
             rows.into_iter().for_each(|row| {
@@ -54,7 +89,7 @@ impl<'p> Machine<'p> {
         let mut groups: Vec<_> =
             groups.list.into_iter().map(|(key, sides)| (key.hash_code(), sides)).collect();
         if combined_before {
-            groups.sort_by_key(|group| group.0);
+            groups.sort_by_key(|(hash, sides)| (sides[0][0].1.partition, *hash));
         }
         let hashes: Vec<_> =
             groups.iter().map(|group| murmur(0, [group.0].into_iter(), 4) as usize).collect();
@@ -95,7 +130,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Records that the first and last rows have different keys, if they do.
-    pub(super) fn note_keys(&mut self, rows: &[Keyed<'p>], site: Site) {
+    fn note_keys(&mut self, rows: &[Keyed<'p>], parent: StepId, site: Site) {
         if let (true, [first, .., last]) = (self.settings.traced, rows)
             && !first.0.same(&last.0)
         {
@@ -103,7 +138,13 @@ impl<'p> Machine<'p> {
             let members = vec![first.1.trail.step, last.1.trail.step];
             self.record_step(
                 site,
-                Step { event: Event::Keys, condition, members, ..Step::default() },
+                Step {
+                    event: Event::Keys,
+                    condition,
+                    members,
+                    parents: [parent, 0],
+                    ..Step::default()
+                },
             );
             self.end(Fate::Keys, site);
         }
@@ -117,35 +158,32 @@ impl<'p> Machine<'p> {
     ) -> Eval<'p, Vec<Row<'p>>> {
         let (site, rows) = (rdd.site, self.keyed_rows(source, rdd.site)?);
         let mut results = Vec::new();
-        for members in
-            self.by_key(vec![rows], !matches!(aggregator, Aggregator::Group)).into_iter().flatten()
-        {
+        let combined_before = !matches!(aggregator, Aggregator::Group)
+            && rdd.layout.partitioner.is_some()
+            && !rdd.layout.is_keyed_like(&source.layout);
+        for (partition, mut sides) in self.by_key(rdd, vec![rows], combined_before)? {
+            let mut members = sides.swap_remove(0);
             self.context = rdd.context;
             self.enter_group(&members, site);
             let key = members[0].0.clone();
-            let mut values: Vec<_> = members.into_iter().map(|member| member.1.value).collect();
+            let values = |rows: &[Keyed<'p>]| rows.iter().map(|it| it.1.value.clone()).collect();
             let value = match aggregator {
-                Aggregator::Group => self.seq(SeqKind::CompactBuffer, values),
-                Aggregator::First => values.swap_remove(0),
-                Aggregator::Count => (values.len() as i64).into(),
+                Aggregator::Group => self.seq(SeqKind::CompactBuffer, values(&members)),
+                Aggregator::First => members.swap_remove(0).1.value,
+                Aggregator::Count => (members.len() as i64).into(),
                 Aggregator::Combine { start, add, merge } => {
-                    let second = values.split_off(if self.splits_partitions() {
-                        values.len().div_ceil(2)
-                    } else {
-                        values.len()
-                    });
-                    let first = self.combine(start, add, values, site)?;
-                    match second.is_empty() {
-                        true => first,
-                        false => self
-                            .combine(start, add, second, site)
-                            .and_then(|it| self.fold(first, [it], merge, site))?,
-                    }
+                    members.sort_by_key(|it| it.1.partition);
+                    let parts = members.chunk_by(|a, b| a.1.partition == b.1.partition);
+                    let parts = self.split_if_open(parts.map(values).collect(), &source.layout);
+                    let partials = parts.into_iter().map(|it| self.combine(start, add, it, site));
+                    let mut partials: Vec<_> = partials.collect::<Eval<'p, _>>()?;
+                    self.fold(partials.remove(0), partials, merge, site)?
                 }
             };
-            results.push((key, Row { value, trail: self.trail }));
+            self.partition = partition;
+            results.push((key, self.row(value)));
         }
-        self.note_keys(&results, site);
+        self.note_keys(&results, 0, site);
         Ok(results.into_iter().map(rejoin).collect())
     }
 
@@ -263,12 +301,12 @@ impl<'p> Machine<'p> {
                 Value::pair(half(0, left), half(1, right))
             };
             match is_kept {
-                true => results
-                    .push(Row { value: Value::pair(key.clone(), value), trail: machine.trail }),
+                true => results.push(machine.row(Value::pair(key.clone(), value))),
                 false => machine.end(Fate::Dropped, site),
             }
         };
-        for group in self.by_key(sides, false) {
+        for (partition, group) in self.by_key(rdd, sides, false)? {
+            self.partition = partition;
             let (lefts, rights) = (&group[0], &group[1]);
             self.spend(lefts.len() * rights.len(), site)?;
             for left in lefts {
@@ -300,7 +338,8 @@ impl<'p> Machine<'p> {
         };
         let rivals = [first(&sides[..1]), first(&sides[1..])];
         let mut results = Vec::new();
-        for group in self.by_key(sides, false) {
+        for (partition, group) in self.by_key(rdd, sides, false)? {
+            self.partition = partition;
             let members = group.concat();
             match (group[0].first(), members.get(group[0].len())) {
                 (Some(left), Some(right)) => self.enter_match(left, right, site),
@@ -334,10 +373,8 @@ impl<'p> Machine<'p> {
             let buffers = group.into_iter().map(|rows| {
                 self.seq(SeqKind::CompactBuffer, rows.into_iter().map(|row| row.1.value).collect())
             });
-            results.push(Row {
-                value: Value::pair(members[0].0.clone(), Value::Product("", buffers.collect())),
-                trail: self.trail,
-            });
+            let buffers = Value::Product("", buffers.collect());
+            results.push(self.row(Value::pair(members[0].0.clone(), buffers)));
         }
         Ok(results)
     }
@@ -346,13 +383,12 @@ impl<'p> Machine<'p> {
         &mut self,
         rdd: &Rdd<'p>,
         source: &Source<'p>,
-        ascending: bool,
+        ordering: Option<&Value<'p>>,
     ) -> Eval<'p, Vec<Row<'p>>> {
-        let mut rows = self.keyed_rows(source, rdd.site)?;
-        self.disorder(&mut rows);
-        (self.context, self.trail) = (rdd.context, Trail::default());
-        let ordering = (!ascending).then(|| Value::native(Native::Reversed(None)));
-        let rows = self.sort(rows, ordering.as_ref(), rdd.site)?;
+        let rows = self.routed(rdd, source)?;
+        self.trail = Trail::default();
+        let mut rows = self.sort(rows, ordering, rdd.site)?;
+        rows.sort_by_key(|row| row.1.partition);
         self.note_order(&rows, rdd.site);
         Ok(rows.into_iter().map(rejoin).collect())
     }
@@ -367,13 +403,14 @@ impl<'p> Machine<'p> {
                 Step { event, members: vec![row.trail.step], ..Step::default() },
             );
         }
-        self.note_keys(rows, site);
+        // The decisions of the job's own ordering lie on the current trail.
+        self.note_keys(rows, if self.driver.is_some() { trail.step } else { 0 }, site);
         self.trail = trail;
     }
 }
 
-fn rejoin<'p>((key, row): Keyed<'p>) -> Row<'p> {
-    Row { value: Value::pair(key, row.value), trail: row.trail }
+pub(super) fn rejoin<'p>((key, row): Keyed<'p>) -> Row<'p> {
+    Row { value: Value::pair(key, row.value), ..row }
 }
 
 /// The order of an open hash table that probes quadratically and doubles when 70% full.

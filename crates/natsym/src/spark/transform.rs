@@ -3,19 +3,44 @@
 use std::rc::Rc;
 
 use super::context::refuse_sql;
+use super::partition::Layout;
 use super::{Aggregator, JoinKind, Plan, Projection, Rdd, Source, Start};
-use crate::eval::{Ask, Eval, Machine, SeqKind, Value, unsupported};
+use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Value, unsupported};
 use crate::ir::Site;
 use crate::scalar::Prim;
 
+/// Whether an argument is a number of partitions or a partitioner.
+fn is_layout(arg: &Value<'_>) -> bool {
+    match arg {
+        Value::Native(native) => matches!(**native, Native::Partitioner(_)),
+        Value::Object(object) => object.is_a("Partitioner"),
+        _ => matches!(arg.prim(), Some(Prim::Int(_))),
+    }
+}
+
 impl<'p> Machine<'p> {
-    pub(super) fn node(&self, plan: Plan<'p>, site: Site, is_iterator: bool) -> Source<'p> {
-        let (cached, stored, remaining) = Default::default();
-        Rc::new(Rdd { plan, site, context: self.context, cached, stored, is_iterator, remaining })
+    fn new_rdd(&self, plan: Plan<'p>, layout: Layout<'p>, site: Site) -> Rdd<'p> {
+        let ((cached, stored, remaining), context) = (Default::default(), self.context);
+        Rdd { plan, layout, site, context, cached, stored, is_iterator: false, remaining }
+    }
+
+    /// An RDD that the job does not see.
+    pub(super) fn node(&self, plan: Plan<'p>, site: Site) -> Source<'p> {
+        let layout = plan.layout();
+        Rc::new(self.new_rdd(plan, layout, site))
+    }
+
+    pub(super) fn iterator(&self, plan: Plan<'p>, site: Site) -> Value<'p> {
+        Value::Rdd(Rc::new(Rdd { is_iterator: true, ..self.new_rdd(plan, Layout::DEFAULT, site) }))
     }
 
     pub(super) fn rdd(&mut self, plan: Plan<'p>, site: Site) -> Value<'p> {
-        self.last_rdd.insert(Value::Rdd(self.node(plan, site, false))).clone()
+        let layout = plan.layout();
+        self.rdd_in(plan, layout, site)
+    }
+
+    pub(super) fn rdd_in(&mut self, plan: Plan<'p>, layout: Layout<'p>, site: Site) -> Value<'p> {
+        self.last_rdd.insert(Value::Rdd(Rc::new(self.new_rdd(plan, layout, site)))).clone()
     }
 
     pub fn rdd_method(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
@@ -24,106 +49,153 @@ impl<'p> Machine<'p> {
         }
         let (site, source) = (ask.name_site, rdd.clone());
         if self.driver.is_some() {
-            return Err(unsupported(
-                "an RDD within another's function, which Spark refuses too",
-                site,
-            ));
+            let what = "an RDD within another's function, which Spark refuses too";
+            return Err(unsupported(what, site));
         }
-        let node = |plan| self.node(plan, site, false);
-        let each = |source, projection| Plan::Each(source, projection);
-        let keyed = |source: &Source<'p>, key: Option<&Value<'p>>| {
-            node(each(source.clone(), Projection::KeyBy(key.cloned())))
-        };
-        let distinct =
-            |source: &Source<'p>| node(Plan::Aggregate(keyed(source, None), Aggregator::First));
-        let combine = |start, add: &Value<'p>, merge: &Value<'p>| {
-            Plan::Aggregate(
-                rdd.clone(),
-                Aggregator::Combine { start, add: add.clone(), merge: merge.clone() },
-            )
-        };
-        let ascending = !ask.args.iter().any(|arg| arg.prim() == Some(&Prim::Bool(false)));
-        let number = |count: &Value<'p>| usize::try_from(count.prim()?.whole()?).ok();
+        let has_true = ask.args.iter().any(|arg| arg.prim().is_some_and(Prim::is_true));
         let plan = match (ask.name, &ask.args[..]) {
-            ("coalesce", [most]) if let Plan::Repartition(_, count) = rdd.plan => {
-                Plan::Repartition(source, count.min(number(most)))
-            }
-            (
-                "cache" | "persist" | "unpersist" | "setName" | "coalesce" | "rdd" | "checkpoint",
-                _,
-            ) => {
-                self.untracked_partitions |= ask.name == "coalesce"
-                    && (ask.args.len() > 1 || rdd.partition_count() != Some(1));
+            ("cache" | "persist" | "unpersist" | "setName" | "rdd", _)
+            | ("checkpoint" | "localCheckpoint", []) => {
                 rdd.cached.set(rdd.cached.get() || matches!(ask.name, "cache" | "persist"));
                 return Ok(Value::Rdd(source));
             }
             ("sparkContext" | "context", []) => return Ok(Value::Library("SparkContext")),
+            ("partitioner", []) => return Ok(Value::option(rdd.layout.partitioner.clone())),
+            ("getNumPartitions", []) => return Ok(rdd.layout.count.into()),
+            ("partitions", []) => {
+                self.spend(rdd.layout.count, site)?;
+                let partitions = vec![Value::Library("Partition"); rdd.layout.count];
+                return Ok(self.seq(SeqKind::Array, partitions));
+            }
+            ("toDebugString", []) => return Ok("<lineage>".into()),
             ("toDF" | "toDS" | "select" | "show" | "withColumn" | "createOrReplaceTempView", _) => {
                 return Err(refuse_sql(site));
             }
-            ("sample" | "takeSample" | "randomSplit" | "sampleByKey", _) => {
-                return Err(unsupported("sampling, as the job has no one right output", site));
-            }
+            ("sample" | "takeSample" | "randomSplit", _) => return self.sample_method(rdd, ask),
             (name, [function]) if let Some(projection) = projection(name, function) => {
-                each(source, projection)
+                Plan::Each(source, projection)
             }
-            ("keys", []) => each(source, Projection::Half(0)),
-            ("values", []) => each(source, Projection::Half(1)),
-            ("zipWithIndex" | "zipWithUniqueId", []) => each(source, Projection::WithIndex),
-            ("mapPartitions" | "mapPartitionsWithIndex", [function, ..]) => Plan::Partitions {
-                source,
-                function: function.clone(),
-                indexed: ask.name != "mapPartitions",
-            },
-            ("repartition" | "partitionBy", [count]) => Plan::Repartition(source, number(count)),
+            ("keys", []) => Plan::Each(source, Projection::Half(0)),
+            ("values", []) => Plan::Each(source, Projection::Half(1)),
+            ("zipWithIndex", []) => Plan::Each(source, Projection::WithIndex),
+            ("zipWithUniqueId", []) if rdd.layout.count == 1 => {
+                Plan::Each(source, Projection::WithIndex)
+            }
+            ("glom", []) => Plan::Glom(source),
+            ("mapPartitions" | "mapPartitionsWithIndex", [function, ..]) => {
+                let (function, indexed) = (function.clone(), ask.name != "mapPartitions");
+                let layout = if has_true { rdd.layout.clone() } else { rdd.layout.unkeyed() };
+                return Ok(self.rdd_in(
+                    Plan::Partitions { source, function, indexed },
+                    layout,
+                    site,
+                ));
+            }
+            ("repartition" | "coalesce", [count, ..]) => {
+                let count = self.partition_count(count, site)?;
+                let (plan, count) = match ask.name == "repartition" || has_true {
+                    true => (Plan::Repartition(source), count),
+                    false => (Plan::Coalesce(source), count.min(rdd.layout.count)),
+                };
+                return Ok(self.rdd_in(plan, Layout::exactly(count), site));
+            }
             ("union" | "++", [Value::Rdd(other)]) => Plan::Union(vec![source, other.clone()]),
             ("cartesian", [Value::Rdd(other)]) => Plan::Product(source, other.clone()),
             ("zip", [Value::Rdd(other)]) => Plan::Zip(source, other.clone()),
-            ("distinct", _) => each(distinct(rdd), Projection::Half(0)),
-            ("intersection", [Value::Rdd(other), ..]) => each(
-                node(Plan::Join(distinct(rdd), distinct(other), JoinKind::Inner)),
-                Projection::Half(0),
-            ),
-            ("subtract", [Value::Rdd(other), ..]) => each(
-                node(Plan::Join(keyed(rdd, None), keyed(other, None), JoinKind::Anti)),
-                Projection::Half(0),
-            ),
-            ("groupByKey", _) => Plan::Aggregate(source, Aggregator::Group),
-            ("groupBy", [key, ..]) => Plan::Aggregate(keyed(rdd, Some(key)), Aggregator::Group),
-            ("reduceByKey", [Value::Library(_), function] | [function, ..]) => {
-                combine(Start::Itself, function, function)
+            ("sortBy" | "sortByKey", _) => return self.sorted(rdd, ask),
+            _ => return self.shuffled(rdd, ask)?.map_or_else(|| self.action(rdd, ask), Ok),
+        };
+        Ok(self.rdd(plan, site))
+    }
+
+    fn keyed_by(&self, source: &Source<'p>, key: Option<&Value<'p>>, site: Site) -> Source<'p> {
+        self.node(Plan::Each(source.clone(), Projection::KeyBy(key.cloned())), site)
+    }
+
+    fn sorted(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
+        let site = ask.name_site;
+        let (source, options) = match (ask.name, &ask.args[..]) {
+            ("sortBy", [key, options @ ..]) => (self.keyed_by(rdd, Some(key), site), options),
+            (_, options) => (rdd.clone(), options),
+        };
+        let ascending = !options.iter().any(|it| it.prim() == Some(&Prim::Bool(false)));
+        let mut ordering = ask.ordering(options.iter().find(|it| it.term().is_none()));
+        let (count, is_open) = match options.iter().find(|it| is_layout(it)) {
+            Some(count) => (self.partition_count(count, site)?, false),
+            None => (rdd.layout.count, rdd.layout.is_open),
+        };
+        let ranges = self.range_partitioner(&source, count, (ordering.clone(), ascending), site)?;
+        let layout = Layout { is_open, ..self.asked_layout(&ranges, site)? };
+        if !ascending {
+            ordering = Some(Value::native(Native::Reversed(ordering)));
+        }
+        let plan = Plan::Sort(source, ordering);
+        if ask.name == "sortByKey" {
+            return Ok(self.rdd_in(plan, layout, site));
+        }
+        Ok(self.half(plan, layout, 1, site))
+    }
+
+    /// The keys or the values of a shuffle's pairs.
+    fn half(&mut self, plan: Plan<'p>, layout: Layout<'p>, half: usize, site: Site) -> Value<'p> {
+        let pairs = Rc::new(self.new_rdd(plan, layout, site));
+        self.rdd(Plan::Each(pairs, Projection::Half(half)), site)
+    }
+
+    /// The methods that move rows by key. Each may be given its partitions.
+    fn shuffled(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p, Option<Value<'p>>> {
+        let (site, source) = (ask.name_site, rdd.clone());
+        let zeros = usize::from(matches!(ask.name, "foldByKey" | "aggregateByKey"));
+        let mut args = ask.args.clone();
+        let asked = (zeros..args.len()).find(|&at| is_layout(&args[at])).map(|at| args.remove(at));
+        let rows = |source| self.keyed_by(source, None, site);
+        let distinct = |source| Plan::Aggregate(rows(source), Aggregator::First);
+        let combine = |start, add: &Value<'p>, merge: &Value<'p>| {
+            let aggregator = Aggregator::Combine { start, add: add.clone(), merge: merge.clone() };
+            Plan::Aggregate(rdd.clone(), aggregator)
+        };
+        let others = args.iter().filter_map(Value::rdd).cloned();
+        let plan = match (ask.name, &args[..]) {
+            ("partitionBy", []) => Plan::Route(source),
+            ("repartitionAndSortWithinPartitions", []) => Plan::Sort(source, ask.ordering(None)),
+            ("distinct", []) => distinct(rdd),
+            ("intersection", [Value::Rdd(other)]) => {
+                let [left, right] = [rdd, other].map(|it| self.node(distinct(it), site));
+                Plan::Join(left, right, JoinKind::Inner)
             }
-            ("foldByKey", [zero, .., function]) => {
-                combine(Start::AddedTo(zero.clone()), function, function)
+            ("subtract", [Value::Rdd(other)]) => Plan::Join(rows(rdd), rows(other), JoinKind::Anti),
+            ("groupByKey", []) => Plan::Aggregate(source, Aggregator::Group),
+            ("groupBy", [key]) => {
+                Plan::Aggregate(self.keyed_by(rdd, Some(key), site), Aggregator::Group)
             }
-            ("aggregateByKey", [zero, .., add, merge]) => {
+            ("reduceByKey", [function]) => combine(Start::Itself, function, function),
+            ("foldByKey", [zero, add]) => combine(Start::AddedTo(zero.clone()), add, add),
+            ("aggregateByKey", [zero, add, merge]) => {
                 combine(Start::AddedTo(zero.clone()), add, merge)
             }
             ("combineByKey", [start, add, merge, ..]) => {
                 combine(Start::Through(start.clone()), add, merge)
             }
-            ("cogroup" | "groupWith", others) => {
-                let others = others.iter().filter_map(|it| {
-                    if let Value::Rdd(other) = it { Some(other.clone()) } else { None }
-                });
+            ("cogroup" | "groupWith", _) => {
                 Plan::CoGroup([source].into_iter().chain(others).collect())
             }
-            (name, [Value::Rdd(other), ..]) if let Some(kind) = join_kind(name) => {
+            (name, [Value::Rdd(other)]) if let Some(kind) = join_kind(name) => {
                 Plan::Join(source, other.clone(), kind)
             }
-            ("sortByKey", _) => Plan::Sort { source, ascending },
-            ("sortBy", [key, rest @ ..]) if rest.iter().all(|it| it.term().is_some()) => each(
-                node(Plan::Sort { source: keyed(rdd, Some(key)), ascending }),
-                Projection::Half(1),
-            ),
-            _ => return self.action(rdd, ask),
+            _ => return Ok(None),
         };
-        let sets_count = |arg: &Value| {
-            matches!(arg, Value::Library(_)) || matches!(arg.prim(), Some(Prim::Int(_)))
+        let is_keyed = rdd.layout.partitioner.is_some();
+        let layout = match (asked, ask.name) {
+            (Some(asked), _) => self.asked_layout(&asked, site)?,
+            (None, "distinct") if is_keyed => rdd.layout.unkeyed(),
+            (None, "subtractByKey" | "groupBy") if is_keyed => rdd.layout.clone(),
+            (None, "distinct" | "subtract" | "subtractByKey") => rdd.layout.hashed(),
+            (None, _) => plan.layout(),
         };
-        self.untracked_partitions |=
-            !matches!(plan, Plan::Repartition(..)) && ask.args.iter().any(sets_count);
-        Ok(self.rdd(plan, site))
+        Ok(Some(match ask.name {
+            "distinct" | "intersection" | "subtract" => self.half(plan, layout, 0, site),
+            _ => self.rdd_in(plan, layout, site),
+        }))
     }
 
     /// A partition's iterator stays a plan while it can, so that each row keeps its own trail.
@@ -142,7 +214,7 @@ impl<'p> Machine<'p> {
                 _ => None,
             };
             if let Some(step) = step {
-                return Ok(Value::Rdd(self.node(Plan::Each(iterator.clone(), step), site, true)));
+                return Ok(self.iterator(Plan::Each(iterator.clone(), step), site));
             }
             let items = self.gather_values(iterator, site)?;
             iterator.remaining.replace(Some(self.seq(SeqKind::Iterator, items)));

@@ -1,24 +1,26 @@
 /** Runs the compiled job on given rows in one local Spark.
   *
   * The job's classes are loaded with some calls redirected, so that it uses this context, reads
-  * these rows and saves nothing, whatever master and paths it names.
+  * these rows and changes no file, whatever master and paths it names. Its clock and its unseeded
+  * random numbers are the same in every run.
   */
 object NatsymHarness {
-  import java.io.{ByteArrayOutputStream, PrintStream}
+  import java.io.{ByteArrayOutputStream, File, FileInputStream, FileOutputStream, InputStream, PrintStream}
   import java.nio.charset.StandardCharsets.UTF_8
   import java.nio.file.{Files, Path}
+  import org.apache.hadoop.fs.{FileSystem, FSDataInputStream, FSDataOutputStream}
   import org.apache.spark.{SparkConf, SparkContext}
   import org.apache.spark.rdd.RDD
   import org.apache.spark.sql.{DataFrameReader, Dataset, SparkSession}
   import org.apache.xbean.asm9.{ClassReader, ClassVisitor, ClassWriter, MethodVisitor, Type}
   import org.apache.xbean.asm9.Opcodes._
   import scala.collection.mutable.ArrayBuffer
+  import scala.util.Random
 
   final case class Expected(
       output: Seq[String],
       anyOrder: Boolean = false,
       alternatives: Seq[Seq[String]] = Nil,
-      ignored: Seq[String] = Nil,
       crash: Option[String] = None,
       otherExceptions: Seq[String] = Nil)
 
@@ -27,20 +29,52 @@ object NatsymHarness {
   private val printed = new ByteArrayOutputStream
   private val out = new PrintStream(printed, true, "UTF-8")
   private val opened = ArrayBuffer[String]()
+  private val asked = ArrayBuffer[String]()
+  private val written = ArrayBuffer[Path]()
   private val collected = ArrayBuffer[Any]()
   private var lastRdd: Any = null
   private var files: Seq[Path] = Nil
+  private var existing = 0
+  private var now = 0L
+  private var settings: SparkConf = null
   private var spark: SparkContext = null
   private var sparkLoader: ClassLoader = null
 
   // What the job calls in place of Spark and the system.
   def context(): SparkContext = spark
+  def configure(conf: SparkConf): Unit = settings = conf.clone
+  def getConf(): SparkConf = settings
+  def appName(): String = settings.get("spark.app.name", "natsym")
+  def master(): String = settings.get("spark.master", "local")
   def stdout(): PrintStream = out
   def textFile(sc: SparkContext, path: String, partitions: Int): RDD[String] =
     // The same rows as Hadoop would read, without the cost of sending its configuration to each task.
     spark.parallelize(Files.readAllLines(open(path), UTF_8).toArray(Array.empty[String]).toSeq, 1)
   def textFile(reader: DataFrameReader, path: String): Dataset[String] = reader.textFile(open(path).toUri.toString)
-  def source(path: String): scala.io.BufferedSource = scala.io.Source.fromFile(open(path).toFile, "UTF-8")
+  def wholeTextFiles(sc: SparkContext, path: String, partitions: Int): RDD[(String, String)] =
+    spark.parallelize(Seq(path -> new String(Files.readAllBytes(open(path)), UTF_8)), 1)
+  def input(path: Any): File = open(path.toString).toFile
+  def source(path: Any): scala.io.BufferedSource = scala.io.Source.fromFile(input(path), "UTF-8")
+  def stream(path: Any): InputStream = new FileInputStream(input(path))
+  def hadoopStream(path: Any): FSDataInputStream =
+    FileSystem.getLocal(spark.hadoopConfiguration).getRaw.open(new org.apache.hadoop.fs.Path(input(path).toURI))
+  def resource(path: Any): java.net.URL = new java.net.URL("file:" + path)
+  def output(path: Any): File = { written += Files.createTempFile("natsym", ".out"); written.last.toFile }
+  def create(path: Any): FSDataOutputStream = new FSDataOutputStream(new FileOutputStream(output(path)), null)
+  def write(path: Path, bytes: Array[Byte]): Path = { Files.write(output(path).toPath, bytes); path }
+  def exists(path: Any): Boolean = {
+    if (!asked.contains(path.toString)) asked += path.toString
+    (existing.toLong >> asked.indexOf(path.toString).min(32) & 1) == 1
+  }
+  def property(key: String, actual: String): String = if (key == "user.dir" || key == "user.home") "." else actual
+  def variables(): Map[String, String] = Map.empty
+  def currentTimeMillis(): Long = { now += 1000; now }
+  def nanoTime(): Long = currentTimeMillis() * 1000000
+  def clock(): java.time.Clock = java.time.Clock.fixed(java.time.Instant.ofEpochMilli(currentTimeMillis()), java.time.ZoneOffset.UTC)
+  def setNow(calendar: java.util.Calendar): Unit = calendar.setTimeInMillis(currentTimeMillis())
+  val generator = new Random
+  def seed(): Long = generator.nextLong()
+  def random(): Double = generator.nextDouble()
   def saveAsTextFile(rdd: RDD[_], path: String): Unit = rdd.map(row => String.valueOf(row)).collect().foreach(out.println)
   def quit(status: Int): Unit = throw new exit(status)
   def note(value: Any): Unit = value match {
@@ -54,8 +88,9 @@ object NatsymHarness {
   }
 
   private val Self = getClass.getName.stripSuffix("$").replace('.', '/')
+  private val SpareVariable = 500
   private val Actions = ("collect take first count collectAsMap countByValue countByKey lookup top takeOrdered reduce " +
-    "treeReduce max min fold aggregate treeAggregate sum mean stats stdev variance sampleStdev sampleVariance").split(" ").toSet
+    "treeReduce max min fold aggregate treeAggregate sum mean stats histogram takeSample popStdev popVariance stdev variance sampleStdev sampleVariance").split(" ").toSet
 
   private final class Redirect(next: MethodVisitor) extends MethodVisitor(ASM9, next) {
     private def call(name: String, descriptor: String) = mv.visitMethodInsn(INVOKESTATIC, Self, name, descriptor, false)
@@ -71,32 +106,66 @@ object NatsymHarness {
     override def visitMethodInsn(op: Int, owner: String, name: String, descriptor: String, isInterface: Boolean): Unit = {
       val (args, result) = (Type.getArgumentTypes(descriptor).toSeq, Type.getReturnType(descriptor))
       def skip() = { drop(args); if (op != INVOKESTATIC) mv.visitInsn(POP) }
+      def keepFirst() = { drop(args.tail); if (op != INVOKESTATIC) { mv.visitInsn(SWAP); mv.visitInsn(POP) } }
+      def onPath(name: String) = { keepFirst(); call(name, "(Ljava/lang/Object;)" + result.getDescriptor) }
+      def instead(name: String) = { skip(); call(name, "()" + result.getDescriptor) }
+      def givenOnly(argument: String) = mv.visitMethodInsn(op, owner, name, s"($argument)" + result.getDescriptor, isInterface)
+      def proceed() = mv.visitMethodInsn(op, owner, name, descriptor, isInterface)
+      val takesPath = args.headOption.exists(it => Set("java.lang.String", "java.io.File")(it.getClassName))
       def note(box: String) = { mv.visitInsn(if (result.getSize == 2) DUP2 else DUP); boxed(box); call("note", "(Ljava/lang/Object;)V") }
       def boxed(box: String) = if (box.nonEmpty) mv.visitMethodInsn(INVOKESTATIC, box, "valueOf", s"(${result.getDescriptor})L$box;", false)
       (owner.substring(owner.lastIndexOf('/') + 1), name) match {
         case ("SparkContext", "<init>") =>
-          drop(args)
+          if (descriptor == "(Lorg/apache/spark/SparkConf;)V") call("configure", descriptor) else drop(args)
           mv.visitMethodInsn(op, "java/lang/Object", name, "()V", false)
           mv.visitInsn(POP)
           call("context", s"()L$owner;")
-        case ("SparkContext" | "SparkSession", "stop" | "close" | "setLogLevel" | "setCheckpointDir") | ("RDD", "checkpoint") => skip()
-        case ("SparkContext" | "DataFrameReader", "textFile") | ("RDD", "saveAsTextFile") =>
-          if (name == "saveAsTextFile") drop(args.tail)
-          call(name, s"(L$owner;" + (if (name == "textFile") descriptor.tail else "Ljava/lang/String;)V"))
-        case ("Source$", "fromFile") =>
+        case ("SparkContext" | "SparkSession", "stop" | "close" | "setLogLevel" | "setCheckpointDir" | "addFile" | "addJar") => skip()
+        case ("RDD", "checkpoint") | ("Thread", "sleep") | ("FileSystem", "close") | ("FileUtils", "deleteDirectory") => skip()
+        case ("SparkContext", "getConf") => instead(name)
+        case ("SparkContext", "appName" | "master") => instead(name)
+        case ("RDD", "toDebugString") => skip(); mv.visitLdcInsn("<lineage>")
+        case ("SparkFiles$", "get") => keepFirst()
+        case ("SparkContext" | "DataFrameReader", "textFile" | "wholeTextFiles") => call(name, s"(L$owner;" + descriptor.tail)
+        case ("RDD", "saveAsTextFile" | "saveAsObjectFile") => drop(args.tail); call("saveAsTextFile", s"(L$owner;Ljava/lang/String;)V")
+        case ("Source$", "fromFile" | "fromResource") => onPath("source")
+        case ("Class" | "ClassLoader", "getResourceAsStream") => onPath("stream")
+        case ("Class" | "ClassLoader", "getResource") => onPath("resource")
+        case ("FileSystem", "open") => onPath("hadoopStream")
+        case ("FileSystem", "create") => onPath(name)
+        case ("Files", "write") => drop(args.drop(2)); call(name, "(Ljava/nio/file/Path;[B)Ljava/nio/file/Path;")
+        case ("FileSystem" | "Files", "exists" | "isDirectory" | "isFile") => onPath("exists")
+        case ("File", "exists" | "isDirectory" | "isFile") => call("exists", "(Ljava/lang/Object;)Z")
+        case (kind @ ("FileReader" | "FileInputStream" | "FileWriter" | "FileOutputStream" | "PrintWriter" | "PrintStream"), "<init>") if takesPath =>
           drop(args.tail)
-          mv.visitInsn(SWAP)
+          call(if (kind == "FileReader" || kind == "FileInputStream") "input" else "output", "(Ljava/lang/Object;)Ljava/io/File;")
+          givenOnly("Ljava/io/File;")
+        case ("System", "currentTimeMillis" | "nanoTime") | ("Math" | "package$", "random") => instead(name)
+        case ("Date" | "DateTime", "<init>") if args.isEmpty => call("currentTimeMillis", "()J"); givenOnly("J")
+        case ("LocalDate" | "LocalDateTime" | "Instant", "now") if args.isEmpty => call("clock", "()Ljava/time/Clock;"); givenOnly("Ljava/time/Clock;")
+        case ("Calendar", "getInstance") => proceed(); mv.visitInsn(DUP); call("setNow", s"(L$owner;)V")
+        // Spark draws from that object too, so the job gets another. Its arguments wait in spare variables.
+        case ("Random$", _) =>
+          val slots = args.zipWithIndex.map { case (kind, at) => (kind, SpareVariable + 2 * at) }
+          slots.reverse.foreach { case (kind, slot) => mv.visitVarInsn(kind.getOpcode(ISTORE), slot) }
           mv.visitInsn(POP)
-          call("source", "(Ljava/lang/String;)" + result.getDescriptor)
+          call("generator", "()Lscala/util/Random;")
+          slots.foreach { case (kind, slot) => mv.visitVarInsn(kind.getOpcode(ILOAD), slot) }
+          mv.visitMethodInsn(op, "scala/util/Random", name, descriptor, false)
+        case ("Random", "<init>") if args.isEmpty => call("seed", "()J"); givenOnly("J")
+        case ("RDD", "sample$default$3" | "takeSample$default$3" | "randomSplit$default$2") => instead("seed")
+        case ("System", "getenv") if args.nonEmpty => skip(); mv.visitInsn(ACONST_NULL)
+        case ("package$", "env") => instead("variables")
+        case ("System", "getProperty") if args.size == 1 => mv.visitInsn(DUP); proceed(); call("property", "(Ljava/lang/String;" + descriptor.tail)
         case ("System" | "package$", "exit") =>
           if (args.isEmpty) mv.visitInsn(ICONST_0)
           call("quit", "(I)V")
           mv.visitInsn(ICONST_0)
           if (args.isEmpty) mv.visitInsn(POP)
-          mv.visitMethodInsn(op, owner, name, descriptor, isInterface)
-        case ("FileSystem" | "File", "exists" | "delete") => skip(); mv.visitInsn(ICONST_0)
-        case ("FileSystem", "get") | ("Path", "getFileSystem") => skip(); mv.visitInsn(ACONST_NULL)
-        case _ => mv.visitMethodInsn(op, owner, name, descriptor, isInterface)
+          proceed()
+        case ("FileSystem" | "File" | "FileUtils", "delete" | "deleteQuietly" | "mkdir" | "mkdirs" | "createNewFile") => skip(); mv.visitInsn(ICONST_0)
+        case ("FileSystem", "get" | "getLocal") | ("Path", "getFileSystem") => skip(); mv.visitInsn(ACONST_NULL)
+        case _ => proceed()
       }
       if (result.getDescriptor == "Lorg/apache/spark/rdd/RDD;") note("")
       else if (owner.startsWith("org/apache/spark/rdd/") && Actions(name))
@@ -141,12 +210,13 @@ object NatsymHarness {
     sparkLoader = loader
   }
 
-  final class Job(className: String, methodName: String, arity: Int, args: Seq[String], result: String, reload: Boolean, parent: ClassLoader) {
+  final class Job(className: String, methodName: String, arity: Int, args: Seq[String], existingPaths: Int, result: String,
+      reload: Boolean, parent: ClassLoader) {
     private lazy val shared = new Loader(parent, className)
 
     /** How the job's result differs from what is expected, if it does. */
     def check(inputs: Seq[Seq[String]], expected: Expected): Option[String] = (run(inputs), expected.crash) match {
-      case (Left(causes), Some(crash)) if causes.map(_.getClass.getSimpleName).exists((crash +: expected.otherExceptions).contains) => None
+      case (Left(causes), Some(crash)) if causes.map(nameOf).exists((crash +: expected.otherExceptions).contains) => None
       case (Left(causes), crash) => Some(s"expected ${crash.getOrElse(listed(expected.output))}\nbut the job failed with ${causes.last}")
       case (Right(lines), None) if (expected.output +: expected.alternatives).exists(agree(_, lines, expected)) => None
       case (Right(lines), None) if lines.size > 8 && lines.sorted != expected.output.sorted =>
@@ -158,13 +228,17 @@ object NatsymHarness {
       val (loader, thread) = (if (reload) new Loader(parent, className) else shared, Thread.currentThread)
       val (outerLoader, locale, zone) = (thread.getContextClassLoader, java.util.Locale.getDefault, java.util.TimeZone.getDefault)
       files = inputs.map(rows => Files.write(Files.createTempFile("natsym", ".csv"), rows.map(_ + "\n").mkString.getBytes(UTF_8)))
-      Seq(opened, collected).foreach(_.clear())
+      Seq(opened, asked, written, collected).foreach(_.clear())
+      existing = existingPaths
+      now = 1705320000000L
+      settings = new SparkConf(false)
+      generator.setSeed(0)
       thread.setContextClassLoader(loader)
       java.util.Locale.setDefault(java.util.Locale.US)
       java.util.TimeZone.setDefault(java.util.TimeZone.getTimeZone("UTC"))
-      def lines = new String(printed.toByteArray, UTF_8).split("\r?\n", -1).toSeq match {
-        case all if all.last.isEmpty => all.init
-        case all => all
+      def lines = (printed.toByteArray +: written.map(Files.readAllBytes)).flatMap { bytes =>
+        val all = TaskFailure.replaceAllIn(new String(bytes, UTF_8), "$1").split("\r?\n", -1).toSeq
+        if (all.last.isEmpty) all.init else all
       }
       // Spark's threads start within this block, and so print to the same stream.
       try Console.withOut(out) {
@@ -180,7 +254,7 @@ object NatsymHarness {
         thread.setContextClassLoader(outerLoader)
         java.util.Locale.setDefault(locale)
         java.util.TimeZone.setDefault(zone)
-        files.foreach(Files.delete)
+        (files ++ written).foreach(Files.delete)
       }
     }
 
@@ -228,15 +302,20 @@ object NatsymHarness {
     }
   }
 
+  /** Spark has a subclass of its own for some of Java's exceptions. */
+  private def nameOf(failure: Throwable) = failure.getClass.getSimpleName.replaceFirst("^Spark(?!Exception)", "")
+
   private def listed(lines: Seq[String]) = if (lines.isEmpty) "no output" else lines.take(30).mkString("\n    ", "\n    ", "")
 
   private val Address = """(\[+(L[\w.$]+;|[A-Z])|[A-Z][\w$]*)@[0-9a-f]{1,8}\b""".r
+  private val RddName = """\w+RDD\[\d+\] at \w+ at [\w$<>.]+:\d+""".r
+  private val TaskFailure = """(?s)(Job aborted due to stage failure).*?Driver stacktrace:""".r
   private val Fraction = """-?\d+\.\d+(E-?\d+)?""".r
 
   /** The JVM's addresses are not compared, and its `sin` or `pow` may differ in the last digits. */
   private def agree(expected: Seq[String], actual: Seq[String], rules: Expected): Boolean = {
     def parts(lines: Seq[String]) = {
-      val kept = lines.filterNot(line => rules.ignored.exists(line.startsWith)).map { line =>
+      val kept = lines.map(RddName.replaceAllIn(_, "RDD@0").replaceAll("""Accumulator\(id: \d+""", "Accumulator(id: 0")).map { line =>
         Address.replaceAllIn(line, it => if (it.matched.startsWith("[")) "[@" else "@").replaceAll("""[\w.$]+[.$]@""", "@")
       }
       val split = kept.map(line => (Fraction.replaceAllIn(line, "#"), Fraction.findAllIn(line).toList))

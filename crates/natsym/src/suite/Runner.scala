@@ -34,11 +34,12 @@ object NatsymRunner {
         case None =>
           val loader = new java.net.URLClassLoader(Array(classes.toURI.toURL), getClass.getClassLoader)
           val runner = new NatsymHarness.Job(start.get("class").asText, start.get("method").asText,
-            start.get("arity").asInt, texts(start.get("args")), start.get("result").asText, start.get("reload").asBoolean, loader)
+            start.get("arity").asInt, texts(start.get("args")), start.get("existing").asInt,
+            start.get("result").asText, start.get("reload").asBoolean, loader)
           for (test <- items(job.get("tests"))) {
             val rules = test.get("rules")
             val expected = NatsymHarness.Expected(texts(test.get("output")), rules.get("any_order").asBoolean,
-              items(rules.get("alternatives")).map(texts), texts(rules.get("ignored")),
+              items(rules.get("alternatives")).map(texts),
               Option(rules.get("crash").get("exception")).map(_.asText), texts(rules.get("other_exceptions")))
             faults.add(runner.check(items(test.get("inputs")).map(texts), expected).orNull)
           }

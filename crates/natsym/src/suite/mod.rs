@@ -30,6 +30,8 @@ pub struct Suite {
     /// Doubts about the config.
     pub warnings: Vec<Error>,
     pub(crate) start: Start,
+    /// What the job takes from outside its inputs, and the tests hold fixed.
+    pub(crate) fixed: Vec<&'static str>,
     pub(crate) options: Options,
 }
 
@@ -72,8 +74,6 @@ pub struct Expected {
     pub any_order: bool,
     /// Other results that Spark may give, such as those of a reduction that depends on order.
     pub alternatives: Vec<Vec<String>>,
-    /// Lines that start with one of these tell the time, and are not compared.
-    pub ignored: Vec<String>,
     /// How the job fails, if it does.
     pub crash: Option<Crash>,
     /// What it may throw in place of that, as Spark may run other stages or rows first.
@@ -134,6 +134,7 @@ pub(crate) struct Start {
     method: String,
     arity: usize,
     args: Vec<String>,
+    existing: u32,
     result: &'static str,
     /// An object keeps state from one run to the next, so each test needs it loaded afresh.
     reload: bool,
@@ -167,7 +168,7 @@ impl Job {
                         && !matches!(value.kind, Kind::Lambda(..))
             }
             Statement::Lazy { .. } | Statement::Expr(_) => true,
-            Statement::Method(_) | Statement::Class(_) => false,
+            Statement::Method(_) | Statement::Class(_) | Statement::Ordering(_) => false,
         };
         Start {
             class: format!("{package}.{}{suffix}", class.name).trim_start_matches('.').to_owned(),
@@ -181,6 +182,7 @@ impl Job {
                 .method(&self.program)
                 .map_or(1, |method| method.lists.iter().map(Vec::len).sum()),
             args: self.entry.args.clone(),
+            existing: self.entry.existing,
             result: match self.entry.mode {
                 OutputMode::Printed => "printed",
                 OutputMode::Collected => "collected",
@@ -211,23 +213,6 @@ impl Expected {
             .all(|known| sorted(known) != sorted(&other))
         {
             self.alternatives.push(other);
-        }
-    }
-
-    /// Takes in what a run on another clock gave.
-    pub(crate) fn allow_for_time(&mut self, other: &[String]) {
-        for (ours, theirs) in self.output.iter().zip(other).filter(|(a, b)| a != b) {
-            let common: String = ours
-                .chars()
-                .zip(theirs.chars())
-                .take_while(|(a, b)| a == b)
-                .map(|it| it.0)
-                .collect();
-            let prefix =
-                common.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').to_owned();
-            if !self.ignored.contains(&prefix) {
-                self.ignored.push(prefix);
-            }
         }
     }
 }
@@ -281,6 +266,13 @@ impl Suite {
         }
         if !self.start.args.is_empty() {
             _ = writeln!(text, "The job's arguments are {:?}", self.start.args);
+        }
+        if !self.fixed.is_empty() {
+            _ = writeln!(
+                text,
+                "The tests fix the job's {}, so real runs may differ",
+                self.fixed.join(" and ")
+            );
         }
         for branch in &self.branches {
             _ = writeln!(text, "{:<10}  {}: {}", branch.status, branch.place, branch.outcome);

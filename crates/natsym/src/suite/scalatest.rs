@@ -61,7 +61,7 @@ impl Suite {
 
     /// The source of a ScalaTest suite that runs the compiled job on each test.
     pub fn scalatest(&self) -> String {
-        let (name, Start { class, method, arity, args, result, reload }) =
+        let (name, Start { class, method, arity, args, existing, result, reload }) =
             (self.scalatest_name(), &self.start);
         let mut text = class
             .rsplit_once('.')
@@ -73,7 +73,7 @@ impl Suite {
         );
         _ = writeln!(
             text,
-            "  private val job = new Job({}, {}, {arity}, {}, {}, {reload}, getClass.getClassLoader)\n",
+            "  private val job = new Job({}, {}, {arity}, {}, {existing}, {}, {reload}, getClass.getClassLoader)\n",
             literal(class),
             literal(method),
             list(args),
@@ -97,10 +97,6 @@ impl Suite {
             fields.extend(
                 (!expected.alternatives.is_empty())
                     .then(|| format!("alternatives = {}", lists(&expected.alternatives))),
-            );
-            fields.extend(
-                (!expected.ignored.is_empty())
-                    .then(|| format!("ignored = {}", list(&expected.ignored))),
             );
             fields.extend(
                 expected

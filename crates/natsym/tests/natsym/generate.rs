@@ -217,3 +217,29 @@ fn an_empty_example_does_not_spoil_the_format() {
         }
     }
 }
+
+#[test]
+fn rows_take_the_shape_and_number_that_a_job_needs() {
+    for body in [
+        r#"a.map(x => x.substring(14, x.indexOf("</title>"))).filter(_.length > 3)"#,
+        r#"a.map { x => val t = new StringTokenizer(x); (1 to 6).map(_ => t.nextToken.toInt).sum }.filter(_ > 9)"#,
+        r#"a.map(_.split(",").padTo(9, "")).filter(_(5).isEmpty)"#,
+        r#"a.filter(x => new URL(x).getHost.endsWith(".org"))"#,
+        r#"a.map(_.split(",")).map(c => (c.last, c.slice(1, c.length - 2))).collect { case (_, Array(w, x, y, z)) => z.toInt }.filter(_ > 5)"#,
+        r#"a.sample(false, 0.05).filter(_.toInt > 5)"#,
+        r#"a.mapPartitions { rows => var n = 0; rows.foreach { _ => n += 1; if (n > 12) n = 0 }; Iterator(n) }"#,
+        r#"class K(val n: Int) extends Ordered[K] { def compare(o: K) = if (n == o.n) 0 else n - o.n }
+           a.map(_.split(",")).map(c => (c(0), c(1).toInt)).reduceByKey(_ + _).sortBy(x => new K(x._2))"#,
+    ] {
+        let suite = suite(body, "", 0);
+        let is_covered = suite.branches.iter().all(|branch| branch.status == Status::Covered);
+        assert!(is_covered && !suite.branches.is_empty(), "{body}\n{}", suite.summary(true));
+    }
+}
+
+#[test]
+fn the_summary_says_what_the_tests_fix() {
+    let summary = suite("a.map(x => (System.nanoTime, math.random))", "", 0).summary(false);
+    assert!(summary.contains("fix the job's clock and random numbers"), "{summary}");
+    assert!(!suite("a", "", 0).summary(false).contains("fix"));
+}

@@ -46,7 +46,14 @@ fn rounds() -> u64 {
 fn jobs() {
     let (mut options, mut generated) = (seeded(0), 0);
     (options.budget, options.max_paths, options.max_rows) = (6, 3, 10);
-    for name in ["jobs/WordCount", "jobs/Sessions", "jobs/Commute", "../tests/data/Library"] {
+    for name in [
+        "jobs/WordCount",
+        "jobs/Sessions",
+        "jobs/Commute",
+        "../tests/data/Library",
+        "../tests/data/Collections",
+        "../tests/data/Partitions",
+    ] {
         let source = fs::read_to_string(examples().join(format!("{name}.scala"))).unwrap();
         for seed in 0..rounds() {
             let result = Job::parse(name, &mangled(&source, seed), &JobOptions::default())
@@ -80,4 +87,17 @@ fn configs_and_samples() {
         }
     }
     assert!(read > 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn endless_files_are_refused() {
+    let endless = std::path::Path::new("/dev/zero");
+    for (error, limit) in [
+        (Job::load(endless, &JobOptions::default()).unwrap_err(), "limit of 1 MB"),
+        (Config::load(endless).unwrap_err(), "limit of 16 MB"),
+        (natsym::read_rows(endless).unwrap_err(), "limit of 256 MB"),
+    ] {
+        assert!(error.to_string().contains(limit), "{error}");
+    }
 }

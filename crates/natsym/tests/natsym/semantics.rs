@@ -41,6 +41,18 @@ fn scalars_behave_as_on_the_jvm() {
         (r#"("𝄞a".length, "𝄞a".substring(2))"#, "(3,a)"),
         ("{ val x = if (true) 1 else 2.5; x }", "1.0"),
         ("if (true) 1 else 2.5", "1"),
+        ("{ case class P(a: Int) { def next = copy(a = a + 1) }; P(1).next }", "P(2)"),
+        ("('a'.asDigit, '7'.asDigit)", "(10,7)"),
+        (r#"(1 to 2).flatMap(List(1, 2).combinations)"#, "Vector(List(1), List(2), List(1, 2))"),
+        (
+            r#"{ val b = ArrayBuffer(0); b += (1, 2); b.toString + (3, 4) }"#,
+            "ArrayBuffer(0, 1, 2)(3,4)",
+        ),
+        (
+            r##"Seq("#,###.00", ".##", "0%").map(new DecimalFormat(_).format(1234))"##,
+            "List(1,234.00, 1234.0, 123400%)",
+        ),
+        (r#""%e".format(9.9999996)"#, "1.000000e+01"),
     ] {
         assert_eq!(result(&format!("println({expression})"), &[]), expected, "{expression}");
     }
@@ -69,7 +81,8 @@ fn big_numbers_and_java_collections_are_exact() {
 
 #[test]
 fn enumerations_companion_orderings_and_ranges_run() {
-    let shades = "object S extends Enumeration { val A, B = Value }\n a.map(S.withName(_).id)";
+    let shades =
+        "object S extends Enumeration { val A, B = Value }\n import S._\n a.map(S.withName(_).id)";
     assert_eq!(result(shades, &["B", "A"]), "1\n0");
     let ordered = "case class K(n: Int)
 object K { implicit val o: Ordering[K] = Ordering.by((k: K) => -k.n) }
@@ -141,18 +154,9 @@ fn what_is_not_known_is_an_error_with_its_place() {
     for (body, words) in [
         ("a.map(_.frobnicate)", "J.scala:2: natsym does not support `String.frobnicate`"),
         ("a.map(Missing.parse)", "`Missing.parse(String)`"),
-        ("a.map(x => math.random)", "random numbers"),
-        ("implicit val o = Ordering.Int.reverse; a", "implicit `Ordering`"),
-        ("implicit def o: Ordering[Int] = Ordering.fromLessThan(_ > _); a", "implicit `Ordering`"),
-        (
-            "implicit object O extends Ordering[Int] { def compare(x: Int, y: Int) = y - x }; a",
-            "implicit `Ordering`",
-        ),
-        ("java.util.Calendar.getInstance.getTime", "today's date"),
+        ("implicit val o = MyOrdering; a", "implicit `Ordering`"),
         ("a.toDF()", "DataFrames"),
-        ("a.distinct(4).getNumPartitions", "getNumPartitions"),
-        ("a.repartition(4).map(_ + 1).coalesce(2).getNumPartitions", "getNumPartitions"),
-        ("a.repartition(4).cartesian(a).getNumPartitions", "getNumPartitions"),
+        ("a.sample(true, 0.9)", "with replacement"),
         ("def f(n: Int): Int = f(n) + 1; a.map(x => f(1))", "limit on steps"),
     ] {
         let error = job(body).run(&[vec!["x"]]).unwrap_err();
@@ -181,4 +185,39 @@ fn arguments_are_as_many_as_a_pattern_needs() {
         val Array(a, b, c) = args.map(path => sc.textFile(path))
         a.union(b).union(c).foreach(println) } }";
     assert_eq!(Job::parse("J.scala", source, &JobOptions::default()).unwrap().args().len(), 3);
+}
+
+#[test]
+fn an_inherited_main_runs_where_its_input_exists_and_its_output_does_not() {
+    let source = r#"abstract class Base { def work(lines: RDD[String]): Unit
+        def main(args: Array[String]) {
+          if (new File(args(1)).exists || !new File(args(0)).exists) sys.exit(1)
+          work(new SparkContext().textFile(args(0))) } }
+        object J extends Base { def work(lines: RDD[String]) = lines.foreach(println) }"#;
+    let job = Job::parse("J.scala", source, &JobOptions::default()).unwrap();
+    assert_eq!(job.run(&[vec!["x"]]).unwrap().output, ["x"]);
+}
+
+#[test]
+fn a_package_object_in_another_file_is_found() {
+    let tree = tempfile::tempdir().unwrap();
+    let job = "package org.shop\nobject J { def execute(a: RDD[String]) = a.map(twice) }";
+    let shared = "package org\npackage object shop { def twice(x: String) = x + x }";
+    std::fs::write(tree.path().join("J.scala"), job).unwrap();
+    std::fs::write(tree.path().join("package.scala"), shared).unwrap();
+    let job = Job::load(&tree.path().join("J.scala"), &JobOptions::default()).unwrap();
+    assert_eq!(job.run(&[vec!["x"]]).unwrap().output, ["xx"]);
+}
+
+/// Copying the collection for each element would pass the limit on steps.
+#[test]
+fn collections_grow_one_element_at_a_time_without_copies() {
+    for (code, expected) in [
+        ("all.foldLeft(List[Int]())((list, x) => x :: list).take(2)", "List(60000, 59999)"),
+        ("all.foldLeft(Vector[Int]())(_ :+ _).takeRight(2)", "Vector(59999, 60000)"),
+        ("all.foldLeft(Set[Int]())(_ + _).size", "60000"),
+        ("all.iterator.filter(_ > 1).next", "2"),
+    ] {
+        assert_eq!(result(&format!("val all = 1 to 60000; println({code})"), &[]), expected);
+    }
 }

@@ -11,6 +11,21 @@ use crate::{EXAMPLES, Example, examples};
 
 const ODD_CELLS: &[&str] = &["", "0", "-7", "2147483647", "+5", " 3", "1e3", "007", "é𝄞"];
 
+/// Programs that try many corners of the libraries, each with the rows of its tests.
+const TOURS: [(&str, &[&str]); 4] = [
+    (
+        "Library",
+        &[
+            "garden;17;2.675;2020-02-29",
+            "42;85;-1405160709519.05;1999-12-31",
+            "Éa;-3;1e-5;2024-07-04",
+        ],
+    ),
+    ("Collections", &["pear 7 fig 3 apple 7 kiwi 12 fig 1 plum 40"]),
+    ("Partitions", &["b,2\na,7\nc,1\na,4\nd,9\nb,8\ne,3\nf,12\na,5"]),
+    ("Surroundings", &["one,1\n\"t,wo\",\"a \"\"b\"\" c\",x\"y\"z\nthree,"]),
+];
+
 /// Rows of many tests together, so that keys recur. In the last round some cells are odd.
 fn random_test(example: &Example, round: u64) -> Test {
     let mut random = Seed(round).stream(0);
@@ -70,29 +85,27 @@ fn real_spark_agrees() {
     wrong.expected.output.push("one line too many".into());
     tests[0].push(wrong);
 
-    let library =
-        Job::load(&examples().join("../tests/data/Library.scala"), &JobOptions::default()).unwrap();
-    let library_test = |row: &str| {
-        let inputs = vec![vec![row.to_owned()]];
-        let mut expected = library.expect(&inputs).unwrap();
-        // Even the order of hashed maps and sets must be Scala's.
-        expected.alternatives.clear();
-        Test { name: row.into(), kind: TestKind::Path, inputs, condition: Vec::new(), expected }
-    };
-    tests.push(
-        [
-            "garden;17;2.675;2020-02-29",
-            "42;85;-1405160709519.05;1999-12-31",
-            "Éa;-3;1e-5;2024-07-04",
-        ]
-        .map(library_test)
-        .into(),
-    );
+    let tours = TOURS.map(|(name, _)| {
+        let path = examples().join(format!("../tests/data/{name}.scala"));
+        Job::load(&path, &JobOptions::default()).unwrap()
+    });
+    for (job, (_, cases)) in tours.iter().zip(TOURS) {
+        let test = |rows: &&str| {
+            let inputs = vec![rows.lines().map(str::to_owned).collect(); 8];
+            let mut expected = job.expect(&inputs).unwrap();
+            assert_eq!(expected.crash, None);
+            // Even the order of hashed maps, sets and partitions must be Spark's.
+            (expected.alternatives, expected.any_order) = (Vec::new(), false);
+            let name = rows.replace('\n', " ");
+            Test { name, kind: TestKind::Path, inputs, condition: Vec::new(), expected }
+        };
+        tests.push(cases.iter().map(test).collect());
+    }
 
     let jobs: Vec<_> = EXAMPLES
         .iter()
         .map(|example| &example.job)
-        .chain([&library])
+        .chain(&tours)
         .zip(tests.iter().map(Vec::as_slice))
         .collect();
     let verifications = Spark::at(Path::new(&home)).unwrap().verify(&jobs, &|| false).unwrap();

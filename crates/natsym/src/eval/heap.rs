@@ -1,0 +1,98 @@
+//! Scala's `PriorityQueue`, whose traversal shows the order of its binary heap.
+
+use super::{Ask, Eval, Machine, Native, Seq, SeqKind, Value, throw};
+use crate::ir::Site;
+
+pub struct Heap<'p> {
+    pub(super) items: Value<'p>,
+    ordering: Option<Value<'p>>,
+}
+
+impl<'p> Heap<'p> {
+    pub(super) fn holding(&self, items: Value<'p>) -> Value<'p> {
+        Value::native(Native::Heap(Self { items, ordering: self.ordering.clone() }))
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn new_heap(&mut self, ask: &Ask<'p>) -> Eval<'p> {
+        if ask.args.len() > 1 || ask.args.iter().any(|it| !it.is_ordering()) {
+            return Err(ask.unknown(""));
+        }
+        let items = self.seq(SeqKind::ArrayBuffer, Vec::new());
+        Ok(Value::native(Native::Heap(Heap { items, ordering: ask.ordering(ask.args.first()) })))
+    }
+
+    fn outranks(
+        &mut self,
+        heap: &Heap<'p>,
+        a: &Value<'p>,
+        b: &Value<'p>,
+        site: Site,
+    ) -> Eval<'p, bool> {
+        Ok(self.order(heap.ordering.as_ref(), a, b, site)?.is_gt())
+    }
+
+    fn pop_greatest(
+        &mut self,
+        heap: &Heap<'p>,
+        items: &mut Vec<Value<'p>>,
+        site: Site,
+    ) -> Eval<'p> {
+        if items.is_empty() {
+            return Err(throw("NoSuchElementException", "no element to remove from heap", site));
+        }
+        let (greatest, mut at) = (items.swap_remove(0), 0);
+        while 2 * at + 1 < items.len() {
+            let mut child = 2 * at + 1;
+            if child + 1 < items.len()
+                && self.outranks(heap, &items[child + 1], &items[child], site)?
+            {
+                child += 1;
+            }
+            if !self.outranks(heap, &items[child], &items[at], site)? {
+                break;
+            }
+            items.swap(at, child);
+            at = child;
+        }
+        Ok(greatest)
+    }
+
+    pub(super) fn heap_method(
+        &mut self,
+        this: Value<'p>,
+        heap: &Heap<'p>,
+        ask: &Ask<'p>,
+    ) -> Eval<'p> {
+        let (site, Value::Seq(seq)) = (ask.site, &heap.items) else { return Ok(this) };
+        if !matches!(ask.name, "enqueue" | "+=" | "dequeue" | "dequeueAll") {
+            return match ask.name {
+                "clone" => Ok(heap.holding(self.deep_copy(&heap.items))),
+                "size" | "length" | "isEmpty" | "nonEmpty" | "head" | "clear" | "foreach"
+                | "mkString" | "toList" | "toArray" | "iterator" => self.seq_method(seq, ask),
+                _ => Err(ask.unknown("PriorityQueue")),
+            };
+        }
+        let mut items = std::mem::take(&mut *self.edit(seq, Seq::cells));
+        let result = match ask.name {
+            "dequeue" => self.pop_greatest(heap, &mut items, site)?,
+            "dequeueAll" => {
+                let all = (0..items.len()).map(|_| self.pop_greatest(heap, &mut items, site));
+                let all = all.collect::<Eval<'p, _>>()?;
+                self.seq(SeqKind::Vector, all)
+            }
+            _ => this,
+        };
+        for item in &ask.args {
+            let mut at = items.len();
+            items.push(item.clone());
+            while at > 0 && self.outranks(heap, item, &items[(at - 1) / 2], site)? {
+                items.swap(at, (at - 1) / 2);
+                at = (at - 1) / 2;
+            }
+        }
+        seq.cells().data.replace(items);
+        Ok(result)
+    }
+}
