@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use pairwise_core::{Model, Options, Suite};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{Attribute, Error, Expr, FnArg, Ident, Result, spanned::Spanned};
+use syn::{Attribute, Error, Expr, FnArg, Ident, Path, Result, spanned::Spanned};
 
 use crate::{
     input::{Argument, Settings, Test, Values},
@@ -15,29 +15,66 @@ use crate::{
 /// More would stall the compiler.
 const MAX_TESTS: usize = 10_000;
 
+/// The function, and a module of its name for the tests.
 pub fn expand(test: Test) -> Result<TokenStream> {
+    let mut imports = TokenStream::new();
+    for Argument { name, values } in test.arguments()? {
+        let Values::VariantsOf(path) = values else { continue };
+        let alias = alias(&test, &name, &path);
+        // Without the derive, an import of the enum brings no macro, so the probe finds the one
+        // that explains. It would wait for ever on a macro call beside it, so those go in the module.
+        imports.extend(quote! {
+            #[cfg(test)]
+            use #path as #alias;
+            #[cfg(test)]
+            #[allow(unused_imports, unused_braces)]
+            const _: () = {
+                use ::pairwise_macros::__without_variants as #alias;
+                {
+                    use #path as #alias;
+                    { #alias! { @probe #path } }
+                }
+            };
+        });
+    }
+    let mut function = test.function.clone();
+    function.attrs.retain(stays_on_function);
+    for input in &mut function.sig.inputs {
+        if let FnArg::Typed(typed) = input {
+            typed.attrs.retain(|attribute| !attribute.path().is_ident("values"));
+        }
+    }
+    let (name, content) = (&function.sig.ident, module_content(test)?);
+    Ok(quote! {
+        #imports
+
+        #[cfg(test)]
+        #function
+
+        #[cfg(test)]
+        #[allow(non_snake_case, unused_imports, clippy::wildcard_imports)]
+        mod #name {
+            use super::*;
+            #content
+        }
+    })
+}
+
+/// The name under which an argument's enum, and so its macro, is imported.
+fn alias(test: &Test, argument: &Ident, path: &Path) -> Ident {
+    format_ident!("values_of_{}_in_{}", argument, test.function.sig.ident, span = path.span())
+}
+
+/// The tests, or a call of the macro of the next enum whose variants are not listed yet.
+pub fn module_content(test: Test) -> Result<TokenStream> {
     let settings = test.settings()?;
     let mut arguments = Vec::new();
     for Argument { name, values } in test.arguments()? {
         match values {
             Values::Listed(values) => arguments.push((name, values)),
             Values::VariantsOf(path) => {
-                let Test { options, function } = &test;
-                let test_name = &function.sig.ident;
-                let alias = format_ident!("values_of_{name}_in_{test_name}", span = path.span());
-                // Without the derive, the inner import brings no macro, and the outer one explains.
-                return Ok(quote! {
-                    #[allow(unused_imports, unused_braces)]
-                    const _: () = {
-                        use ::pairwise_macros::__without_variants as #alias;
-                        {
-                            use #path as #alias;
-                            #alias! { @probe #path }
-                        }
-                    };
-                    use #path as #alias;
-                    #alias! { (#options) #function }
-                });
+                let (alias, Test { options, function }) = (alias(&test, &name, &path), &test);
+                return Ok(quote!(super::#alias! { (#options) #function }));
             }
         }
     }
@@ -94,18 +131,17 @@ fn is_test_attribute(attribute: &Attribute) -> bool {
     attribute.path().segments.last().is_some_and(|last| last.ident == "test")
 }
 
+fn stays_on_function(attribute: &Attribute) -> bool {
+    ["doc", "allow", "expect", "warn", "deny"].iter().any(|name| attribute.path().is_ident(name))
+}
+
 fn tests(
-    Test { mut function, .. }: Test,
+    Test { function, .. }: Test,
     arguments: &[(Ident, Vec<Expr>)],
     suite: &Suite<String>,
 ) -> Result<TokenStream> {
-    let stays = |attribute: &Attribute| {
-        ["doc", "allow", "expect", "warn", "deny"]
-            .iter()
-            .any(|name| attribute.path().is_ident(name))
-    };
-    let (kept, mut moved): (Vec<_>, Vec<_>) = function.attrs.drain(..).partition(stays);
-    function.attrs = kept;
+    let mut moved = function.attrs;
+    moved.retain(|attribute| !stays_on_function(attribute));
     let (asyncness, output, name) =
         (function.sig.asyncness, function.sig.output.clone(), function.sig.ident.clone());
     if !moved.iter().any(is_test_attribute) {
@@ -116,11 +152,6 @@ fn tests(
             ));
         }
         moved.push(syn::parse_quote!(#[test]));
-    }
-    for input in &mut function.sig.inputs {
-        if let FnArg::Typed(typed) = input {
-            typed.attrs.retain(|attribute| !attribute.path().is_ident("values"));
-        }
     }
 
     let labels: Vec<_> =
@@ -139,17 +170,7 @@ fn tests(
         let values = row.indices().zip(arguments).map(|(index, argument)| &argument.1[index]);
         quote! { #(#moved)* #asyncness fn #case() #output { super::#name(#(#values),*) #wait } }
     });
-    Ok(quote! {
-        #[cfg(test)]
-        #function
-
-        #[cfg(test)]
-        #[allow(non_snake_case, unused_imports, clippy::wildcard_imports)]
-        mod #name {
-            use super::*;
-            #(#cases)*
-        }
-    })
+    Ok(cases.collect())
 }
 
 #[cfg(test)]

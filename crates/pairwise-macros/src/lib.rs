@@ -42,12 +42,11 @@ use proc_macro::TokenStream;
 ///
 /// An enum without `#[derive(Values)]` does not compile, and the error names the mend:
 ///
-/// ```compile_fail
+/// ```compile_fail,test_harness
 /// enum Os { Linux, Mac }
 ///
 /// #[pairwise_macros::pairwise]
 /// fn starts(os: Os, cuda: bool) {}
-/// # fn main() {}
 /// ```
 #[proc_macro_attribute]
 pub fn pairwise(options: TokenStream, function: TokenStream) -> TokenStream {
@@ -67,7 +66,7 @@ pub fn values(item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro]
 pub fn __with_variants(tokens: TokenStream) -> TokenStream {
-    finish(input::Test::with_variants(tokens.into()).and_then(cases::expand))
+    finish(input::Test::with_variants(tokens.into()).and_then(cases::module_content))
 }
 
 /// What is called in place of the hidden macro, for a type that has none.
