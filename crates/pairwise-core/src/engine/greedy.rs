@@ -13,7 +13,7 @@ use super::{
     random::Random,
     space::{Point, Space},
 };
-use crate::problem::{Cell, Failure, Level, Problem};
+use crate::problem::{Cell, Failure, GivenRow, Level, Problem};
 
 /// Below this many tuples a row takes less time than waking a thread.
 const PARALLEL_TUPLES: u64 = 50_000;
@@ -21,7 +21,7 @@ const PARALLEL_TUPLES: u64 = 50_000;
 pub(crate) struct Greedy {
     space: Space,
     grid: Grid,
-    required: std::vec::IntoIter<Vec<Cell>>,
+    required: std::vec::IntoIter<GivenRow>,
     gaps: Gaps,
     /// Uncovered, possible tuples for the candidates to start from.
     starts: Vec<Vec<Point>>,

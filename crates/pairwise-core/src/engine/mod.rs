@@ -48,7 +48,7 @@ const MAX_WORK: u64 = 300_000_000;
 /// Days of search. Best effort comes this far sooner only when it has nothing left to try.
 const ENDLESS_WORK: u64 = 1 << 46;
 const DEFAULT_LANES: usize = 2;
-const MANY_ROWS: usize = 1000;
+
 /// Up to this many tuples, growing a suite costs too little to skip.
 const CHEAP_TUPLES: u64 = 20_000;
 /// Past this many, it takes many seconds, and any construction that is near it is taken instead.
@@ -107,7 +107,7 @@ pub(crate) fn generate(problem: &Problem, settings: &Settings) -> Result<Solutio
     let (first, impossible) = first_suites(job, tuples, random)?;
     job.lower_bound.set(bound::lower_bound(job));
     if settings.effort != Effort::Fast {
-        match improve(job, first, (tuples, impossible), settings.effort, random) {
+        match improve(job, first, tuples, settings.effort, random) {
             Ok(()) | Err(Failure::Interrupted | Failure::TooHard) => {}
             Err(failure) => return Err(failure),
         }
@@ -163,7 +163,7 @@ fn first_suites(
 fn improve(
     job: &Job,
     grown: Option<Vec<Level>>,
-    (tuples, impossible): (u64, u64),
+    tuples: u64,
     effort: Effort,
     random: &mut Random,
 ) -> Result<(), Failure> {
@@ -172,11 +172,7 @@ fn improve(
     while !job.finished() {
         let best = job.best.borrow().clone();
         let rows = best.len() / job.space.width();
-        // Rules that forbid so much leave little of a construction, and fitting a large one is dear.
-        let mut suites = match impossible > tuples / 4 && rows > MANY_ROWS {
-            true => Vec::new(),
-            false => starts::constructed(job, rows + rows / 4, work / 2, random)?,
-        };
+        let mut suites = starts::constructed(job, rows + rows / 4, work / 2, random)?;
         let smallest = job.best.borrow().len();
         suites.insert(suites.len().min(usize::from(smallest < best.len())), best);
         suites.extend(grown.clone());

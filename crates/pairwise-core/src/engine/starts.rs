@@ -11,6 +11,7 @@ use crate::problem::{Cell, Failure, Level};
 
 /// The most constructions that are fitted to a model.
 const MAX_DRAFTS: usize = 3;
+const MANY_ROWS: usize = 1000;
 
 /// Grows a suite from the required rows and the rows of a `draft`.
 pub(super) fn grown(
@@ -18,7 +19,7 @@ pub(super) fn grown(
     draft: impl Iterator<Item = Vec<Cell>>,
     random: &mut Random,
 ) -> Result<Grown, Failure> {
-    let given = job.problem.required.iter().cloned().chain(draft);
+    let given = job.problem.required.iter().map(|cells| cells.to_vec()).chain(draft);
     grow::grow(job.space, &mut job.oracle.fork(), given, random, &|done| job.stopped(done))
 }
 
@@ -65,6 +66,10 @@ pub(super) fn constructed(
     }
     drafts.sort_by(|a, b| a.0.total_cmp(&b.0));
     let cutoff = drafts.first().map_or(0.0, |best| best.0 * 1.15);
+
+    // Rules that call for so many more rows leave little of a construction, and fitting it is dear.
+    let least = job.rows().filter(|&rows| rows > MANY_ROWS).map_or(0, |rows| rows / 4);
+    drafts.retain(|draft| draft.1.len() >= least);
 
     let mut suites = Vec::new();
     for (_, array) in drafts.into_iter().take_while(|draft| draft.0 <= cutoff) {

@@ -109,7 +109,7 @@ impl<V> ModelBuilder<V> {
     {
         let what = format!("required row {}", self.plan.required.len() + 1);
         let cells = self.cells(ErrorKind::RequiredRow, &what, values, Parameter::level);
-        self.plan.required.push(cells);
+        self.plan.required.push(cells.into());
         self
     }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Model, parts::Part};
 use crate::{
     Error, Options, Suite,
-    problem::{Cell, Failure, Level},
+    problem::{Cell, Failure, GivenRow, Level},
     verify,
 };
 
@@ -107,7 +107,7 @@ impl<V> Model<V> {
         self.check_judging_fits(cells)?;
         let rows = || cells.chunks_exact(self.parameters.len());
         // A suite that opens with the required rows has each at its own place.
-        let is_absent = |(place, wanted): (usize, &Vec<Cell>)| {
+        let is_absent = |(place, wanted): (usize, &GivenRow)| {
             !rows()
                 .skip(place)
                 .chain(rows().take(place))

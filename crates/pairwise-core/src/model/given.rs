@@ -7,7 +7,7 @@ use crate::{
     Error, ErrorKind, Row,
     engine::{self, Completer},
     limits::{MAX_ROWS_TIMES_VALUES, MAX_SUITE_CELLS},
-    problem::{Cell, Level},
+    problem::{Cell, GivenRow, Level},
 };
 
 impl<V> Model<V> {
@@ -61,11 +61,11 @@ impl<V> Model<V> {
                 cells.extend(level.map(|level| (column, level)))
             })?;
             match completer.row_with(&cells).map_err(|f| self.failure(f))? {
-                Some(_) => required.push(cells),
+                Some(_) => required.push(cells.into()),
                 None => left_out.push(number),
             }
         }
-        let holds = |row: &Vec<Cell>, cells: &[Cell]| {
+        let holds = |row: &GivenRow, cells: &[Cell]| {
             cells.iter().all(|cell| row.binary_search(cell).is_ok())
         };
         let own =

@@ -31,7 +31,7 @@ use crate::{
     Error, ErrorKind, engine,
     limits::MAX_WARNINGS,
     lower::Scope,
-    problem::{Cell, Formula, Level},
+    problem::{Cell, Formula, GivenRow, Level},
 };
 
 /// Parameters, what to cover, and the rules that every row obeys.
@@ -83,7 +83,7 @@ struct Plan {
     /// Whether sub-models may take any number of combinations.
     loose_sub_models: bool,
     rules: Vec<Rule>,
-    required: Vec<Vec<Cell>>,
+    required: Vec<GivenRow>,
     /// Where each value is declared. Empty for a built model.
     value_spans: Vec<Vec<Span>>,
 }

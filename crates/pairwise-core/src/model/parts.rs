@@ -8,7 +8,7 @@ use crate::{
     Error, Options,
     engine::{self, Completer},
     lower,
-    problem::{Cell, Failure, Group, Level, Problem},
+    problem::{Cell, Failure, GivenRow, Group, Level, Problem},
 };
 
 /// What the parts are made from, one at a time, since each is as large as the model.
@@ -84,7 +84,7 @@ impl<V> Model<V> {
             self.check_suite_fits(negatives.len())?;
             self.name_needed_negatives(&mut whole).map_err(|failure| self.failure(failure))?;
         }
-        let owner = |row: &Vec<Cell>| {
+        let owner = |row: &GivenRow| {
             let negative = self.negative_cells(row.iter().copied()).next();
             negatives.partition_point(|&earlier| earlier < negative)
         };
@@ -106,7 +106,7 @@ impl<V> Model<V> {
     fn name_needed_negatives(&self, whole: &mut Problem) -> Result<(), Failure> {
         engine::check(whole)?;
         let is_positive =
-            |row: &Vec<Cell>| self.negative_cells(row.iter().copied()).next().is_none();
+            |row: &GivenRow| self.negative_cells(row.iter().copied()).next().is_none();
         let positive =
             self.narrowed(whole, None, whole.required.iter().positions(is_positive).collect());
         let (mut any, mut only_positive) =
@@ -116,7 +116,8 @@ impl<V> Model<V> {
                 only_positive.as_mut().map(|completer| completer.row_with(cells)).transpose()?;
             if completed.flatten().is_none() {
                 let valid = any.row_with(&whole.required[row])?.unwrap_or_default();
-                whole.required[row].extend(self.negative_cells(valid.iter().copied().enumerate()));
+                let needed = self.negative_cells(valid.iter().copied().enumerate());
+                whole.required[row] = whole.required[row].iter().copied().merge(needed).collect();
             }
         }
         Ok(())

@@ -178,7 +178,7 @@ impl<'de, V: Deserialize<'de> + Display> Deserialize<'de> for Model<V> {
         }
         for cells in stored.required {
             let cells = builder.cells(ErrorKind::RequiredRow, "a required row", cells, listed);
-            builder.plan.required.push(cells);
+            builder.plan.required.push(cells.into());
         }
         builder.build().map_err(D::Error::custom)
     }

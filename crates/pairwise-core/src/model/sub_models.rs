@@ -58,7 +58,7 @@ impl<V> Model<V> {
                     .zip(&table[choice as usize])
                     .for_each(|(&column, &level)| cells[column].1 = level);
             }
-            cells
+            cells.into()
         };
         // Where sub-models overlap, or constraints cross their borders, the chosen combinations can
         // leave possible tuples with no row to be in. Those get rows of their own.
@@ -84,7 +84,7 @@ impl<V> Model<V> {
         for (place, &column) in group.columns.iter().enumerate() {
             let tied = crossing.contains(&column)
                 || self.sub_models().filter(|other| other.columns.contains(&column)).count() > 1
-                || target.required.iter().flatten().any(|cell| cell.0 == column);
+                || target.required.iter().flat_map(|row| row.iter()).any(|cell| cell.0 == column);
             let size = target.sizes[column] as Level;
             for level in (0..size).filter(|_| tied) {
                 let elsewhere = among(compound, table.iter().map(|row| row[place] != level));

@@ -13,6 +13,9 @@ pub(crate) type Level = u32;
 /// One column holding one level.
 pub(crate) type Cell = (usize, Level);
 
+/// Some cells of a row, ascending. Problems are copied, and may have very many of these.
+pub(crate) type GivenRow = std::sync::Arc<[Cell]>;
+
 /// Columns of which every combination of `strength` must be covered.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Group {
@@ -31,7 +34,7 @@ pub(crate) struct Problem {
     /// What every row must satisfy. Failures name rules by their index here.
     pub rules: Vec<Formula>,
     /// Rows that open the suite, in this order. Their missing cells are filled in.
-    pub required: Vec<Vec<Cell>>,
+    pub required: Vec<GivenRow>,
     /// Columns with the odds of each level, for cells that coverage leaves open.
     pub weights: Vec<(usize, Vec<u32>)>,
 }

@@ -72,6 +72,7 @@ impl Grower<'_> {
 
     /// Gives each row the level of `column` that covers the most.
     fn extend_rows(&mut self, column: usize, tables: &mut [Uncovered]) -> Result<(), Failure> {
+        self.rows.refused.clear();
         let size = self.space.sizes[column];
         let (mut gains, mut uses) = (vec![0; size], vec![0; size]);
         // Rows that have no choice go first, so that the others can make up for them.
@@ -108,6 +109,9 @@ impl Grower<'_> {
         let levels = (first..gains.len()).chain(0..first);
         let mut settle = |level: usize| {
             let settled = self.rows.settle(row, &[(column, level as Level)], self.oracle)?;
+            if !settled && self.rows.refuse_often {
+                self.rows.refused.push((row, (column, level as Level)));
+            }
             Ok(settled.then_some(level as Level))
         };
         let Some(best) = levels.clone().max_by_key(merit).filter(|&best| gains[best] > 0) else {

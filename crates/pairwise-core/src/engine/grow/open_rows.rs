@@ -30,6 +30,11 @@ impl<'a> OpenRows<'a> {
         let mut open =
             Self { space, grown, rows: Vec::new(), holding, unsettled, refusing, refusals: 0 };
         (0..rows.len()).for_each(|row| open.add(rows, row));
+        for &(row, (column, level)) in &rows.refused {
+            if let Ok(place) = open.rows.binary_search(&row) {
+                bits::insert(&mut open.refusing[space.point(column, level)], place);
+            }
+        }
         open
     }
 

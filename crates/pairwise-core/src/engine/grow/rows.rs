@@ -26,6 +26,8 @@ pub(super) struct Rows<'a> {
     pub gaps: Vec<u32>,
     /// Whether the rules have kept many tuples out of rows that had room for them.
     pub refuse_often: bool,
+    /// If so, the rows that have refused a cell of the column at hand.
+    pub refused: Vec<(usize, Cell)>,
 }
 
 impl<'a> Rows<'a> {
@@ -37,7 +39,17 @@ impl<'a> Rows<'a> {
             slot_of[column] = slots_per_row - 1;
         }
         let (cells, settled, slots, gaps) = Default::default();
-        Self { space, cells, settled, slots, slot_of, slots_per_row, gaps, refuse_often: false }
+        Self {
+            space,
+            cells,
+            settled,
+            slots,
+            slot_of,
+            slots_per_row,
+            gaps,
+            refuse_often: false,
+            refused: Vec::new(),
+        }
     }
 
     pub fn len(&self) -> usize {

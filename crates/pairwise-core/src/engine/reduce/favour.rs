@@ -8,7 +8,7 @@ use crate::problem::Level;
 pub(in crate::engine) fn favour(job: &Job, complete: &[Level], random: &mut Random) -> Vec<Level> {
     let mut board = Board::new(job.space, complete);
     for row in 0..complete.len() / job.space.width() {
-        let given = job.problem.required.get(row).map_or(&[][..], Vec::as_slice);
+        let given = job.problem.required.get(row).map_or(&[][..], |cells| cells);
         for (column, weights) in &job.problem.weights {
             let span = board.span(row);
             if board.ledger.loss[span.start + column] != 0
