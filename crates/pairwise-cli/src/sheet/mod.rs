@@ -78,8 +78,13 @@ impl<'a> Sheet<'a> {
                     None => UNKNOWN,
                 });
             }
-            let is_header =
-                || record.iter().map(str::trim).eq(header.names.iter().map(String::as_str));
+            // Joined files repeat their header, and its byte-order mark.
+            let is_header = || {
+                record
+                    .iter()
+                    .map(|cell| cell.trim_start_matches('\u{feff}').trim())
+                    .eq(header.names.iter().map(String::as_str))
+            };
             if (is_blank || is_header())
                 && positions[first..].iter().any(|&position| position >= UNKNOWN)
             {
@@ -124,7 +129,8 @@ impl<'a> Sheet<'a> {
     /// The row as the file has it. Only one can be held at a time.
     pub fn cells(&self, row: usize) -> Ref<'_, StringRecord> {
         let mut records = self.records.borrow_mut();
-        records.seek(self.rows[row].span.start);
+        // From the line end before it, since the reader drops a byte-order mark where it starts.
+        records.seek(self.rows[row].span.start - 1);
         records.advance();
         drop(records);
         Ref::map(self.records.borrow(), |records| &records.record)
@@ -139,7 +145,7 @@ impl<'a> Sheet<'a> {
         let named = self.model.parameters().iter().zip(&self.header.columns).zip(self.codes(row));
         let unknown =
             named.filter(|&(_, &code)| code == UNKNOWN).filter_map(|((parameter, &column), _)| {
-                let cell = cells[column?].trim();
+                let cell = cells.get(column?).unwrap_or_default().trim();
                 let cause = if cell::may_be_respelt(cell) {
                     " (a spreadsheet may have respelt it)"
                 } else {

@@ -196,3 +196,14 @@ fn mangled_suites_are_read_or_refused_with_a_reason() {
         assert!(run.code <= 1 || run.code == 6 && run.stderr.contains("s:"), "{}", run.stderr);
     });
 }
+
+#[test]
+fn a_byte_order_mark_may_start_a_later_line() {
+    assert_eq!(on("verify m s", &format!("\u{feff}{SUITE}\u{feff}{SUITE}")).code, 0);
+    let run = on("verify m s", &format!("{SUITE}\u{feff}"));
+    assert!(
+        run.stdout.starts_with("invalid: s:7: `OS` has no value `\\u{feff}`"),
+        "{}",
+        run.stderr
+    );
+}
