@@ -6,7 +6,7 @@ use testkit_model::Value;
 
 use super::App;
 use crate::plan::OTHER_SHARD;
-use crate::report::{self, Report, Row, console};
+use crate::report::{self, Report, Row, summary};
 use crate::store::list::{self, Origin};
 use crate::store::saved::{self, Saved};
 use crate::store::{History, Results};
@@ -57,7 +57,7 @@ pub fn conclude(
     let report = Report { rows, origin, results, settings, python: app.session.python.program() };
     if [&flags.junit, &flags.json, &flags.html].iter().all(|it| it.as_deref() != Some("-".as_ref()))
     {
-        console::summary(&report, &app.location, &app.cli);
+        summary::show(&report, &app.location, &app.cli);
     }
     let mut written = report.write(flags);
     written.push(save(app, &report));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::App;
-use super::run::Runner;
+use super::runner::Runner;
 use super::sources::Sources;
 use crate::Status;
 use crate::plan::{Choice, Plan};

@@ -6,6 +6,7 @@ mod finish;
 mod isolate;
 mod queries;
 mod run;
+mod runner;
 mod sources;
 
 use std::collections::BTreeMap;

@@ -6,6 +6,7 @@ mod gitlab;
 mod html;
 mod json;
 mod junit;
+pub mod summary;
 
 use std::fmt::Display;
 use std::fs::File;

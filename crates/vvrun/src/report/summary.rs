@@ -1,0 +1,120 @@
+//! The counts before a run, and the summary after it.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::Path;
+
+use super::console::{print, result};
+use super::{Report, Row, plain};
+use crate::cli::Cli;
+use crate::{Status, time};
+
+const PROBLEMS_SHOWN: usize = 50;
+
+/// The block of counts, from each test's result word and each skip's reason.
+pub fn counts<'a>(
+    title: &str,
+    tests: impl Iterator<Item = (&'static str, Option<&'a str>)>,
+    faults: usize,
+) -> String {
+    let (mut words, mut reasons) = (BTreeMap::new(), BTreeMap::new());
+    for (word, reason) in tests {
+        *words.entry(word).or_insert(0) += 1;
+        reason.inspect(|&reason| *reasons.entry(reason).or_insert(0) += 1);
+    }
+    let count = |word: &str| words.get(word).copied().unwrap_or(0);
+    let completed = ["pass", "flaky", "diff", "fail", "timeout"];
+    let mut text =
+        format!("{title}:\n    completed: {}\n", completed.map(count).iter().sum::<usize>());
+    for word in completed.into_iter().filter(|it| count(it) > 0) {
+        let _ = writeln!(text, "        {} {word}", count(word));
+    }
+    let others = [
+        ("header errors", faults),
+        ("notdone", count("notdone")),
+        ("notrun", count("notrun")),
+        ("skipped", count("skip")),
+    ];
+    for (label, count) in others.into_iter().filter(|it| it.1 > 0) {
+        let _ = writeln!(text, "    {label}: {count}");
+    }
+    for (reason, count) in reasons {
+        let _ = writeln!(text, "        {count} due to \"{}\"", plain(reason));
+    }
+    text + &format!("    total: {}\n", words.values().sum::<usize>() + faults)
+}
+
+/// The tests that need attention, or all of them, and then the counts.
+pub fn show(report: &Report<'_>, directory: &Path, cli: &Cli) {
+    let flags = &cli.report;
+    let lists_all = cli.run.verbose > 0 || flags.show_timeouts || !flags.sort.is_empty();
+    let is_listed = |row: &&Row| match row.entry.skip {
+        Some(_) => cli.run.verbose > 1,
+        None => lists_all || row.is_bad() || row.outcome.is_flaky(),
+    };
+    let mut rows: Vec<&Row> = report.rows.iter().filter(is_listed).collect();
+    let letters = flags.sort.concat();
+    rows.sort_by(|a, b| {
+        let by = |letter| match letter {
+            'n' => a.entry.name.cmp(&b.entry.name),
+            'x' => a.entry.directory.cmp(&b.entry.directory),
+            't' => a.outcome.seconds.total_cmp(&b.outcome.seconds),
+            'd' => a.outcome.started.total_cmp(&b.outcome.started),
+            's' => a.outcome.word().cmp(b.outcome.word()),
+            _ => std::cmp::Ordering::Equal,
+        };
+        letters
+            .chars()
+            .chain(['x'])
+            .map(by)
+            .find(|it| it.is_ne())
+            .unwrap_or(std::cmp::Ordering::Equal)
+    });
+    if letters.contains('r') {
+        rows.reverse();
+    } else if !lists_all {
+        rows.sort_by_key(|row| !row.status().is_failure());
+    }
+    let shown = |row: &Row| plain(&directory.join(row.entry.shown()).to_string_lossy());
+    let most = if lists_all { usize::MAX } else { PROBLEMS_SHOWN };
+    let mut text = "\n".to_owned();
+    for row in report.rows.iter().filter(|row| cli.run.quiet == 0 || row.is_bad()) {
+        for fit in row.outcome.fits() {
+            let _ = writeln!(text, "{}", plain(&format!("{}: {fit}", row.entry.id)));
+        }
+    }
+    for row in rows.iter().take(most) {
+        let limit = if flags.show_timeouts {
+            format!(" {:>8}", time::clock(row.entry.timeout as f64))
+        } else {
+            String::new()
+        };
+        let needs_note = !row.status().is_failure() && !row.outcome.note.is_empty();
+        let why =
+            if needs_note { format!(" ({})", plain(&row.outcome.note)) } else { String::new() };
+        let _ = writeln!(text, "{}{limit} {}{why}", result(&row.outcome), shown(row));
+    }
+    if rows.len() > most {
+        let _ = writeln!(text, "and {} more; -v lists them all", rows.len() - most);
+    }
+    for fault in &report.origin.faults {
+        let _ = writeln!(text, "error   {}", plain(&fault.subject));
+    }
+    for line in &report.origin.explanations {
+        let _ = writeln!(text, "{}", plain(line));
+    }
+    if let Some(count) = flags.slowest {
+        let mut rows: Vec<&Row> = report.rows.iter().filter(|row| row.has_run()).collect();
+        rows.sort_by(|a, b| b.outcome.seconds.total_cmp(&a.outcome.seconds));
+        text.push_str("Slowest tests:\n");
+        for row in rows.iter().take(count) {
+            let _ = writeln!(text, "    {:>9.3} s {}", row.outcome.seconds, shown(row));
+        }
+    }
+    let states = report.rows.iter().map(|row| {
+        (row.outcome.word(), (row.status() == Status::Skip).then_some(&*row.outcome.note))
+    });
+    text += &counts("Summary", states, report.origin.faults.len());
+    let name = if directory.as_os_str().is_empty() { &report.results.root } else { directory };
+    print(&format!("{text}Test directory: {}\n", name.display()));
+}
