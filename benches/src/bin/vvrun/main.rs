@@ -1,16 +1,17 @@
 //! vvrun beside `xargs`, a shell loop, `grep`, CTest and canary, and its packer at scale.
 
 mod packing;
+mod scale;
 mod suites;
 
+use std::env;
 use std::process::ExitCode;
-use std::{env, fs};
 
 use clap::Parser;
-use testkit_benches::{CommonOptions, Report, peak_memory};
+use testkit_benches::{CommonOptions, Report};
 
-/// Where this program, when it runs as `vvrun`, leaves its peak memory.
-const MEMORY_FILE: &str = "BENCH_VVRUN_MEMORY";
+/// The variable that makes this program run as `vvrun`.
+const AS_VVRUN: &str = "BENCH_AS_VVRUN";
 
 #[derive(Parser)]
 struct Arguments {
@@ -29,14 +30,15 @@ struct Arguments {
 
 fn main() -> anyhow::Result<ExitCode> {
     // As vvrun, this does just what vvrun's own `main` does.
-    if let Some(file) = env::var_os(MEMORY_FILE) {
-        let status = vvrun::main(env::args_os());
-        fs::write(file, peak_memory().unwrap_or(0).to_string())?;
-        return Ok(status);
+    if env::var_os(AS_VVRUN).is_some() {
+        return Ok(vvrun::main(env::args_os()));
     }
     let arguments = Arguments::parse();
-    let mut report =
-        Report::new("vvrun", &["run", "list", "plan", "pack", "slurm"], &arguments.common)?;
+    let mut report = Report::new(
+        "vvrun",
+        &["run", "list", "plan", "scale", "pack", "slurm"],
+        &arguments.common,
+    )?;
     let bench = suites::Bench::new(&arguments)?;
     if report.wants_table("run") {
         report.add(bench.run_table(&report)?)?;
@@ -46,6 +48,9 @@ fn main() -> anyhow::Result<ExitCode> {
     }
     if report.wants_table("plan") {
         report.add(bench.plan_table()?)?;
+    }
+    if report.wants_table("scale") {
+        report.add(scale::table(&bench, &report)?)?;
     }
     if report.wants_table("pack") {
         report.add(packing::table(&report))?;

@@ -7,9 +7,9 @@ use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use testkit_benches::{Cell, Report, Table, output, root};
+use testkit_benches::{Cell, Report, Table, measure_command, output, root};
 
-use crate::{Arguments, MEMORY_FILE};
+use crate::{AS_VVRUN, Arguments};
 
 /// canary runs every test under Python, so the one command here is valid in both languages.
 const SHELL: &str = "#!/bin/sh\nHEADER\nexit\n";
@@ -33,18 +33,16 @@ impl<'a> Bench<'a> {
         Ok(Self { arguments, scratch, python: python.trim().to_owned() })
     }
 
-    fn directory(&self) -> Result<PathBuf> {
+    pub fn directory(&self) -> Result<PathBuf> {
         Ok(tempfile::tempdir_in(&self.scratch)?.keep())
     }
 
-    fn shell(&self, directory: &Path, line: &str) -> Command {
+    pub fn shell(&self, directory: &Path, line: &str) -> Command {
         let mut command = Command::new("sh");
         let path =
             format!("{}:{}", self.scratch.path().display(), env::var("PATH").unwrap_or_default());
         command.args(["-c", line]).current_dir(directory).stdin(Stdio::null()).env("PATH", path);
-        command
-            .env("VVRUN_PYTHON", &self.python)
-            .env(MEMORY_FILE, self.scratch.path().join("memory"));
+        command.env("VVRUN_PYTHON", &self.python).env(AS_VVRUN, "1");
         // Cargo's search path would slow down the start of every process.
         command.env_remove("LD_LIBRARY_PATH");
         command
@@ -233,9 +231,8 @@ impl<'a> Bench<'a> {
             let mut row = vec![Cell::Count(count)];
             for line in ["vvrun --list >ids", "! vvrun -w -n 1 --fail-fast >log"] {
                 row.push(Cell::Seconds(self.race(&directory, &[line.to_owned()])?[0]));
-                row.push(Cell::Bytes(
-                    fs::read_to_string(self.scratch.path().join("memory"))?.parse()?,
-                ));
+                let run = measure_command(&self.shell(&directory, line), Stdio::null())?;
+                row.push(Cell::Bytes(run.peak_bytes));
             }
             ensure!(
                 fs::read_to_string(directory.join("log"))?.contains(&format!("notrun: {count}\n")),
@@ -247,7 +244,7 @@ impl<'a> Bench<'a> {
     }
 }
 
-fn write(path: &Path, text: &str) -> Result<()> {
+pub fn write(path: &Path, text: &str) -> Result<()> {
     path.parent().map(fs::create_dir_all).transpose()?;
     Ok(fs::write(path, text)?)
 }

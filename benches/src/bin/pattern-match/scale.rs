@@ -1,0 +1,102 @@
+//! Each feature on a small input, a large one and one ten times that, in a process of its own.
+
+use std::process::{Command, Stdio};
+use std::{env, fs, path::Path};
+
+use anyhow::{Result, ensure};
+use pattern_match::{Pattern, assert_pattern_file};
+use testkit_benches::{Cell, Report, Table, measure_command};
+
+/// Makes this program match the files `a` and `b` through the library or the macro.
+pub const INTERFACE: &str = "BENCH_PATTERN_MATCH_INTERFACE";
+
+pub fn in_process(interface: &str) -> Result<()> {
+    match interface {
+        "macro" => assert_pattern_file!(fs::read("b")?, env::current_dir()?.join("a")),
+        _ => Pattern::from_file("a")?.match_reader(fs::File::open("b")?)?,
+    };
+    Ok(())
+}
+
+/// The files `a` and `b` for a size.
+type Files = fn(usize) -> [String; 2];
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|at| line(at) + "\n").collect()
+}
+
+fn cell(at: usize) -> String {
+    format!("cell {at} flux {:.4} ok", (at as f64).sin())
+}
+
+fn cells(count: usize, prefix: &str) -> String {
+    lines(count, |at| format!("{prefix}cell {at} flux %f ok"))
+}
+
+fn shuffled(count: usize) -> String {
+    lines(count, |at| cell(at * 7919 % count))
+}
+
+fn log(count: usize, run: usize) -> String {
+    lines(count, |at| {
+        let (noise, task) = ((at + 1) * (run + 7919) % 9973, ["read", "solve", "sync"][at % 3]);
+        let retry = if noise % 50 == 0 { "\nretrying" } else { "" };
+        format!("12:{:02}:07 {task} of block {at} took {noise}ms{retry}", noise % 60)
+    })
+}
+
+const PLAIN: Files = |n| [cells(n, ""), lines(n, cell)];
+const FEW_CHANGED: Files =
+    |n| [cells(n, ""), lines(n, |at| cell(at) + ["", "!"][usize::from(at % 100 == 3)])];
+const ALL_CHANGED: Files = |n| [cells(n, ""), lines(n, cell).replace("ok", "fine")];
+
+/// A name, the largest size, the interface or the command's arguments, and the exit status.
+#[rustfmt::skip]
+const WORKLOADS: &[(&str, usize, &str, i32, Files)] = &[
+    ("A loop with a predicate", 10_000_000, "a b", 0, |n| ["%* cell %u flux %f{<= this 1} ok".into(), lines(n, cell)]),
+    ("A loop with captures, as JSON", 2_000_000, "a b --captures", 0, |n| ["%* cell %u flux %f[+ v] ok".into(), lines(n, cell)]),
+    ("A loop with JavaScript", 2_000_000, "a b", 0, |n| ["%* cell %u flux %f{this_ <= 1} ok".into(), lines(n, cell)]),
+    ("A long pattern", 200_000, "a b", 0, PLAIN),
+    ("A long pattern, library", 200_000, "library", 0, PLAIN),
+    ("A long pattern, macro", 200_000, "macro", 0, PLAIN),
+    ("Optional lines", 200_000, "a b", 0, |n| [cells(n, "%? "), lines(n / 2, |at| cell(2 * at))]),
+    ("`%...` between lines, under a capture", 200_000, "a b", 0, |n| [format!("%u[id]\n{}%...\n%u[= id]", cells(n, "%...\n")), format!("7\n{}7", lines(2 * n, cell))]),
+    ("Unordered lines between `%...`", 50_000, "a b", 0, |n| [format!("%...\n%(unordered)\n{}%(end)\n%...", cells(n, "")), format!("start\n{}end", shuffled(n))]),
+    ("Wildcards, words on one line", 10_000_000, "a b", 0, |n| ["%<any>a%<any>b%<any>end %u".into(), "ab ".repeat(n) + "end 4"]),
+    ("Placeholders on one line", 1_000_000, "a b", 0, |n| ["%f,".repeat(n), "1.5,".repeat(n)]),
+    ("Report, 1% of lines changed", 200_000, "a b", 1, FEW_CHANGED),
+    ("Report, all changed", 200_000, "a b", 1, ALL_CHANGED),
+    ("Bless, 1% changed", 200_000, "a b --bless", 0, FEW_CHANGED),
+    ("Bless, all changed", 200_000, "a b --bless", 0, ALL_CHANGED),
+    ("Infer from two logs", 100_000, "infer a b", 0, |n| [log(n, 1), log(n, 2)]),
+    ("Infer from shuffled runs", 100_000, "infer a b", 0, |n| [lines(n, cell), shuffled(n)]),
+];
+
+pub fn table(report: &Report, pmatch: &Path) -> Result<Table> {
+    let mut table =
+        Table::new("scale", ["Workload", "N", "Time at 10", "At N / 10", "At N", "Memory at N"]);
+    for &(name, largest, how, status, files) in
+        WORKLOADS.iter().filter(|it| report.wants_workload(it.0))
+    {
+        let (directory, mut row) = (tempfile::tempdir()?, vec![name.into(), largest.into()]);
+        let is_command = how.contains(' ');
+        let mut command =
+            Command::new(if is_command { pmatch.to_owned() } else { env::current_exe()? });
+        command.args(how.split(' ')).current_dir(&directory).env(INTERFACE, how).env_remove("CI");
+        for size in [10, largest / 10, largest] {
+            for (file, text) in ["a", "b"].into_iter().zip(files(size)) {
+                fs::write(directory.path().join(file), text)?;
+            }
+            let run = measure_command(&command, Stdio::null())?;
+            ensure!(
+                run.status.code() == Some(status),
+                "{name}: {}",
+                String::from_utf8_lossy(&run.stderr)
+            );
+            row.push(Cell::Seconds(run.seconds));
+            row.extend((size == largest).then_some(Cell::Bytes(run.peak_bytes)));
+        }
+        table.row(row);
+    }
+    Ok(table)
+}
