@@ -13,6 +13,8 @@ pub struct Site {
     pub file: u32,
     pub start: u32,
     pub end: u32,
+    /// Its ends, counted in tokens. Seeds rest on this, so that layout and comments change no test.
+    pub tokens: [u32; 2],
 }
 
 impl Site {

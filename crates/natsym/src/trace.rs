@@ -152,7 +152,7 @@ pub fn mix(a: u64, b: u64) -> u64 {
 }
 
 pub fn place(context: u64, site: Site) -> u64 {
-    mix(mix(context, site.file.into()), u64::from(site.start) << 32 | u64::from(site.end))
+    mix(mix(context, site.file.into()), u64::from(site.tokens[0]) << 32 | u64::from(site.tokens[1]))
 }
 
 /// How a trail ends, in the order in which tests are listed.

@@ -6,6 +6,7 @@ use crate::scalar::date;
 #[rustfmt::skip]
 const DATE_FORMATS: &[&str] = &[
     "yyyy-MM-dd", "yyyy/MM/dd", "MM/dd/yyyy", "dd/MM/yyyy", "M/d/yyyy", "d/M/yyyy", "dd.MM.yyyy", "dd-MM-yyyy", "MM-dd-yyyy",
+    "d MMM yyyy", "MMM d, yyyy", "dd-MMM-yy",
     "dd-MMM-yyyy", "MM/dd/yy", "dd/MM/yy", "yyyy-MM", "HH:mm", "H:mm", "HH:mm:ss", "yyyy-MM-dd HH:mm", "yyyy-MM-dd HH:mm:ss",
     "yyyy-MM-dd HH:mm:ss.SSS", "yyyy-MM-dd'T'HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss'Z'", "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'",
     "MM/dd/yyyy HH:mm", "M/d/yyyy H:mm", "dd/MM/yyyy HH:mm", "dd/MMM/yyyy:HH:mm:ss",

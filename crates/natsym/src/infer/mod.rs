@@ -36,6 +36,9 @@ pub fn infer(samples: &[impl AsRef<Path>], options: &InferOptions) -> Result<Str
         let mut rows = rows(&text, options.delimiter)
             .map_err(|fault| Error::new(ErrorKind::Data, fault, &path.to_string_lossy(), &text))?;
         let header = options.header.unwrap_or_else(|| has_header(&rows)).then(|| rows.remove(0));
+        if header.is_some() {
+            drop_notes(&mut rows);
+        }
         if rows.is_empty() {
             return Err(Error::plain(
                 ErrorKind::Data,
@@ -141,14 +144,27 @@ fn rows(original: &str, delimiter: Option<u8>) -> Result<Vec<Vec<String>>, Diagn
     }
 }
 
+fn is_datum(cell: &str) -> bool {
+    cell.starts_with(|c: char| c.is_ascii_digit() || c == '-') || cell.contains('@')
+}
+
+/// Drops a second row of headings or units, and a last row of totals.
+fn drop_notes(rows: &mut Vec<Vec<String>>) {
+    let has_data = |row: &Vec<String>| row.iter().any(|cell| is_datum(cell));
+    if rows.len() > 2 && !has_data(&rows[0]) && rows[1..].iter().all(has_data) {
+        rows.remove(0);
+    }
+    rows.pop_if(|last| {
+        matches!(
+            last[0].to_lowercase().trim_end_matches(':'),
+            "total" | "totals" | "sum" | "grand total"
+        )
+    });
+}
+
 /// A header holds no numbers, dates or addresses, and in some column is unlike all that follows.
 fn has_header(rows: &[Vec<String>]) -> bool {
-    let Some((first, rest)) = rows.split_first().filter(|it| !it.1.is_empty()) else {
-        return false;
-    };
-    let is_datum = |cell: &str| {
-        cell.starts_with(|c: char| c.is_ascii_digit() || c == '-') || cell.contains('@')
-    };
+    let Some((first, rest)) = rows.split_first() else { return false };
     let stands_out = |column: usize| {
         let cells = || rest.iter().map(|row| &*row[column]).filter(|cell| !cell.is_empty());
         cells().filter(|cell| is_datum(cell)).count() * 2 > cells().count()
@@ -160,9 +176,18 @@ fn has_header(rows: &[Vec<String>]) -> bool {
 /// What a column holds, and its annotation.
 fn describe(name: &str, cells: &[&str]) -> (String, String) {
     let is_missing = |cell: &str| {
-        matches!(cell, "" | "NA" | "N/A" | "NaN" | "null" | "NULL" | "\\N" | "?" | "-")
+        // The last are a spreadsheet's errors, such as `#DIV/0!`.
+        matches!(
+            &*cell.to_lowercase(),
+            "" | "na" | "n/a" | "#n/a" | "nan" | "null" | "\\n" | "?" | "-"
+        ) || cell.starts_with('#') && cell.ends_with(['!', '?'])
     };
-    let filled: Vec<_> = cells.iter().copied().filter(|cell| !is_missing(cell)).collect();
+    let mut filled: Vec<_> = cells.iter().copied().filter(|cell| !is_missing(cell)).collect();
+    // A stray word does not make a column of numbers one of text.
+    let is_number = |cell: &&str| cell.parse().is_ok_and(f64::is_finite);
+    if filled.iter().copied().filter(is_number).count() * 20 >= filled.len() * 19 {
+        filled.retain(is_number);
+    }
     if filled.is_empty() {
         return ("empty".into(), "Discrete(\"\")".into());
     }
@@ -187,7 +212,11 @@ fn describe(name: &str, cells: &[&str]) -> (String, String) {
     };
     let missing = cells.len() - filled.len();
     (
-        if missing == 0 { kind } else { format!("{kind}; {missing} missing in the sample") },
+        if missing == 0 {
+            kind
+        } else {
+            format!("{kind}; {missing} missing or unreadable in the sample")
+        },
         annotation,
     )
 }

@@ -24,13 +24,15 @@ pub fn add_file(program: &mut Program, name: &str, text: &str) -> Result<BTreeSe
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_scala::LANGUAGE.into()).expect("the grammar fits tree-sitter");
     let tree = parser.parse(text, None).expect("nothing cancels the parser");
-    check(tree.root_node()).map_err(|fault| Error::new(ErrorKind::Job, fault, name, text))?;
+    let tokens =
+        check(tree.root_node()).map_err(|fault| Error::new(ErrorKind::Job, fault, name, text))?;
     let file = program.files.len() as u32;
     program.files.push(File { name: name.to_owned(), text: text.clone(), ..File::default() });
     let mut lowering = Lowering {
         program,
         text,
         file,
+        tokens,
         placeholders: Vec::new(),
         owner: Site::default(),
         within: None,
@@ -44,9 +46,10 @@ pub fn add_file(program: &mut Program, name: &str, text: &str) -> Result<BTreeSe
     Ok(lowering.used.difference(&lowering.bound).map(|&name| name.to_owned()).collect())
 }
 
-/// Finds the first syntax error, and refuses a tree too deep to lower by recursion.
-fn check(root: Node<'_>) -> Result<(), Diagnostic> {
-    let (mut cursor, mut depth) = (root.walk(), 0);
+/// Finds the first syntax error, and refuses a tree too deep to lower by recursion. Gives the start
+/// of each token.
+fn check(root: Node<'_>) -> Result<Vec<usize>, Diagnostic> {
+    let (mut cursor, mut depth, mut tokens) = (root.walk(), 0, Vec::new());
     let mut fault: Option<Node<'_>> = None;
     'walk: loop {
         let node = cursor.node();
@@ -60,9 +63,12 @@ fn check(root: Node<'_>) -> Result<(), Diagnostic> {
         if node.is_error() || node.is_missing() {
             fault = Some(node);
         }
-        if cursor.goto_first_child() {
-            depth += 1;
-            continue;
+        if !is_comment(&node) {
+            if cursor.goto_first_child() {
+                depth += 1;
+                continue;
+            }
+            tokens.push(node.start_byte());
         }
         while !cursor.goto_next_sibling() {
             if !cursor.goto_parent() {
@@ -83,7 +89,7 @@ fn check(root: Node<'_>) -> Result<(), Diagnostic> {
         None if root.has_error() => {
             Err(Diagnostic::error("syntax error: this is not Scala").at(0..1))
         }
-        None => Ok(()),
+        None => Ok(tokens),
     }
 }
 
@@ -91,6 +97,7 @@ struct Lowering<'a> {
     program: &'a mut Program,
     text: &'a str,
     file: u32,
+    tokens: Vec<usize>,
     /// The parameters that `_` has stood for in the expression being lowered.
     placeholders: Vec<Param>,
     owner: Site,
@@ -104,7 +111,12 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn site(&self, node: Node<'_>) -> Site {
-        Site { file: self.file, start: node.start_byte() as u32, end: node.end_byte() as u32 }
+        self.stretch(node.start_byte(), node.end_byte())
+    }
+
+    fn stretch(&self, start: usize, end: usize) -> Site {
+        let tokens = [start, end].map(|at| self.tokens.partition_point(|&it| it < at) as u32);
+        Site { file: self.file, start: start as u32, end: end as u32, tokens }
     }
 
     fn source(&self, node: Node<'_>) -> &'a str {

@@ -83,8 +83,7 @@ impl Lowering<'_> {
         let lower = |clause: &Node<'_>| {
             let pattern = field(*clause, "pattern")?;
             let guard = child(*clause, "guard");
-            let site =
-                Site { end: guard.unwrap_or(pattern).end_byte() as u32, ..self.site(*clause) };
+            let site = self.stretch(clause.start_byte(), guard.unwrap_or(pattern).end_byte());
             let branch = is_choice.then(|| self.branch(site, true));
             let pattern = self.pattern(pattern);
             let guard = guard.map(|guard| self.test(guard, "condition"));

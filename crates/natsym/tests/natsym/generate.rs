@@ -243,3 +243,12 @@ fn the_summary_says_what_the_tests_fix() {
     assert!(summary.contains("fix the job's clock and random numbers"), "{summary}");
     assert!(!suite("a", "", 0).summary(false).contains("fix"));
 }
+
+#[test]
+fn layout_and_comments_change_no_test() {
+    let listing = |body| suite(body, "", 0).listing(false);
+    assert_eq!(
+        listing("a.map(_.toInt).filter(x => x > 5 && x < 90)"),
+        listing("/* é */ a.map(_.toInt)  // numbers \n    .filter(x=>x>5 && x<90)  ")
+    );
+}

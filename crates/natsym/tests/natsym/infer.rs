@@ -95,3 +95,15 @@ fn identities_that_recur_are_not_copied() {
     let text = inferred("Quincy Adams,unknown\nAnn Lee,31\nBo Ek,45\n").unwrap();
     assert!(!text.contains("Quincy"), "{text}");
 }
+
+#[test]
+fn units_totals_and_stray_words_leave_the_numbers_alone() {
+    let rows: String = (0..60).map(|at| format!("a,{}\n", 100 + at)).collect();
+    let table = |text: String| inferred(&text).unwrap().lines().last().unwrap().to_owned();
+    let expected = table(format!("kind,price\n{rows}"));
+    assert!(expected.contains("Uniform(100, 159)"), "{expected}");
+    for (above, below) in [("text,EUR\n", "Total,7770\n"), ("", "a,#DIV/0!\na,ca. 7\na,n/a\n")] {
+        assert_eq!(table(format!("kind,price\n{above}{rows}{below}")), expected);
+    }
+    assert!(inferred("name,price\n").unwrap_err().to_string().contains("no rows"));
+}
