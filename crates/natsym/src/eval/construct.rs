@@ -95,11 +95,7 @@ impl<'p> Machine<'p> {
             ("StatCounter", _) => self.new_stats(&ask.args, site)?,
             ("DenseVector", _) => self.vector_function(ask)?,
             ("PriorityQueue", _) => self.new_heap(ask)?,
-            ("String", None)
-                if let Some(text) = ask.args.first().and_then(super::files::decoded) =>
-            {
-                text.into()
-            }
+            ("String", None) if let Some(text) = super::files::new_string(&ask.args) => text.into(),
             ("SparkContext", _) => Value::Library(class),
             ("SQLContext" | "HiveContext", _) => Value::Library("SparkSession"),
             ("StreamingContext", _) => return Err(unsupported("streaming jobs", site)),

@@ -43,11 +43,34 @@ fn path_text(value: &Value<'_>) -> Option<String> {
 }
 
 /// The text of an array of bytes, as `getBytes` gave it.
-pub(super) fn decoded(bytes: &Value<'_>) -> Option<String> {
+fn decoded(bytes: &Value<'_>) -> Option<String> {
     let Value::Seq(bytes) = bytes else { return None };
     let byte =
         |it: &Value<'_>| if let Prim::Int(byte) = it.prim()? { Some(*byte as u8) } else { None };
     String::from_utf8(bytes.items().iter().map(byte).collect::<Option<_>>()?).ok()
+}
+
+/// `new String` of all the bytes of an array, in a character set that is sure to agree on them.
+pub(super) fn new_string(args: &[Value<'_>]) -> Option<Term> {
+    let text = decoded(args.first()?)?;
+    let options: Vec<_> = args[1..].iter().filter_map(Value::prim).collect();
+    let (range, charset): (Vec<_>, Vec<_>) =
+        options.into_iter().partition(|it| it.whole().is_some());
+    let is_all = range.is_empty() || range == [&Prim::Int(0), &Prim::Int(text.len() as i32)];
+    let agrees = |it: &&Prim| match &*it.to_string().to_uppercase() {
+        "UTF-8" => true,
+        name => text.is_ascii() && !name.starts_with("UTF"),
+    };
+    let source = match &args[0] {
+        Value::Seq(bytes)
+            if let Some((Op::Length, [source])) = bytes.length.as_ref().and_then(Term::parts) =>
+        {
+            Some(source.clone())
+        }
+        _ => None,
+    };
+    let source = source.filter(|it| it.value.text() == Some(&text));
+    (is_all && charset.iter().all(agrees)).then(|| source.unwrap_or(text.into()))
 }
 
 impl<'p> Machine<'p> {

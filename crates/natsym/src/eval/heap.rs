@@ -42,7 +42,17 @@ impl<'p> Machine<'p> {
         if items.is_empty() {
             return Err(throw("NoSuchElementException", "no element to remove from heap", site));
         }
-        let (greatest, mut at) = (items.swap_remove(0), 0);
+        let greatest = items.swap_remove(0);
+        self.sift_down(heap, items, 0, site).map(|()| greatest)
+    }
+
+    fn sift_down(
+        &mut self,
+        heap: &Heap<'p>,
+        items: &mut [Value<'p>],
+        mut at: usize,
+        site: Site,
+    ) -> Eval<'p, ()> {
         while 2 * at + 1 < items.len() {
             let mut child = 2 * at + 1;
             if child + 1 < items.len()
@@ -56,7 +66,7 @@ impl<'p> Machine<'p> {
             items.swap(at, child);
             at = child;
         }
-        Ok(greatest)
+        Ok(())
     }
 
     pub(super) fn heap_method(
@@ -66,7 +76,7 @@ impl<'p> Machine<'p> {
         ask: &Ask<'p>,
     ) -> Eval<'p> {
         let (site, Value::Seq(seq)) = (ask.site, &heap.items) else { return Ok(this) };
-        if !matches!(ask.name, "enqueue" | "+=" | "dequeue" | "dequeueAll") {
+        if !matches!(ask.name, "enqueue" | "+=" | "++=" | "dequeue" | "dequeueAll") {
             return match ask.name {
                 "clone" => Ok(heap.holding(self.deep_copy(&heap.items))),
                 "size" | "length" | "isEmpty" | "nonEmpty" | "head" | "clear" | "foreach"
@@ -74,6 +84,10 @@ impl<'p> Machine<'p> {
                 _ => Err(ask.unknown("PriorityQueue")),
             };
         }
+        let mut added = match (ask.name, &ask.args[..]) {
+            ("++=", [all]) => self.elements(all, site)?,
+            (_, args) => args.to_vec(),
+        };
         let mut items = std::mem::take(&mut *self.edit(seq, Seq::cells));
         let result = match ask.name {
             "dequeue" => self.pop_greatest(heap, &mut items, site)?,
@@ -84,7 +98,16 @@ impl<'p> Machine<'p> {
             }
             _ => this,
         };
-        for item in &ask.args {
+        // Scala adds a few one by one, and builds a small heap afresh.
+        if ask.name == "++=" && items.len() < 2 {
+            items.append(&mut added);
+            (0..items.len() / 2)
+                .rev()
+                .try_for_each(|at| self.sift_down(heap, &mut items, at, site))?;
+        } else if ask.name == "++=" && added.len() > 4 {
+            return Err(self.beyond("adding so many at once to a `PriorityQueue`", site));
+        }
+        for item in &added {
             let mut at = items.len();
             items.push(item.clone());
             while at > 0 && self.outranks(heap, item, &items[(at - 1) / 2], site)? {

@@ -228,7 +228,7 @@ impl<'p> Machine<'p> {
             }
             ("StringUtils", ..) => self.string_util(ask)?,
             ("System", "arraycopy", _) | ("Array", "copy", _) => self.copy_elements(ask)?,
-            ("", "Value", _) => self.enumeration_value(ask)?,
+            ("", "Value" | "<symbol>", _) => self.enumeration_value(ask)?,
             (_, "identity", [value]) | ("Function", "tupled", [value]) => value.clone(),
             (_, "break" | "breakable", _) => self.break_method(0, ask)?,
             (_, "Try", [body]) => self.try_to(|machine| {

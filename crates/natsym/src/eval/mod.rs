@@ -82,7 +82,7 @@ pub enum Stop<'p> {
 pub type Eval<'p, T = Value<'p>> = Result<T, Box<Stop<'p>>>;
 
 pub struct Machine<'p> {
-    program: &'p Program,
+    pub program: &'p Program,
     pub input: &'p Input,
     pub settings: Settings,
     root: Env<'p>,

@@ -179,6 +179,10 @@ impl<'p> Machine<'p> {
             (Native::Entry(half, _), "getKey", []) | (Native::Entry(_, half), "getValue", []) => {
                 half.clone()
             }
+            // That of a symbol.
+            (Native::Member(name, _), "name", []) => {
+                Term::of(Op::StripPrefix, &[name.clone(), "'".into()]).into()
+            }
             (Native::Member(_, id), "id", []) => (*id).into(),
             (Native::Member(_, id), "compare" | "compareTo" | "<" | "<=" | ">" | ">=", [other]) => {
                 let other = self.send(other, "id", Vec::new(), site)?;

@@ -175,6 +175,11 @@ impl<'p> Machine<'p> {
                 }
                 Ok(left.len().cmp(&right.len()))
             }
+            (Value::Seq(_), Value::Seq(_)) => {
+                let [a, b] = [a, b]
+                    .map(|it| self.elements(it, site).map(|it| Value::Product("", it.into())));
+                self.natural_order(implicit, &a?, &b?, site)
+            }
             (Value::Object(object), _) => {
                 if let Some(outer) = &object.parent
                     && let Some(class) = companion(outer, &object.classes[0].name)

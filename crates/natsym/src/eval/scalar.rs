@@ -307,8 +307,12 @@ impl<'p> Machine<'p> {
             {
                 let text = self.pin(this).to_string();
                 let bytes = text.bytes().map(|byte| i32::from(byte.cast_signed()).into());
-                return Ok(self.seq(SeqKind::Array, bytes.collect()));
+                // Its length remembers the text, for `new String`.
+                let length = text.is_ascii().then(|| of(Op::Length, &[]));
+                return Ok(self.new_seq(SeqKind::Array, bytes.collect()).with(length, None));
             }
+            // Hadoop's `Text`.
+            ("getLength", []) => self.pin(this).to_string().len().into(),
             ("intern" | "mkString", []) => this.clone(),
             ("stripMargin", []) => of(Op::ReplaceAll, &[r"(?m)^[ \t]*\|".into(), "".into()]),
             ("stripLineEnd", []) => of(Op::StripSuffix, &["\n".into()]),

@@ -195,8 +195,22 @@ impl<'p> Machine<'p> {
             {
                 seq.extended(item.clone(), ask.name != ":+")
             }
+            // Names that are zipped with a row's pieces say how many it should have.
+            ("zip", [Value::Seq(other)]) if seq.length.is_some() != other.length.is_some() => {
+                let (row, names) = if seq.length.is_some() { (seq, other) } else { (other, seq) };
+                self.decide(&row.length().compare(Cmp::Ge, &names.length()), site);
+                let (items, others) = (self.take_items(seq), self.take_items(other));
+                self.trail.loose = true;
+                self.collection_method(
+                    kind,
+                    items,
+                    "Seq",
+                    &ask.instead("zip", vec![self.seq(SeqKind::List, others)]),
+                )?
+            }
             ("padTo", [Value::Scalar(least), _]) if seq.length.is_some() => {
                 self.decide(&length.compare(Cmp::Ge, least), site);
+                self.trail.loose = true;
                 self.collection_method(kind, self.take_items(seq), "Seq", ask)?
             }
             ("map", [function]) => {

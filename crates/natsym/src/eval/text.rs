@@ -12,6 +12,13 @@ const BLANK: &str =
 /// The URLs that natsym takes apart: a protocol, a host, a path and a query.
 const URL: &str = r"(https?|ftp)://([\w.-]+)((?:/[\w.~%-]*)*)(?:\?([\w.=&%+-]*))?";
 
+/// A pattern for one of the `signs`, or else for a blank.
+fn any_of(signs: Option<&Value<'_>>) -> String {
+    let signs = signs.and_then(Value::prim).map_or(" \t\n\r\x0c".into(), Prim::to_string);
+    let codes: String = signs.chars().map(|sign| format!(r"\x{{{:X}}}", u32::from(sign))).collect();
+    format!("[{codes}]")
+}
+
 impl<'p> Machine<'p> {
     /// The pieces that are not empty, between any of the `signs` or else between blanks.
     pub(super) fn tokens(
@@ -20,10 +27,7 @@ impl<'p> Machine<'p> {
         signs: Option<&Value<'p>>,
         site: Site,
     ) -> Eval<'p> {
-        let signs = signs.and_then(Value::prim).map_or(" \t\n\r\x0c".into(), Prim::to_string);
-        let signs: String =
-            signs.chars().map(|sign| format!(r"\x{{{:X}}}", u32::from(sign))).collect();
-        let pieces = self.split(text, &format!("[{signs}]+").into(), 0, site)?;
+        let pieces = self.split(text, &(any_of(signs) + "+").into(), 0, site)?;
         let is_filled = |token: &Value<'p>| token.prim().is_some_and(|it| it.text() != Some(""));
         if matches!(&pieces, Value::Seq(pieces) if pieces.items().iter().all(is_filled)) {
             return Ok(pieces);
@@ -54,6 +58,26 @@ impl<'p> Machine<'p> {
                 return Err(self.beyond("`isNumeric` of an empty text", site));
             }
             ("isNumeric", []) => matches(r"\p{Nd}+")?,
+            ("splitPreserveAllTokens", [_]) if text.value.text() == Some("") => {
+                return Ok(self.seq(SeqKind::Array, Vec::new()));
+            }
+            ("splitPreserveAllTokens", [_]) => {
+                return self.split(text, &any_of(rest.first()).into(), -1, site);
+            }
+            ("leftPad" | "rightPad", [Value::Scalar(width), Value::Scalar(sign)])
+                if sign.value.to_string().len() == 1 =>
+            {
+                let missing = Term::of(
+                    Op::Sub,
+                    &[width.clone(), Term::of(Op::Length, std::slice::from_ref(text))],
+                );
+                let mut halves = [
+                    self.op(Op::Repeat, &[sign.value.to_string().into(), missing], site)?,
+                    text.clone(),
+                ];
+                halves.rotate_left((ask.name == "rightPad").into());
+                return self.op(Op::Concat, &halves, site).map(Value::from);
+            }
             ("split", [] | [_]) => {
                 return self.tokens(text, rest.first(), site);
             }

@@ -376,7 +376,11 @@ impl Context<'_> {
                 &[],
                 &mut self.options.seed.stream(!stream),
             )?);
-            if specimens.last().is_some_and(|last| last.is_clean()) || inputs == 0 {
+            // Several actions may be taking the header off each input, which leaves none of one row.
+            let is_enough = |last: &Arc<Specimen>| {
+                last.is_clean() && (rows > 2 || inputs < 2 || last.run.actions < 3)
+            };
+            if specimens.last().is_some_and(is_enough) || inputs == 0 {
                 break;
             }
         }

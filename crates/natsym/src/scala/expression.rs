@@ -148,6 +148,16 @@ impl Lowering<'_> {
                 call.types = self.types(field(node, "type_arguments"));
                 function.kind
             }
+            "symbol_literal" | "quote_expression" => {
+                let text = Kind::Literal(self.source(node).into());
+                return Some(call(
+                    site,
+                    None,
+                    "<symbol>",
+                    site,
+                    Some(vec![Expr { site, kind: text }]),
+                ));
+            }
             "method_value" => return Some(self.operand(*parts.first()?)),
             "interpolated_string_expression" => return self.interpolation(node),
             "for_expression" => return Some(self.comprehension(node)),

@@ -23,7 +23,11 @@ pub fn add_file(program: &mut Program, name: &str, text: &str) -> Result<BTreeSe
     let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_scala::LANGUAGE.into()).expect("the grammar fits tree-sitter");
-    let tree = parser.parse(text, None).expect("nothing cancels the parser");
+    let mut parse = |text: &[u8]| parser.parse(text, None).expect("nothing cancels the parser");
+    let mut tree = parse(text.as_bytes());
+    if let Some(joined) = join_braces(text, tree.root_node()) {
+        tree = parse(&joined);
+    }
     let tokens =
         check(tree.root_node()).map_err(|fault| Error::new(ErrorKind::Job, fault, name, text))?;
     let file = program.files.len() as u32;
@@ -44,6 +48,22 @@ pub fn add_file(program: &mut Program, name: &str, text: &str) -> Result<BTreeSe
     lowering.top_level(tree.root_node());
     lowering.program.files[file as usize].shows_values = lowering.shown > 0;
     Ok(lowering.used.difference(&lowering.bound).map(|&name| name.to_owned()).collect())
+}
+
+/// In Scala a brace that starts a line goes on from the line before, which the grammar does not
+/// always see. This gives the text with those lines joined, and every token still in its place.
+fn join_braces(text: &str, root: Node<'_>) -> Option<Vec<u8>> {
+    let mut joined: Option<Vec<u8>> = None;
+    for (end, _) in text.match_indices('\n') {
+        let line = text[..end].rsplit('\n').next().unwrap_or("").trim_end();
+        if line.is_empty() || !text[end + 1..].trim_start_matches([' ', '\t']).starts_with('{') {
+            continue;
+        }
+        let last = root.descendant_for_byte_range(end - 1, end);
+        let start = last.filter(|it| it.kind() == "comment").map_or(end, |it| it.start_byte());
+        joined.get_or_insert_with(|| text.into())[start..=end].fill(b' ');
+    }
+    joined
 }
 
 /// Finds the first syntax error, and refuses a tree too deep to lower by recursion. Gives the start

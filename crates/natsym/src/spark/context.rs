@@ -1,7 +1,7 @@
 //! `SparkContext`, and as much of `SparkSession` as leads to RDDs.
 
-use super::Plan;
 use super::partition::Layout;
+use super::{Plan, Projection};
 use crate::eval::{Ask, Eval, Machine, Native, Stop, Value, unsupported};
 use crate::ir::Site;
 use crate::scalar::RowId;
@@ -35,6 +35,17 @@ impl<'p> Machine<'p> {
             (_, "textFile", [Value::Scalar(path), ..]) => {
                 let table = self.open(path.value.to_string());
                 self.text_rdd(table, site)
+            }
+            ("SparkContext", "hadoopFile" | "newAPIHadoopFile", [Value::Scalar(path), ..])
+                if self
+                    .program
+                    .text(ask.site)
+                    .split(|it: char| !it.is_alphabetic())
+                    .any(|it| it == "TextInputFormat") =>
+            {
+                let table = self.open(path.value.to_string());
+                let lines = self.node(Plan::Scan(table), site);
+                self.rdd(Plan::Each(lines, Projection::WithOffset), site)
             }
             ("SparkContext", "wholeTextFiles", [Value::Scalar(path), ..]) => {
                 let table = self.open(path.value.to_string());

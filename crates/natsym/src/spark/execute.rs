@@ -7,7 +7,7 @@ use super::shuffle::rejoin;
 use super::{Plan, Projection, Rdd, Row, Source};
 use crate::eval::{Eval, Generator, Machine, SeqKind, Stop, Value, throw};
 use crate::ir::Site;
-use crate::scalar::RowId;
+use crate::scalar::{Prim, RowId};
 use crate::trace::{Event, Fate, Step, Trail};
 
 /// Takes each row, while the machine is on that row's trail.
@@ -136,8 +136,12 @@ impl<'p> Machine<'p> {
                 let mut seen = 0;
                 return self.stream(source, &mut |machine, value| {
                     machine.context = rdd.context;
-                    seen += 1;
-                    machine.project(projection, value, seen - 1, site, sink)
+                    let place = seen;
+                    seen += match (projection, value.prim().and_then(Prim::text)) {
+                        (Projection::WithOffset, Some(line)) => line.len() + 1,
+                        _ => 1,
+                    };
+                    machine.project(projection, value, place, site, sink)
                 });
             }
             Plan::Partitions { source, function, indexed } => {
@@ -312,6 +316,10 @@ impl<'p> Machine<'p> {
             Projection::WithIndex => {
                 self.trail.loose = true;
                 Some(Value::pair(value, (index as i64).into()))
+            }
+            Projection::WithOffset => {
+                self.trail.loose = true;
+                Some(Value::pair((index as i64).into(), value))
             }
             Projection::Skip(count) => {
                 let loose = std::mem::replace(&mut self.trail.loose, true);

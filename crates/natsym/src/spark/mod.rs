@@ -91,6 +91,8 @@ enum Projection<'p> {
     /// One half of each pair.
     Half(usize),
     WithIndex,
+    /// Pairs each line, as the value, with the place of its first byte.
+    WithOffset,
     Skip(usize),
 }
 

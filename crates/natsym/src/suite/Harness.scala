@@ -54,6 +54,7 @@ object NatsymHarness {
   def wholeTextFiles(sc: SparkContext, path: String, partitions: Int): RDD[(String, String)] =
     spark.parallelize(Seq(path -> new String(Files.readAllBytes(open(path)), UTF_8)), 1)
   def input(path: Any): File = open(path.toString).toFile
+  def location(path: Any): String = input(path).toURI.toString
   def source(path: Any): scala.io.BufferedSource = scala.io.Source.fromFile(input(path), "UTF-8")
   def stream(path: Any): InputStream = new FileInputStream(input(path))
   def hadoopStream(path: Any): FSDataInputStream =
@@ -95,6 +96,14 @@ object NatsymHarness {
   private final class Redirect(next: MethodVisitor) extends MethodVisitor(ASM9, next) {
     private def call(name: String, descriptor: String) = mv.visitMethodInsn(INVOKESTATIC, Self, name, descriptor, false)
     private def drop(types: Seq[Type]) = types.reverse.foreach(it => mv.visitInsn(if (it.getSize == 2) POP2 else POP))
+
+    /** Changes the value under these on the stack, while they wait in spare variables. */
+    private def beneath(types: Seq[Type])(change: => Unit) = {
+      val slots = types.zipWithIndex.map { case (kind, at) => (kind, SpareVariable + 2 * at) }
+      slots.reverse.foreach { case (kind, slot) => mv.visitVarInsn(kind.getOpcode(ISTORE), slot) }
+      change
+      slots.foreach { case (kind, slot) => mv.visitVarInsn(kind.getOpcode(ILOAD), slot) }
+    }
 
     override def visitTypeInsn(op: Int, owner: String): Unit =
       mv.visitTypeInsn(op, if (op == NEW && owner == "org/apache/spark/SparkContext") "java/lang/Object" else owner)
@@ -144,14 +153,13 @@ object NatsymHarness {
         case ("Date" | "DateTime", "<init>") if args.isEmpty => call("currentTimeMillis", "()J"); givenOnly("J")
         case ("LocalDate" | "LocalDateTime" | "Instant", "now") if args.isEmpty => call("clock", "()Ljava/time/Clock;"); givenOnly("Ljava/time/Clock;")
         case ("Calendar", "getInstance") => proceed(); mv.visitInsn(DUP); call("setNow", s"(L$owner;)V")
-        // Spark draws from that object too, so the job gets another. Its arguments wait in spare variables.
+        // Spark draws from that object too, so the job gets another.
         case ("Random$", _) =>
-          val slots = args.zipWithIndex.map { case (kind, at) => (kind, SpareVariable + 2 * at) }
-          slots.reverse.foreach { case (kind, slot) => mv.visitVarInsn(kind.getOpcode(ISTORE), slot) }
-          mv.visitInsn(POP)
-          call("generator", "()Lscala/util/Random;")
-          slots.foreach { case (kind, slot) => mv.visitVarInsn(kind.getOpcode(ILOAD), slot) }
+          beneath(args) { mv.visitInsn(POP); call("generator", "()Lscala/util/Random;") }
           mv.visitMethodInsn(op, "scala/util/Random", name, descriptor, false)
+        case ("SparkContext", "hadoopFile" | "newAPIHadoopFile") =>
+          beneath(args.tail)(call("location", "(Ljava/lang/Object;)Ljava/lang/String;"))
+          proceed()
         case ("Random", "<init>") if args.isEmpty => call("seed", "()J"); givenOnly("J")
         case ("RDD", "sample$default$3" | "takeSample$default$3" | "randomSplit$default$2") => instead("seed")
         case ("System", "getenv") if args.nonEmpty => skip(); mv.visitInsn(ACONST_NULL)

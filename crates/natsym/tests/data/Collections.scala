@@ -61,11 +61,13 @@ object Collections {
     (fromJava(entries) ++ Seq[Any](
       byCount(entries), downwards(entries.map(_._2)), sorted + ("a" -> 0), sorted.keys, sorted.filter(_._2 > 3), sorted.lastKey,
       mutable.TreeSet(entries.map(_._2): _*) += 5, heap.toList, heap.dequeue(), heap.clone.dequeueAll, heap.size,
+      (heap ++= entries.take(3)).toList, (mutable.PriorityQueue.empty[Entry] ++= entries).toList, 'symbol,
       queue.dequeue(), queue, buffer, text, found, "\\d+".r.findAllMatchIn(line).map(_.start).toList,
       Set(new Word("Ab"), new Word("a", "B"), new Word("c")), new Word("x") == new Word("X"), List(new Word("a"), new Word("b")).sorted,
       mutable.Map(entries: _*).retain((_, v) => v > 2).transform((k, v) => v + k.length),
       List(List(1, 2), List(3, 4)).transpose, List((1, 2, 3)).unzip3, List(1, 2, 3).reduceRight(_ - _), List(1, 2).tails.toList,
       Seq(0, 3, 4, 9).map(java.util.Arrays.binarySearch(Array(1, 3, 3, 3, 8), _)), Array.tabulate(2, 2)(_ - _).deep, line.split(" ").dropRight(9).toList,
+      org.apache.commons.lang3.StringUtils.leftPad("7", 3, '0'), org.apache.commons.lang3.StringUtils.splitPreserveAllTokens("a;,", ",;").toList,
       Integer.parseInt("-ff", 16), -5.toBinaryString.length, (-5).toHexString, "Ab".compareToIgnoreCase("aC"), "a\nb\n".linesIterator.toList
     )).map(String.valueOf)
   }

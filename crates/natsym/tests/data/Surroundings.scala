@@ -6,6 +6,8 @@ import java.text.SimpleDateFormat
 import java.time.{Duration, LocalDate, LocalDateTime}
 import java.util.{Calendar, Date}
 import org.apache.hadoop.fs.{FileSystem, Path}
+import org.apache.hadoop.io.{LongWritable, Text}
+import org.apache.hadoop.mapreduce.lib.input.TextInputFormat
 import org.apache.spark.{SparkConf, SparkContext}
 import org.joda.time.format.DateTimeFormat
 import scala.io.Source
@@ -34,6 +36,8 @@ object Surroundings {
     for (_ <- 1 to 2) println(rows.map(_ => seeded.nextInt(100)).collect().toList)
 
     println(sc.wholeTextFiles("whole").map { case (path, text) => (path, text.length) }.first)
+    sc.newAPIHadoopFile[LongWritable, Text, TextInputFormat]("records")
+      .map { case (offset, text) => offset + new String(text.getBytes, 0, text.getLength, "GBK") }.foreach(println)
     println(Source.fromFile(new File("source")).mkString.length + " " + Source.fromInputStream(fs.open(new Path("hadoop"))).getLines.size)
     val reader = new BufferedReader(new FileReader("reader"))
     while (reader.ready) println(reader.readLine())

@@ -221,3 +221,9 @@ fn collections_grow_one_element_at_a_time_without_copies() {
         assert_eq!(result(&format!("val all = 1 to 60000; println({code})"), &[]), expected);
     }
 }
+
+#[test]
+fn a_brace_may_start_its_line() {
+    let code = "a.map // each\n{ x =>\n x.toInt match\n {\n case 1 => \"//\"\n case _ => x }\n}";
+    assert_eq!(result(code, &["1", "2"]), "//\n2");
+}
