@@ -207,6 +207,11 @@ impl<'p> Machine<'p> {
                 let below = !above && self.compare_big(this, Cmp::Lt, other, site)?;
                 (i32::from(above) - i32::from(below)).into()
             }
+            ("signum", []) => self.big_method(this, &ask.instead("compare", vec![0.into()]))?,
+            ("divide", [divisor, rounding @ ..]) if rounding.len() == 2 => {
+                let quotient = self.big_method(this, &ask.instead("/", vec![divisor.clone()]))?;
+                self.send(&quotient, "setScale", rounding.to_vec(), site)?
+            }
             ("max" | "min", [other]) => {
                 let cmp = if ask.name == "max" { Cmp::Ge } else { Cmp::Le };
                 match self.compare_big(this, cmp, other, site)? {
@@ -214,7 +219,7 @@ impl<'p> Machine<'p> {
                     false => wrap(self.big(other, this.is_int, site)?),
                 }
             }
-            ("abs" | "unary_-", []) => {
+            ("abs" | "unary_-" | "negate", []) => {
                 let (op, units) = match ask.name {
                     "abs" => (Op::Abs, this.units.abs()),
                     _ => (Op::Neg, -this.units),

@@ -111,6 +111,13 @@ impl<'p> Machine<'p> {
                 let big = self.big(&number.clone().into(), ask.name == "BigInt", site)?;
                 return Ok(Value::native(Native::Big(big)));
             }
+            ("BigDecimal", "valueOf", [number]) => {
+                return Ok(Value::native(Native::Big(self.big(
+                    &number.clone().into(),
+                    false,
+                    site,
+                )?)));
+            }
             (_, "BigDecimal", [_]) => {
                 return Ok(Value::native(Native::Decimal(
                     Term::of(Op::Cast(Num::Double), args),

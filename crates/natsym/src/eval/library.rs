@@ -103,6 +103,11 @@ impl<'p> Machine<'p> {
                     ("BigDecimal", _) if let Some(mode) = name.strip_prefix("ROUND_") => {
                         Value::Library(mode)
                     }
+                    ("BigDecimal", "ZERO" | "ONE") => Value::native(Native::Big(self.big(
+                        &i32::from(name == "ONE").into(),
+                        false,
+                        site,
+                    )?)),
                     ("NumberFormat", _) if name.starts_with("get") => {
                         self.library_method(owner, &ask)?
                     }

@@ -1,6 +1,6 @@
 //! The methods of numbers, characters and strings, as operators on terms.
 
-use super::{Ask, Eval, Machine, Native, SeqKind, Value, failed};
+use super::{Ask, Eval, Machine, Native, SeqKind, Value, failed, throw};
 use crate::ir::Site;
 use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, regex, text};
 use crate::trace::Hazard;
@@ -296,11 +296,26 @@ impl<'p> Machine<'p> {
                     slice(at.clone(), i32::MAX.into()).into(),
                 ));
             }
-            ("head", []) => self.op(Op::CharAt, &[this.clone(), 0.into()], site)?,
-            ("last", []) => self.op(Op::CharAt, &[this.clone(), from_end(&1.into())], site)?,
-            ("tail", []) => self.op(Op::Substring, &[this.clone(), 1.into()], site)?,
-            ("init", []) => {
-                self.op(Op::Substring, &[this.clone(), 0.into(), from_end(&1.into())], site)?
+            ("head" | "last" | "tail" | "init", []) => {
+                let is_end = matches!(ask.name, "head" | "last");
+                if !self.guard(
+                    &of(Op::Length, &[]).compare(Cmp::Gt, &0.into()),
+                    Hazard::OutOfRange,
+                    site,
+                ) {
+                    let class = if is_end {
+                        "NoSuchElementException"
+                    } else {
+                        "UnsupportedOperationException"
+                    };
+                    return Err(throw(class, "the text is empty", site));
+                }
+                match ask.name {
+                    "head" => of(Op::CharAt, &[0.into()]),
+                    "last" => of(Op::CharAt, &[from_end(&1.into())]),
+                    "tail" => slice(1.into(), i32::MAX.into()),
+                    _ => slice(0.into(), from_end(&1.into())),
+                }
             }
             ("getBytes", charset)
                 if charset.iter().all(|it| it.value.to_string().eq_ignore_ascii_case("UTF-8")) =>

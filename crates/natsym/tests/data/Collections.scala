@@ -68,6 +68,8 @@ object Collections {
       List(List(1, 2), List(3, 4)).transpose, List((1, 2, 3)).unzip3, List(1, 2, 3).reduceRight(_ - _), List(1, 2).tails.toList,
       Seq(0, 3, 4, 9).map(java.util.Arrays.binarySearch(Array(1, 3, 3, 3, 8), _)), Array.tabulate(2, 2)(_ - _).deep, line.split(" ").dropRight(9).toList,
       org.apache.commons.lang3.StringUtils.leftPad("7", 3, '0'), org.apache.commons.lang3.StringUtils.splitPreserveAllTokens("a;,", ",;").toList,
+      Seq[String => Any](_.head, _.last, _.tail, _.init).map(cut => try cut("") catch { case e: Exception => e.getClass.getSimpleName }),
+      java.math.BigDecimal.valueOf(2.5).negate.divide(java.math.BigDecimal.ONE.add(new java.math.BigDecimal(2)), 2, java.math.RoundingMode.HALF_UP),
       Integer.parseInt("-ff", 16), -5.toBinaryString.length, (-5).toHexString, "Ab".compareToIgnoreCase("aC"), "a\nb\n".linesIterator.toList
     )).map(String.valueOf)
   }
