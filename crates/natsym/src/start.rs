@@ -9,6 +9,10 @@ use crate::{Error, Job, JobOptions};
 /// Every set of answers for the first four paths that a job asks about.
 const MOST_ANSWERS: u32 = 1 << 4;
 
+// What an argument is if the job reads it as a number.
+const NUMBER: &str = "3";
+const FRACTION: &str = "0.5";
+
 impl Job {
     pub(crate) fn new(program: Program, options: &JobOptions) -> Result<Self, Error> {
         let entry = Entry::find(&program, options.entry.as_deref())?;
@@ -50,8 +54,6 @@ impl Job {
     /// Finds arguments with which the job gets as far as its inputs: a number where it parses
     /// one, and a name elsewhere.
     fn invent_args(&mut self) {
-        const NUMBER: &str = "3";
-        const FRACTION: &str = "0.5";
         let params = self
             .entry
             .method(&self.program)
@@ -112,5 +114,24 @@ impl Job {
             }
         }
         self.entry.args = all[..used].to_vec();
+        if text.contains("\"--\"") {
+            self.invent_options();
+        }
+    }
+
+    /// Gives `--name value` for each name that the job looks up in vain.
+    fn invent_options(&mut self) {
+        for _ in 0..10 {
+            let crash = self.dry_run().and_then(|run| run.crash).unwrap_or_default();
+            if let Some(name) = crash.message.strip_prefix("key not found: ") {
+                self.entry.args.extend([format!("--{name}"), name.to_owned()]);
+            } else if let ("NumberFormatException", Some(last)) =
+                (&*crash.class, self.entry.args.last_mut())
+            {
+                *last = NUMBER.into();
+            } else {
+                return;
+            }
+        }
     }
 }

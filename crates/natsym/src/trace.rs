@@ -83,6 +83,8 @@ impl Event {
             Self::Join(pairing) => Some(2 + pairing as u64),
             Self::Group { marked: true, .. } => Some(if members > 1 { SEVERAL_ROWS } else { 6 }),
             Self::Keys => Some(SEVERAL_KEYS),
+            // One piece of code may read several inputs.
+            Self::Row(row) => Some(SEVERAL_KEYS + 1 + row.table as u64),
             _ => None,
         }
     }

@@ -309,6 +309,31 @@ impl<'p> Machine<'p> {
                     self.seq(part_kind, columns)
                 }
             }
+            ("permutations", []) => {
+                let mut groups = Entries::<Items<'p>>::default();
+                items
+                    .iter()
+                    .for_each(|item| groups.entry(item.clone(), Vec::new).push(item.clone()));
+                let mut orders: Vec<Vec<usize>> = vec![Vec::new()];
+                for _ in items {
+                    let longer = |order: &Vec<usize>| {
+                        let is_left = |&at: &usize| {
+                            order.iter().filter(|&&it| it == at).count() < groups.list[at].1.len()
+                        };
+                        Vec::from_iter(
+                            (0..groups.list.len())
+                                .filter(is_left)
+                                .map(|at| [&order[..], &[at]].concat()),
+                        )
+                    };
+                    self.spend(orders.len() * items.len() * items.len(), site)?;
+                    orders = orders.iter().flat_map(longer).collect();
+                }
+                let arranged = |order: Vec<usize>| {
+                    self.seq(part_kind, order.iter().map(|&at| groups.list[at].0.clone()).collect())
+                };
+                self.seq(SeqKind::Iterator, orders.into_iter().map(arranged).collect())
+            }
             ("tails", []) => {
                 self.spend(items.len() * items.len() / 8, site)?;
                 let tails = (0..=items.len()).map(|at| self.seq(part_kind, items[at..].to_vec()));

@@ -136,7 +136,18 @@ impl Entry {
                 app(Some(name.trim_end_matches(".main").rsplit('.').next()?)
                     .filter(|_| name != "main"))
             }),
-            None => method("execute").or_else(|| method("main")).or_else(|| app(None)),
+            None => {
+                let is_fed = |entry: &Self| {
+                    let params =
+                        entry.method(program).into_iter().flat_map(|it| it.lists.iter().flatten());
+                    params
+                        .filter(|it| it.ty.name == "RDD")
+                        .flat_map(|it| &it.ty.args)
+                        .all(|row| row.name == "String")
+                };
+                let main = || method("main").or_else(|| app(None));
+                method("execute").filter(is_fed).or_else(main).or_else(|| method("execute"))
+            }
         };
         found.ok_or_else(|| {
             let file = &program.files[0].name;

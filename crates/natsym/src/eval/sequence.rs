@@ -11,6 +11,9 @@ use crate::trace::Hazard;
 /// A sequence with more elements is not copied to add one.
 const LONG: usize = 32;
 
+/// A slice that ends further on stands for all the rest of a row.
+const WIDE: usize = 99;
+
 pub(super) fn converted_kind(name: &str, from: SeqKind) -> Option<SeqKind> {
     Some(match (name, from) {
         ("toArray", _) => SeqKind::Array,
@@ -176,8 +179,12 @@ impl<'p> Machine<'p> {
                 };
                 let items =
                     seq.items().iter().take(count(&self.pin(&until).into())).cloned().collect();
-                if until.is_symbolic() {
-                    self.decide(&until.compare(Cmp::Gt, &from.into()), site);
+                match (until.is_symbolic(), ask.name) {
+                    (true, _) => _ = self.decide(&until.compare(Cmp::Gt, &from.into()), site),
+                    (false, "slice") if count(&until) < WIDE => {
+                        _ = self.decide(&length.compare(Cmp::Ge, &until), site)
+                    }
+                    _ => {}
                 }
                 let mut first = self.new_seq(kind, items);
                 let until = if until.is_symbolic() {
@@ -196,6 +203,10 @@ impl<'p> Machine<'p> {
                 seq.extended(item.clone(), ask.name != ":+")
             }
             // Names that are zipped with a row's pieces say how many it should have.
+            ("zip", [text @ Value::Scalar(_)]) => {
+                let signs = self.elements(text, site).map(|it| self.seq(SeqKind::List, it))?;
+                self.seq_method(seq, &ask.instead("zip", vec![signs]))?
+            }
             ("zip", [Value::Seq(other)]) if seq.length.is_some() != other.length.is_some() => {
                 let (row, names) = if seq.length.is_some() { (seq, other) } else { (other, seq) };
                 self.decide(&row.length().compare(Cmp::Ge, &names.length()), site);

@@ -236,7 +236,11 @@ fn chosen(findings: &Findings) -> Vec<&Path> {
     let mut paths: Vec<_> =
         findings.paths.iter().filter(|path| path.end.fate != Fate::Cut).collect();
     paths.sort_by_key(|path| (path.end.fate, path.specimen.input.size()));
-    let is_plain = |path: &Path| path.last().marks.iter().next().is_none();
+    let is_plain = |path: &Path| {
+        let mut steps = path.steps(crate::trace::Reach::Path);
+        steps
+            .all(|(_, step)| matches!(step.event, Event::Row(_)) || step.event.outcome(0).is_none())
+    };
     let has_decisions = paths.iter().any(|path| path.end.fate == Fate::Output && !is_plain(path));
     let (mut marks, mut count) = (FxHashSet::default(), 0);
     paths.retain(|path| {

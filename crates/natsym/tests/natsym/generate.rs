@@ -252,3 +252,20 @@ fn layout_and_comments_change_no_test() {
         listing("/* é */ a.map(_.toInt)  // numbers \n    .filter(x=>x>5 && x<90)  ")
     );
 }
+
+#[test]
+fn inputs_that_one_loop_reads_have_paths_of_their_own() {
+    let source = r#"object J { def main(args: Array[String]) {
+        val options = args.grouped(2).map(pair => pair(0).stripPrefix("--") -> pair(1)).toMap
+        val sc = new SparkContext()
+        val Seq(a, b) = Seq("a", "b").map(name => sc.textFile(options(name)).filter(_.startsWith("<row")))
+        println(a.filter(_.length > 9).count + b.filter(_.length > 9).count) } }"#;
+    let job = natsym::Job::parse("J.scala", source, &Default::default()).unwrap();
+    assert_eq!(job.args(), ["--a", "a", "--b", "b"]);
+    let suite = job.generate(&Default::default(), &Default::default()).unwrap();
+    assert!(
+        suite.branches.iter().all(|it| it.status == Status::Covered),
+        "{}",
+        suite.summary(true)
+    );
+}
