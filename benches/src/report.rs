@@ -25,7 +25,7 @@ pub struct CommonOptions {
     /// Do not run the peers
     #[arg(long)]
     pub no_peers: bool,
-    /// Replace the tables in docs/benchmarks with those of this run
+    /// Replace the tables in docs/benchmarks.md with those of this run
     #[arg(long)]
     pub write_docs: bool,
 }
@@ -98,18 +98,23 @@ impl Report {
         if self.options.write_docs {
             fs::write(root().join("docs/benchmarks").join(&name), svg)?;
         }
-        self.write_docs("plot", &format!("![{description}]({name})\n"))
+        self.write_docs("plot", &format!("![{description}](benchmarks/{name})\n"))
     }
 
     fn write_docs(&self, name: &str, markdown: &str) -> Result<()> {
         if !self.options.write_docs {
             return Ok(());
         }
-        let page = root().join(format!("docs/benchmarks/{}.md", self.set));
+        let page = root().join("docs/benchmarks.md");
         let place = || page.display().to_string();
-        let body = format!("{markdown}\n<sub>`{}` on {}</sub>\n", self.command(), machine());
         let text = fs::read_to_string(&page).with_context(place)?;
-        Ok(fs::write(&page, splice(&text, name, &body).with_context(place)?)?)
+        // The page's introduction names the usual machine.
+        let machine = machine();
+        let is_usual = text.split("\n## ").next().is_some_and(|start| start.contains(&machine));
+        let hardware = if is_usual { String::new() } else { format!(" on {machine}") };
+        let body = format!("{markdown}\n<sub>`{}`{hardware}</sub>\n", self.command());
+        let name = format!("{}/{name}", self.set);
+        Ok(fs::write(&page, splice(&text, &name, &body).with_context(place)?)?)
     }
 
     /// Ends the run, and prints the JSON if that was asked for.
