@@ -1,4 +1,4 @@
-//! Covering arrays beside PICT and the records. docs/benchmarks/pairwise.md gives the method.
+//! Covering arrays beside PICT and the records. docs/benchmarks.md gives the method.
 
 mod corpus;
 mod generated;
