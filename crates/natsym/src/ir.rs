@@ -30,6 +30,7 @@ pub struct Program {
     /// The top-level definitions of all the files.
     pub classes: Vec<Class>,
     pub branches: Vec<Branch>,
+    pub has_conversions: bool,
     /// The short strings and the numbers in the source, as text.
     pub literals: Vec<Prim>,
 }
@@ -101,6 +102,8 @@ pub struct Method {
     pub name: String,
     pub lists: Vec<Vec<Param>>,
     pub returns: Type,
+    /// It is an implicit conversion.
+    pub converts: bool,
     pub body: Expr,
 }
 
@@ -111,6 +114,7 @@ pub struct Param {
     pub default: Option<Expr>,
     pub repeated: bool,
     pub by_name: bool,
+    pub is_implicit: bool,
 }
 
 /// A type by its simple name, which is empty if none was written and `Tuple` for a tuple.
@@ -128,11 +132,21 @@ impl Type {
 
 #[derive(Debug)]
 pub enum Statement {
-    Val { pattern: Pattern, ty: Type, value: Expr, mutable: bool },
-    Lazy { name: String, value: Expr },
+    Val {
+        pattern: Pattern,
+        ty: Type,
+        value: Expr,
+        mutable: bool,
+    },
+    Lazy {
+        name: String,
+        value: Expr,
+    },
     Method(Method),
     Class(Class),
     Ordering(ImplicitOrdering),
+    /// Says that the definition of this name, of this declared type, is an implicit value.
+    Implicit(String, Type),
     Expr(Expr),
 }
 

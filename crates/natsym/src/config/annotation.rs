@@ -199,7 +199,7 @@ fn from_examples(kind: &str, given: &[(&str, Option<f64>)]) -> Result<Option<Val
             .ok_or_else(|| "this is not a regular expression that natsym can draw from".into()),
         ("Date", [format, from, to]) => {
             let read = |text: &str| {
-                date::parse(text, format, true)
+                date::parse(text, format, date::Reading::Zoned)
                     .map_err(|_| format!("`{text}` is not a date in the format `{format}`"))
             };
             let (from, to) = (read(from)?, read(to)?);

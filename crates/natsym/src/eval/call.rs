@@ -99,7 +99,7 @@ impl<'p> Machine<'p> {
             let given =
                 lists.iter().take(method.lists.len()).map(|it| self.arguments(it, |_| false, env));
             let given = given.collect::<Eval<'p, _>>()?;
-            return self.invoke(method, &object, given, site);
+            return self.invoke(method, [&object, env], given, site);
         }
         let receiver = self.receiver(target, env)?;
         let receiver = self.as_tasks_see(receiver, site)?;
@@ -147,6 +147,9 @@ impl<'p> Machine<'p> {
             self.implicit_wrapper(&receiver, &call.name, site, env)?
             && let Some(slot) = scope.own(&call.name)
         {
+            return self.use_slot(&scope, slot, lists, site, env);
+        }
+        if let Some((scope, slot)) = self.enriched(&receiver, &call.name, site, env)? {
             return self.use_slot(&scope, slot, lists, site, env);
         }
         self.call_library(receiver, &call.name, call, lists, site, env)
@@ -229,10 +232,11 @@ impl<'p> Machine<'p> {
                     .values,
             );
         }
-        let value = self.builtin(
-            &receiver,
-            Ask { name, args, types: &call.types, implicit, site, name_site: call.name_site },
-        );
+        let ask = Ask { name, args, types: &call.types, implicit, site, name_site: call.name_site };
+        let value = match self.program.has_conversions {
+            true => self.builtin_converting(&receiver, &ask, env),
+            false => self.builtin(&receiver, ask),
+        };
         let value = value.or_else(|stop| match *stop {
             Stop::Unsupported(_, at)
                 if call.may_be_method && lists.is_empty() && at == call.name_site =>
@@ -255,7 +259,7 @@ impl<'p> Machine<'p> {
         if let Value::Object(scope) = receiver
             && let Some(method) = overloads(scope, name).into_iter().find(|it| fits(it, &args))
         {
-            return self.invoke(method, scope, vec![args.into()], site);
+            return self.invoke(method, [scope, scope], vec![args.into()], site);
         }
         self.builtin(receiver, Ask::new(name, args, site))
     }
@@ -430,9 +434,12 @@ impl<'p> Machine<'p> {
             Function::Cases(cases, env) => {
                 self.must_match(cases, &Value::tupled(args.values), env, site)
             }
-            Function::Method(method, scope, given) => {
-                self.invoke(method, scope, given.iter().cloned().chain([args]).collect(), site)
-            }
+            Function::Method(method, scopes, given) => self.invoke(
+                method,
+                scopes.each_ref(),
+                given.iter().cloned().chain([args]).collect(),
+                site,
+            ),
             Function::Constructor(class, scope) => self.instantiate(class, scope, args, site),
             Function::Builtin(receiver, call) => {
                 let name = if call.receiver.is_none() {

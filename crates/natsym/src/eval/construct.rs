@@ -123,6 +123,7 @@ impl<'p> Machine<'p> {
             ("SimpleDateFormat" | "Date" | "Timestamp" | "DateTime", _) => {
                 self.new_time(owner, ask)?
             }
+            ("GregorianCalendar", _) => self.new_calendar(ask)?,
             ("Random", _) => self.new_random(ask)?,
             ("java.util", _) => self.new_java(ask)?,
             ("Tuple" | "Tuple2" | "Tuple3", _) => Value::tupled(ask.args.clone()),

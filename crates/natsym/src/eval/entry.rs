@@ -280,7 +280,7 @@ impl<'p> Machine<'p> {
             let Value::Object(owner) = owner else { return Ok(()) };
             let lists = method.lists.iter().map(|list| supply(self, list).map(Into::into));
             let lists = lists.collect::<Eval<'p, _>>()?;
-            returned = self.invoke(method, &owner, lists, site)?;
+            returned = self.invoke(method, [&owner, &owner], lists, site)?;
         } else {
             self.declare(&root, "args", Item::Value(args.clone()));
             self.object(class, &root)?;

@@ -83,7 +83,9 @@ impl<'p> Machine<'p> {
                 let value = self.eval(value, env)?;
                 self.assign(target, value, site, env)
             }
-            Kind::Ascribe(value, ty) => self.eval(value, env).map(|value| self.conform(value, ty)),
+            Kind::Ascribe(value, ty) => {
+                self.eval(value, env).and_then(|it| self.expected(it, ty, site, env))
+            }
             Kind::Unsupported(what) => Err(unsupported(what, site)),
         }
     }
@@ -169,6 +171,7 @@ impl<'p> Machine<'p> {
                 Statement::Class(class) => self.declare(scope, &class.name, Item::Class(class)),
                 Statement::Lazy { name, value } => self.declare(scope, name, Item::Lazy(value)),
                 Statement::Ordering(ordering) => self.declare(scope, "", Item::Ordering(ordering)),
+                Statement::Implicit(name, ty) => self.declare(scope, "", Item::Implicit(name, ty)),
                 Statement::Val { .. } | Statement::Expr(_) => {}
             }
         }
@@ -188,7 +191,8 @@ impl<'p> Machine<'p> {
                     }
                 }
                 Statement::Val { pattern, ty, value: expr, mutable } => {
-                    let value = self.eval(expr, scope).map(|value| self.conform(value, ty))?;
+                    let value = self.eval(expr, scope)?;
+                    let value = self.expected(value, ty, expr.site, scope)?;
                     if self.driver.is_none()
                         && matches!(value, Value::Function(_) | Value::Rdd(_) | Value::Object(_))
                     {

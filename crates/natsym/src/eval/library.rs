@@ -1,8 +1,7 @@
 //! The objects and constants of the Scala and Java libraries.
 
 use super::function::MATH;
-use super::time::calendar_constant;
-use super::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, throw};
+use super::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, calendar, date, throw};
 use crate::ir::{Site, Type};
 use crate::scalar::{Num, Prim};
 
@@ -82,7 +81,7 @@ impl<'p> Machine<'p> {
             ("Double", "NaN") => f64::NAN.into(),
             ("math" | "Math", "Pi" | "PI") => std::f64::consts::PI.into(),
             ("math" | "Math", "E") => std::f64::consts::E.into(),
-            ("Calendar", _) if let Some(number) = calendar_constant(name) => number.into(),
+            ("Calendar", _) if let Some(number) = calendar::constant(name) => number.into(),
             ("Pattern", "CASE_INSENSITIVE") => 2.into(),
             ("Pattern", "MULTILINE") => 8.into(),
             ("Pattern", "DOTALL") => 32.into(),
@@ -92,6 +91,9 @@ impl<'p> Machine<'p> {
                 let ask = Ask { types, ..Ask::new(name, Vec::new(), site) };
                 return Ok(Some(match (owner, name) {
                     (_, "None") => Value::option(None),
+                    ("ZoneOffset" | "DateTimeZone", "UTC") => Value::Library(name),
+                    ("ChronoUnit" | "TimeUnit", _) => Value::Library(name),
+                    ("DayOfWeek" | "Month", _) if let Some(it) = date::constant(owner, name) => it,
                     (_, "Nil") => self.seq(SeqKind::List, Vec::new()),
                     ("", "classOf") => Value::Library("Configuration"),
                     ("", "log" | "logger") => Value::Library("Logger"),
@@ -133,10 +135,12 @@ impl<'p> Machine<'p> {
                         | "nextInt",
                     )
                     | ("Calendar", "getInstance")
+                    | ("TimeZone", "getDefault")
+                    | ("ZoneId", "systemDefault")
                     | (
                         _,
                         "empty" | "nanoTime" | "currentTimeMillis" | "break" | "lineSeparator"
-                        | "ISO_LOCAL_DATE" | "ISO_DATE" | "now",
+                        | "ISO_LOCAL_DATE" | "ISO_DATE" | "BASIC_ISO_DATE" | "now",
                     ) => self.library_method(owner, &ask)?,
                     _ if INERT.contains(&owner) => Value::Library(owner),
                     _ => return Ok(None),

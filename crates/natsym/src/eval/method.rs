@@ -26,7 +26,7 @@ impl<'p> Machine<'p> {
                 self.declare(scope, slot.name, Item::Value(value.clone()));
                 value
             }
-            Item::Ordering(_) => Value::unit(),
+            Item::Ordering(_) | Item::Implicit(..) => Value::unit(),
             Item::Class(class) => self.class_value(scope, &class.name, site)?,
             Item::Method(latest) => {
                 let count = lists.first().map_or(0, Vec::len);
@@ -48,7 +48,7 @@ impl<'p> Machine<'p> {
                     .first()
                     .and_then(|args| candidates.iter().find(|it| fits(it, &args.values)))
                     .unwrap_or(likely);
-                let result = self.invoke(method, scope, given, site)?;
+                let result = self.invoke(method, [scope, env], given, site)?;
                 // Scala lets a Java-style `()` follow a method that has no list.
                 let rest = if likely.lists.is_empty()
                     && matches!(rest, [list] if list.is_empty())
@@ -92,18 +92,27 @@ impl<'p> Machine<'p> {
     pub(super) fn invoke(
         &mut self,
         method: &'p Method,
-        owner: &Env<'p>,
+        [owner, caller]: [&Env<'p>; 2],
         mut lists: Vec<Args<'p>>,
         site: Site,
     ) -> Eval<'p> {
         for params in method.lists.iter().skip(lists.len()) {
-            match params
+            if !params
                 .iter()
-                .map(|param| self.implicit_argument(param))
-                .collect::<Option<Vec<_>>>()
+                .all(|param| param.is_implicit || self.context_argument(param).is_some())
             {
-                Some(values) => lists.push(values.into()),
-                None => return Ok(Value::function(Function::Method(method, owner.clone(), lists))),
+                let scopes = [owner.clone(), caller.clone()];
+                return Ok(Value::function(Function::Method(method, scopes, lists)));
+            }
+            let explicit =
+                method.lists.iter().flatten().zip(lists.iter().flat_map(|it| &it.values));
+            let explicit =
+                Vec::from_iter(explicit.map(|(param, value)| (&param.ty, value.clone())));
+            lists.push(self.implicit_arguments(params, &explicit, site, caller)?);
+        }
+        if self.program.has_conversions {
+            for (params, args) in method.lists.iter().zip(&mut lists) {
+                self.convert_arguments(params, args, site, caller)?;
             }
         }
         let scope = self.scope(owner);
@@ -118,11 +127,11 @@ impl<'p> Machine<'p> {
             Err(Stop::Return(from, value)) if from == method.site => value,
             other => other?,
         };
-        Ok(self.conform(result, &method.returns))
+        self.expected(result, &method.returns, site, owner)
     }
 
     /// There is only one context, so a parameter of its type needs no search.
-    fn implicit_argument(&self, param: &'p Param) -> Option<Value<'p>> {
+    pub(super) fn context_argument(&self, param: &'p Param) -> Option<Value<'p>> {
         matches!(&*param.ty.name, "SparkContext" | "SparkSession" | "ClassTag")
             .then_some(Value::Library(&param.ty.name))
     }
@@ -164,7 +173,7 @@ impl<'p> Machine<'p> {
                 (Some(index), _) => values[index].clone(),
                 (None, Some(default)) => self.eval(default, scope)?,
                 (None, None) => self
-                    .implicit_argument(param)
+                    .context_argument(param)
                     .ok_or_else(|| unsupported(format!("a call without `{}`", param.name), site))?,
             };
             let item = match value {
@@ -172,6 +181,9 @@ impl<'p> Machine<'p> {
                 _ => Item::Value(self.conform(value, &param.ty)),
             };
             self.declare(scope, &param.name, item);
+            if param.is_implicit {
+                self.declare(scope, "", Item::Implicit(&param.name, &param.ty));
+            }
         }
         Ok(())
     }

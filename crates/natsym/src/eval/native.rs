@@ -1,6 +1,6 @@
 //! Library values with methods of their own: regexes, dates, accumulators and the like.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::files::File;
@@ -8,6 +8,7 @@ use super::pattern::exception_package;
 use super::value::Shared;
 use super::{Ask, Eval, Generator, Machine, SeqKind, Value, unsupported};
 use crate::ir::Site;
+use crate::scalar::date::Reading;
 use crate::scalar::{Op, Prim, Term, decimal_format, round_half_up};
 use crate::spark::Partitioner;
 
@@ -60,13 +61,13 @@ pub enum Native<'p> {
     Reversed(Option<Value<'p>>),
     /// A key, if any, and the ordering of the keys.
     OrderedBy(Option<Value<'p>>, Option<Value<'p>>),
-    DateFormat(Term),
+    DateFormat(Term, Cell<Reading>),
     /// A class and its milliseconds.
     Date(&'static str, Term),
     /// Its milliseconds.
     Calendar(RefCell<Term>),
-    /// A class and its milliseconds.
-    Duration(&'p str, Term),
+    /// A class, and the milliseconds of its two ends.
+    Duration(&'p str, [Term; 2]),
     /// A month or a day of the week, and its number.
     Named(Term, Term),
 }
@@ -103,7 +104,7 @@ impl Native<'_> {
             | Self::Implicit(_)
             | Self::Reversed(_)
             | Self::OrderedBy(..) => "Ordering",
-            Self::DateFormat(_) => "DateFormat",
+            Self::DateFormat(..) => "DateFormat",
             Self::Date(class, _) => class,
             Self::Duration(class, _) => class,
             Self::Calendar(_) => "Calendar",
@@ -170,8 +171,10 @@ impl<'p> Machine<'p> {
             (Native::Class(..), "getResource" | "getResourceAsStream", _) => {
                 self.file_function("Class", ask)?
             }
-            (Native::Date(..) | Native::DateFormat(_) | Native::Duration(..), ..) => {
-                return self.date_method(native, ask);
+            (Native::Date(class, millis), ..) => return self.date_method(class, millis, ask),
+            (Native::Duration(class, ends), ..) => return self.duration_method(class, ends, ask),
+            (Native::DateFormat(pattern, reading), ..) => {
+                return self.format_method(this, (pattern, reading), ask);
             }
             (Native::Calendar(time), ..) => return self.calendar_method(time, ask),
             (Native::Big(big), ..) => return self.big_method(big, ask),

@@ -86,7 +86,7 @@ impl<'p> Machine<'p> {
         object.cloned().zip(method).ok_or_else(|| unsupported(format!("`super.{name}` here"), site))
     }
 
-    fn find_class(
+    pub(super) fn find_class(
         &mut self,
         name: &str,
         site: Site,
@@ -127,6 +127,13 @@ impl<'p> Machine<'p> {
             {
                 return self.construct_secondary(class, constructor, &scope, args, site);
             }
+            let given = class.params.iter().filter(|it| !it.is_implicit).count();
+            if args.values.len() == given && args.names.is_empty() {
+                let implicit = self.implicit_arguments(&class.params[given..], &[], site, env)?;
+                args.values.extend(implicit.values);
+                args.names = implicit.names.iter().map(|&(at, name)| (at + given, name)).collect();
+            }
+            self.convert_arguments(&class.params, &mut args, site, env)?;
             return self.instantiate(class, &scope, args, site);
         }
         let (owner, name) = match call.receiver.as_ref().map(|it| &it.kind) {
@@ -249,34 +256,6 @@ impl<'p> Machine<'p> {
                 value;
         }
         self.instantiate(class, object.parent.as_ref().unwrap_or(object), fields.into(), site)
-    }
-
-    /// The receiver wrapped in an implicit class that has the method.
-    pub(super) fn implicit_wrapper(
-        &mut self,
-        receiver: &Value<'p>,
-        name: &str,
-        site: Site,
-        env: &Env<'p>,
-    ) -> Eval<'p, Option<Value<'p>>> {
-        let nested = self.program.classes.iter().flat_map(|class| &class.body);
-        let mut wrappers = nested
-            .filter_map(|it| if let Statement::Class(class) = it { Some(class) } else { None });
-        let Some(wrapper) =
-            wrappers.find(|it| it.is_implicit && it.methods().any(|method| method.name == name))
-        else {
-            return Ok(None);
-        };
-        let wrapped = wrapper.params.first().map_or("", |param| &param.ty.name);
-        if !self.is_instance(receiver, wrapped, site).unwrap_or(true) {
-            return Ok(None);
-        }
-        let found = self.find_class(&wrapper.name, site, env)?;
-        found
-            .map(|(class, scope)| {
-                self.instantiate(class, &scope, vec![receiver.clone()].into(), site)
-            })
-            .transpose()
     }
 
     /// What an object has without defining it.

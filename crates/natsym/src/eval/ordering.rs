@@ -28,6 +28,17 @@ fn defined_in<'p>(scope: &Env<'p>) -> Implicits<'p> {
     orderings.collect()
 }
 
+/// What a method was given for its implicit `Ordering`.
+fn ordering_parameter<'p>(scope: &Env<'p>) -> Option<Value<'p>> {
+    scope.slots.data.borrow().iter().find_map(|slot| match slot.item {
+        Item::Implicit(name, ty) if ty.name == "Ordering" => match scope.own(name)?.item {
+            Item::Value(ordering) => Some(ordering),
+            _ => None,
+        },
+        _ => None,
+    })
+}
+
 impl Value<'_> {
     pub(super) fn is_ordering(&self) -> bool {
         match self {
@@ -47,6 +58,9 @@ impl<'p> Machine<'p> {
     ) -> Option<Value<'p>> {
         if !takes_ordering(name) {
             return None;
+        }
+        if let Some(given) = env.chain().find_map(ordering_parameter) {
+            return Some(given);
         }
         let mut found: Implicits<'p> = env.chain().flat_map(defined_in).collect();
         // A definition does not see itself, and a block does not see what it defines later.
@@ -75,7 +89,7 @@ impl<'p> Machine<'p> {
         (!found.is_empty()).then(|| Value::native(Native::Implicit(found)))
     }
 
-    fn has_type(&self, value: &Value<'p>, ty: &Type, site: Site) -> Eval<'p, bool> {
+    pub(super) fn has_type(&self, value: &Value<'p>, ty: &Type, site: Site) -> Eval<'p, bool> {
         let Value::Product("" | "Some", parts) = value else {
             return self.is_instance(value, &ty.name, site);
         };

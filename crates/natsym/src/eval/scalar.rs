@@ -115,6 +115,11 @@ impl<'p> Machine<'p> {
         if let ([other], Some(cmp)) =
             (&args[..], Cmp::named(ask.name).or((ask.name == "equals").then_some(Cmp::Eq)))
         {
+            if !matches!(cmp, Cmp::Eq | Cmp::Ne)
+                && this.value.num().is_some() != other.value.num().is_some()
+            {
+                return Err(ask.unknown(this.value.type_name()));
+            }
             let differ_in_type =
                 ask.name == "equals" && this.value.type_name() != other.value.type_name();
             return Ok((!differ_in_type && self.comparison(this, cmp, other, site)).into());

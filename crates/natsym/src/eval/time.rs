@@ -1,57 +1,110 @@
-//! Dates and times: `java.time`, `Date`, `Calendar`, Joda's `DateTime` and their formats.
+//! Makes dates, durations and formats: those of `java.time`, `java.util`, `java.sql` and Joda.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
-use super::{Ask, Eval, Machine, Native, Stop, Value, throw};
+use super::{Ask, Eval, Machine, Native, Stop, Value, failed, throw};
 use crate::ir::Site;
-use crate::scalar::{Cmp, Num, Op, Prim, Term, date};
+use crate::scalar::date::{self, Reading};
+use crate::scalar::{Cmp, Num, Op, Prim, Term};
+use crate::trace::Hazard;
 
-/// The name and number of each field of a `Calendar`, and its letter in a date's format.
-const CALENDAR_FIELDS: &[(&str, i32, char)] = &[
-    ("YEAR", 1, 'y'),
-    ("MONTH", 2, 'M'),
-    ("DATE", 5, 'd'),
-    ("DAY_OF_MONTH", 5, 'd'),
-    ("DAY_OF_YEAR", 6, 'D'),
-    ("DAY_OF_WEEK", 7, 'E'),
-    ("HOUR_OF_DAY", 11, 'H'),
-    ("MINUTE", 12, 'm'),
-    ("SECOND", 13, 's'),
+pub(super) const INSTANT: &str = "yyyy-MM-dd'T'HH:mm:ss'Z'";
+
+/// The classes of `java.time`, each with the pattern that it reads by default.
+const CLASSES: &[(&str, &str)] = &[
+    ("LocalDate", "yyyy-MM-dd"),
+    ("LocalTime", "HH:mm:ss"),
+    ("LocalDateTime", "yyyy-MM-dd'T'HH:mm:ss"),
+    ("ZonedDateTime", "yyyy-MM-dd'T'HH:mm:ssXXX"),
+    ("OffsetDateTime", "yyyy-MM-dd'T'HH:mm:ssXXX"),
+    ("Instant", "yyyy-MM-dd'T'HH:mm:ssXXX"),
 ];
 
-const INSTANT: &str = "yyyy-MM-dd'T'HH:mm:ss'Z'";
+/// The milliseconds in a unit of fixed length.
+pub(super) fn unit(name: &str) -> Option<i64> {
+    Some(match &*name.to_lowercase() {
+        "weeks" => 7 * date::DAY,
+        "days" => date::DAY,
+        "hours" => 3_600_000,
+        "minutes" => 60_000,
+        "seconds" => 1000,
+        "millis" | "milliseconds" => 1,
+        _ => return None,
+    })
+}
 
-/// The units of fixed length, with the letters of their fields and their milliseconds.
-const UNITS: &[(&str, &str, i64)] = &[
-    ("Days", "dDE", date::DAY),
-    ("Hours", "H", 3_600_000),
-    ("Minutes", "m", 60_000),
-    ("Seconds", "s", 1000),
-];
-
-fn unit(name: &str) -> Option<i64> {
-    UNITS.iter().find(|it| it.0.eq_ignore_ascii_case(name)).map(|it| it.2)
+/// The months in a unit of the calendar.
+fn months(name: &str) -> Option<i64> {
+    [("months", 1), ("years", 12)].iter().find(|it| it.0.eq_ignore_ascii_case(name)).map(|it| it.1)
 }
 
 /// The nanoseconds in a `TimeUnit`.
 fn nanos(name: &str) -> Option<i64> {
-    let small = [("nano", 1), ("micro", 1000), ("milli", 1_000_000)];
+    let small = [("nano", 1), ("micro", 1000)];
     let small = small.into_iter().find(|it| name.to_lowercase().starts_with(it.0));
     small.map(|it| it.1).or(unit(name).map(|millis| millis * 1_000_000))
 }
 
-fn long(number: &Term) -> Term {
+pub(super) fn long(number: &Term) -> Term {
     Term::of(Op::Cast(Num::Long), std::slice::from_ref(number))
 }
 
-pub(super) fn calendar_constant(name: &str) -> Option<i32> {
-    let days = ["SUNDAY", "MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY"];
-    let fields = CALENDAR_FIELDS.iter().map(|field| (field.0, field.1));
-    fields
-        .chain(days.into_iter().zip(1..))
-        .chain([("SHORT", 1), ("LONG", 2)])
-        .find(|it| it.0 == name)
-        .map(|it| it.1)
+/// A time moved by some of a unit.
+pub(super) fn shifted(millis: &Term, amount: &Term, name: &str) -> Option<Term> {
+    let (op, size) =
+        unit(name).map(|it| (Op::Add, it)).or(months(name).map(|it| (Op::AddMonths, it)))?;
+    let moved = Term::of(op, &[millis.clone(), Term::of(Op::Mul, &[long(amount), size.into()])]);
+    moved.value.whole().map(|_| moved)
+}
+
+/// How many whole units lie between two times.
+pub(super) fn between(from: &Term, to: &Term, name: &str) -> Option<Term> {
+    let (span, size) = match unit(name) {
+        Some(size) => (Term::of(Op::Sub, &[to.clone(), from.clone()]), size),
+        None => (Term::of(Op::MonthsBetween, &[from.clone(), to.clone()]), months(name)?),
+    };
+    Some(Term::of(Op::Div, &[span, size.into()]))
+}
+
+/// What a time has past its last whole unit.
+fn excess(millis: &Term, unit: i64) -> Term {
+    let remainder = |it: Term| Term::of(Op::Rem, &[it, unit.into()]);
+    remainder(Term::of(Op::Add, &[remainder(millis.clone()), unit.into()]))
+}
+
+pub(super) fn truncated(millis: &Term, unit: i64) -> Term {
+    Term::of(Op::Sub, &[millis.clone(), excess(millis, unit)])
+}
+
+/// A date of this class, without the part of the time that the class lacks.
+pub(super) fn date_of<'p>(class: &'static str, millis: Term) -> Value<'p> {
+    let is_day = matches!(millis.parts(), Some((Op::ParseDate(_), [_, pattern]))
+        if !pattern.value.to_string().contains(['H', 'h', 'k', 'K', 'Z', 'X']));
+    let millis = match class {
+        "LocalDate" if !is_day => truncated(&millis, date::DAY),
+        "LocalTime" => excess(&millis, date::DAY),
+        _ => millis,
+    };
+    Value::native(Native::Date(class, millis))
+}
+
+pub(super) fn millis_of<'v>(date: &'v Value<'_>) -> Option<&'v Term> {
+    match date.as_native()? {
+        Native::Date(_, millis) => Some(millis),
+        _ => None,
+    }
+}
+
+fn format_of<'p>(pattern: Term) -> Value<'p> {
+    Value::native(Native::DateFormat(pattern, Cell::new(Reading::Lenient)))
+}
+
+/// The arguments without a zone at their end, which is UTC if natsym has a value for it at all.
+pub(super) fn without_zone<'a, 'p>(args: &'a [Value<'p>]) -> &'a [Value<'p>] {
+    match args {
+        [others @ .., Value::Library("UTC")] => others,
+        _ => args,
+    }
 }
 
 impl<'p> Machine<'p> {
@@ -62,22 +115,21 @@ impl<'p> Machine<'p> {
             (_, "Timestamp") => "Timestamp",
             _ => "DateTime",
         };
-        let millis = match (ask.name, &ask.args[..]) {
+        let millis = match (ask.name, without_zone(&ask.args)) {
             ("SimpleDateFormat", [Value::Scalar(pattern), ..]) => {
-                return Ok(Value::native(Native::DateFormat(pattern.clone())));
+                return Ok(format_of(pattern.clone()));
             }
             ("Date" | "DateTime", []) => self.now().into(),
             (_, [Value::Scalar(millis)]) if millis.value.whole().is_some() => long(millis),
-            (_, [date]) if let Some(Native::Date(_, millis)) = date.as_native() => millis.clone(),
+            (_, [date]) if let Some(millis) = millis_of(date) => millis.clone(),
             _ => return Err(ask.unknown("")),
         };
-        Ok(Value::native(Native::Date(class, millis)))
+        Ok(date_of(class, millis))
     }
 
     /// Parses as Joda and `java.sql` do, which throw another exception than `java.time`.
     fn parse_or_illegal(&mut self, text: &Term, pattern: &Term, site: Site) -> Eval<'p, Term> {
-        let millis =
-            self.op(Op::ParseDate { strict: true }, &[text.clone(), pattern.clone()], site);
+        let millis = self.op(Op::ParseDate(Reading::Zoned), &[text.clone(), pattern.clone()], site);
         millis.map_err(|stop| match *stop {
             // They are more lenient in some ways, so only text that is plainly no date is known to fail.
             Stop::Throw(..) if text.value.to_string().contains(|it: char| it.is_ascii_digit()) => {
@@ -88,288 +140,196 @@ impl<'p> Machine<'p> {
         })
     }
 
-    pub(super) fn show_date(&mut self, class: &str, millis: &Term, site: Site) -> Eval<'p, Term> {
-        let is_multiple = |unit: i64| millis.value.whole().is_some_and(|it| it % unit == 0);
-        let pattern = match class {
-            "Date" => "EEE MMM dd HH:mm:ss 'UTC' yyyy",
-            "LocalDate" | "sql.Date" => "yyyy-MM-dd",
-            "DateTime" => "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'",
-            "Timestamp" if is_multiple(1000) => "yyyy-MM-dd HH:mm:ss'.0'",
-            "Instant" if is_multiple(1000) => INSTANT,
-            "Timestamp" | "Instant" => {
-                return Err(super::unsupported("printing part of a second", site));
+    /// `parse` of a class of `java.time`.
+    fn parse_time(
+        &mut self,
+        (class, usual): (&'static str, &str),
+        text: &Term,
+        format: Option<&Value<'p>>,
+        site: Site,
+    ) -> Eval<'p> {
+        let pattern = match format.and_then(Value::as_native) {
+            Some(Native::DateFormat(pattern, _)) => pattern.clone(),
+            _ if class == "LocalDate" => usual.into(),
+            _ if text.value.text().is_some_and(|it| it.contains(['.', '['])) => {
+                return Err(self.beyond("part of a second, or a region, in this time", site));
             }
-            _ if is_multiple(60_000) => "yyyy-MM-dd'T'HH:mm",
-            _ => "yyyy-MM-dd'T'HH:mm:ss",
+            _ => {
+                let short = r".*(?<![:+-])\d\d:\d\d(Z|[+-].*)?";
+                let is_short =
+                    self.op(Op::Matches { whole: true }, &[text.clone(), short.into()], site)?;
+                self.trail.loose |= is_short.is_symbolic();
+                let lacks_seconds = is_short.value.is_true() && class != "Instant";
+                usual.replace(":ss", if lacks_seconds { "" } else { ":ss" }).into()
+            }
         };
-        self.op(Op::FormatDate, &[millis.clone(), pattern.into()], site)
+        let args = [text.clone(), pattern];
+        let reading = if class.starts_with("Local") { Reading::Local } else { Reading::Zoned };
+        let millis = self.op(Op::ParseDate(reading), &args, site)?;
+        if let "ZonedDateTime" | "OffsetDateTime" = class {
+            let is_utc = millis.compare(Cmp::Eq, &Term::of(Op::ParseDate(Reading::Local), &args));
+            if !self.guard(&is_utc, Hazard::Assumption, site) {
+                return Err(self.beyond("a time in another zone than UTC", site));
+            }
+        }
+        Ok(date_of(class, millis))
     }
 
-    pub(super) fn calendar_method(&mut self, time: &RefCell<Term>, ask: &Ask<'p>) -> Eval<'p> {
-        let millis = time.borrow().clone();
-        Ok(match (ask.name, &ask.args[..]) {
-            ("setTime", [Value::Native(date)]) if let Native::Date(_, new) = &**date => {
-                time.replace(new.clone());
-                Value::unit()
-            }
-            ("setTimeInMillis", [Value::Scalar(new)]) => {
-                time.replace(long(new));
-                Value::unit()
-            }
-            ("add", [field, Value::Scalar(amount)])
-                if let Some(&(.., letter)) =
-                    CALENDAR_FIELDS.iter().find(|it| field.prim() == Some(&Prim::Int(it.1)))
-                    && let Some(unit) = UNITS.iter().find(|it| it.1.contains(letter)) =>
-            {
-                time.replace(Term::of(
-                    Op::Add,
-                    &[millis, Term::of(Op::Mul, &[long(amount), unit.2.into()])],
-                ));
-                Value::unit()
-            }
-            ("getDisplayName", [field, style, _])
-                if let (Some(&Prim::Int(field @ (2 | 7))), Some(&Prim::Int(style @ (1 | 2)))) =
-                    (field.prim(), style.prim()) =>
-            {
-                let pattern = if field == 2 { "M" } else { "E" }.repeat(2 + style as usize);
-                self.op(Op::FormatDate, &[millis, pattern.into()], ask.site)?.into()
-            }
-            ("getTime", []) => Value::native(Native::Date("Date", millis)),
-            ("getTimeInMillis", []) => millis.into(),
-            ("get", [Value::Scalar(number)])
-                if let Some(&(.., letter)) =
-                    CALENDAR_FIELDS.iter().find(|it| number.value == Prim::Int(it.1)) =>
-            {
-                let field = Term::of(Op::DateField(letter), &[millis]);
-                // Months count from 0, and weeks start on Sunday.
-                Value::Scalar(match letter {
-                    'M' => Term::of(Op::Sub, &[field, 1.into()]),
-                    'E' => Term::of(Op::Add, &[Term::of(Op::Rem, &[field, 7.into()]), 1.into()]),
-                    _ => field,
-                })
-            }
-            _ => return Err(ask.unknown("Calendar")),
-        })
-    }
-
-    /// The functions of `java.time`.
+    /// The functions of the classes of dates, units and zones.
     pub(super) fn time_function(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        let class = ["LocalDate", "LocalDateTime", "Instant"].into_iter().find(|it| *it == owner);
-        Ok(match (ask.name, &ask.args[..], class) {
-            ("getInstance", [], _) if owner == "Calendar" => {
-                Value::native(Native::Calendar(RefCell::new(self.now().into())))
+        let (site, unknown) = (ask.site, || ask.unknown(owner));
+        let class = CLASSES.iter().copied().find(|it| it.0 == owner);
+        let args = without_zone(&ask.args);
+        Ok(match (owner, ask.name, args) {
+            ("Calendar", "getInstance", _) => self.new_calendar(ask)?,
+            ("FastDateFormat", "getInstance", [Value::Scalar(pattern)]) => {
+                format_of(pattern.clone())
             }
-            ("now", [], Some(class)) => {
-                let now = self.now();
-                let now = if class == "LocalDate" { now - now % date::DAY } else { now };
-                Value::native(Native::Date(class, now.into()))
+            (_, "ofPattern" | "forPattern", [Value::Scalar(pattern), ..]) => {
+                let others = if ask.name == "forPattern" { "uwzX" } else { "z" };
+                let pattern = date::respelt(&self.pin(pattern).to_string(), others);
+                format_of(pattern.map_err(|it| failed(it, site))?.into())
             }
-            ("parse", [text, format], _) if owner == "DateTime" => {
+            (_, "ISO_LOCAL_DATE" | "ISO_DATE", []) => format_of("yyyy-MM-dd".into()),
+            (_, "BASIC_ISO_DATE", []) => format_of("yyyyMMdd".into()),
+            ("TimeZone", "getDefault", []) | ("ZoneId", "systemDefault", []) => {
+                Value::Library("UTC")
+            }
+            ("TimeZone" | "ZoneId" | "DateTimeZone", "getTimeZone" | "of" | "forID", [zone])
+                if matches!(zone.prim().and_then(Prim::text), Some("UTC" | "GMT")) =>
+            {
+                Value::Library("UTC")
+            }
+            ("DateTime", "now", []) => date_of("DateTime", self.now().into()),
+            ("DateTime", "parse", [text, format]) => {
                 self.send(format, "parseDateTime", vec![text.clone()], site)?
             }
-            ("ofPattern" | "forPattern", [Value::Scalar(pattern), ..], _) => {
-                Value::native(Native::DateFormat(pattern.clone()))
+            ("Date", "from", [date]) if let Some(millis) = millis_of(date) => {
+                date_of("Date", millis.clone())
             }
-            ("ISO_LOCAL_DATE" | "ISO_DATE", [], _) => {
-                Value::native(Native::DateFormat("yyyy-MM-dd".into()))
-            }
-            ("parse", [Value::Scalar(text), format @ ..], Some(class)) => {
-                let pattern = match format {
-                    [Value::Native(format)] if let Native::DateFormat(pattern) = &**format => {
-                        pattern.clone()
-                    }
-                    _ if class == "Instant" => INSTANT.into(),
-                    _ if class == "LocalDate" => "yyyy-MM-dd".into(),
-                    _ => "yyyy-MM-dd'T'HH:mm:ss".into(),
-                };
-                let has_fraction =
-                    format.is_empty() && text.value.text().is_some_and(|it| it.contains('.'));
-                if has_fraction && class != "LocalDate" {
-                    return Err(self.beyond("part of a second in this time", site));
-                }
-                let millis =
-                    self.op(Op::ParseDate { strict: true }, &[text.clone(), pattern], site)?;
-                Value::native(Native::Date(
-                    class,
-                    if class == "LocalDate" { midnight(&millis) } else { millis },
-                ))
-            }
-            ("valueOf", [Value::Scalar(text)], _) if let "Date" | "Timestamp" = owner => {
+            ("Date" | "Timestamp", "valueOf", [Value::Scalar(text)]) => {
                 let (class, pattern) = if owner == "Date" {
                     ("sql.Date", "yyyy-MM-dd")
                 } else {
                     ("Timestamp", "yyyy-MM-dd HH:mm:ss")
                 };
-                Value::native(Native::Date(
-                    class,
-                    self.parse_or_illegal(text, &pattern.into(), site)?,
-                ))
+                date_of(class, self.parse_or_illegal(text, &pattern.into(), site)?)
             }
-            ("getTimeZone", [zone], _)
-                if matches!(zone.prim().and_then(Prim::text), Some("UTC" | "GMT")) =>
-            {
-                Value::Library("UTC")
+            _ if let Some(class) = class => self.time_of(class, args, ask)?,
+            (_, "convert", [amount @ Value::Scalar(_), Value::Library(from)]) => {
+                rescaled(amount, nanos(from), nanos(owner)).ok_or_else(unknown)?
             }
-            (name, [Value::Scalar(amount)], _)
-                if let (Some(from), Some(to)) =
-                    (nanos(owner), name.strip_prefix("to").and_then(nanos)) =>
-            {
-                let (op, ratio) =
-                    if from < to { (Op::Div, to / from) } else { (Op::Mul, from / to) };
-                Term::of(op, &[long(amount), ratio.into()]).into()
+            (_, name, [amount]) if let Some(to) = name.strip_prefix("to") => {
+                rescaled(amount, nanos(owner), nanos(to)).ok_or_else(unknown)?
             }
-            ("ofEpochMilli" | "ofEpochSecond", [Value::Scalar(count)], Some(class)) => {
-                let unit = if ask.name == "ofEpochMilli" { 1 } else { 1000 };
-                Value::native(Native::Date(class, Term::of(Op::Mul, &[long(count), unit.into()])))
+            ("Duration", name, [Value::Scalar(count)]) => {
+                let span = name.strip_prefix("of").filter(|it| unit(it).is_some());
+                let span = span.and_then(|unit| shifted(&0_i64.into(), count, unit));
+                Value::native(Native::Duration(owner, [0_i64.into(), span.ok_or_else(unknown)?]))
             }
-            (name, [Value::Scalar(count)], _)
-                if owner == "Duration"
-                    && let Some(unit) = name.strip_prefix("of").and_then(unit) =>
-            {
-                Value::native(Native::Duration(
-                    owner,
-                    Term::of(Op::Mul, &[long(count), unit.into()]),
-                ))
-            }
-            ("of", [_, _, _], Some("LocalDate")) => {
-                let text = self.format(&"%04d-%02d-%02d".into(), &ask.args, site)?;
-                self.time_function(owner, &ask.instead("parse", vec![text.into()]))?
-            }
-            (name, [from, to], _)
+            (_, name, [from, to])
                 if name.to_lowercase().ends_with("between")
-                    && let (Some(Native::Date(_, from)), Some(Native::Date(_, to))) =
-                        (from.as_native(), to.as_native()) =>
+                    && let (Some(from), Some(to)) = (millis_of(from), millis_of(to)) =>
             {
-                let span = Term::of(Op::Sub, &[to.clone(), from.clone()]);
-                match unit(owner) {
-                    Some(unit) if name == "between" => {
-                        Term::of(Op::Div, &[span, unit.into()]).into()
+                match (owner, name) {
+                    ("Duration" | "Period", "between") => {}
+                    (_, "between") => {
+                        return between(from, to, owner).map(Value::from).ok_or_else(unknown);
                     }
                     // Joda's `Days` and its kin.
-                    Some(_) => Value::native(Native::Duration(owner, span)),
-                    None if owner == "Duration" => Value::native(Native::Duration(owner, span)),
-                    None => return Err(ask.unknown(owner)),
+                    _ if unit(owner).is_some() => {}
+                    _ => return Err(unknown()),
                 }
+                Value::native(Native::Duration(owner, [from.clone(), to.clone()]))
             }
-            _ => return Err(ask.unknown(owner)),
+            _ => return Err(unknown()),
         })
     }
 
-    pub(super) fn date_method(&mut self, native: &Native<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        let other = ask
-            .args
-            .first()
-            .and_then(|arg| if let Value::Native(other) = arg { Some(&**other) } else { None });
-        let (class, millis) = match (native, ask.name, other, ask.args.first()) {
-            (Native::DateFormat(pattern), "format", Some(Native::Date(_, millis)), _)
-            | (Native::Date(_, millis), "format", Some(Native::DateFormat(pattern)), _) => {
-                return self
-                    .op(Op::FormatDate, &[millis.clone(), pattern.clone()], site)
-                    .map(Value::from);
+    /// The functions of a class of `java.time`.
+    fn time_of(
+        &mut self,
+        class: (&'static str, &str),
+        args: &[Value<'p>],
+        ask: &Ask<'p>,
+    ) -> Eval<'p> {
+        let since_1970 = |count, unit| shifted(&0_i64.into(), count, unit);
+        let millis = match (ask.name, args) {
+            ("now", []) => Some(self.now().into()),
+            ("parse", [Value::Scalar(text), format @ ..]) => {
+                return self.parse_time(class, text, format.first(), ask.site);
             }
-            (Native::DateFormat(pattern), "format", _, Some(Value::Scalar(millis)))
-                if millis.value.whole().is_some() =>
+            ("ofInstant" | "from", [date]) => millis_of(date).cloned(),
+            ("ofEpochMilli", [Value::Scalar(count)]) => since_1970(count, "Millis"),
+            ("ofEpochDay", [Value::Scalar(count)]) => since_1970(count, "Days"),
+            ("ofEpochSecond", [Value::Scalar(count), nanos @ ..])
+                if nanos.iter().all(|it| it.prim().and_then(Prim::whole) == Some(0)) =>
             {
-                let millis = long(millis);
-                return self.op(Op::FormatDate, &[millis, pattern.clone()], site).map(Value::from);
+                since_1970(count, "Seconds")
             }
-            (Native::DateFormat(pattern), "parse", _, Some(Value::Scalar(text))) => {
+            ("of", [Value::Scalar(_), ..]) if class.0.starts_with("Local") && args.len() <= 6 => {
+                let fields = [("%04d", "yyyy"), ("%02d", "MM"), ("%02d", "dd")];
+                let clock = [("%02d", "HH"), ("%02d", "mm"), ("%02d", "ss")];
+                let skipped = if class.0 == "LocalTime" { fields.len() } else { 0 };
+                let (template, pattern): (Vec<_>, Vec<_>) =
+                    fields.into_iter().chain(clock).skip(skipped).take(args.len()).unzip();
+                let text = self.format(&template.join(" ").into(), args, ask.site)?;
                 let millis = self.op(
-                    Op::ParseDate { strict: false },
-                    &[text.clone(), pattern.clone()],
-                    site,
-                )?;
-                return Ok(Value::native(Native::Date("Date", millis)));
+                    Op::ParseDate(Reading::Checked),
+                    &[text, pattern.join(" ").into()],
+                    ask.site,
+                );
+                Some(millis.map_err(|stop| match *stop {
+                    Stop::Throw(..) => throw("DateTimeException", "Invalid date", ask.site),
+                    _ => stop,
+                })?)
             }
-            (Native::DateFormat(pattern), "parseDateTime", _, Some(Value::Scalar(text))) => {
-                let millis = self.parse_or_illegal(text, pattern, site)?;
-                return Ok(Value::native(Native::Date("DateTime", millis)));
-            }
-            (Native::Duration(class, span), name, None, None)
-                if let Some(unit) =
-                    name.strip_prefix("to").or(name.strip_prefix("get")).and_then(unit) =>
-            {
-                let count = Term::of(Op::Div, &[span.clone(), unit.into()]);
-                let num = if *class == "Duration" { Num::Long } else { Num::Int };
-                return Ok(Term::of(Op::Cast(num), &[count]).into());
-            }
-            (Native::DateFormat(_), "setTimeZone", _, Some(Value::Library("UTC"))) => {
-                return Ok(Value::unit());
-            }
-            (Native::Duration(_, span), "toMillis", ..) => return Ok(span.clone().into()),
-            (Native::Date(class, millis), ..) => (*class, millis),
-            _ => return Err(ask.unknown(native.name())),
+            _ => None,
         };
-        let is_old = matches!(class, "Date" | "sql.Date" | "Timestamp");
-        let field = |letter| Term::of(Op::DateField(letter), std::slice::from_ref(millis));
-        let named = |pattern: &str, letter| {
-            let name =
-                Term::of(Op::Upper, &[Term::of(Op::FormatDate, &[millis.clone(), pattern.into()])]);
-            Value::native(Native::Named(name, field(letter)))
-        };
-        Ok(match (ask.name, other) {
-            ("isBefore" | "before", Some(Native::Date(_, other))) => {
-                self.comparison(millis, Cmp::Lt, other, site).into()
+        millis.map(|millis| date_of(class.0, millis)).ok_or_else(|| ask.unknown(class.0))
+    }
+
+    pub(super) fn format_method(
+        &mut self,
+        this: Value<'p>,
+        (pattern, reading): (&Term, &Cell<Reading>),
+        ask: &Ask<'p>,
+    ) -> Eval<'p> {
+        let site = ask.site;
+        Ok(match (ask.name, &ask.args[..]) {
+            ("format" | "print", [date]) => {
+                let number = date.term().filter(|it| it.value.whole().is_some()).map(long);
+                let millis = millis_of(date).cloned().or(number);
+                let millis = millis.ok_or_else(|| ask.unknown("DateFormat"))?;
+                self.op(Op::FormatDate, &[millis, pattern.clone()], site)?.into()
             }
-            ("isAfter" | "after", Some(Native::Date(_, other))) => {
-                self.comparison(millis, Cmp::Gt, other, site).into()
+            ("parse", [Value::Scalar(text)]) => {
+                let args = [text.clone(), pattern.clone()];
+                date_of("Date", self.op(Op::ParseDate(reading.get()), &args, site)?)
             }
-            ("isEqual", Some(Native::Date(_, other))) => {
-                self.comparison(millis, Cmp::Eq, other, site).into()
+            ("parseDateTime", [Value::Scalar(text)]) => {
+                date_of("DateTime", self.parse_or_illegal(text, pattern, site)?)
             }
-            ("compareTo", Some(Native::Date(_, other))) => {
-                Term::of(Op::CompareTo, &[millis.clone(), other.clone()]).into()
+            ("parseMillis", [Value::Scalar(text)]) => {
+                self.parse_or_illegal(text, pattern, site)?.into()
             }
-            ("getTime" | "getMillis" | "toEpochMilli", _) => millis.clone().into(),
-            ("getDay" | "getMonth" | "getYear" | "getDate" | "getHours" | "getMinutes", _)
-                if is_old =>
-            {
-                Value::Scalar(match ask.name {
-                    "getDay" => Term::of(Op::Rem, &[field('E'), 7.into()]),
-                    "getMonth" => Term::of(Op::Sub, &[field('M'), 1.into()]),
-                    "getYear" => Term::of(Op::Sub, &[field('y'), 1900.into()]),
-                    "getDate" => field('d'),
-                    "getHours" => field('H'),
-                    _ => field('m'),
-                })
+            ("setLenient", [is_lenient]) => {
+                let is_lenient = self.truth(is_lenient, site)?;
+                reading.set(if is_lenient { Reading::Lenient } else { Reading::Checked });
+                Value::unit()
             }
-            _ if is_old => return Err(ask.unknown(class)),
-            ("getYear", _) => field('y').into(),
-            ("getMonthValue" | "getMonthOfYear", _) => field('M').into(),
-            ("getDayOfMonth", _) => field('d').into(),
-            ("getDayOfYear", _) => field('D').into(),
-            ("getHour" | "getHourOfDay", _) => field('H').into(),
-            ("getMinute" | "getMinuteOfHour", _) => field('m').into(),
-            ("getSecond" | "getSecondOfMinute", _) => field('s').into(),
-            ("getDayOfWeek", _) if class == "DateTime" => field('E').into(),
-            ("toString", _) if let [Value::Scalar(pattern)] = &ask.args[..] => {
-                self.op(Op::FormatDate, &[millis.clone(), pattern.clone()], site)?.into()
-            }
-            ("getMonth", _) => named("MMMM", 'M'),
-            ("getDayOfWeek", _) => named("EEEE", 'E'),
-            ("getEpochSecond", _) => Term::of(Op::Div, &[millis.clone(), 1000.into()]).into(),
-            ("toEpochDay", _) => Term::of(Op::Div, &[millis.clone(), date::DAY.into()]).into(),
-            ("toLocalDate", _) => Value::native(Native::Date("LocalDate", midnight(millis))),
-            (name, _)
-                if let [Value::Scalar(amount)] = &ask.args[..]
-                    && let Some(unit) =
-                        name.strip_prefix("plus").or(name.strip_prefix("minus")).and_then(unit) =>
-            {
-                let op = if name.starts_with("plus") { Op::Add } else { Op::Sub };
-                let shift = Term::of(Op::Mul, &[long(amount), unit.into()]);
-                Value::native(Native::Date(class, Term::of(op, &[millis.clone(), shift])))
-            }
-            _ => return Err(ask.unknown(class)),
+            ("setTimeZone", [Value::Library("UTC")]) => Value::unit(),
+            ("withZone", [Value::Library("UTC")])
+            | ("withZoneUTC", [])
+            | ("withLocale", [Value::Library("Locale" | "US" | "ENGLISH")]) => this,
+            _ => return Err(ask.unknown("DateFormat")),
         })
     }
 }
 
-fn midnight(millis: &Term) -> Term {
-    let pattern = || Term::from("yyyy-MM-dd");
-    Term::of(
-        Op::ParseDate { strict: true },
-        &[Term::of(Op::FormatDate, &[millis.clone(), pattern()]), pattern()],
-    )
+/// An amount of one `TimeUnit` in another, given the nanoseconds of each.
+fn rescaled<'p>(amount: &Value<'p>, from: Option<i64>, to: Option<i64>) -> Option<Value<'p>> {
+    let (from, to) = (from?, to?);
+    let (op, ratio) = if from < to { (Op::Div, to / from) } else { (Op::Mul, from / to) };
+    Some(Term::of(op, &[long(amount.term()?), ratio.into()]).into())
 }

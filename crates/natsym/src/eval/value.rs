@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::native::Native;
 use super::table::Table;
-use crate::ir::{Call, Case, Class, Expr, ImplicitOrdering, Method, Param};
+use crate::ir::{Call, Case, Class, Expr, ImplicitOrdering, Method, Param, Type};
 use crate::scalar::{Cmp, Op, Prim, Term};
 use crate::spark::Rdd;
 
@@ -191,6 +191,8 @@ pub enum Item<'p> {
     Method(&'p Method),
     Class(&'p Class),
     Ordering(&'p ImplicitOrdering),
+    /// The name and declared type of an implicit value in the same scope.
+    Implicit(&'p str, &'p Type),
 }
 
 impl<'p> Scope<'p> {
@@ -222,8 +224,8 @@ impl<'p> Scope<'p> {
 pub enum Function<'p> {
     Lambda(&'p [Param], &'p Expr, Env<'p>),
     Cases(&'p [Case], Env<'p>),
-    /// A method with the argument lists that it has so far.
-    Method(&'p Method, Env<'p>, Vec<Args<'p>>),
+    /// A method, its owner and its caller, and the argument lists that it has so far.
+    Method(&'p Method, [Env<'p>; 2], Vec<Args<'p>>),
     Constructor(&'p Class, Env<'p>),
     Builtin(Value<'p>, &'p Call),
     AndThen(Value<'p>, Value<'p>),

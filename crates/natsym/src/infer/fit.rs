@@ -18,7 +18,7 @@ pub fn dates(cells: &[&str]) -> Option<(String, String)> {
             *format,
             cells
                 .iter()
-                .map(|cell| date::parse(cell, format, true).ok())
+                .map(|cell| date::parse(cell, format, date::Reading::Zoned).ok())
                 .collect::<Option<Vec<_>>>()?,
         ))
     };
@@ -27,7 +27,7 @@ pub fn dates(cells: &[&str]) -> Option<(String, String)> {
     let (first, last) = (*times.iter().min()?, *times.iter().max()?);
     let floor = |time: i64| {
         if format.contains('y') {
-            date::parse(&date::format(time, "yyyy-MM").ok()?, "yyyy-MM", true).ok()
+            date::parse(&date::format(time, "yyyy-MM").ok()?, "yyyy-MM", date::Reading::Zoned).ok()
         } else {
             Some(time - time % 3_600_000)
         }

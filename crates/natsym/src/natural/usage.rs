@@ -96,7 +96,7 @@ fn begins_a_date(text: &str) -> bool {
     let completed = "2000-01-01".get(text.len()..).map(|rest| format!("{text}{rest}"));
     text.len() >= 4
         && (text.starts_with("19") || text.starts_with("20"))
-        && completed.is_some_and(|it| date::parse(&it, ISO_DATE, true).is_ok())
+        && completed.is_some_and(|it| date::parse(&it, ISO_DATE, date::Reading::Zoned).is_ok())
 }
 
 fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
@@ -196,7 +196,7 @@ impl Usage {
                 | Op::StripSuffix
                 | Op::Parse(_)
                 | Op::ParseBool
-                | Op::ParseDate { .. }
+                | Op::ParseDate(_)
                 | Op::Cast(_),
                 [source, ..],
             ) => self.shape(source),
@@ -217,7 +217,7 @@ impl Usage {
                 *number = Some(number.map_or(num, |other| other.min(num)));
             }
             (Op::ParseBool, [source]) => self.shape(source)?.is_boolean = true,
-            (Op::ParseDate { .. }, [source, format]) => {
+            (Op::ParseDate(_), [source, format]) => {
                 _ = self.shape(source)?.date_format.get_or_insert(format.value.to_string())
             }
             (Op::Matches { whole }, [source, pattern]) => {
@@ -294,7 +294,7 @@ impl Usage {
                 shape.date_format.get_or_insert(ISO_DATE.into());
             }
             Prim::Str(text) => add(&mut shape.constants, text.to_string()),
-            _ if is_guard || matches!(term.parts(), Some((Op::ParseDate { .. }, _))) => {}
+            _ if is_guard || matches!(term.parts(), Some((Op::ParseDate(_), _))) => {}
             _ => add(&mut shape.thresholds, constant.real().filter(|it| it.abs() < 1e15)?),
         }
         Some(())

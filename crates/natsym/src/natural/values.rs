@@ -164,9 +164,8 @@ impl Values {
             Self::Pattern(pattern, _) => {
                 regex::groups(cell, pattern, true).is_ok_and(|it| it.is_some())
             }
-            Self::Dates { format, from, to } => {
-                date::parse(cell, format, true).is_ok_and(|it| (*from..=*to).contains(&it))
-            }
+            Self::Dates { format, from, to } => date::parse(cell, format, date::Reading::Zoned)
+                .is_ok_and(|it| (*from..=*to).contains(&it)),
             Self::Joined { .. } | Self::Patched(..) => true,
         }
     }

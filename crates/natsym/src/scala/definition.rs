@@ -78,6 +78,12 @@ impl Lowering<'_> {
             && self.source(node).contains("Ordering")
     }
 
+    fn is_implicit_value(&self, node: Node<'_>) -> bool {
+        node.kind() != "class_definition"
+            && self.has_modifier(node, "implicit")
+            && !takes_arguments(node)
+    }
+
     /// The type that a definition orders, where its source says so.
     fn ordered_type(&mut self, node: Node<'_>) -> Option<Type> {
         let declared = field(node, "type").or(field(node, "return_type")).or(field(node, "extend"));
@@ -160,6 +166,11 @@ impl Lowering<'_> {
         for &node in nodes {
             if self.is_implicit_ordering(node) {
                 statements.push(self.implicit_ordering(node));
+            } else if self.is_implicit_value(node) {
+                let name = self.bound_name(field(node, "pattern").or(field(node, "name")));
+                let parent = field(node, "extend").and_then(|it| field(it, "type"));
+                let ty = self.ty(field(node, "type").or(field(node, "return_type")).or(parent));
+                statements.push(Statement::Implicit(name, ty));
             }
             match node.kind() {
                 "import_declaration" => self.import(node),
@@ -210,11 +221,11 @@ impl Lowering<'_> {
     fn method(&mut self, node: Node<'_>) -> Method {
         let site = self.site(node);
         let outer = (mem::replace(&mut self.owner, site), self.within.take());
-        let lists =
-            fields(node, "parameters").into_iter().filter(|list| list.kind() == "parameters");
-        let lists = lists
+        let lists = parameter_lists(node)
             .map(|list| children(list).into_iter().map(|it| self.param(it)).collect())
             .collect();
+        let converts = self.has_modifier(node, "implicit") && takes_arguments(node);
+        self.program.has_conversions |= converts;
         let returns = match child(node, "=") {
             Some(_) => self.ty(field(node, "return_type")),
             None => Type { name: "Unit".into(), args: Vec::new() },
@@ -222,7 +233,7 @@ impl Lowering<'_> {
         let body = self.part(node, "body");
         let body = if returns.name == "Boolean" { self.condition(body) } else { body };
         (self.owner, self.within) = outer;
-        Method { site, name: self.bound_name(field(node, "name")), lists, returns, body }
+        Method { site, name: self.bound_name(field(node, "name")), lists, returns, converts, body }
     }
 
     pub(super) fn param(&mut self, node: Node<'_>) -> Param {
@@ -234,6 +245,7 @@ impl Lowering<'_> {
             default: field(node, "default_value").map(|value| self.expr(value)),
             repeated: kind == "repeated_parameter_type",
             by_name: kind == "lazy_parameter_type",
+            is_implicit: node.parent().is_some_and(is_implicit_list),
         }
     }
 
@@ -269,6 +281,18 @@ impl Lowering<'_> {
     pub(super) fn types(&mut self, list: Option<Node<'_>>) -> Vec<Type> {
         list.into_iter().flat_map(children).map(|ty| self.ty(Some(ty))).collect()
     }
+}
+
+fn parameter_lists(method: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    fields(method, "parameters").into_iter().filter(|list| list.kind() == "parameters")
+}
+
+fn is_implicit_list(list: Node<'_>) -> bool {
+    child(list, "implicit").is_some()
+}
+
+fn takes_arguments(definition: Node<'_>) -> bool {
+    parameter_lists(definition).next().is_some_and(|list| !is_implicit_list(list))
 }
 
 impl Type {

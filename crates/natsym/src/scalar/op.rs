@@ -147,12 +147,13 @@ pub enum Op {
     Is(CharClass),
     HashCode,
     /// (text, pattern), as milliseconds.
-    ParseDate {
-        strict: bool,
-    },
+    ParseDate(date::Reading),
     /// (milliseconds, pattern)
     FormatDate,
     DateField(char),
+    /// (milliseconds, months)
+    AddMonths,
+    MonthsBetween,
 }
 
 impl Op {
@@ -164,7 +165,7 @@ impl Op {
             | Self::ParseBool
             | Self::Substring
             | Self::CharAt
-            | Self::ParseDate { .. } => true,
+            | Self::ParseDate(_) => true,
             _ => false,
         }
     }
@@ -235,6 +236,12 @@ impl Op {
             }
             (Self::FormatDate, [Long(millis), Str(pattern)]) => {
                 Some(date::format(*millis, pattern)?.into())
+            }
+            (Self::AddMonths, [Long(millis), Long(months)]) => {
+                date::add_months(*millis, *months).map(Long)
+            }
+            (Self::MonthsBetween, [Long(from), Long(to)]) => {
+                Some(Long(date::months_between(*from, *to)))
             }
             (Self::DateField(letter), [Long(millis)]) => Some(Int(date::field(*millis, letter))),
             _ => None,
@@ -364,8 +371,8 @@ impl Op {
                 let missing = || Failure::Throws("ArrayIndexOutOfBoundsException", String::new());
                 text[pieces.get(*at as usize).ok_or_else(missing)?.clone()].into()
             }
-            (Self::ParseDate { strict }, [Str(pattern)]) => {
-                date::parse(text, pattern, strict)?.into()
+            (Self::ParseDate(reading), [Str(pattern)]) => {
+                date::parse(text, pattern, reading)?.into()
             }
             _ => return Ok(None),
         }))

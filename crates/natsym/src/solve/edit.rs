@@ -187,7 +187,7 @@ impl Solver<'_> {
                     is_in_date && source.len() == 2 && self.cell(&args[0]).is_none(),
                 )?;
             }
-            (Op::ParseDate { .. }, [format]) => {
+            (Op::ParseDate(_), [format]) => {
                 source = date::format(value.whole()?, format.value.text()?).ok()?
             }
             (Op::IndexOf | Op::LastIndexOf, [needle, ..]) => {
@@ -489,7 +489,7 @@ impl Solver<'_> {
                 .parse::<f64>()
                 .map_or_else(|_| self.random.random_range(1..10), |it| it as i64 % 2_000_000_000)
                 .to_string(),
-            (Op::ParseDate { .. }, _) => Values::dates(args[1].value.text()?).sample(self.random),
+            (Op::ParseDate(_), _) => Values::dates(args[1].value.text()?).sample(self.random),
             _ => self.random.random::<bool>().to_string(),
         };
         self.try_set(&args[0], &new.into())

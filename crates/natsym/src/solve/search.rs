@@ -14,7 +14,7 @@ pub(super) fn knobs(conditions: &[Term]) -> Vec<Term> {
         condition.walk(&mut |term| {
             let is_knob = matches!(
                 term.parts(),
-                Some((Op::Parse(_) | Op::ParseDate { .. } | Op::Count | Op::Length, _))
+                Some((Op::Parse(_) | Op::ParseDate(_) | Op::Count | Op::Length, _))
             );
             if is_knob && knobs.len() < 200 && knobs.iter().all(|known| known.id() != term.id()) {
                 knobs.push(term.clone());
@@ -68,7 +68,7 @@ impl Solver<'_> {
             let before = best;
             for knob in &knobs {
                 let (scale, is_date) =
-                    (self.scale(knob), matches!(knob.parts(), Some((Op::ParseDate { .. }, _))));
+                    (self.scale(knob), matches!(knob.parts(), Some((Op::ParseDate(_), _))));
                 for direction in [1.0, -1.0] {
                     let mut step = direction * if is_date { 86_400_000.0 } else { 1.0 };
                     while best > 0.0

@@ -431,7 +431,9 @@ impl Solver<'_> {
             texts.filter_map(probe).collect()
         };
         // The first and last moments that a date's format holds bound each of its fields.
-        let format = DATE_FORMATS.iter().find(|format| date::parse(&present, format, true).is_ok());
+        let format = DATE_FORMATS
+            .iter()
+            .find(|format| date::parse(&present, format, date::Reading::Zoned).is_ok());
         let ends = format.into_iter().flat_map(|format| {
             [-2_208_988_800_000, 4_102_185_599_000].map(|end| date::format(end, format))
         });

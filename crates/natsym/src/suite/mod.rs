@@ -168,7 +168,10 @@ impl Job {
                         && !matches!(value.kind, Kind::Lambda(..))
             }
             Statement::Lazy { .. } | Statement::Expr(_) => true,
-            Statement::Method(_) | Statement::Class(_) | Statement::Ordering(_) => false,
+            Statement::Method(_)
+            | Statement::Class(_)
+            | Statement::Ordering(_)
+            | Statement::Implicit(..) => false,
         };
         Start {
             class: format!("{package}.{}{suffix}", class.name).trim_start_matches('.').to_owned(),

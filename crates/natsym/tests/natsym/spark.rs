@@ -12,7 +12,7 @@ use crate::{EXAMPLES, Example, examples};
 const ODD_CELLS: &[&str] = &["", "0", "-7", "2147483647", "+5", " 3", "1e3", "007", "é𝄞"];
 
 /// Programs that try many corners of the libraries, each with the rows of its tests.
-const TOURS: [(&str, &[&str]); 4] = [
+const TOURS: [(&str, &[&str]); 6] = [
     (
         "Library",
         &[
@@ -22,6 +22,16 @@ const TOURS: [(&str, &[&str]); 4] = [
         ],
     ),
     ("Collections", &["pear 7 fig 3 apple 7 kiwi 12 fig 1 plum 40"]),
+    (
+        "Dates",
+        &[
+            "2020-01-31T10:15:30;2021-02-28T09:00;1",
+            "2016-02-29T00:00;2016-03-29T00:00;-13",
+            "2021-12-26T23:59:59;2019-06-01T23:59;40",
+            "1969-12-31T12:00;1970-02-01T11:59;0",
+        ],
+    ),
+    ("Implicits", &["pear;fig;apple", "one"]),
     ("Partitions", &["b,2\na,7\nc,1\na,4\nd,9\nb,8\ne,3\nf,12\na,5"]),
     ("Surroundings", &["one,1\n\"t,wo\",\"a \"\"b\"\" c\",x\"y\"z\nthree,"]),
 ];
