@@ -14,7 +14,8 @@ fn lists_taken(name: &str, lists: &[Vec<Arg>], receiver: &Value<'_>) -> usize {
         _ if lists.first().is_some_and(Vec::is_empty) => 1,
         "foldLeft" | "foldRight" | "fold" | "aggregate" | "treeAggregate" | "aggregateByKey"
         | "foldByKey" | "scanLeft" | "fill" | "tabulate" | "sortBy" | "top" | "takeOrdered"
-        | "maxBy" | "minBy" | "/:" | ":\\" | "scanRight" | "accumulator" => 2,
+        | "maxBy" | "minBy" | "/:" | ":\\" | "scanRight" | "accumulator" | "scan" | "iterate"
+        | "corresponds" => 2,
         "toString" if matches!(receiver, Value::Native(_)) => 1,
         "head" | "last" | "tail" | "init" | "value" | "toArray" | "toList" | "toSeq"
         | "toVector" | "toMap" | "toSet" | "toCharArray" | "reverse" | "trim" | "toString"
@@ -27,10 +28,11 @@ fn lists_taken(name: &str, lists: &[Vec<Arg>], receiver: &Value<'_>) -> usize {
 }
 
 /// Whether a library method leaves this argument unevaluated until it needs it.
-fn is_by_name(name: &str, list: usize, is_last: bool) -> bool {
+fn is_by_name(name: &str, [list, index]: [usize; 2], is_last: bool) -> bool {
     match name {
         "getOrElse" | "getOrElseUpdate" | "orElse" | "Try" | "breakable" | "opt"
-        | "continually" => is_last,
+        | "continually" | "toRight" | "toLeft" => is_last,
+        "cond" => index > 0,
         "fill" => list == 1,
         _ => false,
     }
@@ -228,7 +230,11 @@ impl<'p> Machine<'p> {
             }
             args.append(
                 &mut self
-                    .arguments(list, |index| is_by_name(name, at, index + 1 == list.len()), env)?
+                    .arguments(
+                        list,
+                        |index| is_by_name(name, [at, index], index + 1 == list.len()),
+                        env,
+                    )?
                     .values,
             );
         }

@@ -212,7 +212,7 @@ impl<'p> Machine<'p> {
             ("zip", [other]) => {
                 items = items
                     .into_iter()
-                    .zip(self.elements(other, site)?)
+                    .zip(self.enough_of(other, length, site)?)
                     .map(|(a, b)| Value::pair(a, b))
                     .collect()
             }
@@ -235,7 +235,7 @@ impl<'p> Machine<'p> {
                     items[at] = self.apply(function, items[at..at + 2].to_vec(), site)?;
                 }
             }
-            ("scanLeft", [zero, function]) => {
+            ("scanLeft" | "scan", [zero, function]) => {
                 items.insert(0, zero.clone());
                 for at in 1..=length {
                     items[at] =
@@ -334,10 +334,13 @@ impl<'p> Machine<'p> {
                 };
                 self.seq(SeqKind::Iterator, orders.into_iter().map(arranged).collect())
             }
-            ("tails", []) => {
+            ("tails" | "inits", []) => {
                 self.spend(items.len() * items.len() / 8, site)?;
-                let tails = (0..=items.len()).map(|at| self.seq(part_kind, items[at..].to_vec()));
-                self.seq(SeqKind::Iterator, tails.collect())
+                let part = |at| {
+                    if ask.name == "tails" { &items[at..] } else { &items[..items.len() - at] }
+                };
+                let parts = (0..=items.len()).map(|at| self.seq(part_kind, part(at).to_vec()));
+                self.seq(SeqKind::Iterator, parts.collect())
             }
             ("reverseIterator", []) => {
                 self.seq(SeqKind::Iterator, items.iter().rev().cloned().collect())
@@ -431,6 +434,27 @@ impl<'p> Machine<'p> {
             ("lastIndexWhere", [predicate]) => {
                 let found = self.search(&Vec::from_iter(each().rev()), predicate, true, site)?;
                 index(found.map(|at| items.len() - 1 - at))
+            }
+            ("prefixLength", [predicate]) => {
+                self.search(items, predicate, false, site)?.unwrap_or(items.len()).into()
+            }
+            ("corresponds", [other, predicate]) => {
+                let others = self.elements(other, site)?;
+                let is_as_long = others.len() == items.len();
+                let pairs = Vec::from_iter(each().zip(others).map(|(a, b)| Value::pair(a, b)));
+                (self.search(&pairs, predicate, false, site)?.is_none() && is_as_long).into()
+            }
+            ("indexOfSlice" | "containsSlice", [part]) => {
+                let part = self.elements(part, site)?;
+                self.spend(items.len() * part.len(), site)?;
+                let wanted = Value::Product("", part.as_slice().into());
+                let found = (0..(items.len() + 1).saturating_sub(part.len())).find(|&at| {
+                    self.decide(
+                        &wanted.equality(&Value::Product("", items[at..][..part.len()].into())),
+                        site,
+                    )
+                });
+                if ask.name == "indexOfSlice" { index(found) } else { found.is_some().into() }
             }
             ("lengthCompare", [count]) => {
                 self.send(&items.len().into(), "compare", vec![count.clone()], site)?

@@ -124,6 +124,8 @@ impl<'p> Machine<'p> {
                 self.new_time(owner, ask)?
             }
             ("GregorianCalendar", _) => self.new_calendar(ask)?,
+            ("ObjectMapper", _) if ask.args.is_empty() => super::json::new_mapper(),
+            ("DefaultScalaModule", _) => Value::Library(class),
             ("Random", _) => self.new_random(ask)?,
             ("java.util", _) => self.new_java(ask)?,
             ("Tuple" | "Tuple2" | "Tuple3", _) => Value::tupled(ask.args.clone()),

@@ -76,6 +76,7 @@ impl<'p> Value<'p> {
                 Native::Member(name, id) => {
                     Some(("Member", vec![name.clone().into(), (*id).into()]))
                 }
+                Native::Json(json) => Some(("JSON", vec![json.text.clone().into()])),
                 Native::Date(_, millis) => Some(("Date", vec![millis.clone().into()])),
                 Native::Named(name, number) => {
                     Some(("Named", vec![name.clone().into(), number.clone().into()]))

@@ -1,7 +1,7 @@
 //! The objects and constants of the Scala and Java libraries.
 
 use super::function::MATH;
-use super::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, calendar, date, throw};
+use super::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, calendar, date, json, throw};
 use crate::ir::{Site, Type};
 use crate::scalar::{Num, Prim};
 
@@ -32,6 +32,8 @@ pub(super) fn exports(owner: &str, name: &str) -> bool {
         }
         "linalg" => matches!(name, "squaredDistance" | "norm" | "sum"),
         "Source" => name == "fromFile",
+        "JsonMethods" => matches!(name, "parse" | "parseOpt"),
+        "Serialization" => matches!(name, "read" | "write"),
         _ => false,
     }
 }
@@ -95,7 +97,11 @@ impl<'p> Machine<'p> {
                     ("ChronoUnit" | "TimeUnit", _) => Value::Library(name),
                     ("DayOfWeek" | "Month", _) if let Some(it) = date::constant(owner, name) => it,
                     (_, "Nil") => self.seq(SeqKind::List, Vec::new()),
-                    ("", "classOf") => Value::Library("Configuration"),
+                    ("", "classOf") if let [ty] = types => Value::native(Native::ClassOf(ty)),
+                    (_, "JNothing" | "JNull") => json::constant(name),
+                    (_, "DefaultScalaModule" | "DefaultFormats" | "FAIL_ON_UNKNOWN_PROPERTIES") => {
+                        Value::Library(name)
+                    }
                     ("", "log" | "logger") => Value::Library("Logger"),
                     ("Logger", _) if name.ends_with("Enabled") => false.into(),
                     (_, "Ordering") if !types.is_empty() => Value::native(Native::Natural),
@@ -192,17 +198,17 @@ impl<'p> Machine<'p> {
             }
             ("", "logInfo" | "logDebug" | "logWarning" | "logError", _)
             | ("Thread", "sleep", _) => Value::unit(),
-            (_, "require" | "assert", [condition, message @ ..]) => {
+            (_, "require" | "assert" | "assume", [condition, message @ ..]) => {
                 if !self.truth(condition, site)? {
                     let detail = message
                         .first()
                         .map(|it| self.show(it, site))
                         .transpose()?
                         .map_or(String::new(), |it| format!(": {}", it.value));
-                    let (class, what) = if ask.name == "assert" {
-                        ("AssertionError", "assertion")
-                    } else {
-                        ("IllegalArgumentException", "requirement")
+                    let (class, what) = match ask.name {
+                        "assert" => ("AssertionError", "assertion"),
+                        "assume" => ("AssertionError", "assumption"),
+                        _ => ("IllegalArgumentException", "requirement"),
                     };
                     return Err(throw(class, format!("{what} failed{detail}"), site));
                 }
@@ -225,9 +231,14 @@ impl<'p> Machine<'p> {
                 self.trail.loose = true;
                 self.partition.into()
             }
-            ("Iterator" | "Stream", "continually", [next]) => {
-                Value::native(Native::Endless(next.clone()))
+            ("Iterator" | "Stream", "continually" | "from", _) | (_, "iterate", _) => {
+                self.new_endless(owner, ask)?
             }
+            ("JsonMethods" | "Serialization", ..) => self.json_function(owner, ask)?,
+            ("Either", "cond", [test, right, left]) => match self.truth(test, site)? {
+                true => Value::wrap("Right", self.apply(right, Vec::new(), site)?),
+                false => Value::wrap("Left", self.apply(left, Vec::new(), site)?),
+            },
             ("allCatch", "opt", [_]) => {
                 let tried = self.library_method("", &ask.instead("Try", args.to_vec()))?;
                 self.member(&tried, "toOption", site)?

@@ -110,6 +110,13 @@ impl<'p> Machine<'p> {
                 pattern: pattern.clone(),
                 whole: ask.name != "unanchored",
             }),
+            ("findPrefixOf" | "findPrefixMatchOf", [_]) => {
+                let anchored =
+                    Term::of(Op::Concat, &[r"\A(?:".into(), pattern.clone(), ")".into()]);
+                let name =
+                    if ask.name == "findPrefixOf" { "findFirstIn" } else { "findFirstMatchIn" };
+                self.regex_method(&anchored, &ask.instead(name, ask.args.clone()))?
+            }
             ("regex", []) => pattern.clone().into(),
             ("matcher", [text]) => found(text, pattern, 0),
             ("split", [text, limit @ ..]) => {

@@ -7,7 +7,7 @@ use super::files::File;
 use super::pattern::exception_package;
 use super::value::Shared;
 use super::{Ask, Eval, Generator, Machine, SeqKind, Value, unsupported};
-use crate::ir::Site;
+use crate::ir::{Site, Type};
 use crate::scalar::date::Reading;
 use crate::scalar::{Op, Prim, Term, decimal_format, round_half_up};
 use crate::spark::Partitioner;
@@ -39,9 +39,12 @@ pub enum Native<'p> {
     Member(Term, i32),
     DecimalFormat(String),
     Breaks,
-    /// What a function gives, again and again.
-    Endless(Value<'p>),
+    Endless(super::endless::Endless<'p>),
     Url(Term),
+    Json(super::json::Json),
+    /// An `ObjectMapper`, and whether it skips members that it does not know.
+    Mapper(Cell<bool>),
+    ClassOf(&'p Type),
     /// The pairs of `(a, b).zipped`, and the kind of `a`.
     Zipped(SeqKind, Vec<Value<'p>>),
     Random(Rc<Shared<Generator>>),
@@ -78,7 +81,9 @@ impl Native<'_> {
             Self::Regex { .. } => "Regex",
             Self::Match(_) => "Match",
             Self::Exception { class, .. } => class,
-            Self::Class(..) => "Class",
+            Self::Class(..) | Self::ClassOf(_) => "Class",
+            Self::Json(_) => "JSON",
+            Self::Mapper(_) => "ObjectMapper",
             Self::Builder(_) => "StringBuilder",
             Self::Big(big) if big.is_int => "BigInt",
             Self::Decimal(..) | Self::Exact(_) | Self::Big(_) => "BigDecimal",
@@ -157,6 +162,16 @@ impl<'p> Machine<'p> {
             (Native::Random(own), ..) => return self.random_method(Some(own), ask),
             (Native::File(file), ..) => return self.file_method(file, ask),
             (Native::Csv(csv), ..) => return self.csv_method(csv, ask),
+            (Native::Json(json), ..) => return self.json_method(json, ask),
+            (Native::Mapper(skips), ..) => return self.mapper_method(this, skips, ask),
+            (Native::Endless(source), ..) => return self.endless_method(source, ask),
+            (Native::ClassOf(ty), ..) => {
+                let class = self.program.classes.iter().find(|it| it.name == ty.name);
+                let Some(class) = class else { return Ok(Value::Library("Configuration")) };
+                let package = self.program.files[class.site.file as usize].package.clone();
+                let class = Value::native(Native::Class(package, ty.name.clone()));
+                return self.builtin(&class, ask.instead(ask.name, ask.args.clone()));
+            }
             (Native::Vector(items), ..) => return self.vector_method(this, items, ask),
             (Native::Heap(heap), ..) => return self.heap_method(this, heap, ask),
             (Native::Stats(stats), ..) => return self.stats_method(this, stats, ask),
@@ -237,18 +252,6 @@ impl<'p> Machine<'p> {
             }
             (Native::Breaks, ..) => self.break_method(Rc::as_ptr(native).addr(), ask)?,
             (Native::Url(text), ..) => self.url_method(text, ask)?,
-            (Native::Endless(next), "take" | "takeWhile", [limit]) => {
-                let mut items = Vec::new();
-                let most = limit.term().map_or(Ok(usize::MAX), |it| self.bounded(it, site))?;
-                while items.len() < most {
-                    let item = self.apply(next, Vec::new(), site)?;
-                    if ask.name == "takeWhile" && !self.accepts(limit, &item, site)? {
-                        break;
-                    }
-                    items.push(item);
-                }
-                self.seq(SeqKind::Stream, items)
-            }
             (Native::Zipped(kind, pairs), name, _) if name != "filter" => {
                 self.collection_method(*kind, pairs.clone(), "Zipped", ask)?
             }

@@ -85,6 +85,15 @@ impl<'p> Machine<'p> {
             }
             ("toOption" | "right", [], content) => Value::option(content),
             ("left", [], _) => Value::option(parts.first().filter(|_| kind == "Left").cloned()),
+            ("toRight" | "toLeft", [otherwise], content) => {
+                let side =
+                    if content.is_some() == (ask.name == "toRight") { "Right" } else { "Left" };
+                Value::wrap(
+                    side,
+                    content.map_or_else(|| self.apply(otherwise, Vec::new(), site), Ok)?,
+                )
+            }
+            ("failed", [], None) => Value::wrap("Success", parts[0].clone()),
             ("toEither", [], content) => {
                 Value::wrap(if content.is_some() { "Right" } else { "Left" }, parts[0].clone())
             }

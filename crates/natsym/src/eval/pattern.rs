@@ -15,6 +15,10 @@ const EXCEPTIONS: &[(&str, &str, &str)] = &[
     ("IOException", "Exception", "java.io"),
     ("FileNotFoundException", "IOException", "java.io"),
     ("InterruptedException", "Exception", "java.lang"),
+    ("JsonProcessingException", "IOException", "com.fasterxml.jackson.core"),
+    ("JsonParseException", "JsonProcessingException", "com.fasterxml.jackson.core"),
+    ("UnrecognizedPropertyException", "JsonProcessingException", "com.fasterxml.jackson.databind.exc"),
+    ("MappingException", "Exception", "org.json4s"),
     ("MalformedURLException", "IOException", "java.net"),
     ("ParseException", "Exception", "java.text"),
     ("SparkException", "Exception", "org.apache.spark"),
@@ -201,6 +205,10 @@ impl<'p> Machine<'p> {
                     },
                     other => Ok(other.prim().is_some_and(Prim::is_true)),
                 }
+            }
+            (None, _, Value::Native(native)) if let Native::Json(json) = &**native => {
+                let found = self.unapply_json(json, name, site)?;
+                found.map_or(Ok(false), |found| self.bind_all(parts, &[found], scope))
             }
             (_, "NonFatal", _) => self.bind_all(parts, std::slice::from_ref(value), scope),
             (_, _, Value::Object(object)) => match object.as_case() {

@@ -148,6 +148,7 @@ impl<'p> Machine<'p> {
             }
             ("isNaN", []) => self.pin_if_special(this, f64::is_nan).into(),
             ("isInfinite" | "isInfinity", []) => self.pin_if_special(this, f64::is_infinite).into(),
+            ("isFinite", []) => self.pin_if_special(this, f64::is_finite).into(),
             ("asDigit" | "getNumericValue", []) => {
                 let is_digit = Term::of(Op::Is(CharClass::Digit), std::slice::from_ref(this));
                 match self.guard(&is_digit, Hazard::Assumption, site) {

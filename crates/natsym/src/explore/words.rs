@@ -65,6 +65,10 @@ fn spell(term: &Term, is_operand: bool) -> String {
         Op::Bits(sign) => infix(sign),
         Op::Parse(num) | Op::Cast(num) => method(&format!("to{num:?}"), &[]),
         Op::Math(name) => method(name, &args[1..]),
+        Op::Member if args[1].value.text().is_some() => method(&args[1].value.to_string(), &[]),
+        Op::Member => format!("{}({})", spell(&args[0], true), args[1].value),
+        Op::Unquote => spell(&args[0], is_operand),
+        Op::IsJson(kind) => method(&format!("is{kind:?}"), &[]),
         Op::Is(class) => method(&format!("is{class:?}"), &[]),
         _ => {
             let name: String =

@@ -6,9 +6,10 @@ mod text;
 use std::fmt::Write;
 use std::path::Path;
 
-use testkit_model::Diagnostic;
+use testkit_model::{Diagnostic, Span};
 
 use crate::error::read_text;
+use crate::scalar::json;
 use crate::{Error, ErrorKind};
 
 /// Only this many rows of a sample are read.
@@ -101,6 +102,12 @@ fn usual_width(records: &[(usize, Vec<String>)]) -> (usize, usize) {
 }
 
 fn rows(original: &str, delimiter: Option<u8>) -> Result<Vec<Vec<String>>, Diagnostic> {
+    let first = original.trim_start().lines().next().unwrap_or("");
+    if json::Kind::Object.holds(first) {
+        let fault =
+            Diagnostic::error("the sample is JSON, not a table").at(Span::of(first, original));
+        return Err(fault.help("give a CSV with a column for each member that the job reads"));
+    }
     // Two bytes for two, so that places in the text stay.
     let has_colons = delimiter.is_none()
         && original.lines().take(20).all(|line| {

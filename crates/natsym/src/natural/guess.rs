@@ -3,18 +3,17 @@
 use super::usage::Shape;
 use super::values::Stretch;
 use super::{Column, Numbers, Table, Values, words};
+use crate::scalar::json::Kind;
 
 pub fn table(given: &[Option<Values>], row: &Shape) -> Table {
     let column = |values: Option<&Values>, shape: &Shape| Column {
-        values: match values.cloned() {
-            Some(Values::Numbers(numbers)) => {
-                Values::Numbers(numbers.settled(shape.number.map(|num| num.is_whole())))
-            }
-            Some(values) => values,
-            None => guess(shape),
-        },
+        values: values.map_or_else(|| guess(shape), |values| settled(values, shape)),
         is_given: values.is_some(),
     };
+    if row.json.is_some() && given.len() != 1 {
+        let only = Column { values: document(row, &mut given.iter()), is_given: false };
+        return Table { columns: vec![only], ..Table::default() };
+    }
     let is_one_column = match given {
         [Some(_)] => true,
         [_, _, ..] => false,
@@ -32,6 +31,7 @@ pub fn table(given: &[Option<Values>], row: &Shape) -> Table {
         }
         if !only.is_given
             && row.patterns.is_empty()
+            && row.json.is_none()
             && row.number.is_none()
             && row.regex.is_none()
             && row.slices.is_empty()
@@ -55,6 +55,38 @@ pub fn table(given: &[Option<Values>], row: &Shape) -> Table {
     Table { patterns, separator, columns: columns.collect() }
 }
 
+fn settled(given: &Values, shape: &Shape) -> Values {
+    match given.clone() {
+        Values::Numbers(numbers) => {
+            Values::Numbers(numbers.settled(shape.number.map(|num| num.is_whole())))
+        }
+        values => values,
+    }
+}
+
+/// JSON, whose strings and numbers take the `given` annotations in turn.
+fn document(shape: &Shape, given: &mut std::slice::Iter<'_, Option<Values>>) -> Values {
+    match shape.json {
+        Some(Kind::Object) => Values::Object(
+            shape
+                .members
+                .iter()
+                .map(|(name, member)| (name.clone(), document(member, given)))
+                .collect(),
+        ),
+        Some(Kind::Array) => Values::Array(Box::new(match shape.members.first() {
+            Some((_, element)) => document(element, given),
+            None => Values::Quoted(Box::new(words::nouns())),
+        })),
+        kind => {
+            let annotation = given.next().and_then(Option::as_ref);
+            let content = annotation.map_or_else(|| guess_text(shape), |it| settled(it, shape));
+            let is_bare = matches!(kind, Some(Kind::Whole | Kind::Number | Kind::Boolean));
+            if is_bare { content } else { Values::Quoted(Box::new(content)) }
+        }
+    }
+}
+
 /// A list of any length, such as the words of a line.
 fn is_open_ended(shape: &Shape) -> bool {
     shape.is_list
@@ -69,6 +101,10 @@ fn width(shape: &Shape) -> usize {
 }
 
 fn guess(shape: &Shape) -> Values {
+    if shape.json.is_some() { document(shape, &mut [].iter()) } else { guess_text(shape) }
+}
+
+fn guess_text(shape: &Shape) -> Values {
     let named = words::named(&shape.names);
     if let Some(format) = &shape.date_format {
         return Values::dates(format);

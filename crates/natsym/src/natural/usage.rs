@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::matching;
-use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, date, regex, text};
+use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, date, json, regex, text};
 use crate::trace::{Event, Trace};
 
 /// The most columns that natsym gives a row of its own accord.
@@ -43,6 +43,11 @@ pub struct Shape {
     pub ending: Option<(usize, Box<[Shape; 2]>)>,
     pub regex: Option<(String, bool)>,
     pub groups: BTreeMap<usize, Shape>,
+
+    /// The kind of JSON that it is, and its members in the order of their first use. An array's
+    /// elements are one member without a name.
+    pub json: Option<json::Kind>,
+    pub members: Vec<(String, Shape)>,
 }
 
 /// A text that `pattern` splits at.
@@ -180,7 +185,10 @@ impl Usage {
                 (*shape.regex.get_or_insert_with(|| regex.clone()) == regex)
                     .then_some(shape.groups.entry(whole(index)?).or_default())
             }
-            (Op::Concat, [source]) => self.shape(source),
+            (Op::Member, [source, key]) if !key.is_symbolic() => {
+                self.shape(source)?.member(&key.value)
+            }
+            (Op::Concat | Op::Unquote, [source]) => self.shape(source),
             (
                 Op::Trim
                 | Op::Lower
@@ -253,6 +261,7 @@ impl Usage {
                     .date_format
                     .get_or_insert(ISO_DATE.into())
             }
+            (Op::IsJson(kind), [source]) => self.shape(source)?.expect_json(kind, is_guard),
             (Op::Count, _) => _ = self.split(term),
             (Op::Substring | Op::Slice, _) => _ = self.shape(term),
             (Op::Compare(cmp), [left, right]) if !right.is_symbolic() => {
@@ -302,6 +311,34 @@ impl Usage {
 }
 
 impl Shape {
+    fn member(&mut self, key: &Prim) -> Option<&mut Self> {
+        let name = key.text().unwrap_or("");
+        self.json = Some(if key.text().is_some() { json::Kind::Object } else { json::Kind::Array });
+        if self.members.len() < WIDEST && self.members.iter().all(|it| it.0 != name) {
+            // The elements of `tags` are tags.
+            let names = if name.is_empty() { self.names.clone() } else { vec![name.into()] };
+            self.members.push((
+                name.into(),
+                Self { names, json: Some(json::Kind::Valid), ..Self::default() },
+            ));
+        }
+        self.members.iter_mut().find(|it| it.0 == name).map(|it| &mut it.1)
+    }
+
+    fn expect_json(&mut self, kind: json::Kind, is_guard: bool) {
+        use json::Kind::{Boolean, Missing, Null, Number, Valid, Whole};
+        if matches!(self.json, None | Some(Valid)) {
+            self.json = Some(if matches!(kind, Missing | Null) { Valid } else { kind });
+        }
+        match kind {
+            _ if !is_guard && self.json != Some(kind) => {}
+            Whole => self.number = Some(Num::Long),
+            Number => _ = self.number.get_or_insert(Num::Double),
+            Boolean => self.is_boolean = true,
+            _ => {}
+        }
+    }
+
     /// This shape, unless it is already split at something else.
     fn split_by(&mut self, pattern: &str) -> Option<&mut Self> {
         if !self.patterns.iter().any(|known| known == pattern) {

@@ -5,7 +5,7 @@ use regex_syntax::hir::Hir;
 
 use super::{Random, matching};
 use crate::config::law::Law;
-use crate::scalar::{date, regex, text};
+use crate::scalar::{Prim, date, json, regex, text};
 
 #[derive(Clone, Debug)]
 pub enum Values {
@@ -26,6 +26,10 @@ pub enum Values {
     },
     /// A value with some stretches written over.
     Patched(Box<Values>, Vec<(Stretch, Values)>),
+    // JSON's object, array and string.
+    Object(Vec<(String, Values)>),
+    Array(Box<Values>),
+    Quoted(Box<Values>),
 }
 
 #[derive(Clone, Debug)]
@@ -144,6 +148,19 @@ impl Values {
                 let parts = &parts[..random.random_range(*least..=parts.len())];
                 parts.iter().map(|part| part.sample(random)).collect::<Vec<_>>().join(separator)
             }
+            Self::Object(members) => {
+                let values = Vec::from_iter(members.iter().map(|it| it.1.sample(random)));
+                json::join(
+                    members.iter().zip(&values).map(|(it, value)| ((*it.0).into(), &**value)),
+                    true,
+                )
+            }
+            Self::Array(items) => {
+                let values =
+                    Vec::from_iter((0..random.random_range(1..4)).map(|_| items.sample(random)));
+                json::join(values.iter().map(|value| (Prim::Null, &**value)), false)
+            }
+            Self::Quoted(content) => json::quote(&content.sample(random)),
             Self::Patched(base, patches) => {
                 patches.iter().fold(base.sample(random), |text, (stretch, values)| {
                     stretch.write(&text, &values.sample(random)).unwrap_or(text)
@@ -166,7 +183,11 @@ impl Values {
             }
             Self::Dates { format, from, to } => date::parse(cell, format, date::Reading::Zoned)
                 .is_ok_and(|it| (*from..=*to).contains(&it)),
-            Self::Joined { .. } | Self::Patched(..) => true,
+            Self::Joined { .. }
+            | Self::Patched(..)
+            | Self::Object(_)
+            | Self::Array(_)
+            | Self::Quoted(_) => true,
         }
     }
 }

@@ -5,6 +5,7 @@
 
 pub mod date;
 mod format;
+pub mod json;
 mod op;
 pub mod regex;
 mod term;

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Failure, Num, Prim, RowId, date, format, regex, text};
+use super::{Failure, Num, Prim, RowId, date, format, json, regex, text};
 
 /// The longest string that a job may build, in bytes.
 const LONGEST: usize = 1 << 26;
@@ -154,6 +154,14 @@ pub enum Op {
     /// (milliseconds, months)
     AddMonths,
     MonthsBetween,
+    IsJson(json::Kind),
+    /// (JSON, name or index)
+    Member,
+    /// The number of members in some JSON.
+    Size,
+    /// A JSON string's content.
+    Unquote,
+    Quote,
 }
 
 impl Op {
@@ -371,6 +379,11 @@ impl Op {
                 let missing = || Failure::Throws("ArrayIndexOutOfBoundsException", String::new());
                 text[pieces.get(*at as usize).ok_or_else(missing)?.clone()].into()
             }
+            (Self::IsJson(kind), []) => kind.holds(text).into(),
+            (Self::Member, [key]) => json::member(text, key).into(),
+            (Self::Size, []) => json::members(text).len().into(),
+            (Self::Unquote, []) => json::unquote(text).unwrap_or_default().into(),
+            (Self::Quote, []) => json::quote(text).into(),
             (Self::ParseDate(reading), [Str(pattern)]) => {
                 date::parse(text, pattern, reading)?.into()
             }

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 
 use super::{Cell, Solver, as_comparison};
 use crate::natural::{self, Stretch, Values, words};
-use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, date, text};
+use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, date, json, text};
 
 /// The longest text, and the most pieces, that the solver makes.
 const LONGEST: i64 = 2000;
@@ -206,6 +206,17 @@ impl Solver<'_> {
             (Op::StripSuffix, [suffix]) if source.ends_with(&self.text(suffix)?) => {
                 source = part + &self.text(suffix)?
             }
+            (Op::Member, [key]) => {
+                source = json::with_member(&source, &self.input.value(key)?, &part)
+            }
+            (Op::Size, []) => {
+                let count = value.whole().filter(|it| (0..LONGEST).contains(it))?;
+                let (items, spare) = (json::members(&source), json::quote(&self.word()));
+                let items =
+                    items.into_iter().map(|it| it.1).cycle().chain(std::iter::repeat(&*spare));
+                source = json::join((0..count).map(Prim::from).zip(items), false);
+            }
+            (Op::Unquote, []) => source = json::quote(&part),
             (Op::Reverse, []) => source = part.chars().rev().collect(),
             (
                 Op::ParseBool
@@ -352,6 +363,15 @@ impl Solver<'_> {
             }
             (Op::Defined, [inner]) => self.force_defined(inner, wanted),
             (Op::ParseBool, _) => self.try_set(condition, &wanted.into()),
+            (Op::IsJson(kind), [subject]) => {
+                let new = match (kind, wanted) {
+                    (_, true) => kind.example(),
+                    (json::Kind::Valid, false) => "N/A",
+                    (json::Kind::Missing | json::Kind::Null, false) => json::Kind::String.example(),
+                    (_, false) => json::Kind::Null.example(),
+                };
+                self.try_set(subject, &new.into())
+            }
             (Op::Is(class), [sign]) => {
                 let sign_of =
                     |class: CharClass| "e7E _".chars().find(|&c| class.contains(c) == wanted);

@@ -301,7 +301,8 @@ impl<'a> Solver<'a> {
         self.copy_equals(conditions, true);
         // One number that is a whole cell, or none at all, needs no solver.
         let mut numbers = search::knobs(conditions);
-        numbers.retain(|knob| !matches!(knob.parts(), Some((Op::Count | Op::Length, _))));
+        numbers
+            .retain(|knob| !matches!(knob.parts(), Some((Op::Count | Op::Size | Op::Length, _))));
         if numbers.len() <= 1 && numbers.iter().all(|knob| self.plain_cell(knob).is_some()) {
             let before = self.input.clone();
             if self.force_all(conditions) {

@@ -14,7 +14,7 @@ pub(super) fn knobs(conditions: &[Term]) -> Vec<Term> {
         condition.walk(&mut |term| {
             let is_knob = matches!(
                 term.parts(),
-                Some((Op::Parse(_) | Op::ParseDate(_) | Op::Count | Op::Length, _))
+                Some((Op::Parse(_) | Op::ParseDate(_) | Op::Count | Op::Size | Op::Length, _))
             );
             if is_knob && knobs.len() < 200 && knobs.iter().all(|known| known.id() != term.id()) {
                 knobs.push(term.clone());

@@ -312,7 +312,7 @@ impl Encoding {
         if let (Some(number), Some(num)) = (encoded.as_int(), num_of(term)) {
             self.limit(&number, num);
             match (op, args.first().and_then(Term::parts)) {
-                (Op::Count | Op::Length, _) => self.solver.assert(number.ge(0)),
+                (Op::Count | Op::Size | Op::Length, _) => self.solver.assert(number.ge(0)),
                 (Op::Parse(_), Some((Op::Substring, [_, from, until])))
                     if !from.is_symbolic() && !until.is_symbolic() =>
                 {

@@ -92,6 +92,7 @@ impl<'p> Machine<'p> {
                 self.setting(&ask.instead("get", vec![key.into(), default.into()]))?
                     .unwrap_or_else(Value::unit)
             }
+            (_, "isLocal", []) => true.into(),
             (_, "jarOfClass" | "jarOfObject", _) => Value::option(None),
             (_, "defaultParallelism" | "defaultMinPartitions", []) => 1.into(),
             _ => return Err(ask.unknown(owner)),

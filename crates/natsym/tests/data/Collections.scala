@@ -70,6 +70,9 @@ object Collections {
       org.apache.commons.lang3.StringUtils.leftPad("7", 3, '0'), org.apache.commons.lang3.StringUtils.splitPreserveAllTokens("a;,", ",;").toList,
       Seq[String => Any](_.head, _.last, _.tail, _.init).map(cut => try cut("") catch { case e: Exception => e.getClass.getSimpleName }),
       java.math.BigDecimal.valueOf(2.5).negate.divide(java.math.BigDecimal.ONE.add(new java.math.BigDecimal(2)), 2, java.math.RoundingMode.HALF_UP),
+      line.take(4).zip(Stream.from(1)).toList, Iterator.iterate(1)(_ * 3).takeWhile(_ < 99).toList, List.iterate(2, 3)(_ + 1), Stream.from(5, 2).find(_ % 3 == 0),
+      List(1, 2, 3).inits.toList, List(1, 2, 3).indexOfSlice(List(2, 3)), List(1, 2).containsSlice(Nil), List(1, 2).corresponds(List(2, 3))(_ < _),
+      line.prefixLength(_ != ' '), List(1, 2).scan(0)(_ + _), None.toRight("no"), Some(1).toLeft(2), Either.cond(line.isEmpty, 1 / 0, 2), "a|p.".r.findPrefixOf(line),
       Integer.parseInt("-ff", 16), -5.toBinaryString.length, (-5).toHexString, "Ab".compareToIgnoreCase("aC"), "a\nb\n".linesIterator.toList
     )).map(String.valueOf)
   }

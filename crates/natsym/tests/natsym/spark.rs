@@ -12,7 +12,7 @@ use crate::{EXAMPLES, Example, examples};
 const ODD_CELLS: &[&str] = &["", "0", "-7", "2147483647", "+5", " 3", "1e3", "007", "é𝄞"];
 
 /// Programs that try many corners of the libraries, each with the rows of its tests.
-const TOURS: [(&str, &[&str]); 6] = [
+const TOURS: [(&str, &[&str]); 7] = [
     (
         "Library",
         &[
@@ -32,6 +32,14 @@ const TOURS: [(&str, &[&str]); 6] = [
         ],
     ),
     ("Implicits", &["pear;fig;apple", "one"]),
+    (
+        "Json",
+        &[
+            r#"{"name":"Zo\u00eb \"Z\"", "age":31,"score":4,"tags":["a","b"],"place":{"city":"Oslo","floor":2},"vip":false}"#,
+            r#" {"name":null,"age":-2,"score":1.5e3,"place":{"city":""},"extra":[{}]} "#,
+            r#"{"name":"x","place":{"floor":null}}"#,
+        ],
+    ),
     ("Partitions", &["b,2\na,7\nc,1\na,4\nd,9\nb,8\ne,3\nf,12\na,5"]),
     ("Surroundings", &["one,1\n\"t,wo\",\"a \"\"b\"\" c\",x\"y\"z\nthree,"]),
 ];
