@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::thread;
 
@@ -109,6 +109,7 @@ impl Job {
         let settings = Self::settings(input);
         let schedules = (0..=6).map(|schedule| Settings { schedule, ..settings });
         let run = self.run_to_end(input, settings)?;
+        let paths = if run.opened.len() > 1 { run.opened } else { Vec::new() };
         if let Some(crash) = run.crash {
             let mut others = BTreeSet::new();
             for settings in schedules {
@@ -120,12 +121,14 @@ impl Job {
             }
             others.remove(&crash.class);
             let (crash, other_exceptions) = (Some(self.crash(crash)), Vec::from_iter(others));
-            return Ok(Expected { crash, other_exceptions, ..Expected::default() });
+            return Ok(Expected { crash, other_exceptions, paths, ..Expected::default() });
         }
-        let mut expected = Expected::exactly(run.output);
+        let saved = if run.saved.len() > 1 { run.saved } else { BTreeMap::new() };
+        let mut expected = Expected { output: run.output, paths, saved, ..Expected::default() };
         for settings in schedules.skip(1) {
             let other = self.run_to_end(input, settings)?;
             if other.crash.is_none() {
+                expected.saved.retain(|path, count| other.saved.get(path) == Some(count));
                 expected.allow(other.output);
             }
         }

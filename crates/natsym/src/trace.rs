@@ -179,10 +179,21 @@ pub struct End {
     pub site: Site,
 }
 
+/// A `take` or a `top`.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    pub site: Site,
+    pub place: u64,
+    pub step: StepId,
+    /// How many more elements it would have kept.
+    pub spare: usize,
+}
+
 #[derive(Debug)]
 pub struct Trace {
     pub steps: Vec<Step>,
     pub ends: Vec<End>,
+    pub limits: Vec<Limit>,
     /// The variables that input values were bound to.
     pub names: Vec<(Term, String)>,
     /// The `Count` term of each split whose pieces were all visited.
@@ -194,6 +205,7 @@ impl Default for Trace {
         Self {
             steps: vec![Step::default()],
             ends: Vec::new(),
+            limits: Vec::new(),
             names: Vec::new(),
             visited: Vec::new(),
         }

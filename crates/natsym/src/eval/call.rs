@@ -195,6 +195,7 @@ impl<'p> Machine<'p> {
                     None => true,
                 },
                 Value::Table(_) if name == "get" => true,
+                _ if call.may_be_method && name == "println" => true,
                 _ => matches!(
                     name,
                     "contains"
@@ -458,6 +459,13 @@ impl<'p> Machine<'p> {
                     receiver,
                     Ask { types: &call.types, ..Ask::new(name, args.values, site) },
                 )
+            }
+            Function::Typed(inner, models) => {
+                let (params, result) = models.split_at(models.len() - 1);
+                for (arg, model) in args.values.iter_mut().zip(params) {
+                    *arg = self.widen_like(arg.clone(), model);
+                }
+                self.apply_args(inner, args, site).map(|it| self.widen_like(it, &result[0]))
             }
             Function::AndThen(first, second) => {
                 args = vec![self.apply_args(first, args, site)?].into();

@@ -139,7 +139,11 @@ impl<'p> Machine<'p> {
             ("dropWhile", [predicate]) => {
                 _ = items.drain(..self.search(&items, predicate, false, site)?.unwrap_or(length))
             }
-            ("take", [Value::Scalar(count)]) => items.truncate(self.count_of(count)),
+            ("take", [Value::Scalar(count)]) => {
+                let most = self.count_of(count);
+                self.limit(most, length, ask.name_site);
+                items.truncate(most);
+            }
             ("drop", [Value::Scalar(count)]) => _ = items.drain(..self.count_of(count).min(length)),
             ("takeRight", [Value::Scalar(count)]) => {
                 _ = items.drain(..length.saturating_sub(self.count_of(count)))

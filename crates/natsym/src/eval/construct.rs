@@ -45,17 +45,17 @@ impl<'p> Machine<'p> {
         ask: &Ask<'p>,
     ) -> Eval<'p, Option<Value<'p>>> {
         if let Some((kind, is_set)) = table_kind(class) {
-            let pair = Type { name: "Tuple".into(), args: ask.types.to_vec() };
             let given = items.pop_if(|last| last.is_ordering());
-            let items: Vec<_> = items
-                .into_iter()
-                .map(|item| if is_set { item } else { self.conform(item, &pair) })
-                .collect();
-            if let TableKind::Sorted | TableKind::MutableSorted = kind {
-                let ordering = ask.ordering(given.as_ref());
-                return self.sorted_table((kind, is_set), ordering, &items, ask.site).map(Some);
-            }
-            return self.table(kind, is_set, items, ask.site).map(Some);
+            let table = match kind {
+                TableKind::Sorted | TableKind::MutableSorted => {
+                    let ordering = ask.ordering(given.as_ref());
+                    self.sorted_table((kind, is_set), ordering, &items, ask.site)?
+                }
+                _ => self.table(kind, is_set, items, ask.site)?,
+            };
+            return Ok(Some(
+                self.conform(table, &Type { name: class.into(), args: ask.types.to_vec() }),
+            ));
         }
         let ty = ask.types.first().cloned().unwrap_or_default();
         let items = if ty.name.is_empty() { self.harmonise(items) } else { items };

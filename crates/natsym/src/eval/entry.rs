@@ -1,5 +1,6 @@
 //! Finds where a job starts, and runs it from there.
 
+use std::collections::BTreeMap;
 use std::mem;
 
 use testkit_model::Diagnostic;
@@ -74,6 +75,7 @@ pub struct Crash {
 #[derive(Debug)]
 pub struct Run {
     pub output: Vec<String>,
+    pub saved: BTreeMap<String, usize>,
     pub crash: Option<Crash>,
     /// The exceptions of the stages that Spark could have run before the one that crashed.
     pub rival_crashes: Vec<String>,
@@ -205,6 +207,7 @@ impl Entry {
         cut.iter().for_each(|&site| machine.end(Fate::Cut, site));
         Ok(Run {
             output: machine.output(),
+            saved: mem::take(&mut machine.saved),
             crash,
             rival_crashes: machine
                 .rival_crashes

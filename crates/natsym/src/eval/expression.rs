@@ -90,12 +90,23 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// Where `Any` is expected, the arms of an `if` keep their own types.
-    pub(super) fn eval_as_any(&mut self, mut expr: &'p Expr, env: &Env<'p>) -> Eval<'p> {
-        while let Kind::If(parts) = &expr.kind {
-            expr = &parts[if self.holds(&parts[0], env)? { 1 } else { 2 }];
+    /// Where `Any` is expected, the arms of an `if` or a `match` keep their own types.
+    pub(super) fn eval_as_any(&mut self, expr: &'p Expr, env: &Env<'p>) -> Eval<'p> {
+        match &expr.kind {
+            Kind::If(parts) => {
+                let taken = if self.holds(&parts[0], env)? { &parts[1] } else { &parts[2] };
+                self.eval_as_any(taken, env)
+            }
+            Kind::Match(subject, cases) => {
+                let subject = self.eval(subject, env)?;
+                match self.first_case(cases, &subject, env)? {
+                    Some((case, scope)) => self.eval_as_any(&case.body, &scope),
+                    None => Err(self
+                        .no_match(&subject, cases.first().map_or(expr.site, |it| it.pattern.site))),
+                }
+            }
+            _ => self.eval(expr, env),
         }
-        self.eval(expr, env)
     }
 
     pub(super) fn holds(&mut self, condition: &'p Expr, env: &Env<'p>) -> Eval<'p, bool> {
@@ -148,9 +159,14 @@ impl<'p> Machine<'p> {
         self.catching -= handles;
         if let Err(stop) = &result
             && let Stop::Throw(exception, _) = &**stop
-            && let Some(handled) = self.first_match(cases, exception, env).transpose()
         {
-            result = handled.map(|value| self.widen_to_arms(value, [body], env));
+            // What fails in a task is a crash, and makes a path only once the driver catches it.
+            if let ("SparkException", [first, ..]) = (&*exception.type_name(), cases) {
+                self.decide(&true.into(), first.pattern.site);
+            }
+            if let Some(handled) = self.first_match(cases, exception, env).transpose() {
+                result = handled.map(|value| self.widen_to_arms(value, [body], env));
+            }
         }
         let is_job_over = result.as_ref().is_err_and(|stop| {
             matches!(**stop, Stop::Cut(_) | Stop::Unsupported(..) | Stop::Exit(..))

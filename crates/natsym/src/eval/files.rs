@@ -117,7 +117,7 @@ impl<'p> Machine<'p> {
             return Ok((class == "StringWriter").then(text));
         };
         Ok(Some(match class {
-            "File" | "Path" | "URI" => {
+            "File" | "Path" | "URI" | "Directory" => {
                 let parts: Option<Vec<_>> = ask.args.iter().map(path_text).collect();
                 file(File::Path(parts.ok_or_else(|| ask.unknown(""))?.join("/")))
             }
@@ -144,7 +144,9 @@ impl<'p> Machine<'p> {
         Ok(match (owner, ask.name, &ask.args[..]) {
             ("FileSystem", "get" | "getLocal", _) => Value::Library(owner),
             ("FileSystem", "close", []) | ("FileUtils", "deleteDirectory", _) => Value::unit(),
-            ("FileUtils", "deleteQuietly", _) => false.into(),
+            ("FileUtils", "deleteQuietly", _)
+            | ("FileUtil", "fullyDelete", _)
+            | ("Files", "deleteIfExists", _) => false.into(),
             ("FileSystem", "exists" | "isDirectory" | "isFile" | "delete" | "mkdirs", _)
             | ("Files", "exists", _)
                 if let Some(path) = path =>
@@ -182,7 +184,11 @@ impl<'p> Machine<'p> {
             (File::Path(path), "exists" | "isDirectory" | "isFile", []) => {
                 self.exists(path.clone())
             }
-            (File::Path(_), "delete" | "mkdir" | "mkdirs" | "createNewFile", []) => false.into(),
+            (
+                File::Path(_),
+                "delete" | "deleteRecursively" | "mkdir" | "mkdirs" | "createNewFile",
+                [],
+            ) => false.into(),
             (File::Reader(lines), "getLines", []) => lines.clone(),
             (File::Reader(lines), "mkString", []) => {
                 let lines = self.elements(lines, site)?;

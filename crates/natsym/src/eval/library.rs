@@ -172,7 +172,8 @@ impl<'p> Machine<'p> {
                 self.system_function(owner, ask)?
             }
             (
-                "Source" | "FileSystem" | "Files" | "FileUtils" | "Paths" | "URI" | "SparkFiles",
+                "Source" | "FileSystem" | "Files" | "FileUtil" | "FileUtils" | "Paths" | "URI"
+                | "SparkFiles",
                 ..,
             ) => self.file_function(owner, ask)?,
             ("Random", ..) | ("math", "random", []) => self.random_method(None, ask)?,

@@ -1,5 +1,6 @@
 //! The methods of maps and sets.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::table::{Members, Table};
@@ -35,7 +36,14 @@ impl<'p> Machine<'p> {
         site: Site,
     ) -> Eval<'p> {
         let entries = Shared::new(self.entries(items, is_set, site)?, self.epoch);
-        Ok(Value::Table(Rc::new(Table { is_set, kind, entries, default: None, ordering: None })))
+        Ok(Value::Table(Rc::new(Table {
+            is_set,
+            kind,
+            entries,
+            default: None,
+            ordering: None,
+            model: OnceCell::new(),
+        })))
     }
 
     pub(super) fn sorted_table(
@@ -46,7 +54,14 @@ impl<'p> Machine<'p> {
         site: Site,
     ) -> Eval<'p> {
         let entries = Shared::new(Members::default(), self.epoch);
-        let table = Rc::new(Table { is_set, kind, entries, default: None, ordering });
+        let table = Rc::new(Table {
+            is_set,
+            kind,
+            entries,
+            default: None,
+            ordering,
+            model: OnceCell::new(),
+        });
         self.change(&table, "+", items, site)?;
         Ok(Value::Table(table))
     }
@@ -69,7 +84,23 @@ impl<'p> Machine<'p> {
     pub(super) fn table_like(&self, model: &Table<'p>, entries: Members<'p>) -> Value<'p> {
         let entries = Shared::new(entries, self.epoch);
         let (default, ordering) = (model.default.clone(), model.ordering.clone());
-        Value::Table(Rc::new(Table { entries, default, ordering, ..*model }))
+        Value::Table(Rc::new(Table {
+            entries,
+            default,
+            ordering,
+            model: model.model.clone(),
+            ..*model
+        }))
+    }
+
+    /// The value as one of the type that the map holds.
+    fn as_held(&self, table: &Table<'p>, value: Value<'p>) -> Value<'p> {
+        let members = table.members();
+        let held = members.iter().next().filter(|_| table.is_mutable());
+        match table.model.get().or(held.map(|entry| &entry.1)) {
+            Some(model) => self.widen_like(value, model),
+            None => value,
+        }
     }
 
     /// Looks a key up, which is a decision.
@@ -114,10 +145,6 @@ impl<'p> Machine<'p> {
         {
             *key = self.held_key(table, key, site)?;
         }
-        let like_values = |machine: &Self, value: Value<'p>| {
-            let model = table.members().iter().next().map(|entry| entry.1.clone());
-            model.map_or(value.clone(), |model| machine.widen_like(value, &model))
-        };
         Ok(match (ask.name, &args[..]) {
             ("size", []) => table.members().count().into(),
             ("contains" | "isDefinedAt", [key]) => {
@@ -126,10 +153,10 @@ impl<'p> Machine<'p> {
             ("apply", [key]) if is_set => self.look_up(table, key, site).is_some().into(),
             ("apply", [key]) => match self.look_up(table, key, site) {
                 Some(value) => value,
-                None if let Some(default @ Value::Function(_)) = &table.default => {
-                    self.apply(default, vec![key.clone()], site)?
-                }
-                None if let Some(default) = &table.default => default.clone(),
+                None if let Some(default @ Value::Function(_)) = &table.default => self
+                    .apply(default, vec![key.clone()], site)
+                    .map(|it| self.as_held(table, it))?,
+                None if let Some(default) = &table.default => self.as_held(table, default.clone()),
                 None => {
                     return Err(throw(
                         "NoSuchElementException",
@@ -144,8 +171,9 @@ impl<'p> Machine<'p> {
             {
                 Some(value) => value,
                 None => {
-                    let value = self.apply(otherwise, Vec::new(), site)?;
+                    let mut value = self.apply(otherwise, Vec::new(), site)?;
                     if ask.name == "getOrElseUpdate" {
+                        value = self.as_held(table, value);
                         self.edit(table, |table| &table.entries).insert(key.clone(), value.clone());
                     }
                     value
@@ -154,10 +182,16 @@ impl<'p> Machine<'p> {
             ("withDefaultValue" | "withDefault", [default]) => {
                 let entries = Shared::new(table.members(), self.epoch);
                 let (default, ordering) = (Some(default.clone()), table.ordering.clone());
-                Value::Table(Rc::new(Table { entries, default, ordering, ..**table }))
+                Value::Table(Rc::new(Table {
+                    entries,
+                    default,
+                    ordering,
+                    model: table.model.clone(),
+                    ..**table
+                }))
             }
             ("update" | "put", [key, value]) if !is_set => {
-                let value = like_values(self, value.clone());
+                let value = self.as_held(table, value.clone());
                 self.trail.loose |= key.is_symbolic();
                 let old = self.edit(table, |table| &table.entries).insert(key.clone(), value);
                 if ask.name == "put" { Value::option(old) } else { Value::unit() }
@@ -260,7 +294,7 @@ impl<'p> Machine<'p> {
             } else {
                 self.pair(&item, site)?
             };
-            let held = self.held_key(table, &key, site)?;
+            let (held, value) = (self.held_key(table, &key, site)?, self.as_held(table, value));
             // An immutable tree takes the new key in place of an equivalent one.
             let replaces = table.kind == TableKind::Sorted && !removes && !held.same(&key);
             if replaces {

@@ -47,6 +47,7 @@ mod value;
 mod vector;
 
 use std::cell::RefMut;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -57,6 +58,7 @@ pub use identity::murmur;
 pub use native::Native;
 pub use random::Generator;
 pub use table::{Entries, TableKind};
+pub use typing::model_of;
 pub use value::{SeqKind, Value};
 
 use self::environment::Environment;
@@ -130,6 +132,8 @@ pub struct Machine<'p> {
     /// What the other stages of the last action would throw.
     pub rival_crashes: Vec<Value<'p>>,
     pub printed: String,
+    /// The number of rows saved under each path.
+    pub saved: BTreeMap<String, usize>,
     pub collected: Vec<Value<'p>>,
     pub last_rdd: Option<Value<'p>>,
     /// The path of each input, in the order of opening.
@@ -174,6 +178,7 @@ impl<'p> Machine<'p> {
             undo: Vec::new(),
             rival_crashes: Vec::new(),
             printed: String::new(),
+            saved: BTreeMap::new(),
             collected: Vec::new(),
             last_rdd: None,
             opened: Vec::new(),

@@ -69,15 +69,26 @@ impl<'p> Machine<'p> {
         subject: &Value<'p>,
         env: &Env<'p>,
     ) -> Eval<'p, Option<Value<'p>>> {
+        let Some((case, scope)) = self.first_case(cases, subject, env)? else { return Ok(None) };
+        let value = self.eval(&case.body, &scope)?;
+        let others = cases.iter().filter(|other| !std::ptr::eq(*other, case));
+        Ok(Some(self.widen_to_arms(value, others.map(|other| &other.body), env)))
+    }
+
+    /// The case that is taken, and the scope of its names.
+    pub(super) fn first_case(
+        &mut self,
+        cases: &'p [Case],
+        subject: &Value<'p>,
+        env: &Env<'p>,
+    ) -> Eval<'p, Option<(&'p Case, Env<'p>)>> {
         for case in cases {
             let scope = self.scope(env);
             let taken = self.bind(&case.pattern, subject, &scope)?
                 && case.guard.as_ref().map_or(Ok(true), |guard| self.holds(guard, &scope))?;
             case.branch.into_iter().for_each(|branch| self.cover(branch, taken));
             if taken {
-                let value = self.eval(&case.body, &scope)?;
-                let others = cases.iter().filter(|other| !std::ptr::eq(*other, case));
-                return Ok(Some(self.widen_to_arms(value, others.map(|other| &other.body), env)));
+                return Ok(Some((case, scope)));
             }
         }
         Ok(None)

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Eval, Machine, Seq, Stop, Value, failed, throw};
 use crate::ir::Site;
 use crate::scalar::{Cmp, Op, Prim, RowId, Term};
-use crate::trace::{self, End, Event, Fate, Hazard, Step, Trail, mix};
+use crate::trace::{self, End, Event, Fate, Hazard, Limit, Step, Trail, mix};
 
 impl<'p> Machine<'p> {
     /// Adds a step to the current trail.
@@ -34,6 +34,14 @@ impl<'p> Machine<'p> {
     pub fn end(&mut self, fate: Fate, site: Site) {
         if self.settings.traced {
             self.trace.ends.push(End { step: self.trail.step, fate, site });
+        }
+    }
+
+    /// Notes that at most `most` of some elements are kept.
+    pub fn limit(&mut self, most: usize, count: usize, site: Site) {
+        if self.settings.traced && self.trail.loose && count > 0 && self.trace.limits.len() < 1000 {
+            let (place, step) = (trace::place(self.context, site), self.trail.step);
+            self.trace.limits.push(Limit { site, place, step, spare: most.saturating_sub(count) });
         }
     }
 

@@ -1,5 +1,6 @@
 //! The methods of numbers, characters and strings, as operators on terms.
 
+use super::table::Members;
 use super::{Ask, Eval, Machine, Native, SeqKind, Value, failed, throw};
 use crate::ir::Site;
 use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, regex, text};
@@ -448,11 +449,21 @@ impl<'p> Machine<'p> {
         );
         match (ask.name, &result) {
             _ if is_text => self.restring(result, ask.site),
-            ("sliding" | "grouped", Value::Seq(windows)) => {
+            (
+                "sliding" | "grouped" | "tails" | "inits" | "permutations" | "combinations",
+                Value::Seq(windows),
+            ) => {
                 let windows =
                     windows.items().to_vec().into_iter().map(|it| self.restring(it, ask.site));
                 let windows = windows.collect::<Eval<'p, _>>()?;
                 Ok(self.seq(SeqKind::Iterator, windows))
+            }
+            ("groupBy", Value::Table(groups)) => {
+                let mut texts = Members::default();
+                for (key, group) in groups.members().iter() {
+                    texts.insert(key.clone(), self.restring(group.clone(), ask.site)?);
+                }
+                Ok(self.table_like(groups, texts))
             }
             ("span" | "partition", Value::Product(_, halves)) => Ok(Value::pair(
                 self.restring(halves[0].clone(), ask.site)?,

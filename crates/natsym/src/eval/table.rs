@@ -1,5 +1,6 @@
 //! Maps and sets, which list their entries in the order that Scala 2.12's do.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use rpds::{HashTrieMap, RedBlackTreeMap};
@@ -30,6 +31,8 @@ pub struct Table<'p> {
     pub default: Option<Value<'p>>,
     /// For a sorted one, unless it is the natural order.
     pub ordering: Option<Value<'p>>,
+    /// A value of the declared type of a map's values.
+    pub model: OnceCell<Value<'p>>,
 }
 
 /// Keys with something for each, in the order of insertion, to group by.

@@ -1,6 +1,7 @@
 //! Scala's static types, where they change a value: a whole number widens to the type expected.
 
-use super::value::{Env, Item, SeqKind};
+use super::table::{Members, Table};
+use super::value::{Env, Function, Item, SeqKind};
 use super::{Machine, Value};
 use crate::ir::{Call, Expr, Kind, PatternKind, Statement, Type};
 use crate::scalar::{Num, Op, Prim, Term};
@@ -22,7 +23,34 @@ fn specimen_of<'p>(num: Num) -> Option<Value<'p>> {
     Prim::Int(0).cast(num).map(Value::from)
 }
 
+/// A value that shows where a type has numbers that others would be widened to, if it has any.
+pub fn model_of<'p>(ty: &Type) -> Option<Value<'p>> {
+    let name = match &*ty.name {
+        "Tuple" => "",
+        "Option" => "Some",
+        _ => return specimen_of(ty.num().filter(|&num| num > Num::Int)?),
+    };
+    let parts = Vec::from_iter(ty.args.iter().map(model_of));
+    let has_numbers = parts.iter().any(Option::is_some);
+    has_numbers.then(|| {
+        Value::Product(name, parts.into_iter().map(|it| it.unwrap_or_else(Value::unit)).collect())
+    })
+}
+
 impl<'p> Machine<'p> {
+    /// Gives a map the type of its values. Only a literal can hold narrower ones till now.
+    pub(super) fn declare_values(&self, table: &Table<'p>, ty: &Type) {
+        let model = model_of(ty).or(ty.name.starts_with("Any").then(Value::unit));
+        if let (None, Some(model)) = (table.model.get(), model) {
+            let mut widened = Members::default();
+            for (key, value) in table.members().iter() {
+                widened.insert(key.clone(), self.widen_like(value.clone(), &model));
+            }
+            table.entries.data.replace(widened);
+            table.model.get_or_init(|| model);
+        }
+    }
+
     /// The value as one of a declared type.
     pub(super) fn conform(&self, value: Value<'p>, ty: &Type) -> Value<'p> {
         match (&value, &ty.args[..]) {
@@ -38,6 +66,20 @@ impl<'p> Machine<'p> {
                         .map(|(part, ty)| self.conform(part.clone(), ty))
                         .collect(),
                 )
+            }
+            (Value::Table(table), [_, values]) if !table.is_set => {
+                self.declare_values(table, values);
+                value
+            }
+            (Value::Rdd(rdd), [row]) => {
+                rdd.declare_rows(model_of(row));
+                value
+            }
+            (Value::Function(_), types)
+                if ty.name == "Function" && types.iter().any(|it| model_of(it).is_some()) =>
+            {
+                let models = types.iter().map(|it| model_of(it).unwrap_or_else(Value::unit));
+                Value::function(Function::Typed(value, models.collect()))
             }
             (Value::Seq(seq), [element])
                 if element.num().is_some() && seq.specimen.is_none() && !seq.is_deferred() =>

@@ -229,6 +229,8 @@ pub enum Function<'p> {
     Constructor(&'p Class, Env<'p>),
     Builtin(Value<'p>, &'p Call),
     AndThen(Value<'p>, Value<'p>),
+    /// A function, with a value of the type of each parameter and of its result.
+    Typed(Value<'p>, Vec<Value<'p>>),
 }
 
 /// The values of one argument list, and the names of those that have one.

@@ -6,7 +6,7 @@ use super::pursue::{conditions_before, guards};
 use super::{Context, Path, Specimen};
 use crate::Error;
 use crate::natural::Random;
-use crate::scalar::{Cmp, Op, Prim, Term};
+use crate::scalar::{Cmp, Num, Op, Prim, Term};
 use crate::trace::{Event, Fate, Reach, Step, StepId};
 
 /// How near a fractional value must be to count as beside its boundary.
@@ -20,19 +20,25 @@ pub struct Boundary {
 }
 
 fn comparison(step: &Step) -> Option<(Cmp, f64)> {
-    if let Event::Decision { comparison, .. } = step.event {
-        comparison.filter(|_| step.condition.is_some() || step.loose)
-    } else {
-        None
-    }
+    let Event::Decision { comparison, .. } = step.event else { return None };
+    comparison.filter(|_| step.condition.is_some() || step.loose).or_else(|| {
+        let (left, right) = operands(step)?;
+        let gap = left.value.real()? - right.value.real()?;
+        // A number of another width has one order as a number and another as text.
+        let widths = [&left, &right].map(|it| it.value.to_string().len());
+        Some((Cmp::Eq, if widths[0] == widths[1] || gap.abs() == 1.0 { gap } else { f64::NAN }))
+    })
 }
 
-fn operands(step: &Step) -> Option<(&Term, &Term)> {
-    match step.condition.as_ref()?.parts()? {
-        (Op::Not, [inner]) => inner.parts().and_then(|it| Some((it.1.first()?, it.1.get(1)?))),
-        (_, [left, right]) => Some((left, right)),
-        _ => None,
-    }
+/// The two numbers that a step compares, even if it compares their text with a constant.
+fn operands(step: &Step) -> Option<(Term, Term)> {
+    let condition = step.condition.as_ref()?;
+    let condition = if let (Op::Not, [inner]) = condition.parts()? { inner } else { condition };
+    let (Op::Compare(cmp), [left, right]) = condition.parts()? else { return None };
+    let Some(text) = right.value.text() else { return Some((left.clone(), right.clone())) };
+    let number = |text: &Term| Term::of(Op::Parse(Num::Int), std::slice::from_ref(text));
+    let is_number = number(right).value.to_string() == text && !right.is_symbolic();
+    (is_number && matches!(cmp, Cmp::Eq | Cmp::Ne)).then(|| (number(left), number(right)))
 }
 
 fn is_whole(step: &Step) -> bool {
@@ -121,7 +127,7 @@ impl Context<'_> {
         let (from, step) = (&*test.specimen, test.specimen.step(id));
         let remark = ["just below the right", "equal to the right", "just above the right"]
             [(side + 1) as usize];
-        let Some((left, right)) = operands(step).filter(|_| from.input.size() <= 24) else {
+        let Some((left, right)) = &operands(step).filter(|_| from.input.size() <= 24) else {
             // A group has grown only as far as it had to, so its edge is a row away.
             for table in
                 (0..from.input.tables.len()).filter(|&table| from.input.table(table).len() > 1)

@@ -196,12 +196,13 @@ impl Findings {
     }
 
     fn queue(&mut self, urgency: usize, goal: Goal, variant: impl FnOnce() -> u64) {
-        if self.is_met(&goal)
-            || self.queued.get(&goal.key).is_some_and(|tried| tried.len() >= VARIANTS)
+        // Runs that fail must not use up the tries, as a goal may need rows that get to the end.
+        let key = mix(goal.key, goal.from.is_clean().into());
+        if self.is_met(&goal) || self.queued.get(&key).is_some_and(|tried| tried.len() >= VARIANTS)
         {
             return;
         }
-        let (tried, variant) = (self.queued.entry(goal.key).or_default(), variant());
+        let (tried, variant) = (self.queued.entry(key).or_default(), variant());
         if !tried.contains(&variant) {
             tried.push(variant);
             self.queues[urgency].push_back(goal);

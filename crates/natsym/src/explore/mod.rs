@@ -2,6 +2,7 @@
 //! found only when a run has taken it.
 
 mod boundary;
+mod crowd;
 mod goal;
 mod polish;
 mod pursue;

@@ -19,7 +19,11 @@ impl Context<'_> {
             ..self.settings()
         };
         let run = self.job.entry.run(&self.job.program, &specimen.input, settings);
-        !run.is_ok_and(|run| run.crash.is_none() && run.output == specimen.run.output)
+        !run.is_ok_and(|run| {
+            run.crash.is_none()
+                && run.output == specimen.run.output
+                && run.saved == specimen.run.saved
+        })
     }
 
     fn replay(&self, path: &Path, input: Input) -> Result<Option<Path>, Error> {

@@ -249,7 +249,7 @@ impl Context<'_> {
     }
 
     /// The rows to copy so that a group gains just one member, or gains a neighbour.
-    fn rows_to_copy(
+    pub(super) fn rows_to_copy(
         &self,
         from: &Specimen,
         group: StepId,
@@ -288,7 +288,7 @@ impl Context<'_> {
     }
 
     /// Appends fresh rows that take the same way as `rows` to the group, with its key or another.
-    fn copy(
+    pub(super) fn copy(
         &self,
         from: &Specimen,
         group: StepId,

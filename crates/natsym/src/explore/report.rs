@@ -4,12 +4,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::boundary::comparisons;
+use super::crowd::limits;
 use super::goal::{Goal, Move};
 use super::{Context, Findings, Path, Specimen};
 use crate::Error;
 use crate::solve::Unsolved;
 use crate::suite::{Branch, Gap, Status, Suite, Test, TestKind};
-use crate::trace::{Event, Fate, mix};
+use crate::trace::{Event, Fate, Limit, mix};
 
 impl Context<'_> {
     pub(super) fn report(&self, findings: &Findings, inputs: Vec<String>) -> Result<Suite, Error> {
@@ -46,6 +47,12 @@ impl Context<'_> {
         let boundaries =
             boundaries.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
 
+        let limits = limits(&polished);
+        let crowds = limits
+            .par_iter()
+            .map(|&(from, limit)| self.crowd(from, limit, &mut random(limit.place, 3)));
+        let crowds = crowds.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+
         let mut drafts = Vec::new();
         for path in &polished {
             let (specimen, place, source) =
@@ -79,6 +86,17 @@ impl Context<'_> {
             if drafts.iter().all(|draft| draft.1.input != specimen.input) {
                 cover(specimen);
                 drafts.push((TestKind::Boundary, specimen, condition));
+            }
+        }
+        for (crowd, (_, Limit { site, .. })) in crowds.iter().zip(&limits) {
+            if let Some(specimen) = crowd {
+                let remark = format!(
+                    "{}: {} gets more than it keeps",
+                    self.job.place(*site),
+                    self.quote(*site)
+                );
+                cover(specimen);
+                drafts.push((TestKind::Boundary, specimen, vec![remark]));
             }
         }
         drafts.sort_by_key(|draft| draft.0);

@@ -9,7 +9,9 @@ const DATE_FORMATS: &[&str] = &[
     "d MMM yyyy", "MMM d, yyyy", "dd-MMM-yy",
     "dd-MMM-yyyy", "MM/dd/yy", "dd/MM/yy", "yyyy-MM", "HH:mm", "H:mm", "HH:mm:ss", "yyyy-MM-dd HH:mm", "yyyy-MM-dd HH:mm:ss",
     "yyyy-MM-dd HH:mm:ss.SSS", "yyyy-MM-dd'T'HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss'Z'", "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'",
-    "MM/dd/yyyy HH:mm", "M/d/yyyy H:mm", "dd/MM/yyyy HH:mm", "dd/MMM/yyyy:HH:mm:ss",
+    "MM/dd/yyyy HH:mm", "M/d/yyyy H:mm", "dd/MM/yyyy HH:mm", "dd/MMM/yyyy:HH:mm:ss", "yyyy-MM-dd HH:mm:ss'.0'",
+    "yyyy/MM/dd HH:mm:ss", "MM/dd/yyyy HH:mm:ss", "M/d/yyyy H:mm:ss", "MM/dd/yyyy hh:mm:ss a", "dd/MM/yyyy HH:mm:ss", "dd.MM.yyyy HH:mm",
+    "dd-MM-yyyy HH:mm", "yyyy-MM-dd'T'HH:mm", "yyyy-MM-dd'T'HH:mm:ss.SSS", "yyyy-MM-dd'T'HH:mm:ssXXX", "EEE MMM dd HH:mm:ss Z yyyy",
 ];
 
 pub fn dates(cells: &[&str]) -> Option<(String, String)> {

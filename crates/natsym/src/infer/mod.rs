@@ -1,8 +1,10 @@
 //! Writes a config from real data, without copying what would identify anyone.
 
 mod fit;
+mod shape;
 mod text;
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -46,12 +48,31 @@ pub fn infer(samples: &[impl AsRef<Path>], options: &InferOptions) -> Result<Str
                 format!("{} has a header but no rows", path.display()),
             ));
         }
+        // Spark reads lines, so a job sees the quotation marks.
+        let quoted =
+            BTreeSet::from_iter(text.split('"').skip(1).step_by(2).take(50_000).map(str::trim));
         _ = writeln!(config, "\n# input{}: {} rows", at + 1, rows.len());
+        let name = |column: usize| header.as_ref().map_or("", |names| &names[column]);
+        let columns = Vec::from_iter(
+            (0..rows[0].len()).map(|column| Vec::from_iter(rows.iter().map(|row| &*row[column]))),
+        );
+        let is_identity = |&column: &usize| {
+            let cells = &columns[column];
+            fit::dates(cells).is_none()
+                && (text::names_a_person(name(column)) || text::seem_personal(cells))
+        };
+        let identities = Vec::from_iter((0..columns.len()).filter(is_identity).take(20));
         let mut annotations = Vec::new();
-        for column in 0..rows[0].len() {
-            let name = header.as_ref().map_or("", |names| &names[column]);
-            let (kind, annotation) =
-                describe(name, &Vec::from_iter(rows.iter().map(|row| &*row[column])));
+        for (column, cells) in columns.iter().enumerate() {
+            let name = name(column);
+            let is_echo = || {
+                identities
+                    .iter()
+                    .any(|&other| other != column && text::echoes(cells, &columns[other]))
+            };
+            let mut samples = cells.iter().filter(|it| !it.is_empty()).take(20);
+            let is_quoted = samples.all(|cell| quoted.contains(cell));
+            let (kind, annotation) = describe(name, cells, is_quoted, is_echo);
             // A row that was only taken for a header may hold someone's name.
             let may_be_datum =
                 options.header.is_none() && kind.starts_with(SHAPE_ONLY) && !text::is_heading(name);
@@ -181,7 +202,12 @@ fn has_header(rows: &[Vec<String>]) -> bool {
 }
 
 /// What a column holds, and its annotation.
-fn describe(name: &str, cells: &[&str]) -> (String, String) {
+fn describe(
+    name: &str,
+    cells: &[&str],
+    is_quoted: bool,
+    is_echo: impl Fn() -> bool,
+) -> (String, String) {
     let is_missing = |cell: &str| {
         // The last are a spreadsheet's errors, such as `#DIV/0!`.
         matches!(
@@ -207,14 +233,17 @@ fn describe(name: &str, cells: &[&str]) -> (String, String) {
                 && !is_private
                 && let Some(categories) = text::categories(&filled, 12) =>
         {
-            (format!("{kind}, few of them"), categories)
+            (format!("{kind}, few of them"), text::weighted(&categories))
         }
         Some(fitted) => fitted,
         None => match text::categories(cells, 60)
-            .filter(|_| !is_private && !text::seem_personal(&filled))
+            .filter(|_| !is_private && !text::seem_personal(&filled) && !is_echo())
         {
-            Some(categories) => return ("categories".into(), categories),
-            None => (SHAPE_ONLY.into(), text::shape(&filled)),
+            Some(all) if is_quoted => {
+                return ("categories".into(), shape::quoted(all.iter().map(|it| it.0)));
+            }
+            Some(all) => return ("categories".into(), text::weighted(&all)),
+            None => (SHAPE_ONLY.into(), shape::shape(&filled, is_quoted)),
         },
     };
     let missing = cells.len() - filled.len();

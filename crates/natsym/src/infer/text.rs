@@ -1,18 +1,21 @@
-//! Categories, and the shapes of text that may not be copied.
+//! Categories, and how to tell the text that may not be copied.
 
-use std::collections::BTreeMap;
-
-use crate::scalar::regex;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A value is a category only if this many rows share it.
 const LEAST_ROWS: usize = 3;
 
 const PERSONAL: &str = "name user login email mail phone mobile tel ssn address street \
                         ip password passport iban card account customer patient employee author owner person contact \
-                        passwd pwd secret token manager client member student teacher doctor driver sender recipient buyer seller";
+                        passwd pwd secret token manager client member student teacher doctor driver sender recipient buyer seller \
+                        rep agent surname salesperson assignee reporter nurse guest passenger player handle";
 const GIVEN_NAMES: &str = "james john robert michael william david richard joseph thomas daniel paul peter kevin brian george mary \
                            patricia jennifer linda elizabeth barbara susan jessica sarah karen lisa nancy emily emma anna maria laura \
                            jane alice bob carol dave tom mike jose juan carlos luis ahmed mohammed ali fatima priya rahul wei ivan olga";
+const SURNAMES: &str = "smith johnson williams jones garcia miller davis rodriguez martinez hernandez lopez gonzalez wilson anderson \
+                        taylor moore lee nguyen kim chen wang zhang liu huang singh kumar patel khan müller schmidt rossi silva ivanov";
+/// The commonest surnames of Chinese and Korean, with which a full name starts.
+const FIRST_SIGNS: &str = "王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何高林罗羅郑鄭梁谢謝宋唐许許韩韓冯馮邓鄧曹彭曾김이박최정";
 const IMPERSONAL: &str = "product item city country state category department region brand type status segment group class count";
 const HEADINGS: &str = "id name city country state type status category date title email address description code gender text";
 
@@ -66,6 +69,7 @@ pub fn seem_personal(cells: &[&str]) -> bool {
         let is_capitalised =
             |word: &str| word.starts_with(char::is_uppercase) && !word.contains(char::is_numeric);
         (2..=3).contains(&cell.split(' ').count()) && cell.split(' ').all(is_capitalised)
+            || cell.chars().count() <= 3 && cell.starts_with(|sign| FIRST_SIGNS.contains(sign))
     };
     let is_number = |cell: &str| {
         cell.chars().filter(char::is_ascii_digit).count() >= 7 || cell.matches('.').count() == 3
@@ -84,11 +88,30 @@ pub fn seem_personal(cells: &[&str]) -> bool {
     };
     share(&|cell| cell.contains('@') || is_number(cell) || is_street(cell)) > 0.0
         || share(&is_name) >= 0.75
-        || share(&|cell| mentions(cell, GIVEN_NAMES)) >= 0.2
+        || share(&|cell| mentions(cell, GIVEN_NAMES) || mentions(cell, SURNAMES)) >= 0.2
+}
+
+/// Whether a column gives away another that identifies people: its values hold their words, as a
+/// login holds a surname, or stand one for one with theirs.
+pub fn echoes(cells: &[&str], identities: &[&str]) -> bool {
+    let (own, pairs) = (counts(cells), BTreeSet::from_iter(cells.iter().zip(identities)));
+    if own.len() > 2 && own.len() == pairs.len() && own.len() == counts(identities).len() {
+        return true;
+    }
+    let names =
+        identities.iter().take(5000).flat_map(|it| words(it.split('@').next().unwrap_or(it)));
+    let names = BTreeSet::from_iter(names.filter(|it| it.len() > 3));
+    let holds_a_name = |cell: &str| {
+        words(cell).iter().any(|word| {
+            let cuts = word.char_indices().take(40).map(|it| word.split_at(it.0));
+            cuts.flat_map(<[_; 2]>::from).any(|part| names.contains(part))
+        })
+    };
+    own.iter().take(100).filter(|it| holds_a_name(it.0)).count() * 2 > own.len().min(100)
 }
 
 /// The values with their shares, if nearly all the rows have one of a few common values.
-pub fn categories(cells: &[&str], most: usize) -> Option<String> {
+pub fn categories<'c>(cells: &[&'c str], most: usize) -> Option<Vec<(&'c str, usize)>> {
     let all = counts(cells);
     let is_safe = |cell: &str| {
         !cell.contains(['"', '\n', '\r'])
@@ -96,66 +119,16 @@ pub fn categories(cells: &[&str], most: usize) -> Option<String> {
             && cell.chars().filter(char::is_ascii_digit).count() < 7
     };
     let common: Vec<_> =
-        all.iter().filter(|it| it.1 >= LEAST_ROWS && is_safe(it.0)).take(most).collect();
+        all.iter().copied().filter(|it| it.1 >= LEAST_ROWS && is_safe(it.0)).take(most).collect();
     let covered: usize = common.iter().map(|it| it.1).sum();
-    let example = |(cell, count): &&(&str, usize)| {
-        format!(
-            "\"{}\":{:.3}",
-            cell.replace(',', "<comma>"),
-            (*count as f64 / covered as f64).max(0.001)
-        )
-    };
-    (covered * 10 >= cells.len() * 7 && (most > 12 || all.len() <= most)).then(|| {
-        format!("DiscreteStr({})", common.iter().map(example).collect::<Vec<_>>().join(","))
-    })
+    (covered * 10 >= cells.len() * 7 && (most > 12 || all.len() <= most)).then_some(common)
 }
 
-/// A run of letters or digits as its class, or else a sign, with its length.
-fn runs(cell: &str) -> Vec<(String, usize)> {
-    let class = |c: char| match c {
-        _ if c.is_numeric() => "[0-9]".to_owned(),
-        _ if c.is_uppercase() => "[A-Z]".to_owned(),
-        _ if c.is_alphabetic() => "[a-z]".to_owned(),
-        '"' | '\'' | '|' | ',' => format!(r"\x{:02X}", u32::from(c)),
-        _ if c.is_control() => " ".to_owned(),
-        _ => regex::quote(&c.to_string()),
+pub fn weighted(categories: &[(&str, usize)]) -> String {
+    let all: usize = categories.iter().map(|it| it.1).sum();
+    let example = |(cell, count): &(&str, usize)| {
+        let share = (*count as f64 / all as f64).max(0.001);
+        format!("\"{}\":{share:.3}", cell.replace(',', "<comma>"))
     };
-    let classes: Vec<_> = cell.chars().take(200).map(class).collect();
-    classes.chunk_by(|a, b| a == b).map(|run| (run[0].clone(), run.len())).collect()
-}
-
-/// Patterns for the commonest shapes, which keep no letter or digit of any value.
-pub fn shape(cells: &[&str]) -> String {
-    let mut shapes: BTreeMap<Vec<String>, (usize, Vec<[usize; 2]>)> = BTreeMap::new();
-    for cell in cells.iter().take(5000) {
-        let (classes, lengths): (Vec<_>, Vec<_>) = runs(cell).into_iter().unzip();
-        let (count, ranges) =
-            shapes.entry(classes).or_insert_with(|| (0, vec![[usize::MAX, 0]; lengths.len()]));
-        *count += 1;
-        ranges
-            .iter_mut()
-            .zip(lengths)
-            .for_each(|(range, length)| *range = [range[0].min(length), range[1].max(length)]);
-    }
-    let mut shapes = Vec::from_iter(shapes);
-    shapes.sort_by_key(|(classes, (count, _))| (std::cmp::Reverse(*count), classes.len()));
-    let most = shapes[0].1.0;
-    let pattern = |(classes, (_, ranges)): &(Vec<String>, (usize, Vec<[usize; 2]>))| {
-        let run = |(class, range): (&String, &[usize; 2])| match *range {
-            [1, 1] => class.clone(),
-            [least, most] if least == most => format!("{class}{{{least}}}"),
-            [least, most] => format!("{class}{{{least},{most}}}"),
-        };
-        format!("\"{}\"", classes.iter().zip(ranges).map(run).collect::<String>())
-    };
-    format!(
-        "Pattern({})",
-        shapes
-            .iter()
-            .take(3)
-            .filter(|it| it.1.0 * 4 >= most)
-            .map(pattern)
-            .collect::<Vec<_>>()
-            .join(",")
-    )
+    format!("DiscreteStr({})", Vec::from_iter(categories.iter().map(example)).join(","))
 }

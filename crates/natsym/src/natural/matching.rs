@@ -93,7 +93,10 @@ fn write(tree: &Hir, random: &mut Random, text: &mut String) {
                     None => write(&repeat.sub, random, text),
                 }
             }
-            if least < most && text[start..].starts_with('0') && allowed.contains(&'1') {
+            if (least < most || least > 2)
+                && text[start..].starts_with('0')
+                && allowed.contains(&'1')
+            {
                 text.replace_range(start..=start, "1");
             }
         }

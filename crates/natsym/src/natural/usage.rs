@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::matching;
+use super::words::ISO_DATE;
 use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, date, json, regex, text};
 use crate::trace::{Event, Trace};
 
 /// The most columns that natsym gives a row of its own accord.
 const WIDEST: usize = 1000;
-const ISO_DATE: &str = "yyyy-MM-dd";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {

@@ -1,7 +1,9 @@
 //! Plausible values for a column, by the words in its name.
 
 use super::{Numbers, Values};
+use crate::scalar::date;
 
+pub const ISO_DATE: &str = "yyyy-MM-dd";
 pub const NOUNS: &str = "apple river garden window market letter coffee summer bridge forest table music paper stone \
                          light house water cloud train horse bread field ocean tiger lemon the and sun red map";
 
@@ -52,7 +54,9 @@ const TEXTS: &[(&str, &str)] = &[
 #[rustfmt::skip]
 const NUMBERS: &[(&str, f64, f64, usize)] = &[
     ("id key no sk", 1.0, 999.0, 0),
-    ("status", 200.0, 504.0, 0),
+    ("status response", 200.0, 504.0, 0),
+    ("flag survived label active", 0.0, 1.0, 0),
+    ("class pclass level tier rank", 1.0, 3.0, 0),
     ("age", 18.0, 80.0, 0),
     ("year yr", 1990.0, 2024.0, 0),
     ("month mon moy", 1.0, 12.0, 0),
@@ -143,6 +147,14 @@ pub fn others_like(example: &str) -> Vec<String> {
         .filter(|it| !it.starts_with('"'))
     {
         return others_like(inner).iter().map(|other| format!("\"{other}\"")).collect();
+    }
+    if let Ok(day) = date::parse(example, ISO_DATE, date::Reading::Checked)
+        && example.len() == ISO_DATE.len()
+    {
+        return [1, -1, 2]
+            .iter()
+            .flat_map(|by| date::format(day + by * date::DAY, ISO_DATE))
+            .collect();
     }
     let styled = |word: &str| match example {
         _ if example == example.to_uppercase() => word.to_uppercase(),

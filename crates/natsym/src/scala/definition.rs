@@ -272,7 +272,9 @@ impl Lowering<'_> {
                 parts.into_iter().fold(Type::default(), |_, part| self.ty(Some(part)))
             }
             "function_type" => {
-                Type { name: "Function".into(), args: vec![self.ty(field(node, "return_type"))] }
+                let mut args = self.types(field(node, "parameter_types"));
+                args.push(self.ty(field(node, "return_type")));
+                Type { name: "Function".into(), args }
             }
             _ => self.ty(parts.first().copied()),
         }

@@ -462,6 +462,10 @@ impl Solver<'_> {
             (Cmp::Gt, None) => shifted(step)?,
             (_, Some(text)) => {
                 let mut options = words::others_like(text);
+                // It may have to stay the same word, for another condition that ignores case.
+                options.extend(
+                    [text.to_uppercase(), text.to_lowercase()].into_iter().filter(|_| step > 2),
+                );
                 options.retain(|it| cmp.holds(Some(text::compare(it, text).cmp(&0))));
                 let fallback = if cmp == Cmp::Lt {
                     text[..text.floor_char_boundary(text.len().saturating_sub(1))].to_owned()

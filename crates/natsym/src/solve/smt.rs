@@ -39,6 +39,7 @@ enum Wish {
     InRange,
     FewDecimals,
     Plausible,
+    Finite,
     NoOverflow,
 }
 
@@ -193,9 +194,13 @@ impl Encoding {
             }
             (Op::Compare(cmp), [left, right]) if is_numeric => {
                 let (a, b) = (self.real(left), self.real(right));
-                [a.eq(&b), a.eq(&b).not(), a.lt(&b), a.le(&b), a.gt(&b), a.ge(&b)][cmp as usize]
-                    .clone()
-                    .into()
+                let outcomes = [a.eq(&b), a.eq(&b).not(), a.lt(&b), a.le(&b), a.gt(&b), a.ge(&b)];
+                match &self.oddities(term)[..] {
+                    [] => outcomes[cmp as usize].clone().into(),
+                    any => {
+                        Bool::or(any).ite(&Bool::fresh_const("odd"), &outcomes[cmp as usize]).into()
+                    }
+                }
             }
             (Op::Compare(cmp @ (Cmp::Eq | Cmp::Ne)), [left, right])
                 if args.iter().all(|arg| arg.value.text().is_some()) =>
@@ -219,6 +224,36 @@ impl Encoding {
             _ if num_of(term)?.is_whole() => self.whole(op, args, num_of(term)?)?.into(),
             _ => self.fractional(op, args)?.into(),
         })
+    }
+
+    /// The ways for a number in the term to be NaN or infinite, which no real is.
+    fn oddities(&mut self, term: &Term) -> Vec<Bool> {
+        let (mut parts, zero) = (Vec::new(), decimal(0.0));
+        term.walk(&mut |part| {
+            parts.extend(part.parts().filter(|_| num_of(part).is_some_and(|it| !it.is_whole())));
+            true
+        });
+        let mut found = Vec::new();
+        for part in parts {
+            let odd = match part {
+                (Op::Div | Op::Rem, [above, below]) if below.is_symbolic() => {
+                    let is_zero = self.real(below).eq(&zero);
+                    let is_nan = is_zero.implies(self.real(above).eq(&zero));
+                    self.wish(Wish::Plausible, is_nan);
+                    is_zero
+                }
+                (Op::Math("sqrt"), [number]) => self.real(number).lt(&zero),
+                (Op::Math("log" | "log10"), [number]) => self.real(number).le(&zero),
+                (Op::Math("asin" | "acos"), [number]) => {
+                    let number = self.real(number);
+                    Bool::or(&[number.lt(decimal(-1.0)), number.gt(decimal(1.0))])
+                }
+                _ => continue,
+            };
+            self.wish(Wish::Finite, odd.not());
+            found.push(odd);
+        }
+        found
     }
 
     fn whole(&mut self, op: Op, args: &[Term], num: Num) -> Option<Int> {

@@ -79,10 +79,10 @@ impl<'p> Machine<'p> {
                 })?;
                 return Ok(Value::unit());
             }
-            ("saveAsTextFile" | "saveAsObjectFile", [_, ..]) => {
-                self.gather_values(rdd, site)?
-                    .iter()
-                    .try_for_each(|value| self.print_line(value, site))?;
+            ("saveAsTextFile" | "saveAsObjectFile", [Value::Scalar(path), ..]) => {
+                let rows = self.gather_values(rdd, site)?;
+                *self.saved.entry(path.value.to_string()).or_default() += rows.len();
+                rows.iter().try_for_each(|value| self.print_line(value, site))?;
                 return Ok(Value::unit());
             }
             ("reduceByKeyLocally", [function]) => {
@@ -102,9 +102,11 @@ impl<'p> Machine<'p> {
                     .gather_values(rdd, site)
                     .map(|values| self.seq(SeqKind::Iterator, values));
             }
-            ("take", [Value::Scalar(most)]) => self
-                .values(rdd, count(most), false, site)
-                .map(|values| self.seq(SeqKind::Array, values))?,
+            ("take", [Value::Scalar(most)]) => {
+                let values = self.values(rdd, count(most), false, site)?;
+                self.limit(count(most), values.len(), site);
+                self.seq(SeqKind::Array, values)
+            }
             ("first", []) => self
                 .values(rdd, 1, false, site)?
                 .pop()
@@ -147,6 +149,7 @@ impl<'p> Machine<'p> {
                     site,
                 )?;
                 self.note_order(&rows, site);
+                self.limit(count(most), rows.len(), site);
                 self.seq(
                     SeqKind::Array,
                     rows.into_iter().take(count(most)).map(|row| row.0).collect(),

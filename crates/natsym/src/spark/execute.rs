@@ -103,6 +103,14 @@ impl<'p> Machine<'p> {
     }
 
     fn compute(&mut self, rdd: &Rdd<'p>, sink: Sink<'_, 'p>) -> Eval<'p, ()> {
+        let Some(model) = rdd.model.get() else { return self.run_plan(rdd, sink) };
+        self.run_plan(rdd, &mut |machine, value| {
+            let value = machine.widen_like(value, model);
+            sink(machine, value)
+        })
+    }
+
+    fn run_plan(&mut self, rdd: &Rdd<'p>, sink: Sink<'_, 'p>) -> Eval<'p, ()> {
         let site = rdd.site;
         let rows = match &rdd.plan {
             Plan::Scan(table) => {

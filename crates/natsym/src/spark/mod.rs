@@ -11,7 +11,7 @@ mod sample;
 mod shuffle;
 mod transform;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 pub use partition::Partitioner;
@@ -42,6 +42,15 @@ pub struct Rdd<'p> {
     is_iterator: bool,
     /// What remains of that iterator, once it has been used as a plain one.
     remaining: RefCell<Option<Value<'p>>>,
+    /// A value of the declared type of its rows.
+    model: OnceCell<Value<'p>>,
+}
+
+impl<'p> Rdd<'p> {
+    /// Scala widens what the RDD's function gives to the type that is expected of the RDD.
+    pub fn declare_rows(&self, model: Option<Value<'p>>) {
+        model.into_iter().for_each(|model| _ = self.model.set(model));
+    }
 }
 
 type Source<'p> = Rc<Rdd<'p>>;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::context::refuse_sql;
 use super::partition::Layout;
 use super::{Aggregator, JoinKind, Plan, Projection, Rdd, Source, Start};
-use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Value, unsupported};
+use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Value, model_of, unsupported};
 use crate::ir::Site;
 use crate::scalar::Prim;
 
@@ -20,8 +20,8 @@ fn is_layout(arg: &Value<'_>) -> bool {
 
 impl<'p> Machine<'p> {
     fn new_rdd(&self, plan: Plan<'p>, layout: Layout<'p>, site: Site) -> Rdd<'p> {
-        let ((cached, stored, remaining), context) = (Default::default(), self.context);
-        Rdd { plan, layout, site, context, cached, stored, is_iterator: false, remaining }
+        let ((cached, stored, remaining, model), context) = (Default::default(), self.context);
+        Rdd { plan, layout, site, context, cached, stored, is_iterator: false, remaining, model }
     }
 
     /// An RDD that the job does not see.
@@ -105,7 +105,15 @@ impl<'p> Machine<'p> {
             ("sortBy" | "sortByKey", _) => return self.sorted(rdd, ask),
             _ => return self.shuffled(rdd, ask)?.map_or_else(|| self.action(rdd, ask), Ok),
         };
-        Ok(self.rdd(plan, site))
+        let result = self.rdd(plan, site);
+        if let (Some(rdd), Some(model)) = (result.rdd(), ask.types.first().and_then(model_of)) {
+            rdd.declare_rows(match ask.name {
+                "map" | "flatMap" | "collect" => Some(model),
+                "mapValues" | "flatMapValues" => Some(Value::pair(Value::unit(), model)),
+                _ => None,
+            });
+        }
+        Ok(result)
     }
 
     fn keyed_by(&self, source: &Source<'p>, key: Option<&Value<'p>>, site: Site) -> Source<'p> {

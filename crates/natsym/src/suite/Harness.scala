@@ -1,8 +1,8 @@
 /** Runs the compiled job on given rows in one local Spark.
   *
-  * The job's classes are loaded with some calls redirected, so that it uses this context, reads
-  * these rows and changes no file, whatever master and paths it names. Its clock and its unseeded
-  * random numbers are the same in every run.
+  * The job's classes are loaded with the calls that natsym knows redirected, so that it uses this
+  * context, reads these rows and writes to scratch files, whatever master and paths it names. Its
+  * clock and its unseeded random numbers are the same in every run.
   */
 object NatsymHarness {
   import java.io.{ByteArrayOutputStream, File, FileInputStream, FileOutputStream, InputStream, PrintStream}
@@ -22,7 +22,9 @@ object NatsymHarness {
       anyOrder: Boolean = false,
       alternatives: Seq[Seq[String]] = Nil,
       crash: Option[String] = None,
-      otherExceptions: Seq[String] = Nil)
+      otherExceptions: Seq[String] = Nil,
+      paths: Seq[String] = Nil,
+      saved: Map[String, Int] = Map.empty)
 
   private final class exit(val status: Int) extends scala.util.control.ControlThrowable
 
@@ -32,6 +34,8 @@ object NatsymHarness {
   private val asked = ArrayBuffer[String]()
   private val written = ArrayBuffer[Path]()
   private val collected = ArrayBuffer[Any]()
+  private val saved = scala.collection.mutable.Map[String, Int]().withDefaultValue(0)
+  private var paths: Seq[String] = Nil
   private var lastRdd: Any = null
   private var files: Seq[Path] = Nil
   private var existing = 0
@@ -61,6 +65,7 @@ object NatsymHarness {
     FileSystem.getLocal(spark.hadoopConfiguration).getRaw.open(new org.apache.hadoop.fs.Path(input(path).toURI))
   def resource(path: Any): java.net.URL = new java.net.URL("file:" + path)
   def output(path: Any): File = { written += Files.createTempFile("natsym", ".out"); written.last.toFile }
+  def logFile(): String = Files.createTempDirectory("natsym").resolve("log").toString
   def create(path: Any): FSDataOutputStream = new FSDataOutputStream(new FileOutputStream(output(path)), null)
   def write(path: Path, bytes: Array[Byte]): Path = { Files.write(output(path).toPath, bytes); path }
   def exists(path: Any): Boolean = {
@@ -76,7 +81,11 @@ object NatsymHarness {
   val generator = new Random
   def seed(): Long = generator.nextLong()
   def random(): Double = generator.nextDouble()
-  def saveAsTextFile(rdd: RDD[_], path: String): Unit = rdd.map(row => String.valueOf(row)).collect().foreach(out.println)
+  def saveAsTextFile(rdd: RDD[_], path: String): Unit = {
+    val rows = rdd.map(row => String.valueOf(row)).collect()
+    saved(path) += rows.length
+    rows.foreach(out.println)
+  }
   def quit(status: Int): Unit = throw new exit(status)
   def note(value: Any): Unit = value match {
     case _: RDD[_] => lastRdd = value
@@ -85,7 +94,7 @@ object NatsymHarness {
 
   private def open(path: String): Path = {
     if (path.isEmpty || !opened.contains(path)) opened += path
-    files.lift(opened.lastIndexOf(path)).getOrElse(sys.error(s"the test has no input for $path"))
+    files.lift(if (paths.contains(path)) paths.indexOf(path) else opened.lastIndexOf(path)).getOrElse(sys.error(s"the test has no input for $path"))
   }
 
   private val Self = getClass.getName.stripSuffix("$").replace('.', '/')
@@ -130,7 +139,7 @@ object NatsymHarness {
           mv.visitInsn(POP)
           call("context", s"()L$owner;")
         case ("SparkContext" | "SparkSession", "stop" | "close" | "setLogLevel" | "setCheckpointDir" | "addFile" | "addJar") => skip()
-        case ("RDD", "checkpoint") | ("Thread", "sleep") | ("FileSystem", "close") | ("FileUtils", "deleteDirectory") => skip()
+        case ("PropertyConfigurator", "configure") | ("RDD", "checkpoint") | ("Thread", "sleep") | ("FileSystem", "close") | ("FileUtils", "deleteDirectory") => skip()
         case ("SparkContext", "getConf") => instead(name)
         case ("SparkContext", "appName" | "master") => instead(name)
         case ("RDD", "toDebugString") => skip(); mv.visitLdcInsn("<lineage>")
@@ -172,6 +181,8 @@ object NatsymHarness {
           if (args.isEmpty) mv.visitInsn(POP)
           proceed()
         case ("FileSystem" | "File" | "FileUtils", "delete" | "deleteQuietly" | "mkdir" | "mkdirs" | "createNewFile") => skip(); mv.visitInsn(ICONST_0)
+        case ("Files", "deleteIfExists") | ("FileUtil", "fullyDelete") | ("Directory", "deleteRecursively") => skip(); mv.visitInsn(ICONST_0)
+        case ("FileHandler", "<init>") => drop(args); call("logFile", "()Ljava/lang/String;"); givenOnly("Ljava/lang/String;")
         case ("FileSystem", "get" | "getLocal") | ("Path", "getFileSystem") => skip(); mv.visitInsn(ACONST_NULL)
         case _ => proceed()
       }
@@ -223,20 +234,25 @@ object NatsymHarness {
     private lazy val shared = new Loader(parent, className)
 
     /** How the job's result differs from what is expected, if it does. */
-    def check(inputs: Seq[Seq[String]], expected: Expected): Option[String] = (run(inputs), expected.crash) match {
+    def check(inputs: Seq[Seq[String]], expected: Expected): Option[String] = (run(inputs, expected.paths), expected.crash) match {
       case (Left(causes), Some(crash)) if causes.map(nameOf).exists((crash +: expected.otherExceptions).contains) => None
       case (Left(causes), crash) => Some(s"expected ${crash.getOrElse(listed(expected.output))}\nbut the job failed with ${causes.last}")
-      case (Right(lines), None) if (expected.output +: expected.alternatives).exists(agree(_, lines, expected)) => None
+      case (Right(lines), None) if (expected.output +: expected.alternatives).exists(agree(_, lines, expected)) =>
+        expected.saved.collectFirst {
+          case (path, count) if saved(path) != count => s"expected $count rows in $path\nbut Spark saved ${saved(path)} there"
+        }
       case (Right(lines), None) if lines.size > 8 && lines.sorted != expected.output.sorted =>
         Some(s"among other lines, expected ${listed(expected.output.diff(lines))}\nbut Spark gave ${listed(lines.diff(expected.output))}")
       case (Right(lines), crash) => Some(s"expected ${crash.getOrElse(listed(expected.output))}\nbut Spark gave ${listed(lines)}")
     }
 
-    private def run(inputs: Seq[Seq[String]]): Either[Seq[Throwable], Seq[String]] = NatsymHarness.synchronized {
+    private def run(inputs: Seq[Seq[String]], inputPaths: Seq[String]): Either[Seq[Throwable], Seq[String]] = NatsymHarness.synchronized {
       val (loader, thread) = (if (reload) new Loader(parent, className) else shared, Thread.currentThread)
       val (outerLoader, locale, zone) = (thread.getContextClassLoader, java.util.Locale.getDefault, java.util.TimeZone.getDefault)
       files = inputs.map(rows => Files.write(Files.createTempFile("natsym", ".csv"), rows.map(_ + "\n").mkString.getBytes(UTF_8)))
       Seq(opened, asked, written, collected).foreach(_.clear())
+      saved.clear()
+      paths = inputPaths
       existing = existingPaths
       now = 1705320000000L
       settings = new SparkConf(false)

@@ -20,7 +20,29 @@ object NatsymRunner {
     if (reporter.hasErrors) Some(messages.toString) else None
   }
 
+  /** Stops whatever the harness has not redirected from reaching beyond the scratch folder. */
+  private object Guard extends SecurityManager {
+    private val scratch = new File(".").getCanonicalFile.toPath
+    private def isInJob = getClassContext.exists { it =>
+      it.getName.contains("PipedRDD") || Option(it.getClassLoader).exists(_.getClass.getName == "NatsymHarness$Loader")
+    }
+    private def refuse(act: String) = throw new SecurityException(s"natsym does not let a job $act")
+
+    override def checkPermission(permission: java.security.Permission): Unit = permission match {
+      case _: java.nio.file.LinkPermission => refuse("make a link")
+      case _ =>
+    }
+    override def checkPermission(permission: java.security.Permission, context: AnyRef): Unit = checkPermission(permission)
+    override def checkRead(file: String): Unit = ()
+    override def checkWrite(file: String): Unit =
+      if (!new File(file).getCanonicalFile.toPath.startsWith(scratch)) refuse(s"change $file")
+    override def checkDelete(file: String): Unit = checkWrite(file)
+    override def checkExec(command: String): Unit = if (isInJob) refuse(s"run $command")
+    override def checkConnect(host: String, port: Int): Unit = if (port >= 0 && isInJob) refuse(s"connect to $host")
+  }
+
   def main(args: Array[String]): Unit = {
+    System.setSecurityManager(Guard)
     // The pipe closes if natsym ends, and then this JVM must too.
     val watch = new Thread(() => { System.in.read(); Runtime.getRuntime.halt(3) })
     watch.setDaemon(true)
@@ -40,7 +62,8 @@ object NatsymRunner {
             val rules = test.get("rules")
             val expected = NatsymHarness.Expected(texts(test.get("output")), rules.get("any_order").asBoolean,
               items(rules.get("alternatives")).map(texts),
-              Option(rules.get("crash").get("exception")).map(_.asText), texts(rules.get("other_exceptions")))
+              Option(rules.get("crash").get("exception")).map(_.asText), texts(rules.get("other_exceptions")),
+              texts(rules.get("paths")), rules.get("saved").fields.asScala.map(it => it.getKey -> it.getValue.asInt).toMap)
             faults.add(runner.check(items(test.get("inputs")).map(texts), expected).orNull)
           }
       }

@@ -18,6 +18,9 @@ struct Manifest {
     kind: TestKind,
     entry: String,
     args: Vec<String>,
+    /// Tells a test as natsym wrote it from one that was edited or copied.
+    #[serde(default)]
+    digest: String,
     #[serde(flatten)]
     expected: Expected,
 }
@@ -32,20 +35,38 @@ fn as_text(lines: &[String]) -> String {
     lines.iter().flat_map(|line| [line, "\n"]).collect()
 }
 
-/// The folders named like tests, in order.
-fn test_folders(directory: &Path) -> Result<Vec<(TestKind, PathBuf)>, Error> {
-    let mut folders = Vec::new();
-    for entry in fs::read_dir(directory).map_err(Error::io("read", directory))?.flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let number = |kind: TestKind| {
-            Some((kind, name.strip_prefix(&format!("{kind}-"))?.parse::<u32>().ok()?, entry.path()))
-        };
-        folders.extend(
-            [TestKind::Path, TestKind::Boundary, TestKind::Crash].into_iter().find_map(number),
-        );
-    }
-    folders.sort();
-    Ok(folders.into_iter().map(|(kind, _, path)| (kind, path)).collect())
+/// The kind and number in a name such as `path-3`.
+fn numbered(name: &str) -> Option<(TestKind, u32)> {
+    [TestKind::Path, TestKind::Boundary, TestKind::Crash]
+        .into_iter()
+        .find_map(|kind| Some((kind, name.strip_prefix(&format!("{kind}-"))?.parse().ok()?)))
+}
+
+/// The names of the folders that hold a test: the user's own, and then the numbered ones in order.
+fn test_names(directory: &Path) -> Result<Vec<String>, Error> {
+    let entries = fs::read_dir(directory).map_err(Error::io("read", directory))?.flatten();
+    let holds_a_test = |entry: &fs::DirEntry| {
+        ["expected.txt", "input1.csv", "test.json"].iter().any(|it| entry.path().join(it).exists())
+    };
+    let mut names =
+        Vec::from_iter(entries.filter(holds_a_test).map(|it| it.file_name().display().to_string()));
+    names.sort_by_key(|name| (numbered(name), name.clone()));
+    Ok(names)
+}
+
+/// It rests on the lines, so that a checkout's line ends do not count as an edit.
+fn digest(test: &Test) -> String {
+    let lines =
+        |rows: &[String]| Vec::from_iter(crate::error::lines(&as_text(rows)).map(str::to_owned));
+    let inputs = Vec::from_iter(test.inputs.iter().map(|rows| lines(rows)));
+    let content =
+        serde_json::json!([test.name, inputs, lines(&test.expected.output), test.expected]);
+    sha1_smol::Sha1::from(content.to_string()).digest().to_string()[..12].to_owned()
+}
+
+fn would_replace(path: &Path, cause: &str, advice: &str) -> Error {
+    let message = format!("{} {cause}, and would be replaced", path.display());
+    Error::plain(ErrorKind::Io, message).help(advice)
 }
 
 fn input_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
@@ -56,23 +77,29 @@ fn input_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 impl Suite {
     /// Writes each test to a folder in `directory`, in place of the tests that natsym wrote there
-    /// before. Other files stay.
+    /// before. Other files stay, and it fails before it would replace anything of the user's.
     pub fn write(&self, directory: &Path) -> Result<(), Error> {
         fs::create_dir_all(directory).map_err(Error::io("create", directory))?;
-        let old = test_folders(directory)?;
-        let is_foreign = |folder: &Path| {
-            !folder.join("test.json").exists() && folder.join("input1.csv").exists()
-        };
-        if let Some((_, folder)) = old.iter().find(|(_, folder)| is_foreign(folder)) {
-            let message = format!(
-                "{} is not a test that natsym wrote, and would be replaced",
-                folder.display()
-            );
-            return Err(
-                Error::plain(ErrorKind::Io, message).help("move it, or choose another folder")
-            );
+        let mut old = test_names(directory)?;
+        old.retain(|name| numbered(name).is_some());
+        for name in &old {
+            let (test, manifest) = read_test(directory, name)?;
+            if manifest.is_none_or(|it| it.digest != digest(&test)) {
+                let advice =
+                    "to keep it as a test, give its folder a name of your own; or remove it";
+                return Err(would_replace(
+                    &directory.join(name),
+                    "is not as natsym wrote it",
+                    advice,
+                ));
+            }
         }
-        for (_, folder) in old {
+        let summary = directory.join("summary.txt");
+        if summary.exists() && !read_text(&summary, ErrorKind::Io)?.contains("\nBranches: ") {
+            let advice = "move it, or choose another folder";
+            return Err(would_replace(&summary, "was not written by natsym", advice));
+        }
+        for folder in old.iter().map(|name| directory.join(name)) {
             let inputs: Vec<_> = input_files(&folder).collect();
             for file in inputs
                 .into_iter()
@@ -91,6 +118,7 @@ impl Suite {
                 kind: test.kind,
                 entry: entry.clone(),
                 args: self.start.args.clone(),
+                digest: digest(test),
                 expected: test.expected.clone(),
             };
             let mut files = vec![
@@ -111,49 +139,51 @@ impl Suite {
             fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
             files.iter().try_for_each(|(name, text)| write_atomically(&folder.join(name), text))?;
         }
-        write_atomically(&directory.join("summary.txt"), &self.summary(true))
+        write_atomically(&summary, &self.summary(true))
     }
+}
+
+fn read_manifest(path: &Path) -> Result<Manifest, Error> {
+    let fault =
+        |cause: String| Error::plain(ErrorKind::Data, format!("{}: {cause}", path.display()));
+    let json: serde_json::Value = serde_json::from_str(&read_text(path, ErrorKind::Data)?)
+        .map_err(|it| fault(it.to_string()))?;
+    if json["format"] != FORMAT {
+        let format = &json["format"];
+        return Err(fault(format!(
+            "its format is {format}, and this natsym reads format {FORMAT}"
+        )));
+    }
+    serde_json::from_value(json).map_err(|it| fault(it.to_string()))
+}
+
+fn read_test(directory: &Path, name: &str) -> Result<(Test, Option<Manifest>), Error> {
+    let folder = directory.join(name);
+    let manifest = Some(folder.join("test.json")).filter(|it| it.exists());
+    let manifest = manifest.as_deref().map(read_manifest).transpose()?;
+    let (kind, rules) = match &manifest {
+        Some(manifest) => (manifest.kind, manifest.expected.clone()),
+        None => (TestKind::Path, Expected { any_order: true, ..Expected::default() }),
+    };
+    let test = Test {
+        name: name.to_owned(),
+        kind,
+        inputs: input_files(&folder).map(|path| read_rows(&path)).collect::<Result<_, _>>()?,
+        condition: read_rows(&folder.join("condition.txt")).unwrap_or_default(),
+        expected: Expected { output: read_rows(&folder.join("expected.txt"))?, ..rules },
+    };
+    Ok((test, manifest))
 }
 
 /// Reads the tests in a folder, with the entry and the arguments that they were made for.
 pub fn read_tests(directory: &Path) -> Result<(Vec<Test>, JobOptions), Error> {
     let (mut tests, mut options) = (Vec::new(), JobOptions::default());
-    for (kind, folder) in test_folders(directory)?.into_iter().filter(|(_, it)| {
-        it.join("expected.txt").exists()
-            || it.join("input1.csv").exists()
-            || it.join("test.json").exists()
-    }) {
-        let (path, mut expected) =
-            (folder.join("test.json"), Expected { any_order: true, ..Expected::default() });
-        if path.exists() {
-            let fault = |cause: String| {
-                Error::plain(ErrorKind::Data, format!("{}: {cause}", path.display()))
-            };
-            let json: serde_json::Value = serde_json::from_str(&read_text(&path, ErrorKind::Data)?)
-                .map_err(|it| fault(it.to_string()))?;
-            if json["format"] != FORMAT {
-                return Err(fault(format!(
-                    "its format is {}, and this natsym reads format {FORMAT}",
-                    json["format"]
-                )));
-            }
-            let manifest: Manifest =
-                serde_json::from_value(json).map_err(|it| fault(it.to_string()))?;
-            (expected, options) = (
-                manifest.expected,
-                JobOptions { entry: Some(manifest.entry), args: Some(manifest.args) },
-            );
+    for name in test_names(directory)? {
+        let (test, manifest) = read_test(directory, &name)?;
+        if let Some(manifest) = manifest {
+            options = JobOptions { entry: Some(manifest.entry), args: Some(manifest.args) };
         }
-        expected.output = read_rows(&folder.join("expected.txt"))?;
-        let inputs = input_files(&folder).map(|path| read_rows(&path)).collect::<Result<_, _>>()?;
-        let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        tests.push(Test {
-            name,
-            kind,
-            inputs,
-            condition: read_rows(&folder.join("condition.txt")).unwrap_or_default(),
-            expected,
-        });
+        tests.push(test);
     }
     if tests.is_empty() {
         return Err(Error::plain(

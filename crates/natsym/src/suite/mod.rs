@@ -4,6 +4,7 @@ mod folder;
 mod scalatest;
 mod verify;
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
@@ -78,6 +79,10 @@ pub struct Expected {
     pub crash: Option<Crash>,
     /// What it may throw in place of that, as Spark may run other stages or rows first.
     pub other_exceptions: Vec<String>,
+    /// The path that the job reads each input from, if it has several.
+    pub paths: Vec<String>,
+    /// How many rows it saves under each path, if it saves under several.
+    pub saved: BTreeMap<String, usize>,
 }
 
 /// The failure of a job.
@@ -197,10 +202,6 @@ impl Job {
 }
 
 impl Expected {
-    pub(crate) fn exactly(output: Vec<String>) -> Self {
-        Self { output, ..Self::default() }
-    }
-
     /// Takes in what another order of execution gave.
     pub(crate) fn allow(&mut self, other: Vec<String>) {
         let sorted = |lines: &[String]| {

@@ -108,6 +108,13 @@ impl Suite {
                 (!expected.other_exceptions.is_empty())
                     .then(|| format!("otherExceptions = {}", list(&expected.other_exceptions))),
             );
+            fields.extend(
+                (!expected.paths.is_empty()).then(|| format!("paths = {}", list(&expected.paths))),
+            );
+            let saved =
+                expected.saved.iter().map(|(path, count)| format!("{} -> {count}", literal(path)));
+            let saved = Vec::from_iter(saved).join(", ");
+            fields.extend((!saved.is_empty()).then(|| format!("saved = Map({saved})")));
             _ = writeln!(
                 text,
                 "  test({}) {{\n    check(\n      {},\n      Expected({}))\n  }}",

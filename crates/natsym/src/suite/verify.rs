@@ -30,6 +30,8 @@ const OPENED: &[&str] = &[
 pub struct Spark {
     java: PathBuf,
     jars: PathBuf,
+    /// Java 11 and earlier fail on the flag without which Java 18 has no security manager.
+    is_old: bool,
 }
 
 /// What Spark made of one test.
@@ -85,7 +87,15 @@ impl Spark {
             .filter(|it| !it.is_empty())
             .map_or("java".into(), |home| Path::new(&home).join("bin/java"));
         match Command::new(&java).arg("-version").output() {
-            Ok(output) if output.status.success() => Ok(Self { java, jars }),
+            Ok(output) if output.status.success() => {
+                let version = String::from_utf8_lossy(&output.stderr);
+                let is_old = ["1", "9", "10", "11"].iter().any(|major| {
+                    ['.', '"']
+                        .iter()
+                        .any(|end| version.contains(&format!("version \"{major}{end}")))
+                });
+                Ok(Self { java, jars, is_old })
+            }
             _ => Err(failure(format!("cannot run `{}`, which Spark needs", java.display()))
                 .help("install Java 17, or set JAVA_HOME")),
         }
@@ -172,6 +182,7 @@ impl Spark {
         let mut command = Command::new(&self.java);
         command
             .current_dir(scratch)
+            .env("SPARK_LOCAL_DIRS", scratch)
             .env("SPARK_LOCAL_IP", "127.0.0.1")
             .env("SPARK_LOCAL_HOSTNAME", "localhost");
         // The runs are short, so the quick compiler and the simple collector do best.
@@ -184,6 +195,7 @@ impl Spark {
         ]);
         command
             .arg(format!("-Djava.io.tmpdir={}", scratch.display()))
+            .args((!self.is_old).then_some("-Djava.security.manager=allow"))
             .arg("-Dlog4j2.configurationFile=log4j2.properties");
         command
             .args(

@@ -42,6 +42,11 @@ object Library {
       { val s = new java.util.HashSet[Int](); (1 to 20).foreach(i => s.add(i * n)); s },
       Shade.withName("Dark").id, Shade.Light < Shade.Dark, Try(Shade.withName(word)), words.map(w => Ranked(w.length, w)).sorted.toList,
       words.lastIndexOf("be"), List(n).zipAll(List(1, 2), 0, 9), Array.ofDim[Double](2, 3).map(_.toList).toList,
+      { val m = mutable.Map[String, Long]().withDefaultValue(0); m(word) += n; m += ("k" -> n); (m(word) * 1000000000, m("k") * 1000000000) },
+      { val m = new mutable.HashMap[String, Double]; m(word) = n; (m(word) / 2, m.getOrElseUpdate("k", 1)) },
+      { var m: Map[String, Double] = Map("a" -> n); m += ("b" -> 0); m }, { val m = mutable.Map[String, Any]("a" -> x); m("a") = n; m },
+      { val half: Double => Double = _ / 2; val same: Int => Double = k => k; (half(n), same(n)) },
+      "=" + (word match { case "x" => 1.5; case _ => n }), word.groupBy(_ < 'f').toList.sorted,
       date.getDayOfWeek, date.plusDays(n), date.getYear, new scala.util.Random(n).nextInt(100)
     ).map(String.valueOf(_))
   }

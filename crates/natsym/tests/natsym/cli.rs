@@ -68,13 +68,24 @@ fn replaces_its_own_tests_and_nothing_else() {
     let project = project();
     let root = project.path();
     natsym(root, "1", "grades.scala --out t");
-    fs::rename(root.join("t/path-2"), root.join("t/path-99")).unwrap();
+    fs::rename(root.join("t/path-2"), root.join("t/mine")).unwrap();
     fs::write(root.join("t/path-1/notes.txt"), "mine").unwrap();
     assert_eq!(natsym(root, "1", "grades.scala --out t").0, 0);
-    assert!(root.join("t/path-1/notes.txt").exists() && !root.join("t/path-99").exists());
+    assert!(root.join("t/path-1/notes.txt").exists());
     let (tests, options) = natsym::read_tests(&root.join("t")).unwrap();
-    assert_eq!((&*tests[0].name, options.entry.as_deref()), ("path-1", Some("grades.execute")));
+    assert_eq!([&*tests[0].name, &tests[1].name], ["mine", "path-1"]);
+    assert_eq!(options.entry.as_deref(), Some("grades.execute"));
 
-    fs::remove_file(root.join("t/path-1/test.json")).unwrap();
-    assert!(natsym(root, "1", "grades.scala --out t").2.contains("not a test that natsym wrote"));
+    for (file, edit) in [("t/path-1/expected.txt", "edited\n"), ("t/summary.txt", "mine\n")] {
+        let old = fs::read_to_string(root.join(file)).unwrap();
+        fs::write(root.join(file), edit).unwrap();
+        let (status, _, errors) = natsym(root, "1", "grades.scala --out t");
+        assert!(status == 2 && errors.contains("would be replaced"), "{errors}");
+        assert_eq!(fs::read_to_string(root.join(file)).unwrap(), edit);
+        // A checkout's line ends are no edit.
+        fs::write(root.join(file), old.replace('\n', "\r\n")).unwrap();
+    }
+    assert_eq!(natsym(root, "1", "grades.scala --out t").0, 0);
+    fs::rename(root.join("t/mine"), root.join("t/path-99")).unwrap();
+    assert_eq!(natsym(root, "1", "grades.scala --out t").0, 2);
 }

@@ -269,3 +269,61 @@ fn inputs_that_one_loop_reads_have_paths_of_their_own() {
         suite.summary(true)
     );
 }
+
+/// Whether some test of the job gives another result once `right` is replaced by `wrong`.
+fn finds(body: &str, config: &str, right: &str, wrong: &str) -> bool {
+    let faulty = job(&body.replace(right, wrong));
+    suite(body, config, 0).tests.iter().filter(|test| test.kind != TestKind::Crash).any(|test| {
+        let (given, expected) = (faulty.expect(&test.inputs).unwrap(), &test.expected);
+        let sorted = |lines: &[String]| std::collections::BTreeSet::from_iter(lines.to_vec());
+        sorted(&given.output) != sorted(&expected.output) || given.saved != expected.saved
+    })
+}
+
+#[test]
+fn tests_show_wrong_limits_orders_and_destinations() {
+    let top = "a.map(x => (x, 1)).reduceByKey(_ + _).sortBy(-_._2).take(5).foreach(println)";
+    let grouped = r#"a.map(_.split(",")).map(c => (c(0), c(1).toInt)).groupByKey().mapValues(_.toList.sorted.take(3))"#;
+    let split = r#"a.filter(_.toInt >= 60).saveAsTextFile("pass"); a.filter(_.toInt < 60).saveAsTextFile("fail")"#;
+    let coded = r#"a.filter(_.split(",")(1).equals("128"))"#;
+    for (body, right, wrong) in [
+        (top, "5", "4"),
+        (top, "-_", "_"),
+        (grouped, "take(3)", "take(4)"),
+        (grouped, "sorted", "sorted.reverse"),
+        (split, "60", "90"),
+        (coded, r#".equals("128")"#, ".toInt <= 128"),
+        (coded, r#".equals("128")"#, r#" >= "128""#),
+    ] {
+        assert!(finds(body, "", right, wrong), "{body}: {wrong}");
+    }
+}
+
+#[test]
+fn odd_but_feasible_branches_are_covered() {
+    for body in [
+        r#"a.map(_.split(",")).map(c => c(0).toDouble / c(1).toDouble).map(r => if (r >= 0.5) 1 else if (r < 0.5) 2 else 3)"#,
+        "try { a.map(_.toInt).collect().foreach(println) } catch { case e: Exception => println(0) }",
+        r#"a.filter(x => x.toLowerCase == "ab" && x != "ab")"#,
+        r#"val n = a.map(_.split(";")).filter(_.length > 1).map(c => (c(0), c(1))); println(n.lookup(b.first).head) // (b)"#,
+    ] {
+        let suite = suite(body, "", 0);
+        assert!(
+            suite.branches.iter().all(|it| it.status == Status::Covered),
+            "{}",
+            suite.summary(true)
+        );
+    }
+}
+
+#[test]
+fn annotations_describe_the_members_of_json_rows() {
+    let read = r#"a.map(JsonMethods.parse(_)).map(j => (j \ "kind").extract[String] != "x" && (j \ "size" \ "cm").extract[Int] > 4)"#;
+    let suite = suite(read, r#"input1 := Discrete("pear","x") | Uniform(1, 9)"#, 0);
+    for row in rows(&suite, TestKind::Path) {
+        let row: serde_json::Value = serde_json::from_str(row).unwrap();
+        assert!(row["kind"] == "pear" || row["kind"] == "x", "{row}");
+        assert!(row["size"]["cm"].as_i64().is_some_and(|it| (1..=9).contains(&it)), "{row}");
+    }
+    assert!(suite.tests.iter().any(|test| test.expected.output == ["true"]));
+}

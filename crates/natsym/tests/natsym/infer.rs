@@ -107,3 +107,38 @@ fn units_totals_and_stray_words_leave_the_numbers_alone() {
     }
     assert!(inferred("name,price\n").unwrap_err().to_string().contains("no rows"));
 }
+
+#[test]
+fn columns_that_give_an_identity_away_are_not_copied() {
+    let people = [("Oona", "Quist", "强"), ("Yusuf", "Zander", "娜"), ("Ilse", "Vrba", "芳")];
+    let row = |at: usize| {
+        let ((first, last, sign), (_, other, _)) = (people[at % 3], people[at / 3 % 3]);
+        let login = format!("{}{}", &first[..1], last).to_lowercase();
+        format!("{first} {last},{login},{other},李{sign},{}\n", ["PAID", "OPEN"][at % 2])
+    };
+    let text = inferred(&(0..90).map(row).collect::<String>()).unwrap();
+    assert!(["uist", "ander", "李"].iter().all(|it| !text.contains(it)), "{text}");
+    assert!(text.contains("PAID"), "{text}");
+}
+
+#[test]
+fn quotes_and_well_known_forms_are_kept() {
+    let row = |at: usize| {
+        let (day, land) = (10 + at % 18, ["Chile", "Peru"][at % 2]);
+        format!(
+            "\"{land}\",2013-07-{day} 00:00:00.0,http://shop.com/{at},at 12:{day}:00 on 10.0.0.{at}\n"
+        )
+    };
+    let text = inferred(&(0..90).map(row).collect::<String>()).unwrap();
+    let config = Config::parse("c", &text).unwrap();
+    for (column, natural, odd) in [
+        (0, "\"Peru\"", "Peru"),
+        (1, "2013-07-25 00:00:00.0", "2013-47-25 00:00:00.0"),
+        (2, "https://tree.org/7", "womg://tree.org/7"),
+        (3, "to 23:59:00 in 10.11.1.12", "to 83:79:00 in 10.11.1.12"),
+    ] {
+        let admitted = [natural, odd].map(|cell| config.admits(0, column, cell));
+        assert_eq!(admitted, [Some(true), Some(false)], "{natural}\n{text}");
+    }
+    assert!(inferred("{\"a\":1,\"b\":2}\n").unwrap_err().to_string().contains("JSON"));
+}

@@ -227,3 +227,14 @@ fn a_brace_may_start_its_line() {
     let code = "a.map // each\n{ x =>\n x.toInt match\n {\n case 1 => \"//\"\n case _ => x }\n}";
     assert_eq!(result(code, &["1", "2"]), "//\n2");
 }
+
+#[test]
+fn rows_widen_to_the_declared_type_of_their_rdd() {
+    for (code, expected) in [
+        ("val p: RDD[(String, Double)] = a.map(x => (x, x.toInt)); p.mapValues(_ / 2)", "(3,1.5)"),
+        ("a.map[Double](_.toInt).map(_ / 2)", "1.5"),
+        (r#"val w = new PrintWriter("f"); a.collect().foreach(w.println); w.close()"#, "3"),
+    ] {
+        assert_eq!(result(code, &["3"]), expected, "{code}");
+    }
+}

@@ -57,7 +57,7 @@ fn random_test(example: &Example, round: u64) -> Test {
             .zip(&test.inputs)
             .for_each(|(all, rows)| all.extend(rows.iter().take(30).cloned()));
     }
-    for row in inputs.iter_mut().flatten().filter(|_| round > 0) {
+    for row in inputs.iter_mut().flatten().filter(|row| round > 0 && !row.starts_with('{')) {
         let mut cells: Vec<_> = row.split(',').collect();
         let at = random.random_range(0..cells.len() * 3);
         cells
@@ -100,8 +100,10 @@ fn real_spark_agrees() {
     // The judge must be able to say no.
     let mut wrong = tests[0][0].clone();
     wrong.name = "wrong".into();
+    let mut misplaced = wrong.clone();
     wrong.expected.output.push("one line too many".into());
-    tests[0].push(wrong);
+    misplaced.expected.saved.insert("elsewhere".into(), 1);
+    tests[0].extend([misplaced, wrong]);
 
     let tours = TOURS.map(|(name, _)| {
         let path = examples().join(format!("../tests/data/{name}.scala"));
@@ -120,10 +122,19 @@ fn real_spark_agrees() {
         tests.push(cases.iter().map(test).collect());
     }
 
+    // A job that natsym would refuse is stopped before it changes a file.
+    let kept = tempfile::NamedTempFile::new().unwrap();
+    let delete = format!("java.nio.file.Files.delete(java.nio.file.Paths.get({:?}))", kept.path());
+    let source =
+        format!("object J {{ def execute(a: org.apache.spark.rdd.RDD[String]) = {delete} }}");
+    let vandal = Job::parse("J.scala", &source, &JobOptions::default()).unwrap();
+    tests.push(vec![Test { expected: Default::default(), ..tests[0].last().unwrap().clone() }]);
+
     let jobs: Vec<_> = EXAMPLES
         .iter()
         .map(|example| &example.job)
         .chain(&tours)
+        .chain([&vandal])
         .zip(tests.iter().map(Vec::as_slice))
         .collect();
     let verifications = Spark::at(Path::new(&home)).unwrap().verify(&jobs, &|| false).unwrap();
@@ -141,5 +152,5 @@ fn real_spark_agrees() {
             }
         }
     }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(faults.is_empty() && kept.path().exists(), "{}", faults.join("\n"));
 }
