@@ -9,6 +9,6 @@ mod table;
 pub use build_time::{build_times, local_dependency};
 pub use measure::{Measured, geometric_mean, measure_command, median_time, peak_memory};
 pub use report::{CommonOptions, Report};
-pub use scale::{Scale, build_program};
+pub use scale::{Scale, build_program, check_tests};
 pub use table::{Cell, Table};
-pub use xtask::{Venv, output, root, run, target};
+pub use xtask::{Venv, cargo, output, root, run, target};

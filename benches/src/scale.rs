@@ -1,16 +1,29 @@
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use xtask::{cargo, run, target};
 
-use crate::{Cell, Report, Table, measure_command, median_time};
+use crate::{Cell, Measured, Report, Table, measure_command, median_time};
 
-/// Builds a package's command as users get it, and gives its path.
+/// Builds a package's command as users get it, and gives its path. Cargo's options may follow the
+/// package's name.
 pub fn build_program(package: &str, command: &str) -> Result<PathBuf> {
     run(&mut cargo(&format!("build --release --package {package}")))?;
     Ok(target().join("release").join(command))
+}
+
+/// The command by which `rustc` checks the tests in `code`, with the file `library` of the debug
+/// build as the crate `name`.
+pub fn check_tests(folder: &Path, code: &str, name: &str, library: &str) -> Result<Command> {
+    fs::write(folder.join("test.rs"), code)?;
+    let (mut rustc, built) = (Command::new("rustc"), target().join("debug"));
+    rustc.args("test.rs --test --edition=2024 --emit=metadata -Awarnings".split(' '));
+    rustc.arg(format!("--extern={name}={}", built.join(library).display()));
+    rustc.arg("-L").arg(built.join("deps")).current_dir(folder);
+    Ok(rustc)
 }
 
 /// The table `scale`: the time and peak memory of jobs at three sizes, each in its own process.
@@ -42,22 +55,36 @@ impl<'a> Scale<'a> {
         &mut self,
         interface: &str,
         job: &str,
-        (sizes, unit): ([usize; 3], &str),
+        sizes: ([usize; 3], &str),
         mut command: impl FnMut(usize) -> Result<Command>,
     ) -> Result<()> {
         if !self.report.wants_workload(job) {
             return Ok(());
         }
-        let listed = format!("{} {unit}", sizes.map(|size| size.to_string()).join(", "));
-        let mut cells = vec![interface.into(), job.into(), listed.into()];
-        for size in sizes {
+        self.row_of_runs(interface, job, sizes, |size| {
             let command = command(size)?;
             let (first, seconds) = median_time(Duration::from_millis(200), || {
                 measure_command(&command, Stdio::null())
             });
             let first = first?;
             ensure!(first.status.success(), "{job}: {}", String::from_utf8_lossy(&first.stderr));
-            cells.extend([Cell::Seconds(seconds), Cell::Bytes(first.peak_bytes)]);
+            Ok(Measured { seconds, ..first })
+        })
+    }
+
+    /// Adds a job that changes its files or is meant to fail. `run` does it at a size and checks it.
+    pub fn row_of_runs(
+        &mut self,
+        interface: &str,
+        job: &str,
+        (sizes, unit): ([usize; 3], &str),
+        mut run: impl FnMut(usize) -> Result<Measured>,
+    ) -> Result<()> {
+        let listed = format!("{} {unit}", sizes.map(|size| size.to_string()).join(", "));
+        let mut cells = vec![interface.into(), job.into(), listed.into()];
+        for size in sizes {
+            let run = run(size)?;
+            cells.extend([Cell::Seconds(run.seconds), Cell::Bytes(run.peak_bytes)]);
         }
         self.table.row(cells);
         Ok(())

@@ -1,23 +1,17 @@
 //! The `pairwise` command as users run it, and its agreement with PICT.
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result};
-use testkit_benches::{Table, output, root, run, target};
+use testkit_benches::{Table, build_program, output};
 
 use crate::pict::Pict;
 
 const AGREEMENT_MODELS: usize = 600;
 
 pub fn build() -> Result<PathBuf> {
-    run(Command::new("cargo").current_dir(root()).args([
-        "build",
-        "--release",
-        "-p",
-        "pairwise-cli",
-    ]))?;
-    Ok(target().join("release/pairwise"))
+    build_program("pairwise-cli", "pairwise")
 }
 
 pub fn agreement(pict: &Pict) -> Result<Table> {

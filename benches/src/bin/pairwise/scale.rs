@@ -3,16 +3,14 @@
 use std::env::{self, consts};
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 use pairwise_core::{Effort, Model, Options};
-use testkit_benches::{
-    Cell, Report, Table, measure_command, median_time, output, root, run, target,
-};
+use testkit_benches::{Report, Scale, Table, cargo, check_tests, output, run};
 
 use crate::generated::{self, mixed_sizes};
-use crate::{REPEAT_FOR, program};
+use crate::program;
 
 /// Parameters, and the values of the two large ones that set the number of rows.
 const TALL: [(usize, usize); 3] = [(8, 5), (200, 100), (200, 316)];
@@ -64,85 +62,50 @@ const LIBRARY: [&str; 3] = [
     "Storing and loading with serde",
 ];
 
-struct Scale<'a> {
-    report: &'a Report,
-    table: Table,
-}
-
-impl Scale<'_> {
-    /// `command` prepares the run at one of the three sizes.
-    fn row(
-        &mut self,
-        [interface, title, sizes]: [&str; 3],
-        command: impl Fn(usize) -> Result<Command>,
-    ) -> Result<()> {
-        if !self.report.wants_workload(title) {
-            return Ok(());
-        }
-        let mut cells = vec![interface.into(), title.into(), sizes.into()];
-        for size in 0..3 {
-            let command = command(size)?;
-            let (first, seconds) =
-                median_time(REPEAT_FOR, || measure_command(&command, Stdio::null()));
-            let first = first?;
-            ensure!(first.status.success(), "{title}: {}", String::from_utf8_lossy(&first.stderr));
-            cells.extend([Cell::Seconds(seconds), Cell::Bytes(first.peak_bytes)]);
-        }
-        self.table.row(cells);
-        Ok(())
-    }
-}
-
 pub fn table(report: &Report) -> Result<Table> {
-    let headings =
-        ["Interface", "Job", "Sizes", "Small", "Memory", "Large", "Memory", "Largest", "Memory"];
-    let mut scale = Scale { report, table: Table::new("scale", headings) };
+    let mut scale = Scale::new(report);
     let (program, folder) = (program::build()?, tempfile::tempdir()?);
-    let place = |size: usize| folder.path().join(size.to_string());
-    let pairwise = |size: usize, arguments: &str| {
+    let folder = folder.path();
+    let pairwise = |place: &Path, arguments: &str| {
         let mut command = Command::new(&program);
-        command.current_dir(place(size)).args(arguments.split_whitespace());
+        command.current_dir(place).args(arguments.split_whitespace());
         command
     };
-    let mut rows = Vec::new();
-    for (size, (width, large)) in TALL.into_iter().enumerate() {
-        fs::create_dir(place(size))?;
-        fs::write(place(size).join("model"), generated::tall(width, large, 0))?;
-        fs::write(place(size).join("changed"), generated::tall(width, large, 1))?;
-        let suite = output(&mut pairwise(size, ON_TALL[0].1))?;
-        fs::write(place(size).join("results"), with_verdicts(&suite))?;
-        fs::write(place(size).join("suite"), &suite)?;
-        rows.push(suite.lines().count() - 1);
+    // Each tall model's folder is named for the rows of its suite.
+    let mut rows = [0; 3];
+    for (rows, (width, large)) in rows.iter_mut().zip(TALL) {
+        let place = folder.join("new");
+        fs::create_dir(&place)?;
+        fs::write(place.join("model"), generated::tall(width, large, 0))?;
+        fs::write(place.join("changed"), generated::tall(width, large, 1))?;
+        let suite = output(&mut pairwise(&place, ON_TALL[0].1))?;
+        fs::write(place.join("results"), with_verdicts(&suite))?;
+        fs::write(place.join("suite"), &suite)?;
+        *rows = suite.lines().count() - 1;
+        fs::rename(place, folder.join(rows.to_string()))?;
     }
     for (title, arguments) in ON_TALL {
-        scale.row(["Command", title, &listed(&rows, "rows")], |size| {
-            Ok(pairwise(size, arguments))
+        scale.row("Command", title, (rows, "rows"), |rows| {
+            Ok(pairwise(&folder.join(rows.to_string()), arguments))
         })?;
     }
     for (title, widths, model, options) in SHAPES {
-        scale.row(["Command", title, &listed(&widths, "parameters")], |size| {
-            fs::write(place(size).join("shape"), model(widths[size]))?;
-            Ok(pairwise(size, &format!("shape {options}")))
+        scale.row("Command", title, (widths, "parameters"), |width| {
+            fs::write(folder.join("shape"), model(width))?;
+            Ok(pairwise(folder, &format!("shape {options}")))
         })?;
     }
     for (job, title) in LIBRARY.into_iter().enumerate() {
-        let widths = [20, 200, 2000];
-        scale.row(["Library", title, &listed(&widths, "parameters")], |size| {
+        scale.row("Library", title, ([20, 200, 2000], "parameters"), |width| {
             let mut worker = Command::new(env::current_exe()?);
-            worker.args(["--library-job", &job.to_string(), &widths[size].to_string()]);
+            worker.args(["--library-job", &job.to_string(), &width.to_string()]);
             Ok(worker)
         })?;
     }
-    let widths = [3, 10, 100];
-    scale.row(
-        ["Macro", "`#[pairwise]`, as `rustc` checks it", &listed(&widths, "arguments")],
-        |size| check_attribute(&place(size), widths[size]),
-    )?;
+    let title = "`#[pairwise]`, as `rustc` checks it";
+    scale
+        .row("Macro", title, ([3, 10, 100], "arguments"), |width| check_attribute(folder, width))?;
     Ok(scale.table)
-}
-
-fn listed(sizes: &[usize], unit: &str) -> String {
-    format!("{} {unit}", Vec::from_iter(sizes.iter().map(usize::to_string)).join(", "))
 }
 
 fn with_verdicts(suite: &str) -> String {
@@ -159,9 +122,8 @@ fn with_verdicts(suite: &str) -> String {
 
 /// The macro is built as a user's debug build has it, with no optimisation.
 fn check_attribute(folder: &Path, width: usize) -> Result<Command> {
-    let mut cargo = Command::new("cargo");
-    cargo.current_dir(root()).args(["build", "-q", "-p", "pairwise-macros"]);
-    run(cargo.args(["--config", "profile.dev.package.pairwise-core.opt-level=0"]))?;
+    let unoptimised = "profile.dev.package.pairwise-core.opt-level=0";
+    run(&mut cargo(&format!("build -q -p pairwise-macros --config {unoptimised}")))?;
     let argument = |(index, size): (usize, usize)| match size {
         2 => format!("p{index}: bool,"),
         4 => format!("p{index}: Level,"),
@@ -169,17 +131,9 @@ fn check_attribute(folder: &Path, width: usize) -> Result<Command> {
     };
     let arguments: String = mixed_sizes(width).into_iter().enumerate().map(argument).collect();
     let level = "#[derive(pairwise_macros::Values)] enum Level { A, B, C, D }";
-    fs::write(
-        folder.join("test.rs"),
-        format!("{level} #[pairwise_macros::pairwise] fn f({arguments}) {{}}"),
-    )?;
-    let library = format!("debug/{}pairwise_macros{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
-    let mut rustc = Command::new("rustc");
-    rustc
-        .current_dir(folder)
-        .args("test.rs --test --edition=2024 --emit=metadata -Awarnings".split(' '));
-    rustc.arg(format!("--extern=pairwise_macros={}", target().join(library).display()));
-    Ok(rustc)
+    let code = format!("{level} #[pairwise_macros::pairwise] fn f({arguments}) {{}}");
+    let library = format!("{}pairwise_macros{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
+    check_tests(folder, &code, "pairwise_macros", &library)
 }
 
 /// One of [`LIBRARY`], on a model of that width.

@@ -3,22 +3,16 @@
 mod scale;
 mod speed;
 
-use std::{env, path::PathBuf, process::Command};
+use std::env;
 
 use anyhow::Result;
 use clap::Parser;
-use testkit_benches::{CommonOptions, Report, build_times, local_dependency, root, run, target};
+use testkit_benches::{CommonOptions, Report, build_program, build_times, local_dependency};
 
 #[derive(Parser)]
 struct Arguments {
     #[command(flatten)]
     common: CommonOptions,
-}
-
-fn pmatch() -> Result<PathBuf> {
-    let build = ["build", "--quiet", "--release", "--package=pattern-match-cli", "--features=js"];
-    run(Command::new("cargo").args(build).current_dir(root()))?;
-    Ok(target().join("release/pmatch"))
 }
 
 fn main() -> Result<()> {
@@ -27,6 +21,7 @@ fn main() -> Result<()> {
     }
     let options = Arguments::parse().common;
     let mut report = Report::new("pattern-match", &["speed", "scale", "build"], &options)?;
+    let pmatch = || build_program("pattern-match-cli --features js", "pmatch");
     if report.wants_table("speed") {
         report.add(speed::table(&options, &report, &pmatch()?)?)?;
     }

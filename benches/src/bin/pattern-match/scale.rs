@@ -5,14 +5,14 @@ use std::{env, fs, path::Path};
 
 use anyhow::{Result, ensure};
 use pattern_match::{Pattern, assert_pattern_file};
-use testkit_benches::{Cell, Report, Table, measure_command};
+use testkit_benches::{Report, Scale, Table, measure_command};
 
 /// Makes this program match the files `a` and `b` through the library or the macro.
 pub const INTERFACE: &str = "BENCH_PATTERN_MATCH_INTERFACE";
 
 pub fn in_process(interface: &str) -> Result<()> {
     match interface {
-        "macro" => assert_pattern_file!(fs::read("b")?, env::current_dir()?.join("a")),
+        "Macro" => assert_pattern_file!(fs::read("b")?, env::current_dir()?.join("a")),
         _ => Pattern::from_file("a")?.match_reader(fs::File::open("b")?)?,
     };
     Ok(())
@@ -50,53 +50,49 @@ const FEW_CHANGED: Files =
     |n| [cells(n, ""), lines(n, |at| cell(at) + ["", "!"][usize::from(at % 100 == 3)])];
 const ALL_CHANGED: Files = |n| [cells(n, ""), lines(n, cell).replace("ok", "fine")];
 
-/// A name, the largest size, the interface or the command's arguments, and the exit status.
+/// A name, the largest size and its unit, the interface or the command's arguments, and the exit
+/// status.
 #[rustfmt::skip]
-const WORKLOADS: &[(&str, usize, &str, i32, Files)] = &[
-    ("A loop with a predicate", 10_000_000, "a b", 0, |n| ["%* cell %u flux %f{<= this 1} ok".into(), lines(n, cell)]),
-    ("A loop with captures, as JSON", 2_000_000, "a b --captures", 0, |n| ["%* cell %u flux %f[+ v] ok".into(), lines(n, cell)]),
-    ("A loop with JavaScript", 2_000_000, "a b", 0, |n| ["%* cell %u flux %f{this_ <= 1} ok".into(), lines(n, cell)]),
-    ("A long pattern", 200_000, "a b", 0, PLAIN),
-    ("A long pattern, library", 200_000, "library", 0, PLAIN),
-    ("A long pattern, macro", 200_000, "macro", 0, PLAIN),
-    ("Optional lines", 200_000, "a b", 0, |n| [cells(n, "%? "), lines(n / 2, |at| cell(2 * at))]),
-    ("`%...` between lines, under a capture", 200_000, "a b", 0, |n| [format!("%u[id]\n{}%...\n%u[= id]", cells(n, "%...\n")), format!("7\n{}7", lines(2 * n, cell))]),
-    ("Unordered lines between `%...`", 50_000, "a b", 0, |n| [format!("%...\n%(unordered)\n{}%(end)\n%...", cells(n, "")), format!("start\n{}end", shuffled(n))]),
-    ("Wildcards, words on one line", 10_000_000, "a b", 0, |n| ["%<any>a%<any>b%<any>end %u".into(), "ab ".repeat(n) + "end 4"]),
-    ("Placeholders on one line", 1_000_000, "a b", 0, |n| ["%f,".repeat(n), "1.5,".repeat(n)]),
-    ("Report, 1% of lines changed", 200_000, "a b", 1, FEW_CHANGED),
-    ("Report, all changed", 200_000, "a b", 1, ALL_CHANGED),
-    ("Bless, 1% changed", 200_000, "a b --bless", 0, FEW_CHANGED),
-    ("Bless, all changed", 200_000, "a b --bless", 0, ALL_CHANGED),
-    ("Infer from two logs", 100_000, "infer a b", 0, |n| [log(n, 1), log(n, 2)]),
-    ("Infer from shuffled runs", 100_000, "infer a b", 0, |n| [lines(n, cell), shuffled(n)]),
+const WORKLOADS: &[(&str, usize, &str, &str, i32, Files)] = &[
+    ("A loop with a predicate", 10_000_000, "lines", "a b", 0, |n| ["%* cell %u flux %f{<= this 1} ok".into(), lines(n, cell)]),
+    ("A loop with captures, as JSON", 2_000_000, "lines", "a b --captures", 0, |n| ["%* cell %u flux %f[+ v] ok".into(), lines(n, cell)]),
+    ("A loop with JavaScript", 2_000_000, "lines", "a b", 0, |n| ["%* cell %u flux %f{this_ <= 1} ok".into(), lines(n, cell)]),
+    ("A long pattern", 200_000, "lines", "a b", 0, PLAIN),
+    ("A long pattern", 200_000, "lines", "Library", 0, PLAIN),
+    ("A long pattern", 200_000, "lines", "Macro", 0, PLAIN),
+    ("Optional lines", 200_000, "lines", "a b", 0, |n| [cells(n, "%? "), lines(n / 2, |at| cell(2 * at))]),
+    ("`%...` between lines, under a capture", 200_000, "lines", "a b", 0, |n| [format!("%u[id]\n{}%...\n%u[= id]", cells(n, "%...\n")), format!("7\n{}7", lines(2 * n, cell))]),
+    ("Unordered lines between `%...`", 50_000, "lines", "a b", 0, |n| [format!("%...\n%(unordered)\n{}%(end)\n%...", cells(n, "")), format!("start\n{}end", shuffled(n))]),
+    ("Wildcards on one line", 10_000_000, "words", "a b", 0, |n| ["%<any>a%<any>b%<any>end %u".into(), "ab ".repeat(n) + "end 4"]),
+    ("Placeholders on one line", 1_000_000, "numbers", "a b", 0, |n| ["%f,".repeat(n), "1.5,".repeat(n)]),
+    ("Report, 1% of lines changed", 200_000, "lines", "a b", 1, FEW_CHANGED),
+    ("Report, all changed", 200_000, "lines", "a b", 1, ALL_CHANGED),
+    ("Bless, 1% changed", 200_000, "lines", "a b --bless", 0, FEW_CHANGED),
+    ("Bless, all changed", 200_000, "lines", "a b --bless", 0, ALL_CHANGED),
+    ("Infer from two logs", 100_000, "lines", "infer a b", 0, |n| [log(n, 1), log(n, 2)]),
+    ("Infer from shuffled runs", 100_000, "lines", "infer a b", 0, |n| [lines(n, cell), shuffled(n)]),
 ];
 
 pub fn table(report: &Report, pmatch: &Path) -> Result<Table> {
-    let mut table =
-        Table::new("scale", ["Workload", "N", "Time at 10", "At N / 10", "At N", "Memory at N"]);
-    for &(name, largest, how, status, files) in
+    let mut scale = Scale::new(report);
+    for &(name, largest, unit, how, status, files) in
         WORKLOADS.iter().filter(|it| report.wants_workload(it.0))
     {
-        let (directory, mut row) = (tempfile::tempdir()?, vec![name.into(), largest.into()]);
-        let is_command = how.contains(' ');
-        let mut command =
-            Command::new(if is_command { pmatch.to_owned() } else { env::current_exe()? });
+        let (interface, program) = match how {
+            "Library" | "Macro" => (how, env::current_exe()?),
+            _ => ("Command", pmatch.to_owned()),
+        };
+        let (directory, mut command) = (tempfile::tempdir()?, Command::new(program));
         command.args(how.split(' ')).current_dir(&directory).env(INTERFACE, how).env_remove("CI");
-        for size in [10, largest / 10, largest] {
+        scale.row_of_runs(interface, name, ([10, largest / 10, largest], unit), |size| {
             for (file, text) in ["a", "b"].into_iter().zip(files(size)) {
                 fs::write(directory.path().join(file), text)?;
             }
             let run = measure_command(&command, Stdio::null())?;
-            ensure!(
-                run.status.code() == Some(status),
-                "{name}: {}",
-                String::from_utf8_lossy(&run.stderr)
-            );
-            row.push(Cell::Seconds(run.seconds));
-            row.extend((size == largest).then_some(Cell::Bytes(run.peak_bytes)));
-        }
-        table.row(row);
+            let stderr = String::from_utf8_lossy(&run.stderr);
+            ensure!(run.status.code() == Some(status), "{name}: {stderr}");
+            Ok(run)
+        })?;
     }
-    Ok(table)
+    Ok(scale.table)
 }

@@ -3,65 +3,66 @@
 use std::env;
 use std::fs;
 use std::hint::black_box;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use propgen::prelude::*;
 use propgen::{Testable, state};
-use testkit_benches::{Cell, Report, Table, measure_command, root, run, target};
+use testkit_benches::{Report, Scale, Table, cargo, check_tests, run};
 
-/// A title in which N stands for each of the sizes, and the work.
-type Job = (&'static str, [usize; 3], fn(usize));
+/// A title, the sizes and their unit, and the work.
+type Job = (&'static str, [usize; 3], &'static str, fn(usize));
 
 const JOBS: [Job; 15] = [
-    ("N cases of two numbers and a string", [100, 100_000, 1_000_000], |n| {
+    ("Two numbers and a string", [100, 100_000, 1_000_000], "cases", |n| {
         passes(runner().cases(n), |source| source.any::<(u32, f64, String)>());
     }),
-    ("The same on two threads", [100, 100_000, 1_000_000], |n| {
+    ("The same on two threads", [100, 100_000, 1_000_000], "cases", |n| {
         runner()
             .cases(n)
             .check_parallel(2, |source| drop(black_box(source.any::<(u32, f64, String)>())));
     }),
-    ("The same isolated", [100, 10_000, 100_000], |n| {
+    ("The same isolated", [100, 10_000, 100_000], "cases", |n| {
         passes(runner().cases(n).isolate(), |source| source.any::<(u32, f64, String)>());
     }),
-    ("100 maps of N entries", [10, 10_000, 100_000], |n| {
+    ("100 maps", [10, 10_000, 100_000], "entries", |n| {
         passes(runner().cases(100), |source| source.draw(hash_map(any::<u64>(), 0..9, n)));
     }),
-    ("N derived trees", [100, 10_000, 100_000], |n| passes(runner().cases(n), Source::any::<Tree>)),
-    ("100 strings of N words from a regex", [10, 1000, 10_000], |n| {
+    ("Derived trees", [100, 10_000, 100_000], "cases", |n| {
+        passes(runner().cases(n), Source::any::<Tree>)
+    }),
+    ("100 strings from a regex", [10, 1000, 10_000], "words", |n| {
         let words = regex(&format!(r"(\w{{1,8}}(, |-)){{{n}}}"));
         passes(runner().cases(100), |source| source.draw(&words));
     }),
-    ("Shrinking N numbers to the one at fault", [10, 10_000, 100_000], |n| {
+    ("Shrinking a list to the one at fault", [10, 10_000, 100_000], "numbers", |n| {
         shrinks(1, |source| source.draw(vec(any::<i64>(), n / 2..=n)).iter().all(|&it| it < 1000));
     }),
-    ("Shrinking a list that needs N items", [10, 1000, 10_000], |n| {
+    ("Shrinking a list that must be long", [10, 1000, 10_000], "items", |n| {
         shrinks(1, |source| source.draw(vec(any::<u32>(), ..=2 * n)).len() < n);
     }),
-    ("Shrinking a sum of N bytes", [10, 200, 2000], |n| {
+    ("Shrinking a sum", [10, 200, 2000], "bytes", |n| {
         shrinks(1, |source| {
             source.draw(vec(any::<u8>(), n)).into_iter().map(usize::from).sum::<usize>() < 50 * n
         });
     }),
-    ("Shrinking N distinct numbers", [10, 50, 500], |n| {
+    ("Shrinking a set that must be large", [10, 50, 500], "numbers", |n| {
         shrinks(1, |source| source.draw(btree_set(any::<u32>(), ..=2 * n)).len() < n);
     }),
-    ("Shrinking a regex's N words", [10, 1000, 10_000], |n| {
+    ("Shrinking a regex's string", [10, 1000, 10_000], "words", |n| {
         let words = regex(&format!("([a-z]{{1,8}} ){{{n}}}"));
         shrinks(1, |source| !source.draw(&words).contains('q'));
     }),
-    ("Shrinking a stateful test that needs N commands", [5, 100, 1000], |n| {
+    ("Shrinking a stateful test that must be long", [5, 100, 1000], "commands", |n| {
         let steps = |_: &_| weighted_element([(9, Step::Push(n)), (1, Step::Pop)]);
         shrinks(n, |source| state::run(source, &mut 0, &mut (), steps));
     }),
-    ("Pairwise cover of N factors", [5, 100, 1000], |n| {
+    ("Pairwise cover", [5, 100, 1000], "factors", |n| {
         passes(runner().cases(0).cover(2), |source| {
             (source.any::<Vec<bool>>(), Vec::from_iter((0..n).map(|at| source.draw(0..2 + at % 3))))
         });
     }),
-    ("Running N saved failures", [1, 1000, 10_000], |n| {
+    ("Running saved failures", [1, 1000, 10_000], "cases", |n| {
         let folder = tempfile::tempdir().expect("there is a temporary directory");
         let cases: String = (0..n).map(|case| format!("9:n50,i{case}x50\n")).collect();
         fs::write(folder.path().join("p.txt"), format!("propgen-failures 1\n{cases}"))
@@ -69,7 +70,7 @@ const JOBS: [Job; 15] = [
         let saved = Runner::new().cases(0).name("p").regressions_dir(folder.path());
         passes(saved, Source::any::<Vec<u32>>);
     }),
-    ("A value from N bytes of a fuzzer", [100, 100_000, 1_000_000], |n| {
+    ("A value from a fuzzer", [100, 100_000, 1_000_000], "bytes", |n| {
         let bytes = Vec::from_iter((0..n).map(|at| !(at * at) as u8));
         black_box(propgen::from_bytes(any::<Vec<Vec<Tree>>>(), &bytes));
     }),
@@ -117,55 +118,31 @@ fn shrinks<R: Testable>(draws: usize, property: impl Fn(&mut Source) -> R) {
 }
 
 pub fn work(job: usize, size: usize) {
-    JOBS[job].2(size);
+    JOBS[job].3(size);
 }
 
 pub fn table(report: &Report) -> Result<Table> {
-    let headings = ["Job", "N", "Small", "Memory", "Large", "Memory", "Largest", "Memory"];
-    let mut table = Table::new("scale", headings);
-    let mut row = |title: &str, sizes: [usize; 3], command: &dyn Fn(usize) -> Result<Command>| {
-        if report.wants_workload(title) {
-            let mut cells =
-                vec![title.into(), sizes.map(|size| size.to_string()).join(", ").into()];
-            for size in sizes {
-                let run = measure_command(&command(size)?, Stdio::null())?;
-                ensure!(run.status.success(), "{title}: {}", String::from_utf8_lossy(&run.stderr));
-                cells.extend([Cell::Seconds(run.seconds), Cell::Bytes(run.peak_bytes)]);
-            }
-            table.row(cells);
-        }
-        Ok(())
-    };
-    for (job, (title, sizes, _)) in JOBS.into_iter().enumerate() {
-        row(title, sizes, &|size| {
+    let mut scale = Scale::new(report);
+    for (job, (title, sizes, unit, _)) in JOBS.into_iter().enumerate() {
+        scale.row("Library", title, (sizes, unit), |size| {
             let mut worker = Command::new(env::current_exe()?);
             worker.args(["--scale-job", &job.to_string(), &size.to_string()]);
             Ok(worker)
         })?;
     }
     let folder = tempfile::tempdir()?;
-    row("`rustc` checks a derived enum of N variants", [4, 100, 1000], &|size| {
-        let variants: String = (0..size)
-            .map(|at| format!("V{at}(u8, Option<Box<E>>), W{at},"))
-            .take(size / 2)
-            .collect();
-        check(folder.path(), &format!("#[derive(propgen::Arbitrary)] enum E {{ {variants} }}"))
+    let check = |code: &str| {
+        run(&mut cargo("build -q -p propgen"))?;
+        check_tests(folder.path(), code, "propgen", "libpropgen.rlib")
+    };
+    scale.row("Macro", "`rustc` checks a derived enum", ([4, 100, 1000], "variants"), |size| {
+        let variants: String =
+            (0..size / 2).map(|at| format!("V{at}(u8, Option<Box<E>>), W{at},")).collect();
+        check(&format!("#[derive(propgen::Arbitrary)] enum E {{ {variants} }}"))
     })?;
-    row("`rustc` checks N `#[propgen::test]`s", [1, 100, 1000], &|size| {
+    scale.row("Macro", "`rustc` checks `#[propgen::test]`", ([1, 100, 1000], "tests"), |size| {
         let test = |at| format!("#[propgen::test] fn t{at}(a: u32, #[with(0..=a)] b: u32) {{}}");
-        check(folder.path(), &(0..size).map(test).collect::<String>())
+        check(&(0..size).map(test).collect::<String>())
     })?;
-    Ok(table)
-}
-
-fn check(folder: &Path, code: &str) -> Result<Command> {
-    run(Command::new("cargo").current_dir(root()).args(["build", "-q", "-p", "propgen"]))?;
-    fs::write(folder.join("test.rs"), code)?;
-    let (mut rustc, built) = (Command::new("rustc"), target().join("debug"));
-    rustc
-        .current_dir(folder)
-        .args("test.rs --test --edition=2024 --emit=metadata -Awarnings".split(' '));
-    rustc.arg(format!("--extern=propgen={}", built.join("libpropgen.rlib").display()));
-    rustc.arg("-L").arg(built.join("deps"));
-    Ok(rustc)
+    Ok(scale.table)
 }

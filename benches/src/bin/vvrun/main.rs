@@ -5,13 +5,9 @@ mod scale;
 mod suites;
 
 use std::env;
-use std::process::ExitCode;
 
 use clap::Parser;
 use testkit_benches::{CommonOptions, Report};
-
-/// The variable that makes this program run as `vvrun`.
-const AS_VVRUN: &str = "BENCH_AS_VVRUN";
 
 #[derive(Parser)]
 struct Arguments {
@@ -28,11 +24,7 @@ struct Arguments {
     canary_limit: u64,
 }
 
-fn main() -> anyhow::Result<ExitCode> {
-    // As vvrun, this does just what vvrun's own `main` does.
-    if env::var_os(AS_VVRUN).is_some() {
-        return Ok(vvrun::main(env::args_os()));
-    }
+fn main() -> anyhow::Result<()> {
     let arguments = Arguments::parse();
     let mut report = Report::new(
         "vvrun",
@@ -60,5 +52,5 @@ fn main() -> anyhow::Result<ExitCode> {
     {
         report.add(bench.slurm_table(&cluster)?)?;
     }
-    report.finish().map(|()| ExitCode::SUCCESS)
+    report.finish()
 }

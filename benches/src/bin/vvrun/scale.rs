@@ -5,16 +5,18 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use anyhow::{Result, ensure};
-use testkit_benches::{Cell, Report, Table, measure_command};
+use testkit_benches::{Report, Scale, Table, measure_command};
 
 use crate::suites::{Bench, write};
 
 /// Each file's name and text.
 type Files = Vec<(String, String)>;
 
-/// A suite for a size, and the commands that are run on it in turn: a name, the arguments, and a
-/// text that must be printed.
-struct Workload(usize, fn(usize) -> Files, &'static [(&'static str, &'static str, &'static str)]);
+/// A name, the arguments, and a text that must be printed.
+type Step = (&'static str, &'static str, &'static str);
+
+/// The largest size and its unit, the suite for a size, and what is run on it in turn.
+struct Workload(usize, &'static str, fn(usize) -> Files, &'static [Step]);
 
 fn test(name: impl Into<String>, header: &str, body: &str) -> (String, String) {
     let header: String = header.lines().map(|line| format!("#VVT: {line}\n")).collect();
@@ -56,60 +58,59 @@ fn study(count: usize) -> Files {
 
 #[rustfmt::skip]
 const WORKLOADS: &[Workload] = &[
-    Workload(100_000, tree, &[
-        ("Files: `--list`", "--list", "t9.np=1"),
-        ("Files: filters and a shard", "--list -k 't1* or fast' -p 'np<2' --shard 1/4", "t0.np=1"),
+    Workload(100_000, "files", tree, &[
+        ("`--list` of a tree", "--list", "t9.np=1"),
+        ("The same with filters and a shard", "--list -k 't1* or fast' -p 'np<2' --shard 1/4", "t0.np=1"),
     ]),
-    Workload(10_000, globs, &[("Directories and instances with `depends on` globs", "--list", "m/b.i=9")]),
-    Workload(1_000_000, |n| vec![test("t", &(sweep("a", n / 10) + &sweep("b", 10) + "analyze : --go"), "exit 1")], &[
-        ("Instances: `--list`", "--list", "t.a=1.b=9"),
-        ("Instances: run to the first failure", "-q -n 1 --fail-fast", "1 fail"),
+    Workload(10_000, "directories", globs, &[("`--list` with `depends on` globs", "--list", "m/b.i=9")]),
+    Workload(1_000_000, "instances", |n| vec![test("t", &(sweep("a", n / 10) + &sweep("b", 10) + "analyze : --go"), "exit 1")], &[
+        ("`--list` of one sweep", "--list", "t.a=1.b=9"),
+        ("Running it to the first failure", "-q -n 1 --fail-fast", "1 fail"),
     ]),
-    Workload(100, |n| vec![test("t", &(0..n).map(|it| sweep(&format!("p{it}"), 5)).collect::<String>(), "")], &[
-        ("Parameters of 5 values: `--cover 2`", "--list --cover 2", "p9=5"),
+    Workload(100, "parameters", |n| vec![test("t", &(0..n).map(|it| sweep(&format!("p{it}"), 5)).collect::<String>(), "")], &[
+        ("`--cover 2`, 5 values each", "--list --cover 2", "p9=5"),
     ]),
-    Workload(10_000, study, &[
-        ("Tests with `expect`: run, 0.2% failing", "-q", "fails w"),
-        ("Tests: resume", "-q", "notrun: 1"),
-        ("Tests: `--rerun-failed`, then `converges`", "--rerun-failed $(touch ok)", "reaches 1"),
-        ("Tests: `-i --junit`", "-qi --junit out", "pass"),
-        ("Tests: `-i --json`", "-qi --json out", "pass"),
-        ("Tests: `-i --html`", "-qi --html out", "pass"),
-        ("Tests: `-i --cdash`", "-qi --cdash out", "pass"),
-        ("Tests: `-i --gitlab`", "-qi --gitlab pages", "pass"),
-        ("Tests: `-i --save-results`", "-qi --save-results=saved", "saved the results"),
-        ("Tests: `-R --batch`, local jobs", "-qR --batch", "pass"),
+    Workload(10_000, "tests", study, &[
+        ("Running with `expect`, 0.2% failing", "-q", "fails w"),
+        ("Resuming", "-q", "notrun: 1"),
+        ("`--rerun-failed`, then `converges`", "--rerun-failed $(touch ok)", "reaches 1"),
+        ("`-i --junit`", "-qi --junit out", "pass"),
+        ("`-i --json`", "-qi --json out", "pass"),
+        ("`-i --html`", "-qi --html out", "pass"),
+        ("`-i --cdash`", "-qi --cdash out", "pass"),
+        ("`-i --gitlab`", "-qi --gitlab pages", "pass"),
+        ("`-i --save-results`", "-qi --save-results=saved", "saved the results"),
+        ("`-R --batch`, local jobs", "-qR --batch", "pass"),
     ]),
-    Workload(10_000_000, |n| vec![test("t", "expect : t.pat", &format!("yes step 1.5 done | head -n {n}")), ("t.pat".into(), "%* step %f done".into())], &[
-        ("Lines of output under `expect`", "-q", "1 pass"),
+    Workload(10_000_000, "lines", |n| vec![test("t", "expect : t.pat", &format!("yes step 1.5 done | head -n {n}")), ("t.pat".into(), "%* step %f done".into())], &[
+        ("Long output under `expect`", "-q", "1 pass"),
     ]),
 ];
 
 pub fn table(bench: &Bench<'_>, report: &Report) -> Result<Table> {
-    let mut table =
-        Table::new("scale", ["Workload", "N", "Time at 10", "At N / 10", "At N", "Memory at N"]);
-    for &Workload(largest, files, commands) in WORKLOADS {
-        if !commands.iter().any(|it| report.wants_workload(it.0)) {
+    let mut scale = Scale::new(report);
+    for &Workload(largest, unit, files, steps) in WORKLOADS {
+        if !steps.iter().any(|it| report.wants_workload(it.0)) {
             continue;
         }
-        let mut rows: Vec<Vec<Cell>> =
-            commands.iter().map(|it| vec![it.0.into(), largest.into()]).collect();
-        for size in [10, largest / 10, largest] {
-            let directory = bench.directory()?;
+        let (sizes, suites) = ([10, largest / 10, largest], bench.directory()?);
+        for size in sizes {
             for (name, text) in files(size) {
-                write(&directory.join(&name), &text)?;
-                fs::set_permissions(directory.join(name), Permissions::from_mode(0o755))?;
-            }
-            for (row, (name, arguments, shown)) in rows.iter_mut().zip(commands) {
-                let line = format!("exec vvrun -N 2 {arguments} 2>&1");
-                let run = measure_command(&bench.shell(&directory, &line), Stdio::null())?;
-                let printed = String::from_utf8_lossy(&run.stdout);
-                ensure!(printed.contains(shown), "{name}: {printed:.2000}");
-                row.push(Cell::Seconds(run.seconds));
-                row.extend((size == largest).then_some(Cell::Bytes(run.peak_bytes)));
+                let path = suites.join(size.to_string()).join(name);
+                write(&path, &text)?;
+                fs::set_permissions(path, Permissions::from_mode(0o755))?;
             }
         }
-        rows.into_iter().for_each(|row| table.row(row));
+        for (name, arguments, shown) in steps {
+            scale.row_of_runs("Command", name, (sizes, unit), |size| {
+                let line = format!("exec vvrun -N 2 {arguments} 2>&1");
+                let command = bench.shell(&suites.join(size.to_string()), &line);
+                let run = measure_command(&command, Stdio::null())?;
+                let printed = String::from_utf8_lossy(&run.stdout);
+                ensure!(printed.contains(shown), "{name}: {printed:.2000}");
+                Ok(run)
+            })?;
+        }
     }
-    Ok(table)
+    Ok(scale.table)
 }

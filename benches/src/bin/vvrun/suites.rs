@@ -7,9 +7,9 @@ use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use testkit_benches::{Cell, Report, Table, measure_command, output, root};
+use testkit_benches::{Cell, Report, Table, build_program, measure_command, output, root};
 
-use crate::{AS_VVRUN, Arguments};
+use crate::Arguments;
 
 /// canary runs every test under Python, so the one command here is valid in both languages.
 const SHELL: &str = "#!/bin/sh\nHEADER\nexit\n";
@@ -26,7 +26,7 @@ pub struct Bench<'a> {
 impl<'a> Bench<'a> {
     pub fn new(arguments: &'a Arguments) -> Result<Self> {
         let scratch = tempfile::tempdir()?;
-        symlink(env::current_exe()?, scratch.path().join("vvrun"))?;
+        symlink(build_program("vvrun", "vvrun")?, scratch.path().join("vvrun"))?;
         // Everyone gets the interpreter itself, without any wrapper.
         let python =
             output(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]))?;
@@ -42,7 +42,7 @@ impl<'a> Bench<'a> {
         let path =
             format!("{}:{}", self.scratch.path().display(), env::var("PATH").unwrap_or_default());
         command.args(["-c", line]).current_dir(directory).stdin(Stdio::null()).env("PATH", path);
-        command.env("VVRUN_PYTHON", &self.python).env(AS_VVRUN, "1");
+        command.env("VVRUN_PYTHON", &self.python);
         // Cargo's search path would slow down the start of every process.
         command.env_remove("LD_LIBRARY_PATH");
         command
