@@ -8,8 +8,8 @@ use testkit_model::{Diagnostic, Span};
 /// The lines of each directive, as slices of the text with `#VVT:` and a continuation's `:` cut off.
 pub struct Lexed<'a> {
     pub directives: Vec<Vec<&'a str>>,
-    /// Whether code follows, so that the header is known to be whole.
-    pub reached_code: bool,
+    /// The text up to the first code. If code follows, the header is known to be whole.
+    pub header: &'a str,
     /// A warning of the first line that looks like a directive, and is none.
     pub overlooked: Option<Diagnostic>,
 }
@@ -61,7 +61,7 @@ pub fn lex(text: &str) -> Result<Lexed<'_>, Diagnostic> {
                 .help("it may be a terminal's colour code; take it out"));
         } else {
             let overlooked = overlooked.or_else(|| after_code(rest, text));
-            return Ok(Lexed { directives, reached_code: !rest.is_empty(), overlooked });
+            return Ok(Lexed { directives, header: &text[..text.len() - rest.len()], overlooked });
         }
     }
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use directive::{Attribute, Directive, Keyword, Place, Problem, attribute, attributes};
-use testkit_model::decode;
+use testkit_model::{Span, decode};
 
 use self::directive::Text;
 
@@ -58,18 +58,22 @@ impl Reader<'_> {
             .and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes))
             .map_err(|error| refuse(format!("cannot read {}: {error}", name.display())))?;
         // Bytes that are not UTF-8 matter only inside a directive.
-        let text = decode(&bytes).map_or_else(|error| error.text, |text| text.into_owned());
-        let source = Arc::new(Text { name: name.display().to_string(), text });
-        let lexed = lex::lex(&source.text).map_err(|error| source.problem(&error))?;
+        let text = decode(&bytes).map_or_else(|error| error.text.into(), |text| text);
+        let keep =
+            |text: &str| Text { name: name.to_string_lossy().into_owned(), text: text.to_owned() };
+        let lexed = lex::lex(&text).map_err(|error| keep(&text).problem(&error))?;
+        // The tests hold on to this for later messages, which never point into the script.
+        let source = Arc::new(keep(lexed.header));
         self.directive_bytes += lexed.directives.iter().flatten().map(|it| it.len()).sum::<usize>();
-        if !lexed.reached_code && bytes.len() as u64 == MAX_BYTES
+        if lexed.header.len() == text.len() && bytes.len() as u64 == MAX_BYTES
             || self.directive_bytes as u64 > MAX_BYTES
         {
             return Err(refuse(format!("{} takes the header past 4 MiB", name.display())));
         }
         let warning = lexed.overlooked.filter(|_| self.header.problems.len() < MAX_PROBLEMS);
-        self.header.problems.extend(warning.map(|it| source.problem(&it)));
-        for lines in lexed.directives {
+        self.header.problems.extend(warning.map(|it| keep(&text).problem(&it)));
+        for mut lines in lexed.directives {
+            lines.iter_mut().for_each(|it| *it = &source.text[Span::of(it, &text).range()]);
             let too_many =
                 |most, what| refuse(format!("{} has more than {most} {what}", name.display()));
             match Directive::parse(&lines, &source) {

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde_json::{Value as Json, json};
 
 use super::Inputs;
 use crate::Status;
+use crate::expr::Binding;
 use crate::schedule::Size;
 use crate::settings::Settings;
 use crate::store::saved::Saved;
@@ -31,19 +33,21 @@ pub fn gather(tests: &[Test], inputs: &Inputs<'_>) -> Result<Vec<Facts>> {
     let (python, settings) = (&inputs.session.python, &inputs.session.settings);
     let has_hooks =
         ["validate_test", "test_timeout", "test_runtime"].iter().any(|it| python.has_hook(it));
+    if !has_hooks {
+        let unassessed = |test| facts(test, Assessment::default(), inputs);
+        return Ok(tests.par_iter().with_min_len(256).map(unassessed).collect());
+    }
     let mut all = Vec::with_capacity(tests.len());
     for chunk in tests.chunks(1000) {
-        let assessments: Vec<Assessment> = match has_hooks {
-            true => python.call("assess", chunk.iter().map(|it| specs(it, settings)).collect())?,
-            false => vec![Assessment::default(); chunk.len()],
-        };
+        let assessments: Vec<Assessment> =
+            python.call("assess", chunk.iter().map(|it| specs(it, settings)).collect())?;
         all.extend(chunk.iter().zip(assessments).map(|(test, it)| facts(test, it, inputs)));
     }
     Ok(all)
 }
 
-fn declared_timeout(test: &Test) -> Option<f64> {
-    test.family.timeouts.with(&test.parameters()).last().copied()
+fn declared_timeout(test: &Test, parameters: &[Binding<'_>]) -> Option<f64> {
+    test.family.timeouts.with(parameters).last().copied()
 }
 
 /// A test as the plug-in hooks see it.
@@ -53,7 +57,7 @@ pub fn specs(test: &Test, settings: &Settings) -> Json {
         "name": test.family.name,
         "keywords": test.keywords(),
         "parameters": parameters.iter().copied().collect::<HashMap<_, _>>(),
-        "timeout": declared_timeout(test).map(|it| it.max(0.0).ceil() as u64),
+        "timeout": declared_timeout(test, &parameters).map(|it| it.max(0.0).ceil() as u64),
         "platform": settings.platform,
         "options": settings.filter_options(),
         "testid": test.id,
@@ -75,11 +79,11 @@ fn facts(test: &Test, (refusal, timeout, runtime): Assessment, inputs: &Inputs<'
         devices: count("ndevice").unwrap_or(0).max(nodes * node.devices),
     };
     let (settings, saved) = (&inputs.session.settings, inputs.saved.get(&*test.id));
-    let is_long = || test.keywords().contains(&"long");
+    let is_long = || test.has_keyword("long");
     let mut seconds = settings
         .timeout
         .or(timeout)
-        .or_else(|| declared_timeout(test))
+        .or_else(|| declared_timeout(test, &parameters))
         .or_else(|| from_saved(saved?, is_long()))
         .unwrap_or_else(|| if is_long() { 5.0 * HOUR } else { HOUR });
     seconds *= settings.timeout_multiplier.unwrap_or(1.0);

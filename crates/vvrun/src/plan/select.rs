@@ -161,14 +161,15 @@ fn unable(
 }
 
 fn unwanted(test: &Test, facts: &Facts, inputs: &Inputs<'_>) -> Option<Exclusion> {
-    let (select, keywords) = (&inputs.cli.select, test.keywords());
+    let select = &inputs.cli.select;
+    let has_keyword_filter = select.keyword_filters().next().is_some();
     let (kind, reason) = if !test.is_analyze() && !select.passes_parameters(&test.parameters()) {
         (Kind::Parameter, "excluded by parameter expression")
     } else if inputs.is_probing {
         return exclude(Kind::Elsewhere, "not a probe").filter(|_| !test.is_probe());
-    } else if !select.passes_keywords(&keywords, None) {
+    } else if has_keyword_filter && !select.passes_keywords(&test.keywords(), None) {
         (Kind::Unwanted, "excluded by keyword expression")
-    } else if !select.include_tdd && keywords.contains(&"TDD") {
+    } else if !select.include_tdd && test.has_keyword("TDD") {
         (Kind::Unwanted, "TDD test")
     } else if !(inputs.covers)(test) {
         (Kind::Elsewhere, "outside this directory or list")

@@ -12,7 +12,6 @@ mod sweep;
 mod test;
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -107,10 +106,7 @@ impl Suite {
         let mut owners: HashMap<&str, &Test> = HashMap::with_capacity(self.tests.len());
         let mut is_kept = Vec::with_capacity(self.tests.len());
         for test in &self.tests {
-            let owner = match owners.entry(test.directory()) {
-                Entry::Occupied(owner) => *owner.get(),
-                Entry::Vacant(free) => *free.insert(test),
-            };
+            let owner = *owners.entry(test.directory()).or_insert(test);
             let first = |test: &Test| test.stage().map(|it| it.first).or(test.instance);
             let is_owner = Arc::ptr_eq(&owner.family, &test.family) && first(owner) == first(test);
             if !is_owner {
@@ -133,7 +129,7 @@ fn read_file(
     mut file: TestFile,
     options: &[String],
     session: &Session,
-) -> (Vec<Family>, Vec<Problem>) {
+) -> (Vec<Arc<Family>>, Vec<Problem>) {
     let Header { directives, includes, mut problems } =
         Header::read(&file.absolute(), &file.shown(), &session.settings.platform, options);
     if problems.iter().any(|it| it.is_error) {
@@ -143,13 +139,20 @@ fn read_file(
     let families = Family::all(&Arc::new(file), &directives, session, &mut problems);
     let families = families.map_err(|problem| problems.push(problem)).unwrap_or_default();
     problems.dedup();
-    (families, problems)
+    // Not `collect`, which would keep the far larger buffer of the families themselves.
+    let mut shared = Vec::with_capacity(families.len());
+    shared.extend(families.into_iter().map(Arc::new));
+    (shared, problems)
 }
 
-fn expand(families: Vec<Family>, settings: &Settings, problems: &mut Vec<Problem>) -> Vec<Test> {
+fn expand(
+    families: Vec<Arc<Family>>,
+    settings: &Settings,
+    problems: &mut Vec<Problem>,
+) -> Vec<Test> {
     let mut tests = Vec::new();
-    for family in families {
-        tests.extend(Test::all(&Arc::new(family), settings));
+    for family in &families {
+        tests.extend(Test::all(family, settings));
     }
     if let Some(test) = tests.iter().find(|it| !store::may_hold_a_test(it.directory())) {
         let (file, directory) = (test.family.file.shown(), test.directory());

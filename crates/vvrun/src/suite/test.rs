@@ -80,11 +80,17 @@ impl Test {
 
     /// Those, with its name, its file's stem and its parameters' names.
     pub fn keywords(&self) -> Vec<&str> {
-        let parameters = self.parameters();
-        let mut keywords = vec![&*self.family.name, self.family.file.stem()];
-        keywords.extend(self.family.keywords.with(&parameters).map(String::as_str));
-        keywords.extend(parameters.iter().map(|it| it.0));
-        sorted(keywords)
+        sorted(self.keywords_with(&self.parameters()).collect())
+    }
+
+    pub fn has_keyword(&self, keyword: &str) -> bool {
+        self.keywords_with(&self.parameters()).any(|it| it == keyword)
+    }
+
+    fn keywords_with<'a>(&'a self, parameters: &[Binding<'a>]) -> impl Iterator<Item = &'a str> {
+        let explicit = self.family.keywords.with(parameters).map(String::as_str);
+        let names = [&*self.family.name, self.family.file.stem()];
+        names.into_iter().chain(explicit).chain(parameters.iter().map(|it| it.0))
     }
 
     /// `text` with the test's parameters, `$NAME` and `$PLATFORM` put in.
