@@ -1,11 +1,7 @@
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-};
+use std::{fs::File, io, path::Path};
 
 use pairwise_core::{MAX_MODEL_BYTES, Model, Options, Value};
-use testkit_model::{Diagnostic, Source};
+use testkit_model::{Diagnostic, Source, read_within};
 
 use crate::{
     arguments::{Order, Reading},
@@ -14,8 +10,8 @@ use crate::{
     sheet::Sheet,
 };
 
-const MAX_MODEL_MEBIBYTES: u64 = MAX_MODEL_BYTES as u64 >> 20;
-const MAX_SUITE_MEBIBYTES: u64 = 1024;
+const MAX_MODEL_MEBIBYTES: usize = MAX_MODEL_BYTES >> 20;
+const MAX_SUITE_MEBIBYTES: usize = 1024;
 
 /// A file's text, and the name to report it under.
 pub struct Input {
@@ -28,12 +24,12 @@ impl Input {
         Self::read(path, MAX_SUITE_MEBIBYTES, Exit::BadRows)
     }
 
-    fn read(path: &Path, mebibytes: u64, exit: Exit) -> Result<Self, Exit> {
+    fn read(path: &Path, mebibytes: usize, exit: Exit) -> Result<Self, Exit> {
         let (name, bytes) = match path.to_str() {
-            Some("-") => ("<stdin>".into(), read_bytes(io::stdin(), mebibytes)),
+            Some("-") => ("<stdin>".into(), read_within(&mut io::stdin(), mebibytes)),
             _ => (
                 path.display().to_string(),
-                File::open(path).and_then(|file| read_bytes(file, mebibytes)),
+                File::open(path).and_then(|mut file| read_within(&mut file, mebibytes)),
             ),
         };
         let bytes =
@@ -71,14 +67,6 @@ impl Input {
         self.show(diagnostics.iter().cloned());
         exit
     }
-}
-
-fn read_bytes(reader: impl Read, mebibytes: u64) -> io::Result<Vec<u8>> {
-    let (mut bytes, limit) = (Vec::new(), mebibytes << 20);
-    if reader.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {mebibytes} MiB")));
-    }
-    Ok(bytes)
 }
 
 /// A model whose warnings have been shown.

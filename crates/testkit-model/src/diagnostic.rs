@@ -117,19 +117,18 @@ impl Diagnostic {
             return self;
         }
         let typed = typed.to_lowercase();
-        let reach = typed.chars().count().max(3) / 3;
-        let distance = |name: &str| strsim::osa_distance(&typed, &name.to_lowercase());
-        let nearest = known
-            .into_iter()
-            .take(MAX_CANDIDATES)
-            .filter(|name| name.as_ref().len().abs_diff(typed.len()) <= 4 * reach)
-            .map(|name| (distance(name.as_ref()), name))
-            .min_by_key(|(distance, _)| *distance);
-        match nearest {
-            Some((distance, name)) if distance <= reach => {
-                self.help(format!("did you mean `{}`?", name.as_ref()))
+        let mut nearest: Option<(usize, String)> = None;
+        for name in known.into_iter().take(MAX_CANDIDATES) {
+            let name = name.as_ref();
+            if let Some(distance) = distance_if_near(&typed, name)
+                && nearest.as_ref().is_none_or(|best| distance < best.0)
+            {
+                nearest = Some((distance, name.to_owned()));
             }
-            _ => self,
+        }
+        match nearest {
+            Some((_, name)) => self.help(format!("did you mean `{name}`?")),
+            None => self,
         }
     }
 
@@ -137,6 +136,16 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+}
+
+/// `typed` is in lower case.
+#[cfg(feature = "suggest")]
+fn distance_if_near(typed: &str, name: &str) -> Option<usize> {
+    let reach = typed.chars().count().max(3) / 3;
+    if name.len().abs_diff(typed.len()) > 4 * reach {
+        return None;
+    }
+    Some(strsim::osa_distance(typed, &name.to_lowercase())).filter(|&distance| distance <= reach)
 }
 
 impl fmt::Display for Diagnostic {

@@ -16,6 +16,7 @@
 #[cfg(feature = "decode")]
 mod decode;
 mod diagnostic;
+mod read;
 #[cfg(feature = "render")]
 mod render;
 mod replace;
@@ -25,6 +26,7 @@ mod value;
 #[cfg(feature = "decode")]
 pub use decode::{DecodeError, decode};
 pub use diagnostic::{Diagnostic, Label, Severity, Source, Span};
+pub use read::read_within;
 #[cfg(feature = "render")]
 pub use render::Style;
 pub use replace::replace_file;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-/// The most bytes of a pattern, or of output, that are read whole.
-const MAX_WHOLE: u64 = 256 << 20;
+/// The most of a pattern, or of output, that is read whole.
+const MAX_WHOLE_MEBIBYTES: usize = 256;
 
 /// Opens a file that has an end, and so no pipe or device.
 pub fn open(path: &Path) -> Result<fs::File> {
@@ -16,11 +16,8 @@ pub fn open(path: &Path) -> Result<fs::File> {
     Ok(fs::File::open(path)?)
 }
 
-pub fn read_whole(reader: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let length = reader.take(MAX_WHOLE + 1).read_to_end(&mut bytes)?;
-    ensure!(length as u64 <= MAX_WHOLE, "it is larger than {} MiB", MAX_WHOLE >> 20);
-    Ok(bytes)
+pub fn read_whole(mut reader: impl Read) -> Result<Vec<u8>> {
+    Ok(testkit_model::read_within(&mut reader, MAX_WHOLE_MEBIBYTES)?)
 }
 
 /// Replaces a file atomically with what `write` gives. `-` is stdout.

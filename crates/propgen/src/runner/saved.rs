@@ -1,9 +1,10 @@
 //! Cases as text, and the files that keep them.
 
+use std::fmt::{self, Write as _};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
+use std::iter;
 use std::path::Path;
-use std::{fmt, iter};
 
 use crate::choice::{Kind, Token};
 
@@ -65,7 +66,11 @@ impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:", self.size)?;
         for (at, run) in self.choices.chunk_by(|a, b| a == b).enumerate() {
-            write!(f, "{}{}{}", if at == 0 { "" } else { "," }, run[0].0.letter(), run[0].1)?;
+            if at > 0 {
+                f.write_char(',')?;
+            }
+            f.write_char(run[0].0.letter())?;
+            run[0].1.fmt(f)?;
             if run.len() > 1 {
                 write!(f, "x{}", run.len())?;
             }
@@ -76,12 +81,12 @@ impl fmt::Display for Case {
 
 /// Only comments can hold more than ASCII, so the bytes need not be UTF-8.
 fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
     match File::open(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => 0,
-        file => file?.take((MOST_MEBIBYTES << 20) as u64 + 1).read_to_end(&mut bytes)?,
-    };
-    Ok(bytes)
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
+        file => testkit_model::read_within(&mut file?, MOST_MEBIBYTES),
+    }
 }
 
 /// The lines that hold more than a comment, with their numbers.
