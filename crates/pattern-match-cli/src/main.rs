@@ -11,9 +11,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 use pattern_match::{Captures, ErrorKind, Options, Pattern};
+use testkit_model::read_within;
 
 /// The most that is read whole: a pattern, a run to infer from, or the output to bless.
-const MAX_BYTES: usize = 256 << 20;
+const MAX_MEBIBYTES: usize = 256;
 
 /// Checks output against a pattern. Exits with 0 for a match, 1 for a mismatch and 2 for an error.
 #[derive(Parser)]
@@ -84,15 +85,9 @@ fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
-fn read_all(reader: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let length = reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(length <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
-    Ok(bytes)
-}
-
 fn read(path: &Path) -> Result<Vec<u8>> {
-    (|| read_all(open(path)?))().with_context(|| format!("cannot read {}", path.display()))
+    let bytes = open(path).and_then(|mut reader| read_within(&mut reader, MAX_MEBIBYTES));
+    bytes.with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn print(text: &str) -> Result<Option<String>> {
@@ -133,10 +128,12 @@ fn run(arguments: &Arguments) -> Result<Option<String>> {
     };
     let mut whole = Vec::new();
     let outcome = match arguments.bless {
-        true => read_all(&mut reader).context("cannot bless the output").map(|bytes| {
-            whole = bytes;
-            Captures::default()
-        }),
+        true => read_within(&mut reader, MAX_MEBIBYTES).context("cannot bless the output").map(
+            |bytes| {
+                whole = bytes;
+                Captures::default()
+            },
+        ),
         false => pattern.match_reader(&mut reader).map_err(Into::into),
     };
     let mut failure = None;

@@ -12,7 +12,7 @@ fn exit_codes_and_output() {
         ("solver.txt solver.pat --bless", 1, "`CI` is set"),
         ("absent solver.txt", 2, "cannot read absent"),
         #[cfg(unix)]
-        ("solver.pat --bless -- yes", 2, "larger than 256 MiB"),
+        ("solver.pat --bless -- yes", 2, "limit of 256 MiB"),
         ("infer solver.txt solver.txt", 0, "solver on 4 threads"),
     ] {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pmatch"));

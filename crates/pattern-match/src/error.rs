@@ -39,7 +39,11 @@ impl Error {
     }
 
     pub(crate) fn io(action: impl fmt::Display, error: &io::Error) -> Self {
-        Self::new(ErrorKind::Io, format!("error: cannot {action}: {error}"))
+        let is_limit = error.kind() == io::ErrorKind::FileTooLarge;
+        Self::new(
+            if is_limit { ErrorKind::Limit } else { ErrorKind::Io },
+            format!("error: cannot {action}: {error}"),
+        )
     }
 
     pub(crate) fn diagnosed(kind: ErrorKind, all: &[Diagnostic], source: Source<'_>) -> Self {

@@ -1,15 +1,14 @@
 //! Pattern files, blessing them in place, and the assertion macros.
 
-use std::{env, fs::File, io::Read, path::Path};
+use std::{env, fs::File, path::Path};
 
 use crate::{Captures, Error, ErrorKind, Options, Pattern, parse};
 
 pub fn read(path: &Path) -> Result<String, Error> {
-    let (name, mut bytes) = (path.to_string_lossy(), Vec::new());
-    File::open(path)
-        .and_then(|file| file.take(parse::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+    let name = path.to_string_lossy();
+    let bytes = File::open(path)
+        .and_then(|mut file| testkit_model::read_within(&mut file, parse::MAX_BYTES >> 20))
         .map_err(|error| Error::io(format_args!("read {name}"), &error))?;
-    parse::check_size(&name, bytes.len())?;
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = memchr::memchr_iter(b'\n', valid).count() + 1;

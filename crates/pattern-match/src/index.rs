@@ -12,9 +12,11 @@ pub type Candidates = SmallVec<[u32; 4]>;
 /// Files each line under its rarest key: a whole word of its literals, or its first or last literal.
 #[derive(Default)]
 pub struct Index {
-    by_key: FxHashMap<u64, Candidates>,
-    prefix_lengths: Vec<usize>,
-    suffix_lengths: Vec<usize>,
+    /// Positions in `lists`.
+    by_key: FxHashMap<u64, u32>,
+    lists: Vec<Candidates>,
+    prefix_lengths: Vec<u32>,
+    suffix_lengths: Vec<u32>,
     keyless: Candidates,
 }
 
@@ -75,11 +77,15 @@ impl Index {
                 index.keyless.push(position);
                 continue;
             };
-            index.by_key.entry(hash(key)).or_default().push(position);
+            let next = index.lists.len() as u32;
+            match *index.by_key.entry(hash(key)).or_insert(next) {
+                list if list == next => index.lists.push(Candidates::from_slice(&[position])),
+                list => index.lists[list as usize].push(position),
+            }
             match key {
                 Key::Word(_) => {}
-                Key::Prefix(text) => index.prefix_lengths.push(text.len()),
-                Key::Suffix(text) => index.suffix_lengths.push(text.len()),
+                Key::Prefix(text) => index.prefix_lengths.push(text.len() as u32),
+                Key::Suffix(text) => index.suffix_lengths.push(text.len() as u32),
             }
         }
         for lengths in [&mut index.prefix_lengths, &mut index.suffix_lengths] {
@@ -91,7 +97,8 @@ impl Index {
 
     /// Keeps the first lines under each key, for callers that can do without the rest.
     pub fn limited(mut self, most: usize) -> Self {
-        self.by_key.values_mut().chain([&mut self.keyless]).for_each(|lines| lines.truncate(most));
+        self.keyless.truncate(most);
+        self.lists.iter_mut().for_each(|lines| lines.truncate(most));
         self
     }
 
@@ -101,17 +108,26 @@ impl Index {
         if self.by_key.is_empty() {
             return found;
         }
-        let prefixes = self.prefix_lengths.iter().map_while(|&n| text.get(..n));
-        let starts = self.suffix_lengths.iter().map_while(|&n| text.len().checked_sub(n));
-        let keys = (words(text).filter(|word| !word.is_empty()).map(Key::Word))
-            .chain(prefixes.map(Key::Prefix))
-            .chain(starts.map(|start| Key::Suffix(&text[start..])));
-        let mut lists: SmallVec<[_; 8]> =
-            keys.filter_map(|key| self.by_key.get(&hash(key))).collect();
+        let mut lists = Candidates::new();
+        let mut look_up = |key| {
+            if let Some(&list) = self.by_key.get(&hash(key)) {
+                lists.push(list);
+            }
+        };
+        words(text).filter(|word| !word.is_empty()).for_each(|word| look_up(Key::Word(word)));
+        let fitting = |lengths: &[u32]| lengths.partition_point(|&n| n as usize <= text.len());
+        for &length in &self.prefix_lengths[..fitting(&self.prefix_lengths)] {
+            look_up(Key::Prefix(&text[..length as usize]));
+        }
+        for &length in &self.suffix_lengths[..fitting(&self.suffix_lengths)] {
+            look_up(Key::Suffix(&text[text.len() - length as usize..]));
+        }
         // A word may recur all along a line.
-        lists.sort_unstable_by_key(|list| list[0]);
-        lists.dedup_by_key(|list| list[0]);
-        found.extend(lists.into_iter().flatten().copied());
+        lists.sort_unstable();
+        lists.dedup();
+        for list in lists {
+            found.extend_from_slice(&self.lists[list as usize]);
+        }
         found.sort_unstable();
         found
     }

@@ -111,7 +111,8 @@ pub fn stream(program: &Program, mut reader: impl Read) -> Result<Captures, Erro
     }
     conclude(program, engine)?.map_err(|stop| {
         let (_, first, states) = segments[usize::from(segments[0].0.is_empty())].clone();
-        let lines = segments.iter().flat_map(|segment| lines(&segment.0)).collect();
-        mismatch(program, &Window { lines, first, states, is_complete }, stop)
+        let mut kept = Vec::new();
+        segments.iter().for_each(|segment| kept.extend(lines(&segment.0)));
+        mismatch(program, &Window { lines: kept, first, states, is_complete }, stop)
     })
 }

@@ -20,12 +20,14 @@ mod engine;
 mod error;
 mod file;
 mod index;
+#[cfg(feature = "infer")]
 mod infer;
 mod input;
 #[cfg(feature = "js")]
 mod js;
 mod line;
 mod live;
+mod order;
 mod parse;
 mod program;
 mod report;
@@ -45,11 +47,12 @@ use std::{
     sync::Arc,
 };
 
+#[cfg(feature = "infer")]
+pub use crate::infer::infer;
 pub use crate::{
     config::{Config, Function, Options, Placeholder},
     error::{Error, ErrorKind},
     file::{bless_file, check_file},
-    infer::infer,
     report::{Difference, DifferenceKind},
     value::{Captures, Value},
 };

@@ -4,7 +4,13 @@ use std::{ops::Range, sync::Arc};
 
 use testkit_model::Span;
 
-use crate::{Config, config::Reader, index::Index, scan::Hole, scheme};
+use crate::{
+    Config,
+    config::Reader,
+    index::Index,
+    scan::{Hole, Kind},
+    scheme,
+};
 
 /// No action, no slot or no limit.
 pub const NONE: u32 = u32::MAX;
@@ -226,6 +232,13 @@ impl Program {
     #[inline]
     pub fn block_at(&self, pc: u32) -> &Block {
         &self.blocks[self.code[pc as usize].block as usize]
+    }
+
+    /// As [`Hole::scan`], for a user's placeholders too.
+    pub fn scan(&self, hole: Hole, text: &[u8], start: usize) -> Option<(usize, usize)> {
+        let Kind::Custom(reader) = hole.kind else { return hole.scan(text, start) };
+        let (length, _) = self.readers[usize::from(reader)](&text[start..])?;
+        (length <= text.len() - start).then_some((start + length, start + length))
     }
 
     /// The block of an instruction, then those around it.

@@ -7,6 +7,7 @@ use crate::{
     align::{Event, Step, Window},
     line::Matcher,
     live::{Live, Scope},
+    order::order,
     program::{NONE, Program},
     scan::Kind,
 };
@@ -59,7 +60,7 @@ fn printable(text: &[u8]) -> String {
                 shown.push(c)
             }
         }
-        shown.extend(chunk.invalid().escape_ascii().map(char::from));
+        let _ = write!(shown, "{}", chunk.invalid().escape_ascii());
     }
     shown
 }
@@ -205,14 +206,20 @@ pub fn mismatch(program: &Program, window: &Window<'_>, steps: &[Step], stop: us
         let why = (Sort::Extra, 0, "no reading of the pattern gets past this point".into());
         found.push((stop - window.first, 0, why));
     }
-    found.sort_by_key(|one| (one.0, one.2.0 != Sort::Missing, one.2.0 != Sort::Forbidden));
-    found.dedup_by(|b, a| a.0 == b.0 && a.2.0 == Sort::Forbidden && b.2.0 == Sort::Extra);
+    let (line_of, sort_of) = (|one: usize| found[one].0, |one: usize| found[one].2.0);
+    let rank = |one| (line_of(one), sort_of(one) != Sort::Missing, sort_of(one) != Sort::Forbidden);
+    let mut shown = order(found.len(), &|a, b| rank(a).cmp(&rank(b)));
+    shown.dedup_by(|&mut b, &mut a| {
+        line_of(a) == line_of(b) && (sort_of(a), sort_of(b)) == (Sort::Forbidden, Sort::Extra)
+    });
     let newlines: Vec<_> = memchr::memchr_iter(b'\n', program.source.as_bytes()).collect();
-    let (name, count) = (&program.name, found.len());
+    let (name, count) = (&program.name, shown.len());
     let plural = if count == 1 { "" } else { "s" };
     let mut report = format!("error: the output does not match {name}: {count} difference{plural}");
     let mut differences = Vec::new();
-    for (at, start, (kind, byte, message)) in found {
+    for one in shown {
+        let (at, start, (kind, byte, ref mut message)) = found[one];
+        let message = std::mem::take(message);
         let text = window.lines.get(at).filter(|_| !matches!(kind, Sort::Missing | Sort::Count));
         let pattern_line = newlines.partition_point(|&newline| newline < start as usize) + 1;
         let column =

@@ -281,7 +281,8 @@ fn fits(text: &[u8], start: usize, layout: &[u8]) -> Option<usize> {
     layout.iter().zip(found).all(agrees).then_some(start + layout.len())
 }
 
-fn quoted(text: &[u8], start: usize) -> Option<usize> {
+/// Where the quoted string at `start` ends.
+pub fn quoted(text: &[u8], start: usize) -> Option<usize> {
     let quote = *text.get(start).filter(|quote| matches!(quote, b'"' | b'\''))?;
     let mut at = start + 1;
     loop {

@@ -8,6 +8,7 @@ use crate::{
     engine::State,
     index::words,
     line::Matcher,
+    order::order,
     program::{NONE, Op, Program},
 };
 
@@ -108,10 +109,13 @@ fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step], rea
         let best = scored.filter(|one| one.0 >= 0.3).max_by(|a, b| a.0.total_cmp(&b.0));
         hunk[e].line = best.map_or(NONE, |best| best.1);
     }
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     let is_even = missing.len() == extra.len();
     let mut is_paired = vec![false; hunk.len()];
-    for (_, _, e, m) in pairs.into_iter().filter(|pair| pair.0 >= 0.4 || is_even) {
+    pairs.retain(|pair| pair.0 >= 0.4 || is_even);
+    let best_first =
+        |a: usize, b: usize| pairs[b].0.total_cmp(&pairs[a].0).then(pairs[a].1.cmp(&pairs[b].1));
+    for pair in order(pairs.len(), &best_first) {
+        let (_, _, e, m) = pairs[pair];
         if hunk[m].event == Event::Missing && !is_paired[e] {
             (hunk[e].line, hunk[m].event) = (hunk[m].line, Event::Replaced);
             is_paired[e] = true;

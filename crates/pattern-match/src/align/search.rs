@@ -12,6 +12,7 @@ use crate::{
     },
     index::Index,
     line::Matcher,
+    order::order,
     program::{NONE, Op, Program},
 };
 
@@ -309,9 +310,10 @@ impl<'a> Search<'a> {
         if records {
             self.steps.append(&mut steps);
             for (group, rows) in block.groups.iter().zip(&pairing.held) {
-                let mut members = group.members.clone();
-                members.sort_by_key(|member| !member.1);
-                for (position, (line, is_required)) in members.into_iter().enumerate() {
+                let members = &group.members;
+                let required_first = order(members.len(), &|a, b| members[b].1.cmp(&members[a].1));
+                for (position, member) in required_first.into_iter().enumerate() {
+                    let (line, is_required) = members[member];
                     match rows.get(position) {
                         Some(row) => self.steps.push(step(Event::Matched, line, row.number)),
                         None if is_required && !is_resumed => {

@@ -68,14 +68,10 @@ pub fn mend(program: &Program, line: u32, text: &[u8]) -> Option<String> {
                 at + usize::from(kind != Kind::Any)..=scan::skip(near, at, |&b| kind.takes(b));
             let ends = ends.filter(|&end| text.get(end).is_none_or(|byte| byte & 0xc0 != 0x80));
             ends.for_each(|end| offer(atom + 1, end, 0, Some(kind)));
-        } else if let Kind::Custom(reader) = kind {
-            if let Some((length, _)) = program.readers[usize::from(reader)](&text[at..]) {
-                offer(atom + 1, text.len().min(at + length), 0, Some(kind));
-            }
-        } else if let Some((end, shorter)) = hole.scan(text, at) {
+        } else if let Some((end, shorter)) = program.scan(hole, text, at) {
             offer(atom + 1, end, 0, Some(kind));
             offer(atom + 1, shorter, 0, Some(kind));
-        } else if let Some((end, _)) = (Hole { kind: Kind::Float, ..hole }).scan(text, at)
+        } else if let Some((end, _)) = program.scan(Hole { kind: Kind::Float, ..hole }, text, at)
             && can_widen
             && matches!(kind, Kind::Signed | Kind::Unsigned)
         {

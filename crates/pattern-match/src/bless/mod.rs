@@ -2,9 +2,7 @@
 
 mod mend;
 
-use std::collections::BTreeMap;
-
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::mend::mend;
 use crate::{
@@ -32,7 +30,7 @@ struct Edit {
 }
 
 /// By where each line starts.
-type Edits = BTreeMap<u32, Edit>;
+type Edits = FxHashMap<u32, Edit>;
 
 pub fn bless(original: &Program, output: &[u8]) -> Result<String, Error> {
     let window = Window::whole(output);
@@ -66,19 +64,24 @@ pub fn bless(original: &Program, output: &[u8]) -> Result<String, Error> {
     Err(Error::new(ErrorKind::Refused, report).with_differences(mismatch.differences().to_vec()))
 }
 
-fn apply(source: &str, edits: Edits) -> String {
+fn apply(source: &str, mut edits: Edits) -> String {
     let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
     let (mut result, mut done) = (String::new(), 0);
-    for (start, edit) in edits {
+    let mut starts: Vec<u32> = edits.keys().copied().collect();
+    starts.sort_unstable();
+    for start in starts {
+        let edit = edits.remove(&start).unwrap_or_default();
         result += &source[done..start as usize];
         if !result.trim_start_matches('\u{feff}').is_empty() && !result.ends_with('\n') {
             result += newline;
         }
         let old = source[start as usize..].split_inclusive('\n').next();
         done = start as usize + old.map_or(0, str::len);
-        let kept = || old.iter().flat_map(|old| old.lines()).map(str::to_owned).collect();
-        for line in [edit.before, edit.lines.unwrap_or_else(kept), edit.after].concat() {
-            result.extend([&line, newline]);
+        let kept = old.and_then(|old| old.lines().next());
+        let own = edit.lines.unwrap_or_else(|| Vec::from_iter(kept.map(str::to_owned)));
+        for line in [edit.before, own, edit.after].concat() {
+            result += &line;
+            result += newline;
         }
     }
     result + &source[done..]
@@ -163,14 +166,16 @@ impl<'a> Plan<'a> {
 
     /// Mends each unused line whose stand-ins all ask for the same edit.
     fn reword(&mut self) -> Edits {
-        let mut mended = BTreeMap::new();
+        // By line, once it has a stand-in: its new body, if all agree on one.
+        let mut mended: Vec<Option<Option<String>>> = vec![None; self.program.lines.len()];
         for step in self.extras().filter(|step| step.line != NONE) {
             let text = self.texts[step.at];
             if let Some(line) = self.moved(text) {
-                mended.extend([(line, None), (step.line, None)]);
-            } else if !self.is_used[step.line as usize] && mended.get(&step.line) != Some(&None) {
+                (mended[line as usize], mended[step.line as usize]) = (Some(None), Some(None));
+            } else if !self.is_used[step.line as usize] && mended[step.line as usize] != Some(None)
+            {
                 let body = mend(self.program, step.line, text);
-                let agreed = mended.entry(step.line).or_insert_with(|| body.clone());
+                let agreed = mended[step.line as usize].get_or_insert_with(|| body.clone());
                 agreed.take_if(|agreed| Some(&*agreed) != body.as_ref());
             }
         }
@@ -181,18 +186,17 @@ impl<'a> Plan<'a> {
                 && let Some(text) = self.swallowed(line)
                 && !self.matcher.fits(line, text)
             {
-                mended.entry(line).or_insert_with(|| mend(self.program, line, text));
+                mended[line as usize].get_or_insert_with(|| mend(self.program, line, text));
             }
         }
-        let edits = mended.into_iter().filter_map(|(line, body)| {
+        let mut edits = Edits::default();
+        for line in 0..mended.len() as u32 {
+            let Some(Some(body)) = mended[line as usize].take() else { continue };
             let prefix = self.prefix(line).trim_end();
-            let text = if prefix.is_empty() { body? } else { format!("{prefix} {}", body?) };
-            Some((
-                self.program.line(line).start,
-                Edit { lines: Some(vec![text]), ..Edit::default() },
-            ))
-        });
-        edits.collect()
+            let text = if prefix.is_empty() { body } else { format!("{prefix} {body}") };
+            edits.entry(self.program.line(line).start).or_default().lines = Some(vec![text]);
+        }
+        edits
     }
 
     /// The pattern for an extra line, or `None` if it would slip past a check.
@@ -224,7 +228,7 @@ impl<'a> Plan<'a> {
         if self.checked.clone().into_iter().any(|line| self.swallowed(line).is_some()) {
             return None;
         }
-        let mut edits = Edits::new();
+        let mut edits = Edits::default();
         let is_extra = |step: &Step| step.event == Event::Extra;
         let is_lost = |step: &Step| matches!(step.event, Event::Missing);
         for hunk in self.steps.split(|step| step.event == Event::Matched) {
@@ -268,19 +272,18 @@ impl<'a> Plan<'a> {
             let lines = self.is_used[line as usize].then_some(optional).into_iter().collect();
             edits.entry(program.line(line).start).or_default().lines = Some(lines);
         }
-        let mut ranges = BTreeMap::new();
+        let mut ranges: Vec<_> =
+            program.blocks.iter().map(|block| (block.min, block.max)).collect();
         for (step, count) in report::wrong_counts(program, self.steps) {
             let block = program.block_at(step.pc);
-            let range = ranges.entry(block.source.0).or_insert((block.min, block.max));
+            let (min, max) = &mut ranges[program.code[step.pc as usize].block as usize];
             let is_exact = block.min == block.max
                 && count > 0
                 && !program.blocks[block.parent as usize].repeats;
-            *range =
-                if is_exact { (count, count) } else { (range.0.min(count), range.1.max(count)) };
-        }
-        for (start, (min, max)) in ranges {
-            let max = if max == NONE { "*".into() } else { max.to_string() };
-            edits.entry(start).or_default().lines =
+            (*min, *max) =
+                if is_exact { (count, count) } else { (count.min(*min), count.max(*max)) };
+            let max = if *max == NONE { "*".into() } else { max.to_string() };
+            edits.entry(block.source.0).or_default().lines =
                 Some(vec![format!("{escape}(repeat {min} {max})")]);
         }
         Some(edits)

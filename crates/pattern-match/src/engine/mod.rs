@@ -49,6 +49,8 @@ pub struct Engine<'p> {
 
 impl<'p> Engine<'p> {
     pub fn new(program: &'p Program) -> Self {
+        let mut late_nevers = Vec::new();
+        program.blocks.iter().for_each(|block| late_nevers.extend(&block.never_later));
         Self {
             program,
             matcher: Matcher::new(program),
@@ -57,7 +59,7 @@ impl<'p> Engine<'p> {
             captured: vec![Vec::new(); program.slots.len()],
             fault: None,
             suspects: Vec::new(),
-            late_nevers: program.blocks.iter().flat_map(|b| &b.never_later).copied().collect(),
+            late_nevers,
             recent: FxHashMap::default(),
             visited: Vec::new(),
             seen: FxHashSet::default(),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::pairing::Pairing;
-use crate::{Value, live::Live};
+use crate::{Value, live::Live, order::order};
 
 /// Where a reading stands in the pattern.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -63,9 +63,14 @@ impl Log {
 
     /// Empties the log, in the order of the output.
     pub fn take(&mut self) -> Vec<Entry> {
-        let chunks: Vec<_> = std::iter::successors(self.0.as_ref(), |c| c.1.0.as_ref()).collect();
-        let mut entries: Vec<_> = chunks.iter().rev().flat_map(|c| c.0.iter().cloned()).collect();
-        entries.sort_by_key(|entry| entry.0);
+        let (mut all, mut next) = (Vec::new(), self.0.as_deref());
+        while let Some((entries, earlier)) = next {
+            all.extend(entries.iter().rev());
+            next = earlier.0.as_deref();
+        }
+        all.reverse();
+        let by_line = order(all.len(), &|a, b| all[a].0.cmp(&all[b].0));
+        let entries = by_line.iter().map(|&at| all[at].clone()).collect();
         *self = Self::default();
         entries
     }

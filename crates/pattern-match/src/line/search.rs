@@ -8,7 +8,7 @@ use crate::{
     ErrorKind,
     error::Fault,
     live::{Live, Taken},
-    program::{Item, NONE},
+    program::NONE,
     scan::{self, Kind},
 };
 
@@ -34,12 +34,6 @@ enum Ends {
 }
 
 impl Matcher<'_> {
-    fn scan(&self, item: &Item, text: &[u8], start: usize) -> Option<(usize, usize)> {
-        let Kind::Custom(reader) = item.hole.kind else { return item.hole.scan(text, start) };
-        let (length, _) = self.program.readers[usize::from(reader)](&text[start..])?;
-        (length <= text.len() - start).then_some((start + length, start + length))
-    }
-
     /// Backtracks, and remembers each dead end. Without `live` it looks at the shape alone.
     pub fn search(
         &mut self,
@@ -93,7 +87,7 @@ impl Matcher<'_> {
                         Ends::Falling(first..end + 1)
                     }
                 } else {
-                    let ends = self.scan(item, text, start);
+                    let ends = self.program.scan(item.hole, text, start);
                     let is_unclosed =
                         kind == Kind::Quoted && matches!(text.get(start), Some(b'"' | b'\''));
                     work += 4

@@ -13,7 +13,7 @@ use super::{Compiler, Parsed, Times};
 use crate::{
     config::Reading,
     program::{Action, Extent, Item, Line, NONE, Predicate, Slot},
-    scan::{Hole, Kind, NAMES},
+    scan::{Hole, Kind, NAMES, quoted},
     scheme,
 };
 
@@ -37,8 +37,8 @@ fn braced(text: &str) -> Option<&str> {
             b'}' if depth == 1 => return Some(&text[1..at]),
             b'}' => depth -= 1,
             quote @ (b'"' | b'\'') if !unclosed.contains(&quote) => {
-                match Hole::closed(Kind::Quoted).scan(text.as_bytes(), at) {
-                    Some((end, _)) => at = end - 1,
+                match quoted(text.as_bytes(), at) {
+                    Some(end) => at = end - 1,
                     None => unclosed.push(quote),
                 }
             }
@@ -152,7 +152,7 @@ impl<'a> Compiler<'a> {
             Some(Reading::Custom(reader)) => {
                 let next = u16::try_from(self.program.readers.len())
                     .map_err(|_| self.error(form, "too many kinds of placeholder"))?;
-                let position = *self.readers.entry(name).or_insert(next);
+                let position = *self.readers.entry(name).or_insert(next.into()) as u16;
                 if position == next {
                     self.program.readers.push(reader);
                 }

@@ -34,11 +34,11 @@ struct Compiler<'a> {
     escape: char,
     program: Program,
     slots: FxHashMap<&'a str, u32>,
-    readers: FxHashMap<&'a str, u16>,
+    readers: FxHashMap<&'a str, u32>,
     /// The innermost open block, and for it and each around it whether its body must take a line.
     block: u32,
     takes_a_line: Vec<bool>,
-    groups: FxHashMap<&'a str, usize>,
+    groups: FxHashMap<&'a str, u32>,
     /// The slots read inside the outermost open block, which needs them to its end.
     read_in_block: Vec<u32>,
 }
@@ -59,7 +59,10 @@ pub fn compile(name: &str, source: &str, config: Arc<dyn Config>) -> Result<Prog
         let report = format!("error: {escape:?} cannot be the escape character; use a symbol");
         return Err(Error::new(ErrorKind::Pattern, report));
     }
-    check_size(name, source.len())?;
+    if source.len() > MAX_BYTES {
+        let report = format!("error: {name} is larger than {} MiB", MAX_BYTES >> 20);
+        return Err(Error::new(ErrorKind::Limit, report));
+    }
     let line_count = memchr::memchr_iter(b'\n', source.as_bytes()).count() + 1;
     let program = Program {
         name: name.to_owned(),
@@ -107,11 +110,6 @@ pub fn compile(name: &str, source: &str, config: Arc<dyn Config>) -> Result<Prog
     compiler.emit(Op::End, &source[source.len()..]);
     link::link(&mut compiler.program);
     Ok(compiler.program)
-}
-
-pub fn check_size(name: &str, bytes: usize) -> Result<(), Error> {
-    let report = || format!("error: {name} is larger than {} MiB", MAX_BYTES >> 20);
-    if bytes > MAX_BYTES { Err(Error::new(ErrorKind::Limit, report())) } else { Ok(()) }
 }
 
 /// `MIN MAX`, or one count for both.
@@ -193,9 +191,9 @@ impl<'a> Compiler<'a> {
             (_, Some(unordered)) => {
                 let position = *self.groups.entry(body).or_insert_with(|| {
                     unordered.groups.push(Group { members: Vec::new(), min: 0, max: 0 });
-                    unordered.groups.len() - 1
+                    unordered.groups.len() as u32 - 1
                 });
-                let group = &mut unordered.groups[position];
+                let group = &mut unordered.groups[position as usize];
                 let most = if matches!(times, Times::Any | Times::Several) { NONE } else { 1 };
                 group.members.push((id, is_required));
                 group.min += u32::from(is_required);

@@ -4,7 +4,7 @@ mod eval;
 mod number;
 
 use nom::{
-    IResult, Parser, bytes::complete::take_till1, character::complete::char, multi::many0,
+    IResult, Parser, bytes::complete::take_till1, character::complete::char, multi::fold_many0,
     sequence::delimited,
 };
 use rustc_hash::FxHashMap;
@@ -12,10 +12,7 @@ use testkit_model::{Diagnostic, Span};
 
 pub use self::eval::{equal, holds};
 use self::number::{Binary, Scalar, Unary};
-use crate::{
-    Config, Function, Value,
-    scan::{self, Hole, Kind},
-};
+use crate::{Config, Function, Value, scan};
 
 const MAX_DEPTH: usize = 32;
 
@@ -52,7 +49,11 @@ enum Form<'a> {
 }
 
 fn forms(text: &str, depth: usize) -> IResult<&str, Vec<Form<'_>>> {
-    let (rest, forms) = many0(|text| form(text, depth)).parse(text)?;
+    let push = |mut forms: Vec<_>, form| {
+        forms.push(form);
+        forms
+    };
+    let (rest, forms) = fold_many0(|text| form(text, depth), Vec::new, push).parse(text)?;
     Ok((rest.trim_start(), forms))
 }
 
@@ -67,7 +68,7 @@ fn form(text: &str, depth: usize) -> IResult<&str, Form<'_>> {
         return Ok((rest, Form::List(&text[..text.len() - rest.len()], list)));
     }
     if text.starts_with('"')
-        && let Some((end, _)) = Hole::closed(Kind::Quoted).scan(text.as_bytes(), 0)
+        && let Some(end) = scan::quoted(text.as_bytes(), 0)
     {
         return Ok((&text[end..], Form::Atom(&text[..end])));
     }

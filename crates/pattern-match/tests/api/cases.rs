@@ -84,6 +84,7 @@ fn captures_are_typed() {
     }
 }
 
+#[cfg(feature = "infer")]
 #[test]
 fn infer_is_narrow() {
     let runs =
@@ -93,6 +94,7 @@ fn infer_is_narrow() {
     assert_eq!(text.replace("right\nleft", "left\nright"), expected);
 }
 
+#[cfg(feature = "infer")]
 #[test]
 fn a_word_that_varies_in_a_common_line_is_not_taken_for_a_shuffle() {
     let run = |stride: usize| -> String {

@@ -113,6 +113,7 @@ fn mangled_patterns_give_an_error_or_a_verdict() {
     });
 }
 
+#[cfg(feature = "infer")]
 #[test]
 fn an_inferred_pattern_matches_every_run() {
     check(|source| {
