@@ -1,6 +1,7 @@
 //! The macros of `propgen`. Use them through that crate.
 
 mod derive;
+mod prints;
 mod property;
 
 use proc_macro::TokenStream;

@@ -7,7 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, FnArg, Ident, ItemFn, Meta, Pat, Result, Token, Type};
 
-use crate::argument_of;
+use crate::{argument_of, prints};
 
 type List<T> = Punctuated<T, Token![,]>;
 
@@ -68,6 +68,11 @@ pub fn expand(settings: TokenStream, function: TokenStream) -> Result<TokenStrea
             true => check = (quote!(check_parallel), quote!(#values,)),
             false => calls.push(quote!(.#method(#values))),
         }
+    }
+    let mut function = function.into_token_stream();
+    // Rewriting blurs the spans of brackets in the compiler's messages.
+    if function.to_string().contains("print") {
+        function = prints::guarded(function);
     }
     let ((check, threads), count) = (check, examples.len());
     Ok(quote! {

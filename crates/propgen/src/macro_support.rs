@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 
+use crate::notes::NOTES;
 use crate::{Draw, Runner, Source};
 
 pub fn runner(path: &str, examples: usize) -> Runner {
@@ -26,6 +27,10 @@ pub fn argument<G: Draw<Output: Debug>>(source: &mut Source, name: &str, from: G
 pub fn pinned<T: Debug>(source: &mut Source, name: &str, value: T) -> T {
     source.describe(&|| name.to_owned(), &value);
     value
+}
+
+pub fn is_shrinking() -> bool {
+    NOTES.with_borrow(|notes| notes.as_ref().is_some_and(|notes| notes.is_attempt))
 }
 
 thread_local! {

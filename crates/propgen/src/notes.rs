@@ -10,6 +10,8 @@ pub(crate) struct Notes {
     pub tags: Vec<String>,
     pub log: Vec<String>,
     pub keeps_log: bool,
+    /// The case is one of the shrinker's attempts.
+    pub is_attempt: bool,
     /// A fuzzer must see the panics.
     pub is_fuzzed: bool,
     /// The place and text of the last panic.

@@ -143,6 +143,7 @@ pub(crate) fn execute(
 ) -> Execution {
     install_hook();
     let Plan { input, size, limit, detail, row, screen } = plan;
+    let is_attempt = matches!(input, Input::Tree(_)) && detail == Detail::Choices;
     let mut source = match input {
         Input::Random { seed, index, example } => {
             let mut source = Source::random(seed, index, size, limit);
@@ -162,7 +163,7 @@ pub(crate) fn execute(
             ..Recorder::default()
         });
     }
-    let outer = NOTES.replace(Some(Notes { keeps_log: describes, ..Notes::default() }));
+    let outer = NOTES.replace(Some(Notes { keeps_log: describes, is_attempt, ..Notes::default() }));
     let result = panic::catch_unwind(AssertUnwindSafe(|| property(&mut source)));
     let mut notes = NOTES.replace(outer).unwrap_or_default();
     let verdict = match result {

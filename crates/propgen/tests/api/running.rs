@@ -34,6 +34,27 @@ async fn a_runtime_above(a: u8) {
     assert_eq!(tokio::spawn(async move { a }).await.unwrap(), a);
 }
 
+#[propgen::test(seed = 1, regressions = false)]
+#[ignore = "another test runs it and reads what it prints"]
+fn prints_and_fails(#[with(vec(1..100, 20))] mut items: Vec<u8>) {
+    println!("last {:?}", items.pop());
+    eprintln!();
+    items.iter().filter(|&&item| item == 0).for_each(|_| print!("never"));
+    assert_eq!(stringify!(print!("kept")), "print!(\"kept\")");
+    assert_ne!(items.len(), 19);
+}
+
+#[test]
+fn shrinking_prints_nothing_but_keeps_the_effects_of_arguments() {
+    let mut test = process::Command::new(std::env::current_exe().unwrap());
+    let output = test.args(["prints_and_fails", "--ignored"]).output().unwrap();
+    let output = String::from_utf8(output.stdout).unwrap();
+    let prints = Vec::from_iter(output.lines().filter(|line| line.starts_with("last")));
+    // The case fails, fails again as it is recorded, and fails at its simplest.
+    assert_eq!(prints[1..], [prints[0], "last Some(1)"], "{output}");
+    assert!(output.contains(&format!("items = {:?}", [1; 20])), "{output}");
+}
+
 #[test]
 fn discards_shares_and_flakes() {
     assert_eq!(runner(1).run(|_| assume(false)).outcome, Outcome::GaveUp);
