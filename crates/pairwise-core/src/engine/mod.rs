@@ -3,6 +3,7 @@
 mod ask;
 mod bits;
 mod bound;
+mod constants;
 mod construct;
 mod gaps;
 mod greedy;
@@ -96,6 +97,10 @@ pub(crate) struct Solution {
 }
 
 pub(crate) fn generate(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
+    constants::solve_without(problem, settings)?.map_or_else(|| solve(problem, settings), Ok)
+}
+
+fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
     let tuples = problem.tuple_count()?;
     let space = Space::new(&problem.sizes, &problem.essential_groups());
     let widest = space.demands.iter().map(|demand| space.widest_set(demand)).max().unwrap_or(1);

@@ -6,12 +6,21 @@ use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Zero};
 use testkit_model::Number;
 
 use super::{Budget, Limit, table::Table};
-use crate::syntax::Operator;
+use crate::syntax::{Comparison, Operator};
 
 type Ratio = num_rational::Ratio<i128>;
 
-/// `None` after a division by zero.
-pub(super) type Amount = Option<Ratio>;
+/// A numerator and a denominator in lowest terms, or `None` after a division by zero. A `Ratio`
+/// would be hashed and tested for equality by a chain of divisions.
+pub(super) type Amount = Option<(i128, i128)>;
+
+fn ratio(amount: &Amount) -> Option<Ratio> {
+    amount.map(|(numerator, denominator)| Ratio::new_raw(numerator, denominator))
+}
+
+pub(super) fn holds(comparison: Comparison, left: &Amount, right: &Amount) -> bool {
+    ratio(left).zip(ratio(right)).is_some_and(|(left, right)| comparison.holds(&left, &right))
+}
 
 pub(super) fn amount(number: Number) -> Result<Amount, Limit> {
     let ratio = match number {
@@ -29,12 +38,12 @@ fn decimal(text: &str) -> Option<Ratio> {
 }
 
 /// `Ratio` negates without a check, which the least integer does not survive.
-fn bounded(ratio: Ratio) -> Option<Ratio> {
-    (*ratio.numer() != i128::MIN).then_some(ratio)
+fn bounded(ratio: Ratio) -> Amount {
+    (*ratio.numer() != i128::MIN).then(|| ratio.into_raw())
 }
 
 fn apply(operator: Operator, left: &Amount, right: &Amount) -> Result<Amount, Limit> {
-    let (Some(left), Some(right)) = (left, right) else { return Ok(None) };
+    let (Some(left), Some(right)) = &(ratio(left), ratio(right)) else { return Ok(None) };
     let are_whole = left.is_integer() && right.is_integer();
     let result = match operator {
         // Whole numbers are the common case and need no common divisor.
@@ -66,12 +75,12 @@ fn fold(start: Table<Amount>, terms: Terms, budget: &Budget) -> Result<Table<Amo
 }
 
 pub(super) fn product(factors: Terms, budget: &Budget) -> Result<Table<Amount>, Limit> {
-    fold(Table::constant(Some(1.into())), factors, budget)
+    fold(Table::constant(Some((1, 1))), factors, budget)
 }
 
 /// Terms of one column each are added in a single pass, whose states are the partial sums.
 pub(super) fn sum(terms: Terms, budget: &Budget) -> Result<Table<Amount>, Limit> {
-    let zero = Some(Ratio::zero());
+    let zero = Some((0, 1));
     let mut by_column: BTreeMap<(usize, usize), Vec<Amount>> = BTreeMap::new();
     let mut others = Vec::new();
     for (operator, term) in terms {

@@ -23,6 +23,12 @@ impl Budget {
         if self.is_spent() { Err(Limit::ModelCases) } else { Ok(()) }
     }
 
+    /// Ends the lowering after a comparison that was too large, as the next may well be too.
+    pub fn give_up(&self) -> Limit {
+        self.0.set(usize::MAX);
+        Limit::Cases
+    }
+
     pub fn is_spent(&self) -> bool {
         self.0.get() > MAX_MODEL_CASES
     }

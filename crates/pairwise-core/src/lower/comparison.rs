@@ -58,9 +58,7 @@ impl Lowering<'_> {
                 relate(left_texts, right_texts, comparison, self.budget)
             }
             (_, None, None) => {
-                let test = |left: &Amount, right: &Amount| {
-                    Ok(left.is_some() && right.is_some() && comparison.holds(left, right))
-                };
+                let test = |a: &Amount, b: &Amount| Ok(arithmetic::holds(comparison, a, b));
                 Table::zip(&self.amounts(left)?, &self.amounts(right)?, self.budget, test)
                     .map(Formula::from)
             }

@@ -61,7 +61,7 @@ impl<T: Clone + Eq + Hash> Table<T> {
         let mut room = MAX_CASES;
         for (place, &(_, size)) in columns.iter().enumerate() {
             let cases = states.len().saturating_mul(size);
-            room = room.checked_sub(cases).ok_or(Limit::Cases)?;
+            room = room.checked_sub(cases).ok_or_else(|| budget.give_up())?;
             budget.spend(cases)?;
             let mut next = Numbering::new();
             let mut layer = Vec::with_capacity(cases);

@@ -282,7 +282,7 @@ impl<V> ModelBuilder<V> {
                     "split the closure that is constraint {}, or write an expression",
                     self.plan.rules.len() + 1
                 );
-                self.faults.push(ErrorKind::Constraint, limit.diagnostic().help(help));
+                self.faults.too_large(limit.diagnostic().help(help));
             }
         }
     }

@@ -98,7 +98,7 @@ impl<V> Model<V> {
     }
 
     /// Checks a row of positions and passes each on.
-    pub(super) fn read_row(
+    fn read_row(
         &self,
         row: usize,
         positions: impl IntoIterator<Item = Option<usize>>,

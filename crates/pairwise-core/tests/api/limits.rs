@@ -23,6 +23,7 @@ fn each_limit_is_named_when_it_is_passed() {
         (format!("A: {long}\nB: {}x", "<A>, ".repeat(1000)), "16 MiB of values"),
         (switches(2) + &"{P0, P1}\n".repeat(1001), "1000 sub-models"),
         (format!("A: {long}, y\n[A] LIKE \"*{}y\";", &long[..9999]), "up to here"),
+        (ranges(2) + "[Constraint]\n" + &"P0 * P1 < 9\n".repeat(9), "4194304 cases"),
         (repeated(101, |at| format!("P{at}: x\n")), "the limit is 100"),
     ] {
         let error = Model::parse(&text)
@@ -73,4 +74,15 @@ fn rows_that_refuse_most_tuples_still_give_a_complete_suite() {
     ))
     .unwrap();
     assert!(model.verify(&model.generate_with(&options).unwrap(), &options).unwrap().is_complete());
+}
+
+#[test]
+fn single_valued_parameters_cost_nothing_at_a_high_order() {
+    let constants = repeated(30, |at| format!("C{at}: x\n"));
+    let model = Model::parse(&format!("{constants}{}[P0] <= [P1];", switches(2))).unwrap();
+    let summary = model.generate_with(&Options::default().order(16)).unwrap().summary();
+    // The ways to choose 16, 15 and 14 of the 30, with none, one and both of the switches.
+    let (outer, middle) = (145_422_675, 155_117_520);
+    assert_eq!(summary.rows, 3);
+    assert_eq!((summary.covered, summary.impossible), (outer + 4 * middle + 3 * outer, outer));
 }

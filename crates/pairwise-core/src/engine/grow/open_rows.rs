@@ -10,6 +10,8 @@ use crate::problem::{Cell, Failure};
 
 /// Refusals for each row in one column, after which it pays to ask which cell of a tuple was refused.
 const PATIENCE: usize = 16;
+/// Refusals by one row, after which it pays to find all the cells that it refuses.
+const SWEEP_AFTER: u32 = 8;
 
 pub(super) struct OpenRows<'a> {
     space: &'a Space,
@@ -21,14 +23,23 @@ pub(super) struct OpenRows<'a> {
     /// By point, those known to refuse it. They always will, since a settled cell stays.
     refusing: Sets,
     refusals: usize,
+    refusals_by_place: Vec<u32>,
 }
 
 impl<'a> OpenRows<'a> {
     pub fn new(space: &'a Space, grown: &'a [usize], rows: &Rows) -> Self {
         let (holding, unsettled) = (Sets::new(space.points(), 0), Sets::new(space.width(), 0));
         let refusing = holding.clone();
-        let mut open =
-            Self { space, grown, rows: Vec::new(), holding, unsettled, refusing, refusals: 0 };
+        let mut open = Self {
+            space,
+            grown,
+            rows: Vec::new(),
+            holding,
+            unsettled,
+            refusing,
+            refusals: 0,
+            refusals_by_place: Vec::new(),
+        };
         (0..rows.len()).for_each(|row| open.add(rows, row));
         for &(row, (column, level)) in &rows.refused {
             if let Ok(place) = open.rows.binary_search(&row) {
@@ -44,6 +55,7 @@ impl<'a> OpenRows<'a> {
         }
         let place = self.rows.len();
         self.rows.push(row);
+        self.refusals_by_place.push(0);
         self.holding.make_room_for(place);
         self.unsettled.make_room_for(place);
         self.refusing.make_room_for(place);
@@ -124,11 +136,19 @@ impl<'a> OpenRows<'a> {
                 let alike = &self.holding[self.space.point(column, level)];
                 refusing.iter_mut().zip(alike).for_each(|(word, alike)| *word |= alike);
                 bits::insert(refusing, place);
-                break;
+                return Ok(());
             }
             if rows.refuse_often && (refused.len() == 1 || !rows.admits(row, &[cell], oracle)?) {
                 bits::insert(refusing, place);
                 break;
+            }
+        }
+        self.refusals_by_place[place] += 1;
+        if rows.refuse_often && self.refusals_by_place[place].is_multiple_of(SWEEP_AFTER) {
+            for (column, level) in
+                oracle.ruled_out(refused[0].0, |column| rows.settled(row, column))
+            {
+                bits::insert(&mut self.refusing[self.space.point(column, level)], place);
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use crate::engine::{
     space::{Point, Space},
 };
 
-pub(super) const MAX_SUSPECTS: usize = 100_000;
+const MAX_SUSPECTS: usize = 100_000;
 /// Words to compare before larger tuples are given up: a few seconds.
 const MAX_WORK: u64 = 2_000_000_000;
 

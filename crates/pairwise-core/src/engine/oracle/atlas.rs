@@ -34,6 +34,13 @@ struct Layer {
     edges: Vec<u32>,
 }
 
+impl Layer {
+    /// The number of the next layer's first state.
+    fn next_state(&self) -> usize {
+        self.first_state + self.edges.len() / self.size
+    }
+}
+
 /// Where a rule stands once `column` holds `level`. Only a clause or a diagram can be followed.
 fn follow(conjunct: &Conjunct, state: Edge, (column, level): Cell) -> Option<Edge> {
     let (diagram, wanted) = match conjunct {
@@ -160,6 +167,41 @@ impl Atlas {
         })
     }
 
+    /// Each cell of the other columns that no valid row holds beside the cells that `stay`.
+    pub fn ruled_out(&self, stays: impl Fn(usize) -> Option<Level>) -> Vec<Cell> {
+        let end = self.layers.last().map_or(0, Layer::next_state);
+        let mut reached = vec![false; end + 1];
+        reached[0] = true;
+        // The edges that those cells allow from the first state on: from, cell and to.
+        let mut steps = Vec::new();
+        for layer in &self.layers {
+            let levels =
+                stays(layer.column).map_or(0..layer.size, |it| it as usize..it as usize + 1);
+            let next = layer.next_state();
+            for (state, edges) in (layer.first_state..).zip(layer.edges.chunks_exact(layer.size)) {
+                for level in levels.clone() {
+                    if reached[state] && edges[level] != NOWHERE {
+                        let to = next + edges[level] as usize;
+                        reached[to] = true;
+                        steps.push((state, layer.first_cell + level, to));
+                    }
+                }
+            }
+        }
+        let (mut ends, mut held) = (vec![false; end + 1], vec![false; MAX_LEVELS]);
+        ends[end] = true;
+        for (from, cell, to) in steps.into_iter().rev() {
+            ends[from] |= ends[to];
+            held[cell] |= ends[to];
+        }
+        let mut cells = Vec::new();
+        for layer in self.layers.iter().filter(|layer| stays(layer.column).is_none()) {
+            let levels = (0..layer.size).filter(|level| !held[layer.first_cell + level]);
+            cells.extend(levels.map(|level| (layer.column, level as Level)));
+        }
+        cells
+    }
+
     /// The cells of a valid row that keeps `row`'s fixed columns and, from the left, all else that it can.
     pub fn route(
         &self,
@@ -219,6 +261,11 @@ fn routes_and_pairs_agree_with_brute_force() {
                 }
                 None => assert!(!is_possible(&fixed)),
             }
+            let stays = |column| fixed.iter().find(|cell| cell.0 == column).map(|cell| cell.1);
+            let free = component.columns.iter().copied().filter(|&c| stays(c).is_none()).sorted();
+            let cells = free.flat_map(|c| (0..problem.sizes[c] as Level).map(move |l| (c, l)));
+            let ruled_out = cells.filter(|&cell| !is_possible(&[&fixed[..], &[cell]].concat()));
+            assert_eq!(atlas.ruled_out(stays), Vec::from_iter(ruled_out));
             if let [first, second, ..] = fixed[..] {
                 let stays = |column| (column == second.0).then_some(second.1);
                 assert_eq!(atlas.rival(first, stays).is_none(), is_possible(&[first, second]));

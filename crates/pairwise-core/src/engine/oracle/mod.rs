@@ -113,6 +113,13 @@ impl Oracle {
         self.atlas(self.rules.component_of[cell.0]?)?.rival(cell, stays)
     }
 
+    /// Cells of the columns linked to this one that those which `stay` rule out: all of them, or
+    /// none if they have no atlas.
+    pub fn ruled_out(&self, column: usize, stays: impl Fn(usize) -> Option<Level>) -> Vec<Cell> {
+        let atlas = self.rules.component_of[column].and_then(|index| self.rules.atlas(index));
+        atlas.map_or(Vec::new(), |atlas| atlas.ruled_out(stays))
+    }
+
     /// The changes by which a valid row would hold `cells` and stay valid, if a few cheap ones do.
     pub fn propose(
         &mut self,
@@ -153,9 +160,7 @@ impl Oracle {
     /// The component's atlas, once this oracle has earned it: which rows come out must not depend
     /// on what the oracles of other threads have asked.
     fn atlas(&self, index: usize) -> Option<&Atlas> {
-        let component =
-            (self.unsettled[index] > SOLVER_QUESTIONS).then(|| &self.rules.components[index])?;
-        component.atlas.get_or_init(|| Atlas::new(&self.rules, component)).as_ref()
+        (self.unsettled[index] > SOLVER_QUESTIONS).then(|| self.rules.atlas(index))?
     }
 
     /// Fills in the component's movable columns, from its atlas or by the solver.

@@ -58,16 +58,20 @@ impl<F: Fn(usize) -> bool> Router<'_, F> {
 
     /// Searches depth first, on a stack of its own: a sum has a layer for each of its columns.
     fn walk(&mut self, diagram: &Diagram, wanted: bool) -> bool {
-        let mut dead = vec![false; diagram.nodes.len()];
-        // Each node on the way, with the level taken from it and those still to try.
+        let mut seen = vec![false; diagram.nodes.len()];
+        // Each movable node on the way, with the level taken from it and those still to try.
         let mut path = Vec::new();
         let mut edge = Edge::Node(diagram.nodes.len() as u32 - 1);
         loop {
             self.work += 3;
             match edge {
                 Edge::Leaf(verdict) if verdict == wanted => break,
-                Edge::Node(node) if !dead[node as usize] => {
+                Edge::Node(node) if !std::mem::replace(&mut seen[node as usize], true) => {
                     let (column, edges) = &diagram.nodes[node as usize];
+                    if !(self.movable)(*column) {
+                        edge = edges[self.row[*column] as usize];
+                        continue;
+                    }
                     path.push((node as usize, 0, self.levels(*column, edges.len())));
                 }
                 _ => {}
@@ -78,7 +82,6 @@ impl<F: Fn(usize) -> bool> Router<'_, F> {
                     *taken = level;
                     break diagram.nodes[*node].1[level as usize];
                 }
-                dead[*node] = true;
                 path.pop();
             };
         }

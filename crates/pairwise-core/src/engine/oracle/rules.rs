@@ -35,7 +35,7 @@ pub(super) struct Component {
     pub columns: Vec<usize>,
     pub rules: Vec<usize>,
     /// Built when some oracle first needs it.
-    pub atlas: OnceLock<Option<Atlas>>,
+    atlas: OnceLock<Option<Atlas>>,
 }
 
 impl Rule {
@@ -115,6 +115,11 @@ impl Rules {
                 self.components.push(component);
             }
         }
+    }
+
+    pub(super) fn atlas(&self, component: usize) -> Option<&Atlas> {
+        let component = &self.components[component];
+        component.atlas.get_or_init(|| Atlas::new(self, component)).as_ref()
     }
 
     pub fn constrain(&self, column: usize) -> bool {
