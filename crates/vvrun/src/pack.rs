@@ -28,7 +28,7 @@ pub struct Cluster {
 
 impl Cluster {
     /// The nodes that a test of this size spans.
-    pub fn nodes_for(&self, size: Size) -> u64 {
+    fn nodes_for(&self, size: Size) -> u64 {
         let for_devices =
             if self.node.devices == 0 { 0 } else { size.devices.div_ceil(self.node.devices) };
         size.cores.div_ceil(self.node.cores.max(1)).max(for_devices).max(1)

@@ -58,7 +58,7 @@ impl Reader<'_> {
             .and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes))
             .map_err(|error| refuse(format!("cannot read {}: {error}", name.display())))?;
         // Bytes that are not UTF-8 matter only inside a directive.
-        let text = decode(&bytes).map_or_else(|error| error.text.into(), |text| text);
+        let text = decode(&bytes).unwrap_or_else(|error| error.text.into());
         let keep =
             |text: &str| Text { name: name.to_string_lossy().into_owned(), text: text.to_owned() };
         let lexed = lex::lex(&text).map_err(|error| keep(&text).problem(&error))?;

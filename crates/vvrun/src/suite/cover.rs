@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 use testkit_model::{Diagnostic, Value};
 
 use super::family::MAX_INSTANCES;
-use super::sweep::{Choice, Sweep};
+use super::sweep::{Choice, Column, Group, Sweep};
 use crate::header::{Place, Problem};
+
+/// The model ties each constrained member of a group to its rows by a table of this many cells.
+const MAX_ROWS_TIMES_VALUES: usize = 3_000_000;
 
 /// How much of a sweep runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,16 +77,14 @@ impl<'a> Space<'a> {
         }
         for (chooser, group, column) in members {
             let name = &group.columns[column].name;
-            let mut values: Vec<_> =
-                group.rows.iter().map(|it| it.values[column].clone()).collect();
-            values.sort();
-            values.dedup();
             let belongs = |[row, value]: [&Value; 2]| {
                 row.as_str()
                     .parse()
                     .is_ok_and(|row: usize| group.rows[row].values[column] == *value)
             };
-            builder = builder.parameter(name, values).constraint_fn([&chooser, name], belongs);
+            builder = builder
+                .parameter(name, group.distinct(column))
+                .constraint_fn([&chooser, name], belongs);
         }
         builder = sweep.constraints.iter().fold(builder, |it, next| it.constraint(&next.text));
         let model = builder.group(&choosers, order.min(choosers.len())).build()?;
@@ -121,12 +122,47 @@ impl<'a> Space<'a> {
     }
 }
 
-impl Sweep {
-    fn constrains(&self, name: &str) -> bool {
-        let unquoted = self.constraints.iter().flat_map(|it| it.text.split('"').step_by(2));
+impl Constraint {
+    fn names(&self, name: &str) -> bool {
+        let unquoted = self.text.split('"').step_by(2);
         let mut words =
             unquoted.flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
         words.any(|it| it.eq_ignore_ascii_case(name))
+    }
+}
+
+impl Group {
+    fn distinct(&self, column: usize) -> Vec<Value> {
+        let mut values: Vec<_> = self.rows.iter().map(|it| it.values[column].clone()).collect();
+        values.sort();
+        values.dedup();
+        values
+    }
+}
+
+impl Sweep {
+    fn constrains(&self, name: &str) -> bool {
+        self.constraints.iter().any(|it| it.names(name))
+    }
+
+    fn check_constrained_groups(&self) -> Result<(), Problem> {
+        for group in self.groups.iter().filter(|it| it.columns.len() > 1 && !it.is_staged) {
+            for (at, Column { name, .. }) in group.columns.iter().enumerate() {
+                let Some(constraint) = self.constraints.iter().find(|it| it.names(name)) else {
+                    continue;
+                };
+                let (rows, values) = (group.rows.len(), group.distinct(at).len());
+                if rows * values > MAX_ROWS_TIMES_VALUES {
+                    let error = Diagnostic::error(format!(
+                        "`{name}` has {values} values in a group of {rows} rows; for a constraint, \
+                         the two multiplied may be at most {MAX_ROWS_TIMES_VALUES}"
+                    ));
+                    let help = "leave the unwanted rows out of the group, or select with `-p`";
+                    return Err(constraint.place.report(name, error.help(help)));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The groups that instances choose among. Every instance has all the stages.
@@ -155,6 +191,7 @@ impl Sweep {
             return Err(first.place.error("", "this constraint names no parameter that may vary"));
         }
         let refuse = |error| self.problem(&error);
+        self.check_constrained_groups()?;
         let space = Space::new(self, modelled, order.unwrap_or(1)).map_err(refuse)?;
         let (mut table, multiplied) = match order {
             Some(_) => {
@@ -201,7 +238,9 @@ impl Sweep {
         let part = span.and_then(|it| error.text().get(it.range())).unwrap_or_default();
         let constraint = self.constraints.get(before.matches('\n').count());
         match constraint.or(self.constraints.last()) {
-            Some(it) if error.kind() != ErrorKind::TooLarge => it.place.report(part.trim(), fault),
+            Some(it) if span.is_some() || error.kind() != ErrorKind::TooLarge => {
+                it.place.report(part.trim(), fault)
+            }
             _ => self.groups[0].place.report("", fault),
         }
     }

@@ -64,6 +64,21 @@ fn a_faulty_directive_is_shown_in_its_place() {
 }
 
 #[test]
+fn a_constraint_on_a_long_group_works_or_names_its_limit() {
+    let rows: String = (0..3000).map(|it| format!(" {it},{}", it % 3)).collect();
+    let header = |constraint| format!("parameterize : a,b ={rows}\nconstraint : {constraint}");
+    let project = Project::new();
+    project.test("t", &header("[b] = 1"), "");
+    assert_eq!(instances(&project, "").len(), 1000);
+    project
+        .test("t", &header("[a] < 9"), "")
+        .run("--list")
+        .exits(1)
+        .says("t.vvt:3")
+        .says("`a` has 3000 values in a group of 3000 rows");
+}
+
+#[test]
 fn a_product_past_any_limit_can_be_covered() {
     let project = Project::new();
     let header: String = (0..70).map(|it| format!("parameterize : p{it} = 0 1\n")).collect();
