@@ -223,7 +223,9 @@ pub enum Reach {
 impl Trace {
     pub fn push(&mut self, mut step: Step) -> StepId {
         let [first, second] = step.parents.map(|parent| &self.steps[parent]);
-        let own = step.event.outcome(step.members.len()).map(|outcome| mix(step.place, outcome));
+        // A row is the same wherever it is read.
+        let place = if let Event::Row(_) = step.event { 0 } else { step.place };
+        let own = step.event.outcome(step.members.len()).map(|outcome| mix(place, outcome));
         step.marks = first.marks.with(second.marks.iter().chain(own));
         step.lonely |= first.lonely || second.lonely;
         self.steps.push(step);

@@ -5,6 +5,7 @@
 //! for proof that there is no solution; by writing wanted values back through the operators; and
 //! by a local search.
 
+mod apart;
 mod edit;
 mod search;
 mod smt;
@@ -394,59 +395,5 @@ impl<'a> Solver<'a> {
             }
             settled.extend(sides.iter().flat_map(|side| self.support(side)));
         }
-    }
-
-    /// Redraws cells that happen to equal another, so that reading the wrong one shows.
-    fn tell_apart(&mut self, conditions: &[Term]) {
-        let rows = self.input.rows();
-        let mut seen: FxHashMap<String, Vec<Cell>> = FxHashMap::default();
-        for row in
-            rows.into_iter().filter(|row| row.index < 4 && self.is_free(*row)).collect::<Vec<_>>()
-        {
-            let table = self.schema.table(row.table);
-            let line = self.input.tables[row.table][row.index].clone();
-            let texts: Vec<_> = line.split(&*table.separator).collect();
-            if table.patterns.is_empty() || texts.len() != table.columns.len() {
-                continue;
-            }
-            for (column, text) in texts.into_iter().enumerate() {
-                let cell = (row, Some(column));
-                let rivals = seen.get(text).map_or(&[][..], Vec::as_slice);
-                let is_rival = |other: &Cell| {
-                    other.0.table != row.table || other.1 != cell.1 || text.parse::<f64>().is_ok()
-                };
-                let rival = rivals.iter().copied().find(is_rival);
-                let mut text = text.to_owned();
-                if let Some(rival) = rival {
-                    match self.redraw_apart(cell, &seen, conditions) {
-                        Some(other) => text = other,
-                        None => {
-                            _ = self
-                                .redraw_apart(rival, &seen, conditions)
-                                .map(|other| seen.insert(other, vec![rival]))
-                        }
-                    }
-                }
-                seen.entry(text).or_default().push(cell);
-            }
-        }
-    }
-
-    fn redraw_apart(
-        &mut self,
-        cell: Cell,
-        taken: &FxHashMap<String, Vec<Cell>>,
-        conditions: &[Term],
-    ) -> Option<String> {
-        let (row, before) = (cell.0, self.input.get(cell.0)?.clone());
-        for _ in 0..6 {
-            let text = self.schema.table(row.table).cell(cell.1?, self.random);
-            if !taken.contains_key(&text) && self.write_cell(cell, &text) && self.holds(conditions)
-            {
-                return Some(text);
-            }
-            self.input.set(row, before.clone());
-        }
-        None
     }
 }

@@ -68,6 +68,13 @@ fn paths_agree_with_brute_force() {
 }
 
 #[test]
+fn a_rows_place_in_its_input_makes_no_path() {
+    let suite = suite("a.map(_.toInt).filter(_ > 3).map(x => (x, 1)).reduceByKey(_ + _)", "", 0);
+    // Dropped, alone in its group, with another of its key, and beside another key.
+    assert_eq!(suite.tests.iter().filter(|test| test.kind == TestKind::Path).count(), 4);
+}
+
+#[test]
 fn joins_and_reductions_have_their_paths() {
     let suite =
         suite(r#"a.map(x => (x, 1)).join(b.map(x => (x, 2))).reduceByKey((x, y) => x)"#, "", 0);
