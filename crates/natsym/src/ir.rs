@@ -85,6 +85,8 @@ pub struct Class {
     /// For the first parent's constructor.
     pub parent_args: Vec<Arg>,
     pub body: Vec<Statement>,
+    /// The name and result type of each abstract method.
+    pub declared: Vec<(String, Type)>,
 }
 
 impl Class {
@@ -272,6 +274,16 @@ impl Program {
 
     pub fn all_methods<'p>(&'p self, class: &'p Class) -> impl Iterator<Item = &'p Method> {
         self.lineage(class).into_iter().flat_map(Class::methods)
+    }
+
+    /// What precedes a class's simple name in the JVM's name for it.
+    pub fn qualifier(&self, class: &Class) -> String {
+        let package = &self.files[class.site.file as usize].package;
+        let is_inner =
+            |it: &Statement| matches!(it, Statement::Class(inner) if inner.site == class.site);
+        let outer = self.classes.iter().find(|outer| outer.body.iter().any(is_inner));
+        let dot = if package.is_empty() { "" } else { "." };
+        format!("{package}{dot}{}", outer.map_or(String::new(), |it| format!("{}$", it.name)))
     }
 
     pub fn line(&self, site: Site) -> usize {

@@ -13,6 +13,17 @@ const MOST_ANSWERS: u32 = 1 << 4;
 const NUMBER: &str = "3";
 const FRACTION: &str = "0.5";
 
+/// What to try next for an argument that the job cannot parse, by the exception and the last try.
+fn next_guess(exception: &str, last: &str) -> &'static str {
+    let guesses: &[_] = match exception {
+        "IllegalArgumentException" => &["true", "2020-01-15"],
+        "ParseException" | "DateTimeParseException" => &["2020-01-15", "20200115", "01/15/2020"],
+        _ => &[],
+    };
+    let tried = guesses.iter().position(|it| *it == last).map_or(0, |at| at + 1);
+    guesses.get(tried).unwrap_or(&NUMBER)
+}
+
 impl Job {
     pub(crate) fn new(program: Program, options: &JobOptions) -> Result<Self, Error> {
         let entry = Entry::find(&program, options.entry.as_deref())?;
@@ -94,27 +105,24 @@ impl Job {
         let mut counts: Vec<_> = (used..=all.len()).chain((0..used).rev()).collect();
         counts.retain(|_| text.matches(&array).count() > usize::from(self.entry.method.is_some()));
         for count in counts {
-            for _ in 0..=count {
+            for _ in 0..=3 * count {
                 self.entry.args = all[..count].to_vec();
                 let Some(run) = self.dry_run() else { return };
                 let crash = run.crash.unwrap_or_default();
                 let is_miscounted = crash.class == "ArrayIndexOutOfBoundsException"
                     || crash.class == "MatchError" && crash.message.starts_with("[L");
-                match all
-                    .iter_mut()
-                    .find(|arg| crash.message.contains(&format!("\"{arg}\"")) && *arg != NUMBER)
-                {
-                    Some(unparsed) if crash.class == "IllegalArgumentException" => {
-                        *unparsed = "true".into()
-                    }
-                    Some(unparsed) => *unparsed = NUMBER.to_owned(),
+                let is_quoted = |arg: &str| {
+                    ['"', '\''].iter().any(|it| crash.message.contains(&format!("{it}{arg}{it}")))
+                };
+                match all.iter_mut().find(|arg| is_quoted(arg) && *arg != NUMBER) {
+                    Some(unparsed) => *unparsed = next_guess(&crash.class, unparsed).into(),
                     None if !run.opened.is_empty() && !is_miscounted => return,
                     None => break,
                 }
             }
         }
         self.entry.args = all[..used].to_vec();
-        if text.contains("\"--\"") {
+        if text.contains("\"--") {
             self.invent_options();
         }
     }
@@ -124,6 +132,7 @@ impl Job {
         for _ in 0..10 {
             let crash = self.dry_run().and_then(|run| run.crash).unwrap_or_default();
             if let Some(name) = crash.message.strip_prefix("key not found: ") {
+                let name = name.trim_start_matches(['\'', '-']);
                 self.entry.args.extend([format!("--{name}"), name.to_owned()]);
             } else if let ("NumberFormatException", Some(last)) =
                 (&*crash.class, self.entry.args.last_mut())

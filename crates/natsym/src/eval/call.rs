@@ -2,10 +2,11 @@
 
 use super::method::{fits, overloads};
 use super::object::WRITER;
+use super::scalar::is_scalar_method;
 use super::value::{Args, Env, Function};
 use super::{Ask, Eval, Machine, Native, Stop, Value, throw, unsupported};
 use crate::ir::{Arg, Call, Expr, Kind, Site};
-use crate::scalar::{Prim, Term};
+use crate::scalar::{Op, Prim, Term};
 
 /// How many argument lists a library method takes. Any more are applied to its result.
 fn lists_taken(name: &str, lists: &[Vec<Arg>], receiver: &Value<'_>) -> usize {
@@ -15,7 +16,8 @@ fn lists_taken(name: &str, lists: &[Vec<Arg>], receiver: &Value<'_>) -> usize {
         "foldLeft" | "foldRight" | "fold" | "aggregate" | "treeAggregate" | "aggregateByKey"
         | "foldByKey" | "scanLeft" | "fill" | "tabulate" | "sortBy" | "top" | "takeOrdered"
         | "maxBy" | "minBy" | "/:" | ":\\" | "scanRight" | "accumulator" | "scan" | "iterate"
-        | "corresponds" => 2,
+        | "corresponds" | "writePretty" => 2,
+        "write" if matches!(receiver, Value::Library(_)) => 2,
         "toString" if matches!(receiver, Value::Native(_)) => 1,
         "head" | "last" | "tail" | "init" | "value" | "toArray" | "toList" | "toSeq"
         | "toVector" | "toMap" | "toSet" | "toCharArray" | "reverse" | "trim" | "toString"
@@ -145,13 +147,9 @@ impl<'p> Machine<'p> {
             let copy = self.copy_case(scope, args, site)?;
             return self.apply_lists(copy, rest, site, env);
         }
-        if let Some(Value::Object(scope)) =
-            self.implicit_wrapper(&receiver, &call.name, site, env)?
-            && let Some(slot) = scope.own(&call.name)
+        if !has_own_meaning(&receiver, &call.name, lists)
+            && let Some((scope, slot)) = self.enriched(&receiver, &call.name, site, env)?
         {
-            return self.use_slot(&scope, slot, lists, site, env);
-        }
-        if let Some((scope, slot)) = self.enriched(&receiver, &call.name, site, env)? {
             return self.use_slot(&scope, slot, lists, site, env);
         }
         self.call_library(receiver, &call.name, call, lists, site, env)
@@ -186,6 +184,9 @@ impl<'p> Machine<'p> {
     ) -> Eval<'p> {
         let implicit = self.implicit_orderings(name, site, env);
         if lists.is_empty() {
+            if let ("implicitly", [ty]) = (name, &call.types[..]) {
+                return self.summon(ty, site, env);
+            }
             if let ("Ordering", [_], Some(implicit)) = (name, &call.types[..], &implicit) {
                 return Ok(implicit.clone());
             }
@@ -238,6 +239,11 @@ impl<'p> Machine<'p> {
                     )?
                     .values,
             );
+        }
+        if let (Some(zero), [ty]) = (args.first_mut(), &call.types[..])
+            && (name.starts_with("fold") || name.contains("ggregate"))
+        {
+            *zero = self.conform(zero.clone(), ty);
         }
         let ask = Ask { name, args, types: &call.types, implicit, site, name_site: call.name_site };
         let value = match self.program.has_conversions {
@@ -305,6 +311,16 @@ impl<'p> Machine<'p> {
             ("==" | "equals", [other], _) => receiver.equality(other).into(),
             ("!=", [other], _) => receiver.equality(other).negated().into(),
             ("->" | "→", [other], _) => Value::pair(receiver.clone(), other.clone()),
+            ("asInstanceOf", [], Value::Scalar(term))
+                if let [ty] = ask.types
+                    && let Some(num) = ty.num()
+                    && term.value.text().is_none() =>
+            {
+                match term.value {
+                    Prim::Null => ty.zero().into(),
+                    _ => self.op(Op::Cast(num), std::slice::from_ref(term), ask.site)?.into(),
+                }
+            }
             ("asInstanceOf", [], _) => {
                 ask.types.iter().fold(receiver.clone(), |value, ty| self.conform(value, ty))
             }
@@ -320,7 +336,7 @@ impl<'p> Machine<'p> {
                 if text.value.text().is_some() && !matches!(receiver, Value::Table(_)) =>
             {
                 let shown = self.show(receiver, ask.site)?;
-                self.op(crate::scalar::Op::Concat, &[shown, text.clone()], ask.site)?.into()
+                self.op(Op::Concat, &[shown, text.clone()], ask.site)?.into()
             }
             ("hashCode", [], Value::Product(..) | Value::Object(_) | Value::Seq(_))
                 if receiver.has_own_hash() =>
@@ -473,6 +489,13 @@ impl<'p> Machine<'p> {
             }
         }
     }
+}
+
+/// Whether a value is sure to have the method itself, so that Scala tries no implicit for it.
+fn has_own_meaning(value: &Value<'_>, name: &str, lists: &[Vec<Arg>]) -> bool {
+    let arity = lists.first().map_or(0, Vec::len);
+    matches!(name, "toString" | "equals" | "hashCode" | "==" | "!=")
+        || value.prim().is_some_and(|it| is_scalar_method(it, name, arity))
 }
 
 /// Whether `x += y` changes the value itself, and not the variable that holds it.

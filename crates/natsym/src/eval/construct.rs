@@ -26,7 +26,8 @@ pub(super) fn seq_kind(class: &str) -> Option<SeqKind> {
 
 fn table_kind(class: &str) -> Option<(TableKind, bool)> {
     let kind = match class {
-        "Map" | "Set" | "HashMap" | "HashSet" => TableKind::Immutable,
+        "Map" | "Set" => TableKind::Immutable,
+        "HashMap" | "HashSet" => TableKind::Trie,
         "mutable.Map" | "mutable.Set" => TableKind::Mutable,
         "ListMap" | "ListSet" => TableKind::Listed,
         "LinkedHashMap" | "LinkedHashSet" => TableKind::Linked,
@@ -57,11 +58,14 @@ impl<'p> Machine<'p> {
                 self.conform(table, &Type { name: class.into(), args: ask.types.to_vec() }),
             ));
         }
+        let Some(kind) = seq_kind(class) else { return Ok(None) };
         let ty = ask.types.first().cloned().unwrap_or_default();
         let items = if ty.name.is_empty() { self.harmonise(items) } else { items };
-        let items = items.into_iter().map(|item| self.conform(item, &ty)).collect();
+        let root = self.root.clone();
+        let items = items.into_iter().map(|item| self.expected(item, &ty, ask.site, &root));
+        let items = items.collect::<Eval<'p, _>>()?;
         let specimen = ty.num().map(|_| ty.zero());
-        Ok(seq_kind(class).map(|kind| self.new_seq(kind, items).with(None, specimen)))
+        Ok(Some(self.new_seq(kind, items).with(None, specimen)))
     }
 
     pub(super) fn library_new(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
@@ -78,6 +82,9 @@ impl<'p> Machine<'p> {
             ("RangePartitioner", _) if let [count, Value::Rdd(rdd)] = &ask.args[..] => {
                 let count = self.partition_count(count, site)?;
                 self.range_partitioner(rdd, count, (ask.ordering(None), true), site)?
+            }
+            ("ShuffledRDD", _) if let [rdd, partitioner] = &ask.args[..] => {
+                self.send(rdd, "partitionBy", vec![partitioner.clone()], site)?
             }
             ("LongAccumulator" | "DoubleAccumulator", _) => self.new_accumulator(ask)?,
             ("CSVReader" | "CSVParser" | "CSVWriter", _) => self.new_csv(ask)?,
@@ -124,7 +131,9 @@ impl<'p> Machine<'p> {
                 self.new_time(owner, ask)?
             }
             ("GregorianCalendar", _) => self.new_calendar(ask)?,
-            ("ObjectMapper", _) if ask.args.is_empty() => super::json::new_mapper(),
+            ("ObjectMapper", _) if ask.args.is_empty() => {
+                Value::native(Native::Mapper(Default::default()))
+            }
             ("DefaultScalaModule", _) => Value::Library(class),
             ("Random", _) => self.new_random(ask)?,
             ("java.util", _) => self.new_java(ask)?,

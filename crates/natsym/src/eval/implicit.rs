@@ -3,7 +3,7 @@
 
 use super::value::{Args, Env, Item, Slot};
 use super::{Ask, Eval, Machine, Native, Stop, Value, unsupported};
-use crate::ir::{ClassKind, Kind, Method, Param, Site, Statement, Type};
+use crate::ir::{Class, ClassKind, Kind, Method, Param, Site, Statement, Type};
 use crate::scalar::Prim;
 
 fn defines_implicits(statement: &Statement) -> bool {
@@ -29,6 +29,28 @@ impl<'p> Machine<'p> {
         Ok([near, far])
     }
 
+    /// `implicitly`.
+    pub(super) fn summon(&mut self, ty: &'p Type, site: Site, env: &Env<'p>) -> Eval<'p> {
+        let found = self.implicit_of(ty, &[], site, env)?;
+        found.ok_or_else(|| unsupported(format!("finding this implicit `{}`", ty.name), site))
+    }
+
+    fn implicit_of(
+        &mut self,
+        ty: &'p Type,
+        explicit: &[(&Type, Value<'p>)],
+        site: Site,
+        env: &Env<'p>,
+    ) -> Eval<'p, Option<Value<'p>>> {
+        Ok(match self.context_argument(ty) {
+            None if ty.name == "Ordering" => self
+                .implicit_orderings("Ordering", site, env)
+                .or(Some(Value::native(Native::Natural))),
+            None => self.implicit_value(ty, explicit, site, env)?,
+            context => context,
+        })
+    }
+
     /// The values for an implicit list. `explicit` has the types and values of the other lists.
     pub(super) fn implicit_arguments(
         &mut self,
@@ -39,13 +61,7 @@ impl<'p> Machine<'p> {
     ) -> Eval<'p, Args<'p>> {
         let mut args = Args::default();
         for param in params {
-            let found = match self.context_argument(param) {
-                None if param.ty.name == "Ordering" => (self
-                    .implicit_orderings("Ordering", site, env))
-                .or(Some(Value::native(Native::Natural))),
-                None => self.implicit_value(&param.ty, explicit, site, env)?,
-                context => context,
-            };
+            let found = self.implicit_of(&param.ty, explicit, site, env)?;
             // One that is left out takes its default.
             args.names.extend(found.as_ref().map(|_| (args.values.len(), &*param.name)));
             args.values.extend(found);
@@ -199,7 +215,7 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    /// The member of that name in what a conversion makes of the receiver.
+    /// The member of that name in what an implicit class or a conversion makes of the receiver.
     pub(super) fn enriched(
         &mut self,
         receiver: &Value<'p>,
@@ -207,7 +223,10 @@ impl<'p> Machine<'p> {
         site: Site,
         env: &Env<'p>,
     ) -> Eval<'p, Option<(Env<'p>, Slot<'p>)>> {
-        if !self.program.has_conversions || matches!(name, "toString" | "equals" | "hashCode") {
+        if let Some(Value::Object(object)) = self.implicit_wrapper(receiver, name, site, env)? {
+            return Ok(object.own(name).map(|slot| (object.clone(), slot)));
+        }
+        if !self.program.has_conversions {
             return Ok(None);
         }
         for conversion in self.conversions(receiver, site, env)? {
@@ -264,7 +283,7 @@ impl<'p> Machine<'p> {
                 let mut args = operands.clone();
                 args[at] = self.convert(conversion, operand, ask.site, env)?;
                 let receiver = args.pop().unwrap_or_else(Value::unit);
-                let result = self.builtin(&receiver, ask.instead(ask.name, args));
+                let result = self.send(&receiver, ask.name, args, ask.site);
                 if !is_meaningless(&result) {
                     return result;
                 }
@@ -274,7 +293,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The receiver wrapped in an implicit class that has the method.
-    pub(super) fn implicit_wrapper(
+    fn implicit_wrapper(
         &mut self,
         receiver: &Value<'p>,
         name: &str,
@@ -284,15 +303,13 @@ impl<'p> Machine<'p> {
         let nested = self.program.classes.iter().flat_map(|class| &class.body);
         let mut wrappers = nested
             .filter_map(|it| if let Statement::Class(class) = it { Some(class) } else { None });
-        let Some(wrapper) =
-            wrappers.find(|it| it.is_implicit && it.methods().any(|method| method.name == name))
-        else {
-            return Ok(None);
+        let fits = |class: &&Class| {
+            let wrapped = class.params.first().map_or("", |param| &param.ty.name);
+            class.is_implicit
+                && class.methods().any(|method| method.name == name)
+                && (wrapped.len() == 1 || self.is_instance(receiver, wrapped, site).unwrap_or(true))
         };
-        let wrapped = wrapper.params.first().map_or("", |param| &param.ty.name);
-        if !self.is_instance(receiver, wrapped, site).unwrap_or(true) {
-            return Ok(None);
-        }
+        let Some(wrapper) = wrappers.find(fits) else { return Ok(None) };
         let found = self.find_class(&wrapper.name, site, env)?;
         found
             .map(|(class, scope)| {

@@ -1,4 +1,4 @@
-//! Reads and writes JSON as json4s and Jackson do, for values of the types that the job expects.
+//! Reads JSON as json4s and Jackson do, for values of the types that the job expects.
 
 use std::cell::Cell;
 
@@ -49,8 +49,11 @@ pub(super) fn constant<'p>(name: &str) -> Value<'p> {
     node(if name == "JNull" { "null" } else { "" }.into(), Library::Json4s)
 }
 
-pub(super) fn new_mapper<'p>() -> Value<'p> {
-    Value::native(Native::Mapper(Cell::new(false)))
+/// Jackson's `ObjectMapper`.
+#[derive(Default)]
+pub struct Mapper {
+    skips_unknown: Cell<bool>,
+    knows_scala: Cell<bool>,
 }
 
 impl<'p> Machine<'p> {
@@ -198,65 +201,6 @@ impl<'p> Machine<'p> {
         Ok(fields)
     }
 
-    fn encode_json(&mut self, value: &Value<'p>, library: Library, site: Site) -> Eval<'p, Term> {
-        self.spend(1, site)?;
-        let members: Vec<(Option<Value<'p>>, Value<'p>)> = match value {
-            Value::Scalar(text) if text.value.text().is_some() => {
-                return match text.value.to_string().contains(char::is_control) {
-                    true => Err(self.beyond("writing a control character as JSON", site)),
-                    false => self.op(Op::Quote, std::slice::from_ref(text), site),
-                };
-            }
-            Value::Scalar(number) if number.value.real().is_some_and(|it| !it.is_finite()) => {
-                return Err(self.beyond("writing NaN or infinity as JSON", site));
-            }
-            Value::Scalar(Term {
-                value: Prim::Null | Prim::Bool(_) | Prim::Int(_) | Prim::Long(_) | Prim::Double(_),
-                ..
-            }) => {
-                return self.show(value, site);
-            }
-            Value::Product("Some", inner) => return self.encode_json(&inner[0], library, site),
-            Value::Product("None", _) if library != Library::Json4s => return Ok("null".into()),
-            Value::Product("", parts) if library != Library::Json4s => {
-                parts.iter().map(|it| (None, it.clone())).collect()
-            }
-            Value::Seq(_) => self.elements(value, site)?.into_iter().map(|it| (None, it)).collect(),
-            Value::Table(table) if !table.is_set => {
-                let pairs = self.elements(value, site)?.into_iter().map(|it| self.pair(&it, site));
-                pairs
-                    .map(|it| it.map(|(key, value)| (Some(key), value)))
-                    .collect::<Eval<'p, _>>()?
-            }
-            Value::Object(object)
-                if object.classes[0].body.is_empty()
-                    && let Some((_, fields)) = object.as_case() =>
-            {
-                let names = object.classes[0].params.iter().map(|it| Some((*it.name).into()));
-                names.zip(fields).collect()
-            }
-            _ => return Err(unsupported(format!("writing a {} as JSON", value.type_name()), site)),
-        };
-        let mut written = Vec::new();
-        for (key, value) in members {
-            if library == Library::Json4s && matches!(value, Value::Product("None", _)) {
-                continue;
-            }
-            let mut pieces = vec![self.encode_json(&value, library, site)?];
-            if let Some(key) = key {
-                let key = self.show(&key, site)?.into();
-                pieces.splice(..0, [self.encode_json(&key, library, site)?, ":".into()]);
-            }
-            written.push(self.op(Op::Concat, &pieces, site)?.into());
-        }
-        let is_array = matches!(value, Value::Seq(_) | Value::Product(..));
-        self.join(
-            &written,
-            if is_array { ["[", ",", "]"] } else { ["{", ",", "}"] }.map(Term::from),
-            site,
-        )
-    }
-
     /// json4s's `JsonMethods` and `Serialization`.
     pub(super) fn json_function(&mut self, owner: &str, ask: &Ask<'p>) -> Eval<'p> {
         let (site, library) = (ask.site, Library::Json4s);
@@ -272,21 +216,26 @@ impl<'p> Machine<'p> {
                 self.parse_json(text, library, site)?;
                 self.decode_json(text, ty, library, site)?
             }
-            ("write", [value], _) => self.encode_json(value, library, site)?.into(),
+            ("write" | "writePretty", [value] | [value, Value::Library("DefaultFormats")], _) => {
+                self.encode_json(value, library, (ask.name == "writePretty").then_some(0), site)?
+                    .into()
+            }
             _ => return Err(ask.unknown(owner)),
         })
     }
 
-    /// Jackson's `ObjectMapper`.
     pub(super) fn mapper_method(
         &mut self,
         this: Value<'p>,
-        skips_unknown: &Cell<bool>,
+        Mapper { skips_unknown, knows_scala }: &Mapper,
         ask: &Ask<'p>,
     ) -> Eval<'p> {
         let (site, library) = (ask.site, Library::Jackson { skips_unknown: skips_unknown.get() });
         Ok(match (ask.name, &ask.args[..]) {
-            ("registerModule", [Value::Library("DefaultScalaModule")]) => this,
+            ("registerModule", [Value::Library("DefaultScalaModule")]) => {
+                knows_scala.set(true);
+                this
+            }
             (
                 "configure" | "disable",
                 [Value::Library("FAIL_ON_UNKNOWN_PROPERTIES"), fails @ ..],
@@ -295,13 +244,16 @@ impl<'p> Machine<'p> {
                 this
             }
             ("readTree", [Value::Scalar(text)]) => self.parse_json(text, NODES, site)?,
+            _ if !knows_scala.get() => {
+                return Err(unsupported("this use of a mapper without `DefaultScalaModule`", site));
+            }
             ("readValue", [Value::Scalar(text), Value::Native(class)])
                 if let Native::ClassOf(ty) = **class =>
             {
                 self.parse_json(text, library, site)?;
                 self.decode_json(text, ty, library, site)?
             }
-            ("writeValueAsString", [value]) => self.encode_json(value, library, site)?.into(),
+            ("writeValueAsString", [value]) => self.encode_json(value, library, None, site)?.into(),
             _ => return Err(ask.unknown("ObjectMapper")),
         })
     }

@@ -32,8 +32,9 @@ pub(super) fn exports(owner: &str, name: &str) -> bool {
         }
         "linalg" => matches!(name, "squaredDistance" | "norm" | "sum"),
         "Source" => name == "fromFile",
+        "StringUtils" => ["is", "substring", "count"].iter().any(|it| name.starts_with(it)),
         "JsonMethods" => matches!(name, "parse" | "parseOpt"),
-        "Serialization" => matches!(name, "read" | "write"),
+        "Serialization" => matches!(name, "read" | "write" | "writePretty"),
         _ => false,
     }
 }
@@ -145,8 +146,16 @@ impl<'p> Machine<'p> {
                     | ("ZoneId", "systemDefault")
                     | (
                         _,
-                        "empty" | "nanoTime" | "currentTimeMillis" | "break" | "lineSeparator"
-                        | "ISO_LOCAL_DATE" | "ISO_DATE" | "BASIC_ISO_DATE" | "now",
+                        "empty"
+                        | "nanoTime"
+                        | "currentTimeMillis"
+                        | "break"
+                        | "lineSeparator"
+                        | "ISO_LOCAL_DATE"
+                        | "ISO_DATE"
+                        | "ISO_LOCAL_DATE_TIME"
+                        | "BASIC_ISO_DATE"
+                        | "now",
                     ) => self.library_method(owner, &ask)?,
                     _ if INERT.contains(&owner) => Value::Library(owner),
                     _ => return Ok(None),

@@ -88,6 +88,7 @@ impl<'p> Machine<'p> {
             entries,
             default,
             ordering,
+            kind: model.lasting_kind(),
             model: model.model.clone(),
             ..*model
         }))
@@ -165,7 +166,11 @@ impl<'p> Machine<'p> {
                     ));
                 }
             },
-            ("get", [key]) => Value::option(self.look_up(table, key, site)),
+            ("get", [key]) => match self.look_up(table, key, site) {
+                Some(value) => Value::wrap("Some", value),
+                None => self
+                    .none_of(table.model.get().or(table.members().iter().next().map(|it| &it.1))),
+            },
             ("getOrElse" | "getOrElseUpdate", [key, otherwise]) => match self
                 .look_up(table, key, site)
             {
@@ -229,6 +234,10 @@ impl<'p> Machine<'p> {
                     }
                 }
                 copy
+            }
+            ("mkString", _) => {
+                let items = self.listed(table, site)?;
+                self.collection_method(SeqKind::List, items, table.name(), ask)?
             }
             ("firstKey" | "lastKey", []) => {
                 let end =
@@ -318,8 +327,8 @@ impl<'p> Machine<'p> {
                 .collect::<Eval<'p, (Vec<_>, Vec<_>)>>()
         };
         // A view lists its entries in the order of its source.
-        let view_kind = if items.len() > 4 && table.kind == TableKind::Immutable {
-            table.kind
+        let view_kind = if table.lasting_kind() == TableKind::Trie {
+            TableKind::Trie
         } else {
             TableKind::Linked
         };
@@ -347,7 +356,7 @@ impl<'p> Machine<'p> {
                     if table.is_mutable() || table.is_sorted() {
                         TableKind::Linked
                     } else {
-                        table.kind
+                        table.lasting_kind()
                     },
                     false,
                     kept,
@@ -360,7 +369,7 @@ impl<'p> Machine<'p> {
                     TableKind::Mutable | TableKind::View | TableKind::MutableSorted
                 );
                 let kind = match name {
-                    "toSeq" if table.is_set || is_buffered => SeqKind::ArrayBuffer,
+                    "toSeq" if is_buffered => SeqKind::ArrayBuffer,
                     "toSeq" => SeqKind::Vector,
                     _ if is_buffered => SeqKind::ArrayBuffer,
                     _ => SeqKind::List,
@@ -374,6 +383,10 @@ impl<'p> Machine<'p> {
                             self.rebuild(table, &halves[0], site)?,
                             self.rebuild(table, &halves[1], site)?,
                         ))
+                    }
+                    // A map of new pairs starts from the small kind again.
+                    _ if !table.is_set && matches!(name, "map" | "flatMap" | "collect") => {
+                        self.rebuild_as(table, table.kind, &result, site)
                     }
                     _ if matches!(
                         name,
@@ -406,8 +419,18 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// A result as a collection like `model`. What is not pairs cannot be a map, and stays a list.
     fn rebuild(&mut self, model: &Table<'p>, result: &Value<'p>, site: Site) -> Eval<'p> {
+        self.rebuild_as(model, model.lasting_kind(), result, site)
+    }
+
+    /// A result as a collection like `model`. What is not pairs cannot be a map, and stays a list.
+    fn rebuild_as(
+        &mut self,
+        model: &Table<'p>,
+        kind: TableKind,
+        result: &Value<'p>,
+        site: Site,
+    ) -> Eval<'p> {
         let items = self.elements(result, site)?;
         match model.is_set || items.iter().all(|item| self.pair(item, site).is_ok()) {
             true if model.is_sorted() => {
@@ -416,7 +439,7 @@ impl<'p> Machine<'p> {
             true if model.kind == TableKind::View => {
                 self.table(TableKind::Mutable, model.is_set, items, site)
             }
-            true => self.table(model.kind, model.is_set, items, site),
+            true => self.table(kind, model.is_set, items, site),
             false => Ok(result.clone()),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::value::{Args, Env, Function, Item, Slot};
 use super::{Eval, Machine, SeqKind, Stop, Value, unsupported};
-use crate::ir::{Arg, Method, Param, Site};
+use crate::ir::{Arg, Method, Param, Site, Type};
 use crate::scalar::{Prim, Term};
 use crate::trace;
 
@@ -99,7 +99,7 @@ impl<'p> Machine<'p> {
         for params in method.lists.iter().skip(lists.len()) {
             if !params
                 .iter()
-                .all(|param| param.is_implicit || self.context_argument(param).is_some())
+                .all(|param| param.is_implicit || self.context_argument(&param.ty).is_some())
             {
                 let scopes = [owner.clone(), caller.clone()];
                 return Ok(Value::function(Function::Method(method, scopes, lists)));
@@ -127,13 +127,15 @@ impl<'p> Machine<'p> {
             Err(Stop::Return(from, value)) if from == method.site => value,
             other => other?,
         };
-        self.expected(result, &method.returns, site, owner)
+        let mut declared = owner.classes.iter().flat_map(|class| &class.declared);
+        let declared = declared.find(|it| it.0 == method.name && method.returns.name.is_empty());
+        self.expected(result, declared.map_or(&method.returns, |it| &it.1), site, owner)
     }
 
     /// There is only one context, so a parameter of its type needs no search.
-    pub(super) fn context_argument(&self, param: &'p Param) -> Option<Value<'p>> {
-        matches!(&*param.ty.name, "SparkContext" | "SparkSession" | "ClassTag")
-            .then_some(Value::Library(&param.ty.name))
+    pub(super) fn context_argument(&self, ty: &'p Type) -> Option<Value<'p>> {
+        matches!(&*ty.name, "SparkContext" | "SparkSession" | "ClassTag")
+            .then_some(Value::Library(&ty.name))
     }
 
     pub(super) fn enter(&mut self, site: Site) {
@@ -168,12 +170,13 @@ impl<'p> Machine<'p> {
                 .or((at < positional).then_some(at));
             let value = match (index, &param.default) {
                 _ if param.repeated => {
-                    self.seq(SeqKind::WrappedArray, values.get(at..).unwrap_or_default().to_vec())
+                    let rest = values.iter().skip(at).map(|it| self.conform(it.clone(), &param.ty));
+                    self.seq(SeqKind::WrappedArray, rest.collect())
                 }
                 (Some(index), _) => values[index].clone(),
                 (None, Some(default)) => self.eval(default, scope)?,
                 (None, None) => self
-                    .context_argument(param)
+                    .context_argument(&param.ty)
                     .ok_or_else(|| unsupported(format!("a call without `{}`", param.name), site))?,
             };
             let item = match value {

@@ -23,6 +23,7 @@ mod identity;
 mod implicit;
 mod java;
 mod json;
+mod json_output;
 mod library;
 mod map;
 mod matcher;
@@ -121,6 +122,8 @@ pub struct Machine<'p> {
     environment: Environment<'p>,
     /// Each of the job's own accumulators that tasks have used, and their copy of it.
     task_accumulators: Vec<(Value<'p>, Value<'p>)>,
+    /// Some values of `None`, each with a value of the type that it lacks.
+    typed_nones: Vec<(Value<'p>, Value<'p>)>,
     /// Unequal instances of the classes that have their own `equals`, by hash code.
     identities: FxHashMap<i32, Vec<Value<'p>>>,
 
@@ -172,6 +175,7 @@ impl<'p> Machine<'p> {
             lineage: 0,
             environment: Environment::default(),
             task_accumulators: Vec::new(),
+            typed_nones: Vec::new(),
             identities: FxHashMap::default(),
             epoch: 0,
             actions: 0,
@@ -195,6 +199,11 @@ impl<'p> Machine<'p> {
 
     pub fn seq(&self, kind: SeqKind, items: Vec<Value<'p>>) -> Value<'p> {
         Value::Seq(Rc::new(self.new_seq(kind, items)))
+    }
+
+    /// An array, with a value of the type of its elements in case it has none.
+    pub fn array(&self, items: Vec<Value<'p>>, specimen: Option<Prim>) -> Value<'p> {
+        self.new_seq(SeqKind::Array, items).with(None, specimen)
     }
 
     fn new_seq(&self, kind: SeqKind, items: Vec<Value<'p>>) -> Seq<'p> {

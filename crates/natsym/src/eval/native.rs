@@ -23,7 +23,7 @@ pub enum Native<'p> {
         message: Term,
         cause: Option<Value<'p>>,
     },
-    /// A package and a simple name.
+    /// What qualifies a class's name, and its simple name.
     Class(String, String),
     /// The pieces of a `StringBuilder`.
     Builder(RefCell<Vec<Term>>),
@@ -42,8 +42,7 @@ pub enum Native<'p> {
     Endless(super::endless::Endless<'p>),
     Url(Term),
     Json(super::json::Json),
-    /// An `ObjectMapper`, and whether it skips members that it does not know.
-    Mapper(Cell<bool>),
+    Mapper(super::json::Mapper),
     ClassOf(&'p Type),
     /// The pairs of `(a, b).zipped`, and the kind of `a`.
     Zipped(SeqKind, Vec<Value<'p>>),
@@ -163,13 +162,13 @@ impl<'p> Machine<'p> {
             (Native::File(file), ..) => return self.file_method(file, ask),
             (Native::Csv(csv), ..) => return self.csv_method(csv, ask),
             (Native::Json(json), ..) => return self.json_method(json, ask),
-            (Native::Mapper(skips), ..) => return self.mapper_method(this, skips, ask),
+            (Native::Mapper(mapper), ..) => return self.mapper_method(this, mapper, ask),
             (Native::Endless(source), ..) => return self.endless_method(source, ask),
             (Native::ClassOf(ty), ..) => {
                 let class = self.program.classes.iter().find(|it| it.name == ty.name);
                 let Some(class) = class else { return Ok(Value::Library("Configuration")) };
-                let package = self.program.files[class.site.file as usize].package.clone();
-                let class = Value::native(Native::Class(package, ty.name.clone()));
+                let class =
+                    Value::native(Native::Class(self.program.qualifier(class), ty.name.clone()));
                 return self.builtin(&class, ask.instead(ask.name, ask.args.clone()));
             }
             (Native::Vector(items), ..) => return self.vector_method(this, items, ask),
@@ -215,13 +214,14 @@ impl<'p> Machine<'p> {
                 cause.clone().unwrap_or(Prim::Null.into())
             }
             (Native::Exception { class, .. }, "getClass", []) => Value::native(Native::Class(
-                exception_package(class).unwrap_or("").into(),
+                format!("{}.", exception_package(class).unwrap_or("")),
                 (*class).into(),
             )),
             (Native::Exception { .. }, "printStackTrace", []) => Value::unit(),
             (Native::Class(_, name), "getSimpleName", []) => name.clone().into(),
-            (Native::Class(package, name), "getName" | "getCanonicalName", []) => {
-                format!("{package}.{name}").trim_start_matches('.').into()
+            (Native::Class(outer, name), "getName", []) => format!("{outer}{name}").into(),
+            (Native::Class(outer, name), "getCanonicalName", []) => {
+                (outer.replace('$', ".") + name).into()
             }
             (
                 Native::Decimal(number, _),

@@ -307,10 +307,7 @@ impl<'p> Machine<'p> {
         let class = object.classes[0];
         let simple =
             format!("{}{}", class.name, if class.kind == ClassKind::Object { "$" } else { "" });
-        Value::native(Native::Class(
-            self.program.files[class.site.file as usize].package.clone(),
-            simple,
-        ))
+        Value::native(Native::Class(self.program.qualifier(class), simple))
     }
 
     /// A copy that shares no mutable state, as Spark makes of a zero value for each key.

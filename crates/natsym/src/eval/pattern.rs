@@ -72,7 +72,7 @@ impl<'p> Machine<'p> {
         let Some((case, scope)) = self.first_case(cases, subject, env)? else { return Ok(None) };
         let value = self.eval(&case.body, &scope)?;
         let others = cases.iter().filter(|other| !std::ptr::eq(*other, case));
-        Ok(Some(self.widen_to_arms(value, others.map(|other| &other.body), env)))
+        Ok(Some(self.widen_to_cases(value, others, subject, env)))
     }
 
     /// The case that is taken, and the scope of its names.
@@ -235,6 +235,7 @@ impl<'p> Machine<'p> {
             (None, "->" | "Tuple2" | "Tuple3", Value::Product("", values)) => {
                 self.bind_all(parts, values, scope)
             }
+            (None, "List" | "::", Value::Seq(seq)) if seq.kind != SeqKind::List => Ok(false),
             (
                 None,
                 "Array" | "List" | "Seq" | "Vector" | "IndexedSeq" | "ArrayBuffer",

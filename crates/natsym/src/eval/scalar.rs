@@ -74,6 +74,12 @@ fn conversion(name: &str) -> Option<Num> {
         .or(boxed.iter().find(|it| it.0 == name).map(|it| it.1))
 }
 
+pub(super) fn is_scalar_method(value: &Prim, name: &str, arity: usize) -> bool {
+    let is_text = value.text().is_some();
+    let is_common = name == "+" || Cmp::named(name).is_some() || conversion(name).is_some();
+    (is_text || value.num().is_some()) && (is_common || operator(name, is_text, arity).is_some())
+}
+
 impl<'p> Machine<'p> {
     pub(super) fn scalar_method(&mut self, this: &Term, ask: &Ask<'p>) -> Eval<'p> {
         let (site, is_text) = (ask.site, this.value.text().is_some());
@@ -112,7 +118,19 @@ impl<'p> Machine<'p> {
             }
             _ => {}
         }
-        let Some(args) = ask.terms() else { return self.as_characters(this, ask) };
+        let Some(mut args) = ask.terms() else { return self.as_characters(this, ask) };
+        match (ask.name, &mut args[..]) {
+            // Unlike `==`, it takes NaN for itself.
+            ("equals", [other])
+                if [&*other, this].iter().any(|it| it.value.real().is_some_and(f64::is_nan)) =>
+            {
+                return Ok((self.pin(this).to_string() == self.pin(other).to_string()).into());
+            }
+            ("indexOf" | "lastIndexOf", [code, ..]) if matches!(code.value, Prim::Int(_)) => {
+                *code = Term::of(Op::Cast(Num::Char), std::slice::from_ref(code));
+            }
+            _ => {}
+        }
         if let ([other], Some(cmp)) =
             (&args[..], Cmp::named(ask.name).or((ask.name == "equals").then_some(Cmp::Eq)))
         {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::value::{Function, Seq};
+use super::value::Seq;
 use super::{Ask, Eval, Machine, SeqKind, Value, throw, unsupported};
 use crate::ir::Site;
 use crate::scalar::{Cmp, Op, Prim, Term};
@@ -368,13 +368,6 @@ impl<'p> Machine<'p> {
         let items = self.elements(&result, ask.site)?;
         *self.edit(seq, Seq::cells) = items;
         Ok(Value::unit())
-    }
-
-    /// The zero of a function's numeric result, which is the sum of none of them.
-    fn result_specimen(&self, function: &Value<'p>) -> Option<Prim> {
-        let Value::Function(function) = function else { return None };
-        let Function::Lambda(_, body, env) = &**function else { return None };
-        Prim::Int(0).cast(self.specimen(body, env, 12)?.prim()?.num()?)
     }
 }
 

@@ -1,5 +1,8 @@
 //! `toString`, which may run the job's own code.
 
+use std::rc::Rc;
+
+use super::table::Table;
 use super::{Eval, Machine, SeqKind, Value, unsupported};
 use crate::ir::{ClassKind, Site};
 use crate::scalar::{Op, Prim, Term};
@@ -18,6 +21,16 @@ impl<'p> Machine<'p> {
         let text = self.show(value, site)?.value.to_string();
         self.printed += &text;
         Ok(())
+    }
+
+    /// A set's elements, or a map's entries as it prints them.
+    pub(super) fn listed(&mut self, table: &Rc<Table<'p>>, site: Site) -> Eval<'p, Vec<Value<'p>>> {
+        let mut items = self.elements(&Value::Table(table.clone()), site)?;
+        for item in items.iter_mut().filter(|_| !table.is_set) {
+            let (key, value) = self.pair(item, site)?;
+            *item = self.join(&[key, value], ["", " -> ", ""].map(Term::from), site)?.into();
+        }
+        Ok(items)
     }
 
     pub fn show(&mut self, value: &Value<'p>, site: Site) -> Eval<'p, Term> {
@@ -43,18 +56,19 @@ impl<'p> Machine<'p> {
                 (value.type_name(), seq.items().to_vec(), ", ")
             }
             Value::Table(table) => {
-                let mut items = self.elements(value, site)?;
-                for item in items.iter_mut().filter(|_| !table.is_set) {
-                    let (key, value) = self.pair(item, site)?;
-                    *item = self
-                        .join(&[key, value], ["".into(), " -> ".into(), "".into()], site)?
-                        .into();
-                }
-                (table.printed_name().to_owned(), items, ", ")
+                (table.printed_name().to_owned(), self.listed(table, site)?, ", ")
             }
             Value::Object(object) if object.own("toString").is_some() => {
                 let text = self.send(value, "toString", Vec::new(), site)?;
                 return self.show(&text, site);
+            }
+            Value::Object(object) if self.is_instance(value, "Throwable", site)? => {
+                let name = self.member(&self.class_name(object), "getName", site)?;
+                let message = self.member(value, "getMessage", site)?;
+                let parts = [name]
+                    .into_iter()
+                    .chain(Some(message).filter(|it| it.prim() != Some(&Prim::Null)));
+                return self.join(&Vec::from_iter(parts), ["", ": ", ""].map(Term::from), site);
             }
             Value::Object(object) => match object.as_case() {
                 Some((name, _)) if object.classes[0].kind == ClassKind::Object => {

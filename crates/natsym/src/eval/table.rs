@@ -1,7 +1,6 @@
 //! Maps and sets, which list their entries in the order that Scala 2.12's do.
 
 use std::cell::OnceCell;
-use std::cmp::Reverse;
 
 use rpds::{HashTrieMap, RedBlackTreeMap};
 use rustc_hash::FxHashMap;
@@ -11,7 +10,10 @@ use super::value::{Shared, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TableKind {
+    /// It keeps up to four entries in their order, and then becomes a trie.
     Immutable,
+    /// An immutable `HashMap` or `HashSet`.
+    Trie,
     Mutable,
     /// `ListMap` or `ListSet`.
     Listed,
@@ -117,6 +119,12 @@ impl<'p> Table<'p> {
         if self.is_set { "Set" } else { "Map" }
     }
 
+    /// The kind of what is made from it, even if that has fewer entries.
+    pub fn lasting_kind(&self) -> TableKind {
+        let has_grown = self.kind == TableKind::Immutable && self.members().count() > 4;
+        if has_grown { TableKind::Trie } else { self.kind }
+    }
+
     pub fn is_mutable(&self) -> bool {
         matches!(self.kind, TableKind::Mutable | TableKind::Linked | TableKind::MutableSorted)
     }
@@ -141,16 +149,12 @@ impl<'p> Table<'p> {
         let entries = Vec::from_iter(members.iter());
         let hashes: Vec<_> = entries.iter().map(|entry| entry.0.scala_hash() as u32).collect();
         let mut order: Vec<_> = (0..hashes.len()).collect();
-        let is_hashed = self.kind == TableKind::Mutable
-            || self.kind == TableKind::Immutable && hashes.len() > 4;
-        match self.kind {
-            _ if !is_hashed => {}
-            TableKind::Immutable => order.sort_by_key(|&at| trie_position(hashes[at])),
-            _ if self.is_set => order = probed_order(&hashes),
-            _ => {
-                let size = (hashes.len() * 4).div_ceil(3).next_power_of_two().max(16);
-                order.sort_by_key(|&at| Reverse((bucket(hashes[at], 4, size), at)));
-            }
+        let is_hashed = matches!(self.lasting_kind(), TableKind::Mutable | TableKind::Trie);
+        match self.lasting_kind() {
+            TableKind::Trie => order.sort_by_key(|&at| trie_position(hashes[at])),
+            TableKind::Mutable if self.is_set => order = probed_order(&hashes),
+            TableKind::Mutable => order = chained_order(&hashes),
+            _ => {}
         }
         if is_hashed && reversed {
             order.reverse();
@@ -175,6 +179,22 @@ fn trie_position(hash: u32) -> u64 {
 fn bucket(hash: u32, rotation: u32, size: usize) -> usize {
     let mixed = hash.wrapping_mul(0x9E37_75CD).swap_bytes().wrapping_mul(0x9E37_75CD);
     (mixed.rotate_right(rotation) >> (32 - size.ilog2())) as usize
+}
+
+/// Each entry goes to the front of its chain, and again whenever the table doubles.
+fn chained_order(hashes: &[u32]) -> Vec<usize> {
+    let listed = |chains: Vec<Vec<usize>>| chains.into_iter().flatten().rev();
+    let mut chains = vec![Vec::new(); 16];
+    for (at, &hash) in hashes.iter().enumerate() {
+        let size = chains.len();
+        chains[bucket(hash, 4, size)].push(at);
+        if at + 1 > size * 3 / 4 {
+            for old in listed(std::mem::replace(&mut chains, vec![Vec::new(); size * 2])) {
+                chains[bucket(hashes[old], 4, size * 2)].push(old);
+            }
+        }
+    }
+    listed(chains).collect()
 }
 
 fn probed_order(hashes: &[u32]) -> Vec<usize> {

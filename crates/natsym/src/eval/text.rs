@@ -2,7 +2,7 @@
 
 use super::{Ask, Eval, Machine, Native, SeqKind, Value, throw};
 use crate::ir::Site;
-use crate::scalar::{Cmp, Op, Prim, Term};
+use crate::scalar::{Cmp, Op, Prim, Term, regex};
 use crate::trace::Hazard;
 
 /// Text of which every character is whitespace, as Java has it.
@@ -38,6 +38,9 @@ impl<'p> Machine<'p> {
 
     pub(super) fn string_util(&mut self, ask: &Ask<'p>) -> Eval<'p> {
         let (site, unknown) = (ask.site, || ask.unknown("StringUtils"));
+        if let ("join", [items @ Value::Seq(_), separator]) = (ask.name, &ask.args[..]) {
+            return self.send(items, "mkString", vec![separator.clone()], site);
+        }
         let [subject @ Value::Scalar(text), rest @ ..] = &ask.args[..] else {
             return Err(unknown());
         };
@@ -81,13 +84,42 @@ impl<'p> Machine<'p> {
             ("split", [] | [_]) => {
                 return self.tokens(text, rest.first(), site);
             }
-            ("trim", [])
+            (
+                "substringBefore" | "substringAfter" | "substringBeforeLast" | "substringAfterLast",
+                [Value::Scalar(sign)],
+            ) if sign.value.text().is_some_and(|it| !it.is_empty()) => {
+                return Ok(self.beside_sign(text, sign, ask).into());
+            }
+            ("countMatches", [Value::Scalar(part)]) if !part.value.to_string().is_empty() => {
+                let pattern = regex::quote(&self.pin(part).to_string());
+                let pieces = self.split(text, &pattern.into(), -1, site)?;
+                let count = self.member(&pieces, "length", site)?;
+                return self.send(&count, "-", vec![1.into()], site);
+            }
+            ("lowerCase", []) => return self.member(subject, "toLowerCase", site),
+            ("upperCase", []) => return self.member(subject, "toUpperCase", site),
+            ("trimToEmpty", []) => return self.member(subject, "trim", site),
+            ("trim" | "length" | "reverse" | "capitalize", [])
             | ("contains" | "startsWith" | "endsWith" | "equals" | "equalsIgnoreCase", [_]) => {
                 return self.send(subject, ask.name, rest.to_vec(), site);
             }
             _ => return Err(unknown()),
         };
         Ok(holds.being(!ask.name.starts_with("isNot")).into())
+    }
+
+    /// `substringBefore` and its kin.
+    fn beside_sign(&mut self, text: &Term, sign: &Term, ask: &Ask<'p>) -> Term {
+        let of = |op| Term::of(op, &[text.clone(), sign.clone()]);
+        let at = of(if ask.name.ends_with("Last") { Op::LastIndexOf } else { Op::IndexOf });
+        let end =
+            Term::of(Op::Add, &[at.clone(), Term::of(Op::Length, std::slice::from_ref(sign))]);
+        match (ask.name.contains("Before"), self.decide(&of(Op::Contains), ask.site)) {
+            (true, true) => Term::of(Op::Slice, &[text.clone(), 0.into(), at]),
+            (true, false) => text.clone(),
+            (false, true) => Term::of(Op::Slice, &[text.clone(), end, i32::MAX.into()]),
+            (false, false) => "".into(),
+        }
     }
 
     pub(super) fn new_url(&mut self, text: Term, site: Site) -> Eval<'p> {

@@ -132,10 +132,14 @@ impl<'p> Machine<'p> {
         let millis = self.op(Op::ParseDate(Reading::Zoned), &[text.clone(), pattern.clone()], site);
         millis.map_err(|stop| match *stop {
             // They are more lenient in some ways, so only text that is plainly no date is known to fail.
-            Stop::Throw(..) if text.value.to_string().contains(|it: char| it.is_ascii_digit()) => {
+            Stop::Throw(..) if text.value.to_string().matches(char::is_numeric).count() > 1 => {
                 self.beyond("this date", site)
             }
-            Stop::Throw(..) => throw("IllegalArgumentException", "Invalid format", site),
+            Stop::Throw(..) => throw(
+                "IllegalArgumentException",
+                format!("Invalid format: \"{}\"", text.value),
+                site,
+            ),
             _ => stop,
         })
     }
@@ -163,9 +167,25 @@ impl<'p> Machine<'p> {
                 usual.replace(":ss", if lacks_seconds { "" } else { ":ss" }).into()
             }
         };
+        let letters = pattern.value.to_string();
+        let has = |any: &str| {
+            letters.split('\'').step_by(2).any(|part| part.contains(|it| any.contains(it)))
+        };
+        let (has_day, has_time) =
+            (has("y") && has("M") && has("d"), has("Hk") || has("hK") && has("a"));
         let args = [text.clone(), pattern];
         let reading = if class.starts_with("Local") { Reading::Local } else { Reading::Zoned };
         let millis = self.op(Op::ParseDate(reading), &args, site)?;
+        // Only a formatter of the job's own moves a day such as February 30 back into its month.
+        let day = self.show_date("LocalDate", &millis.constant(), site)?.value.to_string();
+        let is_moved = format.is_none()
+            && reading == Reading::Local
+            && has_day
+            && !text.value.to_string().starts_with(&day);
+        if is_moved || !has_day && class != "LocalTime" || !has_time && class != "LocalDate" {
+            let message = format!("Text '{}' could not be parsed", text.value);
+            return Err(throw("DateTimeParseException", message, site));
+        }
         if let "ZonedDateTime" | "OffsetDateTime" = class {
             let is_utc = millis.compare(Cmp::Eq, &Term::of(Op::ParseDate(Reading::Local), &args));
             if !self.guard(&is_utc, Hazard::Assumption, site) {
@@ -186,11 +206,12 @@ impl<'p> Machine<'p> {
                 format_of(pattern.clone())
             }
             (_, "ofPattern" | "forPattern", [Value::Scalar(pattern), ..]) => {
-                let others = if ask.name == "forPattern" { "uwzX" } else { "z" };
+                let others = if ask.name == "forPattern" { "uwYzX" } else { "z" };
                 let pattern = date::respelt(&self.pin(pattern).to_string(), others);
                 format_of(pattern.map_err(|it| failed(it, site))?.into())
             }
             (_, "ISO_LOCAL_DATE" | "ISO_DATE", []) => format_of("yyyy-MM-dd".into()),
+            (_, "ISO_LOCAL_DATE_TIME", []) => format_of("yyyy-MM-dd'T'HH:mm:ss".into()),
             (_, "BASIC_ISO_DATE", []) => format_of("yyyyMMdd".into()),
             ("TimeZone", "getDefault", []) | ("ZoneId", "systemDefault", []) => {
                 Value::Library("UTC")
@@ -305,7 +326,11 @@ impl<'p> Machine<'p> {
             }
             ("parse", [Value::Scalar(text)]) => {
                 let args = [text.clone(), pattern.clone()];
-                date_of("Date", self.op(Op::ParseDate(reading.get()), &args, site)?)
+                let millis = self.op(Op::ParseDate(reading.get()), &args, site)?;
+                if millis.value.whole().is_some_and(|it| date::field(it, 'y') < 1583) {
+                    return Err(self.beyond("a date of the Julian calendar", site));
+                }
+                date_of("Date", millis)
             }
             ("parseDateTime", [Value::Scalar(text)]) => {
                 date_of("DateTime", self.parse_or_illegal(text, pattern, site)?)

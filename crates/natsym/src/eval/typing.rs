@@ -1,9 +1,11 @@
 //! Scala's static types, where they change a value: a whole number widens to the type expected.
 
+use std::rc::Rc;
+
 use super::table::{Members, Table};
 use super::value::{Env, Function, Item, SeqKind};
 use super::{Machine, Value};
-use crate::ir::{Call, Expr, Kind, PatternKind, Statement, Type};
+use crate::ir::{Call, Case, Expr, Kind, Pattern, PatternKind, Statement, Type};
 use crate::scalar::{Num, Op, Prim, Term};
 
 fn widen(value: Value<'_>, to: Option<Num>) -> Value<'_> {
@@ -138,6 +140,73 @@ impl<'p> Machine<'p> {
         widen(value, arms.into_iter().filter_map(|arm| num_of(&self.specimen(arm, env, 12)?)).max())
     }
 
+    /// The same for a `match`, whose other cases name parts of its subject.
+    pub(super) fn widen_to_cases(
+        &self,
+        value: Value<'p>,
+        cases: impl Iterator<Item = &'p Case>,
+        subject: &Value<'p>,
+        env: &Env<'p>,
+    ) -> Value<'p> {
+        cases.fold(value, |value, case| {
+            if num_of(&value).is_none_or(|num| num == Num::Double) {
+                return value;
+            }
+            let scope = self.scope(env);
+            self.shadow_all(&case.pattern, Some(subject.clone()), &scope);
+            self.widen_to_arms(value, [&case.body], &scope)
+        })
+    }
+
+    /// Gives each name of a pattern a value of its type, even if the pattern does not match.
+    fn shadow_all(&self, pattern: &'p Pattern, subject: Option<Value<'p>>, scope: &Env<'p>) {
+        match &pattern.kind {
+            PatternKind::Bind(name, inner) => {
+                shadow(scope, name, subject.clone());
+                self.shadow_all(inner, subject, scope);
+            }
+            PatternKind::Typed(inner, ty) => self.shadow_all(inner, model_of(ty), scope),
+            PatternKind::Tuple(parts) | PatternKind::Extract { parts, .. } => {
+                for (at, part) in parts.iter().enumerate() {
+                    let inner = subject.as_ref().and_then(|subject| match subject {
+                        Value::Product("" | "Some", inner) => inner.get(at).cloned(),
+                        _ => self.content_specimen(subject),
+                    });
+                    self.shadow_all(part, inner, scope);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A `None` that remembers the type of what it lacks.
+    pub fn none_of(&mut self, model: Option<&Value<'p>>) -> Value<'p> {
+        fn types(value: &Value<'_>) -> Vec<Option<Num>> {
+            match value {
+                Value::Product(_, parts) => parts.iter().flat_map(types).collect(),
+                _ => vec![num_of(value)],
+            }
+        }
+        let (none, wanted) = (Value::option(None), model.map(types));
+        if let Some(known) = self.typed_nones.iter().find(|it| Some(types(&it.1)) == wanted) {
+            return known.0.clone();
+        }
+        self.typed_nones.extend(model.map(|model| (none.clone(), model.clone())));
+        none
+    }
+
+    fn content_specimen(&self, none: &Value<'p>) -> Option<Value<'p>> {
+        let is_it = |known: &Value<'p>| matches!((known, none), (Value::Product(_, a), Value::Product(_, b)) if Rc::ptr_eq(a, b));
+        self.typed_nones.iter().find(|it| is_it(&it.0)).map(|it| it.1.clone())
+    }
+
+    /// The zero of a function's numeric result, which is the sum of none of them.
+    pub fn result_specimen(&self, function: &Value<'p>) -> Option<Prim> {
+        let Value::Function(function) = function else { return None };
+        let Function::Lambda(_, body, env) = &**function else { return None };
+        Prim::Int(0).cast(self.specimen(body, env, 12)?.prim()?.num()?)
+    }
+
     /// A value of the expression's type, found from the values in scope without running it.
     pub(super) fn specimen(&self, expr: &'p Expr, env: &Env<'p>, depth: u32) -> Option<Value<'p>> {
         let depth = depth.checked_sub(1)?;
@@ -200,7 +269,9 @@ impl<'p> Machine<'p> {
                 seq.items().first().cloned().or(seq.specimen.clone().map(Value::from))
             }
             Value::Table(table) => table.members().iter().next().map(|entry| entry.1.clone()),
-            Value::Product(_, parts) => parts.first().cloned(),
+            Value::Product(_, parts) => {
+                parts.first().cloned().or_else(|| self.content_specimen(value))
+            }
             _ => None,
         };
         match member.map(|(scope, slot)| (scope, slot.item)) {

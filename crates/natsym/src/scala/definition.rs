@@ -137,6 +137,7 @@ impl Lowering<'_> {
         let extends = field(node, "extend");
         let parents = extends.map(|it| fields(it, "type")).unwrap_or_default();
         let params = fields(node, "class_parameters").into_iter().flat_map(children);
+        let members = field(node, "body").into_iter().flat_map(children);
         Class {
             site: self.site(node),
             name: self.bound_name(field(node, "name")),
@@ -150,6 +151,10 @@ impl Lowering<'_> {
                 .and_then(|it| field(it, "arguments"))
                 .map_or_else(Vec::new, |it| self.arguments(it)),
             body: self.template(node, field(node, "body")),
+            declared: members
+                .filter(|it| it.kind() == "function_declaration")
+                .map(|it| (self.bound_name(field(it, "name")), self.ty(field(it, "return_type"))))
+                .collect(),
         }
     }
 

@@ -359,6 +359,7 @@ impl Lowering<'_> {
             })));
         };
         Some(Kind::Anonymous(Box::new(Class {
+            declared: Vec::new(),
             site: self.site(node),
             name: "$anon".into(),
             kind: ClassKind::Class,

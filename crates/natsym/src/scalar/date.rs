@@ -48,7 +48,7 @@ fn tokens(pattern: &str) -> Result<Vec<Token>, Failure> {
             ('\'', _) => quoted = !quoted,
             _ if quoted || !c.is_ascii_alphabetic() => tokens.push(Token::Literal(c)),
             (_, Some(Token::Field(letter, count))) if *letter == c => *count += 1,
-            _ if "yMwDdHhkKmsSEuaZXz".contains(c) => tokens.push(Token::Field(c, 1)),
+            _ if "yYMwDdHhkKmsSEuaZXz".contains(c) => tokens.push(Token::Field(c, 1)),
             _ => return Err(unknown(c, pattern)),
         }
     }
@@ -103,16 +103,16 @@ pub fn civil(millis: i64) -> NaiveDateTime {
 /// the length of the month.
 pub fn field(millis: i64, letter: char) -> i32 {
     let time = civil(millis);
+    let days_left = 6 - i64::from(time.weekday().num_days_from_sunday());
+    let saturday = || civil(millis.saturating_add(days_left * DAY));
     (match letter {
         'y' => return time.year(),
         'M' => time.month(),
         'd' => time.day(),
         'D' => time.ordinal(),
         // Weeks start on Sunday, and each belongs to the year of its Saturday.
-        'w' => {
-            let days_left = 6 - i64::from(time.weekday().num_days_from_sunday());
-            civil(millis.saturating_add(days_left * DAY)).ordinal0() / 7 + 1
-        }
+        'w' => saturday().ordinal0() / 7 + 1,
+        'Y' => return saturday().year(),
         'L' => time.date().num_days_in_month().into(),
         'E' | 'u' => time.weekday().number_from_monday(),
         'H' => time.hour(),
@@ -141,7 +141,9 @@ pub fn format(millis: i64, pattern: &str) -> Result<String, Failure> {
             Token::Field('X', _) => out += "Z",
             Token::Field('z', ..4) => out += "UTC",
             Token::Field('z', _) => out += "Coordinated Universal Time",
-            Token::Field('y', 2) => out += &format!("{:02}", field(millis, 'y') % 100),
+            Token::Field(year @ ('y' | 'Y'), 2) => {
+                out += &format!("{:02}", field(millis, year) % 100)
+            }
             Token::Field(letter, width) => out += &format!("{:0width$}", field(millis, letter)),
         }
     }
@@ -154,6 +156,9 @@ pub fn parse(text: &str, pattern: &str, reading: Reading) -> Result<i64, Failure
     for token in &tokens {
         match *token {
             Token::Field(letter @ ('w' | 'D' | 'u'), _) => return Err(unknown(letter, pattern)),
+            Token::Field('Y', _) if reading != Reading::Lenient => {
+                return Err(unknown('Y', pattern));
+            }
             // The text may name any of the world's zones.
             Token::Field('z', _) if names_a_zone(text) => {
                 return Err(Failure::Unsupported(format!("the time zone of `{text}`")));
@@ -203,7 +208,8 @@ fn read(mut text: &str, tokens: &[Token], reading: Reading) -> Option<i64> {
             .zip(names)
             .flat_map(|(index, name)| [(index, *name), (index, name.get(..3).unwrap_or(name))]);
         let mut spellings = spellings.filter(|(_, name)| {
-            text.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name))
+            text.get(..name.len())
+                .is_some_and(|it| it == *name || !strict && it.eq_ignore_ascii_case(name))
         });
         let (index, name): (i64, &str) = spellings.next()?;
         *text = &text[name.len()..];
@@ -245,10 +251,10 @@ fn read(mut text: &str, tokens: &[Token], reading: Reading) -> Option<i64> {
                     return None;
                 }
                 match letter {
-                    'y' if count <= 2 && width == 2 => {
+                    'y' | 'Y' if count <= 2 && width == 2 => {
                         year = number + if strict || number < 46 { 2000 } else { 1900 }
                     }
-                    'y' => year = number,
+                    'y' | 'Y' => year = number,
                     'M' => month = number,
                     'd' => day = number,
                     'H' | 'K' => millis += number * 3_600_000,
@@ -260,6 +266,11 @@ fn read(mut text: &str, tokens: &[Token], reading: Reading) -> Option<i64> {
                 }
             }
         }
+    }
+    // With the year of a week, the month and day are passed over for that year's first Sunday.
+    if tokens.iter().any(|token| matches!(token, Token::Field('Y', _))) {
+        let start = NaiveDate::from_ymd_opt(year as i32, 1, 1)?;
+        (month, day) = (1, 1 - i64::from(start.weekday().num_days_from_sunday()));
     }
     let first = NaiveDate::from_ymd_opt(year as i32 - 1, 12, 1)?
         .checked_add_months(Months::new(month as u32))?;

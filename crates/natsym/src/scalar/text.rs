@@ -52,6 +52,7 @@ pub fn pieces(text: &str, pattern: &str, limit: i64) -> Result<Vec<Range<usize>>
         }
         None => regex::find_all(text, pattern)?.into_iter().for_each(cut),
     }
+    crate::effort::add(text.len() as u64 / 256 + pieces.len() as u64 / 64);
     pieces.push(start..text.len());
     Ok(pieces)
 }

@@ -3,7 +3,7 @@
 use super::{Aggregator, Plan, Projection, Row, Source};
 use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Stop, TableKind, Value, throw};
 use crate::ir::Site;
-use crate::scalar::Term;
+use crate::scalar::{Prim, Term};
 use crate::trace::{Event, Fate, Step};
 
 type Visit<'v, 'p> = &'v mut dyn FnMut(&mut Machine<'p>, &Value<'p>) -> Eval<'p, ()>;
@@ -95,7 +95,9 @@ impl<'p> Machine<'p> {
                 return self.send(&reduced, "collectAsMap", Vec::new(), site);
             }
             ("collect", []) => {
-                self.gather_values(rdd, site).map(|values| self.seq(SeqKind::Array, values))?
+                let values = self.gather_values(rdd, site)?;
+                let specimen = if values.is_empty() { self.row_specimen(rdd) } else { None };
+                self.array(values, specimen)
             }
             ("toLocalIterator", []) => {
                 return self
@@ -171,6 +173,16 @@ impl<'p> Machine<'p> {
         Ok(result)
     }
 
+    /// The zero of the rows' type, if they are numbers and the plan shows it.
+    fn row_specimen(&self, rdd: &Source<'p>) -> Option<Prim> {
+        match &rdd.plan {
+            _ if let Some(model) = rdd.model.get() => model.prim().cloned(),
+            Plan::Each(_, Projection::Map(function)) => self.result_specimen(function),
+            Plan::Each(source, Projection::Filter(..)) => self.row_specimen(source),
+            _ => None,
+        }
+    }
+
     fn reduce(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
         let site = ask.name_site;
         let mut rows = self.gather(rdd, usize::MAX, true, site, &mut |_, _| Ok(()))?;
@@ -179,7 +191,10 @@ impl<'p> Machine<'p> {
         let parts =
             parts.into_iter().map(|rows| Vec::from_iter(rows.into_iter().map(|it| it.value)));
         let (zero, add, merge) = match (ask.name, &ask.args[..]) {
-            ("fold", [zero, add]) => (zero, add, add),
+            ("fold", [zero, add]) => {
+                let model = self.row_specimen(rdd).map_or_else(Value::unit, Value::from);
+                (&self.widen_like(zero.clone(), &model), add, add)
+            }
             ("aggregate" | "treeAggregate", [zero, add, merge, ..]) => (zero, add, merge),
             _ => {
                 let mut reduce = |values: &[Value<'p>]| {

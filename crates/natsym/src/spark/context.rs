@@ -32,6 +32,7 @@ impl<'p> Machine<'p> {
                 "setJobDescription" | "setJobGroup" | "setLocalProperty" | "addFile" | "addJar",
                 _,
             ) => Value::unit(),
+            (_, "version" | "applicationId", []) => format!("<{}>", ask.name).into(),
             (_, "textFile", [Value::Scalar(path), ..]) => {
                 let table = self.open(path.value.to_string());
                 self.text_rdd(table, site)

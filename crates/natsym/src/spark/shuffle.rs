@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use testkit_model::Seed;
 
 use super::{Aggregator, JoinKind, Rdd, Row, Source, Start};
-use crate::eval::{Entries, Eval, Machine, SeqKind, Value, murmur};
+use crate::eval::{Entries, Eval, Machine, SeqKind, Value, murmur, throw};
 use crate::ir::Site;
 use crate::scalar::{Op, Term};
 use crate::trace::{Event, Fate, Key, Pairing, Reach, Step, StepId, Trail};
@@ -68,6 +68,9 @@ impl<'p> Machine<'p> {
         self.context = rdd.context;
         for (side, rows) in sides.into_iter().enumerate() {
             for mut row in rows {
+                if matches!(&row.0, Value::Seq(key) if key.kind == SeqKind::Array) {
+                    return Err(throw("SparkException", "arrays cannot be keys", rdd.site));
+                }
                 let at = self.destination(&rdd.layout, &mut row, rdd.site)?;
                 partitions.entry(at).or_insert_with(|| vec![Vec::new(); count])[side].push(row);
             }
@@ -284,10 +287,12 @@ impl<'p> Machine<'p> {
             matches!(kind, JoinKind::Left | JoinKind::Full | JoinKind::Anti),
             matches!(kind, JoinKind::Right | JoinKind::Full),
         ];
+        let absent = [0, 1].map(|side| self.none_of(rivals[side].first().map(|row| &row.1.value)));
         // A side's value is optional where the other side's rows are kept without it.
         let half = |side: usize, row: Option<&Keyed<'p>>| match row.map(|row| row.1.value.clone()) {
             Some(value) if !keeps[1 - side] => value,
-            value => Value::option(value),
+            Some(value) => Value::wrap("Some", value),
+            None => absent[side].clone(),
         };
         let mut results = Vec::new();
         let mut emit = |machine: &mut Self,

@@ -81,6 +81,10 @@ impl<'p> Machine<'p> {
             ("zipWithUniqueId", []) if rdd.layout.count == 1 => {
                 Plan::Each(source, Projection::WithIndex)
             }
+            ("setKeyOrdering", [ordering]) => {
+                let plan = Plan::Sort(source, Some(ordering.clone()));
+                return Ok(self.rdd_in(plan, rdd.layout.clone(), site));
+            }
             ("glom", []) => Plan::Glom(source),
             ("mapPartitions" | "mapPartitionsWithIndex", [function, ..]) => {
                 let (function, indexed) = (function.clone(), ask.name != "mapPartitions");

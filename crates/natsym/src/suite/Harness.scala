@@ -143,6 +143,7 @@ object NatsymHarness {
         case ("SparkContext", "getConf") => instead(name)
         case ("SparkContext", "appName" | "master") => instead(name)
         case ("RDD", "toDebugString") => skip(); mv.visitLdcInsn("<lineage>")
+        case ("SparkContext" | "SparkSession", "version" | "applicationId") => skip(); mv.visitLdcInsn(s"<$name>")
         case ("SparkFiles$", "get") => keepFirst()
         case ("SparkContext" | "DataFrameReader", "textFile" | "wholeTextFiles") => call(name, s"(L$owner;" + descriptor.tail)
         case ("RDD", "saveAsTextFile" | "saveAsObjectFile") => drop(args.tail); call("saveAsTextFile", s"(L$owner;Ljava/lang/String;)V")

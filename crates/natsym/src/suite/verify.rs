@@ -22,6 +22,8 @@ const OPENED: &[&str] = &[
     "java.lang.invoke",
     "java.util",
     "java.net",
+    "java.io",
+    "sun.security.action",
     "sun.util.calendar",
 ];
 

@@ -53,6 +53,9 @@ object Dates {
       calendar(millis)(_.add(Calendar.MONTH, n)), calendar(millis)(_.add(Calendar.YEAR, -1)), calendar(millis)(_.set(Calendar.DAY_OF_WEEK, Calendar.MONDAY)),
       calendar(millis) { c => c.set(Calendar.DATE, 1); c.set(Calendar.MONTH, Calendar.JUNE); c.set(Calendar.HOUR_OF_DAY, 0) },
       calendar(millis)(_.set(2019, 1, 28)), new GregorianCalendar(2019, 11, 31, 8, 30).getTime, c.before(new GregorianCalendar(2020, 0, 1)),
+      new SimpleDateFormat("YYYY-MM-dd YY").format(millis), new SimpleDateFormat("YYYY-MM-dd").parse(day.toString), Try(LocalDate.parse("2020-02-30")).isSuccess,
+      List("yyyy-MM-dd", "yyyy-MM-dd hh:mm", "yyyy-MM-dd hh:mm a").map(DateTimeFormatter.ofPattern(_)).map(way => Try(LocalDateTime.parse(a.format(way), way)).toOption),
+      Try(LocalDate.parse("05-jan-2020", DateTimeFormatter.ofPattern("dd-MMM-yyyy"))).isSuccess, a.format(DateTimeFormatter.ISO_LOCAL_DATE_TIME),
       TimeUnit.DAYS.convert(millis, TimeUnit.MILLISECONDS), TimeUnit.MINUTES.toMillis(n),
       new DateTime(millis, DateTimeZone.UTC).plusMonths(n).withTimeAtStartOfDay, DateTimeFormat.forPattern("yyyy/MM").print(millis),
       Days.daysBetween(new DateTime(0L), new DateTime(millis)).getDays

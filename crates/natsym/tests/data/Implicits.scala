@@ -7,7 +7,8 @@ object Show {
   implicit val text: Show[String] = new Show[String] { def show(value: String) = s"'$value'" }
 }
 
-case class Rate(percent: Int)
+case class Rate(percent: Int) { def +(other: Rate) = Rate(percent + other.percent) }
+object Rate { implicit def of(percent: Int): Rate = Rate(percent) }
 class Price(val net: Int)(implicit rate: Rate) { def gross = net * (100 + rate.percent) / 100 }
 class Words(text: String) { def shout = text.toUpperCase + "!" }
 
@@ -34,6 +35,7 @@ object Implicits {
     Seq[Any](
       words, fields(line)("e"), List(line).map(fields), joined(line), shown(words.size), shown(words.head),
       { implicit val rate: Rate = Rate(20); (new Price(50).gross, joined(line)) },
+      words.size + 1, List[Rate](1, 2), Rate(1) + 2, implicitly[Show[Int]].show(3),
       best(words), best(List(1, 3, 2))(Ordering.Int.reverse),
       words.head.shout, flag + 1, twice(words.isEmpty), size(line), 5 + words.nonEmpty, words.nonEmpty * 7
     ).map(String.valueOf(_))

@@ -30,6 +30,7 @@ object Json {
       kinds, outcome((json \ "age").extract[Long]), outcome((json \ "place" \ "city").extract[String]), (json \ "tags").extract[List[String]],
       (json \ "place" \ "floor").extractOpt[Int], (json \ "score").extractOrElse(0.5), outcome(json.extract[Guest]),
       outcome(Serialization.write(Serialization.read[Guest](line))), Serialization.write(Map("a" -> List(1, 2), "b" -> Nil)),
+      Serialization.writePretty(Map("a" -> List(Place("x", Some(1)), Place("y", None)), "b" -> Nil, "c" -> Map("d" -> Map())))(formats),
       parseOpt("N/A").isEmpty, Try(parse(line.init)).isFailure, outcome(parse("oops"))
     )
   }

@@ -9,6 +9,11 @@ object Library {
   case object Small extends Size
   case class Large(by: Long) extends Size
 
+  class Refusal(cause: String) extends Exception(cause)
+  trait Shape { def area: Double }
+  class Square(side: Int) extends Shape { def area = side * side }
+  def mean(numbers: Double*) = numbers.sum / numbers.size
+
   def execute(input1: RDD[String]): RDD[String] = input1.flatMap { line =>
     val f = line.split(";", -1)
     val (word, n, x, date) = (f(0), f(1).toInt, f(2).toDouble, LocalDate.parse(f(3)))
@@ -47,6 +52,14 @@ object Library {
       { var m: Map[String, Double] = Map("a" -> n); m += ("b" -> 0); m }, { val m = mutable.Map[String, Any]("a" -> x); m("a") = n; m },
       { val half: Double => Double = _ / 2; val same: Int => Double = k => k; (half(n), same(n)) },
       "=" + (word match { case "x" => 1.5; case _ => n }), word.groupBy(_ < 'f').toList.sorted,
+      Map(word -> n, "b" -> 1).mkString("; "), Set(1, n).toSeq, Double.NaN.equals(0 / (x - x)), x.asInstanceOf[Int], null.asInstanceOf[Int] + 1, word.indexOf(101),
+      new Refusal(word), f.toSeq match { case _ :: _ => "list"; case _ => "other" }, List(1, n).foldLeft[Double](0)(_ + _) / 2, new Square(n).area, mean(1, n),
+      { val found = Map("a" -> x).get(word); (if (found.isDefined) found.get else 0, found match { case Some(v) => v; case None => n }) },
+      (words.toSet - "to" - "be" - "or" - "not").mkString, words.toSet.filter(_.length > 2) + "a", words.toSet.map((_: String).length),
+      words.zipWithIndex.toMap.filter(_._2 < 2) + ("a" -> 0), words.zipWithIndex.toMap.collect { case (w, at) if at < 4 => (w, 0) },
+      scala.collection.immutable.HashMap(words.take(3).zipWithIndex: _*), mutable.HashMap((1 to 60).map(at => (word + at, at)): _*).values.mkString(" "),
+      { import org.apache.commons.lang3.StringUtils._; val path = word + "/a/b"
+        List(substringBefore(path, "/"), substringAfter(path, "/"), substringBeforeLast(path, "?"), substringAfterLast(path, "/"), countMatches(path, "/")) },
       date.getDayOfWeek, date.plusDays(n), date.getYear, new scala.util.Random(n).nextInt(100)
     ).map(String.valueOf(_))
   }

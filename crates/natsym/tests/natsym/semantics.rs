@@ -232,6 +232,15 @@ fn a_brace_may_start_its_line() {
 fn rows_widen_to_the_declared_type_of_their_rdd() {
     for (code, expected) in [
         ("val p: RDD[(String, Double)] = a.map(x => (x, x.toInt)); p.mapValues(_ / 2)", "(3,1.5)"),
+        (
+            "println((a.map(_.toDouble).filter(_ < 0).collect.sum, a.map(_.toLong * 0.5).filter(_ < 0).fold(0)(_ + _)))",
+            "(0.0,0.0)",
+        ),
+        (
+            r#"a.map((_, 1)).leftOuterJoin(a.map(x => ("k", 0.5))).map { case (_, (_, Some(v))) => v; case _ => 0 }"#,
+            "0.0",
+        ),
+        (r#"a.map(_.split(",")).distinct"#, "SparkException"),
         ("a.map[Double](_.toInt).map(_ / 2)", "1.5"),
         (r#"val w = new PrintWriter("f"); a.collect().foreach(w.println); w.close()"#, "3"),
     ] {
