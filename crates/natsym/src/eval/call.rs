@@ -21,7 +21,7 @@ fn lists_taken(name: &str, lists: &[Vec<Arg>], receiver: &Value<'_>) -> usize {
         "toString" if matches!(receiver, Value::Native(_)) => 1,
         "head" | "last" | "tail" | "init" | "value" | "toArray" | "toList" | "toSeq"
         | "toVector" | "toMap" | "toSet" | "toCharArray" | "reverse" | "trim" | "toString"
-        | "subgroups" => usize::from(matches!(receiver, Value::Library(_))),
+        | "subgroups" | "text" => usize::from(matches!(receiver, Value::Library(_))),
         "get" if matches!(receiver, Value::Product(..)) => 0,
         "tupled" if matches!(receiver, Value::Function(_)) => 0,
         _ => usize::from(!name.starts_with('_')),

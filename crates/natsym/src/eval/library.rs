@@ -244,6 +244,7 @@ impl<'p> Machine<'p> {
             ("Iterator" | "Stream", "continually" | "from", _) | (_, "iterate", _) => {
                 self.new_endless(owner, ask)?
             }
+            ("XML", "loadString", [Value::Scalar(text)]) => self.load_xml(text, site)?,
             ("JsonMethods" | "Serialization", ..) => self.json_function(owner, ask)?,
             ("Either", "cond", [test, right, left]) => match self.truth(test, site)? {
                 true => Value::wrap("Right", self.apply(right, Vec::new(), site)?),

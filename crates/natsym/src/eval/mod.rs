@@ -46,6 +46,7 @@ mod time;
 mod typing;
 mod value;
 mod vector;
+mod xml;
 
 use std::cell::RefMut;
 use std::collections::BTreeMap;

@@ -44,6 +44,7 @@ pub enum Native<'p> {
     Json(super::json::Json),
     Mapper(super::json::Mapper),
     ClassOf(&'p Type),
+    Xml(super::xml::Nodes),
     /// The pairs of `(a, b).zipped`, and the kind of `a`.
     Zipped(SeqKind, Vec<Value<'p>>),
     Random(Rc<Shared<Generator>>),
@@ -82,6 +83,7 @@ impl Native<'_> {
             Self::Exception { class, .. } => class,
             Self::Class(..) | Self::ClassOf(_) => "Class",
             Self::Json(_) => "JSON",
+            Self::Xml(_) => "NodeSeq",
             Self::Mapper(_) => "ObjectMapper",
             Self::Builder(_) => "StringBuilder",
             Self::Big(big) if big.is_int => "BigInt",
@@ -133,6 +135,7 @@ impl<'p> Machine<'p> {
                 self.join(&[key.clone(), value.clone()], ["", "=", ""].map(Into::into), site)?
             }
             Native::Url(text) => text.clone(),
+            Native::Xml(nodes) => self.show_xml(nodes, site)?,
             Native::Accumulator(sum) => self.show_accumulator(sum, site)?,
             Native::Member(name, _) => name.clone(),
             Native::Builder(pieces) => self.built(pieces, site)?,
@@ -161,6 +164,7 @@ impl<'p> Machine<'p> {
             (Native::Random(own), ..) => return self.random_method(Some(own), ask),
             (Native::File(file), ..) => return self.file_method(file, ask),
             (Native::Csv(csv), ..) => return self.csv_method(csv, ask),
+            (Native::Xml(nodes), ..) => return self.xml_method(nodes, ask),
             (Native::Json(json), ..) => return self.json_method(json, ask),
             (Native::Mapper(mapper), ..) => return self.mapper_method(this, mapper, ask),
             (Native::Endless(source), ..) => return self.endless_method(source, ask),

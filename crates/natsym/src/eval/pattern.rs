@@ -18,6 +18,8 @@ const EXCEPTIONS: &[(&str, &str, &str)] = &[
     ("JsonProcessingException", "IOException", "com.fasterxml.jackson.core"),
     ("JsonParseException", "JsonProcessingException", "com.fasterxml.jackson.core"),
     ("UnrecognizedPropertyException", "JsonProcessingException", "com.fasterxml.jackson.databind.exc"),
+    ("SAXException", "Exception", "org.xml.sax"),
+    ("SAXParseException", "SAXException", "org.xml.sax"),
     ("MappingException", "Exception", "org.json4s"),
     ("MalformedURLException", "IOException", "java.net"),
     ("ParseException", "Exception", "java.text"),

@@ -63,6 +63,9 @@ impl<'p> Machine<'p> {
             Value::Native(native) if let super::Native::Java(java) = &**native => {
                 self.java_items(java, site)?
             }
+            Value::Native(native) if let super::Native::Xml(nodes) = &**native => {
+                self.xml_items(nodes, site)
+            }
             Value::Rdd(rdd) => self.gather_values(rdd, site)?,
             _ => return Err(unsupported(format!("a {} as a collection", value.type_name()), site)),
         };

@@ -67,7 +67,8 @@ fn spell(term: &Term, is_operand: bool) -> String {
         Op::Math(name) => method(name, &args[1..]),
         Op::Member if args[1].value.text().is_some() => method(&args[1].value.to_string(), &[]),
         Op::Member => format!("{}({})", spell(&args[0], true), args[1].value),
-        Op::Unquote => spell(&args[0], is_operand),
+        Op::Select { .. } => method(&args[1].value.to_string(), &[]),
+        Op::Unquote | Op::Text => spell(&args[0], is_operand),
         Op::IsJson(kind) => method(&format!("is{kind:?}"), &[]),
         Op::Is(class) => method(&format!("is{class:?}"), &[]),
         _ => {

@@ -11,7 +11,7 @@ use std::path::Path;
 use testkit_model::{Diagnostic, Span};
 
 use crate::error::read_text;
-use crate::scalar::json;
+use crate::scalar::{json, xml};
 use crate::{Error, ErrorKind};
 
 /// Only this many rows of a sample are read.
@@ -124,9 +124,9 @@ fn usual_width(records: &[(usize, Vec<String>)]) -> (usize, usize) {
 
 fn rows(original: &str, delimiter: Option<u8>) -> Result<Vec<Vec<String>>, Diagnostic> {
     let first = original.trim_start().lines().next().unwrap_or("");
-    if json::Kind::Object.holds(first) {
-        let fault =
-            Diagnostic::error("the sample is JSON, not a table").at(Span::of(first, original));
+    if json::Kind::Object.holds(first) || xml::is_valid(first) {
+        let fault = Diagnostic::error("the sample is JSON or XML, not a table")
+            .at(Span::of(first, original));
         return Err(fault.help("give a CSV with a column for each member that the job reads"));
     }
     // Two bytes for two, so that places in the text stay.

@@ -4,13 +4,17 @@ use super::usage::Shape;
 use super::values::Stretch;
 use super::{Column, Numbers, Table, Values, words};
 use crate::scalar::json::Kind;
+use crate::scalar::xml;
+
+/// The annotations that are left for the members of a document.
+type Given<'v> = std::slice::Iter<'v, Option<Values>>;
 
 pub fn table(given: &[Option<Values>], row: &Shape) -> Table {
     let column = |values: Option<&Values>, shape: &Shape| Column {
         values: values.map_or_else(|| guess(shape), |values| settled(values, shape)),
         is_given: values.is_some(),
     };
-    if row.json.is_some() && given.len() != 1 {
+    if row.is_document() && given.len() != 1 {
         let only = Column { values: document(row, &mut given.iter()), is_given: false };
         return Table { columns: vec![only], ..Table::default() };
     }
@@ -31,7 +35,7 @@ pub fn table(given: &[Option<Values>], row: &Shape) -> Table {
         }
         if !only.is_given
             && row.patterns.is_empty()
-            && row.json.is_none()
+            && !row.is_document()
             && row.number.is_none()
             && row.regex.is_none()
             && row.slices.is_empty()
@@ -64,9 +68,29 @@ fn settled(given: &Values, shape: &Shape) -> Values {
     }
 }
 
-/// JSON, whose strings and numbers take the `given` annotations in turn.
-fn document(shape: &Shape, given: &mut std::slice::Iter<'_, Option<Values>>) -> Values {
+/// A string or a number within a document, which takes the next annotation.
+fn leaf(shape: &Shape, given: &mut Given<'_>) -> Values {
+    given.next().and_then(Option::as_ref).map_or_else(|| guess_text(shape), |it| settled(it, shape))
+}
+
+fn element(tag: &str, shape: &Shape, given: &mut Given<'_>) -> Values {
+    let part = |(name, member): &(String, Shape)| {
+        let is_attribute = name.starts_with('@');
+        (
+            name.clone(),
+            if is_attribute { leaf(member, given) } else { element(name, member, given) },
+        )
+    };
+    let mut parts = Vec::from_iter(shape.members.iter().map(part));
+    if parts.is_empty() {
+        parts.push((String::new(), leaf(shape, given)));
+    }
+    Values::Element(tag.into(), parts)
+}
+
+fn document(shape: &Shape, given: &mut Given<'_>) -> Values {
     match shape.json {
+        None => element(xml::ROW, shape, given),
         Some(Kind::Object) => Values::Object(
             shape
                 .members
@@ -79,8 +103,7 @@ fn document(shape: &Shape, given: &mut std::slice::Iter<'_, Option<Values>>) -> 
             None => Values::Quoted(Box::new(words::nouns())),
         })),
         kind => {
-            let annotation = given.next().and_then(Option::as_ref);
-            let content = annotation.map_or_else(|| guess_text(shape), |it| settled(it, shape));
+            let content = leaf(shape, given);
             let is_bare = matches!(kind, Some(Kind::Whole | Kind::Number | Kind::Boolean));
             if is_bare { content } else { Values::Quoted(Box::new(content)) }
         }
@@ -101,7 +124,7 @@ fn width(shape: &Shape) -> usize {
 }
 
 fn guess(shape: &Shape) -> Values {
-    if shape.json.is_some() { document(shape, &mut [].iter()) } else { guess_text(shape) }
+    if shape.is_document() { document(shape, &mut [].iter()) } else { guess_text(shape) }
 }
 
 fn guess_text(shape: &Shape) -> Values {

@@ -44,9 +44,10 @@ pub struct Shape {
     pub regex: Option<(String, bool)>,
     pub groups: BTreeMap<usize, Shape>,
 
-    /// The kind of JSON that it is, and its members in the order of their first use. An array's
-    /// elements are one member without a name.
     pub json: Option<json::Kind>,
+    pub is_xml: bool,
+    /// The members of JSON or XML, in the order of their first use. An array's elements are one
+    /// member without a name.
     pub members: Vec<(String, Shape)>,
 }
 
@@ -186,9 +187,19 @@ impl Usage {
                     .then_some(shape.groups.entry(whole(index)?).or_default())
             }
             (Op::Member, [source, key]) if !key.is_symbolic() => {
-                self.shape(source)?.member(&key.value)
+                let (shape, name) = (self.shape(source)?, key.value.text());
+                shape.json =
+                    Some(if name.is_some() { json::Kind::Object } else { json::Kind::Array });
+                let member = shape.member(name.unwrap_or(""))?;
+                member.json.get_or_insert(json::Kind::Valid);
+                Some(member)
             }
-            (Op::Concat | Op::Unquote, [source]) => self.shape(source),
+            (Op::Select { .. }, [source, name]) if !name.is_symbolic() => {
+                let shape = self.shape(source)?;
+                shape.is_xml = true;
+                shape.member(name.value.text()?)
+            }
+            (Op::Concat | Op::Unquote | Op::Text, [source]) => self.shape(source),
             (
                 Op::Trim
                 | Op::Lower
@@ -262,6 +273,7 @@ impl Usage {
                     .get_or_insert(ISO_DATE.into())
             }
             (Op::IsJson(kind), [source]) => self.shape(source)?.expect_json(kind, is_guard),
+            (Op::IsXml, [source]) => self.shape(source)?.is_xml = true,
             (Op::Count, _) => _ = self.split(term),
             (Op::Substring | Op::Slice, _) => _ = self.shape(term),
             (Op::Compare(cmp), [left, right]) if !right.is_symbolic() => {
@@ -311,16 +323,15 @@ impl Usage {
 }
 
 impl Shape {
-    fn member(&mut self, key: &Prim) -> Option<&mut Self> {
-        let name = key.text().unwrap_or("");
-        self.json = Some(if key.text().is_some() { json::Kind::Object } else { json::Kind::Array });
+    pub fn is_document(&self) -> bool {
+        self.is_xml || self.json.is_some()
+    }
+
+    fn member(&mut self, name: &str) -> Option<&mut Self> {
         if self.members.len() < WIDEST && self.members.iter().all(|it| it.0 != name) {
             // The elements of `tags` are tags.
             let names = if name.is_empty() { self.names.clone() } else { vec![name.into()] };
-            self.members.push((
-                name.into(),
-                Self { names, json: Some(json::Kind::Valid), ..Self::default() },
-            ));
+            self.members.push((name.into(), Self { names, ..Self::default() }));
         }
         self.members.iter_mut().find(|it| it.0 == name).map(|it| &mut it.1)
     }

@@ -5,7 +5,7 @@ use regex_syntax::hir::Hir;
 
 use super::{Random, matching};
 use crate::config::law::Law;
-use crate::scalar::{Prim, date, json, regex, text};
+use crate::scalar::{Prim, date, json, regex, text, xml};
 
 #[derive(Clone, Debug)]
 pub enum Values {
@@ -30,6 +30,8 @@ pub enum Values {
     Object(Vec<(String, Values)>),
     Array(Box<Values>),
     Quoted(Box<Values>),
+    /// An XML tag, and values for its attributes, its children, or with no name its text.
+    Element(String, Vec<(String, Values)>),
 }
 
 #[derive(Clone, Debug)]
@@ -160,6 +162,14 @@ impl Values {
                     Vec::from_iter((0..random.random_range(1..4)).map(|_| items.sample(random)));
                 json::join(values.iter().map(|value| (Prim::Null, &**value)), false)
             }
+            Self::Element(tag, parts) => {
+                let drawn = |(name, values): &(String, Self)| match values.sample(random) {
+                    text if name.is_empty() => xml::escape(&text),
+                    part => part,
+                };
+                let texts = Vec::from_iter(parts.iter().map(drawn));
+                xml::element(tag, parts.iter().zip(&texts).map(|(it, text)| (&*it.0, &**text)))
+            }
             Self::Quoted(content) => json::quote(&content.sample(random)),
             Self::Patched(base, patches) => {
                 patches.iter().fold(base.sample(random), |text, (stretch, values)| {
@@ -187,7 +197,8 @@ impl Values {
             | Self::Patched(..)
             | Self::Object(_)
             | Self::Array(_)
-            | Self::Quoted(_) => true,
+            | Self::Quoted(_)
+            | Self::Element(..) => true,
         }
     }
 }

@@ -10,6 +10,7 @@ mod op;
 pub mod regex;
 mod term;
 pub mod text;
+pub mod xml;
 
 use std::{fmt, sync::Arc};
 

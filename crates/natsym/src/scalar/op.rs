@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Failure, Num, Prim, RowId, date, format, json, regex, text};
+use super::{Failure, Num, Prim, RowId, date, format, json, regex, text, xml};
 
 /// The longest string that a job may build, in bytes.
 const LONGEST: usize = 1 << 26;
@@ -162,6 +162,13 @@ pub enum Op {
     /// A JSON string's content.
     Unquote,
     Quote,
+    IsXml,
+    /// (nodes, name)
+    Select {
+        is_deep: bool,
+    },
+    /// The text within XML nodes.
+    Text,
 }
 
 impl Op {
@@ -384,6 +391,9 @@ impl Op {
             (Self::Size, []) => json::members(text).len().into(),
             (Self::Unquote, []) => json::unquote(text).unwrap_or_default().into(),
             (Self::Quote, []) => json::quote(text).into(),
+            (Self::IsXml, []) => xml::is_valid(text).into(),
+            (Self::Select { is_deep }, [Str(name)]) => xml::select(text, name, is_deep).into(),
+            (Self::Text, []) => xml::text(text).into(),
             (Self::ParseDate(reading), [Str(pattern)]) => {
                 date::parse(text, pattern, reading)?.into()
             }

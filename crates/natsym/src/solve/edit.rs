@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 
 use super::{Cell, Solver, as_comparison};
 use crate::natural::{self, Stretch, Values, words};
-use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, date, json, text};
+use crate::scalar::{CharClass, Cmp, Num, Op, Prim, Term, date, json, text, xml};
 
 /// The longest text, and the most pieces, that the solver makes.
 const LONGEST: i64 = 2000;
@@ -217,6 +217,10 @@ impl Solver<'_> {
                 source = json::join((0..count).map(Prim::from).zip(items), false);
             }
             (Op::Unquote, []) => source = json::quote(&part),
+            (Op::Select { .. }, [name]) => {
+                source = xml::with_part(&source, name.value.text()?, &part)
+            }
+            (Op::Text, []) => source = xml::with_text(&source, &part),
             (Op::Reverse, []) => source = part.chars().rev().collect(),
             (
                 Op::ParseBool
@@ -370,6 +374,10 @@ impl Solver<'_> {
                     (json::Kind::Missing | json::Kind::Null, false) => json::Kind::String.example(),
                     (_, false) => json::Kind::Null.example(),
                 };
+                self.try_set(subject, &new.into())
+            }
+            (Op::IsXml, [subject]) => {
+                let new = if wanted { xml::element(xml::ROW, []) } else { "N/A".into() };
                 self.try_set(subject, &new.into())
             }
             (Op::Is(class), [sign]) => {

@@ -334,3 +334,12 @@ fn annotations_describe_the_members_of_json_rows() {
     }
     assert!(suite.tests.iter().any(|test| test.expected.output == ["true"]));
 }
+
+#[test]
+fn xml_rows_hold_what_the_job_selects() {
+    let read = r#"a.map(XML.loadString(_)).filter(x => (x \ "@Score").text.toInt > 9).map(x => (x \ "title").text == "R&D")"#;
+    let suite = suite(read, "", 0);
+    let rows = rows(&suite, TestKind::Path);
+    assert!(rows.iter().all(|row| row.starts_with("<row Score=\"")), "{rows:?}");
+    assert!(rows.iter().any(|row| row.ends_with("<title>R&amp;D</title></row>")), "{rows:?}");
+}

@@ -12,7 +12,7 @@ use crate::{EXAMPLES, Example, examples};
 const ODD_CELLS: &[&str] = &["", "0", "-7", "2147483647", "+5", " 3", "1e3", "007", "é𝄞"];
 
 /// Programs that try many corners of the libraries, each with the rows of its tests.
-const TOURS: [(&str, &[&str]); 7] = [
+const TOURS: [(&str, &[&str]); 8] = [
     (
         "Library",
         &[
@@ -38,6 +38,13 @@ const TOURS: [(&str, &[&str]); 7] = [
             r#"{"name":"Zo\u00eb \"Z\"", "age":31,"score":4,"tags":["a","b"],"place":{"city":"Oslo","floor":2},"vip":false}"#,
             r#" {"name":null,"age":-2,"score":1.5e3,"place":{"city":""},"extra":[{}]} "#,
             r#"{"name":"x","place":{"floor":null}}"#,
+        ],
+    ),
+    (
+        "Xml",
+        &[
+            r#"<page Id="7" Tags="&lt;a&gt; 1:2"><title lang="en">A &amp; b</title> <body lang='fr'><title>in</title></body></page>"#,
+            r#"  <row Empty=""><title lang="x">1</title><title lang="y"/></row>"#,
         ],
     ),
     ("Partitions", &["b,2\na,7\nc,1\na,4\nd,9\nb,8\ne,3\nf,12\na,5"]),
