@@ -1,10 +1,10 @@
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
+use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use xtask::{cargo, run, target};
+use xtask::{cargo, run};
 
 use crate::{Cell, Measured, Report, Table, measure_command, median_time};
 
@@ -12,14 +12,19 @@ use crate::{Cell, Measured, Report, Table, measure_command, median_time};
 /// package's name.
 pub fn build_program(package: &str, command: &str) -> Result<PathBuf> {
     run(&mut cargo(&format!("build --release --package {package}")))?;
-    Ok(target().join("release").join(command))
+    Ok(built("release")?.join(command))
+}
+
+/// Where Cargo puts what it builds with a profile, which is beside this program's own.
+fn built(profile: &str) -> Result<PathBuf> {
+    Ok(env::current_exe()?.with_file_name("").with_file_name(profile))
 }
 
 /// The command by which `rustc` checks the tests in `code`, with the file `library` of the debug
 /// build as the crate `name`.
 pub fn check_tests(folder: &Path, code: &str, name: &str, library: &str) -> Result<Command> {
     fs::write(folder.join("test.rs"), code)?;
-    let (mut rustc, built) = (Command::new("rustc"), target().join("debug"));
+    let (mut rustc, built) = (Command::new("rustc"), built("debug")?);
     rustc.args("test.rs --test --edition=2024 --emit=metadata -Awarnings".split(' '));
     rustc.arg(format!("--extern={name}={}", built.join(library).display()));
     rustc.arg("-L").arg(built.join("deps")).current_dir(folder);
