@@ -6,7 +6,7 @@ use super::{
     Builtin::{self, Chain, Fold, Near, Other, Unary},
     Expr,
     number::{
-        self as n,
+        self as n, Outcome,
         Scalar::{self, Bool, Float, Int},
     },
 };
@@ -22,41 +22,41 @@ const MANY: usize = usize::MAX;
 
 #[rustfmt::skip]
 pub const BUILTINS: &[(&str, Builtin, usize, usize)] = &[
-    ("=", Chain(|a, b| n::is(a, b, Ordering::is_eq)), 2, MANY),
-    ("<", Chain(|a, b| n::is(a, b, Ordering::is_lt)), 2, MANY),
-    (">", Chain(|a, b| n::is(a, b, Ordering::is_gt)), 2, MANY),
-    ("<=", Chain(|a, b| n::is(a, b, Ordering::is_le)), 2, MANY),
-    (">=", Chain(|a, b| n::is(a, b, Ordering::is_ge)), 2, MANY),
-    ("+", Fold(n::add, Some(0)), 1, MANY),
-    ("-", Fold(|a, b| n::arithmetic([a, b], i128::checked_sub, |a, b| a - b), Some(0)), 1, MANY),
-    ("*", Fold(|a, b| n::arithmetic([a, b], i128::checked_mul, |a, b| a * b), Some(1)), 1, MANY),
-    ("/", Fold(n::divide, Some(1)), 1, MANY),
-    ("quotient", Fold(|a, b| n::exact(Some(a.integer()?.checked_div(b.integer()?).ok_or("division by zero")?)), None), 2, 2),
-    ("remainder", Fold(n::remainder, None), 2, 2),
-    ("modulo", Fold(n::modulo, None), 2, 2),
-    ("expt", Fold(n::power, None), 2, 2),
-    ("min", Fold(|a, b| n::extreme(a, b, Ordering::Less), None), 1, MANY),
-    ("max", Fold(|a, b| n::extreme(a, b, Ordering::Greater), None), 1, MANY),
-    ("bitwise-and", Fold(|a, b| n::exact(Some(a.integer()? & b.integer()?)), None), 2, MANY),
-    ("bitwise-or", Fold(|a, b| n::exact(Some(a.integer()? | b.integer()?)), None), 2, MANY),
-    ("bitwise-xor", Fold(|a, b| n::exact(Some(a.integer()? ^ b.integer()?)), None), 2, MANY),
-    ("bitwise-not", Unary(|a| n::exact(Some(!a.integer()?))), 1, 1),
-    ("arithmetic-shift", Fold(n::shift, None), 2, 2),
-    ("not", Unary(|a| Ok(Bool(!a.truth()?))), 1, 1),
-    ("zero?", Unary(|a| n::is(a, Int(0), Ordering::is_eq)), 1, 1),
-    ("positive?", Unary(|a| n::is(a, Int(0), Ordering::is_gt)), 1, 1),
-    ("negative?", Unary(|a| n::is(a, Int(0), Ordering::is_lt)), 1, 1),
-    ("even?", Unary(|a| Ok(Bool(a.integer()? & 1 == 0))), 1, 1),
-    ("odd?", Unary(|a| Ok(Bool(a.integer()? & 1 == 1))), 1, 1),
-    ("nan?", Unary(|a| Ok(Bool(a.float()?.is_nan()))), 1, 1),
-    ("finite?", Unary(|a| Ok(Bool(a.float()?.is_finite()))), 1, 1),
-    ("abs", Unary(|a| Ok(if let Int(a) = a { Int(a.abs()) } else { Float(a.float()?.abs()) })), 1, 1),
-    ("sqrt", Unary(|a| n::real(a, f64::sqrt)), 1, 1),
-    ("exp", Unary(|a| n::real(a, f64::exp)), 1, 1),
-    ("log", Unary(|a| n::real(a, f64::ln)), 1, 1),
-    ("floor", Unary(|a| n::rounded(a, f64::floor)), 1, 1),
-    ("ceiling", Unary(|a| n::rounded(a, f64::ceil)), 1, 1),
-    ("round", Unary(|a| n::rounded(a, f64::round_ties_even)), 1, 1),
+    ("=", Chain(|&a, &b| n::is(a, b, Ordering::is_eq)), 2, MANY),
+    ("<", Chain(|&a, &b| n::is(a, b, Ordering::is_lt)), 2, MANY),
+    (">", Chain(|&a, &b| n::is(a, b, Ordering::is_gt)), 2, MANY),
+    ("<=", Chain(|&a, &b| n::is(a, b, Ordering::is_le)), 2, MANY),
+    (">=", Chain(|&a, &b| n::is(a, b, Ordering::is_ge)), 2, MANY),
+    ("+", Fold(|&a, &b| n::add(a, b), Some(0)), 1, MANY),
+    ("-", Fold(|&a, &b| n::arithmetic([a, b], i128::checked_sub, |a, b| a - b), Some(0)), 1, MANY),
+    ("*", Fold(|&a, &b| n::arithmetic([a, b], i128::checked_mul, |a, b| a * b), Some(1)), 1, MANY),
+    ("/", Fold(|&a, &b| n::divide(a, b), Some(1)), 1, MANY),
+    ("quotient", Fold(|&a, &b| n::exact(Some(a.integer()?.checked_div(b.integer()?).ok_or("division by zero")?)), None), 2, 2),
+    ("remainder", Fold(|&a, &b| n::remainder(a, b), None), 2, 2),
+    ("modulo", Fold(|&a, &b| n::modulo(a, b), None), 2, 2),
+    ("expt", Fold(|&a, &b| n::power(a, b), None), 2, 2),
+    ("min", Fold(|&a, &b| n::extreme(a, b, Ordering::Less), None), 1, MANY),
+    ("max", Fold(|&a, &b| n::extreme(a, b, Ordering::Greater), None), 1, MANY),
+    ("bitwise-and", Fold(|&a, &b| n::exact(Some(a.integer()? & b.integer()?)), None), 2, MANY),
+    ("bitwise-or", Fold(|&a, &b| n::exact(Some(a.integer()? | b.integer()?)), None), 2, MANY),
+    ("bitwise-xor", Fold(|&a, &b| n::exact(Some(a.integer()? ^ b.integer()?)), None), 2, MANY),
+    ("bitwise-not", Unary(|&a| n::exact(Some(!a.integer()?))), 1, 1),
+    ("arithmetic-shift", Fold(|&a, &b| n::shift(a, b), None), 2, 2),
+    ("not", Unary(|&a| Ok(Bool(!a.truth()?))), 1, 1),
+    ("zero?", Unary(|&a| n::is(a, Int(0), Ordering::is_eq)), 1, 1),
+    ("positive?", Unary(|&a| n::is(a, Int(0), Ordering::is_gt)), 1, 1),
+    ("negative?", Unary(|&a| n::is(a, Int(0), Ordering::is_lt)), 1, 1),
+    ("even?", Unary(|&a| Ok(Bool(a.integer()? & 1 == 0))), 1, 1),
+    ("odd?", Unary(|&a| Ok(Bool(a.integer()? & 1 == 1))), 1, 1),
+    ("nan?", Unary(|&a| Ok(Bool(a.float()?.is_nan()))), 1, 1),
+    ("finite?", Unary(|&a| Ok(Bool(a.float()?.is_finite()))), 1, 1),
+    ("abs", Unary(|&a| Ok(if let Int(a) = a { Int(a.abs()) } else { Float(a.float()?.abs()) })), 1, 1),
+    ("sqrt", Unary(|&a| n::real(a, f64::sqrt)), 1, 1),
+    ("exp", Unary(|&a| n::real(a, f64::exp)), 1, 1),
+    ("log", Unary(|&a| n::real(a, f64::ln)), 1, 1),
+    ("floor", Unary(|&a| n::rounded(a, f64::floor)), 1, 1),
+    ("ceiling", Unary(|&a| n::rounded(a, f64::ceil)), 1, 1),
+    ("round", Unary(|&a| n::rounded(a, f64::round_ties_even)), 1, 1),
     ("near?", Near, 3, 4),
     ("equal?", Other("equal?"), 2, 2),
     ("string=?", Other("string=?"), 2, 2),
@@ -97,28 +97,32 @@ pub fn check_arity(arity: RangeInclusive<usize>, given: usize) -> Result<(), Str
 
 #[inline]
 pub fn holds(expr: &Expr, this: &Value, scope: Scope<'_>) -> Result<bool, String> {
-    if let Some(Bool(truth)) = Scalar::of(this).and_then(|this| quick(expr, this)) {
+    if let Some(this) = &Scalar::of(this)
+        && let Ok(Bool(truth)) = quick(expr, this)
+    {
         return Ok(truth);
     }
     Machine { this, scope, steps: 0, depth: 0 }.eval(expr, &Locals::default())?.truth()
 }
 
 /// Plain arithmetic on `this`, with no allocation. All else, errors too, is left to the machine.
-#[inline(always)]
-fn quick(expr: &Expr, this: Scalar) -> Option<Scalar> {
-    match expr {
-        Expr::This => Some(this),
-        Expr::Scalar(scalar) => Some(*scalar),
-        Expr::Call(callee, arguments) => quick_call(callee, arguments, this),
-        _ => None,
+fn quick(expr: &Expr, this: &Scalar) -> Outcome {
+    let Expr::Call(callee, arguments) = expr else { return Err("") };
+    match (&**callee, &arguments[..]) {
+        (Expr::Builtin(Unary(f)), [a]) => with_operand(a, this, f),
+        (Expr::Builtin(Fold(f, _) | Chain(f)), [a, b]) => {
+            with_operand(a, this, |a| with_operand(b, this, |b| f(a, b)))
+        }
+        _ => Err(""),
     }
 }
 
-fn quick_call(callee: &Expr, arguments: &[Expr], this: Scalar) -> Option<Scalar> {
-    match (callee, arguments) {
-        (Expr::Builtin(Unary(f)), [a]) => f(quick(a, this)?).ok(),
-        (Expr::Builtin(Fold(f, _) | Chain(f)), [a, b]) => f(quick(a, this)?, quick(b, this)?).ok(),
-        _ => None,
+#[inline(always)]
+fn with_operand(expr: &Expr, this: &Scalar, work: impl Fn(&Scalar) -> Outcome) -> Outcome {
+    match expr {
+        Expr::This => work(this),
+        Expr::Scalar(scalar) => work(scalar),
+        _ => work(quick(expr, this).as_ref().map_err(|why| *why)?),
     }
 }
 
@@ -248,11 +252,11 @@ impl<'a> Machine<'a> {
             Datum::Function(Expr::Builtin(builtin), _) => {
                 let scalars: Run<Vec<_>> = arguments.iter().map(Datum::scalar).collect();
                 Ok(Datum::Scalar(match (*builtin, &scalars?[..]) {
-                    (Unary(f), &[a]) => f(a)?,
-                    (Fold(f, Some(unit)), &[a]) => f(Int(unit.into()), a)?,
-                    (Fold(f, _), [a, rest @ ..]) => rest.iter().try_fold(*a, |a, b| f(a, *b))?,
+                    (Unary(f), [a]) => f(a)?,
+                    (Fold(f, Some(unit)), [a]) => f(&Int(unit.into()), a)?,
+                    (Fold(f, _), [a, rest @ ..]) => rest.iter().try_fold(*a, |a, b| f(&a, b))?,
                     (Chain(f), all @ [_, _, ..]) => {
-                        let step = |ok, pair: &[_]| Run::Ok(f(pair[0], pair[1])?.truth()? && ok);
+                        let step = |ok, pair: &[_]| Run::Ok(f(&pair[0], &pair[1])?.truth()? && ok);
                         Bool(all.windows(2).try_fold(true, step)?)
                     }
                     (Near, &[a, b, absolute]) => n::near(a, b, absolute, Int(0))?,

@@ -15,8 +15,9 @@ pub enum Scalar {
 use Scalar::{Bool, Float, Int};
 
 pub type Outcome<T = Scalar> = Result<T, &'static str>;
-pub type Unary = fn(Scalar) -> Outcome;
-pub type Binary = fn(Scalar, Scalar) -> Outcome;
+// By reference, as copying a scalar that was just written stalls the processor.
+pub type Unary = fn(&Scalar) -> Outcome;
+pub type Binary = fn(&Scalar, &Scalar) -> Outcome;
 
 #[inline]
 pub fn exact(integer: Option<i128>) -> Outcome {
