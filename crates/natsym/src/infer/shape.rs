@@ -19,7 +19,7 @@ const FORMS: &[(&str, &str)] = &[
     (r"https?://", "https?://"),
     (r"\.(com|org|net)\b", r"\.(com|org|net)"),
     (r"(DEBUG|INFO|WARN|ERROR)\b", "(DEBUG|INFO|WARN|ERROR)"),
-    (r"null\b", "null"),
+    (r"null(?![a-z])", "null"),
 ];
 
 fn literal(sign: char) -> String {
