@@ -13,6 +13,9 @@ use crate::trace::{Event, Fate, Limit, Reach, StepId};
 const LARGEST_LIMIT: usize = 20;
 const MOST_ROWS: usize = 80;
 
+/// An input, and the rows that were added to it for each new member of a group.
+type Filled = (Input, Vec<Vec<RowId>>);
+
 /// Each limit that the tests meet, with the first test that does.
 pub fn limits(tests: &[Path]) -> Vec<(&Specimen, Limit)> {
     let mut found: Vec<(&Specimen, Limit)> = Vec::new();
@@ -61,14 +64,14 @@ impl Context<'_> {
         Ok(None)
     }
 
-    /// Adds members to the group till the limit is passed. Also gives the rows of each.
+    /// Adds members to the group till the limit is passed.
     fn fill(
         &self,
         from: &Specimen,
         limit: Limit,
         group: StepId,
         random: &mut Random,
-    ) -> Result<Option<(Input, Vec<Vec<RowId>>)>, Error> {
+    ) -> Result<Option<Filled>, Error> {
         let Some(rows) = self.rows_to_copy(from, group, true, random)? else { return Ok(None) };
         if from.input.size() + (limit.spare + 1) * rows.len() > MOST_ROWS {
             return Ok(None);

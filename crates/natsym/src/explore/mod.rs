@@ -378,8 +378,11 @@ impl Context<'_> {
                 &mut self.options.seed.stream(!stream),
             )?);
             // Several actions may be taking the header off each input, which leaves none of one row.
+            // The parts of a random split each need rows too.
             let is_enough = |last: &Arc<Specimen>| {
-                last.is_clean() && (rows > 2 || inputs < 2 || last.run.actions < 3)
+                last.is_clean()
+                    && !last.run.draws_lots
+                    && (rows > 2 || inputs < 2 || last.run.actions < 3)
             };
             if specimens.last().is_some_and(is_enough) || inputs == 0 {
                 break;

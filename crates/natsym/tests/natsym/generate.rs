@@ -311,6 +311,7 @@ fn odd_but_feasible_branches_are_covered() {
     for body in [
         r#"a.map(_.split(",")).map(c => c(0).toDouble / c(1).toDouble).map(r => if (r >= 0.5) 1 else if (r < 0.5) 2 else 3)"#,
         "try { a.map(_.toInt).collect().foreach(println) } catch { case e: Exception => println(0) }",
+        "val parts = a.randomSplit(Array(0.7, 0.3), 11); parts(0).cartesian(parts(1)).filter(x => x._1 == x._2)",
         r#"a.filter(x => x.toLowerCase == "ab" && x != "ab")"#,
         r#"val n = a.map(_.split(";")).filter(_.length > 1).map(c => (c(0), c(1))); println(n.lookup(b.first).head) // (b)"#,
     ] {
