@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::time::{long, shifted};
+use super::time::{date_of, long, millis_of, shifted};
 use super::{Ask, Eval, Machine, Native, Value};
 use crate::ir::Site;
 use crate::scalar::{Cmp, Op, Prim, Term, date};
@@ -66,7 +66,7 @@ impl<'p> Machine<'p> {
     pub(super) fn calendar_method(&mut self, time: &RefCell<Term>, ask: &Ask<'p>) -> Eval<'p> {
         let (millis, site) = (time.borrow().clone(), ask.site);
         let changed = match (ask.name, &ask.args[..]) {
-            ("setTime", [date]) if let Some(Native::Date(_, new)) = date.as_native() => new.clone(),
+            ("setTime", [date]) if let Some(new) = millis_of(date) => new.clone(),
             ("setTimeInMillis", [Value::Scalar(new)]) => long(new),
             ("setTimeZone", [Value::Library("UTC")]) => millis,
             ("clear", []) => 0_i64.into(),
@@ -129,13 +129,13 @@ impl<'p> Machine<'p> {
                 let pattern = letter.to_string().repeat(2 + style as usize);
                 self.op(Op::FormatDate, &[millis, pattern.into()], ask.site)?.into()
             }
-            ("getTime", []) => Value::native(Native::Date("Date", millis)),
+            ("getTime", []) => date_of("Date", millis),
             ("getTimeInMillis", []) => millis.into(),
             ("clone", []) => Value::native(Native::Calendar(RefCell::new(millis))),
             ("before" | "after" | "compareTo", [other])
                 if let Some(Native::Calendar(other)) = other.as_native() =>
             {
-                let other = Value::native(Native::Date("Date", other.borrow().clone()));
+                let other = date_of("Date", other.borrow().clone());
                 self.date_method("Date", &millis, &ask.instead(ask.name, vec![other]))?
             }
             _ => return Err(ask.unknown("Calendar")),

@@ -1,6 +1,6 @@
 //! The methods of dates and durations, each of which is its milliseconds in UTC.
 
-use super::time::{INSTANT, between, date_of, millis_of, shifted, truncated, unit, without_zone};
+use super::time::{between, date_of, millis_of, shifted, truncated, unit, without_zone};
 use super::{Ask, Eval, Machine, Native, Value, throw, unsupported};
 use crate::ir::Site;
 use crate::scalar::{Cmp, Num, Op, Term, date};
@@ -47,7 +47,7 @@ impl<'p> Machine<'p> {
             "ZonedDateTime" => return Err(unsupported("printing a time with its zone", site)),
             _ if !is_multiple(1000) => return Err(self.beyond("printing part of a second", site)),
             "Timestamp" => "yyyy-MM-dd HH:mm:ss'.0'",
-            "Instant" => INSTANT,
+            "Instant" => "yyyy-MM-dd'T'HH:mm:ss'Z'",
             _ => &format!(
                 "{}HH:mm{}{}",
                 if class == "LocalTime" { "" } else { "yyyy-MM-dd'T'" },

@@ -203,12 +203,15 @@ impl<'p> Machine<'p> {
         site: Site,
         env: &Env<'p>,
     ) -> Eval<'p, ()> {
+        if !self.program.has_conversions {
+            return Ok(());
+        }
         for (at, value) in args.values.iter_mut().enumerate() {
             let param = match args.names.iter().find(|named| named.0 == at) {
                 Some(named) => params.iter().find(|it| it.name == named.1),
                 None => params.get(at),
             };
-            if let Some(param) = param.filter(|it| !it.by_name && self.program.has_conversions) {
+            if let Some(param) = param.filter(|it| !it.by_name) {
                 *value = self.expected(value.clone(), &param.ty, site, env)?;
             }
         }

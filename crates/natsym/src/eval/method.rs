@@ -110,10 +110,8 @@ impl<'p> Machine<'p> {
                 Vec::from_iter(explicit.map(|(param, value)| (&param.ty, value.clone())));
             lists.push(self.implicit_arguments(params, &explicit, site, caller)?);
         }
-        if self.program.has_conversions {
-            for (params, args) in method.lists.iter().zip(&mut lists) {
-                self.convert_arguments(params, args, site, caller)?;
-            }
+        for (params, args) in method.lists.iter().zip(&mut lists) {
+            self.convert_arguments(params, args, site, caller)?;
         }
         let scope = self.scope(owner);
         for (params, args) in method.lists.iter().zip(lists) {

@@ -149,14 +149,14 @@ impl<'p> Table<'p> {
         let entries = Vec::from_iter(members.iter());
         let hashes: Vec<_> = entries.iter().map(|entry| entry.0.scala_hash() as u32).collect();
         let mut order: Vec<_> = (0..hashes.len()).collect();
-        let is_hashed = matches!(self.lasting_kind(), TableKind::Mutable | TableKind::Trie);
-        match self.lasting_kind() {
+        let kind = self.lasting_kind();
+        match kind {
             TableKind::Trie => order.sort_by_key(|&at| trie_position(hashes[at])),
             TableKind::Mutable if self.is_set => order = probed_order(&hashes),
             TableKind::Mutable => order = chained_order(&hashes),
             _ => {}
         }
-        if is_hashed && reversed {
+        if reversed && matches!(kind, TableKind::Mutable | TableKind::Trie) {
             order.reverse();
         }
         let item = |(key, value): &(Value<'p>, Value<'p>)| match self.is_set {

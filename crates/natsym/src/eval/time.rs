@@ -8,8 +8,6 @@ use crate::scalar::date::{self, Reading};
 use crate::scalar::{Cmp, Num, Op, Prim, Term};
 use crate::trace::Hazard;
 
-pub(super) const INSTANT: &str = "yyyy-MM-dd'T'HH:mm:ss'Z'";
-
 /// The classes of `java.time`, each with the pattern that it reads by default.
 const CLASSES: &[(&str, &str)] = &[
     ("LocalDate", "yyyy-MM-dd"),

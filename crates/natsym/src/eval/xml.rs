@@ -44,8 +44,7 @@ impl<'p> Machine<'p> {
         if !shown.is_attribute {
             return Err(unsupported("printing an XML element", site));
         }
-        let signs = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;")];
-        signs.into_iter().try_fold(shown.content(), |text, (sign, name)| {
+        xml::ESCAPES.into_iter().try_fold(shown.content(), |text, (sign, name)| {
             self.op(Op::Replace, &[text, sign.into(), name.into()], site)
         })
     }

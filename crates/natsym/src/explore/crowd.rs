@@ -7,7 +7,7 @@ use crate::Error;
 use crate::input::Input;
 use crate::natural::Random;
 use crate::scalar::RowId;
-use crate::trace::{Event, Fate, Limit, Reach, StepId};
+use crate::trace::{Fate, Limit, StepId};
 
 /// A larger limit, or a test of more rows, is not worth reading.
 const LARGEST_LIMIT: usize = 20;
@@ -37,12 +37,7 @@ impl Context<'_> {
         limit: Limit,
         random: &mut Random,
     ) -> Result<Option<Arc<Specimen>>, Error> {
-        let is_group = |id: &StepId| {
-            matches!(from.step(*id).event, Event::Group { .. })
-                && !from.step(*id).members.is_empty()
-        };
-        let ancestors = from.run.trace.ancestors(limit.step, Reach::Context);
-        for group in ancestors.into_iter().rev().filter(is_group).take(2) {
+        for group in from.groups_before(limit.step).take(2) {
             let Some((input, added)) = self.fill(from, limit, group, random)? else { continue };
             // Where the order rests on counts, each newcomer needs a count of its own.
             let mut uneven = input.clone();

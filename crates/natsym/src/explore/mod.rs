@@ -24,7 +24,7 @@ use crate::ir::Site;
 use crate::natural::{Schema, Usage};
 use crate::solve::Unsolved;
 use crate::suite::Suite;
-use crate::trace::{End, Fate, Reach, Step, mix};
+use crate::trace::{End, Event, Fate, Reach, Step, mix};
 use crate::{Config, Error, ErrorKind, Job};
 
 /// How many goals are pursued at once. It is fixed, so that threads do not change the result.
@@ -93,6 +93,13 @@ impl Specimen {
 
     fn is_clean(&self) -> bool {
         self.run.crash.is_none() && self.run.cut.is_none()
+    }
+
+    /// The groups with members that lead to a step, the nearest first.
+    fn groups_before(&self, step: usize) -> impl Iterator<Item = usize> {
+        self.run.trace.ancestors(step, Reach::Context).into_iter().rev().filter(|&id| {
+            matches!(self.step(id).event, Event::Group { .. }) && !self.step(id).members.is_empty()
+        })
     }
 
     /// The paths that the run took. One that fails shows only how it failed.

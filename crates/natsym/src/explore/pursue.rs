@@ -361,13 +361,8 @@ impl Context<'_> {
 
     /// Grows each group before the step, by as much as the change in its comparison predicts.
     fn grow(&self, goal: &Goal, random: &mut Random) -> Result<Runs, Error> {
-        let (from, trace) = (&*goal.from, &goal.from.run.trace);
-        let is_group = |id: &StepId| {
-            matches!(from.step(*id).event, Event::Group { .. })
-                && !from.step(*id).members.is_empty()
-        };
-        let groups = trace.ancestors(goal.step, Reach::Context).into_iter().rev().filter(is_group);
-        for group in groups.take(3) {
+        let from = &*goal.from;
+        for group in from.groups_before(goal.step).take(3) {
             let Some(rows) = self.rows_to_copy(from, group, true, random)? else { continue };
             let (mut input, mut added, mut wanted) = (from.input.clone(), 0, 1);
             let first_gap = self.closeness(goal, from).err().flatten();

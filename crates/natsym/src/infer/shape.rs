@@ -1,6 +1,7 @@
 //! Patterns that keep the shape of some text, and none of what it says.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use crate::scalar::regex;
 
@@ -22,6 +23,11 @@ const FORMS: &[(&str, &str)] = &[
     (r"null(?![a-z])", "null"),
 ];
 
+static FORM_REGEXES: LazyLock<Vec<fancy_regex::Regex>> = LazyLock::new(|| {
+    let compile = |form: &(&str, &str)| fancy_regex::Regex::new(&format!("^(?:{})", form.0));
+    FORMS.iter().map(|it| compile(it).expect("each form is a regex")).collect()
+});
+
 fn literal(sign: char) -> String {
     match sign {
         '"' | '\'' | '|' | ',' => format!(r"\x{:02X}", u32::from(sign)),
@@ -31,13 +37,10 @@ fn literal(sign: char) -> String {
 }
 
 /// The pattern for the start of a text, and how many of its bytes that stands for.
-fn first_class(
-    text: &str,
-    is_within_word: bool,
-    forms: &[fancy_regex::Regex],
-) -> Option<(String, usize)> {
+fn first_class(text: &str, is_within_word: bool) -> Option<(String, usize)> {
     let sign = text.chars().next()?;
-    let mut known = forms.iter().zip(FORMS).filter(|_| !is_within_word || !sign.is_alphanumeric());
+    let mut known =
+        FORM_REGEXES.iter().zip(FORMS).filter(|_| !is_within_word || !sign.is_alphanumeric());
     let found =
         known.find_map(|(form, it)| Some((format!("(?:{})", it.1), form.find(text).ok()??.end())));
     let class = match sign {
@@ -50,10 +53,10 @@ fn first_class(
 }
 
 /// Each run of one class, with its length.
-fn runs(cell: &str, forms: &[fancy_regex::Regex]) -> Vec<(String, usize)> {
+fn runs(cell: &str) -> Vec<(String, usize)> {
     let (cell, mut at, mut classes) = (&cell[..cell.floor_char_boundary(300)], 0, Vec::new());
     while let Some((class, length)) =
-        first_class(&cell[at..], cell[..at].ends_with(char::is_alphanumeric), forms)
+        first_class(&cell[at..], cell[..at].ends_with(char::is_alphanumeric))
     {
         classes.push(class);
         at += length;
@@ -76,11 +79,9 @@ pub fn quoted<'c>(values: impl Iterator<Item = &'c str>) -> String {
 
 /// Patterns for the commonest shapes.
 pub fn shape(cells: &[&str], is_quoted: bool) -> String {
-    let compile = |form: &(&str, &str)| fancy_regex::Regex::new(&format!("^(?:{})", form.0));
-    let forms = Vec::from_iter(FORMS.iter().map(|it| compile(it).expect("each form is a regex")));
     let mut shapes: BTreeMap<Vec<String>, (usize, Vec<[usize; 2]>)> = BTreeMap::new();
     for cell in cells.iter().take(2000) {
-        let (classes, lengths): (Vec<_>, Vec<_>) = runs(cell, &forms).into_iter().unzip();
+        let (classes, lengths): (Vec<_>, Vec<_>) = runs(cell).into_iter().unzip();
         let (count, ranges) =
             shapes.entry(classes).or_insert_with(|| (0, vec![[usize::MAX, 0]; lengths.len()]));
         *count += 1;

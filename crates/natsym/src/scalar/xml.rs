@@ -10,8 +10,12 @@ pub fn is_valid(text: &str) -> bool {
     Document::parse(text).is_ok()
 }
 
+/// The signs that XML writes by name. `&` is first, as the others' names hold it.
+pub const ESCAPES: [(&str, &str); 4] =
+    [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;")];
+
 pub fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    ESCAPES.iter().fold(text.to_owned(), |text, (sign, name)| text.replace(sign, name))
 }
 
 /// An element, where each part is `@name` and an attribute's value, or else some of its content.

@@ -7,6 +7,8 @@
 
 mod apart;
 mod edit;
+mod force;
+mod nature;
 mod search;
 mod smt;
 
