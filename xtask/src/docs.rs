@@ -1,12 +1,13 @@
-//! Runs the commands that the pages show. docs/development.md has the rules.
+//! Runs the commands that the pages show, as transcripts for `pmatch test`. docs/development.md has
+//! the rules.
 
 use std::fmt::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use anyhow::{Result, ensure};
-use xtask::{output, root};
+use anyhow::{Context, Result, ensure};
+use xtask::root;
 
 use crate::markdown::Page;
 use crate::{USAGE, workspace};
@@ -36,8 +37,11 @@ pub fn run(filters: &[&str], spark: Option<&Path>) -> Result<()> {
             continue;
         }
         let mut steps = steps(&workspace::read(&page)?);
-        let mut found =
-            Vec::from_iter(steps.iter().filter_map(|it| Some((it.line, unknown_task(it)?))));
+        faults.extend(
+            steps
+                .iter()
+                .filter_map(|it| Some(format!("{name}:{}: {}", it.line, unknown_task(it)?))),
+        );
         steps.retain(|step| {
             !NOT_RUN.iter().any(|words| step.command.contains(words))
                 && (spark.is_some() || !step.command.contains(NEEDS_SPARK))
@@ -45,9 +49,8 @@ pub fn run(filters: &[&str], spark: Option<&Path>) -> Result<()> {
         if !steps.is_empty() {
             eprintln!("Running the commands of {name}");
             count += steps.len();
-            found.extend(play(&page, &steps, spark)?);
+            faults.extend(play(&page, &steps, spark)?);
         }
-        faults.extend(found.iter().map(|(line, fault)| format!("{name}:{line}: {fault}")));
     }
     let hint = "The files that a page's commands need come from its script in xtask/docs.";
     ensure!(faults.is_empty(), "the docs are not true\n\n{}\n\n{hint}", faults.join("\n\n"));
@@ -88,39 +91,46 @@ fn unknown_task(step: &Step) -> Option<String> {
     (!USAGE.contains(&format!("\n  {task} "))).then(|| format!("xtask has no command `{task}`"))
 }
 
-/// Runs the steps in one shell, in a new directory. Returns the faults, each with its line.
-fn play(page: &Path, steps: &[Step], spark: Option<&Path>) -> Result<Vec<(usize, String)>> {
+/// Shell functions that run a step, given its place and its command. `shows` frames each line that
+/// is not blank in bars, so that a pattern can ask for whole words. `ends_with` is quiet if the
+/// command's status is at most the one given.
+const FUNCTIONS: &str = r#"
+docs_log=$TMPDIR/docs.log
+shows() { eval "$2" >"$docs_log" 2>&1; LC_ALL=C sed -n '/[^[:space:]]/s/.*/| & |/p' "$docs_log" | tr '\r' ' '; }
+ends_with() { eval "$3" >"$docs_log" 2>&1 || [ $? -le "$1" ] || { cat "$docs_log"; false; }; }
+unset LC_ALL TZ COLUMNS
+"#;
+
+/// Runs the steps in one shell, in a new directory. Returns the report if any fails.
+fn play(page: &Path, steps: &[Step], spark: Option<&Path>) -> Result<Option<String>> {
     let scratch = tempfile::tempdir()?;
-    let (home, logs) = (scratch.path().join("home"), scratch.path());
+    let home = scratch.path().join("home");
     for package in workspace::crates()? {
         let examples = package.directory().join("examples");
         if examples.exists() {
             workspace::copy_directory(&examples, &home.join(examples.strip_prefix(root())?))?;
         }
     }
-    let mut script = format!("set -e\n{}\nset +e\n", preparation(page)?);
-    for (index, Step { command, .. }) in steps.iter().enumerate() {
-        writeln!(script, "{{ {command}\n}} >\"$0/{index}\" 2>&1; echo $?")?;
+    let setup = format!(
+        "{FUNCTIONS}cd\nset -e\n{{ :\n{}\n}} >/dev/null 2>&1\nset +e\n",
+        preparation(page)?
+    );
+    fs::write(scratch.path().join("setup.sh"), setup)?;
+    let mut transcript = String::from("  $ . \"$TESTDIR/setup.sh\"\n");
+    for step in steps {
+        writeln!(transcript, "  $ {}", step.call(page).replace('\n', "\n  > "))?;
+        transcript.extend(step.pattern().iter().map(|line| format!("  {line}\n")));
     }
-    let known = env::var_os("PATH").unwrap_or_default();
-    let path =
-        env::join_paths([workspace::programs()?].into_iter().chain(env::split_paths(&known)))?;
-    let mut shell = Command::new("bash");
-    shell.args(["-c", &script]).arg(logs).current_dir(&home).stdin(Stdio::null());
-    shell.env("HOME", &home).env("PATH", path).envs(spark.map(|spark| ("SPARK_HOME", spark)));
-    let statuses = output(shell.env_remove("CI").env_remove("LD_LIBRARY_PATH"))?;
-    let statuses: Vec<&str> = statuses.lines().collect();
-    ensure!(statuses.len() == steps.len(), "the shell of {} ended early", page.display());
-
-    let mut faults = Vec::new();
-    for (index, (step, status)) in steps.iter().zip(statuses).enumerate() {
-        let printed = fs::read(logs.join(index.to_string()))?;
-        let printed = String::from_utf8_lossy(&printed);
-        if let Some(fault) = step.fault(status, &printed) {
-            faults.push((step.line, format!("`{}` {fault}. It printed:\n{printed}", step.command)));
-        }
-    }
-    Ok(faults)
+    fs::write(scratch.path().join("page.t"), transcript)?;
+    let (programs, known) = (workspace::programs()?, env::var_os("PATH").unwrap_or_default());
+    let mut pmatch = Command::new(programs.join("pmatch"));
+    pmatch.args(["test", "page.t", "--shell", "bash", "--ignore-spacing", "--timeout", "900"]);
+    pmatch.env("PATH", env::join_paths([programs].into_iter().chain(env::split_paths(&known)))?);
+    pmatch.env("HOME", &home).envs(spark.map(|spark| ("SPARK_HOME", spark)));
+    pmatch.env_remove("CI").env_remove("LD_LIBRARY_PATH").current_dir(&scratch);
+    let run = pmatch.stdin(Stdio::null()).output().context("cannot run pmatch")?;
+    let report = format!("{}:\n{}", page.display(), String::from_utf8_lossy(&run.stderr));
+    Ok((!run.status.success()).then_some(report))
 }
 
 /// The script in `xtask/docs` whose name is the longest start of the page's, or of its crate's.
@@ -134,25 +144,26 @@ fn preparation(page: &Path) -> Result<String> {
 }
 
 impl Step {
-    fn fault(&self, status: &str, printed: &str) -> Option<String> {
-        if self.shown.is_empty() {
-            let says_no = status == "1" && MAY_SAY_NO.iter().any(|it| self.command.starts_with(it));
-            return (status != "0" && !says_no).then(|| format!("ended with status {status}"));
+    /// Its command in the transcript.
+    fn call(&self, page: &Path) -> String {
+        let function = match self.shown.is_empty() {
+            true if MAY_SAY_NO.iter().any(|it| self.command.starts_with(it)) => "ends_with 1",
+            true => "ends_with 0",
+            false => "shows",
+        };
+        let command = self.command.replace('\'', r"'\''");
+        format!("{function} {}:{} '{command}'", page.display(), self.line)
+    }
+
+    /// The lines of its pattern.
+    fn pattern(&self) -> Vec<String> {
+        let is_gap = |line: &&String| line.trim() == "...";
+        let lines = self.shown.iter().filter(|it| !is_gap(it)).map(|it| it.replace('%', "%%"));
+        if !self.shown.iter().any(|it| is_gap(&it)) {
+            return lines.map(|line| format!("| {line} |")).collect();
         }
-        // Spacing is free, so that a page can line up the columns of tab-separated text.
-        let words = |line: &str| format!(" {} ", Vec::from_iter(line.split_whitespace()).join(" "));
-        let is_excerpt = self.shown.iter().any(|line| line.trim() == "...");
-        let mut rest = printed.lines().filter(|line| !line.trim().is_empty()).map(words);
-        for line in self.shown.iter().filter(|line| line.trim() != "...") {
-            let is_there = match is_excerpt {
-                true => rest.any(|it| it.contains(&words(line))),
-                false => rest.next() == Some(words(line)),
-            };
-            if !is_there {
-                return Some(format!("did not print `{line}` in its place"));
-            }
-        }
-        (!is_excerpt && rest.next().is_some()).then(|| "printed more than is shown".to_owned())
+        let parts = lines.flat_map(|line| [format!("%<any> {line} %<any>"), "%...".into()]);
+        ["%...".into()].into_iter().chain(parts).collect()
     }
 }
 
@@ -160,25 +171,17 @@ impl Step {
 mod tests {
     use super::*;
 
-    fn faulty_lines(page: &str) -> Vec<usize> {
-        let faults = play(Path::new("page.md"), &steps(page), None).unwrap();
-        faults.iter().map(|fault| fault.0).collect()
-    }
-
     #[test]
-    fn commands_share_a_shell_and_must_succeed() {
-        let page = "```sh\n# note\nx=1 # set\ntest $x \\\n  = 1\nfalse\n```\n```text\nfalse\n```";
-        assert_eq!(faulty_lines(page), [6]);
+    fn a_command_shown_without_output_must_succeed() {
+        let page = "```sh\n# note\ntest 'a' \\\n  = a\n```\n```text\nfalse\n```";
+        let calls = Vec::from_iter(steps(page).iter().map(|step| step.call(Path::new("a.md"))));
+        assert_eq!(calls, ["ends_with 0 a.md:3 'test '\\''a'\\'' \\\n  = a'"]);
     }
 
     #[test]
     fn shown_output_is_whole_unless_it_has_dots() {
-        let check = |shown| faulty_lines(&format!("```console\n$ seq 9 11; false\n{shown}\n```"));
-        for shown in ["9\n  10\n11", "...\n10", "9\n...\n11"] {
-            assert_eq!(check(shown), [], "{shown}");
-        }
-        for shown in ["9\n10", "9\n11", "...\n1", "11\n...\n9", ""] {
-            assert_eq!(check(shown), [2], "{shown}");
-        }
+        let pattern = |shown| steps(&format!("```console\n$ run\n{shown}\n```"))[0].pattern();
+        assert_eq!(pattern("9%\n\n10"), ["| 9%% |", "| 10 |"]);
+        assert_eq!(pattern("...\n10"), ["%...", "%<any> 10 %<any>", "%..."]);
     }
 }

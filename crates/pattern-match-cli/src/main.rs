@@ -1,16 +1,24 @@
 //! The `pmatch` command.
 
+mod check;
+mod diff;
+mod embedded;
+mod infer;
+mod shell;
+mod test;
+mod transcript;
+
 use std::{
-    ffi::OsString,
+    fmt,
     fs::File,
     io::{self, Read, Write},
-    path::{Path, PathBuf},
-    process::{Command, ExitCode},
+    path::Path,
+    process::ExitCode,
 };
 
-use anyhow::{Context, Result, ensure};
-use clap::{Parser, Subcommand};
-use pattern_match::{Captures, ErrorKind, Options, Pattern};
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+use pattern_match::{Config, ErrorKind, unified_diff};
 use testkit_model::read_within;
 
 /// The most that is read whole: a pattern, a run to infer from, or the output to bless.
@@ -25,138 +33,133 @@ const MAX_MEBIBYTES: usize = 256;
     subcommand_negates_reqs = true
 )]
 struct Arguments {
-    /// The pattern file
-    #[arg(required = true)]
-    pattern: Option<PathBuf>,
-    /// The output to check [default: stdin]
-    #[arg(conflicts_with = "command")]
-    output: Option<PathBuf>,
-    /// A command whose output to check. It must also succeed
-    #[arg(last = true)]
-    command: Vec<OsString>,
-    /// Print the captures as JSON
-    #[arg(long)]
-    captures: bool,
-    /// Edit or create the pattern file so that it matches. Refused when CI is set
-    #[arg(long)]
-    bless: bool,
-    /// Check the command's stderr too, merged with its stdout
-    #[arg(long, requires = "command")]
-    stderr: bool,
-    /// The exit status that the command must have
-    #[arg(long, value_name = "CODE", default_value_t = 0)]
-    status: i32,
-    /// Drop colour codes and other terminal escapes from the output
-    #[arg(long, global = true)]
-    strip_ansi: bool,
-    /// The pattern's special character
-    #[arg(long, global = true, value_name = "CHAR", default_value_t = '%')]
-    escape: char,
+    #[command(flatten)]
+    check: check::Check,
     #[command(subcommand)]
     mode: Option<Mode>,
 }
 
 #[derive(Subcommand)]
 enum Mode {
-    /// Print a pattern that matches all the runs
-    Infer {
-        /// Files that each hold the output of one run
-        #[arg(required = true)]
-        runs: Vec<PathBuf>,
-    },
+    /// Print a pattern that matches all the runs, or widen one for more good runs
+    Infer(infer::Infer),
+    /// Compare output with a reference: the text, spacing aside, and each number within a tolerance
+    Diff(diff::Compare),
+    /// Run transcripts: each `$ command` of a .t or Markdown file, checked by the pattern below it
+    Test(test::Test),
 }
+
+/// How patterns and output are read.
+#[derive(Args, Clone, Copy)]
+struct Language {
+    /// Drop colour codes and other terminal escapes from the output
+    #[arg(long)]
+    strip_ansi: bool,
+    /// Take each run of blanks as one space, and none at the ends of a line
+    #[arg(long)]
+    ignore_spacing: bool,
+    /// The pattern's special character
+    #[arg(long, value_name = "CHAR", default_value_t = '%')]
+    escape: char,
+}
+
+impl Config for Language {
+    fn escape(&self) -> char {
+        self.escape
+    }
+
+    fn strip_ansi(&self) -> bool {
+        self.strip_ansi
+    }
+
+    fn ignore_spacing(&self) -> bool {
+        self.ignore_spacing
+    }
+}
+
+#[derive(Args, Clone, Copy)]
+struct Bless {
+    /// Edit the pattern so that it matches, and print the change. Refused when CI is set
+    #[arg(long = "bless")]
+    is_on: bool,
+    /// Print the change, but do not make it. Exits with 1 if there is one
+    #[arg(long, requires = "is_on")]
+    dry_run: bool,
+    /// Let blessing drop, and list, checks and captures whose values are gone, and take empty output
+    #[arg(long, requires = "is_on")]
+    drop_checks: bool,
+}
+
+/// A verdict of "no", which is status 1.
+#[derive(Debug)]
+struct Failure(String);
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "error: {}", self.0)
+    }
+}
+
+impl std::error::Error for Failure {}
 
 fn main() -> ExitCode {
-    let (report, code) = match run(&Arguments::parse()) {
-        Ok(None) => return ExitCode::SUCCESS,
-        Ok(Some(failure)) => (failure, 1),
-        Err(error) => match error.downcast_ref::<pattern_match::Error>().map(|e| e.kind()) {
-            Some(ErrorKind::Mismatch | ErrorKind::Refused) => (error.to_string(), 1),
-            Some(_) => (error.to_string(), 2),
-            None => (format!("error: {error:#}"), 2),
-        },
+    let Arguments { check, mode } = Arguments::parse();
+    let outcome = match mode {
+        None => check.run(),
+        Some(Mode::Infer(infer)) => infer.run(),
+        Some(Mode::Diff(compare)) => compare.run(),
+        Some(Mode::Test(test)) => test.run(),
     };
-    // There is nowhere left to report a failure to print.
-    let _ = writeln!(io::stderr(), "{report}");
-    ExitCode::from(code)
+    ExitCode::from(outcome.map_or_else(|error| report(&error), |()| 0))
 }
 
-fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+/// Prints an error, and gives its exit status.
+fn report(error: &anyhow::Error) -> u8 {
+    let (text, status) = match error.downcast_ref::<pattern_match::Error>().map(|it| it.kind()) {
+        Some(ErrorKind::Mismatch | ErrorKind::Refused) => (error.to_string(), 1),
+        Some(_) => (error.to_string(), 2),
+        None if error.is::<Failure>() => (error.to_string(), 1),
+        None => (format!("error: {error:#}"), 2),
+    };
+    note(text);
+    status
+}
+
+fn note(text: impl fmt::Display) {
+    // There is nowhere left to report a failure to print.
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+fn open(path: &Path) -> Result<Box<dyn Read>> {
+    if path == "-" {
+        return Ok(Box::new(io::stdin()));
+    }
+    Ok(Box::new(File::open(path).with_context(|| format!("cannot read {}", path.display()))?))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
-    let bytes = open(path).and_then(|mut reader| read_within(&mut reader, MAX_MEBIBYTES));
+    let bytes = read_within(&mut open(path)?, MAX_MEBIBYTES);
     bytes.with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn print(text: &str) -> Result<Option<String>> {
+fn print(text: &str) -> Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(None),
+        _ => Ok(()),
     }
 }
 
-/// Returns the report if the command under test failed.
-fn run(arguments: &Arguments) -> Result<Option<String>> {
-    let options = Options { escape: arguments.escape, strip_ansi: arguments.strip_ansi };
-    if let Some(Mode::Infer { runs }) = &arguments.mode {
-        let runs = runs.iter().map(|run| read(run)).collect::<Result<Vec<_>>>()?;
-        return print(&pattern_match::infer(&runs, options)?);
+/// Shows a change to a file and what it drops, and makes it unless this is a dry run.
+fn rewrite(path: &Path, [old, new]: [&str; 2], dropped: &[String], is_dry_run: bool) -> Result<()> {
+    if old == new && path.exists() {
+        return Ok(());
     }
-    let path = arguments.pattern.as_deref().context("name a pattern")?;
-    let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
-    let needs_stdin = output == "-" && arguments.command.is_empty();
-    ensure!(path != "-" || !(arguments.bless || needs_stdin), "here the pattern must be a file");
     let name = path.to_string_lossy();
-    let bytes = if arguments.bless && !path.exists() { Vec::new() } else { read(path)? };
-    let source = testkit_model::decode(&bytes).with_context(|| name.to_string())?;
-    let mark = if bytes.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
-    let pattern = Pattern::named(&name, &format!("{mark}{source}"), options)?;
-
-    let mut child = None;
-    let mut reader: Box<dyn Read> = if let [program, rest @ ..] = &arguments.command[..] {
-        let ((reader, writer), mut command) = (io::pipe()?, Command::new(program));
-        if arguments.stderr {
-            command.stderr(writer.try_clone()?);
-        }
-        let spawned = command.args(rest).stdout(writer).spawn();
-        child = Some(spawned.with_context(|| format!("cannot run {}", program.display()))?);
-        Box::new(reader)
-    } else {
-        open(output).with_context(|| format!("cannot read {}", output.display()))?
-    };
-    let mut whole = Vec::new();
-    let outcome = match arguments.bless {
-        true => read_within(&mut reader, MAX_MEBIBYTES).context("cannot bless the output").map(
-            |bytes| {
-                whole = bytes;
-                Captures::default()
-            },
-        ),
-        false => pattern.match_reader(&mut reader).map_err(Into::into),
-    };
-    let mut failure = None;
-    if let Some(mut child) = child {
-        if outcome.is_err() && reader.read(&mut [0])? > 0 {
-            // The verdict is in, and the command may never end.
-            child.kill()?;
-        }
-        failure = Some(child.wait()?).filter(|status| status.code() != Some(arguments.status));
+    note(unified_diff(&name, old, new).trim_end_matches('\n'));
+    dropped.iter().for_each(|check| note(format_args!("dropped {check}")));
+    if is_dry_run {
+        return Err(Failure(format!("{name} would change; this was a dry run")).into());
     }
-    let mut captures = outcome?;
-    if let Some(status) = failure {
-        return Ok(Some(format!(
-            "error: the command failed ({status}); `--status` expects a code"
-        )));
-    }
-    if arguments.bless {
-        if pattern_match::bless_file(&pattern, path, &whole)? {
-            let _ = writeln!(io::stderr(), "blessed {name}");
-        }
-        let blessed = read(path)?;
-        captures =
-            Pattern::named(&name, &testkit_model::decode(&blessed)?, options)?.matches(&whole)?;
-    }
-    if arguments.captures { print(&(serde_json::to_string(&captures)? + "\n")) } else { Ok(None) }
+    Ok(pattern_match::write_pattern_file(path, new)?)
+        .inspect(|()| note(format_args!("wrote {name}")))
 }

@@ -55,6 +55,11 @@ pub trait Config: Send + Sync + 'static {
     fn strip_ansi(&self) -> bool {
         false
     }
+
+    /// Whether every pattern acts as if it began with `%(ignore-spacing)`.
+    fn ignore_spacing(&self) -> bool {
+        false
+    }
 }
 
 /// The standard language, with the settings that need no code.

@@ -29,6 +29,8 @@ pub enum ErrorKind {
     Command,
     /// Blessing would have lost a check, or `CI` is set.
     Refused,
+    /// A [`Diff`](crate::Diff) has nothing to compare, or a rule that is not valid or never applies.
+    Rule,
     /// The captures do not fit the type asked for.
     Deserialize,
 }
@@ -61,6 +63,7 @@ impl Error {
     }
 
     /// Each place where the output departs from the pattern, for a mismatch or a refusal to bless.
+    /// Past 100,000 the rest are only counted.
     pub fn differences(&self) -> &[Difference] {
         &self.differences
     }

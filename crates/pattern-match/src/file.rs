@@ -2,41 +2,45 @@
 
 use std::{env, fs::File, path::Path};
 
-use crate::{Captures, Error, ErrorKind, Options, Pattern, parse};
+use crate::{Captures, Error, ErrorKind, Options, Pattern, parse, unified_diff};
 
-pub fn read(path: &Path) -> Result<String, Error> {
+/// The text of a file that holds a pattern: UTF-8, or UTF-16 with a byte-order mark. A mark of
+/// UTF-8 stays, so that blessing keeps it.
+pub fn read_pattern_file(path: &Path) -> Result<String, Error> {
     let name = path.to_string_lossy();
     let bytes = File::open(path)
         .and_then(|mut file| testkit_model::read_within(&mut file, parse::MAX_BYTES >> 20))
         .map_err(|error| Error::io(format_args!("read {name}"), &error))?;
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = memchr::memchr_iter(b'\n', valid).count() + 1;
-        let cause = "the text is not UTF-8; it may be UTF-16 or Latin-1, so save it as UTF-8";
-        Error::new(ErrorKind::Pattern, format!("error: {name}:{line}: {cause}"))
+    String::from_utf8(bytes).or_else(|other| match testkit_model::decode(other.as_bytes()) {
+        Ok(text) => Ok(text.into_owned()),
+        Err(error) => {
+            let report = format!("error: {name}: {error}; save it as UTF-8");
+            Err(Error::new(ErrorKind::Pattern, report))
+        }
     })
 }
 
-/// Blesses `pattern`, which was read from `path`, and replaces that file atomically. Returns whether
-/// it changed. A change is refused when the variable `CI` is set and not empty.
-pub fn bless_file(pattern: &Pattern, path: &Path, output: &[u8]) -> Result<bool, Error> {
+/// Replaces a file atomically, through any link. It refuses when the variable `CI` is set and not
+/// empty.
+pub fn write_pattern_file(path: &Path, text: &str) -> Result<(), Error> {
     if env::var_os("CI").is_some_and(|value| !value.is_empty()) {
-        return pattern.matches(output).map(|_| false).map_err(|error| {
-            Error::new(
-                ErrorKind::Refused,
-                format!("{error}\n\nerror: cannot bless, as `CI` is set"),
-            )
-        });
+        let report = format!("error: cannot change {}, as `CI` is set", path.display());
+        return Err(Error::new(ErrorKind::Refused, report));
     }
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    testkit_model::replace_file(&target, |out| out.write_all(text.as_bytes()))
+        .map_err(|error| Error::io(format_args!("write {}", path.display()), &error))
+}
+
+/// Blesses `pattern`, which was read from `path`, prints the change on stderr, and replaces that
+/// file as [`write_pattern_file`] does. Returns whether it changed.
+pub fn bless_file(pattern: &Pattern, path: &Path, output: &[u8]) -> Result<bool, Error> {
     let text = pattern.bless(output)?;
     if text == pattern.source() && path.exists() {
         return Ok(false);
     }
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let written = testkit_model::replace_file(&target, |out| out.write_all(text.as_bytes()));
-    written
-        .map(|()| true)
-        .map_err(|error| Error::io(format_args!("write {}", path.display()), &error))
+    eprint!("{}", unified_diff(&path.to_string_lossy(), pattern.source(), &text));
+    write_pattern_file(path, &text).map(|()| true)
 }
 
 #[doc(hidden)]

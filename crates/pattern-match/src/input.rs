@@ -1,18 +1,24 @@
 //! Splits output into lines and feeds them to the engine, from memory or from a reader.
 
-use std::{borrow::Cow, io::Read};
+use std::{
+    collections::VecDeque,
+    io::{self, Read},
+};
 
 use crate::{
     Captures, Error, ErrorKind,
     align::{self, Window},
+    clean::refuse_utf16,
     engine::{Engine, State},
     program::Program,
-    report, scan,
+    report,
 };
 
-/// A reader's last two segments are kept, for the report.
-const SEGMENT: usize = 2 << 20;
-const MAX_LINE: usize = 256 << 20;
+/// The bytes that are read into one buffer, unless a line is longer.
+const SEGMENT: usize = 1 << 20;
+/// The least that a report covers on each side of the line where matching stopped.
+const CONTEXT: usize = 2 << 20;
+pub const MAX_LINE: usize = 256 << 20;
 
 /// Lines end in LF or CRLF, and the last may end in neither.
 pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -24,40 +30,14 @@ pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// In UTF-16 no line would match, so a pattern of `%...` and `%(never)` would pass.
-pub fn refuse_utf16(output: &[u8]) -> Result<(), Error> {
-    if let [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, _, ..] = output {
-        let report =
-            "error: the output is UTF-16, as Windows PowerShell's `>` writes; save it as UTF-8";
-        return Err(Error::new(ErrorKind::Io, report));
-    }
-    Ok(())
-}
-
-/// Drops a byte-order mark if this `is_start`, and terminal escapes if asked to.
-pub fn clean(bytes: &[u8], is_start: bool, strip_ansi: bool) -> Cow<'_, [u8]> {
-    let mut rest = bytes.strip_prefix(b"\xef\xbb\xbf").filter(|_| is_start).unwrap_or(bytes);
-    if !strip_ansi {
-        return rest.into();
-    }
-    let mut kept = Vec::with_capacity(rest.len());
-    while let Some(at) = memchr::memchr(0x1b, rest) {
-        kept.extend(&rest[..at]);
-        let end = match rest.get(at + 1) {
-            Some(b'[') => scan::skip(rest, at + 2, |byte| (0x20..0x40).contains(byte)),
-            Some(b']') => scan::skip(rest, at + 2, |byte| !matches!(byte, 7 | 0x1b | b'\n')),
-            _ => scan::skip(rest, at + 1, |byte| (0x20..0x30).contains(byte)),
-        };
-        rest = &rest[end + usize::from(matches!(rest.get(end), Some(7 | 0x30..0x7f)))..];
-    }
-    kept.extend(rest);
-    kept.into()
-}
-
 /// The captures of cleaned output, or the number of the line at which the last reading ended.
-pub fn run(program: &Program, bytes: &[u8]) -> Result<Result<Captures, usize>, Error> {
-    let mut engine = Engine::new(program);
-    let _ = lines(bytes).all(|line| engine.feed(line));
+pub fn run(
+    program: &Program,
+    bytes: &[u8],
+    keeps_captures: bool,
+) -> Result<Result<Captures, usize>, Error> {
+    let mut engine = Engine::new(program, keeps_captures);
+    engine.feed_all(bytes, &mut || {});
     conclude(program, engine)
 }
 
@@ -72,47 +52,100 @@ pub fn mismatch(program: &Program, window: &Window<'_>, stop: usize) -> Error {
     report::mismatch(program, window, &align::align(program, window), stop)
 }
 
-pub fn stream(program: &Program, mut reader: impl Read) -> Result<Captures, Error> {
-    let segment = SEGMENT.max(2 * program.source.len());
-    let mut engine = Engine::new(program);
-    let mut segments: [(Vec<u8>, usize, Vec<State>); 2] = Default::default();
-    segments[1].2 = engine.states();
-    let (mut buffer, mut filled) = (vec![0; 1 << 16], 0);
-    let (mut is_alive, mut is_start, mut is_complete, mut read_on) = (true, true, false, 0);
-    while !is_complete && read_on < segment {
-        if filled >= MAX_LINE {
+/// A part of a stream that starts with a line.
+#[derive(Default)]
+struct Segment {
+    buffer: Vec<u8>,
+    /// The bytes that have been read, and those of them that have been handed on as whole lines.
+    filled: usize,
+    done: usize,
+    /// The number of its first line, and where the pattern stood there.
+    first: usize,
+    states: Vec<State>,
+}
+
+impl Segment {
+    /// Reads once, and gives the count.
+    fn read(&mut self, reader: &mut dyn Read) -> Result<usize, Error> {
+        if self.filled >= MAX_LINE {
             return Err(Error::new(ErrorKind::Limit, "error: an output line exceeds 256 MiB"));
-        } else if filled == buffer.len() {
-            buffer.resize(2 * filled, 0);
+        } else if self.filled == self.buffer.len() {
+            self.buffer.resize((2 * self.filled).max(1 << 16), 0);
         }
-        let count = match reader.read(&mut buffer[filled..]) {
-            Err(error) if error.kind() == std::io::ErrorKind::Interrupted => continue,
-            result => result.map_err(|error| Error::io("read the output", &error))?,
+        loop {
+            match reader.read(&mut self.buffer[self.filled..]) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(Error::io("read the output", &error)),
+                Ok(count) => {
+                    self.filled += count;
+                    return Ok(count);
+                }
+            }
+        }
+    }
+
+    /// Starts again, with the front of a line.
+    fn reset(&mut self, front: &[u8]) {
+        self.buffer.resize(self.buffer.len().max(SEGMENT + front.len()), 0);
+        self.buffer[..front.len()].copy_from_slice(front);
+        (self.filled, self.done) = (front.len(), 0);
+    }
+}
+
+pub fn stream(
+    program: &Program,
+    reader: &mut dyn Read,
+    keeps_captures: bool,
+) -> Result<Captures, Error> {
+    let context = CONTEXT.max(2 * program.source.len());
+    let mut engine = Engine::new(program, keeps_captures);
+    let mut current = Segment { states: engine.states(), ..Segment::default() };
+    let (mut past, mut spare) = (VecDeque::<Segment>::new(), Segment::default());
+    let (mut is_alive, mut is_start, mut is_complete, mut read_on) = (true, true, false, 0);
+    let mut read_ahead = None;
+    while !is_complete && read_on < context {
+        let count = read_ahead.take().unwrap_or_else(|| current.read(reader))?;
+        let (filled, fresh) = (current.filled, current.filled - count);
+        let newline = memchr::memrchr(b'\n', &current.buffer[fresh..filled]);
+        is_complete = count == 0;
+        let Some(end) = newline.map(|at| fresh + at + 1).or(is_complete.then_some(filled)) else {
+            continue;
         };
-        let newline =
-            memchr::memrchr(b'\n', &buffer[filled..filled + count]).map(|n| filled + n + 1);
-        (filled, is_complete) = (filled + count, count == 0);
-        let Some(end) = newline.or(is_complete.then_some(filled)) else { continue };
         if is_start {
-            refuse_utf16(&buffer[..filled])?;
+            refuse_utf16(&current.buffer[..filled])?;
         }
-        let text =
-            clean(&buffer[..end], std::mem::take(&mut is_start), program.config.strip_ansi());
-        if is_alive && segments[1].0.len() > segment {
-            segments.swap(0, 1);
-            segments[1].0.clear();
-            (segments[1].1, segments[1].2) = (engine.number, engine.states());
+        let is_full = !is_complete && filled == current.buffer.len() && filled >= SEGMENT;
+        if is_full {
+            spare.reset(&current.buffer[end..filled]);
         }
-        segments[1].0.extend_from_slice(&text);
-        read_on += if is_alive { 0 } else { end };
-        is_alive = is_alive && lines(&text).all(|line| engine.feed(line));
-        buffer.copy_within(end..filled, 0);
-        filled -= end;
+        let whole = &current.buffer[std::mem::replace(&mut current.done, end)..end];
+        if is_alive {
+            // A reader that gives this much at once is a file, and will not keep us waiting.
+            let mut chore = || {
+                if is_full && count > SEGMENT / 4 && read_ahead.is_none() {
+                    read_ahead = Some(spare.read(reader));
+                }
+            };
+            let text = program.cleaning.apply(whole, std::mem::take(&mut is_start));
+            is_alive = engine.feed_all(&text, &mut chore);
+        } else {
+            read_on += whole.len();
+        }
+        if is_full {
+            let next = Segment { first: engine.number, states: engine.states(), ..spare };
+            past.push_back(std::mem::replace(&mut current, next));
+            let is_enough = past.iter().skip(1).map(|it| it.done).sum::<usize>() >= context;
+            spare = past.pop_front_if(|_| is_alive && is_enough).unwrap_or_default();
+        }
     }
     conclude(program, engine)?.map_err(|stop| {
-        let (_, first, states) = segments[usize::from(segments[0].0.is_empty())].clone();
-        let mut kept = Vec::new();
-        segments.iter().for_each(|segment| kept.extend(lines(&segment.0)));
-        mismatch(program, &Window { lines: kept, first, states, is_complete }, stop)
+        past.push_back(current);
+        let texts: Vec<_> = past
+            .iter()
+            .map(|it| program.cleaning.apply(&it.buffer[..it.done], it.first == 0))
+            .collect();
+        let lines = texts.iter().flat_map(|text| lines(text)).collect();
+        let (first, states) = (past[0].first, past[0].states.clone());
+        mismatch(program, &Window { lines, first, states, is_complete }, stop)
     })
 }

@@ -15,7 +15,10 @@
 
 mod align;
 mod bless;
+mod clean;
 mod config;
+mod diff;
+mod edit;
 mod engine;
 mod error;
 mod file;
@@ -35,6 +38,7 @@ mod scan;
 mod scheme;
 #[cfg(feature = "serde")]
 mod serde_support;
+mod sieve;
 mod value;
 mod writer;
 
@@ -50,9 +54,12 @@ use std::{
 #[cfg(feature = "infer")]
 pub use crate::infer::infer;
 pub use crate::{
+    bless::{Blessing, Permit},
     config::{Config, Function, Options, Placeholder},
+    diff::{Comparison, Diff, Discrepancy, Place, Tolerance},
+    edit::unified_diff,
     error::{Error, ErrorKind},
-    file::{bless_file, check_file},
+    file::{bless_file, check_file, read_pattern_file, write_pattern_file},
     report::{Difference, DifferenceKind},
     value::{Captures, Value},
 };
@@ -77,10 +84,10 @@ impl Pattern {
         parse::compile(name, source, Arc::new(config)).map(|program| Self(Arc::new(program)))
     }
 
-    /// Reads and compiles a UTF-8 file.
+    /// Reads and compiles a file: UTF-8, or UTF-16 with a byte-order mark.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().to_string_lossy();
-        Self::named(&name, &file::read(path.as_ref())?, Options::default())
+        Self::named(&name, &read_pattern_file(path.as_ref())?, Options::default())
     }
 
     /// The text that it was compiled from.
@@ -89,26 +96,31 @@ impl Pattern {
     }
 
     fn clean<'a>(&self, output: &'a [u8]) -> Result<Cow<'a, [u8]>, Error> {
-        input::refuse_utf16(output)?;
-        Ok(input::clean(output, true, self.0.config.strip_ansi()))
+        clean::refuse_utf16(output)?;
+        Ok(self.0.cleaning.apply(output, true))
     }
 
     /// Matches the whole of a string or of bytes. A mismatch is an error that holds the report.
     pub fn matches(&self, output: impl AsRef<[u8]>) -> Result<Captures, Error> {
         let output = self.clean(output.as_ref())?;
-        let outcome = input::run(&self.0, &output)?;
+        let outcome = input::run(&self.0, &output, true)?;
         outcome.map_err(|stop| input::mismatch(&self.0, &align::Window::whole(&output), stop))
     }
 
     /// Says whether the output matches, and makes no report.
     pub fn is_match(&self, output: impl AsRef<[u8]>) -> Result<bool, Error> {
-        Ok(input::run(&self.0, &self.clean(output.as_ref())?)?.is_ok())
+        Ok(input::run(&self.0, &self.clean(output.as_ref())?, false)?.is_ok())
     }
 
     /// Matches a stream in constant memory, captures aside. A report covers the few megabytes
     /// around the line where matching stopped, and the rest is left unread.
     pub fn match_reader(&self, mut reader: impl Read) -> Result<Captures, Error> {
-        input::stream(&self.0, &mut reader as &mut dyn Read)
+        input::stream(&self.0, &mut reader, true)
+    }
+
+    /// As [`match_reader`](Self::match_reader), but it keeps only the captures that checks read.
+    pub fn check_reader(&self, mut reader: impl Read) -> Result<(), Error> {
+        input::stream(&self.0, &mut reader, false).map(drop)
     }
 
     /// Runs a command and matches its standard output. The command must also succeed.
@@ -128,7 +140,8 @@ impl Pattern {
     }
 
     /// The pattern's text, with the smallest edit that makes it match. It keeps every placeholder
-    /// that still fits, and refuses to get round a failed check or a forbidden line.
+    /// that still fits. It refuses to get round a failed check or a forbidden line, to part a check
+    /// or a capture from its value, and to take empty output.
     ///
     /// ```
     /// let pattern = pattern_match::Pattern::new("took %f{< this 2} s\n")?;
@@ -137,7 +150,30 @@ impl Pattern {
     /// # Ok::<(), pattern_match::Error>(())
     /// ```
     pub fn bless(&self, output: impl AsRef<[u8]>) -> Result<String, Error> {
-        bless::bless(&self.0, &self.clean(output.as_ref())?)
+        Ok(self.bless_with(output, Permit::default())?.text)
+    }
+
+    /// As [`bless`](Self::bless), but it may do what is permitted, and lists what it drops.
+    pub fn bless_with(&self, output: impl AsRef<[u8]>, permit: Permit) -> Result<Blessing, Error> {
+        bless::bless(&self.0, &self.clean(output.as_ref())?, permit)
+    }
+}
+
+#[cfg(feature = "infer")]
+impl Pattern {
+    /// The pattern's text, widened so that this output matches as well as all that did. It keeps the
+    /// user's checks and captures, and refuses if one fails or would be passed over. Of predicates,
+    /// it widens only the `about?` that [`infer`] writes.
+    ///
+    /// ```
+    /// let pattern = pattern_match::Pattern::new("4 threads, error %f{< this 1}\n")?;
+    /// assert_eq!(pattern.widen("8 threads, error 0.5")?, "%u threads, error %f{< this 1}\n");
+    /// assert!(pattern.widen("8 threads, error 2").is_err());
+    /// # Ok::<(), pattern_match::Error>(())
+    /// ```
+    pub fn widen(&self, output: impl AsRef<[u8]>) -> Result<String, Error> {
+        clean::refuse_utf16(output.as_ref())?;
+        infer::widen::widen(&self.0, output.as_ref())
     }
 }
 

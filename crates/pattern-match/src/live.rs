@@ -47,7 +47,7 @@ impl FromIterator<Value> for List {
 }
 
 fn fingerprint(value: &Value) -> u64 {
-    value.as_bytes().map_or_else(|| value.as_f64().map_or(0, f64::to_bits), hash)
+    value.as_bytes().map_or_else(|| value.as_f64().map_or(0, |it| it.to_bits().swap_bytes()), hash)
 }
 
 #[derive(Clone)]
@@ -132,6 +132,15 @@ impl Live {
                 held => *held = Held::One(value),
             }
         }
+    }
+
+    /// The captures that are not vectors.
+    pub fn singles(&self) -> Taken {
+        let single = |(slot, held): &(u32, Held)| match held {
+            Held::One(value) => Some((*slot, value.clone())),
+            Held::Many(_) => None,
+        };
+        self.0.iter().filter_map(single).collect()
     }
 
     /// Whether it would equal `pruned` once it had been pruned at `pc`.

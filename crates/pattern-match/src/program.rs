@@ -6,10 +6,12 @@ use testkit_model::Span;
 
 use crate::{
     Config,
+    clean::Cleaning,
     config::Reader,
     index::Index,
     scan::{Hole, Kind},
     scheme,
+    sieve::Sieve,
 };
 
 /// No action, no slot or no limit.
@@ -39,6 +41,7 @@ pub struct Program {
     pub name: String,
     pub source: String,
     pub config: Arc<dyn Config>,
+    pub cleaning: Cleaning,
     /// The text of all literals.
     pub literals: Vec<u8>,
     pub items: Vec<Item>,
@@ -50,6 +53,8 @@ pub struct Program {
     /// The whole pattern, then each block.
     pub blocks: Vec<Block>,
     pub stretches: Vec<Stretch>,
+    /// Whether any predicate is JavaScript.
+    pub has_scripts: bool,
 }
 
 /// Many optional or repeated lines in a row, indexed so that a reading need not try each.
@@ -107,6 +112,13 @@ pub struct Line {
     pub reads: bool,
     /// Whether other lines read what it captures.
     pub feeds: bool,
+}
+
+impl Line {
+    /// Whether it has a check or a capture, which no edit may lose unasked.
+    pub fn is_guarded(&self) -> bool {
+        self.checks || self.captures
+    }
 }
 
 /// A capture's name.
@@ -175,10 +187,17 @@ pub struct Block {
     pub unordered: Option<Box<Unordered>>,
 }
 
+impl Block {
+    /// The count of rounds after one more. Past the least count of an endless repeat, all are alike.
+    pub fn next_round(&self, rounds: u32) -> u32 {
+        (rounds + 1).min(if self.max == NONE { self.min } else { self.max })
+    }
+}
+
 #[derive(Default)]
 pub struct Unordered {
     pub groups: Vec<Group>,
-    pub index: Index,
+    pub sieve: Sieve,
     /// Whether it has a `%...`.
     pub allows_others: bool,
     /// The groups whose captures are read, so that each way to fill them must be tried.
@@ -246,12 +265,30 @@ impl Program {
         std::iter::successors(Some(self.block_at(pc)), |b| self.blocks.get(b.parent as usize))
     }
 
+    /// Whether a line's checks read a vector, which may grow while the line repeats.
+    pub fn depends_on_its_past(&self, line: u32) -> bool {
+        let mut reads =
+            self.items(line).iter().filter_map(|it| self.action(it)).flat_map(|it| &it.reads);
+        reads.any(|&slot| self.slots[slot as usize].is_vector)
+    }
+
+    /// The lines within a block, at any depth.
+    pub fn lines_in(&self, block: &Block) -> Range<u32> {
+        let before = |start: u32| self.lines.partition_point(|line| line.start < start) as u32;
+        before(block.source.0)..before(self.code[block.exit as usize - 1].start)
+    }
+
     pub fn text(&self, extent: Extent) -> &str {
         &self.source[extent.range()]
     }
 
     pub fn body(&self, line: u32) -> &str {
         self.text(self.line(line).body)
+    }
+
+    /// What stands before a line's body, such as `%? `.
+    pub fn directive(&self, line: u32) -> &str {
+        &self.source[self.line(line).start as usize..self.line(line).body.0 as usize]
     }
 
     /// The slot that an item captures into.

@@ -13,6 +13,8 @@ use crate::{
 };
 
 const MAX_SHOWN: usize = 50;
+/// Past this many, differences are only counted, unless one is the first check to fail.
+const MAX_KEPT: usize = 100_000;
 
 /// A place where the output departs from the pattern. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,7 +78,7 @@ pub fn excerpt(text: &[u8], at: usize) -> (String, usize) {
     )
 }
 
-fn quote(text: &[u8], ends_line: bool) -> String {
+pub fn quote(text: &[u8], ends_line: bool) -> String {
     match text.len() {
         0 => "the end of the line".into(),
         _ if ends_line && text.iter().all(|&byte| byte == b' ') => {
@@ -153,11 +155,21 @@ pub fn mismatch(program: &Program, window: &Window<'_>, steps: &[Step], stop: us
     let (mut matcher, mut live) = (Matcher::new(program), window.states[0].live.clone());
     matcher.is_lenient = true;
     // The output line, the place in the source, and the sort, byte and words.
-    let mut found = Vec::new();
+    let (mut found, mut unlisted, mut has_failed) = (Vec::new(), 0, false);
     for &Step { event, pc, line, at } in steps {
         let start =
             program.lines.get(line as usize).map_or(program.code[pc as usize].start, |l| l.start);
+        let fails = !has_failed
+            && matches!(event, Event::Extra | Event::Failed)
+            && line != NONE
+            && program.line(line).checks
+            && matcher.fits(line, window.lines[at])
+            && !matcher.matches(line, window.lines[at], &live).unwrap_or(false);
+        has_failed |= fails;
         match event {
+            Event::Missing | Event::Extra | Event::Failed if found.len() >= MAX_KEPT && !fails => {
+                unlisted += 1;
+            }
             Event::Missing => {
                 let is_blank = program.body(line).trim().is_empty();
                 let message = if is_blank { "missing blank line" } else { "missing line" };
@@ -213,7 +225,7 @@ pub fn mismatch(program: &Program, window: &Window<'_>, steps: &[Step], stop: us
         line_of(a) == line_of(b) && (sort_of(a), sort_of(b)) == (Sort::Forbidden, Sort::Extra)
     });
     let newlines: Vec<_> = memchr::memchr_iter(b'\n', program.source.as_bytes()).collect();
-    let (name, count) = (&program.name, shown.len());
+    let (name, count) = (&program.name, shown.len() + unlisted);
     let plural = if count == 1 { "" } else { "s" };
     let mut report = format!("error: the output does not match {name}: {count} difference{plural}");
     let mut differences = Vec::new();

@@ -4,12 +4,14 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use crate::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Signed,
     Unsigned,
     Hex,
     Float,
+    /// A finite float, after any blanks.
+    Finite,
     Pointer,
     Quoted,
     Uuid,
@@ -19,6 +21,8 @@ pub enum Kind {
     Word,
     Path,
     Space,
+    /// Any number of blanks.
+    Pad,
     Any,
     /// An index into the program's readers.
     Custom(u16),
@@ -27,7 +31,7 @@ pub enum Kind {
 }
 
 #[rustfmt::skip]
-pub const NAMES: [(&str, Kind, &str); 14] = [
+pub const NAMES: [(&str, Kind, &str); 16] = [
     ("d", Kind::Signed, "an integer"),
     ("f", Kind::Float, "a float"),
     ("s", Kind::Word, "text without whitespace"),
@@ -35,6 +39,8 @@ pub const NAMES: [(&str, Kind, &str); 14] = [
     ("p", Kind::Pointer, "a pointer"),
     ("x", Kind::Hex, "a hexadecimal integer"),
     ("q", Kind::Quoted, "a quoted string"),
+    ("_", Kind::Pad, "padding"),
+    ("number", Kind::Finite, "a finite number"),
     ("any", Kind::Any, "any text"),
     ("ws", Kind::Space, "whitespace"),
     ("uuid", Kind::Uuid, "a UUID"),
@@ -91,7 +97,7 @@ pub struct Hole {
 
 /// The byte at `at`, or 0 outside the text, as at `0.wrapping_sub(1)`.
 #[inline(always)]
-fn byte(text: &[u8], at: usize) -> u8 {
+pub fn byte(text: &[u8], at: usize) -> u8 {
     text.get(at).copied().unwrap_or(0)
 }
 
@@ -101,6 +107,11 @@ pub fn skip(text: &[u8], mut at: usize, accepts: impl Fn(&u8) -> bool) -> usize 
         at += 1;
     }
     at
+}
+
+#[inline(always)]
+pub fn is_blank(byte: &u8) -> bool {
+    matches!(byte, b' ' | b'\t')
 }
 
 #[inline(always)]
@@ -114,7 +125,7 @@ fn after_sign(text: &[u8], at: usize) -> usize {
 }
 
 /// The value of each hexadecimal digit, and 16 for other bytes.
-const HEX: [u8; 256] = {
+pub const HEX: [u8; 256] = {
     let mut table = [16; 256];
     let mut at = 0;
     while at < 256 {
@@ -127,7 +138,7 @@ const HEX: [u8; 256] = {
 };
 
 #[inline(always)]
-fn is_hex(byte: &u8) -> bool {
+pub fn is_hex(byte: &u8) -> bool {
     HEX[usize::from(*byte)] < 16
 }
 
@@ -159,6 +170,14 @@ impl Hole {
         let follows_digit = byte(text, start.wrapping_sub(1)).is_ascii_digit();
         match self.kind {
             Kind::Quoted => quoted(text, start).map(one),
+            Kind::Finite => self
+                .float(text, skip(text, start, is_blank))
+                .filter(|&(end, _)| parse_float(&text[start..end]).is_finite()),
+            // It may leave one blank for a literal.
+            Kind::Pad => {
+                let end = skip(text, start, is_blank);
+                Some((end, end - usize::from(end > start)))
+            }
             _ if follows_digit && is_hex(&byte(text, start)) => None,
             Kind::Uuid => fits(text, start, b"hhhhhhhh-hhhh-hhhh-hhhh-hhhhhhhhhhhh")
                 .filter(|&end| !is_hex(&byte(text, end)))
@@ -203,6 +222,10 @@ impl Hole {
         let whole = digits(text, first);
         let mantissa = if byte(text, whole) == b'.' { digits(text, whole + 1) } else { whole };
         let end = exponent(text, mantissa);
+        if end == mantissa && has_bare_exponent(text, whole, mantissa) {
+            // It is a range only where the pattern spells out the sign.
+            return Some((end + 4, if self.open_right { end + 4 } else { end }));
+        }
         // The stop in "took 5." may end the number or the sentence.
         Some((end, if end == whole + 1 { whole } else { end }))
     }
@@ -246,11 +269,16 @@ fn continues_a_number(text: &[u8], start: usize) -> bool {
         matches!(back(distance), b'e' | b'E' | b'D')
             && matches!(back(distance + 1), b'0'..=b'9' | b'.')
     };
+    let is_bare_exponent = |sign: usize| {
+        let places = (1..=sign.min(40)).take_while(|&d| text[sign - d].is_ascii_digit()).count();
+        has_bare_exponent(text, sign.wrapping_sub(places + 1), sign)
+    };
     if after_sign(text, start) > start {
-        return is_exponent(1);
+        return is_exponent(1) || is_bare_exponent(start);
     }
     match back(1) {
         b'.' => !back(2).is_ascii_alphabetic() && back(2) != b'.',
+        b'-' | b'+' if is_bare_exponent(start - 1) => true,
         b'-' => !back(2).is_ascii_alphanumeric() || is_exponent(2),
         b'+' => is_exponent(2),
         _ => {
@@ -258,6 +286,17 @@ fn continues_a_number(text: &[u8], start: usize) -> bool {
             is_exponent(1) || has_hex_prefix(text, start.wrapping_sub(hex_digits + 2))
         }
     }
+}
+
+/// Whether Fortran's exponent of three digits, which has no letter, stands at `sign`, as in
+/// `1.0-100`. The mantissa has its point at `point`, and at most one digit before it.
+#[inline(always)]
+pub fn has_bare_exponent(text: &[u8], point: usize, sign: usize) -> bool {
+    matches!(text.get(sign..), Some([b'-' | b'+', b'1'..=b'9', b'0'..=b'9', b'0'..=b'9', ..]))
+        && byte(text, point) == b'.'
+        && !(byte(text, point.wrapping_sub(1)).is_ascii_digit()
+            && byte(text, point.wrapping_sub(2)).is_ascii_digit())
+        && !byte(text, sign + 4 + usize::from(byte(text, sign + 4) == b'.')).is_ascii_digit()
 }
 
 /// The end of the exponent at `at`, or `at`.
@@ -271,7 +310,7 @@ fn exponent(text: &[u8], at: usize) -> usize {
 }
 
 /// The end of text laid out as `layout`, in which `9` is a digit and `h` a hexadecimal one.
-fn fits(text: &[u8], start: usize, layout: &[u8]) -> Option<usize> {
+pub fn fits(text: &[u8], start: usize, layout: &[u8]) -> Option<usize> {
     let found = text.get(start..start + layout.len())?;
     let agrees = |(wanted, found): (&u8, &u8)| match wanted {
         b'9' => found.is_ascii_digit(),
@@ -376,35 +415,39 @@ pub fn value(kind: Kind, text: &[u8]) -> Option<Value> {
             let sum = low.iter().fold(0, |sum, &d| sum << 4 | u64::from(HEX[usize::from(d)]));
             high.iter().all(|&digit| digit == b'0').then(|| sum.into())
         }
-        Kind::Float => Some(Value::Float(parse_float(text))),
+        Kind::Float | Kind::Finite => Some(Value::Float(parse_float(text))),
         Kind::Duration => duration(text, 0).map(|(_, seconds)| Value::Float(seconds)),
         Kind::Quoted => Some(Value::text(&unquote(text))),
         _ => Some(Value::text(text)),
     }
 }
 
+/// `mantissa` times ten to the `power`, if both are exact floats, so that one operation rounds right.
 #[inline(always)]
-fn parse_float(text: &[u8]) -> f64 {
-    const POWERS: [f64; 15] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-    // Fifteen digits and their power of ten are both exact, so one division rounds correctly.
-    if text.len() > 15 {
-        return parse_any_float(text);
-    }
-    let (mut mantissa, mut places) = (0i64, 0);
-    for (at, &byte) in text.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => mantissa = mantissa * 10 + i64::from(byte - b'0'),
-            b'.' => places = text.len() - at - 1,
-            _ => return parse_any_float(text),
-        }
-    }
-    mantissa as f64 / POWERS[places]
+pub fn exact_float(mantissa: u64, power: i32) -> Option<f64> {
+    const POWERS: [f64; 23] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+        1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+    ];
+    let scale = POWERS.get(power.unsigned_abs() as usize).filter(|_| mantissa <= 1 << 53)?;
+    let mantissa = mantissa as i64 as f64;
+    Some(if power < 0 { mantissa / scale } else { mantissa * scale })
 }
 
-fn parse_any_float(text: &[u8]) -> f64 {
-    let text = str::from_utf8(text).unwrap_or_default();
-    text.parse().or_else(|_| text.replace(['d', 'D'], "e").parse()).unwrap_or(f64::NAN)
+/// A float's mantissa, and its exponent without the letter that it may have.
+pub fn split_float(text: &str) -> (&str, &str) {
+    let bytes = text.as_bytes();
+    let end = skip(bytes, after_sign(bytes, 0), |byte| matches!(byte, b'0'..=b'9' | b'.'));
+    (&text[..end], text[end..].trim_start_matches(char::is_alphabetic))
+}
+
+/// The value of text that `%f` has read.
+pub fn parse_float(text: &[u8]) -> f64 {
+    let text = str::from_utf8(text.trim_ascii_start()).unwrap_or_default();
+    text.parse().unwrap_or_else(|_| {
+        let (mantissa, exponent) = split_float(text);
+        format!("{mantissa}e{exponent}").parse().unwrap_or(f64::NAN)
+    })
 }
 
 /// The content of a quoted string. A backslash before anything unknown stays.

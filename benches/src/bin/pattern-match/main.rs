@@ -1,5 +1,7 @@
-//! pattern-match beside regex, snapbox, fm and FileCheck.
+//! pattern-match beside regex, snapbox, fm, FileCheck, grep and numdiff.
 
+mod commands;
+mod infer;
 mod scale;
 mod speed;
 
@@ -20,10 +22,17 @@ fn main() -> Result<()> {
         return scale::in_process(&interface);
     }
     let options = Arguments::parse().common;
-    let mut report = Report::new("pattern-match", &["speed", "scale", "build"], &options)?;
+    let mut report =
+        Report::new("pattern-match", &["speed", "commands", "infer", "scale", "build"], &options)?;
     let pmatch = || build_program("pattern-match-cli --features js", "pmatch");
     if report.wants_table("speed") {
         report.add(speed::table(&options, &report, &pmatch()?)?)?;
+    }
+    if report.wants_table("commands") {
+        report.add(commands::table(&options, &report, &pmatch()?)?)?;
+    }
+    if report.wants_table("infer") {
+        report.add(infer::table(&report)?)?;
     }
     if report.wants_table("scale") {
         report.add(scale::table(&report, &pmatch()?)?)?;

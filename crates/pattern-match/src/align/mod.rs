@@ -56,6 +56,12 @@ pub struct Step {
     pub at: usize,
 }
 
+impl Step {
+    pub fn is_extra(&self) -> bool {
+        self.event == Event::Extra
+    }
+}
+
 pub fn align(program: &Program, window: &Window<'_>) -> Vec<Step> {
     let mut search = search::Search::new(program, window);
     search.run();
@@ -89,6 +95,9 @@ pub fn likeness(matcher: &mut Matcher<'_>, line: u32, text: &[u8]) -> f64 {
 /// the nearest `reach`.
 fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step], reach: usize) {
     let program = matcher.program;
+    if hunk.iter().all(|step| step.is_extra() && !matches!(program.op(step.pc), Op::Star(_))) {
+        return;
+    }
     let of = |event| (0..hunk.len()).filter(|&i| hunk[i].event == event).collect::<Vec<_>>();
     let (missing, extra) = (of(Event::Missing), of(Event::Extra));
     let mut optional: Vec<_> = of(Event::Passed).into_iter().map(|i| hunk[i].line).collect();
@@ -97,11 +106,12 @@ fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step], rea
         optional
             .extend(lines.filter_map(|op| if let Op::Line(line) = op { Some(line) } else { None }));
     }
-    let mut pairs = Vec::new();
+    let (mut pairs, is_even) = (Vec::new(), missing.len() == extra.len());
     for (rank, &e) in extra.iter().enumerate() {
         let (text, from) = (window.lines[hunk[e].at], rank.saturating_sub(reach / 2));
         for (other, &m) in missing.iter().enumerate().skip(from).take(reach) {
-            pairs.push((likeness(matcher, hunk[m].line, text), rank.abs_diff(other), e, m));
+            let score = likeness(matcher, hunk[m].line, text);
+            pairs.extend((score >= 0.4 || is_even).then_some((score, rank.abs_diff(other), e, m)));
         }
         let star = if let Op::Star(line) = program.op(hunk[e].pc) { Some(line) } else { None };
         let lines = star.into_iter().chain(optional.iter().copied().take(reach));
@@ -109,9 +119,7 @@ fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step], rea
         let best = scored.filter(|one| one.0 >= 0.3).max_by(|a, b| a.0.total_cmp(&b.0));
         hunk[e].line = best.map_or(NONE, |best| best.1);
     }
-    let is_even = missing.len() == extra.len();
     let mut is_paired = vec![false; hunk.len()];
-    pairs.retain(|pair| pair.0 >= 0.4 || is_even);
     let best_first =
         |a: usize, b: usize| pairs[b].0.total_cmp(&pairs[a].0).then(pairs[a].1.cmp(&pairs[b].1));
     for pair in order(pairs.len(), &best_first) {

@@ -1,100 +1,102 @@
-//! The smallest edit that makes one pattern line fit a text.
+//! One pattern line, edited to fit the texts that stand for it.
 
 use crate::{
-    config::Reading,
+    edit::{
+        label::strays,
+        trace::{Class, Fate, Trace},
+    },
     program::{Item, Program},
     scan::{self, Hole, Kind},
     writer::Writer,
 };
 
-const MAX_CELLS: usize = 4_000_000;
-
-/// The end of the word, or else of the one byte, at `at`.
-fn word_end(text: &[u8], at: usize) -> usize {
-    scan::skip(text, at, u8::is_ascii_alphanumeric).max(at + 1)
+enum Part<'a> {
+    Literal(&'a [u8]),
+    Placeholder(&'a Item, String),
+    /// A new number or new blanks, and the placeholder for them if they differ between the texts.
+    Added(&'a [u8], Option<Kind>),
 }
 
-/// `None` if a predicate or a `[= name]` would be lost.
-pub fn mend(program: &Program, line: u32, text: &[u8]) -> Option<String> {
-    let items = program.items(line);
-    // A word of a literal, or a placeholder with the literal before it and the one after.
-    let mut atoms = Vec::<(&[u8], Option<(&Item, &[u8])>)>::new();
-    for (index, item) in items.iter().enumerate() {
-        let literal = program.literal(item);
-        let words = literal.chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric());
-        atoms.extend(words.map(|word| (word, None)));
-        atoms.extend(
-            items.get(index + 1).map(|next| (literal, Some((item, program.literal(next))))),
-        );
-    }
-    let (width, escape) = (text.len() + 1, program.config.escape());
-    let mut writer = Writer::new(escape);
-    if (atoms.len() + 1) * width > MAX_CELLS {
-        return (!program.line(line).checks).then(|| writer.literal(text).finish());
-    }
-    let float = program.config.placeholder("f").map(|placeholder| placeholder.0);
-    let can_widen = matches!(float, Some(Reading::Builtin(Kind::Float)));
-    // For each atom and position: the cost, the cell before, and the placeholder that led here.
-    let mut cells = vec![(u32::MAX, 0, None); (atoms.len() + 1) * width];
-    cells[0].0 = 0;
-    for cell in 0..cells.len() {
-        let (atom, at, cost) = (cell / width, cell % width, cells[cell].0);
-        if cost == u32::MAX {
-            continue;
-        }
-        let mut offer = |atom: usize, end: usize, price: u32, kind: Option<Kind>| {
-            if cost + price < cells[atom * width + end].0 {
-                cells[atom * width + end] = (cost + price, cell, kind);
+pub struct Mended<'a> {
+    parts: Vec<Part<'a>>,
+    /// The placeholders that lose their checks and captures.
+    pub strays: Vec<&'a Item>,
+    /// Whether a word has gone from before the first check or capture.
+    pub starts_otherwise: bool,
+}
+
+fn kind_of(text: &[u8]) -> Option<Kind> {
+    let reads =
+        |&kind: &Kind| Hole::closed(kind).scan(text, 0).is_some_and(|it| it.0 == text.len());
+    let is_blank = text.iter().all(scan::is_blank);
+    [Kind::Unsigned, Kind::Finite].into_iter().find(reads).or(is_blank.then_some(Kind::Space))
+}
+
+impl<'a> Mended<'a> {
+    pub fn new(program: &'a Program, line: u32, text: &'a [u8]) -> Self {
+        let trace = Trace::new(program, line, text);
+        let strays = strays(&trace);
+        let parts = trace.pieces.iter().filter(|piece| piece.fate != Fate::Dropped).map(|piece| {
+            let text = &text[piece.range.clone()];
+            match trace.atoms.get(piece.atom).and_then(|atom| atom.item) {
+                _ if piece.fate == Fate::Added => Part::Added(text, None),
+                None => Part::Literal(text),
+                Some(item) => {
+                    let stays = strays.binary_search(&piece.atom).is_err();
+                    Part::Placeholder(item, trace.spelling(item, piece.fate, stays))
+                }
             }
-        };
-        if at < text.len() {
-            offer(atom, word_end(text, at), 2, None);
+        });
+        let first = trace.atoms.iter().position(|atom| atom.is_guarded()).unwrap_or(0);
+        let mut front = trace.pieces.iter().take_while(|piece| piece.atom < first);
+        Self {
+            parts: parts.collect(),
+            starts_otherwise: front.any(|it| it.fate == Fate::Dropped && it.class == Class::Word),
+            strays: strays.iter().filter_map(|&atom| trace.atoms[atom].item).collect(),
         }
-        let Some(&(literal, placeholder)) = atoms.get(atom) else { continue };
-        offer(atom + 1, at, if placeholder.is_some() { 5 } else { 2 }, None);
-        let Some((item, after)) = placeholder else {
-            if text[at..].starts_with(literal) {
-                offer(atom + 1, at + literal.len(), 0, None);
-            }
-            continue;
-        };
-        let kind = item.hole.kind;
-        let is_open = |byte: Option<&u8>| !matches!(byte, Some(b'.' | b'-' | b'x' | b'e' | b'E'));
-        let hole =
-            Hole { kind, open_left: is_open(literal.last()), open_right: is_open(after.first()) };
-        if kind.is_run() {
-            let near = &text[..text.len().min(at + 1000)];
-            let ends =
-                at + usize::from(kind != Kind::Any)..=scan::skip(near, at, |&b| kind.takes(b));
-            let ends = ends.filter(|&end| text.get(end).is_none_or(|byte| byte & 0xc0 != 0x80));
-            ends.for_each(|end| offer(atom + 1, end, 0, Some(kind)));
-        } else if let Some((end, shorter)) = program.scan(hole, text, at) {
-            offer(atom + 1, end, 0, Some(kind));
-            offer(atom + 1, shorter, 0, Some(kind));
-        } else if let Some((end, _)) = program.scan(Hole { kind: Kind::Float, ..hole }, text, at)
-            && can_widen
-            && matches!(kind, Kind::Signed | Kind::Unsigned)
+    }
+
+    /// The edit that serves both texts, if they differ only in new numbers and spacing.
+    pub fn join(mut self, other: Self) -> Option<Self> {
+        if self.parts.len() != other.parts.len()
+            || !self.strays.iter().map(|it| it.source).eq(other.strays.iter().map(|it| it.source))
         {
-            offer(atom + 1, end, 3, Some(Kind::Float));
+            return None;
         }
-    }
-    let back = |&cell: &usize| (cell > 0).then(|| cells[cell].1);
-    let path: Vec<_> = std::iter::successors(Some(cells.len() - 1), back).collect();
-    for pair in path.windows(2).rev() {
-        let (to, from) = (pair[0], pair[1]);
-        let item = atoms.get(from / width).filter(|_| to / width > from / width).and_then(|a| a.1);
-        match (item, cells[to].2) {
-            (Some((item, _)), Some(kind)) => {
-                let source = program.text(item.source);
-                let blocks = &source[source.find(['[', '{']).unwrap_or(source.len())..];
-                let widened = kind.spelling(escape) + blocks;
-                writer.placeholder(if kind == item.hole.kind { source } else { &widened });
+        for pair in self.parts.iter_mut().zip(other.parts) {
+            match pair {
+                (Part::Literal(own), Part::Literal(other)) if *own == other => {}
+                (Part::Added(own, _), Part::Added(other, _)) if *own == other => {}
+                (Part::Added(own, kind), Part::Added(other, _)) => {
+                    *kind = Some(match (kind.or_else(|| kind_of(own))?, kind_of(other)?) {
+                        (own, other) if own == other => own,
+                        (Kind::Space, _) | (_, Kind::Space) => return None,
+                        _ => Kind::Finite,
+                    });
+                }
+                (Part::Placeholder(item, own), Part::Placeholder(same, other))
+                    if item.source == same.source =>
+                {
+                    // Spellings differ only if one is `%d` or `%u` widened to `%f`.
+                    if other.chars().nth(1) == Some('f') {
+                        *own = other;
+                    }
+                }
+                _ => return None,
             }
-            (Some((item, _)), None) if program.action(item).is_some_and(|a| a.is_check()) => {
-                return None;
-            }
-            _ => _ = writer.literal(&text[from % width..to % width]),
         }
+        Some(self)
     }
-    Some(writer.finish())
+
+    pub fn body(&self, escape: char) -> String {
+        let mut writer = Writer::new(escape);
+        for part in &self.parts {
+            match part {
+                Part::Literal(text) | Part::Added(text, None) => _ = writer.literal(text),
+                Part::Added(_, Some(kind)) => writer.placeholder(&kind.spelling(escape)),
+                Part::Placeholder(_, spelling) => writer.placeholder(spelling),
+            }
+        }
+        writer.finish()
+    }
 }

@@ -1,6 +1,8 @@
 //! Matches line by line. All readings advance together, in order of preference, and those in the
 //! same state merge, so no line is read twice and none is kept.
 
+mod batch;
+mod crowd;
 pub mod pairing;
 mod thread;
 mod unordered;
@@ -31,6 +33,9 @@ pub struct Engine<'p> {
     pub number: usize,
     /// For each slot, the captures that all readings share.
     captured: Vec<Vec<Value>>,
+    keeps_captures: bool,
+    /// The pieces that the current loop has taken whole.
+    whole_pieces: usize,
     /// It stands if no reading preferred to the one that met it succeeds.
     pub fault: Option<Fault>,
     /// Lines with the shape of a late `never`.
@@ -48,7 +53,7 @@ pub struct Engine<'p> {
 }
 
 impl<'p> Engine<'p> {
-    pub fn new(program: &'p Program) -> Self {
+    pub fn new(program: &'p Program, keeps_captures: bool) -> Self {
         let mut late_nevers = Vec::new();
         program.blocks.iter().for_each(|block| late_nevers.extend(&block.never_later));
         Self {
@@ -57,6 +62,8 @@ impl<'p> Engine<'p> {
             threads: SmallVec::from_buf([Thread::default()]),
             number: 0,
             captured: vec![Vec::new(); program.slots.len()],
+            keeps_captures,
+            whole_pieces: 0,
             fault: None,
             suspects: Vec::new(),
             late_nevers,
@@ -74,7 +81,7 @@ impl<'p> Engine<'p> {
 
     /// Takes a line, and says whether a match is still possible.
     #[inline]
-    pub fn feed(&mut self, text: &[u8]) -> bool {
+    fn feed(&mut self, text: &[u8]) -> bool {
         match self.feed_alone(text) {
             Ok(true) => {}
             Ok(false) => self.step(Some(text)),
@@ -110,7 +117,24 @@ impl<'p> Engine<'p> {
     fn feed_alone(&mut self, text: &[u8]) -> Result<bool, Fault> {
         let (program, matcher) = (self.program, &mut self.matcher);
         let [Thread { state, .. }] = &mut self.threads[..] else { return Ok(false) };
-        let pc = state.pc;
+        let (mut pc, mut rounds) = (state.pc, None);
+        if program.op(pc) == Op::Again {
+            // The block must start again if what follows it cannot take the line.
+            let (block, done) = (program.block_at(pc), state.rounds.last().copied().unwrap_or(0));
+            let may_leave = match program.op(block.exit) {
+                Op::Line(after) => matcher.fits(after, text),
+                op => op != Op::End,
+            };
+            pc = block.head + 1;
+            if done >= block.max
+                || may_leave && done >= block.min
+                || !block.never_later.is_empty()
+                || !matches!(program.op(pc), Op::Line(_))
+            {
+                return Ok(false);
+            }
+            rounds = Some(block.next_round(done));
+        }
         let (line, next) = match program.op(pc) {
             Op::Line(line) => (line, pc + 1),
             op @ (Op::Star(_) | Op::Skip { .. }) => match (op, program.op(pc + 1)) {
@@ -134,10 +158,13 @@ impl<'p> Engine<'p> {
             if feeds {
                 state.live.absorb(program, &matcher.taken);
             }
-            for (slot, value) in matcher.taken.drain(..) {
+            for (slot, value) in matcher.taken.drain(..).filter(|_| self.keeps_captures) {
                 self.captured[slot as usize].push(value);
             }
             state.pc = next;
+            if let Some((last, rounds)) = state.rounds.last_mut().zip(rounds) {
+                *last = rounds;
+            }
         }
         Ok(true)
     }
@@ -154,6 +181,12 @@ impl<'p> Engine<'p> {
         while let Some((thread, takes)) = self.stack.pop() {
             let (pc, before) = (thread.state.pc, self.threads.len());
             let result = match text {
+                Some(text) if thread.crowd.is_some() && !takes => {
+                    self.wake(thread, text);
+                    continue;
+                }
+                Some(text) if thread.crowd.is_some() => self.take(thread, text),
+                None if thread.crowd.is_some() => continue,
                 _ if cut.0.contains(&pc)
                     && thread.state.live.comes_to(&cut.1, program, cut.0.end) =>
                 {
@@ -169,21 +202,30 @@ impl<'p> Engine<'p> {
             {
                 cut = (cuts_from..pc, taker.state.live.clone());
             }
+            let crowd = self.threads.get(before).and_then(|thread| thread.crowd.as_deref());
+            let is_crowded = crowd.is_some_and(|crowd| crowd.size() > crowd::MAX_MEMBERS);
             if let Err(fault) = result {
                 self.fault = Some(text.iter().fold(fault, |f, text| f.on_line(self.number, text)));
                 self.stack.clear();
-            } else if self.seen.len() > 4 * MAX_THREADS || self.threads.len() > MAX_THREADS {
-                let message = format!("the pattern has more than {MAX_THREADS} readings at once");
+            } else if self.seen.len() > 4 * MAX_THREADS
+                || self.threads.len() > MAX_THREADS
+                || is_crowded
+            {
+                let most = if is_crowded { crowd::MAX_MEMBERS } else { MAX_THREADS };
+                let message = format!("the pattern has more than {most} readings at once");
                 let start = program.code[pc as usize].start as usize;
                 self.fault = Some(Fault::new(ErrorKind::Limit, message, (start..start).into()));
                 self.stack.clear();
                 self.threads.clear();
             }
         }
+        if self.threads.len() > 1 && self.threads.iter().any(|it| !it.state.live.is_empty()) {
+            self.gather();
+        }
         if let [only] = &mut self.threads[..]
             && program.op(only.state.pc) != Op::Unordered
         {
-            for (_, slot, value) in only.log.take() {
+            for (_, slot, value) in only.log.take().into_iter().filter(|_| self.keeps_captures) {
                 self.captured[slot as usize].push(value);
             }
         }
@@ -250,10 +292,8 @@ impl<'p> Engine<'p> {
                     self.go(leaving, block.exit);
                 }
                 if rounds < block.max {
-                    // Past the least count of an endless repeat, all counts are alike.
-                    let most = if block.max == NONE { block.min } else { block.max };
                     thread.state.rounds.pop();
-                    thread.state.rounds.push((rounds + 1).min(most));
+                    thread.state.rounds.push(block.next_round(rounds));
                     thread.is_fresh = true;
                     self.watch(&mut thread, block);
                     self.go(thread, pc + 1);
@@ -322,7 +362,9 @@ impl<'p> Engine<'p> {
         let readings = self.matcher.readings(line, text, &thread.state.live)?;
         for (mut thread, taken) in std::iter::repeat_n(thread, readings.len()).zip(readings) {
             thread.state.live.absorb(self.program, &taken);
-            thread.log.record(self.number, &taken);
+            if self.keeps_captures {
+                thread.log.record(self.number, &taken);
+            }
             self.threads.push(thread);
         }
         Ok(())

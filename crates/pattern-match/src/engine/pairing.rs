@@ -29,7 +29,7 @@ impl Row {
         with_feeding: bool,
     ) -> Result<Rc<Self>, Fault> {
         let (mut groups, mut captures) = (Candidates::new(), false);
-        for group in block.index.candidates(text) {
+        for group in block.sieve.candidates(matcher, text) {
             let id = block.groups[group as usize].line();
             let line = matcher.program.line(id);
             if (with_feeding || !line.feeds) && matcher.matches(id, text, live)? {

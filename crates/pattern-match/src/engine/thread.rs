@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::pairing::Pairing;
+use super::{crowd::Crowd, pairing::Pairing};
 use crate::{Value, live::Live, order::order};
 
 /// Where a reading stands in the pattern.
@@ -23,6 +23,8 @@ pub struct Thread {
     /// the lines taken by each feeding group, and the lines awaited before pairing.
     pub marks: SmallVec<[u32; 2]>,
     pub pairing: Option<Rc<Pairing>>,
+    /// The parked readings that it stands for. Its own state is then that of the first.
+    pub crowd: Option<Box<Crowd>>,
     pub log: Log,
     /// Whether the innermost round has yet to take a line.
     pub is_fresh: bool,

@@ -96,7 +96,7 @@ impl Engine<'_> {
     fn capture(&mut self, thread: &mut Thread, block: &Unordered, group: u32, row: &Row) {
         let Some(line) = block.groups.get(group as usize).map(|group| group.line()) else { return };
         // A vector that its checks read may have grown since, and then the shape decides.
-        if self.program.line(line).captures {
+        if self.keeps_captures && self.program.line(line).captures {
             if !self.matcher.matches(line, &row.text, &thread.state.live).unwrap_or(false) {
                 self.matcher.take_unchecked(line, &row.text);
             }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Row, template::Text};
+use super::{Row, text::Text};
 use crate::align::rising;
 
 /// The cells of one table of scores, and of all the tables of one pass over the runs.
@@ -69,64 +69,58 @@ fn refine(
     pairs
 }
 
-/// The share of their words that two lines have in common, in percent; 0 if it is too small.
-fn likeness(left: &Text<'_>, right: &Text<'_>) -> u32 {
-    let [a, b] = [left, right].map(|text| &text.words[..text.words.len().min(60)]);
-    let shared = a.iter().filter(|word| b.contains(word)).count();
-    let percent = (200 * shared / (a.len() + b.len()).max(1)) as u32;
-    let least = if left.tokens.len() == right.tokens.len() { 50 } else { 65 };
-    if percent < least { 0 } else { percent }
-}
+/// Where a shape stands among the rows and in the run: how often, and where last.
+type Places = FxHashMap<u64, [(usize, usize); 2]>;
 
 /// Pairs a run's lines with the rows: by shape, and what is left by its words.
-pub fn merge<'a>(rows: Vec<Row<'a>>, id: usize, run: &'a [Text<'a>]) -> Vec<Row<'a>> {
-    let (old, end): (Vec<_>, _) =
-        (rows.iter().map(|row| row[0].1).collect(), (rows.len(), run.len()));
-    let mut places = FxHashMap::<u64, [Vec<usize>; 2]>::default();
-    old.iter().enumerate().for_each(|(i, text)| places.entry(text.shape).or_default()[0].push(i));
-    run.iter().enumerate().for_each(|(j, text)| places.entry(text.shape).or_default()[1].push(j));
-    let unique =
-        places.values().filter(|[a, b]| end.0 * end.1 > MAX_CELLS && a.len() == 1 && b.len() == 1);
-    let mut anchors: Vec<_> = unique.map(|[a, b]| (a[0], b[0])).collect();
+fn pairs(old: &[&Text<'_>], run: &[&Text<'_>]) -> Vec<(usize, usize)> {
+    let end = (old.len(), run.len());
+    if end.0 == end.1 && old.iter().zip(run).all(|(a, b)| a.shape == b.shape) {
+        return (0..end.0).map(|at| (at, at)).collect();
+    }
+    let mut places = Places::default();
+    for (side, texts) in [old, run].into_iter().enumerate() {
+        for (at, text) in texts.iter().enumerate() {
+            let place = &mut places.entry(text.shape).or_default()[side];
+            *place = (place.0 + 1, at);
+        }
+    }
+    let unique = places.values().filter(|[a, b]| end.0 * end.1 > MAX_CELLS && a.0 == 1 && b.0 == 1);
+    let mut anchors: Vec<_> = unique.map(|[a, b]| (a.1, b.1)).collect();
     anchors.sort_unstable();
     // Common shapes that share most words are one kind of line, in which a word varies. Pairing
     // only equal shapes would slide the runs against each other.
-    let is_common = |shape: &u64| places[shape].iter().all(|lines| lines.len() >= COMMON);
-    let common: Vec<&Text<'_>> = places
-        .iter()
-        .filter(|(shape, _)| is_common(shape))
-        .map(|(_, [lines, _])| old[lines[0]])
-        .collect();
-    let kinship = |(a, b): (&Text<'_>, &Text<'_>)| {
-        Some(((a.shape, b.shape), likeness(a, b))).filter(|kin| kin.1 > 0)
-    };
-    let pairings = common.iter().flat_map(|&a| common.iter().map(move |&b| (a, b)));
-    let kin: FxHashMap<_, _> = pairings.take(MAX_CELLS).filter_map(kinship).collect();
-    let pairs = refine(&rising(&anchors), end, |i, j| {
-        let same =
-            || old[i].tokens.iter().zip(&run[j].tokens).filter(|(a, b)| a.exact == b.exact).count();
-        if old[i].shape == run[j].shape {
-            100 + (100 * (same() + 1) / (old[i].tokens.len() + 1)) as u32
-        } else {
-            kin.get(&(old[i].shape, run[j].shape)).map_or(0, |percent| 50 + percent)
+    let is_common = |text: &&Text<'_>| places[&text.shape].iter().all(|place| place.0 >= COMMON);
+    let common = [old, run].map(|texts| Vec::from_iter(texts.iter().map(is_common)));
+    let pairs = refine(&rising(&anchors), end, |i, j| match old[i].shape == run[j].shape {
+        true => 120 + 10 * old[i].sameness(run[j]),
+        false if common[0][i] && common[1][j] => {
+            Some(old[i].likeness(run[j])).filter(|&it| it > 0).map_or(0, |percent| 50 + percent)
         }
+        false => 0,
     });
-    // A shape with unpaired lines on both sides has moved, and is left for `shuffled`.
+    // A shape with unpaired lines on both sides has moved, and is left for `shuffle`.
     let mut paired = FxHashMap::<u64, usize>::default();
     pairs.iter().for_each(|pair| *paired.entry(old[pair.0].shape).or_default() += 1);
-    let has_moved = |t: &Text<'_>| {
-        places[&t.shape].iter().all(|p| p.len() > paired.get(&t.shape).map_or(0, |n| *n))
+    let has_moved = |text: &Text<'_>| {
+        places[&text.shape].iter().all(|it| it.0 > paired.get(&text.shape).map_or(0, |n| *n))
     };
-    let pairs = refine(&pairs, end, |i, j| {
-        let percent = likeness(old[i], &run[j]);
-        if percent == 0 || has_moved(old[i]) || has_moved(&run[j]) { 0 } else { percent }
-    });
+    refine(&pairs, end, |i, j| {
+        let percent = old[i].likeness(run[j]);
+        if percent == 0 || has_moved(old[i]) || has_moved(run[j]) { 0 } else { percent }
+    })
+}
+
+pub fn merge<'a>(rows: Vec<Row<'a>>, id: usize, run: &[&'a Text<'a>]) -> Vec<Row<'a>> {
+    let end = (rows.len(), run.len());
+    let pairs = pairs(&Vec::from_iter(rows.iter().map(|row| row[0].1)), run);
     let (mut merged, mut rows, mut a, mut b) = (Vec::new(), rows.into_iter(), 0, 0);
     for (i, j) in pairs.into_iter().chain([end]) {
         merged.extend(rows.by_ref().take(i - a));
-        merged.extend(run[b..j].iter().map(|text| vec![(id, text)]));
+        merged.extend(run[b..j].iter().map(|&text| vec![(id, text)]));
         merged.extend(rows.next().map(|mut row| {
-            row.push((id, &run[j]));
+            row.reserve_exact(1);
+            row.push((id, run[j]));
             row
         }));
         (a, b) = (i + 1, j + 1);

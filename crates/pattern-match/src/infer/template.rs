@@ -1,189 +1,263 @@
-//! Splits lines into tokens, and writes the narrowest pattern line for several of them.
+//! Writes the narrowest pattern line for several lines.
 
-use std::ops::Range;
-
-use rustc_hash::FxHashSet;
-
-use super::merge::common;
+use super::{
+    columns::Column,
+    merge::common,
+    text::{DATA, Sort, Text, Token, is_calendar, tokens},
+    value::{self, Spread, narrowest},
+};
 use crate::{
     Options, Pattern,
-    index::hash,
+    line::Matcher,
     live::Live,
-    scan::{self, Hole, Kind},
+    scan::{self, Kind},
     writer::Writer,
 };
 
 /// The most tokens of lines of unlike shapes that are worth aligning.
 const MAX_ALIGNED: usize = 10_000;
-const NUMBER: u64 = 0;
-const SPACE: u64 = 1;
-const DATES: &str = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun";
-#[rustfmt::skip]
-const NARROWEST_FIRST: [Kind; 10] = [
-    Kind::Unsigned, Kind::Signed, Kind::Float, Kind::Pointer, Kind::Uuid, Kind::Ip, Kind::Time,
-    Kind::Duration, Kind::Hex, Kind::Quoted,
-];
 
-pub struct Token {
-    range: Range<usize>,
-    /// Equal for tokens that differ only as data does.
-    pub class: u64,
-    pub exact: u64,
-    /// The classes up to here.
-    context: u64,
+/// What is known of some lines besides their text.
+#[derive(Clone, Copy, Default)]
+pub struct Hints<'a> {
+    /// For each token of the first, how that place behaves in other lines of its shape.
+    pub columns: &'a [Column],
+    /// Whether they are the rounds of a loop, rather than one line as each run has it.
+    pub is_series: bool,
+    /// The length of a loop just before them that other runs will not repeat.
+    pub rounds: Option<usize>,
+    /// Whether a heading above them speaks of times.
+    pub has_timed_heading: bool,
 }
 
-pub struct Text<'a> {
-    pub bytes: &'a [u8],
-    pub tokens: Vec<Token>,
-    pub shape: u64,
-    /// The classes of its words.
-    pub words: Vec<u64>,
+/// What a token, or the text between two, becomes.
+pub enum Part<'a> {
+    Literal(&'a [u8]),
+    /// Literal text, a placeholder with its predicate if it has one, and more literal text.
+    Hole(&'a [u8], Kind, Option<String>, &'a [u8]),
+    Date(u8),
 }
 
-fn is_word(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || !byte.is_ascii()
-}
+impl<'a> Part<'a> {
+    fn of(kind: Kind) -> Self {
+        Self::Hole(&[], kind, None, &[])
+    }
 
-impl<'a> Text<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
-        let (mut tokens, mut words, mut shape, mut at) = (Vec::new(), Vec::new(), 0, 0usize);
-        while let Some(&first) = bytes.get(at) {
-            let before = bytes.get(at.wrapping_sub(1));
-            let may_be_typed =
-                (first.is_ascii_hexdigit() || first == b'-') && !before.is_some_and(is_word);
-            let kinds = [Kind::Uuid, Kind::Time, Kind::Ip, Kind::Duration, Kind::Float];
-            let typed = kinds.iter().filter(|_| may_be_typed).find_map(|&kind| {
-                let (end, _) = Hole { kind, open_left: true, open_right: false }.scan(bytes, at)?;
-                let end = end - usize::from(bytes[end - 1] == b'.');
-                let is_spaced = kind == Kind::Duration && bytes[at..end].contains(&b' ');
-                (!is_spaced && !bytes.get(end).is_some_and(is_word)).then_some(end)
-            });
-            let (end, class) = if let Some(end) = typed {
-                (end, NUMBER)
-            } else if Kind::Space.takes(first) {
-                (scan::skip(bytes, at, |&byte| Kind::Space.takes(byte)), SPACE)
-            } else {
-                let word = &bytes[at..scan::skip(bytes, at, is_word).max(at + 1)];
-                let is_data = word.iter().any(u8::is_ascii_digit)
-                    || word.len() > 5 && word.iter().all(u8::is_ascii_hexdigit)
-                    || word.len() == 3 && DATES.split(' ').any(|name| name.as_bytes() == word);
-                words.extend((!is_data && is_word(&first)).then(|| hash(word)));
-                (at + word.len(), if is_data { NUMBER } else { hash(word) })
-            };
-            shape = hash((shape, class, 1u8));
-            tokens.push(Token {
-                range: at..end,
-                class,
-                exact: hash(&bytes[at..end]),
-                context: shape,
-            });
-            at = end;
+    /// A placeholder for values that differ.
+    pub fn varying(values: &[&'a [u8]]) -> Self {
+        let (kind, first) = (narrowest(values), values[0]);
+        // Letters around a number, as in `node12`, stay literal.
+        let front = &first[..scan::skip(first, 0, u8::is_ascii_alphabetic)];
+        let back = &first[scan::skip(first, front.len(), u8::is_ascii_digit)..];
+        let cores: Option<Vec<_>> =
+            values.iter().map(|it| it.strip_prefix(front)?.strip_suffix(back)).collect();
+        match kind == Kind::Word && cores.is_some_and(|it| narrowest(&it) == Kind::Unsigned) {
+            true => Self::Hole(front, Kind::Unsigned, None, back),
+            false => Self::of(kind),
         }
-        tokens.shrink_to_fit();
-        Self { bytes, tokens, shape, words }
     }
 
-    /// The contexts of the tokens that differ from those of a line of the same shape.
-    pub fn changes(&self, other: &Self) -> impl Iterator<Item = u64> {
-        let pairs = self.tokens.iter().zip(&other.tokens);
-        pairs.filter(|(a, b)| a.context == b.context && a.exact != b.exact).map(|(a, _)| a.context)
+    /// Typed placeholders may clash with their neighbours, and wildcards cannot.
+    pub fn write(&self, writer: &mut Writer, escape: char, is_typed: bool) {
+        match self {
+            Self::Literal(text) => _ = writer.literal(text),
+            Self::Hole(front, kind, predicate, back) if is_typed || kind.is_run() => {
+                let spelling = kind.spelling(escape) + predicate.as_deref().unwrap_or_default();
+                writer.literal(front).placeholder(&spelling);
+                writer.literal(back);
+            }
+            Self::Date(mark) if is_typed => {
+                for before in [&[][..], &[*mark], &[*mark]] {
+                    writer.literal(before).placeholder(&Kind::Unsigned.spelling(escape));
+                }
+            }
+            _ => writer.placeholder(&Kind::Any.spelling(escape)),
+        }
     }
 }
 
-fn narrowest(values: &[&[u8]]) -> Kind {
-    let all = |test: &dyn Fn(&[u8]) -> bool| values.iter().all(|v| !v.is_empty() && test(v));
-    let takes = |kind: Kind| all(&|value| value.iter().all(|&byte| kind.takes(byte)));
-    let reads =
-        |&kind: &Kind| all(&|v| Hole::closed(kind).scan(v, 0).is_some_and(|e| e.0 == v.len()));
-    let path = (all(&|value| value.contains(&b'/')) && takes(Kind::Path)).then_some(Kind::Path);
-    let run = || [Kind::Word, Kind::Space].into_iter().find(|&kind| takes(kind));
-    NARROWEST_FIRST.into_iter().find(reads).or(path).or_else(run).unwrap_or(Kind::Any)
-}
-
-/// The parts of each line that correspond: the tokens that all share, and what lies between.
-fn columns<'a>(texts: &[&Text<'a>]) -> Vec<(Vec<&'a [u8]>, Option<u64>)> {
-    let first = texts[0];
-    let mut places = vec![Vec::new(); first.tokens.len()];
+/// The tokens that all lines share: the position of each in the first, and itself in every line.
+fn shared(texts: &[&Text<'_>], first: &[Token]) -> Vec<(usize, Vec<std::ops::Range<usize>>)> {
+    let mut places = vec![Vec::new(); first.len()];
     for text in texts {
-        let (a, b) = (&first.tokens, &text.tokens);
-        let pairs = match text.shape == first.shape && a.len() == b.len() {
+        let (a, b) = (first, Vec::from_iter(tokens(text.bytes)));
+        let pairs = match text.shape == texts[0].shape && a.len() == b.len() {
             true => (0..a.len()).map(|i| (i, i)).collect(),
             false => common(a.len(), b.len(), a.len(), |i, j| {
-                u32::from(a[i].class == b[j].class)
-                    * (2 + u32::from(a[i].exact == b[j].exact) + u32::from(a[i].class > SPACE))
+                let is_same = texts[0].bytes[a[i].range.clone()] == text.bytes[b[j].range.clone()];
+                u32::from(a[i].class == b[j].class) * (2 + 2 * u32::from(is_same))
             }),
         };
         pairs.into_iter().for_each(|(i, j)| places[i].push(b[j].range.clone()));
     }
-    let (mut columns, mut done) = (Vec::new(), vec![0; texts.len()]);
-    for (token, ranges) in first.tokens.iter().zip(&places).filter(|(_, r)| r.len() == texts.len())
-    {
-        let parts = || texts.iter().zip(ranges);
-        columns.push((
-            parts().zip(&done).map(|((t, r), &from)| &t.bytes[from..r.start]).collect(),
-            None,
-        ));
-        columns.push((parts().map(|(t, r)| &t.bytes[r.clone()]).collect(), Some(token.context)));
-        done = ranges.iter().map(|range| range.end).collect();
-    }
-    columns.push((texts.iter().zip(done).map(|(text, from)| &text.bytes[from..]).collect(), None));
-    columns
+    places.into_iter().enumerate().filter(|(_, ranges)| ranges.len() == texts.len()).collect()
 }
 
-/// A line seen once has nothing to differ from, so it varies in the `volatile` contexts.
-pub fn template(texts: &[&Text<'_>], volatile: &FxHashSet<u64>, escape: char) -> String {
-    let mut writer = Writer::new(escape);
-    if texts.len() > 1 && texts.iter().all(|text| text.bytes == texts[0].bytes) {
-        return writer.literal(texts[0].bytes).finish();
+/// The first line, in which a token's neighbours say what it means.
+struct Line<'a> {
+    bytes: &'a [u8],
+    tokens: Vec<Token>,
+    hints: Hints<'a>,
+    may_be_timed: bool,
+    has_duration: bool,
+}
+
+impl<'a> Line<'a> {
+    fn text(&self, token: &Token) -> &'a [u8] {
+        &self.bytes[token.range.clone()]
     }
-    if texts.iter().any(|text| text.tokens.len() > MAX_ALIGNED && text.shape != texts[0].shape) {
+
+    /// The word that names a value, passing over a unit as in `time (s): 1.5`.
+    fn label(&self, at: usize) -> &'a [u8] {
+        let before =
+            self.tokens[..at].iter().rev().take(8).take_while(|it| it.sort != Sort::Number);
+        let mut words =
+            before.filter(|it| matches!(it.sort, Sort::Word | Sort::Code)).map(|it| self.text(it));
+        let word = words.find(|word| !matches!(*word, b"s" | b"ms" | b"sec")).unwrap_or_default();
+        word.strip_suffix(b"32").or(word.strip_suffix(b"64")).unwrap_or(word)
+    }
+
+    /// Whether a token belongs to a date in words, as in `Mon Mar 2 12:00:01 2026`.
+    fn is_in_date(&self, at: usize) -> bool {
+        let near = |reach: usize| {
+            &self.tokens[at.saturating_sub(reach)..self.tokens.len().min(at + reach + 1)]
+        };
+        let is_time = |it: &Token| it.sort == Sort::Incidental(Kind::Time);
+        let own = self.text(&self.tokens[at]);
+        let is_named = |reach| near(reach).iter().any(|it| is_calendar(self.text(it)));
+        let is_year = own.len() == 4 && own.starts_with(b"20");
+        near(5).iter().any(is_time)
+            && is_named(if is_year { 4 } else { 1 })
+            && (own.len() <= 2 || is_year || is_calendar(own))
+    }
+
+    fn part(&self, at: usize, values: &[&'a [u8]]) -> Part<'a> {
+        let (token, first) = (&self.tokens[at], values[0]);
+        let column = self.hints.columns.get(at).copied().unwrap_or_default();
+        let is_equal = values.iter().all(|value| *value == first);
+        let is_common = |kind| values.iter().all(|value| value::reads(kind, value));
+        match token.sort {
+            Sort::Ruler if !is_equal || self.has_duration => {
+                Part::Hole(&first[..1], Kind::Word, None, &[])
+            }
+            Sort::Date if values.iter().all(|it| it.len() == 10 && it[4] == first[4]) => {
+                Part::Date(first[4])
+            }
+            Sort::Incidental(kind)
+                if is_common(kind) && !(is_equal && value::names_a_result(self.label(at))) =>
+            {
+                Part::of(kind)
+            }
+            _ if token.class != DATA && is_equal => Part::Literal(first),
+            _ if self.is_in_date(at) => {
+                Part::of(if is_common(Kind::Unsigned) { Kind::Unsigned } else { Kind::Word })
+            }
+            _ if let Some(spread) = Spread::of(values) => {
+                let is_duration = !column.is_steady && value::names_a_duration(self.label(at))
+                    || self.tokens.len() == 2
+                        && matches!(self.label(at), b"real" | b"user" | b"sys");
+                let is_noisy = column.share > 0.0 || spread.has_all_digits();
+                if is_equal && !is_duration && !column.is_volatile && !is_noisy {
+                    return Part::Literal(first);
+                }
+                let share = if column.is_volatile { 1.0 } else { column.share };
+                let predicate = spread.predicate(
+                    share,
+                    self.may_be_timed || column.is_ever_free && !spread.is_tiny(),
+                );
+                match predicate.filter(|_| !is_duration && !self.hints.is_series) {
+                    None if is_equal && !is_duration && !column.is_volatile => Part::Literal(first),
+                    predicate => Part::Hole(&[], Kind::Finite, predicate, &[]),
+                }
+            }
+            _ if !is_equal || column.is_volatile => match Part::varying(values) {
+                Part::Hole(_, Kind::Unsigned, ..) if column.has_floats => Part::of(Kind::Finite),
+                part => part,
+            },
+            _ => {
+                let count = str::from_utf8(first).ok().and_then(|it| it.parse::<usize>().ok());
+                let counts_rounds =
+                    count.zip(self.hints.rounds).is_some_and(|(a, b)| a.abs_diff(b) <= 1);
+                if counts_rounds { Part::of(Kind::Unsigned) } else { Part::Literal(first) }
+            }
+        }
+    }
+}
+
+/// The parts for what lies between two tokens. Padding is free beside a placeholder.
+fn gap<'a>(values: &[&'a [u8]], before: &[Part<'_>], after: Option<&Part<'_>>) -> Vec<Part<'a>> {
+    let first = values[0];
+    let is_equal = values.iter().all(|value| *value == first);
+    if !values.iter().all(|value| value.iter().all(scan::is_blank)) {
+        let has_space = |end: fn(&[u8]) -> Option<&u8>| {
+            values.iter().all(|it| it.len() > 1 && end(it) == Some(&b' '))
+        };
+        let (front, back) =
+            (usize::from(has_space(<[u8]>::first)), usize::from(has_space(<[u8]>::last)));
+        let cores: Vec<_> = values.iter().map(|it| &it[front..it.len() - back]).collect();
+        let core = if is_equal { Part::Literal(cores[0]) } else { Part::varying(&cores) };
+        return vec![Part::Literal(&b" "[..front]), core, Part::Literal(&b" "[..back])];
+    }
+    let sides = [before.last(), after];
+    let is_hole = |part: Option<&Part<'_>>| part.is_some_and(|it| !matches!(it, Part::Literal(_)));
+    // A field that is padded at its front is not at its back.
+    let is_filled = matches!(before, [.., Part::Hole(_, Kind::Pad, ..), _]);
+    let is_beside_hole = is_hole(after) || is_hole(sides[0]) && !is_filled;
+    let follows_mark = match sides[0] {
+        Some(Part::Literal(text)) => matches!(text, [b'[' | b'(' | b'=' | b'|' | b'<']),
+        other => other.is_none(),
+    };
+    let is_padding = first.len() > 1
+        || first == b" "
+            && follows_mark
+            && sides[0].is_none_or(|it| !matches!(it, Part::Literal(b"=" | b"|")));
+    if is_equal && !(is_beside_hole && is_padding) {
+        return vec![Part::Literal(first)];
+    }
+    // A field may fill up to a mark before it.
+    let least = values.iter().map(|value| value.len()).min().unwrap_or(0);
+    let keeps_space = values.iter().all(|it| it.starts_with(b" ")) && (least > 2 || !follows_mark);
+    let takes_padding = matches!(sides[1], Some(Part::Hole([], Kind::Finite, ..)));
+    let space = keeps_space.then_some(Part::Literal(b" "));
+    space.into_iter().chain((!takes_padding).then(|| Part::of(Kind::Pad))).collect()
+}
+
+pub fn template(texts: &[&Text<'_>], hints: Hints<'_>, escape: char) -> String {
+    let (bytes, mut writer) = (texts[0].bytes, Writer::new(escape));
+    let tokens: Vec<_> = tokens(bytes).collect();
+    if tokens.len() > MAX_ALIGNED && texts.iter().any(|text| text.shape != texts[0].shape) {
         return Kind::Any.spelling(escape);
     }
-    let columns = columns(texts);
-    // Typed placeholders may clash with their neighbours, and wildcards cannot.
+    let may_be_timed = hints.has_timed_heading
+        || tokens.iter().any(|it| value::suggests_timing(&bytes[it.range.clone()]));
+    let has_duration = tokens.iter().any(|it| it.sort == Sort::Incidental(Kind::Duration));
+    let line = Line { bytes, tokens, hints, may_be_timed, has_duration };
+    let (mut parts, mut done) = (Vec::new(), vec![0; texts.len()]);
+    for (at, ranges) in shared(texts, &line.tokens) {
+        let lines = || texts.iter().map(|text| text.bytes).zip(&ranges);
+        let between: Vec<_> =
+            lines().zip(&done).map(|((it, to), &from)| &it[from..to.start]).collect();
+        let part = line.part(at, &Vec::from_iter(lines().map(|(it, range)| &it[range.clone()])));
+        parts.extend(gap(&between, &parts, Some(&part)));
+        parts.push(part);
+        done = ranges.iter().map(|range| range.end).collect();
+    }
+    let rest: Vec<_> = texts.iter().zip(done).map(|(text, from)| &text.bytes[from..]).collect();
+    parts.extend(gap(&rest, &parts, None));
+    let is_literal = parts.iter().all(|part| matches!(part, Part::Literal(_)));
     for is_typed in [true, false] {
-        for (values, context) in &columns {
-            let is_volatile = texts.len() == 1 && context.is_some_and(|c| volatile.contains(&c));
-            if !is_volatile && values.iter().all(|value| *value == values[0]) {
-                writer.literal(values[0]);
-                continue;
-            }
-            let (mut kind, first) = (narrowest(values), values[0]);
-            // Letters around a number, as in `node12`, stay literal.
-            let front = &first[..scan::skip(first, 0, u8::is_ascii_alphabetic)];
-            let back = &first[scan::skip(first, front.len(), u8::is_ascii_digit)..];
-            let cores: Option<Vec<_>> =
-                values.iter().map(|v| v.strip_prefix(front)?.strip_suffix(back)).collect();
-            if is_typed
-                && kind == Kind::Word
-                && cores.is_some_and(|c| narrowest(&c) == Kind::Unsigned)
-            {
-                writer.literal(front).placeholder(&Kind::Unsigned.spelling(escape));
-                writer.literal(back);
-                continue;
-            } else if !is_typed && !kind.is_run() {
-                kind = if values.iter().any(|value| value.contains(&b' ')) {
-                    Kind::Any
-                } else {
-                    Kind::Word
-                };
-            }
-            writer.placeholder(&kind.spelling(escape));
-        }
+        parts.iter().for_each(|part| part.write(&mut writer, escape, is_typed));
         let line = writer.finish();
-        let Ok(pattern) =
-            Pattern::with_config(&format!("{line}\n"), Options { escape, strip_ansi: false })
-        else {
-            continue;
-        };
-        let mut matcher = crate::line::Matcher::new(&pattern.0);
-        if texts
-            .iter()
-            .all(|text| matcher.matches(0, text.bytes, &Live::default()).unwrap_or(false))
-        {
+        if is_literal || accepts(&line, texts, escape) {
             return line;
         }
     }
     Kind::Any.spelling(escape)
+}
+
+fn accepts(line: &str, texts: &[&Text<'_>], escape: char) -> bool {
+    Pattern::with_config(line, Options { escape, strip_ansi: false }).is_ok_and(|pattern| {
+        let mut matcher = Matcher::new(&pattern.0);
+        texts.iter().all(|text| matcher.matches(0, text.bytes, &Live::default()).unwrap_or(false))
+    })
 }

@@ -1,5 +1,6 @@
 //! Matches one pattern line against one output line. Checks run only once the whole shape fits.
 
+pub mod quick;
 mod search;
 
 use smallvec::SmallVec;
@@ -8,7 +9,7 @@ use crate::{
     ErrorKind, Value,
     error::Fault,
     live::{Live, Scope, Taken},
-    program::{Item, NONE, Predicate, Program},
+    program::{Action, Item, NONE, Predicate, Program},
     scan::{self, Kind},
     scheme,
 };
@@ -139,6 +140,39 @@ impl<'p> Matcher<'p> {
         }
     }
 
+    /// Each value, with its spelling, that a placeholder with an action could have in some reading
+    /// of the text, and maybe more. `None` if they are not few.
+    pub fn values_for<'t>(
+        &mut self,
+        line: u32,
+        item: &Item,
+        text: &'t [u8],
+    ) -> Option<Vec<(Value, &'t [u8])>> {
+        let (program, mut spans) = (self.program, SmallVec::<[_; 4]>::new());
+        match self.first_reading(line, text) {
+            (false, false) => {}
+            (true, false) => {
+                let is_own =
+                    |span: &&(usize, _, _)| program.items(line)[span.0].source == item.source;
+                spans.push(self.spans.iter().find(is_own).map(|span| (span.1, span.2))?);
+            }
+            _ if text.len() > 1000 || item.hole.kind == Kind::Any => return None,
+            _ => {
+                let before = program.literal(item);
+                for start in (0..=text.len()).filter(|&at| text[..at].ends_with(before)) {
+                    if item.hole.kind.is_run() {
+                        let longest = scan::skip(text, start, |&byte| item.hole.kind.takes(byte));
+                        spans.extend((start + 1..=longest).map(|end| (start, end)));
+                    } else if let Some((end, shorter)) = program.scan(item.hole, text, start) {
+                        spans.extend([(start, end), (start, shorter)]);
+                    }
+                }
+            }
+        }
+        let value = |(start, end)| Some((self.value(item, text, start, end)?, &text[start..end]));
+        spans.into_iter().map(value).collect()
+    }
+
     /// Fills `taken` from the first reading of the shape.
     pub fn take_unchecked(&mut self, line: u32, text: &[u8]) {
         self.taken.clear();
@@ -178,23 +212,8 @@ impl<'p> Matcher<'p> {
                 self.taken.push((action.store, value.clone()));
             }
             let scope = Scope { program, live, taken: &self.taken };
-            let passes = if action.reads.iter().any(|&slot| !scope.is_bound(slot)) {
-                Ok(self.is_lenient)
-            } else if action.equals != NONE
-                && !scope
-                    .one(action.equals)
-                    .is_some_and(|old| agrees(old, &value, &text[start..end]))
-            {
-                Ok(false)
-            } else {
-                match &action.predicate {
-                    None => Ok(true),
-                    Some(Predicate::Scheme(expr)) => scheme::holds(expr, &value, scope),
-                    #[cfg(feature = "js")]
-                    Some(Predicate::Js(script)) => script.holds(&value, scope),
-                }
-            };
-            match passes {
+            let passes = check(action, &value, &text[start..end], scope);
+            match passes.map(|verdict| verdict.unwrap_or(self.is_lenient)) {
                 Ok(true) => {}
                 Ok(false) => return Ok(Some((index, start, end))),
                 Err(why) => {
@@ -206,6 +225,27 @@ impl<'p> Matcher<'p> {
         }
         Ok(None)
     }
+}
+
+/// Whether a value passes an action's checks, or `None` if a capture that they read is absent.
+#[inline]
+fn check(
+    action: &Action,
+    value: &Value,
+    spelling: &[u8],
+    scope: Scope<'_>,
+) -> Result<Option<bool>, String> {
+    if action.reads.iter().any(|&slot| !scope.is_bound(slot)) {
+        return Ok(None);
+    }
+    let is_equal = || scope.one(action.equals).is_some_and(|old| agrees(old, value, spelling));
+    Ok(Some(match &action.predicate {
+        _ if action.equals != NONE && !is_equal() => false,
+        None => true,
+        Some(Predicate::Scheme(expr)) => scheme::holds(expr, value, scope)?,
+        #[cfg(feature = "js")]
+        Some(Predicate::Js(script)) => script.holds(value, scope)?,
+    }))
 }
 
 /// `[= name]`: numbers by value, and a number against text by its spelling.

@@ -11,6 +11,7 @@ use testkit_model::Diagnostic;
 
 use super::{Compiler, Parsed, Times};
 use crate::{
+    clean,
     config::Reading,
     program::{Action, Extent, Item, Line, NONE, Predicate, Slot},
     scan::{Hole, Kind, NAMES, quoted},
@@ -80,7 +81,15 @@ impl<'a> Compiler<'a> {
                 kind = self.placeholder(name, &form[..form.len() - rest.len()])?;
                 if let [b'[' | b'{', ..] = rest.as_bytes() {
                     (rest, action) = self.action(rest, times)?;
+                } else if kind == Kind::Space && self.program.cleaning.squeezes {
+                    self.program.literals.push(b' ');
+                    continue;
                 }
+            }
+            if self.program.cleaning.squeezes {
+                let written = self.program.literals.split_off(literal_start);
+                let ends = [self.program.items.len() == first_item, kind == Kind::End];
+                clean::squeeze(&written, ends, &mut self.program.literals);
             }
             let literal = Extent::new(literal_start, self.program.literals.len());
             let mut hole = Hole::closed(kind);
@@ -114,6 +123,7 @@ impl<'a> Compiler<'a> {
             Some(c) if c == self.escape || c == '[' || c == '{' => {
                 self.program.literals.extend(head.bytes());
             }
+            Some('_') => return Ok((rest, Some(head))),
             Some(';') => {}
             Some('<') => {
                 let parsed: IResult<_, _> = (take_till(|c| c == '>'), char('>')).parse(rest);
@@ -195,6 +205,7 @@ impl<'a> Compiler<'a> {
             for (slot, name) in used {
                 self.note_read(slot, name, times, &mut action)?;
             }
+            self.program.has_scripts |= is_javascript(code);
             action.source = self.extent(code);
             text = &text[code.len() + 2..];
         }

@@ -3,6 +3,7 @@
 use crate::{
     index::Index,
     program::{Group, Op, Program, Stretch},
+    sieve::Sieve,
 };
 
 /// From this many optional lines in a row, an index beats trying each.
@@ -57,7 +58,7 @@ fn link_blocks(program: &mut Program) {
         block.is_guarded = is_guarded || !block.never.is_empty();
         let Some(mut unordered) = block.unordered.take() else { continue };
         let lines: Vec<_> = unordered.groups.iter().map(Group::line).collect();
-        unordered.index = Index::new(program, &lines);
+        unordered.sieve = Sieve::new(program, &lines);
         for (position, group) in (0..).zip(&unordered.groups) {
             match program.line(group.line()).feeds {
                 true => unordered.feeding.push(position),

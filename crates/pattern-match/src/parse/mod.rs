@@ -18,6 +18,7 @@ use testkit_model::{Diagnostic, Source, Span};
 
 use crate::{
     Config, Error, ErrorKind,
+    clean::Cleaning,
     program::{Block, Extent, Group, Instruction, NONE, Op, Program, Unordered},
 };
 
@@ -67,6 +68,11 @@ pub fn compile(name: &str, source: &str, config: Arc<dyn Config>) -> Result<Prog
     let program = Program {
         name: name.to_owned(),
         source: source.to_owned(),
+        cleaning: Cleaning {
+            strips_ansi: config.strip_ansi(),
+            squeezes: config.ignore_spacing(),
+            keeps_last_frame: false,
+        },
         config,
         literals: Vec::with_capacity(source.len()),
         items: Vec::with_capacity(line_count + source.len() / 8),
@@ -76,6 +82,7 @@ pub fn compile(name: &str, source: &str, config: Arc<dyn Config>) -> Result<Prog
         readers: Vec::new(),
         code: Vec::with_capacity(line_count + 1),
         stretches: Vec::new(),
+        has_scripts: false,
         blocks: vec![Block { parent: NONE, ..Block::default() }],
     };
     let mut compiler = Compiler {
@@ -215,7 +222,8 @@ impl<'a> Compiler<'a> {
             delimited(char('('), take_till(|c| c == ')'), char(')')).parse(text);
         let (rest, inside) = parsed.map_err(|_| self.error(line, "the directive has no `)`"))?;
         let (name, arguments) = inside.split_once(' ').unwrap_or((inside, ""));
-        let known = ["repeat", "unordered", "never", "end", "version"];
+        let known =
+            ["repeat", "unordered", "never", "end", "version", "ignore-spacing", "last-frame"];
         if !known.contains(&name) {
             let error = self.error(name, format!("unknown directive `{name}`"));
             return Err(error.suggest(name, known));
@@ -227,6 +235,11 @@ impl<'a> Compiler<'a> {
             "never" => return self.prefixed_line(line, rest, Times::Never),
             "unordered" => self.open_block(line, 1, 1, Some(Box::default()))?,
             "end" => self.close_block(line)?,
+            "ignore-spacing" | "last-frame" if !self.program.lines.is_empty() => {
+                return Err(self.error(name, format!("`{name}` must come before the first line")));
+            }
+            "ignore-spacing" => self.program.cleaning.squeezes = true,
+            "last-frame" => self.program.cleaning.keeps_last_frame = true,
             "version" if arguments.parse() == Ok(VERSION) => {}
             "version" => {
                 let message = format!("this release reads patterns of version {VERSION} only");

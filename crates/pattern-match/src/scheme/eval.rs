@@ -58,6 +58,7 @@ pub const BUILTINS: &[(&str, Builtin, usize, usize)] = &[
     ("ceiling", Unary(|&a| n::rounded(a, f64::ceil)), 1, 1),
     ("round", Unary(|&a| n::rounded(a, f64::round_ties_even)), 1, 1),
     ("near?", Near, 3, 4),
+    ("about?", Near, 3, 3),
     ("equal?", Other("equal?"), 2, 2),
     ("string=?", Other("string=?"), 2, 2),
     ("string<?", Other("string<?"), 2, 2),
@@ -81,8 +82,8 @@ pub const BUILTINS: &[(&str, Builtin, usize, usize)] = &[
     ("any", Other("any"), 2, 2),
 ];
 
-pub fn builtin(name: &str) -> Option<(Builtin, RangeInclusive<usize>)> {
-    BUILTINS.iter().find(|entry| entry.0 == name).map(|entry| (entry.1, entry.2..=entry.3))
+pub fn builtin(name: &str) -> Option<&'static (&'static str, Builtin, usize, usize)> {
+    BUILTINS.iter().find(|entry| entry.0 == name)
 }
 
 pub fn check_arity(arity: RangeInclusive<usize>, given: usize) -> Result<(), String> {
@@ -98,31 +99,45 @@ pub fn check_arity(arity: RangeInclusive<usize>, given: usize) -> Result<(), Str
 #[inline]
 pub fn holds(expr: &Expr, this: &Value, scope: Scope<'_>) -> Result<bool, String> {
     if let Some(this) = &Scalar::of(this)
-        && let Ok(Bool(truth)) = quick(expr, this)
+        && let Ok(Bool(truth)) = quick(expr, this, scope)
     {
         return Ok(truth);
     }
     Machine { this, scope, steps: 0, depth: 0 }.eval(expr, &Locals::default())?.truth()
 }
 
-/// Plain arithmetic on `this`, with no allocation. All else, errors too, is left to the machine.
-fn quick(expr: &Expr, this: &Scalar) -> Outcome {
-    let Expr::Call(callee, arguments) = expr else { return Err("") };
-    match (&**callee, &arguments[..]) {
-        (Expr::Builtin(Unary(f)), [a]) => with_operand(a, this, f),
-        (Expr::Builtin(Fold(f, _) | Chain(f)), [a, b]) => {
-            with_operand(a, this, |a| with_operand(b, this, |b| f(a, b)))
+/// Plain arithmetic and logic, with no allocation. All else, errors too, is left to the machine.
+fn quick(expr: &Expr, this: &Scalar, scope: Scope<'_>) -> Outcome {
+    let operand = |expr: &Expr| match expr {
+        Expr::This => Ok(*this),
+        Expr::Scalar(scalar) => Ok(*scalar),
+        Expr::Capture(slot) if scope.program.slots[*slot as usize].is_vector => Err(""),
+        Expr::Capture(slot) => scope.one(*slot).and_then(Scalar::of).ok_or(""),
+        _ => quick(expr, this, scope),
+    };
+    match expr {
+        Expr::Call(callee, arguments) => match (&**callee, &arguments[..]) {
+            (Expr::Builtin(Unary(f), _), [a]) => f(&operand(a)?),
+            (Expr::Builtin(Fold(f, _) | Chain(f), _), [a, b]) => f(&operand(a)?, &operand(b)?),
+            (Expr::Builtin(Chain(f), _), [a, b, c]) => {
+                let b = operand(b)?;
+                Ok(Bool(f(&operand(a)?, &b)?.truth()? & f(&b, &operand(c)?)?.truth()?))
+            }
+            (Expr::Builtin(Near, _), [a, b, absolute, rest @ ..]) => {
+                let relative = rest.first().map_or(Ok(Int(0)), operand)?;
+                n::near(operand(a)?, operand(b)?, operand(absolute)?, relative)
+            }
+            _ => Err(""),
+        },
+        Expr::Until(stop, terms) => {
+            for term in terms {
+                if operand(term)?.truth()? == *stop {
+                    return Ok(Bool(*stop));
+                }
+            }
+            Ok(Bool(!*stop))
         }
         _ => Err(""),
-    }
-}
-
-#[inline(always)]
-fn with_operand(expr: &Expr, this: &Scalar, work: impl Fn(&Scalar) -> Outcome) -> Outcome {
-    match expr {
-        Expr::This => work(this),
-        Expr::Scalar(scalar) => work(scalar),
-        _ => work(quick(expr, this).as_ref().map_err(|why| *why)?),
     }
 }
 
@@ -208,7 +223,7 @@ impl<'a> Machine<'a> {
                 Held::Many(list) => Datum::Vector(list),
             },
             Expr::Local(depth) => locals.0[locals.0.len() - 1 - depth].clone(),
-            Expr::Builtin(_) | Expr::Rust(_) | Expr::Lambda(..) => {
+            Expr::Builtin(..) | Expr::Rust(_) | Expr::Lambda(..) => {
                 Datum::Function(expr, locals.clone())
             }
             Expr::If(parts) => {
@@ -248,8 +263,8 @@ impl<'a> Machine<'a> {
                 let values: Run<Vec<_>> = arguments.iter().map(Datum::value).collect();
                 Ok(Datum::of(&(function.body)(&values?)?))
             }
-            Datum::Function(Expr::Builtin(Other(name)), _) => self.other(name, arguments),
-            Datum::Function(Expr::Builtin(builtin), _) => {
+            Datum::Function(Expr::Builtin(Other(name), _), _) => self.other(name, arguments),
+            Datum::Function(Expr::Builtin(builtin, _), _) => {
                 let scalars: Run<Vec<_>> = arguments.iter().map(Datum::scalar).collect();
                 Ok(Datum::Scalar(match (*builtin, &scalars?[..]) {
                     (Unary(f), [a]) => f(a)?,

@@ -1,5 +1,6 @@
 //! The predicate language: reading and checking here, running in `eval`.
 
+pub mod bounds;
 mod eval;
 mod number;
 
@@ -23,7 +24,8 @@ pub enum Expr {
     Capture(u32),
     /// A local, counted from the innermost.
     Local(usize),
-    Builtin(Builtin),
+    /// With its name.
+    Builtin(Builtin, &'static str),
     Rust(Function),
     If(Box<[Expr; 3]>),
     /// `and` or `or`: the value that stops it, and the terms.
@@ -135,7 +137,7 @@ impl<'a> Compiler<'a, '_> {
                 return scalar.map(Expr::Scalar).map_err(|why| self.error(atom, why.into()));
             }
         }
-        let builtin = || eval::builtin(atom).map(|found| Expr::Builtin(found.0));
+        let builtin = || eval::builtin(atom).map(|found| Expr::Builtin(found.1, found.0));
         self.config.function(atom).map(Expr::Rust).or_else(builtin).ok_or_else(|| {
             let sort = if is_called { "function" } else { "name" };
             let known = self.slots.keys().copied().chain(["this"]).filter(|_| !is_called);
@@ -188,7 +190,7 @@ impl<'a> Compiler<'a, '_> {
             [callee, rest @ ..] => (self.expr(callee)?, self.all(rest)?),
         };
         let arity = match (&callee, &list[0]) {
-            (Expr::Builtin(_), Atom(name)) => eval::builtin(name).map(|found| found.1),
+            (Expr::Builtin(..), Atom(name)) => eval::builtin(name).map(|found| found.2..=found.3),
             (Expr::Rust(Function { arity, .. }) | Expr::Lambda(arity, _), _) => {
                 Some(*arity..=*arity)
             }

@@ -18,6 +18,17 @@ fn verdicts() {
         ("%d{< this 3}%<any>", "25", Some(Mismatch)),
         ("%<any>%d{= this 5}", "2.5", Some(Mismatch)),
         ("%d.%d took %f.", "1.2 took 5.", None),
+        ("%f{= this 1e-100} %f{= this 0.25e105}", "1.0-100 0.25+105", None),
+        ("%f{< this 1}%<any>", "0.1234+105 step 9", Some(Mismatch)),
+        ("%<any>%d", "1.0-100", Some(Mismatch)),
+        ("%f-%u %f%f", "0.5-100 1.0-100.5", None),
+        ("[%_%u] x %<number>", "[  7] x   -1.5", None),
+        ("%<number>", "nan", Some(Mismatch)),
+        ("%(ignore-spacing)\n a  %u%<ws>b ", "a\t1   b", None),
+        ("%(ignore-spacing)\na b", "ab", Some(Mismatch)),
+        ("%(ignore-spacing)\n%...\n%(never) a b", " a  b", Some(Mismatch)),
+        ("a\n%(ignore-spacing)", "a", Some(Bad)),
+        ("%(last-frame)\n100%%", "1%\r50%\r100%\r\n", None),
         ("%s[%d]", "", Some(Bad)),
         ("\u{feff}%s%[%d] \r\n", "sshd[123] \r\n", None),
         ("%d[a] %d[a]", "", Some(Bad)),
@@ -89,7 +100,7 @@ fn captures_are_typed() {
 fn infer_is_narrow() {
     let runs =
         ["[1.5] at 0x10\nup\nleft\nright\nend", "[2.25] at 0x28\nup\nright\nleft\nend\nlate"];
-    let expected = "[%f] at %p\nup\n%(unordered)\nleft\nright\n%(end)\nend\n%? late\n";
+    let expected = "[%<number>] at %p\nup\n%(unordered)\nleft\nright\n%(end)\nend\n%? late\n";
     let text = pattern_match::infer(&runs, Default::default()).unwrap();
     assert_eq!(text.replace("right\nleft", "left\nright"), expected);
 }

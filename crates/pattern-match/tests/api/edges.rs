@@ -53,9 +53,10 @@ fn other_encodings_are_named_and_never_pass() {
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, b"tea\ncaf\xe9").unwrap();
-    assert!(
-        Pattern::from_file(&file).unwrap_err().to_string().contains(":2: the text is not UTF-8")
-    );
+    let error = Pattern::from_file(&file).unwrap_err().to_string();
+    assert!(error.contains("line 2: the text is not valid UTF-8"), "{error}");
+    fs::write(&file, output).unwrap();
+    assert!(Pattern::from_file(&file).unwrap().is_match("error").unwrap());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use pattern_match::{ErrorKind, Pattern};
+use pattern_match::{ErrorKind, Pattern, Permit};
 use propgen::{Runner, Source};
 
 /// Pattern lines, each with the output lines that it accepts.
@@ -72,7 +72,7 @@ fn one_matches(node: &Node, lines: &[&str]) -> bool {
     }
 }
 
-fn check(property: impl Fn(&mut Source)) {
+pub fn check(property: impl Fn(&mut Source)) {
     Runner::new().seed(0).cases(2000).regressions(false).check(|source| property(source));
 }
 
@@ -86,22 +86,23 @@ fn agrees_with_brute_force_and_blesses_whatever_differs() {
         let output: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
         let pattern = Pattern::new(&text).unwrap();
         assert_eq!(pattern.matches(&output).is_ok(), all_match(&tree, &lines), "{text}{lines:?}");
-        let blessed = pattern.bless(&output).unwrap_or_else(|e| panic!("{text}{lines:?}{e}"));
-        Pattern::new(&blessed).unwrap().matches(&output).unwrap();
+        let blessed = pattern.bless_with(&output, Permit { drop_checks: true, empty_output: true });
+        let blessed = blessed.unwrap_or_else(|e| panic!("{text}{lines:?}{e}"));
+        Pattern::new(&blessed.text).unwrap().matches(&output).unwrap();
     });
 }
 
-fn soup(source: &mut Source, pieces: &str) -> String {
+pub fn soup(source: &mut Source, pieces: &str) -> String {
     let pieces: Vec<_> = pieces.split('|').collect();
     (0..source.draw(0..14)).map(|_| pieces[source.draw(0..pieces.len())]).collect()
 }
 
-const TEXT: &str = "\n|\n| |a|1|25|.|-|e|0x1f|é|%|[|{|\"|\r|12:00:01|5ms|/|10.0.0.1|ok ";
+pub const TEXT: &str = "\n|\n| |a|1|25|.|-|e|0x1f|é|%|[|{|\"|\r|12:00:01|5ms|/|10.0.0.1|ok ";
 
 #[test]
 fn mangled_patterns_give_an_error_or_a_verdict() {
     check(|source| {
-        let pieces = "\n|\n|%d|%s|%f|%x|%q|%<any>|%<time>|[a]|[+ v]|[= a]|{< this 3}|{|(|%|é|1| |%* |%...\n|%(never) |%(unordered)\n|%(end)\n";
+        let pieces = "\n|\n|%d|%s|%f|%x|%q|%<any>|%_|%<number>|%<time>|[a]|[+ v]|[= a]|{< this 3}|{|(|%|é|1| |%* |%...\n|%(never) |%(unordered)\n|%(end)\n";
         let (text, output) = (soup(source, pieces), soup(source, TEXT));
         match Pattern::new(&text) {
             Ok(pattern) => match pattern.bless(&output) {
@@ -109,19 +110,6 @@ fn mangled_patterns_give_an_error_or_a_verdict() {
                 Err(_) => assert!(pattern.matches(&output).is_err()),
             },
             Err(error) => assert_eq!(error.kind(), ErrorKind::Pattern),
-        }
-    });
-}
-
-#[cfg(feature = "infer")]
-#[test]
-fn an_inferred_pattern_matches_every_run() {
-    check(|source| {
-        let runs: Vec<_> = (0..source.draw(1..4)).map(|_| soup(source, TEXT)).collect();
-        let pattern =
-            Pattern::new(&pattern_match::infer(&runs, Default::default()).unwrap()).unwrap();
-        for run in &runs {
-            assert!(pattern.is_match(run).unwrap(), "{runs:?}\n{}", pattern.source());
         }
     });
 }
