@@ -131,12 +131,34 @@ impl<'a> Line<'a> {
             && (own.len() <= 2 || is_year || is_calendar(own))
     }
 
-    fn part(&self, at: usize, values: &[&'a [u8]]) -> Part<'a> {
+    /// Whether a number is so much each second, as in `2.7 GB/s`.
+    fn is_rate(&self, at: usize) -> bool {
+        match self.tokens.get(at + 1..at + 4) {
+            Some([unit, slash, time]) => {
+                matches!(unit.sort, Sort::Unit | Sort::Word)
+                    && self.text(slash) == b"/"
+                    && (unit.sort == Sort::Unit || unit.range.len() > 2 || self.text(unit) == b"it")
+                    && matches!(self.text(time), b"s" | b"sec" | b"second")
+                    && !matches!(self.text(unit), b"rad" | b"deg" | b"mol")
+            }
+            _ => false,
+        }
+    }
+
+    /// `follows_hole` says whether the token before has become a placeholder.
+    fn part(&self, at: usize, values: &[&'a [u8]], follows_hole: bool) -> Part<'a> {
         let (token, first) = (&self.tokens[at], values[0]);
         let column = self.hints.columns.get(at).copied().unwrap_or_default();
         let is_equal = values.iter().all(|value| *value == first);
         let is_common = |kind| values.iter().all(|value| value::reads(kind, value));
+        let has_unit = self.tokens.get(at + 1).is_some_and(|it| it.sort == Sort::Unit);
         match token.sort {
+            Sort::Unit if follows_hole => Part::of(Kind::Word),
+            Sort::Number
+                if (self.is_rate(at) || has_unit && !is_equal) && is_common(Kind::Finite) =>
+            {
+                Part::of(Kind::Finite)
+            }
             Sort::Ruler if !is_equal || self.has_duration => {
                 Part::Hole(&first[..1], Kind::Word, None, &[])
             }
@@ -237,7 +259,8 @@ pub fn template(texts: &[&Text<'_>], hints: Hints<'_>, escape: char) -> String {
         let lines = || texts.iter().map(|text| text.bytes).zip(&ranges);
         let between: Vec<_> =
             lines().zip(&done).map(|((it, to), &from)| &it[from..to.start]).collect();
-        let part = line.part(at, &Vec::from_iter(lines().map(|(it, range)| &it[range.clone()])));
+        let values = Vec::from_iter(lines().map(|(it, range)| &it[range.clone()]));
+        let part = line.part(at, &values, matches!(parts.last(), Some(Part::Hole(..))));
         parts.extend(gap(&between, &parts, Some(&part)));
         parts.push(part);
         done = ranges.iter().map(|range| range.end).collect();

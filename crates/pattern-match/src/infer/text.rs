@@ -19,6 +19,8 @@ pub enum Sort {
     /// One mark several times, as in `=====`.
     Ruler,
     Number,
+    /// What follows a size, such as `MB`, and changes with it.
+    Unit,
     /// Other data, such as `node12`, a hash or a month.
     Code,
     /// Data that says when or where a run took place, and nothing of its result.
@@ -80,7 +82,8 @@ fn typed(bytes: &[u8], at: usize) -> Option<(usize, Sort)> {
         return Some((end, Sort::Incidental(Kind::Duration)));
     }
     let unit = &bytes[number..scan::skip(bytes, number, is_word)];
-    let is_unit = unit.iter().all(u8::is_ascii_alphabetic)
+    let is_unit = bytes[number - 1].is_ascii_digit()
+        && unit.iter().all(u8::is_ascii_alphabetic)
         && (number > word || !unit.iter().all(scan::is_hex));
     (unit.is_empty() || is_unit).then_some((number, Sort::Number))
 }
@@ -101,6 +104,14 @@ fn token(bytes: &[u8], at: usize) -> (usize, Sort) {
         return if end - at > 3 { (end, Sort::Ruler) } else { (at + 1, Sort::Mark) };
     }
     let word = &bytes[at..scan::skip(bytes, at, is_word)];
+    let prefix = word.strip_suffix(b"iB").or(word.strip_suffix(b"B")).unwrap_or(word);
+    let follows_number = || bytes[..at].trim_ascii_end().last().is_some_and(u8::is_ascii_digit);
+    if matches!(prefix, [] | [b'k' | b'K' | b'M' | b'G' | b'T'])
+        && (prefix != word || before.is_ascii_digit())
+        && follows_number()
+    {
+        return (at + word.len(), Sort::Unit);
+    }
     let is_code = word.iter().any(u8::is_ascii_digit)
         || word.len() > 5 && word.iter().all(u8::is_ascii_hexdigit)
         || is_calendar(word);

@@ -17,6 +17,11 @@ fn good_runs_pass_and_faults_do_not() {
             &["E = -12.5", "E = NaN", "E = -76.0267"],
         ),
         (&["x 0.5", "x 7.25"], &["x -3", "x   1e9"], &["x nan", "x inf", "x"]),
+        (
+            &["INFO 6 MB at 2.7 GB/s, 3 m/s"; 2],
+            &["INFO 6 MB at 344 MB/s, 3 m/s"],
+            &["INFO 6 kB at 2.7 GB/s, 3 m/s", "INFO 6 MB at 2.7 GB/s, 4 m/s"],
+        ),
         (&["x 0.5", "x nan"], &["x NaN"], &["x y"]),
         (&["r 1.5-100", "r 2.5-100"], &["r 3.5e-90"], &["r 0.1"]),
         (&["cpu   1.50", "cpu   2.50"], &["cpu  12.50", "cpu 112.50"], &["gpu   1.50"]),
