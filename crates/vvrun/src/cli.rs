@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args, Parser};
+use clap::{ArgAction, ArgGroup, Args, Parser};
 
 use crate::expr::{Comparison, Expr, Slash, Term, Wildcard};
 use crate::report::Cdash;
@@ -11,7 +11,8 @@ use crate::time::{parse_date, parse_seconds};
 
 /// Runs `#VVT:` execute/analyze test suites, on this machine or on Slurm.
 ///
-/// The exit status is 0 only if tests were selected and each of them passed or skipped itself.
+/// A run exits with 0 only if tests passed and none failed. A stored pass counts while all that it
+/// rests on is unchanged, so name the program under test: with -j, or with `watch` in vvrun.toml.
 #[derive(Debug, Parser)]
 #[command(name = "vvrun", version, args_override_self = true, infer_long_args = true)]
 pub struct Cli {
@@ -77,7 +78,7 @@ pub struct Select {
     /// The quickest tests, while their known runtimes sum to at most this
     #[arg(long, value_name = "TIME", value_parser = parse_seconds)]
     pub tsum: Option<f64>,
-    /// Tests that link or copy a *.inp, *.apr or *.i file that matches, in any case
+    /// Tests whose file, or a *.inp, *.apr or *.i file that they use, matches in any case
     #[arg(long, short = 's', value_name = "REGEX", value_parser = caseless)]
     pub search: Vec<regex_lite::Regex>,
     /// Include tests with the keyword TDD
@@ -206,9 +207,12 @@ pub struct Config {
     /// A directory of plug-ins and helper modules [default: $VVTEST_CONFIGDIR]
     #[arg(long, value_name = "DIR")]
     pub config: Vec<PathBuf>,
-    /// The directory that tests see as PROJECT; not a job count
+    /// The programs under test, which are watched and are the tests' PROJECT; not a job count
     #[arg(short = 'j', long, value_name = "DIR")]
     pub bin_dir: Option<PathBuf>,
+    /// Leave out the default flags of vvrun.toml
+    #[arg(long)]
+    pub no_defaults: bool,
     /// Ignored, but plug-ins can read it
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     user_args: Vec<String>,
@@ -232,8 +236,8 @@ pub struct Batch {
 
 #[derive(Debug, Args)]
 pub struct Report {
-    /// With -i, show each test's time limit
-    #[arg(short = 't')]
+    /// With -i, show each test's time limit and known runtime
+    #[arg(short = 't', long = "show-times")]
     pub show_timeouts: bool,
     /// Order lists by name, x (directory), time, date, status; r reverses
     #[arg(long, value_name = "nxtdsr", value_parser = sort_letters)]
@@ -268,13 +272,16 @@ pub struct Report {
     /// The date of the reports [default: the run's]
     #[arg(long, value_name = "DATE", value_parser = parse_date)]
     pub results_date: Option<f64>,
-    /// Add to the newest saved file, if it is at most this old
+    /// Add to the newest saved file if it is at most this old, and delete vvtest's older ones
     #[arg(long, value_name = "DAYS")]
     pub results_update: Option<f64>,
 }
 
 #[derive(Debug, Args)]
-#[group(multiple = false)]
+#[group(skip)]
+#[command(group(ArgGroup::new("mode").args([
+    "info", "list", "show_log", "baseline", "baseline_all", "generate", "extract", "keys", "files",
+])))]
 pub struct Mode {
     /// Show the stored results, also during a run
     #[arg(short = 'i')]
@@ -296,6 +303,7 @@ pub struct Mode {
     pub generate: bool,
     /// Write N lists, vvtestlist.0 and so on, that can run apart
     #[arg(long, value_name = "N", value_parser = positive)]
+    #[arg(conflicts_with_all = ["info", "list", "show_log", "baseline", "baseline_all", "extract", "keys", "files"])]
     pub partition: Option<u64>,
     /// Copy the selected tests, with the files that they use, to DIR
     #[arg(long, value_name = "DIR")]
@@ -309,6 +317,19 @@ pub struct Mode {
 }
 
 impl Mode {
+    /// Whether it only looks at stored results.
+    pub fn only_looks(&self) -> bool {
+        self.info || self.show_log.is_some()
+    }
+
+    pub fn is_baseline(&self) -> bool {
+        self.baseline || self.baseline_all
+    }
+
+    pub fn runs_tests(&self) -> bool {
+        !(self.only_looks() || self.is_query() || self.is_baseline() || self.generate)
+    }
+
     /// Whether it only reads the suite, and leaves the results directory alone.
     pub fn is_query(&self) -> bool {
         self.list || self.keys || self.files || self.partition.is_some() || self.extract.is_some()

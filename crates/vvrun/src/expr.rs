@@ -233,6 +233,18 @@ impl<T> Expr<T> {
         }
     }
 
+    /// The value when the terms that give `None` are struck out, unless that leaves nothing.
+    pub fn holds_without(&self, term: &impl Fn(&T) -> Option<bool>) -> Option<bool> {
+        let values =
+            |parts: &[Self]| Vec::from_iter(parts.iter().filter_map(|it| it.holds_without(term)));
+        match self {
+            Self::Term(it) => term(it),
+            Self::Not(inner) => inner.holds_without(term).map(|it| !it),
+            Self::All(parts) => values(parts).into_iter().reduce(|a, b| a && b),
+            Self::Any(parts) => values(parts).into_iter().reduce(|a, b| a || b),
+        }
+    }
+
     pub fn holds(&self, term: impl Fn(&T) -> bool) -> bool {
         self.decide(&|it| Some(term(it))) == Some(true)
     }

@@ -108,6 +108,11 @@ pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
 }
 
+/// The program of this name in a list such as `PATH`.
+pub fn on_path(name: &str, list: &str) -> Option<PathBuf> {
+    std::env::split_paths(list).map(|it| it.join(name)).find(|it| is_executable(it))
+}
+
 /// The path as text, which every path that reaches a script or a report must be.
 pub fn text(path: &Path) -> Result<&str> {
     path.to_str().with_context(|| format!("the path {} is not valid UTF-8", path.display()))

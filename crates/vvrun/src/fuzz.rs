@@ -11,7 +11,8 @@ use crate::cli::Cli;
 use crate::expr::{Comparison, Expr, Slash, Wildcard};
 use crate::header::{Header, Keyword};
 use crate::plan::{Inputs, Plan};
-use crate::platform::{Allocation, Machine, Specs};
+use crate::platform::{Allocation, Machine, Specs, allocation};
+use crate::project::Project;
 use crate::python::Python;
 use crate::report::Cdash;
 use crate::settings::{Session, Settings};
@@ -35,19 +36,22 @@ pub fn header(bytes: &[u8]) {
     {
         return;
     }
-    let (cli, python) =
-        (Cli::parse_from(["vvrun", "-N8"]), Python::new(&[], &[], true).expect("no plug-ins"));
+    let (cli, python) = (Cli::parse_from(["vvrun", "-N8"]), Python::new(&[], true));
     let session = Session { settings: Settings::default(), python, supervisor: Arc::default() };
     let inputs = Inputs {
         cli: &cli,
         session: &session,
-        machine: Machine::new(&cli, &Specs::default()),
+        machine: &Machine::new(&cli, &Specs::default(), None),
         history: &History::default(),
         results: directory.path(),
         attached_after: 0,
         saved: Default::default(),
         is_probing: false,
-        covers: &|_| true,
+        digests: Arc::default(),
+        program: String::new(),
+        is_restart: false,
+        left_out: &|_| None,
+        is_here: &|_| true,
     };
     let suite = Suite::load(vec![Ok(file)], &session);
     let Ok(plan) = suite.and_then(|suite| Plan::new(suite, &inputs)) else { return };
@@ -73,6 +77,7 @@ pub fn argument(text: &str) {
     let moment = time::parse_date(text).unwrap_or(0.0);
     assert!(moment.is_finite() && !time::date(moment, "%Y").is_empty());
     let _ = Cdash::parse(text);
+    let _ = Project::parse(text);
     let _ = text.split_once('=').map(|(key, value)| Specs::default().set(key, value));
 }
 
@@ -80,7 +85,10 @@ pub fn argument(text: &str) {
 pub fn reply(text: &str) {
     assert!(slurm::read_queue(text).count() <= text.lines().count());
     assert!(slurm::read_handle(text).is_none_or(|it| !it.is_empty()));
-    assert!(Allocation::parse(text, None).is_none_or(|it| it.total_cores >= it.nodes));
+    assert!(
+        Allocation::parse(text, None).is_none_or(|it| it.total().cores >= it.nodes.len() as u64)
+    );
+    assert!(allocation::gpus(text).all(|it| it.1 > 0));
     if let Ok((columns, rows)) = generator::read(text) {
         assert!(rows.iter().all(|row| row.values.len() == columns.len()));
     }
@@ -104,9 +112,14 @@ pub fn stored(bytes: &[u8]) {
     holding(MARKER);
     let _ = Results::existing(directory.path()).map(|it| it.as_ref().map(Results::settings));
     holding(&format!("vvtresults.{}.", time::date(0.0, "%Y_%m_%d")));
-    let known = || saved::read(directory.path(), &settings).len();
-    let target =
-        saved::Target { directory: directory.path(), date: 0.0, tag: None, update_days: None };
+    let known = || saved::Known::read(directory.path(), &settings).count();
+    let target = saved::Target {
+        directory: directory.path(),
+        date: 0.0,
+        tag: None,
+        update_days: None,
+        facts: serde_json::json!({}),
+    };
     let before = known();
     let _ = saved::write(&target, &settings, Vec::new());
     assert_eq!(known(), before);

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use testkit_model::Value;
 
 use crate::expr::{Comparison, Expr, Slash, Wildcard};
-use crate::{batch, exec, report};
+use crate::{batch, check, exec, report};
 
 pub const FLAG: &str = "--internal";
 
@@ -18,6 +18,7 @@ pub fn dispatch(arguments: &[OsString]) -> Option<Result<u8>> {
     Some(match words[..] {
         ["job", file] => batch::run_job(Path::new(file)),
         ["watchdog", prefix] => exec::watch(prefix).map(|()| 0),
+        ["match", name, length, source] => check::serve(name, length, source).map(|()| 0),
         ["holds", kind, expression, ref words @ ..] => Ok(match holds(kind, expression, words) {
             Ok(holds) => u8::from(!holds),
             Err(error) => {

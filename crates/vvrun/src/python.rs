@@ -6,7 +6,7 @@ use std::env;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, OnceLock};
 
@@ -16,12 +16,15 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use crate::exec::{lock, support};
-use crate::files;
+use crate::{files, time};
 
 const HELPER: &str = include_str!("../python/helper.py");
 
 /// Keeps the current directory's files from standing in for the standard library.
 const START: &str = "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv.pop(1))";
+
+/// The time that a `skipif` expression has, besides its imports.
+const SKIPIF_SECONDS: f64 = 4.0;
 
 /// Changes to the environment. `None` removes a variable.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -35,6 +38,14 @@ impl Environment {
                 None => command.env_remove(name),
             };
         }
+    }
+
+    pub fn set(&mut self, name: &str, value: impl ToString) {
+        self.0.insert(name.to_owned(), Some(value.to_string()));
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.insert(name.to_owned(), None);
     }
 
     /// A variable's value after the changes.
@@ -60,51 +71,70 @@ pub struct Python {
     /// The interpreter as `PATH` gives it, which may be a wrapper.
     program: String,
     executable: OnceLock<Option<String>>,
-    config_dirs: Vec<String>,
+    /// Where modules are found, besides the usual places.
+    path: Vec<String>,
     arguments: Vec<String>,
     keeps_stdout_clean: bool,
     helper: Mutex<Option<Helper>>,
-    support: OnceLock<tempfile::TempDir>,
+    support: Option<tempfile::TempDir>,
     hooks: Vec<String>,
     environment: Mutex<Environment>,
-    conditions: Mutex<HashMap<String, bool>>,
+    conditions: Mutex<HashMap<String, Result<bool, String>>>,
 }
 
 impl Python {
-    /// Loads the plug-ins, if there are any. They see `arguments` as the command line.
-    pub fn new(
-        config_dirs: &[String],
-        arguments: &[String],
-        keeps_stdout_clean: bool,
-    ) -> Result<Self> {
+    /// Plug-ins see `arguments` as the command line.
+    pub fn new(arguments: &[String], keeps_stdout_clean: bool) -> Self {
         let on_path = |name: &str| {
-            let path = env::var_os("PATH")?;
-            let found = env::split_paths(&path)
-                .map(|it| it.join(name))
-                .find(|it| files::is_executable(it))?;
+            let found = files::on_path(name, &env::var("PATH").ok()?)?;
             std::path::absolute(found).ok()?.into_os_string().into_string().ok()
         };
         let chosen = env::var("VVRUN_PYTHON").ok().filter(|it| !it.is_empty());
         let program = chosen.or_else(|| on_path("python3")).or_else(|| on_path("python"));
-        let mut python = Self {
+        Self {
             program: program.unwrap_or_else(|| "python3".to_owned()),
             executable: OnceLock::new(),
-            config_dirs: config_dirs.to_vec(),
+            path: Vec::new(),
             arguments: arguments.to_vec(),
             keeps_stdout_clean,
             helper: Mutex::default(),
-            support: OnceLock::new(),
+            support: None,
             hooks: Vec::new(),
             environment: Mutex::default(),
             conditions: Mutex::default(),
-        };
-        let has = |name| config_dirs.iter().any(|it| Path::new(it).join(name).is_file());
-        let bootstrap = env::current_exe().ok().map(|it| it.with_file_name("vvtest_bootstrap.py"));
-        let bootstrap: Option<PathBuf> = bootstrap.filter(|it| it.is_file());
-        if bootstrap.is_some() || has("vvtest_user_plugin.py") || has("idplatform.py") {
-            python.hooks = python.call("load", json!([bootstrap]))?;
         }
-        Ok(python)
+    }
+
+    /// Imports a `vvtest_bootstrap.py`, unless the path is empty.
+    pub fn bootstrap(&mut self, path: &str) -> Result<()> {
+        if path.is_empty() {
+            return Ok(());
+        }
+        self.call("load", json!([[files::parent(path)], "vvtest_bootstrap"])).map(|_: Json| ())
+    }
+
+    /// Imports the plug-ins, if there are any.
+    pub fn load(&mut self, config_dirs: &[String]) -> Result<()> {
+        const MODULES: [&str; 2] = ["idplatform", "vvtest_user_plugin"];
+        self.path = config_dirs.to_vec();
+        let has = |name: &str| config_dirs.iter().any(|it| Path::new(it).join(name).exists());
+        let is_running = lock(&self.helper).is_some();
+        if is_running || MODULES.iter().any(|it| has(it) || has(&format!("{it}.py"))) {
+            // Plug-ins may import the helper modules before there is a results directory.
+            let directory = self.support.insert(tempfile::tempdir()?).path();
+            support::install(directory)?;
+            self.path.push(files::text(directory)?.to_owned());
+            self.hooks = self.call("load", json!([self.path, MODULES[1], MODULES[0]]))?;
+        }
+        Ok(())
+    }
+
+    /// `sys.version` and `sys.version_info`, if there is an interpreter.
+    pub fn version(&self) -> Option<(String, Json)> {
+        let code = "import json, sys; print(json.dumps([sys.version, list(sys.version_info)]))";
+        let mut command = Command::new(&self.program);
+        let output = command.args(["-I", "-S", "-c", code]).stdin(Stdio::null()).output();
+        serde_json::from_slice(&output.ok()?.stdout).ok()
     }
 
     pub fn program(&self) -> &str {
@@ -142,15 +172,19 @@ impl Python {
 
     /// The truth of a `skipif` expression.
     pub fn holds(&self, expression: &str) -> Result<bool> {
-        if let Some(&known) = lock(&self.conditions).get(expression) {
-            return Ok(known);
-        }
-        let holds = self.call("skipif", json!([expression]))?;
-        lock(&self.conditions).insert(expression.to_owned(), holds);
-        Ok(holds)
+        let variable = "VVRUN_SKIPIF_TIMEOUT";
+        let limit = env::var(variable).map_or(Ok(SKIPIF_SECONDS), |it| time::parse_seconds(&it));
+        let limit = limit.map_err(|it| anyhow!("{variable}: {it}"))?.max(0.0);
+        let evaluate = || {
+            self.call("skipif", json!([self.path, expression, limit]))
+                .map_err(|it| format!("{it:#}"))
+        };
+        let mut conditions = lock(&self.conditions);
+        let known = conditions.entry(expression.to_owned()).or_insert_with(evaluate);
+        known.clone().map_err(|it| anyhow!(it))
     }
 
-    /// The result of a hook, or `None` if it is not defined or raises.
+    /// The result of a hook, or `None` if it is not defined.
     pub fn hook<T: DeserializeOwned>(
         &self,
         name: &str,
@@ -192,19 +226,11 @@ impl Python {
     }
 
     fn start(&self) -> Result<Helper> {
-        let mut path = self.config_dirs.clone();
-        if !path.is_empty() {
-            // Plug-ins may import the helper modules before there is a results directory.
-            let directory = tempfile::tempdir()?;
-            let directory = self.support.get_or_init(|| directory).path();
-            support::install(directory)?;
-            path.push(files::text(directory)?.to_owned());
-        }
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(&self.program);
         command
             .args(["-c", START, HELPER])
-            .arg(json!([path, self.arguments]).to_string())
+            .arg(json!(self.arguments).to_string())
             .stdin(OwnedFd::from(theirs));
         if self.keeps_stdout_clean {
             command.stdout(io::stderr());

@@ -1,10 +1,11 @@
 //! What a run has settled on, from the command line, the environment and the plug-ins.
 
+use std::collections::BTreeMap;
 use std::env;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use testkit_model::Value;
 
@@ -12,7 +13,7 @@ use crate::cli::Cli;
 use crate::exec::Supervisor;
 use crate::expr::{is_identifier, is_word};
 use crate::files;
-use crate::python::Python;
+use crate::python::{Environment, Python};
 use crate::suite::Cover;
 
 /// What shapes the tests. It is kept in the results directory, for runs from inside it.
@@ -31,12 +32,18 @@ pub struct Settings {
     pub timeout_multiplier: Option<f64>,
     pub short_xdirs: usize,
     pub minimal_xdirs: bool,
+    /// The `vvtest_bootstrap.py` and the `vvrun.toml` in use, or nothing.
+    pub bootstrap: String,
+    pub project_file: String,
+    /// The paths above that were given as relative ones, each as seen from the results directory.
+    /// They follow a tree that moves.
+    pub relative: BTreeMap<String, PathBuf>,
 }
 
 impl Settings {
     /// Lays the command line over the settings `stored` in the results tree that the run is inside.
     /// The platform is left empty if nothing names it.
-    pub fn new(cli: &Cli, stored: Option<Self>) -> Result<Self> {
+    pub fn new(cli: &Cli, stored: Option<Self>, environment: &Environment) -> Result<Self> {
         let (on, off) = (options(&cli.run.options_on)?, options(&cli.run.options_off)?);
         let mut settings = match stored {
             Some(stored) => {
@@ -54,7 +61,7 @@ impl Settings {
                 stored
             }
             None => Self {
-                platform: env::var("VVTEST_PLATFORM").unwrap_or_default(),
+                platform: environment.get("VVTEST_PLATFORM").unwrap_or_default(),
                 options_on: on,
                 options_off: off,
                 forced: forced(&cli.select.forced)?,
@@ -64,33 +71,63 @@ impl Settings {
                 ..Self::default()
             },
         };
-        let absolute = |it: &PathBuf| {
-            let path = it
-                .canonicalize()
-                .ok()
-                .filter(|_| it.is_relative())
-                .map_or_else(|| path::absolute(it), Ok)?;
-            Ok::<_, anyhow::Error>(files::text(&path)?.to_owned())
-        };
         let mut config = cli.config.config.clone();
-        for directory in &config {
-            ensure!(directory.is_dir(), "--config: there is no directory {}", directory.display());
+        for directory in config.iter_mut().filter(|it| !it.is_dir()) {
+            // The first run's command line still works from inside its results.
+            let stored = settings.config_dirs.iter().find(|it| Path::new(it).ends_with(&directory));
+            let missing = || format!("--config: there is no directory {}", directory.display());
+            *directory = stored.with_context(missing)?.into();
         }
         if config.is_empty() && settings.config_dirs.is_empty() {
-            config.extend(env::split_paths(&env::var_os("VVTEST_CONFIGDIR").unwrap_or_default()));
+            config
+                .extend(env::split_paths(&environment.get("VVTEST_CONFIGDIR").unwrap_or_default()));
             config.retain(|it| !it.as_os_str().is_empty());
+            if let Some(missing) = config.iter().find(|it| !it.is_dir()) {
+                bail!("VVTEST_CONFIGDIR: there is no directory {}", missing.display());
+            }
         }
         if !config.is_empty() {
-            settings.config_dirs = config.iter().map(absolute).collect::<Result<_>>()?;
+            settings.config_dirs =
+                config.iter().map(|it| settings.absolute(it)).collect::<Result<_>>()?;
         }
         if let Some(project) = &cli.config.bin_dir {
-            settings.project = absolute(project)?;
+            settings.project = settings.absolute(project)?;
         }
         settings.platform = cli.resources.plat.clone().unwrap_or(settings.platform);
         settings.timeout = cli.resources.timeout.or(settings.timeout);
         settings.timeout_multiplier =
             cli.resources.timeout_multiplier.or(settings.timeout_multiplier);
         Ok(settings)
+    }
+
+    /// The path as tests get it. A relative one is noted for [`anchor`](Self::anchor).
+    pub fn absolute(&mut self, given: &Path) -> Result<String> {
+        let real = given.canonicalize().ok().filter(|_| given.is_relative());
+        let path = files::text(&real.map_or_else(|| path::absolute(given), Ok)?)?.to_owned();
+        if given.is_relative() {
+            self.relative.insert(path.clone(), PathBuf::new());
+        }
+        Ok(path)
+    }
+
+    /// Notes how the relative paths are reached from the results directory.
+    pub fn anchor(&mut self, results: &Path) {
+        for (path, way) in &mut self.relative {
+            *way = pathdiff::diff_paths(path, results).unwrap_or_default();
+        }
+    }
+
+    /// Finds the relative paths again from where the results directory is now.
+    pub fn follow(&mut self, results: &Path) {
+        let single = [&mut self.project, &mut self.project_file];
+        for path in single.into_iter().chain(&mut self.config_dirs) {
+            let moved = self.relative.get(path).and_then(|it| results.join(it).canonicalize().ok());
+            if let Some(moved) = moved {
+                let way = self.relative.remove(path).unwrap_or_default();
+                *path = moved.to_string_lossy().into_owned();
+                self.relative.insert(path.clone(), way);
+            }
+        }
     }
 
     /// The words that option filters see.

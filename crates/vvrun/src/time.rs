@@ -9,7 +9,7 @@ pub fn now() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0.0, |since| since.as_secs_f64())
 }
 
-/// Reads `90`, `1:30`, `1:00:00` or `1d 2h 30m 5s` as seconds, up to about thirty years.
+/// Reads `90`, `1:30`, `1:00:00`, `1-12:00:00` or `1d 2h 30m 5s` as seconds, up to about thirty years.
 pub fn parse_seconds(text: &str) -> Result<f64, String> {
     let number = |text: &str| text.trim().parse::<f64>().ok().filter(|it| it.is_finite());
     let with_unit = |word: &str| {
@@ -18,13 +18,24 @@ pub fn parse_seconds(text: &str) -> Result<f64, String> {
         let (count, size) = unit.unwrap_or((word, 1.0));
         Some(number(count)? * size)
     };
+    let sixties = |parts: &str| {
+        let part = |at, it: &str| number(it).filter(|it| at == 0 || (0.0..60.0).contains(it));
+        parts.split(':').enumerate().try_fold(0.0, |sum, (at, it)| Some(sum * 60.0 + part(at, it)?))
+    };
+    // Slurm's `D-H`, `D-H:MM` and `D-H:MM:SS`.
+    let with_days =
+        text.split_once('-').and_then(|it| Some((it.0.trim().parse::<u32>().ok()?, it.1)));
     let seconds = match text.matches(':').count() {
+        colons @ ..3 if let Some((days, rest)) = with_days => {
+            let rest = sixties(rest).filter(|it| *it >= 0.0);
+            rest.map(|it| f64::from(days) * 86400.0 + it * [3600.0, 60.0, 1.0][colons])
+        }
         0 if !text.trim().is_empty() => text.split_whitespace().map(with_unit).sum(),
-        1 | 2 => text.split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + number(part)?)),
+        1 | 2 => sixties(text),
         _ => None,
     };
     seconds.filter(|it: &f64| !it.is_nan()).map(|it| it.clamp(-1e9, 1e9)).ok_or_else(|| {
-        format!("`{text}` is not a time; write seconds, MM:SS, H:MM:SS, or `1h 30m` with a blank")
+        format!("`{text}` is not a time; write seconds, MM:SS, H:MM:SS, D-H:MM:SS, or `1h 30m` with a blank")
     })
 }
 
@@ -64,7 +75,9 @@ fn times_are_read_in_each_form() {
     {
         assert_eq!(parse_seconds(text), Ok(seconds));
     }
-    for text in ["", "1h30m", "1:2:3:4", "inf", "ten", "1:"] {
+    let days = ["1-00:00:05", "2-0", "1-2:30"].map(parse_seconds);
+    assert_eq!(days, [Ok(86405.0), Ok(172800.0), Ok(95400.0)]);
+    for text in ["3:62", "1-", "1--2", "", "1h30m", "1:2:3:4", "inf", "ten", "1:"] {
         assert!(parse_seconds(text).is_err(), "{text}");
     }
 }

@@ -28,7 +28,7 @@ set_have_diff() {
 }
 
 exit_diff() {
-    echo "*** exiting with a diff"
+    echo "*** exiting diff"
     exit "$diff_exit_status"
 }
 
@@ -36,18 +36,26 @@ if_diff_exit_diff() {
     [ "$have_diff" = 0 ] || exit_diff
 }
 
-# Notes a diff if two files differ, or if one is missing.
+_vvrun_fail() {
+    printf '*** %s\n' "$1"
+    exit 1
+}
+
+# Notes a diff if two files differ. The test fails if they cannot be compared.
 unixdiff() {
+    [ $# = 2 ] || _vvrun_fail "unixdiff takes two files"
     diff -- "$1" "$2" || {
+        [ $? = 1 ] || _vvrun_fail "cannot compare $1 with $2"
         printf '*** %s and %s differ\n' "$1" "$2"
         set_have_diff
     }
 }
 
-# Notes a diff if a file has more than so many lines, or is missing.
+# Notes a diff if a file has more than so many lines. The test fails if it is missing.
 nlinesdiff() {
-    [ -f "$1" ] && [ "$(grep -c '' <"$1")" -le "$2" ] || {
-        printf '*** %s is missing, or has more than %s lines\n' "$1" "$2"
+    [ $# = 2 ] && [ -f "$1" ] || _vvrun_fail "nlinesdiff takes a file that exists, and a number"
+    [ "$(grep -c '' <"$1")" -le "$2" ] || {
+        printf '*** %s has more than %s lines\n' "$1" "$2"
         set_have_diff
     }
 }
@@ -58,7 +66,7 @@ sedfile() {
     shift
     case $1 in
         -*) ;;
-        *) for _vvrun_word; do shift; set -- "$@" -e "$_vvrun_word"; done ;;
+        *) for _vvrun_word; do shift; [ "$_vvrun_word" = -e ] || set -- "$@" -e "$_vvrun_word"; done ;;
     esac
     cp -p -- "$_vvrun_file" "$_vvrun_file.sed$$" &&
         chmod -- u+w "$_vvrun_file.sed$$" &&

@@ -1,6 +1,6 @@
 #!/bin/bash
-# A private two-node Slurm for the tests. It needs root, and the packages slurm-wlm, munge and
-# iproute2. The daemons listen on loopback in a network namespace of their own.
+# A private two-node Slurm for the tests, with a spare node to drain. It needs root, and the packages
+# slurm-wlm, munge and iproute2. The daemons listen on loopback in a network namespace of their own.
 #
 #   slurm.sh start DIR    then run the tests with VVRUN_TEST_SLURM=DIR
 #   slurm.sh stop DIR
@@ -38,11 +38,16 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 MessageTimeout=30
 ReturnToService=2
-NodeName=node1 NodeHostname=$host NodeAddr=127.0.0.1 Port=6821 CPUs=16 State=UNKNOWN
-NodeName=node2 NodeHostname=$host NodeAddr=127.0.0.1 Port=6822 CPUs=16 State=UNKNOWN
-PartitionName=debug Nodes=ALL Default=YES MaxTime=INFINITE State=UP
-PartitionName=short Nodes=ALL MaxTime=10 State=UP
+GresTypes=gpu
+NodeName=node1 NodeHostname=$host NodeAddr=127.0.0.1 Port=6821 CPUs=16 Gres=gpu:4 State=UNKNOWN
+NodeName=node2 NodeHostname=$host NodeAddr=127.0.0.1 Port=6822 CPUs=16 Gres=gpu:4 State=UNKNOWN
+NodeName=spare NodeHostname=$host NodeAddr=127.0.0.1 Port=6823 CPUs=2 State=UNKNOWN
+PartitionName=draining Nodes=node1,spare MaxTime=INFINITE State=UP
+PartitionName=debug Nodes=node[1-2] Default=YES MaxTime=INFINITE State=UP
+PartitionName=short Nodes=node[1-2] MaxTime=10 State=UP
 CONF
+    # Slurm hands out any device file as a GPU.
+    printf 'NodeName=node[1-2] Name=gpu File=/dev/%s\n' null zero full random >"$directory/gres.conf"
     unshare --net "$0" daemons "$directory" </dev/null >"$directory/start.log" 2>&1 ||
         { cat "$directory/start.log" >&2; exit 1; }
     # These enter the namespace, so that nothing else has to.
@@ -68,6 +73,7 @@ daemons)
     slurmctld -c
     slurmd -N node1
     slurmd -N node2
+    slurmd -N spare
     ;;
 stop)
     timeout 10 "$directory/bin/scancel" --user=root || true

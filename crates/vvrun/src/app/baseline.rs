@@ -27,15 +27,14 @@ pub fn rebaseline(
     session.supervisor.guard(Some(lock))?;
     session.supervisor.arm(true);
     let (mut count, mut has_failed) = bless::patterns(app, plan, history, &launcher.results.root);
-    has_failed |= !plan.faults.is_empty();
+    has_failed |= !plan.faults.is_empty() || plan.has_hook_fault();
     for at in plan.selected().filter(|&it| plan.is_asked_for[it]) {
         let test = &plan.tests[at];
         let (task, mut copies) = plan.baseline(at, session);
         let directory = launcher.results.root.join(test.directory());
         // A directive that was meant for the instances applies to their analyze test as well.
         copies.retain(|(from, _)| !test.is_analyze() || directory.join(from).exists());
-        let is_wanted = app.cli.mode.baseline_all || history.status(&test.id) == Status::Diff;
-        if !is_wanted || task.is_none() && copies.is_empty() {
+        if !is_wanted(app, history.status(&test.id)) || task.is_none() && copies.is_empty() {
             continue;
         }
         ensure!(session.supervisor.stopped().is_none(), "interrupted");
@@ -46,7 +45,15 @@ pub fn rebaseline(
             for (from, to) in &copies {
                 copy_back(&directory.join(from), &test.family.file.directory().join(to))?;
             }
-            let Some(mut task) = task else { return Ok(()) };
+            let Some(mut task) = task else {
+                let source = test.family.file.directory();
+                let lines = copies
+                    .iter()
+                    .map(|it| format!("Copied {} to {}\n", it.0, source.join(&it.1).display()));
+                let log = launcher.results.make_directory(test.directory())?.0.join("baseline.log");
+                files::remove(&log)?;
+                return Ok(fs::write(log, lines.collect::<String>())?);
+            };
             task.timeout = limit.max(0.0).ceil() as u64;
             let outcome = launcher.run(&task, &Grant::alone(plan.size(at), app.machine.largest))?;
             let log = || report::log_tail(&directory.join(&task.log), 2000);
@@ -74,6 +81,11 @@ pub fn rebaseline(
         );
     }
     Ok(app.exit_status(if has_failed { Status::Fail.exit_bit() } else { 0 }, plan.selects_any))
+}
+
+/// Whether a selected test with this result gets a new baseline. Result words in `-k` replace `diff`.
+pub fn is_wanted(app: &App, status: Status) -> bool {
+    app.cli.mode.baseline_all || app.cli.select.has_result_words() || status == Status::Diff
 }
 
 fn copy_back(from: &Path, to: &Path) -> Result<()> {

@@ -1,18 +1,19 @@
 //! The part of `-b` and `-B` that rewrites the patterns of `expect`.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::fs::File;
+use std::io::Take;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::App;
 use crate::check::{self, Expectation};
+use crate::files;
 use crate::plan::Plan;
 use crate::report::{self, console};
 use crate::store::History;
 use crate::suite::Test;
-use crate::{Status, files};
 
 /// A test whose stored output a pattern must match.
 struct User<'a> {
@@ -23,7 +24,7 @@ struct User<'a> {
 }
 
 impl User<'_> {
-    fn output(&self, root: &Path) -> Result<impl Read> {
+    fn output(&self, root: &Path) -> Result<Take<File>> {
         let (directory, log) = (root.join(self.test.directory()), self.test.log());
         let output = self.expectation.output(&directory, &log, self.own_output);
         output.with_context(|| format!("{} must run again", self.test.id))
@@ -37,8 +38,7 @@ pub fn patterns(app: &App, plan: &Plan, history: &History, root: &Path) -> (usiz
         let Some(outcome) = history.get(&test.id).map(|it| &it.outcome) else { continue };
         let is_current = plan.is_asked_for[at] || plan.is_fresh[at];
         let Some(findings) = outcome.findings.as_ref().filter(|_| is_current) else { continue };
-        let is_wanted =
-            plan.is_asked_for[at] && (app.cli.mode.baseline_all || outcome.status == Status::Diff);
+        let is_wanted = plan.is_asked_for[at] && super::baseline::is_wanted(app, outcome.status);
         for expectation in test.expectations(&app.session.settings.platform) {
             let path = real_path(test.family.file.directory().join(&expectation.pattern));
             let user = User { test, expectation, own_output: findings.output, is_wanted };
@@ -48,7 +48,7 @@ pub fn patterns(app: &App, plan: &Plan, history: &History, root: &Path) -> (usiz
     let (mut count, mut has_failed) = (0, false);
     for (path, users) in users.iter().filter(|it| it.1.iter().any(|it| it.is_wanted)) {
         let name = users[0].test.family.file.shown().with_file_name(&users[0].expectation.pattern);
-        match bless(path, &name.to_string_lossy(), users, root) {
+        match bless(app, path, &name.to_string_lossy(), users, root) {
             Ok(false) => continue,
             Ok(true) => console::print(&format!("Blessed: {}\n", name.display())),
             Err(error) => {
@@ -68,9 +68,11 @@ fn real_path(path: PathBuf) -> PathBuf {
 }
 
 /// Returns whether the pattern changed.
-fn bless(path: &Path, name: &str, users: &[User<'_>], root: &Path) -> Result<bool> {
+fn bless(app: &App, path: &Path, name: &str, users: &[User<'_>], root: &Path) -> Result<bool> {
     let old = check::read_pattern(path, name)?;
-    let compare = |pattern: &_, user: &User<'_>| check::compare(pattern, user.output(root)?);
+    let compare = |pattern: &_, user: &User<'_>| {
+        check::compare(pattern, name, user.output(root)?, &app.session.supervisor, 0)
+    };
     let mut model = None;
     for user in users.iter().filter(|it| it.is_wanted) {
         if old.as_ref().map(|old| compare(old, user)).transpose()?.is_none_or(|it| it.is_err()) {

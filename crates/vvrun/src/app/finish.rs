@@ -5,11 +5,12 @@ use serde_json::{Map, json};
 use testkit_model::Value;
 
 use super::App;
+use crate::Status;
 use crate::plan::OTHER_SHARD;
 use crate::report::{self, Report, Row, summary};
 use crate::store::list::{self, Origin};
 use crate::store::saved::{self, Saved};
-use crate::store::{History, Results};
+use crate::store::{History, Results, permissions};
 
 pub fn stored_results(app: &App) -> Result<Results> {
     let results = app.existing_results()?.filter(|it| it.list().exists());
@@ -24,50 +25,75 @@ pub fn stored_results(app: &App) -> Result<Results> {
 pub fn info(app: &App) -> Result<u8> {
     let (results, select) = (stored_results(app)?, &app.cli.select);
     let (mut history, mut rows) = (History::read(results.journal())?, Vec::new());
+    let limits = &app.cli.resources;
     let mut pool = list::Pool::default();
     let origin = list::read(&results.list(), |mut entry| {
         pool.share(&mut entry);
         let stored = history.take(&entry.id).map(|it| it.outcome);
-        let row = Row::new(entry, stored);
+        let row = Row::new(entry, stored, true);
         let (entry, runtime) =
             (&row.entry, row.status().is_finished().then_some(row.outcome.seconds));
         let values: Vec<_> = entry.parameters.iter().map(|it| Value::new(&*it.1)).collect();
         let parameters: Vec<_> = entry.parameters.iter().map(|it| &*it.0).zip(&values).collect();
+        let fits = |name: &str, most: Option<u64>| {
+            let size =
+                entry.parameters.iter().find(|it| it.0 == name).and_then(|it| it.1.parse().ok());
+            size.zip(most).is_none_or(|(size, most): (u64, _)| size <= most)
+        };
         let is_wanted = app.is_here(&entry.directory)
             && entry.skip.as_deref() != Some(OTHER_SHARD)
             && select.passes_keywords(&entry.keywords, Some(row.status()))
             && (entry.is_analyze || select.passes_parameters(&parameters))
             && select.passes_analyze(entry.is_analyze)
+            && fits("np", limits.max_cores)
+            && fits("ndevice", limits.max_devices.map(u64::from))
             && select.passes_runtime(runtime);
         rows.extend(is_wanted.then_some(row));
     })?;
     let selects_any = rows.iter().any(|row| row.entry.skip.is_none());
-    conclude(app, &results, rows, origin, selects_any)
+    conclude(app, &results, rows, origin, Vec::new(), selects_any)
 }
 
-/// Returns the exit status.
+/// Returns the exit status. `objections` say why the results, good as they may be, do not count.
 pub fn conclude(
     app: &App,
     results: &Results,
     rows: Vec<Row>,
     origin: Origin,
+    mut objections: Vec<String>,
     selects_any: bool,
 ) -> Result<u8> {
     let (flags, settings) = (&app.cli.report, &results.settings()?);
-    let report = Report { rows, origin, results, settings, python: app.session.python.program() };
+    if !selects_any {
+        objections.push("no test was selected".to_owned());
+    } else if rows.iter().any(|it| it.entry.skip.is_none())
+        && rows.iter().all(|it| it.status() == Status::Skip)
+    {
+        objections.push("every test skipped itself, so nothing was tested".to_owned());
+    }
+    let report =
+        Report { rows, origin, objections, results, settings, python: &app.session.python };
     if [&flags.junit, &flags.json, &flags.html].iter().all(|it| it.as_deref() != Some("-".as_ref()))
     {
         summary::show(&report, &app.location, &app.cli);
     }
     let mut written = report.write(flags);
     written.push(save(app, &report));
+    let mut files = report::targets(flags).filter(|it| it.is_file() && !it.starts_with("/dev"));
+    written.push(files.try_for_each(|it| permissions::apply(&app.cli.run.perms, &it)));
+    report.objections.iter().for_each(report::error);
     let errors = written
         .into_iter()
         .filter_map(Result::err)
         .map(|error| report::error(format_args!("{error:#}")))
         .count();
-    app.session.python.hook::<()>("epilogue", || json!([epilogue_tests(&report), results.root]))?;
-    Ok(app.exit_status(report.exit_bits(), selects_any).max(u8::from(errors > 0)))
+    let epilogue = app
+        .session
+        .python
+        .hook::<()>("epilogue", || json!([epilogue_tests(&report), results.root]));
+    let is_sound =
+        epilogue.map_err(report::error).is_ok() && errors == 0 && report.objections.is_empty();
+    Ok(app.exit_status(report.exit_bits(), true).max(u8::from(!is_sound)))
 }
 
 fn save(app: &App, report: &Report<'_>) -> Result<()> {
@@ -82,11 +108,15 @@ fn save(app: &App, report: &Report<'_>) -> Result<()> {
         date,
         tag: flags.results_tag.as_deref(),
         update_days: flags.results_update,
+        facts: report.saved_facts(date),
     };
-    let record = |Row { entry, outcome }: &Row| {
+    let places = saved::Places::default();
+    let record = |Row { entry, outcome, .. }: &Row| {
         let finished = |value| outcome.status.is_finished().then_some(value);
+        let (root, parameters) = (report.results.root.join(&entry.root), entry.parameter_map());
         Saved {
-            testid: json!(entry.id),
+            testid: places.testid((&root, &entry.path), &entry.name, parameters.into_iter()),
+            is_tdd: entry.keywords.iter().any(|it| it == "TDD"),
             result: outcome.status,
             timeout: finished(outcome.timeout as f64),
             runtime: finished(outcome.seconds),
@@ -98,13 +128,14 @@ fn save(app: &App, report: &Report<'_>) -> Result<()> {
         report.settings,
         report.rows.iter().filter(|row| row.entry.skip.is_none()).map(record).collect(),
     )?;
+    permissions::apply(&app.cli.run.perms, &path)?;
     report::note(format_args!("saved the results in {}", path.display()));
     Ok(())
 }
 
 fn epilogue_tests(report: &Report<'_>) -> Map<String, serde_json::Value> {
     let test = |row: &Row| {
-        let Row { entry, outcome } = row;
+        let Row { entry, outcome, .. } = row;
         let mut specs = json!({
             "name": entry.name,
             "keywords": entry.keywords,
@@ -115,6 +146,7 @@ fn epilogue_tests(report: &Report<'_>) -> Map<String, serde_json::Value> {
             "testid": entry.id,
             "result": outcome.status,
             "runtime": (entry.skip.is_none() && outcome.status.is_finished()).then_some(outcome.seconds),
+            "stored": row.is_stored,
             "rundir": report.results.root.join(&entry.directory),
         });
         match &entry.skip {

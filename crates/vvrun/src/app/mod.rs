@@ -7,27 +7,27 @@ mod isolate;
 mod queries;
 mod run;
 mod runner;
+mod setup;
 mod sources;
 
-use std::collections::BTreeMap;
-use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
-use serde_json::json;
 
 use self::sources::Sources;
 use crate::cli::Cli;
-use crate::exec::Supervisor;
-use crate::plan::{Inputs, Plan};
+use crate::digests::Digests;
+use crate::plan::{Inputs, Plan, fingerprint};
 use crate::platform::{Machine, Specs};
-use crate::python::Python;
-use crate::settings::{Session, Settings};
-use crate::store::{History, Results, saved};
+use crate::project::Project;
+use crate::report;
+use crate::settings::Session;
+use crate::store::saved::Known;
+use crate::store::{History, Results};
 use crate::suite::{Suite, Test};
-use crate::{files, report, time};
 
 /// One invocation.
 struct App {
@@ -35,6 +35,7 @@ struct App {
     command: Vec<String>,
     started: f64,
     session: Session,
+    project: Option<Project>,
     specs: Specs,
     machine: Machine,
     /// The results directory that the current directory is in, and the path from that to here,
@@ -43,21 +44,27 @@ struct App {
     /// The results directory, as messages show it.
     location: PathBuf,
     saved_directory: Option<PathBuf>,
+    digests: Arc<Digests>,
 }
 
 pub fn run(arguments: &[OsString]) -> Result<u8> {
-    let cli = match Cli::try_parse_from(arguments) {
-        Ok(cli) => cli,
-        Err(usage) => {
+    let cli = Cli::try_parse_from(arguments).map_err(anyhow::Error::from);
+    let app = match cli
+        .and_then(|cli| App::new(cli, arguments.to_vec()))
+        .map_err(|it| it.downcast::<clap::Error>())
+    {
+        Ok(app) => app,
+        Err(Ok(usage)) => {
             let _ = usage.print();
             return Ok(usage.exit_code() as u8);
         }
+        Err(Err(error)) => return Err(error),
     };
-    let app =
-        App::new(cli, arguments.iter().map(|it| it.to_string_lossy().into_owned()).collect())?;
     let mode = &app.cli.mode;
     if let Some(test) = &mode.show_log {
         queries::show_log(&app, test)
+    } else if mode.info && app.cli.report.show_timeouts {
+        queries::show_times(&app)
     } else if mode.info {
         finish::info(&app)
     } else if mode.is_query() {
@@ -67,104 +74,25 @@ pub fn run(arguments: &[OsString]) -> Result<u8> {
     }
 }
 
-/// The results directory. To look at results, the only one there is will do.
-fn location(cli: &Cli, settings: &Settings) -> PathBuf {
-    if let Some(named) = &cli.run.run_dir {
-        return named.components().collect();
-    }
-    let usual = PathBuf::from(format!("TestResults.{}", settings.label()));
-    let is_named = cli.resources.plat.is_some() || settings.label() != settings.platform;
-    let only_looks = cli.mode.info || cli.mode.show_log.is_some();
-    if only_looks
-        && !is_named
-        && !usual.exists()
-        && let [only] = &files::expand(&env::current_dir().unwrap_or_default(), "TestResults.*")[..]
-    {
-        return only.clone();
-    }
-    usual
-}
-
 impl App {
-    fn new(cli: Cli, command: Vec<String>) -> Result<Self> {
-        let (started, supervisor) = (time::now(), Supervisor::start(false)?);
-        let named = cli.run.run_dir.as_ref().map(|it| it.canonicalize().ok());
-        let around = Results::around_here()?
-            .filter(|it| named.is_none_or(|named| named.as_ref() == Some(&it.root)));
-        let mut settings =
-            Settings::new(&cli, around.as_ref().map(Results::settings).transpose()?)?;
-        let python = Python::new(
-            &settings.config_dirs,
-            &command,
-            cli.mode.is_query() || cli.mode.show_log.is_some(),
-        )?;
-
-        if settings.platform.is_empty() {
-            let named: Option<String> = python.hook("get_platform", || json!([]))?;
-            let system = || rustix::system::uname().sysname().to_string_lossy().into_owned();
-            settings.platform = named.filter(|it| !it.is_empty()).unwrap_or_else(system);
-        }
-        ensure!(!settings.platform.contains('/'), "`{}` cannot name a platform", settings.platform);
-        let (platform, options_on) = (&settings.platform, &settings.options_on);
-        settings.compiler =
-            python.hook("get_compiler", || json!([platform, options_on]))?.unwrap_or_default();
-        let given = Specs::given(&cli)?;
-        let arguments = || {
-            json!([
-                given.iter().cloned().collect::<BTreeMap<_, _>>(),
-                platform,
-                settings.compiler,
-                options_on
-            ])
+    fn test_args(&self) -> Result<Vec<String>> {
+        let words = |text: &String| {
+            shlex::split(text).with_context(|| format!("--test-args {text}: a quote is not closed"))
         };
-        let hooked: Vec<(String, String)> =
-            python.hook("load_specifications", arguments)?.unwrap_or_default();
-        let mut specs = Specs::default();
-        hooked.iter().chain(&given).try_for_each(|(key, value)| specs.set(key, value))?;
-        python.hook::<()>("prologue", || json!([command]))?;
+        Ok(self.cli.run.test_args.iter().map(words).collect::<Result<Vec<_>>>()?.concat())
+    }
 
-        let variable =
-            |name| python.environment().get(name).filter(|it| !it.is_empty()).map(PathBuf::from);
-        let saved_directory = match cli
-            .report
-            .save_results
-            .clone()
-            .flatten()
-            .or_else(|| variable("VVTEST_RESULTS_DIR"))
-            .or_else(|| variable("TESTING_DIRECTORY"))
-        {
-            None => python.hook("results_directory", || json!([platform, options_on]))?,
-            named => named,
-        };
-        ensure!(
-            cli.report.save_results.is_none() || saved_directory.is_some(),
-            "--save-results needs a directory: write --save-results=DIR, or set VVTEST_RESULTS_DIR"
-        );
-        cli.report.cdash.as_ref().map(|it| it.url(&cli.report)).transpose()?;
+    /// The digest of what all tests rest on.
+    fn program(&self) -> Result<String> {
+        let results = Path::new(".").join(&self.location).canonicalize().unwrap_or_default();
+        let project = self.project.as_ref();
+        fingerprint::shared(project, &self.test_args()?, &results, &self.session, &self.digests)
+    }
 
-        let here = env::current_dir()?;
-        let inside = around.map(|results| {
-            let under = here.strip_prefix(&results.root).unwrap_or(&here).iter();
-            let under = under.map(|part| format!("{}/", part.to_string_lossy())).collect();
-            (results, under)
-        });
-        let location = match &inside {
-            Some((results, _)) => pathdiff::diff_paths(&results.root, &here).unwrap_or_default(),
-            None => location(&cli, &settings),
-        };
-        let machine = Machine::new(&cli, &specs);
-        let session = Session { settings, python, supervisor };
-        Ok(Self {
-            cli,
-            command,
-            started,
-            session,
-            specs,
-            machine,
-            inside,
-            location,
-            saved_directory,
-        })
+    /// Whether the suite says what its tests test, so that a change to that would be noticed.
+    fn declares_program(&self) -> bool {
+        Path::new(&self.session.settings.project).exists()
+            || self.project.as_ref().is_some_and(|it| it.watch.is_some())
     }
 
     fn existing_results(&self) -> Result<Option<Results>> {
@@ -201,17 +129,27 @@ impl App {
         history: &History,
         attached_after: u64,
     ) -> Result<Plan> {
-        let saved = self.saved_directory.as_ref().map(|it| saved::read(it, &self.session.settings));
+        let saved = self.saved_directory.as_ref().map(|it| Known::read(it, &self.session.settings));
+        // To list tests, the programs need not have been built.
+        let program = match self.cli.mode.is_query() || self.cli.mode.info {
+            true if history.length == 0 => String::new(),
+            true => self.program().unwrap_or_default(),
+            false => self.program()?,
+        };
         let inputs = Inputs {
             cli: &self.cli,
             session: &self.session,
-            machine: self.machine,
+            machine: &self.machine,
             history,
             results: &self.location,
             attached_after,
             is_probing: suite.tests.last().is_some_and(Test::is_probe),
             saved: saved.unwrap_or_default(),
-            covers: &|test| sources.covers(test) && self.is_here(test.directory()),
+            digests: self.digests.clone(),
+            program,
+            is_restart: self.inside.is_some(),
+            left_out: &|test| sources.leave_out(test),
+            is_here: &|test| self.is_here(test.directory()),
         };
         Plan::new(suite, &inputs)
     }

@@ -8,13 +8,14 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::App;
+use super::sources::Sources;
 use crate::expr::Wildcard;
 use crate::files::ignoring_closed_pipe;
 use crate::plan::Plan;
 use crate::store::History;
 use crate::store::list::{self, Entry, Origin};
-use crate::suite::Invocation;
-use crate::{Status, files, report};
+use crate::suite::{Invocation, Suite};
+use crate::{Status, files, report, time};
 
 pub fn answer(app: &App) -> Result<u8> {
     let (suite, sources) = app.scan()?;
@@ -44,12 +45,43 @@ pub fn answer(app: &App) -> Result<u8> {
         extract(app, &plan, directory)?;
     }
     let status = app.exit_status(
-        if plan.faults.is_empty() { 0 } else { Status::Fail.exit_bit() },
+        if plan.faults.is_empty() && !plan.has_hook_fault() { 0 } else { Status::Fail.exit_bit() },
         plan.selects_any,
     );
     // The process is about to end, and freeing a large plan takes as long as printing it.
     std::mem::forget(plan);
     Ok(status)
+}
+
+/// `-i -t`: the time limits and the known runtimes. It needs no earlier run, but shows any.
+pub fn show_times(app: &App) -> Result<u8> {
+    let results = app.existing_results()?.filter(|it| it.list().exists());
+    let (suite, sources) = match results.as_ref().filter(|_| app.cli.paths.is_empty()) {
+        Some(results) => {
+            let mut sources = Sources::stored(results)?;
+            (Suite::load(std::mem::take(&mut sources.files), &app.session)?, sources)
+        }
+        None => app.scan()?,
+    };
+    let history = results.as_ref().map(|it| History::read(it.journal())).transpose()?;
+    let plan = app.plan(suite, &sources, &history.unwrap_or_default(), u64::MAX)?;
+    let mut rows: Vec<_> =
+        plan.selected().map(|it| (plan.times(it), plan.entry(it, &app.location).shown())).collect();
+    rows.sort_by(|a, b| (a.0.0, &a.1).cmp(&(b.0.0, &b.1)));
+    let lines = rows.iter().map(|((limit, runtime), shown)| {
+        let (limit, runtime) =
+            (time::clock(*limit as f64), runtime.map(time::clock).unwrap_or_default());
+        format!("{limit:>8} {runtime:>8} {}", app.location.join(shown).display())
+    });
+    let sum = format!("TIMEOUT SUM = {}", time::clock(rows.iter().map(|it| it.0.0 as f64).sum()));
+    print_lines([" TIMEOUT  RUNTIME TEST".to_owned()].into_iter().chain(lines).chain([sum]))?;
+    match results {
+        Some(_) => super::finish::info(app),
+        None => Ok(app.exit_status(
+            if plan.faults.is_empty() { 0 } else { Status::Fail.exit_bit() },
+            plan.selects_any,
+        )),
+    }
 }
 
 fn print_lines(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> Result<()> {
@@ -67,6 +99,9 @@ fn partition(plan: &Plan, count: usize) -> Result<()> {
         part.inspect(|&part| parts[part].push(test));
     }
     let names: Vec<String> = (0..count).map(|part| format!("vvtestlist.{part}")).collect();
+    for name in &names {
+        report::refuse_to_replace(name.as_ref(), "a list of tests", list::is_one)?;
+    }
     for (name, tests) in names.iter().zip(parts) {
         list::write(
             name.as_ref(),
@@ -84,22 +119,12 @@ fn extract(app: &App, plan: &Plan, target: &Path) -> Result<()> {
     for test in plan.selected().map(|it| &plan.tests[it]) {
         let (family, file, parameters) = (&test.family, &test.family.file, test.parameters());
         let mut names = vec![file.name().to_owned()];
-        names.extend(test.working_files(platform).into_iter().map(|it| it.source));
-        names.extend(test.expectations(platform).into_iter().map(|it| it.pattern));
-        let baselines = family.baseline_copies.with(&parameters).map(|it| &it.1);
+        names.extend(test.named_files(platform));
         let scripts = family
             .baseline_scripts
             .with(&parameters)
             .filter_map(|it| if let Invocation::Script(it) = it { Some(it) } else { None });
-        names.extend(
-            family
-                .sources
-                .iter()
-                .chain(baselines)
-                .chain(scripts)
-                .chain(&family.generators)
-                .map(|it| test.expand(it, platform)),
-        );
+        names.extend(scripts.chain(&family.generators).map(|it| test.expand(it, platform)));
         let found = names
             .iter()
             .flat_map(|name| files::expand(&file.directory(), name))

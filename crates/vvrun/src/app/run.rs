@@ -4,19 +4,20 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::runner::{Record, Runner, retire, row};
+use super::runner::{Record, Runner, retire};
 use super::sources::Sources;
 use super::{App, baseline, finish, isolate};
 use crate::Status;
 use crate::batch::{self, Backend, Driver};
+use crate::exec::steps::Steps;
 use crate::exec::{Executor, Grant, Launcher, Local, RunOptions, Stop, support};
 use crate::pack::Cluster;
 use crate::plan::{Choice, OTHER_SHARD, Plan};
-use crate::report::{self, Row, console, summary};
+use crate::report::{self, Report, Row, console, summary};
 use crate::store::list::{self, Origin};
-use crate::store::{History, Outcome, Results};
+use crate::store::{History, Outcome, Results, permissions};
 use crate::suite::Fault;
 
 pub fn run(app: &App) -> Result<u8> {
@@ -51,7 +52,9 @@ pub fn run(app: &App) -> Result<u8> {
         kept.map_or_else(|| results.wipe().and_then(|()| Record::open(&results)), Ok)?;
     let mut plan = app.plan(suite, &sources, &record.history, attached_after)?;
     support::install(&results.state("support"))?;
-    let launcher = Launcher::new(&app.session, &results, &options);
+    let mut launcher = Launcher::new(&app.session, &results, &options);
+    launcher.steps = app.machine.allocation.as_ref().map(|it| Steps::new(it, u64::MAX));
+    launcher.shares_machine = app.machine.busy.cores > 1 && plan.selected().nth(1).is_some();
     if options.is_baseline {
         return baseline::rebaseline(app, &plan, &record.history, &launcher, &lock.tests);
     }
@@ -59,17 +62,20 @@ pub fn run(app: &App) -> Result<u8> {
     let mut origin = Origin {
         command: app.command.clone(),
         started: app.started,
+        directory: std::env::current_dir()?,
+        test_args: options.test_args.clone(),
         faults: std::mem::take(&mut plan.faults),
         explanations: Vec::new(),
     };
     if app.inside.is_none() {
         results.store_settings(&app.session.settings)?;
     }
-    results.set_permissions(&cli.run.perms)?;
-    store_list(app, &plan, &sources, &record.history, &origin, &results, &[])?;
-    announce(app, &plan, &origin, &mut record)?;
+    permissions::apply(&cli.run.perms, &results.root)?;
+    let others = store_list(app, &plan, &sources, &record.history, &origin, &results, &[])?;
+    record.compact(&plan, &others)?;
+    announce(app, &plan, &origin, &mut record, &results)?;
     if cli.mode.generate {
-        return generate(app, &plan, &origin, &launcher, &mut record);
+        return generate(app, &plan, origin, &launcher, &mut record);
     }
 
     let (before, mut probes) = (record.history.length, Vec::new());
@@ -80,18 +86,22 @@ pub fn run(app: &App) -> Result<u8> {
         (origin.explanations, probes) = isolate::explain(app, &plan, &sources, &mut runner)?;
         match origin.explanations.is_empty() && probes.is_empty() {
             true => Ok(()),
-            false => store_list(app, &plan, &sources, runner.history(), &origin, &results, &probes),
+            false => store_list(app, &plan, &sources, runner.history(), &origin, &results, &probes)
+                .map(drop),
         }
     });
     supervisor.release();
     supervisor.arm(false);
+
+    let executed = executed.and_then(|()| settle(app, &plan, &mut record, before));
+    let objections = Vec::from_iter(unvouched(app, &plan, &record));
 
     let mut pool = list::Pool::default();
     let mut rows = Vec::with_capacity(plan.tests.len() + probes.len());
     for test in 0..plan.tests.len() {
         let stored = record.history.take(&plan.tests[test].id);
         if plan.choices[test].skip_reason() != Some(OTHER_SHARD) {
-            let mut row = row(&plan, test, stored, before, &results);
+            let mut row = record.row(&plan, test, stored, before, &results);
             pool.share(&mut row.entry);
             rows.push(row);
         }
@@ -99,8 +109,9 @@ pub fn run(app: &App) -> Result<u8> {
     rows.extend(probes);
     let selects_any = plan.selects_any;
     drop((plan, record));
-    let status = finish::conclude(app, &results, rows, origin, selects_any)?;
-    results.set_permissions(&cli.run.perms)?;
+    let status = finish::conclude(app, &results, rows, origin, objections, selects_any);
+    permissions::apply(&cli.run.perms, &results.root)?;
+    let status = status?;
     executed?;
     ensure!(
         supervisor.stopped() != Some(Stop::Signal),
@@ -112,19 +123,57 @@ pub fn run(app: &App) -> Result<u8> {
     Ok(status)
 }
 
-fn options(app: &App) -> Result<RunOptions> {
-    let (run, mode) = (&app.cli.run, &app.cli.mode);
-    let words = |text: &String| {
-        shlex::split(text).with_context(|| format!("--test-args {text}: a quote is not closed"))
+/// Brings the record up to date when the last test has ended.
+fn settle(app: &App, plan: &Plan, record: &mut Record, before: u64) -> Result<()> {
+    if record.history.length > before {
+        app.digests.forget_trees();
+        // Nobody knows which version such a test ran, so its result matches none.
+        if app.program().ok().as_ref() != Some(&plan.program) {
+            report::warn(
+                "what the suite watches changed during the run, so the next run repeats these tests",
+            );
+            for test in plan.selected() {
+                let ran =
+                    record.history.get(&plan.tests[test].id).filter(|it| it.sequence > before);
+                if let Some(outcome) = ran.map(|it| it.outcome.clone()) {
+                    record.store(Outcome { program: String::new(), ..outcome })?;
+                }
+            }
+        }
+    }
+    app.digests.save()?;
+    if app.session.supervisor.stopped().is_none() { record.end() } else { Ok(()) }
+}
+
+/// Objects to the passes of finished runs, if nothing would have shown that they are out of date.
+fn unvouched(app: &App, plan: &Plan, record: &Record) -> Option<String> {
+    let is_unvouched = |&test: &usize| {
+        let (test, is_kept) = (&plan.tests[test], plan.choices[test] == Choice::Keep);
+        let stored =
+            record.history.get(&test.id).filter(|_| is_kept && !test.family.declares_program);
+        stored.is_some_and(|it| {
+            it.outcome.status == Status::Pass && it.sequence <= record.history.ended_at
+        })
     };
-    let is_baseline = mode.baseline || mode.baseline_all;
+    let count =
+        if app.declares_program() { 0 } else { plan.selected().filter(is_unvouched).count() };
+    (count > 0).then(|| {
+        format!(
+            "cannot vouch for {count} stored pass(es), as no program under test is declared: run with \
+             -R, give -j DIR, or set `watch = [\"PATH\"]` in vvrun.toml (`watch = []` if there is none)"
+        )
+    })
+}
+
+fn options(app: &App) -> Result<RunOptions> {
+    let (run, is_baseline) = (&app.cli.run, app.cli.mode.is_baseline());
     Ok(RunOptions {
         keep_files: run.keep_files,
         analysis_only: run.analysis_only,
         is_baseline,
         postclean: run.postclean && !is_baseline,
         no_log: run.no_log,
-        test_args: run.test_args.iter().map(words).collect::<Result<Vec<_>>>()?.concat(),
+        test_args: app.test_args()?,
         retries: run.retries.min(1_000_000),
         repeats: run.repeat.unwrap_or(1),
         grace: app.cli.resources.timeout_grace,
@@ -137,8 +186,8 @@ fn backend(app: &App) -> Result<Option<Box<dyn Backend>>> {
         return Ok(None);
     }
     let (name, allocation) =
-        (app.specs.batch_system.as_deref().unwrap_or("subprocs"), app.machine.allocation);
-    let backend = batch::backend(name, &app.specs, allocation)?;
+        (app.specs.batch_system.as_deref().unwrap_or("subprocs"), app.machine.allocation.as_ref());
+    let backend = batch::backend(name, &app.specs, allocation.cloned())?;
     let knows_nodes = backend.name() == "subprocs" || app.specs.cores_per_node.is_some();
     ensure!(
         knows_nodes,
@@ -147,10 +196,10 @@ fn backend(app: &App) -> Result<Option<Box<dyn Backend>>> {
     allocation.inspect(|it| {
         report::note(format_args!(
             "using the {} cores of the current Slurm allocation",
-            it.total_cores
+            it.total().cores
         ))
     });
-    Ok(allocation.is_none_or(|it| it.nodes > 1 || it.cores_here.is_none()).then_some(backend))
+    Ok(allocation.is_none_or(|it| it.nodes.len() > 1 || it.cores_here.is_none()).then_some(backend))
 }
 
 fn executor<'a>(
@@ -159,7 +208,7 @@ fn executor<'a>(
     launcher: &'a Launcher<'a>,
     lock: &File,
 ) -> Result<Box<dyn Executor + 'a>> {
-    let (machine, flags) = (app.machine, &app.cli.batch);
+    let (machine, flags) = (&app.machine, &app.cli.batch);
     let Some(backend) = backend else {
         app.session.supervisor.guard(Some(lock))?;
         return Ok(Box::new(Local {
@@ -171,7 +220,8 @@ fn executor<'a>(
     };
     // Without `ppn`, each local job counts on the whole machine.
     let is_one_machine = backend.name() == "subprocs" && app.specs.cores_per_node.is_none();
-    let natural = machine.allocation.map(|it| it.nodes).or(is_one_machine.then_some(1));
+    let natural =
+        machine.allocation.as_ref().map(|it| it.nodes.len() as u64).or(is_one_machine.then_some(1));
     let job_limit =
         flags.batch_limit.or(app.specs.max_submissions).or(natural).unwrap_or(5) as usize;
     let cluster = Cluster { node: machine.node, job_limit, job_length: flags.batch_length };
@@ -186,6 +236,7 @@ fn executor<'a>(
 }
 
 /// Replaces the stored list. Tests that this run only passes over keep their place and results.
+/// Returns the IDs of those that the plan does not have.
 fn store_list(
     app: &App,
     plan: &Plan,
@@ -194,25 +245,35 @@ fn store_list(
     origin: &Origin,
     results: &Results,
     probes: &[Row],
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let has_result = |id: &str| history.status(id) != Status::NotRun;
     let (mut earlier, mut origin) = (Vec::new(), origin.clone());
     if results.list().exists() {
-        let ids: HashSet<&str> = plan.tests.iter().map(|test| test.directory()).collect();
+        let ids: HashSet<&str> =
+            plan.tests.iter().flat_map(|it| [&*it.id, it.directory()]).collect();
+        // These choose other instances, and say nothing about those of the header.
+        let settings = &app.session.settings;
+        let is_reshaped = !settings.forced.is_empty() || settings.cover.is_some();
         let files =
             plan.tests.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.family.file, &b.family.file));
         let files: HashSet<PathBuf> =
             files.filter_map(|tests| tests[0].family.file.absolute().canonicalize().ok()).collect();
-        let read = list::read(&results.list(), |entry| {
+        let read = list::read(&results.list(), |mut entry| {
             let is_elsewhere = || {
                 results
                     .root
                     .join(&entry.root)
                     .join(&entry.path)
                     .canonicalize()
-                    .is_ok_and(|it| !files.contains(&it))
+                    .is_ok_and(|it| is_reshaped || !files.contains(&it))
             };
-            if !ids.contains(&*entry.directory) && has_result(&entry.id) && is_elsewhere() {
+            // Stages that `-S` has replaced have lost their directory, but their failures stand.
+            let is_replaced = ids.contains(&*entry.id)
+                || ids.contains(&*entry.directory)
+                    && !(is_reshaped && history.status(&entry.id).is_failure());
+            if !is_replaced && has_result(&entry.id) && is_elsewhere() {
+                entry.is_stale |=
+                    history.get(&entry.id).is_some_and(|it| it.outcome.program != plan.program);
                 earlier.push(entry);
             }
         });
@@ -227,24 +288,29 @@ fn store_list(
     let is_outdated = plan.outdated();
     let entry = |test: usize| {
         let mut entry = plan.entry(test, &results.root);
-        let stays =
-            has_result(&entry.id) || app.inside.is_some() && !sources.left_out.contains(&entry.id);
-        entry.skip.take_if(|_| stays && !plan.is_unable[test]);
+        let stays = has_result(&entry.id)
+            || app.inside.is_some() && !sources.left_out.contains_key(&entry.id);
+        entry.skip.take_if(|_| stays && !plan.is_disabled[test]);
         entry.is_stale = is_outdated[test];
         entry
     };
     let probes = probes.iter().map(|row| row.entry.clone());
-    list::write(
-        &results.list(),
-        &origin,
-        (0..plan.tests.len()).map(entry).chain(probes).chain(earlier),
-    )
+    let others = earlier.iter().map(|it| it.id.clone()).collect();
+    let entries = (0..plan.tests.len()).map(entry).chain(probes).chain(earlier);
+    list::write(&results.list(), &origin, entries)?;
+    Ok(others)
 }
 
 /// Prints what the run will do.
-fn announce(app: &App, plan: &Plan, origin: &Origin, record: &mut Record) -> Result<()> {
-    let stale = retire(plan, record)?;
-    if app.cli.run.quiet > 0 {
+fn announce(
+    app: &App,
+    plan: &Plan,
+    origin: &Origin,
+    record: &mut Record,
+    results: &Results,
+) -> Result<()> {
+    let stale = retire(app, plan, record, results)?;
+    if app.cli.run.quiet > 0 || app.cli.mode.generate {
         return Ok(());
     }
     let state = |test: usize| match &plan.choices[test] {
@@ -256,7 +322,7 @@ fn announce(app: &App, plan: &Plan, origin: &Origin, record: &mut Record) -> Res
         _ => ("notrun", None),
     };
     let mut text =
-        summary::counts("Test list", (0..plan.tests.len()).map(state), origin.faults.len());
+        summary::counts("Test list", (0..plan.tests.len()).map(state), origin.faults.len(), "");
     let brought = plan.selected().filter(|&it| !plan.is_asked_for[it]).count();
     for (count, what) in
         [(stale, "stale, so they run again"), (brought, "brought in by their dependencies")]
@@ -271,11 +337,11 @@ fn announce(app: &App, plan: &Plan, origin: &Origin, record: &mut Record) -> Res
 fn generate(
     app: &App,
     plan: &Plan,
-    origin: &Origin,
+    origin: Origin,
     launcher: &Launcher<'_>,
     record: &mut Record,
 ) -> Result<u8> {
-    let mut has_failed = !origin.faults.is_empty();
+    let mut has_failed = !origin.faults.is_empty() || plan.has_hook_fault();
     for test in plan.selected().filter(|&it| plan.choices[it] != Choice::Keep) {
         let task = plan.task(test, &app.session);
         if record.history.status(&task.id) != Status::NotRun {
@@ -290,7 +356,14 @@ fn generate(
             has_failed = true;
         }
     }
-    launcher.results.set_permissions(&app.cli.run.perms)?;
-    console::print(&format!("Test directory: {}\n", app.location.display()));
+    let results = launcher.results;
+    permissions::apply(&app.cli.run.perms, &results.root)?;
+    let row = |test: usize| {
+        record.row(plan, test, record.history.get(&plan.tests[test].id).cloned(), 0, results)
+    };
+    let rows = (0..plan.tests.len()).map(row).collect();
+    let (settings, python) = (&app.session.settings, &app.session.python);
+    let report = Report { rows, origin, objections: Vec::new(), results, settings, python };
+    summary::show(&report, &app.location, &app.cli);
     Ok(app.exit_status(if has_failed { Status::Fail.exit_bit() } else { 0 }, plan.selects_any))
 }

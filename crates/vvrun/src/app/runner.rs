@@ -1,5 +1,7 @@
 //! Hands plans to an executor, and takes what it says to the journal and the console.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::App;
@@ -14,19 +16,67 @@ use crate::store::{History, Journal, Outcome, Results, Stored, list};
 pub struct Record {
     journal: Journal,
     pub history: History,
+    /// Outcomes up to this one are those of earlier runs.
+    pub opened_at: u64,
+    /// The tests whose failures this run cannot speak against, as it runs only a part of them.
+    standing: HashSet<String>,
 }
 
 impl Record {
     pub fn open(results: &Results) -> Result<Self> {
-        Ok(Self {
-            history: History::read(results.journal())?,
-            journal: Journal::open(&results.journal())?,
-        })
+        let history = History::read(results.journal())?;
+        let (journal, opened_at) = (Journal::open(&results.journal())?, history.length);
+        Ok(Self { journal, history, opened_at, standing: HashSet::new() })
+    }
+
+    /// Whether the whole test has failed.
+    fn has_failed(&self, id: &str) -> bool {
+        self.history
+            .get(id)
+            .is_some_and(|it| it.outcome.status.is_failure() && !it.outcome.is_partial)
+    }
+
+    /// Drops the superseded lines, once they are most of the journal. `others` are the tests that
+    /// the stored list has besides those of the plan.
+    pub fn compact(&mut self, plan: &Plan, others: &[String]) -> Result<()> {
+        if self.history.length <= 3 * (plan.tests.len() + others.len()) as u64 {
+            return Ok(());
+        }
+        let ids = plan.tests.iter().map(|it| &*it.id).chain(others.iter().map(|it| &**it));
+        let ids: HashSet<&str> = ids.collect();
+        self.journal.compact(&self.history, |id| ids.contains(id))
+    }
+
+    /// Notes that a run has come to its end, so that the next one does not carry on from it.
+    pub fn end(&mut self) -> Result<()> {
+        if self.history.length > self.history.ended_at { self.journal.end() } else { Ok(()) }
+    }
+
+    /// A planned test's row, from its latest outcome. `before` is where this run's tests begin.
+    pub fn row(
+        &self,
+        plan: &Plan,
+        test: usize,
+        stored: Option<Stored>,
+        before: u64,
+        results: &Results,
+    ) -> Row {
+        // A result from before does not speak for a test that this run meant to run and did not.
+        let speaks = |it: &Stored| {
+            plan.choices[test] != Choice::Run
+                || it.sequence > before
+                || self.standing.contains(&it.outcome.id)
+        };
+        let stored = stored.filter(speaks);
+        let is_earlier = stored.as_ref().is_some_and(|it| it.sequence <= self.opened_at);
+        Row::new(plan.entry(test, &results.root), stored.map(|it| it.outcome), is_earlier)
     }
 
     /// Writes an outcome, unless it is the one that stands already.
     pub fn store(&mut self, outcome: Outcome) -> Result<()> {
-        if self.history.get(&outcome.id).is_none_or(|it| it.outcome != outcome) {
+        let stands = self.standing.contains(&outcome.id)
+            || outcome.is_partial && self.has_failed(&outcome.id);
+        if !stands && self.history.get(&outcome.id).is_none_or(|it| it.outcome != outcome) {
             self.journal.append(&outcome)?;
             self.history.add(outcome);
         }
@@ -67,7 +117,7 @@ impl<'a> Runner<'a> {
     pub fn execute(&mut self, plan: &Plan) -> Result<()> {
         let (app, (queue, work)) = (self.app, plan.work());
         if plan.tests.last().is_some_and(|it| it.is_probe()) {
-            retire(plan, self.record)?;
+            retire(app, plan, self.record, self.results)?;
         }
         let workload = Workload {
             work: &work,
@@ -88,32 +138,31 @@ impl<'a> Runner<'a> {
 
     pub fn row(&self, plan: &Plan, test: usize) -> Row {
         let stored = self.history().get(&plan.tests[test].id).cloned();
-        row(plan, test, stored, self.before, self.results)
+        self.record.row(plan, test, stored, self.before, self.results)
     }
 }
 
-pub fn row(
-    plan: &Plan,
-    test: usize,
-    stored: Option<Stored>,
-    before: u64,
-    results: &Results,
-) -> Row {
-    // A result from before does not speak for a test that this run meant to run and did not.
-    let stored = stored.filter(|it| plan.choices[test] != Choice::Run || it.sequence > before);
-    Row::new(plan.entry(test, &results.root), stored.map(|it| it.outcome))
-}
-
 /// Records the results that no longer hold, and returns how many are stale.
-pub fn retire(plan: &Plan, record: &mut Record) -> Result<usize> {
+pub fn retire(app: &App, plan: &Plan, record: &mut Record, results: &Results) -> Result<usize> {
     let mut stale = 0;
     for test in plan.selected() {
         let id = &plan.tests[test].id;
+        if plan.choices[test] != Choice::Keep
+            && plan.is_partial(test, &app.session)
+            && record.has_failed(id)
+        {
+            report::warn(format_args!(
+                "the failure of {id} stands until it runs without -a and -S"
+            ));
+            record.standing.insert(id.to_string());
+            continue;
+        }
         let is_stale = !plan.is_fresh[test] && record.history.status(id).is_finished();
         stale += usize::from(is_stale);
         if let Choice::Block(why) = &plan.choices[test] {
             report::warn(format_args!("{id} is not run: {why}"));
             record.store(Outcome::new(id, Status::NotRun, why))?;
+            results.make_directory(plan.tests[test].directory())?;
         } else if is_stale {
             record.store(Outcome::new(id, Status::NotRun, "its earlier result is stale"))?;
         }
@@ -154,6 +203,10 @@ impl Observer for Recorder<'_> {
         let test = &self.plan.tests[self.queue[at]];
         let log = (!self.app.cli.run.no_log)
             .then(|| self.results.root.join(test.directory()).join(test.log()));
+        if outcome.status == Status::NotRun {
+            // To run it later, users change to its directory.
+            self.results.make_directory(test.directory())?;
+        }
         *self.failures += u64::from(outcome.status.is_failure());
         self.record.store(outcome.clone())?;
         self.live.ended(at, &self.shown(at), &outcome, log.as_deref());

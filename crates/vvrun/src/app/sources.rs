@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use crate::files;
+use crate::plan::NOT_LISTED;
 use crate::store::{Results, list};
 use crate::suite::{Root, Test, TestFile, Unreadable, walk};
 
@@ -15,8 +16,8 @@ pub struct Sources {
     pub files: Vec<Result<TestFile, Unreadable>>,
     /// For each file that only lists name, the IDs that they name.
     listed: HashMap<PathBuf, HashSet<String>>,
-    /// The tests that the stored list leaves out.
-    pub left_out: HashSet<String>,
+    /// The tests that the stored list leaves out, and why.
+    pub left_out: HashMap<String, String>,
 }
 
 impl Sources {
@@ -65,18 +66,20 @@ impl Sources {
     }
 
     pub fn stored(results: &Results) -> Result<Self> {
-        let mut left_out = HashSet::new();
+        let mut left_out = HashMap::new();
         let files = files_in(&results.list(), &results.root, |_, entry| {
-            left_out.extend(entry.skip.and(Some(entry.id)))
+            left_out.extend(entry.skip.map(|reason| (entry.id, reason)))
         })?;
         Ok(Self { files: files.into_iter().map(Ok).collect(), left_out, ..Self::default() })
     }
 
-    pub fn covers(&self, test: &Test) -> bool {
+    /// Why the lists leave a test out.
+    pub fn leave_out(&self, test: &Test) -> Option<&str> {
         let listed = (!self.listed.is_empty())
             .then(|| self.listed.get(&test.family.file.absolute()))
             .flatten();
-        listed.is_none_or(|ids| ids.contains(&*test.id)) && !self.left_out.contains(&*test.id)
+        let unlisted = listed.is_some_and(|ids| !ids.contains(&*test.id)).then_some(NOT_LISTED);
+        unlisted.or_else(|| self.left_out.get(&*test.id).map(|it| &**it))
     }
 }
 

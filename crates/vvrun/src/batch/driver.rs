@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::job::Order;
 use super::monitor::{End, Monitor, News};
-use super::{Backend, Request, Ticket};
+use super::{Backend, Request, Shape, Ticket};
 use crate::exec::{Executor, Launcher, Observer, Task, Workload};
 use crate::pack::{Cluster, Job, Stand, pack};
 use crate::platform::Specs;
@@ -116,6 +116,7 @@ impl<'a> Driver<'a> {
             results: results.clone(),
             command: self.command.to_vec(),
             capacity: self.cluster.capacity(job.nodes),
+            node: Some(self.cluster.node),
             window,
             work: job.work(workload.work),
             tasks,
@@ -123,8 +124,11 @@ impl<'a> Driver<'a> {
         order.store(&ticket)?;
         // The ticket comes first, so that a driver killed in the next step loses no job.
         ticket.store()?;
-        let request =
-            Request { nodes: job.nodes, seconds, environment: &session.python.environment() };
+        let request = Request {
+            shape: shape(job, workload),
+            seconds,
+            environment: &session.python.environment(),
+        };
         let handle =
             self.monitor.backend.submit(&ticket, &request).inspect_err(|_| drop(ticket.discard()));
         ticket.handle = Some(handle.context("the job was not submitted")?);
@@ -151,7 +155,8 @@ impl<'a> Driver<'a> {
                 && self.monitor.count() < self.cluster.job_limit
                 && supervisor.stopped().is_none()
             {
-                let Some(job) = packed.pop_front_if(|job| self.monitor.backend.has_room(job.nodes))
+                let Some(job) =
+                    packed.pop_front_if(|job| self.monitor.backend.has_room(shape(job, workload)))
                 else {
                     break;
                 };
@@ -190,6 +195,11 @@ impl<'a> Driver<'a> {
         }
         Ok(())
     }
+}
+
+fn shape(job: &Job, workload: &Workload<'_>) -> Shape {
+    let devices = job.tests.iter().map(|&test| workload.work[test].size.devices).max();
+    Shape { nodes: job.nodes, devices: devices.unwrap_or(0) }
 }
 
 impl Executor for Driver<'_> {

@@ -8,8 +8,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Ticket;
+use crate::exec::steps::Steps;
 use crate::exec::{Executor, Launcher, Local, Observer, RunOptions, Supervisor, Task, Workload};
 use crate::files::{self, shell_quote};
+use crate::platform::Allocation;
 use crate::python::Python;
 use crate::schedule::{Size, Work};
 use crate::settings::{Session, Settings};
@@ -25,7 +27,10 @@ pub struct Order {
     pub options: RunOptions,
     pub results: Results,
     pub command: Vec<String>,
+    /// Of all its nodes, and of one.
     pub capacity: Size,
+    #[serde(default)]
+    pub node: Option<Size>,
     /// After this many seconds the job starts no more tests, and hands the rest back.
     pub window: f64,
     pub work: Vec<Work>,
@@ -80,9 +85,11 @@ pub fn run_job(path: &Path) -> Result<u8> {
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let (first, rest) = text.split_once('\n').unwrap_or_default();
     FORMAT.check::<serde::de::IgnoredAny>(first.as_bytes())?;
-    let Order { settings, options, results, command, capacity, window, work, tasks } =
+    let Order { settings, options, results, command, capacity, node, window, work, tasks } =
         serde_json::from_str(rest)?;
-    let python = Python::new(&settings.config_dirs, &command, false)?;
+    let mut python = Python::new(&command, false);
+    python.bootstrap(&settings.bootstrap)?;
+    python.load(&settings.config_dirs)?;
     let session = Session { settings, python, supervisor };
 
     // A requeued job carries on from what it had finished.
@@ -100,7 +107,15 @@ pub fn run_job(path: &Path) -> Result<u8> {
         has_ended_one: false,
     };
     let mut launcher = Launcher::new(&session, &results, &options);
-    launcher.shares_stdin = false;
+    // Scripts run here, so only this node's cores can be shared. A wider test runs alone.
+    let mut node = node.unwrap_or(capacity);
+    if let Some(mut allocation) = Allocation::current() {
+        allocation.survey()?;
+        let steps = launcher.steps.insert(Steps::new(&allocation, node.cores));
+        node.devices = steps.gpus_here().unwrap_or(node.devices);
+    }
+    (launcher.shares_stdin, launcher.shares_machine) = (false, tasks.len() > 1);
+    let total = Size { devices: capacity.devices.max(node.devices), ..capacity };
     session.supervisor.guard(None)?;
     session.supervisor.arm(true);
     let workload = Workload {
@@ -108,12 +123,12 @@ pub fn run_job(path: &Path) -> Result<u8> {
         ids: tasks.iter().map(|task| &*task.id).collect(),
         task: &|test| tasks[test].clone(),
     };
-    Local { launcher: &launcher, capacity, total: capacity, done }
-        .execute(&workload, &mut scribe)?;
+    Local { launcher: &launcher, capacity: node, total, done }.execute(&workload, &mut scribe)?;
     session.supervisor.release();
     if session.supervisor.stopped().is_some() {
         return Ok(1);
     }
     scribe.journal.end()?;
+    scribe.journal.sync()?;
     Ok(0)
 }

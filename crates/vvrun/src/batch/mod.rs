@@ -71,9 +71,16 @@ impl Ticket {
     }
 }
 
+/// The nodes of a job, and the most devices that one of its tests takes.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub nodes: u64,
+    pub devices: u64,
+}
+
 /// What a job asks for.
 pub struct Request<'a> {
-    pub nodes: u64,
+    pub shape: Shape,
     pub seconds: f64,
     pub environment: &'a Environment,
 }
@@ -100,8 +107,8 @@ pub trait Backend {
     /// The state of each job, from one query. An error says nothing about any job.
     fn query(&mut self, tickets: &[&Ticket]) -> Result<Vec<State>>;
     fn cancel(&mut self, tickets: &[&Ticket]) -> Result<()>;
-    /// Whether a job of this many nodes may be submitted now.
-    fn has_room(&mut self, _nodes: u64) -> bool {
+    /// Whether a job of this shape may be submitted now.
+    fn has_room(&mut self, _: Shape) -> bool {
         true
     }
 }

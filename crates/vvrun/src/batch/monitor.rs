@@ -114,7 +114,7 @@ impl Monitor {
                 report::warn(format_args!("{error:#}"));
             }
             let end = match states.next() {
-                _ if job.tail.has_ended => Some(End::Clean),
+                _ if job.tail.ended_at.is_some() => Some(End::Clean),
                 Some(State::Alive(remark)) => {
                     if let Some(remark) = remark.filter(|it| Some(it) != job.last_remark.as_ref()) {
                         report::note(format_args!("job {} {remark}", job.ticket.shown()));

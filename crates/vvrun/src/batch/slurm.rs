@@ -21,16 +21,21 @@ const END_STATES: &[&str] = &[
     "OUT_OF_MEMORY",
 ];
 
+/// The job is wider than its partition, or else nodes that it needs are drained for now.
+const NODE_LIMIT: &str = "PartitionNodeLimit";
+
 /// Reasons for pending that no amount of waiting mends, besides the limits that apply per job.
 const LASTING_REASONS: &[&str] = &[
     "PartitionConfig",
-    "PartitionNodeLimit",
+    NODE_LIMIT,
     "PartitionTimeLimit",
     "BadConstraints",
     "DependencyNeverSatisfied",
     "AccountNotAllowed",
     "QOSNotAllowed",
     "InvalidQOS",
+    "InvalidAccount",
+    "MaxMemPerLimit",
     "JobHoldMaxRequeue",
 ];
 
@@ -39,7 +44,7 @@ pub struct Slurm {
 }
 
 /// Runs a client, which a Ctrl-C at the terminal must not cut short.
-fn output(command: &mut Command) -> Result<String> {
+pub fn output(command: &mut Command) -> Result<String> {
     let name = command.get_program().to_string_lossy().into_owned();
     let output = command
         .process_group(0)
@@ -79,6 +84,18 @@ impl Slurm {
         command
     }
 
+    /// Whether a job could start if every node of its partition were up.
+    fn fits_its_partition(ticket: &Ticket, number: &str) -> Result<bool> {
+        let mut squeue = Self::client("squeue", &[ticket]);
+        let job = output(squeue.args(["--noheader", "--format=%D|%P", "--jobs", number]))?;
+        let job = job.lines().find_map(|it| it.trim().split_once('|'));
+        let (nodes, partitions) = job.context("`squeue` did not list the job")?;
+        let mut sinfo = Self::client("sinfo", &[ticket]);
+        sinfo.args(["--noheader", "--format=%R|%D|%s", "--partition", partitions]);
+        let nodes = nodes.parse().unwrap_or(1);
+        Ok(output(&mut sinfo)?.lines().any(|line| admits(line, nodes) == Some(true)))
+    }
+
     /// Asks by name: `--jobs` fails on a job that Slurm has forgotten, and numbers are used again.
     fn list(tickets: &[&Ticket]) -> Result<HashMap<String, Listed>> {
         let mut jobs = HashMap::new();
@@ -93,6 +110,14 @@ impl Slurm {
         }
         Ok(jobs)
     }
+}
+
+/// Whether a partition such as `debug|40|1-infinite` takes jobs of so many nodes.
+fn admits(partition: &str, nodes: u64) -> Option<bool> {
+    let (all, sizes) = partition.trim().split_once('|')?.1.split_once('|')?;
+    let (least, most) = sizes.split_once('-').unwrap_or((sizes, sizes));
+    let most = most.parse().unwrap_or(u64::MAX).min(all.parse().unwrap_or(u64::MAX));
+    Some((least.parse().ok()?..=most).contains(&nodes))
 }
 
 /// The jobs that `squeue` printed, by name.
@@ -122,6 +147,7 @@ fn read_state(state: &str, reason: &str) -> State {
             State::Alive(None)
         }
         "PENDING" => State::Alive(Some(format!("is waiting: {reason}"))),
+        "RESV_DEL_HOLD" => State::Impossible("its reservation was deleted".to_owned()),
         "COMPLETED" => State::Completed,
         _ if END_STATES.contains(&state) => State::Ended(state.to_owned()),
         "REQUEUE_HOLD" | "SPECIAL_EXIT" | "SUSPENDED" | "STOPPED" => {
@@ -141,8 +167,10 @@ impl Backend for Slurm {
         let mut sbatch = Command::new("sbatch");
         request.environment.apply(&mut sbatch);
         sbatch
-            .arg(format!("--nodes={}", request.nodes))
+            .arg(format!("--nodes={}", request.shape.nodes))
             .arg(format!("--time={}", (request.seconds / 60.0).ceil()));
+        // `SBATCH_EXPORT=NONE` would leave the tests without the environment of the run.
+        sbatch.arg("--export=ALL").env_remove("SLURM_EXPORT_ENV");
         sbatch.args(specs.cores_per_node.map(|cores| format!("--ntasks-per-node={cores}")));
         for (flag, value) in
             [("partition", &specs.queue), ("account", &specs.account), ("qos", &specs.qos)]
@@ -164,7 +192,19 @@ impl Backend for Slurm {
     fn query(&mut self, tickets: &[&Ticket]) -> Result<Vec<State>> {
         let mut jobs = Self::list(tickets)?;
         let gone = || State::Ended("no longer in the queue".to_owned());
-        Ok(tickets.iter().map(|it| jobs.remove(&it.name).map_or_else(gone, |it| it.1)).collect())
+        let state = |ticket: &&Ticket| match jobs.remove(&ticket.name) {
+            Some((number, State::Impossible(reason))) if reason == NODE_LIMIT => {
+                match Self::fits_its_partition(ticket, &number) {
+                    Ok(false) => State::Impossible(reason),
+                    Ok(true) => {
+                        State::Alive(Some("is waiting for nodes that are down or drained".into()))
+                    }
+                    Err(error) => State::Alive(Some(format!("is waiting: {reason} ({error:#})"))),
+                }
+            }
+            listed => listed.map_or_else(gone, |it| it.1),
+        };
+        Ok(tickets.iter().map(state).collect())
     }
 
     fn cancel(&mut self, tickets: &[&Ticket]) -> Result<()> {
@@ -192,5 +232,12 @@ fn only_final_states_end_a_job() {
     }
     assert!(matches!(read_state("PENDING", "QOSMaxJobsPerUserLimit"), State::Alive(Some(_))));
     assert!(matches!(read_state("PENDING", "QOSMaxWallDurationPerJobLimit"), State::Impossible(_)));
+    for (state, reason) in
+        [("PENDING", "MaxMemPerLimit"), ("PENDING", "InvalidAccount"), ("RESV_DEL_HOLD", "None")]
+    {
+        assert!(matches!(read_state(state, reason), State::Impossible(_)));
+    }
+    let partitions = ["a|4|1-infinite", "b|2|1-infinite", "c|9|1-2", "d|9|4-8"];
+    assert_eq!(partitions.map(|it| admits(it, 3)), [true, false, false, false].map(Some));
     assert_eq!(read_state("TIMEOUT", "TimeLimit"), State::Ended("TIMEOUT".to_owned()));
 }

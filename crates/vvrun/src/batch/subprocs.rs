@@ -9,13 +9,14 @@ use std::process::{Child, Command};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{Backend, Request, State, Ticket};
-use crate::platform::Allocation;
+use super::{Backend, Request, Shape, State, Ticket};
+use crate::exec::steps;
+use crate::platform::{Allocation, Node};
 
 pub struct Subprocs {
     allocation: Option<Allocation>,
-    /// Each with the node that it has, or `None` if it has them all.
-    children: Vec<(Child, Option<u64>)>,
+    /// Each with the nodes that it has.
+    children: Vec<(Child, Vec<Node>)>,
 }
 
 impl Subprocs {
@@ -27,10 +28,39 @@ impl Subprocs {
         self.children.retain_mut(|it| matches!(it.0.try_wait(), Ok(None)));
     }
 
-    fn free_node(&self) -> Option<u64> {
-        (0..self.allocation?.nodes)
-            .find(|&node| self.children.iter().all(|it| it.1.is_some_and(|it| it != node)))
+    /// The nodes for a job, if they are free. Slurm may have spread the GPUs unevenly.
+    fn place(&self, shape: Shape) -> Option<Vec<Node>> {
+        let Some(Allocation { nodes: all, .. }) = &self.allocation else { return Some(Vec::new()) };
+        let is_free = |node: &&Node| self.children.iter().all(|it| !it.1.contains(node));
+        let mut free: Vec<Node> = all.iter().filter(is_free).cloned().collect();
+        let wanted = if all.iter().any(|it| it.size.devices > 0) { shape.devices } else { 0 };
+        // A job without devices leaves the nodes that have most to others.
+        free.sort_by_key(
+            |it| if wanted > 0 { u64::MAX - it.size.devices } else { it.size.devices },
+        );
+        let suffices =
+            |count: &usize| free[..*count].iter().map(|it| it.size.devices).sum::<u64>() >= wanted;
+        let least = shape.nodes as usize;
+        let most = if least == 1 { free.len().min(1) } else { free.len() };
+        match (least..=most).find(suffices) {
+            Some(count) => Some(free[..count].to_vec()),
+            None => self.children.is_empty().then_some(free),
+        }
     }
+}
+
+/// Starts the job on the first of its nodes, in a step that holds nothing back from its tests' steps.
+fn step(nodes: &[Node], has_gpus: bool, command: &mut Command) {
+    let Node { name, size } = &nodes[0];
+    steps::SHAPE.iter().for_each(|it| _ = command.env_remove(it));
+    command.args(["--overlap", "--nodes=1", "--ntasks=1", "--ntasks-per-node=1"]);
+    command.args(["--cpu-bind=none", "--mpi=none", "--export=ALL"]);
+    command.arg(format!("--nodelist={name}")).arg(format!("--cpus-per-task={}", size.cores));
+    // Without a number of its own, a step asks its one node for the GPUs of the whole allocation.
+    command.args(has_gpus.then(|| format!("--gpus={}", size.devices)));
+    let names: Vec<&str> = nodes.iter().map(|it| &*it.name).collect();
+    let overlap = if steps::must_overlap() { "SLURM_OVERLAP=1" } else { "--unset=SLURM_OVERLAP" };
+    command.args(["env", overlap, &format!("{}={}", steps::NODES, names.join(",")), "/bin/sh"]);
 }
 
 fn lock_file(ticket: &Ticket) -> Result<File> {
@@ -51,31 +81,14 @@ impl Backend for Subprocs {
     }
 
     fn submit(&mut self, ticket: &Ticket, request: &Request<'_>) -> Result<String> {
-        // A test that spans nodes starts its own ranks, so its job runs from here.
-        let node = self.free_node().filter(|_| request.nodes == 1);
-        let mut command = Command::new(if node.is_some() { "srun" } else { "/bin/sh" });
-        if let Some((node, allocation)) = node.zip(self.allocation) {
-            command.args([
-                "--overlap",
-                "--nodes=1",
-                "--ntasks=1",
-                "--ntasks-per-node=1",
-                "--cpu-bind=none",
-                "--mpi=none",
-            ]);
-            command
-                .arg(format!("--relative={node}"))
-                .arg(format!("--cpus-per-task={}", allocation.cores_per_node));
-            // A test's own `srun` should not inherit the shape of this step.
-            command.arg("env").args(
-                ["CPUS_PER_TASK", "TRES_PER_TASK", "NTASKS", "NPROCS", "NTASKS_PER_NODE"]
-                    .map(|it| format!("--unset=SLURM_{it}")),
-            );
-            command.args(["SLURM_OVERLAP=1", "/bin/sh"]);
+        let nodes = self.place(request.shape).context("the allocation has no free node")?;
+        let mut command = Command::new(if nodes.is_empty() { "/bin/sh" } else { "srun" });
+        request.environment.apply(&mut command);
+        if let Some(allocation) = &self.allocation {
+            step(&nodes, allocation.total().devices > 0, &mut command);
         }
         let (lock, output) = (lock_file(ticket)?, File::create(ticket.output())?);
         lock.lock()?;
-        request.environment.apply(&mut command);
         command
             .arg(ticket.script())
             .process_group(0)
@@ -85,7 +98,7 @@ impl Backend for Subprocs {
         let child =
             command.spawn().with_context(|| format!("cannot start {:?}", command.get_program()))?;
         let handle = child.id().to_string();
-        self.children.push((child, node));
+        self.children.push((child, nodes));
         Ok(handle)
     }
 
@@ -116,10 +129,8 @@ impl Backend for Subprocs {
         Ok(())
     }
 
-    fn has_room(&mut self, nodes: u64) -> bool {
+    fn has_room(&mut self, shape: Shape) -> bool {
         self.reap();
-        self.allocation.is_none()
-            || self.children.is_empty()
-            || nodes == 1 && self.free_node().is_some()
+        self.place(shape).is_some()
     }
 }

@@ -1,4 +1,7 @@
 //! Fits the order at which an error falls as a parameter is refined.
+//!
+//! A claim holds if two orders reach it: that of the least-squares line through all points, and that
+//! between the two finest. The line alone would let one large, coarse error outweigh a stall.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -20,6 +23,9 @@ pub struct Claim {
     pub refined: Vec<String>,
     pub order: f64,
     pub tolerance: f64,
+    /// The size under which an error need fall no further, such as that of rounding.
+    #[serde(default)]
+    pub floor: Option<f64>,
 }
 
 /// A claim, tried at one setting of the other parameters.
@@ -67,36 +73,60 @@ impl Claim {
         let error = found.as_f64().or_else(|| found.as_str()?.trim().parse().ok());
         let fault = match error {
             None => "not a number",
-            Some(0.0) => "zero, which has no logarithm",
+            Some(0.0) if self.floor.is_none() => "zero, which has no logarithm; state a `floor`",
             Some(error) if !error.is_finite() => "not finite",
             Some(error) => {
-                return Ok((if self.is_inverse { 1.0 / step } else { step }, error.abs()));
+                let floor = self.floor.unwrap_or(0.0).max(f64::MIN_POSITIVE);
+                let size = if error == 0.0 { floor } else { error.abs() };
+                return Ok((if self.is_inverse { 1.0 / step } else { step }, size));
             }
         };
         Err(format!("at {name}={spelt} `{capture}` is {fault}"))
+    }
+
+    /// The order, result and verdict for points of at least two steps, the coarsest first.
+    fn judge(&self, points: &[(f64, f64)]) -> (Option<f64>, Status, String) {
+        let floor = self.floor.map_or(0.0, |it| it.max(f64::MIN_POSITIVE));
+        let count = points.iter().rposition(|it| it.1 > floor).map_or(0, |last| last + 1);
+        let (judged, is_floored) = (&points[..count], count < points.len());
+        // Of two errors at one step, the one that gives the lower order counts.
+        let mut steps = judged.chunk_by(is_same_step).rev();
+        let by_error = |a: &&(f64, f64), b: &&(f64, f64)| a.1.total_cmp(&b.1);
+        let fine = steps.next().and_then(|it| it.iter().max_by(by_error));
+        let coarse = steps.next().and_then(|it| it.iter().min_by(by_error));
+        let Some((&coarse, &fine)) = coarse.zip(fine) else {
+            return (None, Status::Pass, format!("the error is under its floor of {floor:e}"));
+        };
+        let (order, finest) = (slope(judged), slope(&[coarse, fine]));
+        // Rounding must not fail an exact order under a tolerance of 0.
+        let least = self.order - self.tolerance - 1e-9;
+        let wanted = format!("{} within {}", self.order, self.tolerance);
+        let (result, verdict) = if order < least {
+            (Status::Diff, format!("order {order:.3} falls short of {wanted}"))
+        } else if finest < least || fine.1 >= coarse.1 && self.order > 0.0 {
+            (Status::Diff, format!("order {finest:.3} on the finest grids falls short of {wanted}"))
+        } else {
+            let end = if is_floored { ", down to the floor" } else { "" };
+            (Status::Pass, format!("order {order:.3} reaches {wanted}{end}"))
+        };
+        (Some(order), result, verdict)
     }
 
     fn fit(&self, setting: String, samples: &[&Sample<'_>]) -> Fit {
         let read = || samples.iter().map(|it| self.point(it));
         let mut points: Vec<_> = read().flatten().collect();
         points.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let steps = points.chunk_by(|a, b| a.0.ln() == b.0.ln()).count();
-        let order = match read().find_map(Result::err) {
-            Some(fault) => Err(fault),
-            None if steps < 2 => Err(format!(
-                "too few points: an order needs 2 values of `{}`, and there are {steps}",
-                self.parameter
-            )),
-            None => Ok(slope(&points)),
-        };
-        // Rounding must not fail an exact order under a tolerance of 0.
-        let least = self.order - self.tolerance - 1e-9;
-        let wanted = format!("{} within {}", self.order, self.tolerance);
-        let (result, verdict) = match &order {
-            Err(fault) => (Status::Fail, fault.clone()),
-            Ok(it) if *it >= least => (Status::Pass, format!("order {it:.3} reaches {wanted}")),
-            Ok(it) => (Status::Diff, format!("order {it:.3} falls short of {wanted}")),
-        };
+        let steps = points.chunk_by(is_same_step).count();
+        let fault = read().find_map(Result::err).or_else(|| {
+            let name = &self.parameter;
+            (steps < 2).then(|| {
+                format!(
+                    "too few points: an order needs 2 values of `{name}`, and there are {steps}"
+                )
+            })
+        });
+        let (order, result, verdict) =
+            fault.map_or_else(|| self.judge(&points), |fault| (None, Status::Fail, fault));
         Fit {
             capture: self.capture.clone(),
             over: [if self.is_inverse { "1/" } else { "" }, &self.parameter].concat(),
@@ -104,11 +134,15 @@ impl Claim {
             wanted: self.order,
             tolerance: self.tolerance,
             points,
-            order: order.ok(),
+            order,
             result,
             verdict,
         }
     }
+}
+
+fn is_same_step(a: &(f64, f64), b: &(f64, f64)) -> bool {
+    a.0.ln() == b.0.ln()
 }
 
 /// The slope of the least-squares line through the logarithms.

@@ -2,11 +2,13 @@
 
 mod convergence;
 mod pattern;
+mod separate;
 
 use std::collections::BTreeMap;
 
 pub use convergence::{Claim, Fit};
-pub use pattern::{Expectation, bless, compare, read_pattern};
+pub use pattern::{Expectation, bless, read_pattern};
+pub use separate::{compare, serve};
 use serde::{Deserialize, Serialize};
 
 /// A number, or a text. A number that is not finite is kept as its text.
@@ -18,6 +20,9 @@ pub type Captures = BTreeMap<String, serde_json::Value>;
 pub struct Findings {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub captures: Captures,
+    /// Whether they are too large for the journal, and are only in the test's directory.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_more_captures: bool,
     /// The bytes of the log that the script wrote.
     pub output: (u64, u64),
     /// The reports of mismatches.

@@ -1,7 +1,7 @@
 //! Matches output against the patterns of `expect`, and blesses them.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Take};
+use std::io::{self, Read, Seek, SeekFrom, Take, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
@@ -30,6 +30,7 @@ impl Expectation {
         let mut file = files::open(&directory.join(name))
             .with_context(|| format!("cannot read {name}, to match it with {}", self.pattern))?;
         file.seek(SeekFrom::Start(start))?;
+        let end = end.min(file.metadata()?.len());
         Ok(file.take(end.saturating_sub(start)))
     }
 }
@@ -48,16 +49,42 @@ pub fn read_pattern(path: &Path, name: &str) -> Result<Option<Pattern>> {
     compile(name, &decode(&bytes).with_context(cannot_read)?).map(Some)
 }
 
-fn compile(name: &str, text: &str) -> Result<Pattern> {
+pub(super) fn compile(name: &str, text: &str) -> Result<Pattern> {
     Pattern::named(name, text, Options::default()).map_err(refusal)
 }
 
-/// The captures, or the report of the mismatch. The outer error is a check that cannot be made.
-pub fn compare(pattern: &Pattern, output: impl Read) -> Result<Result<Captures, String>> {
+/// The most that one pattern's captures may take, as JSON.
+const MAX_CAPTURE_MEBIBYTES: usize = 16;
+
+/// The captures, or the report of the mismatch.
+pub type Verdict = Result<Captures, String>;
+
+/// An error is a check that cannot be made.
+pub(super) fn compare_here(pattern: &Pattern, output: impl Read) -> Result<Verdict> {
     match pattern.match_reader(output) {
-        Ok(captures) => Ok(Ok(serde_json::from_value(serde_json::to_value(captures)?)?)),
+        Ok(captures) => {
+            let mut json = Bounded(Vec::new());
+            serde_json::to_writer(&mut json, &captures)?;
+            Ok(Ok(serde_json::from_slice(&json.0)?))
+        }
         Err(error) if error.kind() == ErrorKind::Mismatch => Ok(Err(error.to_string())),
         Err(error) => Err(refusal(error)),
+    }
+}
+
+struct Bounded(Vec<u8>);
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MAX_CAPTURE_MEBIBYTES << 20 {
+            let limit = format!("the captures pass the limit of {MAX_CAPTURE_MEBIBYTES} MiB");
+            return Err(io::Error::other(limit));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -6,12 +6,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Map, Value as Json, json};
-use testkit_model::Value;
 
 use super::Task;
 use super::workdir::Workdir;
 use crate::files::shell_quote;
-use crate::suite::Cast;
 
 pub const PYTHON_READER: &str = r#"def __getattr__(name):
     if name != "CHILDREN":
@@ -24,15 +22,6 @@ pub const PYTHON_READER: &str = r#"def __getattr__(name):
 
 pub const SHELL_READER: &str = "each_child() { . \"$VVTEST_EXECUTION_DIR/vvtest_children.sh\"; }\n";
 
-fn typed(value: &Value, cast: Cast) -> Json {
-    let number = match cast {
-        Cast::Int => value.as_str().parse().ok().and_then(serde_json::Number::from_i128),
-        Cast::Float => value.as_str().parse().ok().and_then(serde_json::Number::from_f64),
-        _ => None,
-    };
-    number.map_or_else(|| value.as_str().into(), Json::Number)
-}
-
 pub fn write(task: &Task, workdir: &Workdir<'_>, root: &Path) -> Result<()> {
     let mut python = BufWriter::new(workdir.create("vvtest_children.jsonl")?);
     let mut shell = BufWriter::new(workdir.create("vvtest_children.sh")?);
@@ -40,7 +29,7 @@ pub fn write(task: &Task, workdir: &Workdir<'_>, root: &Path) -> Result<()> {
         let (directory, captures) = (root.join(&child.directory), child.captures(root));
         let cells = || task.child_columns.iter().zip(&child.values);
         let parameters: Map<_, _> =
-            cells().map(|((name, cast), value)| (name.clone(), typed(value, *cast))).collect();
+            cells().map(|((name, cast), value)| (name.clone(), cast.json(value))).collect();
         let line = json!({"directory": directory, "parameters": parameters, "captures": captures});
         writeln!(python, "{line}")?;
         write!(shell, "\"$@\" {}", shell_quote(&directory.to_string_lossy()))?;

@@ -2,14 +2,13 @@
 //!
 //! Captures reach the analyze test through files, as a batch job may run it with its children.
 
-use std::fs;
 use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::workdir::Workdir;
-use super::{Child, Task};
+use super::{Child, Launcher, Task};
 use crate::check::{self, Captures, Findings};
 use crate::store::Outcome;
 use crate::{Status, files};
@@ -17,16 +16,24 @@ use crate::{Status, files};
 /// The most of the mismatch reports that a result keeps. The log has them whole.
 const MISMATCH_BYTES: usize = 16 << 10;
 
+/// The most of its captures, as JSON, that a result keeps. Their file has them all.
+const CAPTURE_BYTES: usize = 16 << 10;
+
 pub fn captures_file(stage: Option<usize>) -> String {
     stage.map_or("vvtest_captures.json".to_owned(), |it| format!("vvtest_captures_{it}.json"))
 }
 
 impl Child {
     pub fn captures(&self, root: &Path) -> Captures {
-        let path = || root.join(&self.directory).join(captures_file(self.stage));
-        let bytes = self.has_captures.then(|| fs::read(path()).ok()).flatten();
-        bytes.and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default()
+        let read = || read_captures(&root.join(&self.directory), self.stage);
+        self.has_captures.then(read).unwrap_or_default()
     }
+}
+
+/// The captures that a test left in its directory.
+pub fn read_captures(directory: &Path, stage: Option<usize>) -> Captures {
+    let bytes = files::open(&directory.join(captures_file(stage))).and_then(files::read_whole);
+    bytes.ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default()
 }
 
 /// Worsens `outcome` by what the checks find, and returns what to add to the log. `preamble` is
@@ -34,10 +41,11 @@ impl Child {
 pub fn judge(
     task: &Task,
     workdir: &Workdir<'_>,
-    root: &Path,
+    launcher: &Launcher<'_>,
     preamble: &[u8],
     outcome: &mut Outcome,
 ) -> Result<String> {
+    let (root, supervisor) = (&launcher.results.root, &launcher.session.supervisor);
     let mut findings = Findings::default();
     let mut worsen = |status: Status, note: String| {
         if status > outcome.status {
@@ -59,7 +67,7 @@ pub fn judge(
             worsen(Status::Diff, format!("there is no pattern {name}; `vvrun -b` writes it"));
             continue;
         };
-        match check::compare(&pattern, output)? {
+        match check::compare(&pattern, name, output, supervisor, task.timeout)? {
             Ok(captures) => findings.captures.extend(captures),
             Err(report) => {
                 findings.mismatch.extend([report.trim_end(), "\n"]);
@@ -68,12 +76,22 @@ pub fn judge(
         }
     }
     if !findings.captures.is_empty() {
-        let mut file = workdir.create(&captures_file(task.stage))?;
-        file.write_all(&serde_json::to_vec(&findings.captures)?)?;
+        let json = serde_json::to_vec(&findings.captures)?;
+        workdir.create(&captures_file(task.stage))?.write_all(&json)?;
+        if json.len() > CAPTURE_BYTES {
+            (findings.captures, findings.has_more_captures) = (Captures::new(), true);
+        }
     }
     for (claim, members) in &task.claims {
         let children = || members.iter().map(|&at| &task.children[at]);
-        let captures: Vec<Captures> = children().map(|it| it.captures(root)).collect();
+        let claimed = |it: &Child| {
+            let found = it.captures(root).remove_entry(&claim.capture);
+            // A list is no error's size, and those of many children could fill the memory.
+            Captures::from_iter(
+                found.map(|(name, it)| (name, if it.is_array() { ().into() } else { it })),
+            )
+        };
+        let captures: Vec<Captures> = children().map(claimed).collect();
         let names = || task.child_columns.iter().map(|it| &*it.0);
         let parameters = children().map(|child| names().zip(&child.values).collect());
         findings.fits.extend(claim.fits(&parameters.zip(&captures).collect::<Vec<_>>()));

@@ -2,17 +2,20 @@
 
 use std::fs;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::interpreter::{command_for, is_shell_without_mode};
 use super::judge::{captures_file, judge};
+use super::steps::{self, Steps};
 use super::supervisor::Ended;
 use super::variables::Scripts;
 use super::workdir::Workdir;
@@ -61,7 +64,13 @@ pub struct Launcher<'a> {
     pub shell_libraries: Vec<String>,
     /// Whether tests share our input. A terminal would stop a test that read it.
     pub shares_stdin: bool,
+    /// Inside a Slurm job, the nodes that tests run on.
+    pub steps: Option<Steps>,
+    /// Whether tests run side by side.
+    pub shares_machine: bool,
     environment: Environment,
+    /// Holds links to the directories whose own paths cannot stand in `PATH`.
+    aliases: OnceLock<io::Result<tempfile::TempDir>>,
 }
 
 impl<'a> Launcher<'a> {
@@ -76,7 +85,18 @@ impl<'a> Launcher<'a> {
         let shell_libraries = libraries.filter(|it| Path::new(it).is_file()).rev().collect();
         let (shares_stdin, environment) =
             (!io::stdin().is_terminal(), session.python.environment());
-        Self { session, results, options, support, shell_libraries, shares_stdin, environment }
+        Self {
+            session,
+            results,
+            options,
+            support,
+            shell_libraries,
+            shares_stdin,
+            steps: None,
+            shares_machine: false,
+            environment,
+            aliases: OnceLock::new(),
+        }
     }
 
     pub fn config_dirs(&self) -> impl Iterator<Item = &str> {
@@ -92,9 +112,12 @@ impl<'a> Launcher<'a> {
                 started: time::now(),
                 retries,
                 inputs: task.inputs.clone(),
+                program: task.program.clone(),
+                is_partial: task.is_partial,
                 timeout: task.timeout,
                 cores: grant.cores.clone(),
                 devices: grant.devices.clone(),
+                total: grant.total,
                 ..Outcome::new(&task.id, Status::Fail, "")
             };
             let attempt = self.attempt(task, grant, &mut outcome);
@@ -187,6 +210,9 @@ impl<'a> Launcher<'a> {
         let mut preamble = Vec::new();
         let mut launch = || {
             self.fill(&workdir, task, grant, outcome.retries > 0)?;
+            if let Some(fault) = &task.fault {
+                bail!("{fault}");
+            }
             if !task.has_script {
                 return Ok(None);
             }
@@ -229,7 +255,12 @@ impl<'a> Launcher<'a> {
         let has_checks = !task.expects.is_empty() || !task.claims.is_empty();
         if has_checks && matches!(outcome.status, Status::Pass | Status::Diff) {
             let judged = Workdir::open(task, self.results)
-                .and_then(|it| judge(task, &it, &self.results.root, &preamble, outcome));
+                .and_then(|it| judge(task, &it, self, &preamble, outcome));
+            if judged.is_err() && self.session.supervisor.stopped().is_some() {
+                (outcome.status, outcome.note) =
+                    (Status::NotDone, "the run was stopped".to_owned());
+                return Ok(());
+            }
             write(judged.inspect_err(tell)?)?;
         }
         if outcome.status == Status::Pass && self.options.postclean && !task.has_dependents {
@@ -248,7 +279,7 @@ impl<'a> Launcher<'a> {
         directory: &Path,
     ) -> Result<(Command, Vec<String>)> {
         let python = &self.session.python;
-        let mut environment = self.environment(task, grant, files::text(directory)?);
+        let mut environment = self.environment(task, grant, files::text(directory)?)?;
         let mut program: Option<String> = None;
         if let Some(specs) = &task.specs {
             let log = (!self.options.no_log).then(|| directory.join(&task.log));
@@ -278,13 +309,38 @@ impl<'a> Launcher<'a> {
         Ok((command, words))
     }
 
-    fn environment(&self, task: &Task, grant: &Grant, directory: &str) -> Environment {
-        let base = &self.environment;
+    /// A directory as an entry of `PATH`, in which a colon would part it in two.
+    fn listed(&self, directory: &str) -> Result<String> {
+        if !directory.contains(':') {
+            return Ok(directory.to_owned());
+        }
+        let aliases = self.aliases.get_or_init(tempfile::tempdir).as_ref();
+        let aliases = aliases.map_err(|it| anyhow!("cannot make a temporary directory: {it}"))?;
+        let alias = aliases.path().join(sha1_smol::Sha1::from(directory).digest().to_string());
+        match symlink(directory, &alias) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error.into()),
+            _ => Ok(files::text(&alias)?.to_owned()),
+        }
+    }
+
+    fn environment(&self, task: &Task, grant: &Grant, directory: &str) -> Result<Environment> {
+        let mut environment = self.environment.clone();
+        if self.shares_machine {
+            steps::unbind(&mut environment);
+        }
+        if let Some(steps) = &self.steps {
+            steps.describe(
+                grant,
+                &self.listed(&format!("{}/steps", self.support))?,
+                &mut environment,
+            );
+        }
+        let base = &environment;
+        let ours = [directory].into_iter().chain(self.config_dirs()).map(|it| self.listed(it));
+        let ours = ours.collect::<Result<Vec<_>>>()?.join(":");
         let in_front = |name: &str, first: &str| {
-            let old = base.get(name).filter(|it| !it.is_empty());
-            let entries: Vec<&str> =
-                [directory].into_iter().chain(self.config_dirs()).chain(old.as_deref()).collect();
-            Some([first, &entries.join(":")].concat())
+            let old = base.get(name).filter(|it| !it.is_empty()).map(|it| format!(":{it}"));
+            Some([first, &ours, &old.unwrap_or_default()].concat())
         };
         let mut changes = vec![
             ("VVTEST_CONTEXT", Some("1".to_owned())),
@@ -307,9 +363,8 @@ impl<'a> Launcher<'a> {
                 Some(grant.devices.iter().map(name).collect::<Vec<_>>().join(",")),
             ));
         }
-        let mut environment = base.clone();
         environment.0.extend(changes.into_iter().map(|(name, value)| (name.to_owned(), value)));
-        environment
+        Ok(environment)
     }
 }
 

@@ -5,6 +5,7 @@ mod interpreter;
 mod judge;
 mod launch;
 mod local;
+pub mod steps;
 mod strays;
 mod supervisor;
 pub mod support;
@@ -17,6 +18,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 pub use interpreter::command_for;
+pub use judge::read_captures;
 pub use launch::{Grant, Launcher, RunOptions};
 pub use local::Local;
 use serde::{Deserialize, Serialize};
@@ -65,7 +67,15 @@ pub struct Task {
     pub dependencies: Vec<String>,
     pub dependencies_by_pattern: BTreeMap<String, Vec<String>>,
     pub has_dependents: bool,
+    /// The digests that its result will keep.
     pub inputs: String,
+    #[serde(default)]
+    pub program: String,
+    #[serde(default)]
+    pub is_partial: bool,
+    /// Why it fails without being started.
+    #[serde(default)]
+    pub fault: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

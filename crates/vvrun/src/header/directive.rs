@@ -27,6 +27,7 @@ pub enum Keyword {
     Constraint,
     Expect,
     Converges,
+    Watch,
 }
 
 /// Each spelling, its filters (Testname, pLatform, Option, Parameter) and its other attributes.
@@ -50,7 +51,8 @@ const KEYWORDS: &[(&str, Keyword, &str, &[&str])] = &[
     ("cover", Keyword::Cover, "TLO", &[]),
     ("constraint", Keyword::Constraint, "TLO", &[]),
     ("expect", Keyword::Expect, "TLOP", &["file", "analyze"]),
-    ("converges", Keyword::Converges, "TLOP", &["tolerance"]),
+    ("converges", Keyword::Converges, "TLOP", &["tolerance", "floor"]),
+    ("watch", Keyword::Watch, "TLOP", &[]),
 ];
 
 const PARAMETERIZE_ATTRIBUTES: &[&str] =
@@ -242,13 +244,16 @@ fn unknown(typed: &str) -> Diagnostic {
     let is_near = |known: &&str| {
         let reach = if known.len() > 6 { 2 } else { 1 };
         let squeezed = |text: &str| text.replace([' ', '_', '-'], "");
-        // Among four-letter words, one changed letter is just another word.
+        // In `name`, `link` or `watch`, one changed letter makes just another word, such as `batch`.
         let is_other_word =
-            known.len() == 4 && lower.len() == 4 && strsim::hamming(known, &lower) == Ok(1);
+            (known.len() == 4 || *known == "watch") && strsim::hamming(known, &lower) == Ok(1);
         known.len().abs_diff(lower.len()) <= 4
             && strsim::osa_distance(&squeezed(known), &squeezed(&lower)) <= reach
             && !is_other_word
     };
+    if typed.is_empty() {
+        return Diagnostic::error("this directive has no keyword");
+    }
     let known = || KEYWORDS.iter().map(|it| it.0);
     if let Some(known) =
         known().find(|it| lower.strip_prefix(it).is_some_and(|it| it.starts_with(' ')))

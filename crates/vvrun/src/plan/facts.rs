@@ -24,6 +24,8 @@ pub struct Facts {
     pub runtime: Option<f64>,
     /// Why a plug-in refuses the test.
     pub refusal: Option<String>,
+    /// How a hook failed on it.
+    pub fault: Option<String>,
 }
 
 /// What `validate_test`, `test_timeout` and `test_runtime` said.
@@ -39,9 +41,13 @@ pub fn gather(tests: &[Test], inputs: &Inputs<'_>) -> Result<Vec<Facts>> {
     }
     let mut all = Vec::with_capacity(tests.len());
     for chunk in tests.chunks(1000) {
-        let assessments: Vec<Assessment> =
+        let assessments: Vec<(Option<Assessment>, Option<String>)> =
             python.call("assess", chunk.iter().map(|it| specs(it, settings)).collect())?;
-        all.extend(chunk.iter().zip(assessments).map(|(test, it)| facts(test, it, inputs)));
+        let with_fault = |(test, (said, fault)): (_, (Option<_>, _))| Facts {
+            fault,
+            ..facts(test, said.unwrap_or_default(), inputs)
+        };
+        all.extend(chunk.iter().zip(assessments).map(with_fault));
     }
     Ok(all)
 }
@@ -78,7 +84,7 @@ fn facts(test: &Test, (refusal, timeout, runtime): Assessment, inputs: &Inputs<'
         cores: count("np").unwrap_or(1).max(1).max(nodes * node.cores),
         devices: count("ndevice").unwrap_or(0).max(nodes * node.devices),
     };
-    let (settings, saved) = (&inputs.session.settings, inputs.saved.get(&*test.id));
+    let (settings, saved) = (&inputs.session.settings, inputs.saved.get(test));
     let is_long = || test.has_keyword("long");
     let mut seconds = settings
         .timeout
@@ -93,7 +99,7 @@ fn facts(test: &Test, (refusal, timeout, runtime): Assessment, inputs: &Inputs<'
     let earlier = || inputs.history.get(&test.id)?.runtime;
     let runtime = runtime.or_else(earlier).or_else(|| saved?.runtime).filter(|it| *it >= 0.0);
     let timeout = if seconds > 0.0 { seconds.round().clamp(1.0, 1e9) as u64 } else { 0 };
-    Facts { size, timeout, runtime, refusal }
+    Facts { size, timeout, runtime, refusal, fault: None }
 }
 
 fn from_saved(saved: &Saved, is_long: bool) -> Option<f64> {

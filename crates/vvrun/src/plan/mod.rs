@@ -2,28 +2,30 @@
 
 mod facts;
 mod finder;
-mod fingerprint;
+pub mod fingerprint;
 mod graph;
 mod select;
 mod task;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use self::facts::Facts;
-use self::fingerprint::Fingerprints;
 use self::graph::{Edge, Graph};
+pub use self::select::NOT_LISTED;
 use self::select::{Exclusion, Kind};
 use crate::cli::Cli;
+use crate::digests::Digests;
 use crate::header::Problem;
 use crate::platform::Machine;
 use crate::schedule::{Need, Size, Work};
-use crate::settings::{Session, Settings};
-use crate::store::saved::Saved;
+use crate::settings::Session;
+use crate::store::saved::Known;
 use crate::store::{History, Stored};
 use crate::suite::{Fault, Suite, Test};
 use crate::{Accept, Status};
@@ -35,17 +37,24 @@ pub const OTHER_SHARD: &str = "in another shard";
 pub struct Inputs<'a> {
     pub cli: &'a Cli,
     pub session: &'a Session,
-    pub machine: Machine,
+    pub machine: &'a Machine,
     pub history: &'a History,
     /// The results directory, which may not exist yet.
     pub results: &'a Path,
     /// Results later in the journal than this came from jobs that this run attached to.
     pub attached_after: u64,
-    pub saved: HashMap<String, Saved>,
+    pub saved: Known,
+    pub digests: Arc<Digests>,
+    /// The digest of what all tests rest on.
+    pub program: String,
+    /// Whether the run is inside its results directory, and takes the tests that are listed there.
+    pub is_restart: bool,
     /// Whether only the extra instances of `--isolate` are wanted.
     pub is_probing: bool,
-    /// Whether a test is in the subdirectory or the lists that the run is limited to.
-    pub covers: &'a (dyn Fn(&Test) -> bool + Sync),
+    /// Why the lists that the run is limited to leave a test out.
+    pub left_out: &'a (dyn Fn(&Test) -> Option<&'a str> + Sync),
+    /// Whether a test is in the subdirectory that the run is limited to.
+    pub is_here: &'a (dyn Fn(&Test) -> bool + Sync),
 }
 
 /// What a run does about a test.
@@ -73,10 +82,12 @@ pub struct Plan {
     pub is_fresh: Vec<bool>,
     /// Whether the filters select it, as against its being brought in by another.
     pub is_asked_for: Vec<bool>,
-    /// Whether it cannot run here, whatever the filters say.
-    pub is_unable: Vec<bool>,
+    /// Whether it cannot run on this platform, whatever the filters and the cores.
+    pub is_disabled: Vec<bool>,
     /// Whether the filters select anything, in any shard.
     pub selects_any: bool,
+    pub program: String,
+    is_analysis_only: bool,
     facts: Vec<Facts>,
     graph: Graph,
     dependents: Vec<Vec<usize>>,
@@ -84,13 +95,16 @@ pub struct Plan {
     has_output: Vec<bool>,
     /// The tests in each subdirectory of the results, which may be another test's directory.
     parents: BTreeMap<String, Vec<usize>>,
-    fingerprints: Fingerprints,
+    digests: Arc<Digests>,
 }
 
 impl Plan {
     pub fn new(Suite { tests, mut faults }: Suite, inputs: &Inputs<'_>) -> Result<Self> {
         let mut graph = Graph::new(&tests)?;
         let facts = facts::gather(&tests, inputs)?;
+        let hook_faults =
+            facts.iter().enumerate().filter_map(|(at, it)| Some((at, it.fault.clone()?)));
+        graph.unmet.extend(hook_faults);
         let mut exclusions = select::exclusions(&tests, &facts, &mut graph, inputs);
         for cycle in graph.cycles.iter().filter(|_| !inputs.is_probing) {
             let names: Vec<&str> = cycle.iter().map(|&it| &*tests[it].id).collect();
@@ -119,13 +133,18 @@ impl Plan {
         }
         let mut plan = Self {
             dependents: graph.dependents(),
-            is_unable: exclusions.iter().map(is_unable).collect(),
+            is_disabled: exclusions
+                .iter()
+                .map(|it| it.as_ref().is_some_and(|it| it.kind == Kind::Unable))
+                .collect(),
             is_fresh: Vec::new(),
             is_asked_for: Vec::new(),
             choices: Vec::new(),
             has_output: Vec::new(),
             selects_any: other_shards_have_tests,
-            fingerprints: Fingerprints::default(),
+            digests: inputs.digests.clone(),
+            program: inputs.program.clone(),
+            is_analysis_only: inputs.cli.run.analysis_only,
             tests,
             faults,
             facts,
@@ -133,25 +152,42 @@ impl Plan {
             parents,
         };
         let stored: Vec<_> = plan.tests.iter().map(|test| inputs.history.get(&test.id)).collect();
-        plan.find_fresh(&stored, &exclusions, &inputs.session.settings);
+        plan.find_fresh(&stored, &exclusions, inputs.session);
         plan.choose(&stored, exclusions, inputs);
         Ok(plan)
     }
 
-    fn fingerprint(&self, test: usize, settings: &Settings) -> String {
+    fn fingerprint(&self, test: usize, session: &Session) -> Result<String> {
         let dependencies = self.graph.edges[test].iter().map(|edge| &*self.tests[edge.on].id);
-        self.fingerprints.of(&self.tests[test], dependencies, settings)
+        fingerprint::own(&self.tests[test], dependencies, session, &self.digests)
+    }
+
+    /// Whether this run does less than the whole test under its ID: only its analysis, or the
+    /// analysis of other instances than its header gives.
+    pub fn is_partial(&self, test: usize, session: &Session) -> bool {
+        let (test, forced) = (&self.tests[test], &session.settings.forced);
+        self.is_analysis_only
+            || test.is_analyze() && forced.iter().any(|it| test.family.sweep.find(&it.0).is_some())
+    }
+
+    /// Whether a hook failed on a test that is selected.
+    pub fn has_hook_fault(&self) -> bool {
+        self.selected().any(|it| self.facts[it].fault.is_some())
     }
 
     fn find_fresh(
         &mut self,
         stored: &[Option<&Stored>],
         exclusions: &[Option<Exclusion>],
-        settings: &Settings,
+        session: &Session,
     ) {
         let finished = |test: usize| stored[test].filter(|it| it.outcome.status.is_finished());
         let is_unchanged = |test| {
-            finished(test).is_some_and(|it| it.outcome.inputs == self.fingerprint(test, settings))
+            finished(test).is_some_and(|Stored { outcome, .. }| {
+                outcome.program == self.program
+                    && (!outcome.is_partial || self.is_partial(test, session))
+                    && self.fingerprint(test, session).is_ok_and(|it| it == outcome.inputs)
+            })
         };
         let mut is_fresh: Vec<bool> =
             (0..stored.len()).into_par_iter().with_min_len(64).map(is_unchanged).collect();
@@ -179,14 +215,18 @@ impl Plan {
         let by_result = cli.select.has_result_words() && !inputs.is_probing;
         let status = |test: usize| stored[test].map_or(Status::NotRun, |it| it.outcome.status);
         let is_asked_for = |test: usize| {
-            exclusions[test].is_none()
-                && (!by_result
-                    || cli.select.passes_keywords(&self.tests[test].keywords(), Some(status(test))))
+            let passes = || {
+                let (keywords, is_new) = (self.tests[test].keywords(), stored[test].is_none());
+                cli.select.passes_keywords(&keywords, Some(status(test)))
+                    && (!is_new || inputs.is_restart || cli.select.passes_keywords_alone(&keywords))
+            };
+            exclusions[test].is_none() && (!by_result || passes())
         };
         let is_asked_for: Vec<bool> = (0..stored.len()).map(is_asked_for).collect();
         let is_due = |test: usize| {
             let again = cli.run.rerun
                 || by_result
+                || status(test) == Status::Skip
                 || cli.run.repeat.is_some()
                 || cli.run.rerun_failed && status(test).is_failure();
             let is_from_this_run =
@@ -211,7 +251,9 @@ impl Plan {
             let lacks_result = |edge: &&Edge| {
                 let is_unusable =
                     exclusions[edge.on].is_some() && !edge.accept.admits(status(edge.on));
+                let is_optional = exclusions[edge.on].is_some() && edge.accept == Accept::ANYTHING;
                 !is_unable(&exclusions[edge.on])
+                    && !is_optional
                     && (!self.is_fresh[edge.on] || is_unusable || has_lost_files(edge.on))
             };
             let needed = self.graph.edges[test].iter().filter(lacks_result).map(|edge| edge.on);
@@ -291,6 +333,11 @@ impl Plan {
         (queue, work)
     }
 
+    /// Its time limit, and its runtime if that is known.
+    pub fn times(&self, test: usize) -> (u64, Option<f64>) {
+        (self.facts[test].timeout, self.facts[test].runtime)
+    }
+
     pub fn size(&self, test: usize) -> Size {
         self.facts[test].size
     }
@@ -302,5 +349,5 @@ impl Plan {
 }
 
 fn is_unable(exclusion: &Option<Exclusion>) -> bool {
-    exclusion.as_ref().is_some_and(|it| it.kind == Kind::Unable)
+    exclusion.as_ref().is_some_and(|it| it.kind.is_unable())
 }

@@ -15,16 +15,29 @@ use crate::expr::{Binding, Expr, Wildcard};
 use crate::suite::Test;
 use crate::{Status, files};
 
+/// Why `-p` or `-P` leaves a test out.
+pub const BY_PARAMETER: &str = "excluded by parameter expression";
+/// Why a list from `--partition` does.
+pub const NOT_LISTED: &str = "not in the list";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     /// It cannot run here, so no other test brings it in.
     Unable,
+    /// Likewise, but only because it or one of its children is too large.
+    TooLarge,
     /// It is not wanted, so neither is its analyze test.
     Unwanted,
     /// `-p` or `-P` removes it, and its analyze test does without it.
     Parameter,
     /// It is outside the part of the suite that this run covers.
     Elsewhere,
+}
+
+impl Kind {
+    pub fn is_unable(self) -> bool {
+        matches!(self, Self::Unable | Self::TooLarge)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +71,16 @@ impl Select {
             None => Some(false),
         };
         self.keyword_filters().all(|it| it.decide(&term) != Some(false))
+    }
+
+    /// Whether they pass it with the result words struck out. As in vvtest, `-k fast/notrun` then
+    /// takes in no slow test that no run has chosen yet.
+    pub fn passes_keywords_alone(&self, keywords: &[impl AsRef<str>]) -> bool {
+        let term = |word: &Wildcard| {
+            let is_keyword = Status::from_word(word.text()).is_none();
+            is_keyword.then(|| keywords.iter().any(|it| word.matches(it.as_ref())))
+        };
+        self.keyword_filters().all(|it| it.holds_without(&term) != Some(false))
     }
 
     pub fn passes_parameters(&self, parameters: &[Binding<'_>]) -> bool {
@@ -107,19 +130,30 @@ pub fn exclusions(
         let has_child = |such: &dyn Fn(Option<Kind>) -> bool| {
             edges.iter().any(|it| it.cause == Cause::Child && such(kind(it.on)))
         };
-        let is_removed =
-            |child: usize| !inputs.cli.select.passes_parameters(&tests[child].parameters());
-        let keeps_some = edges.iter().any(|it| it.cause == Cause::Child && !is_removed(it.on));
-        let lacks_able = edges.iter().any(|it| {
-            it.cause == Cause::Child
-                && kind(it.on) == Some(Kind::Unable)
-                && !(keeps_some && is_removed(it.on))
-        });
-        let verdict = match kind(test) {
-            Some(Kind::Unable) => None,
-            _ if lacks_able => exclude(Kind::Unable, "analyze dependency skipped"),
-            None if !keeps_some => exclude(Kind::Parameter, "excluded by parameter expression"),
-            None if has_child(&|it| it == Some(Kind::Unwanted)) => {
+        // Inside the results, the first run's `-p` says what an analyze test has.
+        let is_removed = |child: usize| {
+            matches!((inputs.left_out)(&tests[child]), Some(BY_PARAMETER | NOT_LISTED))
+                || !inputs.is_restart
+                    && !inputs.cli.select.passes_parameters(&tests[child].parameters())
+        };
+        let children = || edges.iter().filter(|it| it.cause == Cause::Child).map(|it| it.on);
+        let keeps_some = children().any(|it| !is_removed(it));
+        let unable = children()
+            .filter(|&it| !(keeps_some && is_removed(it)))
+            .find_map(|it| Some((it, exclusions[it].as_ref().filter(|it| it.kind.is_unable())?)));
+        let verdict = match (kind(test), unable) {
+            (Some(Kind::Unable), _) => None,
+            // An order that nobody has measured must not look as if it had been reached.
+            (None, Some((child, why))) if keeps_some && tests[test].family.has_analyze_check() => {
+                let (child, why) = (&tests[child].id, &why.reason);
+                graph
+                    .unmet
+                    .insert(test, format!("its check needs {child}, which cannot run ({why})"));
+                None
+            }
+            (_, Some((_, why))) => exclude(why.kind, "analyze dependency skipped"),
+            (None, _) if !keeps_some => exclude(Kind::Parameter, BY_PARAMETER),
+            (None, _) if has_child(&|it| it == Some(Kind::Unwanted)) => {
                 exclude(Kind::Unwanted, "analyze dependency skipped")
             }
             _ => None,
@@ -132,13 +166,24 @@ pub fn exclusions(
     exclusions
 }
 
+/// Whether an earlier run chose the test, so that no filter applies to it unless it is given again.
+fn is_restarted(test: &Test, inputs: &Inputs<'_>) -> bool {
+    inputs.is_restart && (inputs.left_out)(test).is_none()
+}
+
 fn unable(
     test: &Test,
     facts: &Facts,
     options: &[String],
     inputs: &Inputs<'_>,
 ) -> Option<Exclusion> {
-    let (family, select, largest) = (&test.family, &inputs.cli.select, inputs.machine.largest);
+    let (family, select, mut largest) = (&test.family, &inputs.cli.select, inputs.machine.largest);
+    if is_restarted(test, inputs) {
+        let given = &inputs.cli.resources;
+        largest.cores = given.max_cores.unwrap_or(u64::MAX);
+        largest.devices = given.max_devices.map_or(u64::MAX, u64::from);
+    }
+    let too_large = |reason: &'static str| exclude(Kind::TooLarge, reason);
     let runs_on =
         |platform: &String| family.platforms.iter().all(|it| it.holds_on_platform(platform));
     let mut asked = select.platforms.iter().chain(&select.not_platforms).peekable();
@@ -153,8 +198,8 @@ fn unable(
         None if !family.options.iter().all(|it| it.holds_for(options)) => {
             "excluded by option expression".into()
         }
-        None if facts.size.cores > largest.cores => "exceeds max processors".into(),
-        None if facts.size.devices > largest.devices => "exceeds max devices".into(),
+        None if facts.size.cores > largest.cores => return too_large("exceeds max processors"),
+        None if facts.size.devices > largest.devices => return too_large("exceeds max devices"),
         None => facts.refusal.clone()?.into(),
     };
     exclude(Kind::Unable, reason)
@@ -163,16 +208,19 @@ fn unable(
 fn unwanted(test: &Test, facts: &Facts, inputs: &Inputs<'_>) -> Option<Exclusion> {
     let select = &inputs.cli.select;
     let has_keyword_filter = select.keyword_filters().next().is_some();
+    if let Some(reason) = (inputs.left_out)(test).filter(|_| !inputs.is_probing) {
+        return exclude(Kind::Elsewhere, reason.to_owned());
+    }
     let (kind, reason) = if !test.is_analyze() && !select.passes_parameters(&test.parameters()) {
-        (Kind::Parameter, "excluded by parameter expression")
+        (Kind::Parameter, BY_PARAMETER)
     } else if inputs.is_probing {
         return exclude(Kind::Elsewhere, "not a probe").filter(|_| !test.is_probe());
     } else if has_keyword_filter && !select.passes_keywords(&test.keywords(), None) {
         (Kind::Unwanted, "excluded by keyword expression")
-    } else if !select.include_tdd && test.has_keyword("TDD") {
+    } else if !select.include_tdd && test.has_keyword("TDD") && !is_restarted(test, inputs) {
         (Kind::Unwanted, "TDD test")
-    } else if !(inputs.covers)(test) {
-        (Kind::Elsewhere, "outside this directory or list")
+    } else if !(inputs.is_here)(test) {
+        (Kind::Elsewhere, "outside this directory")
     } else if !select.passes_analyze(test.is_analyze()) {
         (Kind::Elsewhere, "excluded by -z or -Z")
     } else if !select.passes_runtime(facts.runtime) {
@@ -191,7 +239,8 @@ fn is_found(test: &Test, inputs: &Inputs<'_>) -> bool {
     let paths = used.iter().flat_map(|it| files::expand(&directory, &it.source));
     let inputs_only =
         paths.filter(|it| it.extension().is_some_and(|it| it == "inp" || it == "apr" || it == "i"));
-    inputs_only.filter_map(|it| fs::read(directory.join(it)).ok()).any(|bytes| {
+    let searched = inputs_only.chain([test.family.file.name().into()]);
+    searched.filter_map(|it| fs::read(directory.join(it)).ok()).any(|bytes| {
         let text = String::from_utf8_lossy(&bytes);
         inputs.cli.select.search.iter().any(|regex| regex.is_match(&text))
     })

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde_json::Value as Json;
+
 use super::graph::{Cause, dependencies};
 use super::{Plan, facts};
 use crate::check::Claim;
@@ -49,6 +51,7 @@ impl Plan {
             values: test.parameters().iter().map(|it| it.1.clone()).collect(),
             has_captures: !test.expectations(&settings.platform).is_empty(),
         };
+        let inputs = self.fingerprint(at, session);
         Task {
             id: test.id.to_string(),
             name: family.name.clone(),
@@ -78,7 +81,10 @@ impl Plan {
             dependencies: all,
             dependencies_by_pattern: by_pattern,
             has_dependents: !self.dependents[at].is_empty(),
-            inputs: self.fingerprint(at, settings),
+            fault: inputs.as_ref().err().map(ToString::to_string),
+            inputs: inputs.unwrap_or_default(),
+            program: self.program.clone(),
+            is_partial: self.is_partial(at, session),
         }
     }
 
@@ -156,6 +162,18 @@ impl Plan {
         all
     }
 
+    /// Those rows by their names, as the JSON report has them.
+    fn parameter_set(&self, at: usize) -> Json {
+        let group = |Values { columns, rows }| {
+            let row = |row: &Vec<_>| {
+                row.iter().zip(&columns).map(|(it, column)| column.1.json(it)).collect()
+            };
+            let names: Vec<&str> = columns.iter().map(|it| &*it.0).collect();
+            (names.join(","), rows.iter().map::<Json, _>(row).collect::<Json>())
+        };
+        self.child_values(at).into_iter().map(group).collect()
+    }
+
     /// The test's entry in a list whose base directory is `base`.
     pub fn entry(&self, at: usize, base: &Path) -> Entry {
         let test = &self.tests[at];
@@ -176,6 +194,8 @@ impl Plan {
             timeout: self.facts[at].timeout,
             skip: self.choices[at].skip_reason().map(str::to_owned),
             is_stale: false,
+            casts: test.family.sweep.casts(),
+            parameter_set: test.is_analyze().then(|| self.parameter_set(at).into()),
         }
     }
 }

@@ -1,16 +1,19 @@
 //! CTest's `Site/Testing` XML, written to a file or submitted to a CDash server with `curl`.
 
-use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::{Report, Row, host_name, plain, xml};
+use super::{Report, Row, host_name, plain, target, xml};
 use crate::{Status, cli, files, time};
+
+/// The variable that holds a token. On the command line, it would end up in reports.
+const TOKEN: &str = "CDASH_TOKEN";
 
 /// The value of `--cdash`.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +24,8 @@ pub struct Cdash {
     group: Option<String>,
     site: Option<String>,
     name: Option<String>,
+    /// More arguments for `curl`.
+    curl_flags: Vec<String>,
     attaches_all: bool,
     /// The most bytes of a log, and of a test's attached files.
     file_limit: u64,
@@ -46,7 +51,11 @@ impl Cdash {
                 ("filemax", _) => {
                     cdash.file_limit = bytes(value).ok_or("`filemax` is a size such as 100KB")?
                 }
-                ("method", _) => {}
+                ("method", _) => {
+                    let words =
+                        shlex::split(value).ok_or("`method` has a quote that is not closed")?;
+                    cdash.curl_flags = words.into_iter().skip(1).collect();
+                }
                 _ => {
                     return Err(format!(
                         "`{item}` is not one of project, date, group, site, name, files=nonpass|all and filemax"
@@ -59,6 +68,11 @@ impl Cdash {
 
     fn is_url(&self) -> bool {
         self.target.starts_with("http://") || self.target.starts_with("https://")
+    }
+
+    /// Where to write, unless the target is a server.
+    pub fn file(&self) -> Option<PathBuf> {
+        (!self.is_url()).then(|| self.target.clone().into())
     }
 
     /// Where to submit, if the target is a server.
@@ -83,7 +97,10 @@ impl Cdash {
     }
 
     pub fn publish(&self, report: &Report<'_>, flags: &cli::Report) -> Result<()> {
-        let write = |path: &Path| files::replace(path, |out| self.write(report, flags, out));
+        let write = |path: &Path| {
+            target::check(path)
+                .and_then(|()| files::replace(path, |out| self.write(report, flags, out)))
+        };
         let Some(url) = self.url(flags)? else { return write(Path::new(&self.target)) };
         let directory = tempfile::tempdir()?;
         let file = directory.path().join("Test.xml");
@@ -92,7 +109,6 @@ impl Cdash {
         curl.args([
             "--silent",
             "--show-error",
-            "--fail",
             "--globoff",
             "--location",
             "--max-time",
@@ -100,10 +116,15 @@ impl Cdash {
             "--connect-timeout",
             "30",
         ]);
-        curl.args(["--header", "Expect:", "--header", "Content-Type: text/xml", "--upload-file"])
-            .arg(file)
-            .arg("--url")
-            .arg(url);
+        curl.args(["--write-out", "\\n%{http_code}", "--max-filesize", "10000000"]);
+        curl.args(["--header", "Expect:", "--header", "Content-Type: text/xml"]);
+        if let Some(token) = env::var(TOKEN).ok().filter(|it| !it.trim().is_empty()) {
+            // Any user can read a process's arguments, and only we this file.
+            let mut header = tempfile::NamedTempFile::new_in(&directory)?;
+            writeln!(header, "Authorization: Bearer {}", token.trim())?;
+            curl.arg("--header").arg(format!("@{}", header.keep()?.1.display()));
+        }
+        curl.args(&self.curl_flags).arg("--upload-file").arg(file).arg("--url").arg(url);
         let output = curl
             .stdin(Stdio::null())
             .output()
@@ -111,18 +132,26 @@ impl Cdash {
         let (reply, errors) =
             (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         ensure!(output.status.success(), "the CDash submission failed: {}", errors.trim());
-        // CDash may refuse in the body of a reply that says 200.
+        let (reply, code) = reply.rsplit_once('\n').unwrap_or_default();
+        // A refusal, or a proxy's sign-in page, may come with the code 200.
+        let element =
+            |name: &str| Some(reply.split_once(&format!("<{name}>"))?.1.split_once('<')?.0.trim());
+        let hint = if matches!(code, "401" | "403") {
+            format!("; {TOKEN} gives it a token")
+        } else {
+            String::new()
+        };
         ensure!(
-            !reply.contains("<status>") || reply.contains("<status>OK"),
-            "CDash refused the submission: {}",
-            plain(reply.trim())
+            code.starts_with('2') && element("status") == Some("OK"),
+            "CDash did not say OK to the submission (HTTP {code}): {:.500}{hint}",
+            plain(element("message").filter(|it| !it.is_empty()).unwrap_or(reply.trim()))
         );
         Ok(())
     }
 
     fn write(&self, report: &Report<'_>, flags: &cli::Report, out: &mut dyn Write) -> Result<()> {
         let (start, end) = report.span();
-        let stamp = time::date(self.date.or(flags.results_date).unwrap_or(start), "%Y%m%d-%H%M");
+        let stamp = time::date(self.date.or(flags.results_date).unwrap_or(start), "%Y%m%d-%H%M%S");
         let moment = |edge, at: f64| {
             format!(
                 "<{edge}DateTime>{}</{edge}DateTime><{edge}TestTime>{}</{edge}TestTime>",
@@ -142,19 +171,19 @@ impl Cdash {
         )?;
         writeln!(out, "<Testing>\n{}\n<TestList>", moment("Start", start))?;
         let rows = || report.rows.iter().filter(|row| row.entry.skip.is_none());
-        for name in
-            rows().map(|row| &row.entry.id).chain(report.origin.faults.iter().map(|it| &it.subject))
-        {
+        for name in rows().map(|row| &*row.entry.id).chain(report.errors().map(|it| it.0)) {
             writeln!(out, "<Test>./{}</Test>", xml(name))?;
         }
         writeln!(out, "</TestList>")?;
         for row in rows() {
-            self.test(report, row, &report.log_tail(row, self.file_limit), out)?;
+            let is_shown = self.attaches_all || row.status() != Status::Pass;
+            let log = if is_shown { report.log_tail(row, self.file_limit) } else { String::new() };
+            self.test(report, row, &log, out)?;
         }
-        for fault in &report.origin.faults {
-            let mut row = Row { entry: Default::default(), outcome: Default::default() };
-            (row.entry.id, row.outcome.status) = (fault.subject.clone(), Status::Fail);
-            self.test(report, &row, &fault.message, out)?;
+        for (subject, message) in report.errors() {
+            let mut row = Row::new(Default::default(), None, false);
+            (row.entry.id, row.outcome.status) = (subject.to_owned(), Status::Fail);
+            self.test(report, &row, message, out)?;
         }
         let minutes = (end - start) / 60.0;
         Ok(writeln!(
@@ -187,6 +216,9 @@ impl Cdash {
         measure(r#"type="numeric/double""#, "Execution Time", &format!("{:.3}", outcome.seconds))?;
         measure(text, "Completion Status", outcome.word())?;
         outcome.exit.iter().try_for_each(|exit| measure(text, "Exit Value", &exit.to_string()))?;
+        if row.has_run() {
+            measure(text, "Source", &row.source())?;
+        }
         if !outcome.note.is_empty() {
             measure(text, "Reason", &outcome.note)?;
         }
@@ -200,11 +232,10 @@ impl Cdash {
                 &STANDARD.encode(archive),
             )?;
         }
-        Ok(writeln!(
-            out,
-            "<Measurement><Value>{}</Value></Measurement>\n</Results></Test>",
-            xml(log)
-        )?)
+        if !log.is_empty() {
+            writeln!(out, "<Measurement><Value>{}</Value></Measurement>", xml(log))?;
+        }
+        Ok(writeln!(out, "</Results></Test>")?)
     }
 
     /// A test's smallest files, up to the limit in all. Links lead to sources, so they are left out.

@@ -6,64 +6,77 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Report, Row, host_name, plain};
-use crate::{Status, files, time};
+use super::{Report, Row, host_name, plain, target};
+use crate::{Status, cli, files, time};
 
 const LOG_BYTES: u64 = 32 << 10;
 
-/// Writes to a directory, or pushes a new branch to a Git repository.
-pub fn publish(report: &Report<'_>, target: &str) -> Result<()> {
+/// Another machine may push to the month's branch between our fetch and our push.
+const PUSH_ATTEMPTS: usize = 5;
+
+pub fn is_url(target: &str) -> bool {
     let host = target.split_once(':').map(|it| it.0).filter(|it| !it.contains('/'));
-    if !(target.contains("://")
+    target.contains("://")
         || target.trim_end_matches('/').ends_with(".git")
-        || host.is_some_and(|it| it.contains('@')))
-    {
+        || host.is_some_and(|it| it.contains('@'))
+}
+
+/// Writes to a directory, or pushes to a Git repository in vvtest's layout: a branch for each month,
+/// and in it a directory for each run.
+pub fn publish(report: &Report<'_>, target: &str, flags: &cli::Report) -> Result<()> {
+    if !is_url(target) {
         return write(report, Path::new(target));
     }
-    let directory = tempfile::tempdir()?;
-    write(report, directory.path())?;
-    let git = |arguments: &[&str]| {
-        let mut command = Command::new("git");
-        // As set in a Git hook, these would turn the commands on the user's own repository.
-        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-            command.env_remove(name);
-        }
-        command.args([
-            "-c",
-            "user.name=vvrun",
-            "-c",
-            "user.email=vvrun@localhost",
-            "-c",
-            "commit.gpgsign=false",
-        ]);
-        let output = command
-            .args(arguments)
-            .current_dir(&directory)
-            .stdin(Stdio::null())
-            .output()
-            .context("cannot start `git`")?;
-        ensure!(
-            output.status.success(),
-            "`git {}` failed: {}",
-            arguments[0],
-            String::from_utf8_lossy(&output.stderr).trim()
-        );
-        Ok(())
-    };
     let remote = Path::new(target)
         .canonicalize()
         .map_or_else(|_| target.to_owned(), |it| it.display().to_string());
-    let branch = format!(
-        "results_{}_{}",
-        time::date(time::now(), "%Y_%m_%d_%H%M%S"),
-        file_safe(&report.settings.label())
-    );
-    git(&["init", "--quiet"])?;
-    git(&["add", "--all"])?;
-    git(&["commit", "--quiet", "--message", &branch])?;
-    git(&["push", "--quiet", "--", &remote, &format!("HEAD:refs/heads/{branch}")])?;
-    super::note(format_args!("pushed the results to the branch {branch}"));
+    let (date, settings) = (flags.results_date.unwrap_or(report.origin.started), report.settings);
+    let (branch, hour) = (time::date(date, "results_%Y_%m"), time::date(date, "%Y_%m_%d_%H"));
+    let words = [&hour, &settings.platform]
+        .into_iter()
+        .chain(&settings.options_on)
+        .chain(&flags.results_tag);
+    let name = Vec::from_iter(words.map(|it| &**it)).join(".");
+    let reference = format!("refs/heads/{branch}");
+    let attempt = || {
+        let directory = tempfile::tempdir()?;
+        let git = |arguments: &[&str]| git(directory.path(), arguments);
+        git(&["init", "--quiet"])?;
+        if !git(&["ls-remote", "--", &remote, &reference])?.is_empty() {
+            git(&["fetch", "--quiet", "--depth=1", "--", &remote, &reference])?;
+            git(&["reset", "--quiet", "--hard", "FETCH_HEAD"])?;
+        }
+        files::remove(&directory.path().join(&name))?;
+        write(report, &directory.path().join(&name))?;
+        git(&["add", "--all"])?;
+        let message = format!("vvtest results auto commit {name}");
+        git(&["commit", "--quiet", "--allow-empty", "--message", &message])?;
+        anyhow::Ok(git(&["push", "--quiet", "--", &remote, &format!("HEAD:{reference}")]))
+    };
+    let mut pushed = attempt()?;
+    for _ in 1..PUSH_ATTEMPTS {
+        pushed = if pushed.is_ok() { break } else { attempt()? };
+    }
+    pushed?;
+    super::note(format_args!("pushed the results to {name} on the branch {branch}"));
     Ok(())
+}
+
+/// What the command printed.
+fn git(directory: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    let mut command = Command::new("git");
+    // As set in a Git hook, these would turn the commands on the user's own repository.
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        command.env_remove(name);
+    }
+    for setting in ["user.name=vvrun", "user.email=vvrun@localhost", "commit.gpgsign=false"] {
+        command.args(["-c", setting]);
+    }
+    command.args(arguments).current_dir(directory).stdin(Stdio::null());
+    let output = command.output().context("cannot start `git`")?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "`git {}` failed: {}", arguments[0], errors.trim());
+    Ok(output.stdout)
 }
 
 fn file_safe(text: &str) -> String {
@@ -104,6 +117,7 @@ fn page_name(row: &Row) -> String {
 }
 
 fn write(report: &Report<'_>, directory: &Path) -> Result<()> {
+    target::check(&directory.join("README.md"))?;
     for row in report.rows.iter().filter(|row| row.status().is_failure()) {
         files::replace(&directory.join(page_name(row)), |out| {
             let outcome = &row.outcome;
@@ -116,7 +130,8 @@ fn write(report: &Report<'_>, directory: &Path) -> Result<()> {
             )?;
             writeln!(
                 out,
-                "- Time: {}\n- Command: {}",
+                "- Source: {}\n- Time: {}\n- Command: {}",
+                row.source(),
                 time::clock(outcome.seconds),
                 span(&outcome.command)
             )?;
@@ -140,6 +155,16 @@ fn index(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
         span(&host_name()),
         time::clock(end - start)
     )?;
+    report.sources().iter().try_for_each(|it| writeln!(out, "* {it}"))?;
+    // vvtest's dashboard reads these lines, and the headings below.
+    for (edge, at) in [("start", start), ("finish", end)] {
+        writeln!(
+            out,
+            "* {edge}epoch = {at:.3}\n* {edge}date = {}",
+            time::date(at, "%a %b %e %H:%M:%S %Y")
+        )?;
+    }
+    writeln!(out, "* elapsed = {:.0}s\n* returncode = {}\n", end - start, report.return_code())?;
     let order = [
         Status::Fail,
         Status::Diff,
@@ -152,11 +177,15 @@ fn index(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
     let present: Vec<Status> = order.into_iter().filter(|&it| report.count(it) > 0).collect();
     writeln!(out, "| Result | Tests |\n|---|--:|")?;
     present.iter().try_for_each(|&it| writeln!(out, "| {it} | {} |", report.count(it)))?;
-    for fault in &report.origin.faults {
-        writeln!(out, "\n## Error in {}\n\n{}", span(&fault.subject), block(&fault.message))?;
+    for (subject, message) in report.errors() {
+        writeln!(out, "\n## Error in {}\n\n{}", span(subject), block(message))?;
     }
-    for status in present {
-        writeln!(out, "\n## {status}\n\n| Test | Time | Note | Log |\n|---|--:|---|---|")?;
+    for status in order.into_iter().filter(|it| *it != Status::Skip || present.contains(it)) {
+        writeln!(out, "\n## Tests that {status} = {}\n", report.count(status))?;
+        if !present.contains(&status) {
+            continue;
+        }
+        writeln!(out, "| Test | Time | Note | Source | Log |\n|---|--:|---|---|---|")?;
         for row in report.rows.iter().filter(|row| row.status() == status) {
             let link = if status.is_failure() {
                 format!("[log]({})", page_name(row))
@@ -165,7 +194,13 @@ fn index(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
             };
             let time = if row.has_run() { time::clock(row.outcome.seconds) } else { String::new() };
             let note = if row.outcome.is_flaky() { "flaky" } else { &row.outcome.note };
-            writeln!(out, "| {} | {time} | {} | {link} |", cell(&row.entry.id), cell(note))?;
+            writeln!(
+                out,
+                "| {} | {time} | {} | {} | {link} |",
+                cell(&row.entry.id),
+                cell(note),
+                row.source()
+            )?;
         }
     }
     Ok(())

@@ -15,7 +15,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
     let failures = report.rows.iter().filter(|row| row.is_bad() && row.has_run()).count() as u64;
     let log_bytes = (ALL_LOG_BYTES / failures.max(1)).clamp(512, 32 << 10);
     let test = |row: &Row| {
-        let Row { entry, outcome } = row;
+        let Row { entry, outcome, .. } = row;
         let family = format!("{}{}", files::parent(&entry.path), entry.name);
         json!({
             "id": entry.id,
@@ -26,18 +26,19 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
             "parameters": entry.parameters,
             "keywords": entry.keywords,
             "note": outcome.note,
+            "source": row.source(),
             "fits": outcome.fits(),
             "log": if row.is_bad() { report.log_tail(row, log_bytes) } else { String::new() },
         })
     };
-    let faults = report.origin.faults.iter().map(|fault| {
-        json!({"id": fault.subject, "family": "", "result": "error", "started": 0, "seconds": 0,
-               "parameters": [], "keywords": [], "note": "header error", "log": fault.message})
+    let faults = report.errors().map(|(subject, message)| {
+        json!({"id": subject, "family": "", "result": "error", "started": 0, "seconds": 0,
+               "parameters": [], "keywords": [], "note": message.lines().next(), "source": "", "log": message})
     });
     let (start, end) = report.span();
     let run = json!({
         "title": report.settings.label(),
-        "facts": format!("{} on {}, {}", time::date(start, "%Y-%m-%d %H:%M %Z"), host_name(), time::clock(end - start)),
+        "facts": format!("{} on {}, {}; {}", time::date(start, "%Y-%m-%d %H:%M %Z"), host_name(), time::clock(end - start), report.sources().join("; ")),
         "started": start,
         "explanations": report.origin.explanations,
     });

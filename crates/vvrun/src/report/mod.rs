@@ -7,6 +7,7 @@ mod html;
 mod json;
 mod junit;
 pub mod summary;
+mod target;
 
 use std::fmt::Display;
 use std::fs::File;
@@ -16,21 +17,28 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 pub use cdash::Cdash;
 use clap::builder::styling::{AnsiColor, Style};
+use serde_json::{Value as Json, json};
+pub use target::{check_targets, refuse_to_replace, targets};
 
+use crate::python::Python;
 use crate::settings::Settings;
 use crate::store::list::{Entry, Origin};
 use crate::store::{Outcome, Results};
-use crate::{Status, cli, files};
+use crate::{Status, cli, files, time};
+
+const DATE: &str = "%Y-%m-%d %H:%M:%S";
 
 /// A test and its state.
 pub struct Row {
     pub entry: Entry,
     pub outcome: Outcome,
+    /// Whether the result is that of an earlier command.
+    pub is_stored: bool,
 }
 
 impl Row {
     /// A test that was left out counts as a skip, whatever is stored about it.
-    pub fn new(entry: Entry, stored: Option<Outcome>) -> Self {
+    pub fn new(entry: Entry, stored: Option<Outcome>, is_earlier: bool) -> Self {
         let outcome = match (&entry.skip, stored) {
             (Some(reason), _) => Outcome::new("", Status::Skip, reason),
             (None, Some(stored)) if entry.is_stale && !stored.status.is_failure() => {
@@ -38,7 +46,17 @@ impl Row {
             }
             (None, stored) => stored.unwrap_or_default(),
         };
-        Self { entry, outcome }
+        let is_stored = is_earlier && outcome.started > 0.0;
+        Self { entry, outcome, is_stored }
+    }
+
+    /// `ran`, or `stored` and the result's own date. A test that has not run has neither.
+    fn source(&self) -> String {
+        match (self.has_run(), self.is_stored) {
+            (false, _) => String::new(),
+            (true, false) => "ran".to_owned(),
+            (true, true) => format!("stored {}", time::date(self.outcome.started, DATE)),
+        }
     }
 
     pub fn status(&self) -> Status {
@@ -59,9 +77,11 @@ impl Row {
 pub struct Report<'a> {
     pub rows: Vec<Row>,
     pub origin: Origin,
+    /// Why the run fails, besides its rows and the faults of the suite.
+    pub objections: Vec<String>,
     pub results: &'a Results,
     pub settings: &'a Settings,
-    pub python: &'a str,
+    pub python: &'a Python,
 }
 
 impl Report<'_> {
@@ -84,6 +104,54 @@ impl Report<'_> {
         self.rows.iter().filter(|row| row.status() == status).count()
     }
 
+    /// How many results are from this command, and how many are stored, with their dates.
+    fn sources(&self) -> [String; 2] {
+        let dates = || self.rows.iter().filter(|it| it.is_stored).map(|it| it.outcome.started);
+        let [first, last] =
+            [f64::min, f64::max].map(|pick| dates().reduce(pick).map(|it| time::date(it, DATE)));
+        let span = match first.zip(last) {
+            Some((first, last)) if first != last => format!(", from {first} to {last}"),
+            Some((only, _)) => format!(", from {only}"),
+            None => String::new(),
+        };
+        [format!("ran: {}", self.ran()), format!("stored: {}{span}", dates().count())]
+    }
+
+    fn ran(&self) -> usize {
+        self.rows.iter().filter(|it| it.has_run() && !it.is_stored).count()
+    }
+
+    /// The subject and the message of each thing that fails the run and is no test.
+    fn errors(&self) -> impl Iterator<Item = (&str, &str)> {
+        let faults = self.origin.faults.iter().map(|it| (&*it.subject, &*it.message));
+        faults.chain(self.objections.iter().map(|it| ("vvrun", &**it)))
+    }
+
+    /// The first line of a file of saved results, with vvtest's names.
+    pub fn saved_facts(&self, date: f64) -> Json {
+        let ((start, end), settings) = (self.span(), self.settings);
+        let mut facts = json!({
+            "platform": settings.platform,
+            "options": settings.options_on,
+            "date": date,
+            "onopts": settings.options_on.join(","),
+            "offopts": settings.options_off.join(","),
+            "rundir": self.results.root,
+            "hostname": host_name(),
+            "starttime": start,
+            "endtime": end,
+            "duration": end - start,
+            "returncode": self.return_code(),
+        });
+        Status::ALL.into_iter().for_each(|it| facts[format!("num_{it}")] = self.count(it).into());
+        facts
+    }
+
+    /// The exit status under `--encode-exit-status`.
+    fn return_code(&self) -> u8 {
+        self.exit_bits().max(u8::from(!self.objections.is_empty()))
+    }
+
     /// When the run started, and when its last test ended.
     fn span(&self) -> (f64, f64) {
         let ends = self.rows.iter().map(|row| row.outcome.started + row.outcome.seconds);
@@ -96,9 +164,10 @@ impl Report<'_> {
         let formats: [(_, Writer); 3] =
             [(&flags.junit, junit::write), (&flags.json, json::write), (&flags.html, html::write)];
         let written = formats.into_iter().filter_map(|(path, write)| {
-            Some(files::replace(path.as_ref()?, |out| write(self, out)))
+            let path = path.as_ref()?;
+            Some(target::check(path).and_then(|()| files::replace(path, |out| write(self, out))))
         });
-        let gitlab = flags.gitlab.iter().map(|target| gitlab::publish(self, target));
+        let gitlab = flags.gitlab.iter().map(|target| gitlab::publish(self, target, flags));
         written
             .chain(gitlab)
             .chain(flags.cdash.iter().map(|cdash| cdash.publish(self, flags)))

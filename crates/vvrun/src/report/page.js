@@ -30,7 +30,7 @@ function addRow(test, isOpen) {
   const name = element(test.log ? "button" : "span", test.id);
   row.insertCell().append(element("span", test.result, `badge ${test.result}`));
   row.insertCell().append(name);
-  row.append(element("td", test.started ? duration(test.seconds) : "", "time"), element("td", test.note));
+  row.append(element("td", test.started ? duration(test.seconds) : "", "time"), element("td", test.note), element("td", test.source));
   if (!test.log) return;
   let log = null;
   name.onclick = () => {
@@ -39,7 +39,7 @@ function addRow(test, isOpen) {
     } else {
       log = element("tr");
       const text = element("pre", test.log);
-      Object.assign(log.insertCell(), { colSpan: 4 }).append(text);
+      Object.assign(log.insertCell(), { colSpan: 5 }).append(text);
       row.after(log);
       text.scrollTop = text.scrollHeight;
     }
@@ -56,7 +56,7 @@ function showMore() {
 
 function filter() {
   const words = $("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const text = (test) => (test.text ??= [test.id, ...test.keywords, test.note, test.log].join("\n").toLowerCase());
+  const text = (test) => (test.text ??= [test.id, ...test.keywords, test.note, test.source, test.log].join("\n").toLowerCase());
   const orders = {
     result: (a, b) => rank(a) - rank(b),
     id: (a, b) => (a.id < b.id ? -1 : 1),

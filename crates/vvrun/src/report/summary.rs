@@ -7,15 +7,17 @@ use std::path::Path;
 use super::console::{print, result};
 use super::{Report, Row, plain};
 use crate::cli::Cli;
-use crate::{Status, time};
+use crate::{Status, files};
 
 const PROBLEMS_SHOWN: usize = 50;
 
-/// The block of counts, from each test's result word and each skip's reason.
+/// The block of counts, from each test's result word and each skip's reason. `more` goes before
+/// the total.
 pub fn counts<'a>(
     title: &str,
     tests: impl Iterator<Item = (&'static str, Option<&'a str>)>,
     faults: usize,
+    more: &str,
 ) -> String {
     let (mut words, mut reasons) = (BTreeMap::new(), BTreeMap::new());
     for (word, reason) in tests {
@@ -41,13 +43,13 @@ pub fn counts<'a>(
     for (reason, count) in reasons {
         let _ = writeln!(text, "        {count} due to \"{}\"", plain(reason));
     }
-    text + &format!("    total: {}\n", words.values().sum::<usize>() + faults)
+    text + more + &format!("    total: {}\n", words.values().sum::<usize>() + faults)
 }
 
 /// The tests that need attention, or all of them, and then the counts.
 pub fn show(report: &Report<'_>, directory: &Path, cli: &Cli) {
     let flags = &cli.report;
-    let lists_all = cli.run.verbose > 0 || flags.show_timeouts || !flags.sort.is_empty();
+    let lists_all = cli.run.verbose > 0 || !flags.sort.is_empty();
     let is_listed = |row: &&Row| match row.entry.skip {
         Some(_) => cli.run.verbose > 1,
         None => lists_all || row.is_bad() || row.outcome.is_flaky(),
@@ -84,15 +86,22 @@ pub fn show(report: &Report<'_>, directory: &Path, cli: &Cli) {
         }
     }
     for row in rows.iter().take(most) {
-        let limit = if flags.show_timeouts {
-            format!(" {:>8}", time::clock(row.entry.timeout as f64))
-        } else {
-            String::new()
-        };
         let needs_note = !row.status().is_failure() && !row.outcome.note.is_empty();
-        let why =
-            if needs_note { format!(" ({})", plain(&row.outcome.note)) } else { String::new() };
-        let _ = writeln!(text, "{}{limit} {}{why}", result(&row.outcome), shown(row));
+        let notes = [
+            // Under `-i` all are stored.
+            (row.is_stored && !cli.mode.info).then(|| row.source()),
+            needs_note.then(|| plain(&row.outcome.note)),
+            row.outcome.is_partial.then(|| "under -a or -S".to_owned()),
+        ];
+        let notes = Vec::from_iter(notes.into_iter().flatten()).join("; ");
+        let notes = if notes.is_empty() { notes } else { format!(" ({notes})") };
+        let name = &row.entry.id[files::parent(&row.entry.path).len().min(row.entry.id.len())..];
+        let digest = row.entry.directory.rsplit('.').next().unwrap_or_default();
+        let is_shortened = digest.len() == 10
+            && digest.bytes().all(|it| it.is_ascii_hexdigit())
+            && !name.contains(digest);
+        let name = if is_shortened { format!(" -> {}", plain(name)) } else { String::new() };
+        let _ = writeln!(text, "{} {}{name}{notes}", result(&row.outcome), shown(row));
     }
     if rows.len() > most {
         let _ = writeln!(text, "and {} more; -v lists them all", rows.len() - most);
@@ -114,7 +123,8 @@ pub fn show(report: &Report<'_>, directory: &Path, cli: &Cli) {
     let states = report.rows.iter().map(|row| {
         (row.outcome.word(), (row.status() == Status::Skip).then_some(&*row.outcome.note))
     });
-    text += &counts("Summary", states, report.origin.faults.len());
+    let sources = report.sources().map(|it| format!("    {it}\n")).concat();
+    text += &counts("Summary", states, report.origin.faults.len(), &sources);
     let name = if directory.as_os_str().is_empty() { &report.results.root } else { directory };
     print(&format!("{text}Test directory: {}\n", name.display()));
 }

@@ -1,7 +1,8 @@
 //! The append-only record of what tests did. The last line about a test wins.
 //!
 //! Each line is written whole by one call. A line that a crash or a full disk cut short is not
-//! valid JSON, so readers pass over it, and the next writer starts a new line.
+//! valid JSON, so readers pass over it, and the next writer starts a new line. When most lines have
+//! been superseded, a run replaces the file with the rest, in their order.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -14,11 +15,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Format;
 use crate::check::{Findings, Fit};
+use crate::schedule::Size;
 use crate::{Status, files};
 
 const FORMAT: Format = Format { name: "vvrun-journal", version: 1 };
 
-/// The line that closes a batch job's journal.
+/// The line that a run or a batch job writes if nothing cut it short.
 const END: &[u8] = b"{\"end\":true}\n";
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -41,9 +43,17 @@ pub struct Outcome {
     /// How many runs failed before this one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub retries: u64,
-    /// A digest of what the result rests on.
+    /// Digests of what the result rests on: the test's own files, and what all tests share.
     #[serde(default, skip_serializing_if = "is_default")]
     pub inputs: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub program: String,
+    /// Whether it comes from less than the whole test, as under `-a`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_partial: bool,
+    /// The runtime of a superseded line, if this one has none that tells.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub earlier_seconds: Option<f64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub timeout: u64,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -52,6 +62,9 @@ pub struct Outcome {
     pub cores: Vec<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub devices: Vec<u64>,
+    /// What the cores and devices were taken from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub total: Size,
     /// Why it ended so, where the status does not say.
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: String,
@@ -116,8 +129,33 @@ impl Journal {
     }
 
     pub fn end(&mut self) -> Result<()> {
-        self.write(END)?;
-        self.sync()
+        self.write(END)
+    }
+
+    /// Replaces the file with the latest outcome of each test that is still wanted.
+    pub fn compact(&mut self, history: &History, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
+        let mut kept: Vec<_> =
+            history.latest.values().filter(|it| is_wanted(&it.outcome.id)).collect();
+        kept.sort_unstable_by_key(|it| it.sequence);
+        let (ended, open) =
+            kept.split_at(kept.partition_point(|it| it.sequence <= history.ended_at));
+        files::replace(&self.path, |out| {
+            FORMAT.write(out, ())?;
+            for (part, close) in [(ended, END), (open, b"")] {
+                for Stored { outcome, runtime, .. } in part.iter().map(|it| &***it) {
+                    let earlier_seconds = runtime.filter(|it| *it != outcome.seconds);
+                    serde_json::to_writer(
+                        &mut *out,
+                        &Outcome { earlier_seconds, ..outcome.clone() },
+                    )?;
+                    out.write_all(b"\n")?;
+                }
+                out.write_all(close)?;
+            }
+            Ok(())
+        })?;
+        *self = Self::open(&self.path)?;
+        Ok(())
     }
 
     fn write(&mut self, line: &[u8]) -> Result<()> {
@@ -127,7 +165,7 @@ impl Journal {
         written.with_context(|| format!("cannot write {}", self.path.display()))
     }
 
-    fn sync(&self) -> Result<()> {
+    pub fn sync(&self) -> Result<()> {
         self.file.sync_data().with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
@@ -136,12 +174,14 @@ impl Journal {
 pub struct Tail {
     path: PathBuf,
     offset: u64,
-    pub has_ended: bool,
+    count: u64,
+    /// How many outcomes stood before the latest line that ends a run.
+    pub ended_at: Option<u64>,
 }
 
 impl Tail {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, offset: 0, has_ended: false }
+        Self { path, offset: 0, count: 0, ended_at: None }
     }
 
     /// Gives the outcomes on the whole lines written since the last call.
@@ -159,8 +199,10 @@ impl Tail {
                     FORMAT.check::<serde::de::IgnoredAny>(&line)?;
                 } else if let Ok(outcome) = serde_json::from_slice(&line) {
                     take(outcome);
+                    self.count += 1;
+                } else if line == END {
+                    self.ended_at = Some(self.count);
                 }
-                self.has_ended |= line == END;
                 self.offset += line.len() as u64;
                 line.clear();
             }
@@ -185,18 +227,23 @@ pub struct Stored {
 pub struct History {
     latest: HashMap<Box<str>, Box<Stored>>,
     pub length: u64,
+    /// Outcomes later than this are from runs that were cut short, or from the current one.
+    pub ended_at: u64,
 }
 
 impl History {
     pub fn read(path: PathBuf) -> Result<Self> {
         let mut history = Self::default();
-        Tail::new(path).read(|outcome| history.add(outcome))?;
+        let mut tail = Tail::new(path);
+        tail.read(|outcome| history.add(outcome))?;
+        history.ended_at = tail.ended_at.unwrap_or(0);
         Ok(history)
     }
 
     pub fn add(&mut self, outcome: Outcome) {
-        let earlier = self.get(&outcome.id).and_then(|it| it.runtime);
+        let earlier = self.get(&outcome.id).and_then(|it| it.runtime).or(outcome.earlier_seconds);
         let runtime = match outcome.status {
+            _ if outcome.is_partial => earlier,
             Status::Pass | Status::Diff | Status::Timeout => Some(outcome.seconds),
             Status::Fail => earlier.or(Some(outcome.seconds)),
             _ => earlier,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Format;
 use crate::files;
-use crate::suite::Fault;
+use crate::suite::{Cast, Fault};
 
 const FORMAT: Format = Format { name: "vvrun-tests", version: 1 };
 
@@ -34,11 +34,30 @@ pub struct Entry {
     /// Whether the run passed it over, though something that its result rests on had changed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_stale: bool,
+    /// The types of the parameters, unless all are text.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub casts: Box<[Cast]>,
+    /// For an analyze test, its children's values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parameter_set: Option<Box<serde_json::Value>>,
 }
 
 impl Entry {
     pub fn parameter_map(&self) -> BTreeMap<&str, &str> {
         self.parameters.iter().map(|it| (&*it.0, &*it.1)).collect()
+    }
+
+    pub fn stage(&self) -> Option<usize> {
+        self.log.strip_prefix("execute_stage=")?.strip_suffix(".log")?.parse().ok()
+    }
+
+    /// The keywords besides its name, its file's stem and its parameters' names.
+    pub fn explicit_keywords(&self) -> Vec<&str> {
+        let stem = Path::new(&self.path).file_stem().unwrap_or_default();
+        let is_explicit = |it: &&str| {
+            *it != self.name && stem != *it && self.parameters.iter().all(|other| other.0 != *it)
+        };
+        self.keywords.iter().map(|it| &**it).filter(is_explicit).collect()
     }
 
     pub fn shown(&self) -> String {
@@ -76,6 +95,10 @@ pub fn shown(id: &str, directory: &str, is_staged: bool) -> String {
 pub struct Origin {
     pub command: Vec<String>,
     pub started: f64,
+    #[serde(default)]
+    pub directory: PathBuf,
+    #[serde(default)]
+    pub test_args: Vec<String>,
     pub faults: Vec<Fault>,
     /// The parameter values that explain its failures.
     #[serde(default)]
@@ -91,6 +114,11 @@ pub fn write(path: &Path, origin: &Origin, entries: impl Iterator<Item = Entry>)
         }
         Ok(())
     })
+}
+
+/// Whether a file starts as a list does.
+pub fn is_one(start: &[u8]) -> bool {
+    FORMAT.version_on(start.split(|&it| it == b'\n').next().unwrap_or_default()).is_some()
 }
 
 /// Gives each entry to `take`.

@@ -2,13 +2,13 @@
 
 mod journal;
 pub mod list;
+pub mod permissions;
 pub mod saved;
 
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 use std::{env, thread};
 
@@ -57,6 +57,10 @@ impl Format {
         (found.format == self.name).then_some(found.version)
     }
 
+    pub fn is_current(&self, line: &[u8]) -> bool {
+        self.version_on(line) == Some(self.version)
+    }
+
     pub fn check<T: DeserializeOwned>(&self, line: &[u8]) -> Result<T> {
         let version =
             self.version_on(line).with_context(|| format!("it is not a {} file", self.name))?;
@@ -66,6 +70,11 @@ impl Format {
         );
         Ok(serde_json::from_slice(line)?)
     }
+}
+
+/// Where a results directory, which may not exist yet, keeps its digests.
+pub fn digests(results: &Path) -> PathBuf {
+    results.join(STATE).join("digests")
 }
 
 /// Whether a test may run in this directory under the results directory.
@@ -176,6 +185,8 @@ impl Results {
     }
 
     pub fn store_settings(&self, settings: &Settings) -> Result<()> {
+        let mut settings = settings.clone();
+        settings.anchor(&self.root);
         let Json::Object(fields) = serde_json::to_value(settings)? else {
             unreachable!("a struct")
         };
@@ -195,7 +206,9 @@ impl Results {
         let pairs = text.lines().filter_map(|line| line.split_once('='));
         let fields = pairs
             .filter_map(|(key, value)| Some((key.to_owned(), serde_json::from_str(value).ok()?)));
-        Ok(serde_json::from_value(Map::from_iter(fields).into())?)
+        let mut settings: Settings = serde_json::from_value(Map::from_iter(fields).into())?;
+        settings.follow(&self.root);
+        Ok(settings)
     }
 
     /// Removes every result. The journal goes first, so a result never outlives its files.
@@ -232,29 +245,6 @@ impl Results {
         }
         Ok((path, is_new))
     }
-
-    /// Applies `--perms` to the whole tree. Neither tool follows the links in it.
-    pub fn set_permissions(&self, specs: &[String]) -> Result<()> {
-        for spec in specs.iter().flat_map(|it| it.split([',', ' '])).filter(|it| !it.is_empty()) {
-            let is_mode = spec.contains(['=', '+', '-'])
-                && spec.chars().all(|it| "ugoa=+-rwxXst".contains(it));
-            let mut command = Command::new(if is_mode { "chmod" } else { "chgrp" });
-            // vvtest writes `g=r-x` where chmod wants `g=rx`.
-            let spec =
-                if is_mode && spec.contains('=') { spec.replace('-', "") } else { spec.to_owned() };
-            command
-                .args(if is_mode { ["-R", "--"] } else { ["-hR", "--"] })
-                .arg(&spec)
-                .arg(&self.root);
-            let output = command.output().context("cannot apply --perms")?;
-            ensure!(
-                output.status.success(),
-                "--perms {spec}: {}",
-                String::from_utf8_lossy(&output.stderr).trim()
-            );
-        }
-        Ok(())
-    }
 }
 
 fn link_to_mirror(path: &Path, mirror: &Path, settings: &Settings) -> Result<()> {
@@ -268,6 +258,7 @@ fn link_to_mirror(path: &Path, mirror: &Path, settings: &Settings) -> Result<()>
     if path.is_symlink() && (!path.exists() || Results::existing(path)?.is_some()) {
         fs::remove_file(path)?;
     }
+    path.parent().map(fs::create_dir_all).transpose()?;
     symlink(&target, path)
         .with_context(|| format!("-M cannot make {} a link; move it away", path.display()))
 }

@@ -1,15 +1,21 @@
 //! Saved results: dated files, kept outside the results directory, that supply known runtimes.
+//!
+//! A test is known by its path in its repository, so that runs from any directory share runtimes.
+//! vvtest's files have the same records under other names, and are read too.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::Format;
+use crate::exec::lock;
 use crate::settings::Settings;
+use crate::suite::Test;
 use crate::{Status, files, time};
 
 const FORMAT: Format = Format { name: "vvrun-results", version: 1 };
@@ -18,39 +24,122 @@ const FILES_READ: usize = 7;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Saved {
-    /// The ID. vvtest writes a list: the file, the name and the parameters.
+    /// The file, the name and the parameters. The first release wrote the ID.
     pub testid: Json,
     pub result: Status,
     pub timeout: Option<f64>,
     pub runtime: Option<f64>,
     pub startdate: Option<f64>,
+    #[serde(rename = "TDD", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_tdd: bool,
 }
 
-impl Saved {
-    fn id(&self) -> Option<String> {
-        let Json::Array(parts) = &self.testid else {
-            return self.testid.as_str().map(str::to_owned);
-        };
-        let parts: Vec<&str> = parts.iter().filter_map(Json::as_str).collect();
-        let (file, rest) = parts.split_first()?;
-        Some([files::parent(file), &rest.join(".")].concat())
+fn key(testid: &Json) -> Option<String> {
+    let Json::Array(parts) = testid else { return testid.as_str().map(str::to_owned) };
+    let parts: Vec<&str> = parts.iter().filter_map(Json::as_str).collect();
+    let (file, rest) = parts.split_first()?;
+    Some([files::parent(file), &rest.join(".")].concat())
+}
+
+/// Finds where directories lie in their repositories.
+#[derive(Default)]
+pub struct Places(Mutex<HashMap<PathBuf, Option<PathBuf>>>);
+
+impl Places {
+    /// The `testid` of a test whose file is at `path` under the scan root.
+    pub fn testid<'a>(
+        &self,
+        (root, path): (&Path, &str),
+        name: &str,
+        parameters: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Json {
+        let (parent, mut places) = (files::parent(path), lock(&self.0));
+        let place = places.entry(root.join(parent)).or_insert_with_key(|it| place_of(it));
+        let file = place.as_ref().map_or(path.into(), |it| it.join(&path[parent.len()..]));
+        let mut parts: Vec<_> = parameters.map(|(name, value)| format!("{name}={value}")).collect();
+        parts.sort_unstable();
+        [file.to_string_lossy().into_owned(), name.to_owned()].into_iter().chain(parts).collect()
     }
 }
 
-/// The files of one platform and options, newest first, with their dates and the rest of their names.
-fn files(directory: &Path, settings: &Settings) -> Vec<(String, String, PathBuf)> {
-    let label = settings.label();
+/// The path from the nearest `.vvtest.txt`, after the `ROOTPATH` in that, or else from the repository.
+fn place_of(directory: &Path) -> Option<PathBuf> {
+    let directory = directory.canonicalize().ok()?;
+    let marked = directory.ancestors().find_map(|top| {
+        let text = fs::read_to_string(top.join(".vvtest.txt")).ok()?;
+        let mut pairs = text.lines().filter_map(|line| line.split_once('='));
+        let start = pairs.find(|it| it.0.trim() == "ROOTPATH").map_or("", |it| it.1.trim());
+        Some((top, PathBuf::from(if start.starts_with('/') { "" } else { start })))
+    });
+    let is_top = |it: &&Path| it.join(".git").exists() || it.join(".svn").exists();
+    let (top, start) =
+        marked.or_else(|| Some((directory.ancestors().find(is_top)?, PathBuf::new())))?;
+    Some(start.join(directory.strip_prefix(top).ok()?))
+}
+
+/// The latest telling record of each test in the newest files.
+#[derive(Default)]
+pub struct Known {
+    records: HashMap<String, Saved>,
+    places: Places,
+}
+
+impl Known {
+    pub fn read(directory: &Path, settings: &Settings) -> Self {
+        let newest = files(directory, settings).into_iter().take(FILES_READ).rev();
+        let is_telling =
+            |it: &Saved| matches!(it.result, Status::Pass | Status::Diff | Status::Timeout);
+        let records = newest.flat_map(|it| records(&it.path)).filter(|it| is_telling(&it.1));
+        Self { records: records.collect(), places: Places::default() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn get(&self, test: &Test) -> Option<&Saved> {
+        (self.count() > 0).then_some(())?;
+        let (file, parameters) = (&test.family.file, test.parameters());
+        let parameters = parameters.iter().map(|it| (it.0, it.1.as_str()));
+        let testid =
+            self.places.testid((&file.root.directory, &file.path), &test.family.name, parameters);
+        key(&testid).and_then(|it| self.records.get(&it)).or_else(|| self.records.get(&*test.id))
+    }
+}
+
+struct SavedFile {
+    path: PathBuf,
+    date: String,
+    tag: String,
+    /// vvtest's names have the time of day, and spell the options in another way.
+    is_vvtests: bool,
+}
+
+/// The files of one platform and options, newest first.
+fn files(directory: &Path, settings: &Settings) -> Vec<SavedFile> {
+    let compiler = Some(&settings.compiler).filter(|it| !it.is_empty());
+    let options = settings.options_on.iter().filter(|it| Some(*it) != compiler);
+    let words = [&settings.platform].into_iter().chain(compiler).chain(options);
+    let (ours, vvtests) = (settings.label(), Vec::from_iter(words.map(|it| &**it)).join("."));
     let file = |path: PathBuf| {
         let (date, rest) = path.file_name()?.to_str()?.strip_prefix(PREFIX)?.split_once('.')?;
-        let tag = rest.strip_prefix(&label)?;
-        let is_ours =
-            tag.is_empty() || tag.starts_with('.') && !tag.contains("ON=") && !tag.contains("OFF=");
-        is_ours.then(|| (date.to_owned(), tag.to_owned(), path.clone()))
+        let is_vvtests = date.ends_with('s');
+        let (label, separator) = if is_vvtests { (&vvtests, '-') } else { (&ours, '.') };
+        let rest = rest.strip_prefix(label)?;
+        let tag = if rest.is_empty() { rest } else { rest.strip_prefix(separator)? };
+        let (date, tag) = (date.to_owned(), tag.to_owned());
+        (!tag.contains("ON=") && !tag.contains("OFF=")).then_some(SavedFile {
+            path,
+            date,
+            tag,
+            is_vvtests,
+        })
     };
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     let mut found: Vec<_> = entries.filter_map(|entry| file(entry.path())).collect();
-    found
-        .sort_by_cached_key(|it| (it.0.clone(), it.2.metadata().and_then(|it| it.modified()).ok()));
+    found.sort_by_cached_key(|it| {
+        (it.date.get(..10).map(str::to_owned), it.path.metadata().and_then(|it| it.modified()).ok())
+    });
     found.reverse();
     found
 }
@@ -61,19 +150,11 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 fn record(line: &[u8]) -> Option<(String, Saved)> {
     let saved: Saved = serde_json::from_slice(line).ok()?;
-    Some((saved.id()?, saved))
+    Some((key(&saved.testid)?, saved))
 }
 
 fn records(path: &Path) -> Vec<(String, Saved)> {
     lines(&fs::read(path).unwrap_or_default()).filter_map(record).collect()
-}
-
-/// The latest telling record of each test in the newest files.
-pub fn read(directory: &Path, settings: &Settings) -> HashMap<String, Saved> {
-    let newest = files(directory, settings).into_iter().take(FILES_READ).rev();
-    let is_telling =
-        |it: &Saved| matches!(it.result, Status::Pass | Status::Diff | Status::Timeout);
-    newest.flat_map(|it| records(&it.2)).filter(|it| is_telling(&it.1)).collect()
 }
 
 /// Where and how to save.
@@ -82,6 +163,8 @@ pub struct Target<'a> {
     pub date: f64,
     pub tag: Option<&'a str>,
     pub update_days: Option<f64>,
+    /// What the first line says of the run.
+    pub facts: Json,
 }
 
 /// Writes the file for the date, keeping as they are its lines about anything else.
@@ -90,15 +173,16 @@ pub fn write(target: &Target<'_>, settings: &Settings, results: Vec<Saved>) -> R
     let _ = fs::create_dir_all(target.directory);
     let _turn = fs::File::open(target.directory).and_then(|it| it.lock().map(|()| it));
     let day = |moment| time::date(moment, "%Y_%m_%d");
-    let (today, tag) =
-        (day(target.date), target.tag.map(|it| format!(".{it}")).unwrap_or_default());
-    let oldest = day(target.date - target.update_days.unwrap_or(0.0) * 86400.0);
-    let recent = files(target.directory, settings)
-        .into_iter()
-        .find(|it| it.1 == tag && (&oldest..=&today).contains(&&it.0));
+    let (today, tag) = (day(target.date), target.tag.unwrap_or_default());
+    let since = target.date - target.update_days.unwrap_or(0.0) * 86400.0;
+    let mut alike = files(target.directory, settings);
+    alike.retain(|it| it.tag == tag);
+    let recent =
+        alike.iter().find(|it| !it.is_vvtests && (day(since)..=today.clone()).contains(&it.date));
+    let dot = if tag.is_empty() { "" } else { "." };
     let path = recent.map_or_else(
-        || target.directory.join(format!("{PREFIX}{today}.{}{tag}", settings.label())),
-        |it| it.2,
+        || target.directory.join(format!("{PREFIX}{today}.{}{dot}{tag}", settings.label())),
+        |it| it.path.clone(),
     );
     let cannot_add = || format!("cannot add to {}", path.display());
     let old = match fs::read(&path) {
@@ -106,7 +190,7 @@ pub fn write(target: &Target<'_>, settings: &Settings, results: Vec<Saved>) -> R
         read => read.with_context(cannot_add)?,
     };
     let mut new: BTreeMap<_, _> =
-        results.into_iter().filter_map(|it| Some((it.id()?, it))).collect();
+        results.into_iter().filter_map(|it| Some((key(&it.testid)?, it))).collect();
     let mut kept = Vec::new();
     for line in lines(&old) {
         match record(line) {
@@ -121,10 +205,17 @@ pub fn write(target: &Target<'_>, settings: &Settings, results: Vec<Saved>) -> R
         kept.extend([line, b"\n"]);
     }
     files::replace(&path, |out| {
-        let facts = json!({"platform": settings.platform, "options": settings.options_on, "date": target.date});
-        FORMAT.write(out, facts)?;
+        FORMAT.write(out, &target.facts)?;
         kept.iter().try_for_each(|it| out.write_all(it))?;
         new.values().try_for_each(|it| Ok(writeln!(out, "{}", serde_json::to_string(it)?)?))
     })?;
+    if let Some(days) = target.update_days {
+        // As vvtest does, keep a file for each of the days, however old.
+        let cutoff = time::date(since, "%Y_%m_%d_%Hh_%Mm_%Ss");
+        alike.retain(|it| it.is_vvtests);
+        alike.sort_by(|a, b| b.date.cmp(&a.date));
+        let spare = alike.iter().skip((days.ceil() as usize).saturating_sub(1));
+        spare.filter(|it| it.date < cutoff).try_for_each(|it| fs::remove_file(&it.path))?;
+    }
     Ok(path)
 }

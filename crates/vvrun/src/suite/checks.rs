@@ -27,22 +27,27 @@ pub fn expectations(directive: &Directive) -> Result<Vec<Expectation>, Problem> 
     directive.required()?.split_whitespace().map(expectation).collect()
 }
 
-/// Reads `err over h at order 2 within 0.1`, for a finished sweep.
+/// Reads `err over h at order 2 within 0.1 floor 1e-12`, for a finished sweep.
 pub fn claim(directive: &Directive, sweep: &Sweep) -> Result<Claim, Problem> {
     let words: Vec<&str> = directive.required()?.split_whitespace().collect();
-    let (capture, over, order, tolerance) = match words[..] {
-        [capture, "over", over, "at", "order", order] => {
-            (capture, over, order, directive.attribute("tolerance"))
-        }
-        [capture, "over", over, "at", "order", order, "within", tolerance] => {
-            (capture, over, order, Some(tolerance))
-        }
-        _ => {
-            let error = Diagnostic::error("expected `CAPTURE over PARAMETER at order NUMBER`")
-                .help("a tolerance may follow, as in `err over h at order 2 within 0.1`");
-            return Err(directive.place.report(&directive.value, error));
-        }
+    let malformed = || {
+        let error = Diagnostic::error("expected `CAPTURE over PARAMETER at order NUMBER`").help(
+            "a tolerance and a floor may follow, as in `err over h at order 2 within 0.1 floor 1e-12`",
+        );
+        directive.place.report(&directive.value, error)
     };
+    let [capture, "over", over, "at", "order", order, ref rest @ ..] = words[..] else {
+        return Err(malformed());
+    };
+    let (mut tolerance, mut floor) =
+        (directive.attribute("tolerance"), directive.attribute("floor"));
+    for pair in rest.chunks(2) {
+        match *pair {
+            ["within", value] => tolerance = Some(value),
+            ["floor", value] => floor = Some(value),
+            _ => return Err(malformed()),
+        }
+    }
     let number = |text: &str| {
         let number = text.parse().ok().filter(|it: &f64| it.is_finite() && *it >= 0.0);
         number
@@ -71,5 +76,6 @@ pub fn claim(directive: &Directive, sweep: &Sweep) -> Result<Claim, Problem> {
         refined: refined.map(|it| group.columns[it].name.clone()).collect(),
         order,
         tolerance,
+        floor: floor.map(number).transpose()?,
     })
 }

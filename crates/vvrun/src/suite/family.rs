@@ -69,7 +69,8 @@ impl Dependency {
                 Accept::all_that(|status| results.holds(|word| *word == status))
             }
         };
-        let expect = match header::attribute(attributes, "expect").unwrap_or("+") {
+        let expect = match header::attribute(attributes, "expect").unwrap_or("+").trim_matches('\'')
+        {
             "+" => (1, usize::MAX),
             "*" => (0, usize::MAX),
             "?" => (0, 1),
@@ -109,6 +110,9 @@ pub struct Family {
     /// If it holds the extra instances of `--isolate`, the family that they are about.
     pub probe_of: Option<Arc<Family>>,
     pub sources: Vec<String>,
+    pub watched: Filtered<String>,
+    /// Whether a `watch` directive says what it tests, even if that is nothing.
+    pub declares_program: bool,
     /// The first word of each generator, which may be a file beside the test.
     pub generators: Vec<String>,
 }
@@ -170,6 +174,11 @@ impl Family {
             if let Some(analyze) = analyze.filter(|_| family.sweep.groups.is_empty()) {
                 return Err(analyze.error("", "an analyze test needs a test that has parameters"));
             }
+            let for_analyze =
+                own().find(|it| it.keyword == Keyword::Expect && it.attribute("analyze").is_some());
+            if let Some(expect) = for_analyze.filter(|_| !family.has_analyze_test()) {
+                return Err(expect.error("analyze", "there is no analyze test for this to check"));
+            }
             let repeated = own().filter(|it| {
                 !matches!(
                     it.keyword,
@@ -195,6 +204,11 @@ impl Family {
 
     pub fn has_analyze_test(&self) -> bool {
         self.analyze.is_some() || self.claims.each().next().is_some()
+    }
+
+    /// Whether vvrun itself judges its analyze test, by `converges` or `expect`.
+    pub fn has_analyze_check(&self) -> bool {
+        self.claims.each().next().is_some() || self.expects.each().any(|it| it.0.is_for_analyze)
     }
 
     fn apply(
@@ -249,7 +263,11 @@ impl Family {
                 })?;
                 let reason = directive.attribute("reason").filter(|it| !it.is_empty());
                 if holds {
-                    self.disabled = Some(reason.unwrap_or("skipif expression is true").to_owned());
+                    self.disabled =
+                        Some(reason.map_or_else(
+                            || format!("{expression} evaluated to True"),
+                            str::to_owned,
+                        ));
                 }
             }
             Keyword::Timeout => {
@@ -271,6 +289,10 @@ impl Family {
                 self.working_files.add(directive, files);
             }
             Keyword::Sources => self.sources.extend(words().map(str::to_owned)),
+            Keyword::Watch => {
+                self.declares_program = true;
+                self.watched.add(directive, words().map(str::to_owned));
+            }
             Keyword::Baseline => match Invocation::new(directive.required()?) {
                 Invocation::Script(it) if it.contains(',') => {
                     self.baseline_copies.add(directive, pairs(directive)?)

@@ -11,7 +11,7 @@ mod scan;
 mod sweep;
 mod test;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -101,22 +101,32 @@ impl Suite {
         Ok(suite)
     }
 
-    /// Of two tests that would share a directory, keeps the first.
+    /// Of two tests that would share a directory, keeps the first. The other is a fault.
     fn drop_duplicates(&mut self) {
         let mut owners: HashMap<&str, &Test> = HashMap::with_capacity(self.tests.len());
-        let mut is_kept = Vec::with_capacity(self.tests.len());
+        let (mut is_kept, mut at_fault) = (Vec::with_capacity(self.tests.len()), HashSet::new());
         for test in &self.tests {
             let owner = *owners.entry(test.directory()).or_insert(test);
             let first = |test: &Test| test.stage().map(|it| it.first).or(test.instance);
             let is_owner = Arc::ptr_eq(&owner.family, &test.family) && first(owner) == first(test);
-            if !is_owner {
-                report::warn(format_args!(
-                    "{} of {} is dropped: a test of {} already runs in {}",
+            let file = &test.family.file;
+            // One file may be reached from two scan roots.
+            let is_same = || {
+                let real = |it: &Test| it.family.file.absolute().canonicalize().ok();
+                !Arc::ptr_eq(&owner.family.file, file) && real(owner) == real(test)
+            };
+            if !is_owner && !is_same() && at_fault.insert(Arc::as_ptr(file)) {
+                let problem = Problem::plain(format!(
+                    "{} of {} is a duplicate: a test of {} already runs in {}; rename one, or scan \
+                     a directory above both",
                     test.id,
-                    test.family.file.shown().display(),
+                    file.shown().display(),
                     owner.family.file.shown().display(),
                     test.directory(),
                 ));
+                let fault = Fault::announce(file.shown().display().to_string(), &[problem]);
+                let file = Some((file.root.directory.clone(), file.path.clone()));
+                self.faults.push(Fault { file, ..fault });
             }
             is_kept.push(is_owner);
         }

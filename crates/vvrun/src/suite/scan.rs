@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -51,11 +51,13 @@ pub struct TestFile {
     /// Under the root.
     pub path: String,
     pub includes: Vec<PathBuf>,
+    /// Of its text, its includes and its imports, once a plan has needed that.
+    pub digest: OnceLock<u128>,
 }
 
 impl TestFile {
     pub fn new(root: &Arc<Root>, path: String) -> Self {
-        Self { root: root.clone(), path, includes: Vec::new() }
+        Self { root: root.clone(), path, includes: Vec::new(), digest: OnceLock::new() }
     }
 
     /// The directory under the root, empty or with a final `/`.

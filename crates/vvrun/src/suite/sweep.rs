@@ -25,6 +25,16 @@ pub enum Cast {
 }
 
 impl Cast {
+    /// The value with this type, as far as JSON has it.
+    pub fn json(self, value: &Value) -> serde_json::Value {
+        let number = match self {
+            Self::Int => value.as_str().parse().ok().and_then(serde_json::Number::from_i128),
+            Self::Float => value.as_str().parse().ok().and_then(serde_json::Number::from_f64),
+            _ => None,
+        };
+        number.map_or_else(|| value.as_str().into(), serde_json::Value::Number)
+    }
+
     fn admits(self, value: &Value) -> bool {
         match self {
             Self::Str | Self::Auto => true,
@@ -132,14 +142,20 @@ impl Group {
         self.columns.iter().position(|column| column.name == name)
     }
 
-    /// Applies `-S`. One value given for a staged parameter goes to every stage.
+    /// Applies `-S`. The stages take the values in turn, and more values make more stages.
     fn force(&mut self, name: &str, values: &[Value]) -> Result<(), Problem> {
-        match (self.position(name), self.is_staged, self.columns.len(), values) {
+        match (self.position(name), self.is_staged, self.columns.len()) {
             (None, ..) => {}
-            (Some(1), true, 2, [value]) => {
-                self.rows.iter_mut().for_each(|row| row.values[1] = value.clone());
+            (Some(1), true, 2) => {
+                let stages = 1..=self.rows.len().max(values.len()) as u64;
+                let row = |(stage, value): (u64, &Value)| {
+                    let old = self.rows.get(stage as usize - 1);
+                    let depends = old.map(|row| row.depends.clone()).unwrap_or_default();
+                    Row { values: vec![stage.into(), value.clone()], depends }
+                };
+                self.rows = stages.zip(values.iter().cycle()).map(row).collect();
             }
-            (Some(_), false, 1, _) => {
+            (Some(_), false, 1) => {
                 let row = |value: &Value| {
                     let old = self.rows.iter().find(|row| row.values[0] == *value);
                     let depends = old.map(|row| row.depends.clone()).unwrap_or_default();
@@ -333,6 +349,12 @@ impl Sweep {
 
     pub fn columns(&self) -> impl Iterator<Item = &Column> {
         self.groups.iter().flat_map(|group| &group.columns)
+    }
+
+    /// The type of each parameter, or nothing if all are text.
+    pub fn casts(&self) -> Box<[Cast]> {
+        let has_types = self.columns().any(|it| it.cast != Cast::Str);
+        self.columns().filter(|_| has_types).map(|it| it.cast).collect()
     }
 
     /// If the test is staged, where an instance stands among the stages.

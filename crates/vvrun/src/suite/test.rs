@@ -110,6 +110,21 @@ impl Test {
         }
     }
 
+    /// The names or globs of the files that its header names, but for those that it watches.
+    pub fn named_files(&self, platform: &str) -> Vec<String> {
+        let (family, parameters) = (&self.family, self.parameters());
+        let baselines = family.baseline_copies.with(&parameters).map(|it| &it.1);
+        let others = family.sources.iter().chain(baselines).map(|it| self.expand(it, platform));
+        let used = self.working_files(platform).into_iter().map(|it| it.source);
+        let patterns = self.expectations(platform).into_iter().map(|it| it.pattern);
+        used.chain(patterns).chain(others).collect()
+    }
+
+    pub fn watched(&self, platform: &str) -> Vec<String> {
+        let parameters = self.parameters();
+        self.family.watched.with(&parameters).map(|it| self.expand(it, platform)).collect()
+    }
+
     /// What its header links and copies, and an analyze script.
     pub fn working_files(&self, platform: &str) -> Vec<WorkingFile> {
         let expand = |it: &WorkingFile| WorkingFile {

@@ -31,34 +31,32 @@ def _variables(directory: str) -> dict[str, Any]:
     return found
 
 
-def find_depdir(testid: str) -> str | None:
+def find_depdir(testid: str) -> str:
     """The directory of a direct or indirect dependency: by its ID, its ID's end, or its name."""
-    queue = list(_variables(_own_directory()).get("DEPDIRS", []))
+    own = _own_directory()
+    queue = list(_variables(own).get("DEPDIRS", []))
     tests: dict[str, dict[str, Any]] = {}
     for directory in queue:
         if directory not in tests:
             tests[directory] = _variables(directory)
             queue.extend(tests[directory].get("DEPDIRS", []))
-    for reading in range(3):
+    tests[own] = _variables(own)
+    for reading in range(4):
         for directory, test in tests.items():
-            found = test.get("TESTID", "")
-            if (found == testid, found.endswith("/" + testid), test.get("NAME") == testid)[reading]:
+            found, name = test.get("TESTID", ""), test.get("NAME")
+            fits = found == testid, found.endswith("/" + testid), name == testid, found.endswith(testid)
+            if fits[reading]:
                 return directory
-    return None
+    raise LookupError(f"this test does not depend on {testid!r}")
 
 
 def read_test_data(testid: str | None = None) -> dict[str, Any]:
-    """What this test, or the dependency `testid`, has saved."""
+    """What this test, or the dependency `testid`, has saved. It is an error if that is nothing."""
     import ast
 
     directory = _own_directory() if testid is None else find_depdir(testid)
-    if directory is None:
-        raise LookupError(f"this test does not depend on {testid!r}")
-    try:
-        with open(os.path.join(directory, DATA_FILE), encoding="utf-8") as file:
-            tree = ast.parse(file.read().strip(), mode="eval")
-    except FileNotFoundError:
-        return {}
+    with open(os.path.join(directory, DATA_FILE), encoding="utf-8") as file:
+        tree = ast.parse(file.read().strip(), mode="eval")
 
     class NonFinite(ast.NodeTransformer):
         """`repr` writes these floats as bare names."""
@@ -71,6 +69,7 @@ def read_test_data(testid: str | None = None) -> dict[str, Any]:
 
 def save_test_data(**values: Any) -> None:
     """Adds values, whose `repr` must be a literal, to this test's saved data."""
-    text = repr({**read_test_data(), **values})
-    with open(os.path.join(_own_directory(), DATA_FILE), "w", encoding="utf-8") as file:
+    path = os.path.join(_own_directory(), DATA_FILE)
+    text = repr({**(read_test_data() if os.path.exists(path) else {}), **values})
+    with open(path, "w", encoding="utf-8") as file:
         print(text, file=file)

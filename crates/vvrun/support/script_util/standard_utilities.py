@@ -7,6 +7,8 @@ import sys
 import time
 
 from .deputils import read_test_data, save_test_data
+from .exprutils import option_expr, parameter_expr, platform_expr
+from .flush_streams import flush_streams
 
 # Importing `typing` would cost each test more than all the rest of this package.
 TYPE_CHECKING = False
@@ -16,20 +18,32 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 __all__ = [
-    "analyze_only", "appendPATH", "catfile", "change_permissions", "exit_diff",
-    "fault_tolerant_remove", "flush_streams", "get_permissions", "grepfile", "if_diff_exit_diff",
-    "move_aside_existing_path", "nlinesdiff", "option_expr", "parameter_expr", "platform_expr",
-    "prependPATH", "print3", "read_test_data", "readfile", "register_termination_function",
-    "runcmd", "save_test_data", "sedfile", "set_have_diff", "set_python_trace", "timer",
-    "unixdiff", "wait_for_disk", "which",
+    "analyze_only", "appendPATH", "catfile", "change_filemode", "change_permissions", "exit_diff",
+    "fault_tolerant_remove", "filemode", "get_permissions", "grepfile", "have_diff",
+    "if_diff_exit_diff", "move_aside_existing_path", "nlinesdiff", "option_expr", "parameter_expr",
+    "platform_expr", "prependPATH", "print3", "read_test_data", "readfile",
+    "register_termination_function", "runcmd", "save_test_data", "sedfile", "set_have_diff",
+    "set_python_trace", "unixdiff", "which",
 ]  # fmt: skip
 
+# Scripts written for vvtest count on `import *` for these modules.
+_MODULES = ["glob", "inspect", "os", "random", "re", "shutil", "string", "sys", "time"]
+__all__ += _MODULES
+
 have_diff = False
+_termination_functions: list[Callable[[], Any] | None] = []
 
 
-def print3(*values: Any, **options: Any) -> None:
-    """`print`, flushed at once."""
-    print(*values, **{"flush": True, **options})
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return __import__(name)
+
+
+def print3(*values: Any, **named: Any) -> None:
+    """`print`, flushed at once. Keywords that `print` lacks are shown as `name=value`."""
+    options = {it: named.pop(it) for it in ("sep", "end", "file", "flush") if it in named}
+    print(*values, *(f"{k}={v}" for k, v in named.items()), **{"flush": True, **options})
 
 
 def set_have_diff() -> None:
@@ -40,8 +54,10 @@ def set_have_diff() -> None:
 
 def exit_diff() -> NoReturn:
     """Ends the test with the result diff."""
-    print3("*** exiting with a diff")
-    sys.exit(64)
+    print("*** exiting diff")
+    flush_streams()
+    # A bare `except:` around the call must not turn the diff into a pass.
+    os._exit(64)
 
 
 def if_diff_exit_diff() -> None:
@@ -51,8 +67,14 @@ def if_diff_exit_diff() -> None:
 
 
 def unixdiff(file1: str, file2: str) -> bool:
-    """Prints how two files differ. If they do, or one is missing, notes a diff and returns true."""
-    differs = runcmd(["diff", "--", file1, file2], ignore_exit=True) != 0
+    """Prints how two files differ. If they do, notes a diff and returns true. Both must exist."""
+    import subprocess
+
+    flush_streams()
+    status = subprocess.call(["diff", "-u", "--", file1, file2], stdin=subprocess.DEVNULL)
+    if status not in (0, 1):
+        raise OSError(f"cannot compare {file1} with {file2}")
+    differs = status == 1
     if differs:
         print3(f"*** {file1} and {file2} differ")
         set_have_diff()
@@ -69,41 +91,11 @@ def nlinesdiff(filename: str, maxlines: int) -> bool:
     return count > int(maxlines)
 
 
-def _test() -> Any:
-    import vvtest_util
-
-    return vvtest_util
-
-
-def _holds(kind: str, expression: str, *words: str) -> bool:
-    """Asks vvrun, so that scripts and headers read expressions alike."""
-    import subprocess
-
-    program = readfile(os.path.join(_test().VVTESTSRC, "vvrun-path"))
-    status = subprocess.call([program, "--internal", "holds", kind, expression, *words])
-    if status not in (0, 1):
-        raise ValueError(f"invalid {kind} expression: {expression!r}")
-    return status == 0
-
-
 def analyze_only() -> bool:
     """Whether vvrun was given `-a`."""
-    return bool(_test().is_analysis_only or _test().opt_analyze)
+    import vvtest_util as test
 
-
-def platform_expr(expression: str) -> bool:
-    """Whether the platform satisfies the expression."""
-    return _holds("platform", expression, _test().PLATFORM)
-
-
-def option_expr(expression: str) -> bool:
-    """Whether the `-o` options and the compiler satisfy the expression."""
-    return _holds("option", expression, _test().COMPILER, *_test().OPTIONS)
-
-
-def parameter_expr(expression: str) -> bool:
-    """Whether the test's parameters satisfy the expression."""
-    return _holds("parameter", expression, *(f"{k}={v}" for k, v in _test().PARAM_DICT.items()))
+    return bool(test.is_analysis_only or test.opt_analyze)
 
 
 def runcmd(
@@ -116,29 +108,27 @@ def runcmd(
 ) -> str | int:
     """Runs a command through the shell, with empty input, and raises if it fails.
 
-    Returns its output if that is captured, and otherwise its exit status. `redirect` is a file's
-    name or descriptor, and takes both streams.
+    The words of a list go in double quotes, so the shell expands `$NAME` in them. Returns the output
+    if that is captured, and otherwise the exit status. `redirect` is a file's name or descriptor.
+    It takes both streams, and nothing is then captured.
     """
     import contextlib
-    import shlex
     import subprocess
 
-    line = cmd if isinstance(cmd, str) else " ".join(shlex.quote(str(word)) for word in cmd)
+    line = cmd if isinstance(cmd, str) else " ".join(f'"{word}"' for word in cmd)
+    capture_output = capture_output and redirect is None
     if echo:
         print(line)
-    _flush()
+    flush_streams()
     with contextlib.ExitStack() as stack:
         output: Any = subprocess.PIPE if capture_output else redirect
-        if not capture_output and redirect is not None and not isinstance(redirect, int):
+        if redirect is not None and not isinstance(redirect, int):
             output = stack.enter_context(open(redirect, "ab" if append else "wb"))
         errors = None if output is None else subprocess.STDOUT
         ended = subprocess.run(
             line, shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, check=False
         )
     text = (ended.stdout or b"").decode(errors="replace")
-    if capture_output and redirect is not None:
-        with open(redirect, "a" if append else "w", closefd=not isinstance(redirect, int)) as file:
-            file.write(text)
     if ended.returncode != 0 and not ignore_exit:
         print(text, end="")
         raise subprocess.CalledProcessError(ended.returncode, line, text)
@@ -149,7 +139,7 @@ def which(program: str) -> str | None:
     """The absolute path of a program on `PATH`, or None."""
     import shutil
 
-    found = shutil.which(program)
+    found = program if os.path.isabs(program) else shutil.which(program)
     return found and os.path.abspath(found)
 
 
@@ -174,11 +164,12 @@ def catfile(filename: str) -> None:
     print3(readfile(filename).encode(errors="replace").decode(), end="")
 
 
-def grepfile(regex: str, filename: str) -> list[str]:
-    """The lines of a file in which the expression is found, without their line ends."""
+def grepfile(regex_pattern: str, filename: str) -> list[str]:
+    """The lines of a file in which the expression is found, without their trailing blanks."""
     import re
 
-    return list(filter(re.compile(regex).search, readfile(filename).splitlines()))
+    with open(filename, encoding="utf-8", errors="surrogateescape") as file:
+        return list(filter(re.compile(regex_pattern).search, map(str.rstrip, file)))
 
 
 def _rewrite(filename: str, text: str) -> None:
@@ -205,39 +196,60 @@ def sedfile(filename: str, pattern: str, replacement: str, *more: str) -> None:
     _rewrite(filename, "".join(lines))
 
 
-def get_permissions(path: str, which: str) -> bool | str:
-    """Answers a question about a path's permissions.
+def filemode(path: str) -> int:
+    """A path's permission bits."""
+    return os.stat(path).st_mode & 0o7777
+
+
+def _bits(who: str, letters: str) -> int:
+    """The bits that letters such as "r-x" mean for u, g or o. `s` is `x` with the set-ID bit."""
+    shift, set_id = {"u": (6, 0o4000), "g": (3, 0o2000), "o": (0, 0)}[who]
+    each = {"r": 4 << shift, "w": 2 << shift, "x": 1 << shift, "s": 1 << shift | set_id, "-": 0}
+    bits = 0
+    for letter in letters:
+        bits |= each[letter]
+    return bits
+
+
+def get_permissions(path_or_fmode: Any, which: str) -> bool | str:
+    """Answers a question about a path's permissions, or about a mode.
 
     "read", "write" and "execute" ask what this user may do; "setuid" and "setgid" ask for those
-    bits; "owner", "group" and "world" give letters such as "r-x"; and "group rx" asks whether the
-    group has all of those.
+    bits; "owner", "group" and "world" give letters such as "r-x"; "group rx" asks whether the
+    group has at least those, and "group r-x" whether it has just those.
     """
     import stat
 
     access = {"read": os.R_OK, "write": os.W_OK, "execute": os.X_OK}
     if which in access:
-        return os.access(path, access[which])
-    mode = os.stat(path).st_mode
+        return os.access(path_or_fmode, access[which])
+    mode = path_or_fmode if isinstance(path_or_fmode, int) else filemode(path_or_fmode)
     if which in ("setuid", "setgid"):
         return bool(mode & (stat.S_ISUID if which == "setuid" else stat.S_ISGID))
-    who, _, wanted = which.partition(" ")
-    start = {"owner": 1, "group": 4, "world": 7, "other": 7}[who]
-    letters = stat.filemode(mode)[start : start + 3]
-    held = letters.replace("s", "sx").replace("t", "tx") + "-"
-    return all(letter in held for letter in wanted.strip()) if wanted else letters
+    name, *letters = which.split()
+    who = {"owner": "u", "group": "g", "world": "o", "other": "o"}[name]
+    if not letters:
+        return stat.filemode(mode)[1 + 3 * "ugo".index(who) :][:3]
+    wanted = _bits(who, letters[0])
+    return mode & (_bits(who, "rws") if "-" in letters[0] else wanted) == wanted
 
 
-def change_permissions(path: str, *specs: str) -> None:
-    """Applies modes such as "g+rx" or "o=---", or a group's name, to a path."""
-    import re
-    import shutil
+def change_filemode(fmode: int, spec: str, *more_specs: str) -> int:
+    """A mode, after changes such as "g+rx" or "o=---"."""
+    for change in " ".join((spec, *more_specs)).replace(",", " ").split():
+        rest = change.lstrip("ugoa")
+        if rest[:1] not in ("=", "+", "-"):
+            raise ValueError(f"{change!r} is not a mode such as g+rx")
+        for who in (change[: -len(rest)] or "a").replace("a", "ugo"):
+            bits = _bits(who, rest[1:])
+            fmode &= ~{"=": _bits(who, "rws"), "+": 0, "-": bits}[rest[0]]
+            fmode |= 0 if rest[0] == "-" else bits
+    return fmode
 
-    for spec in " ".join(specs).replace(",", " ").split():
-        if re.fullmatch(r"[ugoa]*[-+=][-rwxXst]*", spec):
-            mode = spec.replace("-", "") if "=" in spec else spec
-            runcmd(["chmod", "--", mode, path], echo=False)
-        else:
-            shutil.chown(path, group=spec)
+
+def change_permissions(pathname: str, spec: str, *more_specs: str) -> None:
+    """Applies changes such as "g+rx" or "o=---" to a path."""
+    os.chmod(pathname, change_filemode(filemode(pathname), spec, *more_specs))
 
 
 def fault_tolerant_remove(path: str, num_attempts: int = 5) -> None:
@@ -258,81 +270,34 @@ def fault_tolerant_remove(path: str, num_attempts: int = 5) -> None:
 
 
 def move_aside_existing_path(path: str, keep: int = 1) -> None:
-    """Renames a path to `path.old0`, `path.old1` and so on, keeping only the newest `keep`."""
+    """Renames a path to `path.old0`. Older ones move up a number, and only `keep` of them stay."""
     import re
 
     if not os.path.lexists(path):
         return
-    directory, name = os.path.split(os.path.abspath(path))
+    path = os.path.abspath(path)
+    directory, name = os.path.split(path)
     matches = (re.fullmatch(re.escape(name) + r"\.old(\d+)", it) for it in os.listdir(directory))
-    numbers = sorted(int(match.group(1)) for match in matches if match)
-    numbers.append(numbers[-1] + 1 if numbers else 0)
-    aside = [os.path.join(directory, f"{name}.old{number}") for number in numbers]
-    os.rename(path, aside[-1])
-    for old in aside[: max(len(aside) - keep, 0)]:
-        fault_tolerant_remove(old)
+    for number in sorted((int(match.group(1)) for match in matches if match), reverse=True):
+        if number + 1 < keep:
+            os.rename(f"{path}.old{number}", f"{path}.old{number + 1}")
+        else:
+            fault_tolerant_remove(f"{path}.old{number}")
+    if keep > 0:
+        os.rename(path, f"{path}.old0")
 
 
-def wait_for_disk(path: str, timeout: float = 30, dt: float = 1) -> bool:
-    """Waits for a path to appear, as on a shared file system, and returns whether it did."""
-    end = time.monotonic() + timeout
-    while not os.path.exists(path) and time.monotonic() < end:
-        time.sleep(max(min(dt, end - time.monotonic()), 0))
-    return os.path.exists(path)
-
-
-def _flush() -> None:
-    sys.stdout.flush()
-    sys.stderr.flush()
-
-
-class flush_streams:
-    """Flushes stdout and stderr before and after: `@flush_streams` or `with flush_streams():`."""
-
-    label = ""
-
-    def __new__(cls, subject: Callable[..., Any] | str = "") -> Any:
-        self = super().__new__(cls)
-        if callable(subject):
-            return self(subject)
-        self.label = subject
-        return self
-
-    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        import functools
-
-        @functools.wraps(function)
-        def wrapped(*arguments: Any, **options: Any) -> Any:
-            with type(self)(self.label or function.__name__):
-                return function(*arguments, **options)
-
-        return wrapped
-
-    def __enter__(self) -> Any:
-        _flush()
-        self.start = time.monotonic()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        _flush()
-
-
-class timer(flush_streams):
-    """Prints how long something took: `@timer` or `with timer("label"):`."""
-
-    def __exit__(self, *_: object) -> None:
-        print3(f"{self.label or 'timer'}: {time.monotonic() - self.start:.3f} s")
-
-
-def register_termination_function(function: Callable[[], Any]) -> None:
+def register_termination_function(func: Callable[[], Any] | None) -> None:
     """Calls a function when the script ends, unless an uncaught exception ends it.
 
-    The function may set the test's result by exiting, as `if_diff_exit_diff` does.
+    The function may set the test's result by exiting, as `if_diff_exit_diff` does. A later call
+    replaces it, and None takes it away.
     """
     import atexit
 
     def terminate() -> None:
-        if hasattr(sys, "last_value"):
+        function = _termination_functions[-1]
+        if function is None or hasattr(sys, "last_value"):
             return
         # Python ignores both an exit and an exception here, which would turn them into a pass.
         try:
@@ -345,13 +310,15 @@ def register_termination_function(function: Callable[[], Any]) -> None:
         except Exception:  # noqa: BLE001
             sys.excepthook(*sys.exc_info())
             status = 1
-        _flush()
+        flush_streams()
         os._exit(status)
 
-    atexit.register(terminate)
+    if not _termination_functions:
+        atexit.register(terminate)
+    _termination_functions.append(func)
 
 
-def set_python_trace() -> None:
+def set_python_trace(turnon: bool = True) -> None:
     """Prints each line of the calling script before it runs, like the shell's `set -x`."""
     import linecache
 
@@ -361,9 +328,13 @@ def set_python_trace() -> None:
     def trace(frame: FrameType, event: str, _: Any) -> Any:
         if frame.f_code.co_filename != script:
             return None
-        if event == "line":
-            print3(f"+ {frame.f_lineno}: {linecache.getline(script, frame.f_lineno).rstrip()}")
+        line = linecache.getline(script, frame.f_lineno).rstrip()
+        if event == "call":
+            given = (f"{name}={value!r:.100}" for name, value in frame.f_locals.items())
+            line += f" ({', '.join(given)})"
+        if event in ("call", "line"):
+            print3(f">>> {line:60} @ {script}:{frame.f_lineno}")
         return trace
 
-    sys.settrace(trace)
-    caller.f_trace = trace
+    sys.settrace(trace if turnon else None)
+    caller.f_trace = trace if turnon else None

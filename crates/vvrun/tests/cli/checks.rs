@@ -56,6 +56,42 @@ fn output_larger_than_the_memory_allowed_is_matched() {
     Running::start(&mut limited).wait().exits(0);
 }
 
+#[test]
+fn a_check_that_lacks_an_instance_is_blocked() {
+    let project = Project::new();
+    let header =
+        "parameterize : h,np = 4,1 2,1 1,9\nexpect : t.pat\nconverges : err over h at order 2";
+    project.test("t", header, "echo $((h * h))").file("t.pat", "%f[err]\n");
+    project
+        .run("--encode-exit-status")
+        .exits(32)
+        .says("its check needs t.h=1.np=9, which cannot run");
+    project.run("-p 'np<9'").exits(0).says("order 2.000");
+    project.run("").exits(1);
+    project
+        .test("t", "expect (analyze) : t.pat", "")
+        .run("")
+        .exits(1)
+        .says("there is no analyze test");
+}
+
+#[test]
+fn large_captures_stay_out_of_the_journal_and_huge_ones_fail_only_their_test() {
+    let project = Project::new();
+    project.test(
+        "t",
+        "parameterize : n = 1000 200000\nexpect : t.pat",
+        "yes $(printf 'x%099d' 0) | head -n $n",
+    );
+    project.file("t.pat", "%+ %s[+ word]\n").run("").exits(1).says("pass the limit of 16 MiB");
+    assert_eq!(project.results(), "t.n=1000:pass t.n=200000:fail");
+    assert!(project.read("TestResults.Linux/.vvrun/journal.jsonl").len() < 4000);
+    assert_eq!(
+        project.json("")["tests"]["cases"][0]["captures"]["word"].as_array().unwrap().len(),
+        1000
+    );
+}
+
 /// Slurm's tests run this too.
 pub fn a_covered_sweep_is_checked_and_fitted(project: &Project, flags: &str) {
     let header = "parameterize : h = 1 2 4\nparameterize : a = x y\nparameterize : b = x y\n\
@@ -98,6 +134,23 @@ fn the_order_decides_the_result() {
         ("err over h at order 2 within 1", "4 -2 1", "pass", "order 1.000"),
         ("err over h at order 2", "1 4 16", "diff", "order -2.000"),
         ("err over 1/n at order 2", "16 4 1", "pass", "order 2.000"),
+        ("err over h at order 2", "900 1 1.5", "diff", "order -0.585 on the finest grids"),
+        ("err over h at order 2", "900 1 1", "diff", "order 0.000 on the finest grids"),
+        ("err over h at order 2 within 2", "900 1 1", "diff", "on the finest grids"),
+        (
+            "err over h at order 2 floor 5",
+            "24 6 5",
+            "pass",
+            "order 2.000 reaches 2 within 0.1, down to",
+        ),
+        ("err over h at order 2 floor 5", "7 6 0", "diff", "order 0.222"),
+        ("err over h at order 2 floor 5", "900 1 6", "diff", "on the finest grids"),
+        (
+            "err over h at order 2 within 0 floor 1e-9",
+            "1 0 1e-12",
+            "pass",
+            "under its floor of 1e-9",
+        ),
         ("err over h at order 2", "16 0 1", "fail", "at h=2 `err` is zero"),
         ("err over h at order 2", "16 nan 1", "fail", "not finite"),
         ("eps over h at order 2", "16 4 1", "fail", "captured `eps`"),

@@ -66,7 +66,7 @@ fn results_decide_who_runs() {
         "a:notrun b:pass bad:fail c:pass d:pass differs:diff e:notrun f:notrun g:notrun g.x=0:pass g.x=63:skip off:skip"
     );
     assert_eq!(project.printed("c"), "a");
-    assert_eq!(project.run("").exits(1).started(), "");
+    assert_eq!(project.run("").exits(1).started(), "g.x=63");
 }
 
 #[test]

@@ -164,7 +164,7 @@ fn scans_follow_links_but_not_loops_or_results() {
     std::os::unix::fs::symlink("..", project.path("s/.hidden/loop")).unwrap();
     assert_eq!(project.list("s"), ".hidden/a link/b");
     project.test("twin/b", "", "");
-    project.run("--list elsewhere twin/b.vvt").exits(0).says("b of twin/b.vvt is dropped");
+    project.run("--list elsewhere twin/b.vvt").exits(1).says("b of twin/b.vvt is a duplicate");
     project.run("missing").exits(1).says("cannot scan missing");
     project.run("--no-such-flag").exits(2);
 }

@@ -58,7 +58,15 @@ impl Project {
     pub fn new() -> Self {
         let directory = tempfile::tempdir().unwrap();
         let root = directory.path().canonicalize().unwrap();
+        fs::write(root.join("vvrun.toml"), "watch = []\n").unwrap();
         Self { _directory: directory, root, environment: Vec::new() }
+    }
+
+    /// A suite that does not say what it tests.
+    pub fn undeclared() -> Self {
+        let project = Self::new();
+        fs::remove_file(project.path("vvrun.toml")).unwrap();
+        project
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

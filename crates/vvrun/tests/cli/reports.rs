@@ -95,11 +95,15 @@ fn gitlab_pages_keep_text_in_code_and_can_be_pushed() {
         |line: &str| Running::start(project.program("git").args(line.split(' '))).wait().exits(0);
     git("init --quiet --bare remote.git");
     project.run("-i --gitlab remote.git").says("pushed the results");
-    git("-C remote.git log --all --stat").says("README.md");
+    for day in ["2024-06-01", "2024-06-02"] {
+        project.run(&format!("-i --gitlab remote.git --results-tag x --results-date {day}"));
+    }
+    let names = git("-C remote.git ls-tree --name-only results_2024_06").stdout;
+    assert_eq!(names, "2024_06_01_00.Linux.x\n2024_06_02_00.Linux.x\n");
 }
 
-/// A server that answers one request with `reply`, and returns the request's first line and body.
-fn serve(reply: &'static str) -> (u16, thread::JoinHandle<(String, String)>) {
+/// A server that answers one request with `reply`, and returns the request's head and body.
+fn serve(code: u16, reply: &'static str) -> (u16, thread::JoinHandle<(String, String)>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     let server = thread::spawn(move || {
@@ -116,11 +120,11 @@ fn serve(reply: &'static str) -> (u16, thread::JoinHandle<(String, String)>) {
         stream.by_ref().take(length).read_to_string(&mut body).unwrap();
         write!(
             stream.get_mut(),
-            "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{reply}",
+            "HTTP/1.1 {code} X\r\nContent-Length: {}\r\n\r\n{reply}",
             reply.len()
         )
         .unwrap();
-        (head[0].clone(), body)
+        (head.join("\n"), body)
     });
     (port, server)
 }
@@ -128,7 +132,7 @@ fn serve(reply: &'static str) -> (u16, thread::JoinHandle<(String, String)>) {
 #[test]
 fn cdash_is_written_or_submitted() {
     let project = awkward_run();
-    let (port, server) = serve("<cdash><status>OK</status></cdash>");
+    let (port, server) = serve(200, "<cdash><status>OK</status></cdash>");
     let spec = "date=2024-06-01, group=Nightly, site=here, name=a&b";
     let output =
         project.run(&format!("-i --cdash 'http://127.0.0.1:{port}/CDash, project=My app, {spec}'"));
@@ -138,20 +142,117 @@ fn cdash_is_written_or_submitted() {
     let document = Document::parse(&body).unwrap();
     let site = ["BuildName", "BuildStamp", "Name"]
         .map(|it| document.root_element().attribute(it).unwrap());
-    assert_eq!(site, ["a&b", "20240601-0000-Nightly", "here"]);
+    assert_eq!(site, ["a&b", "20240601-000000-Nightly", "here"]);
     let statuses: Vec<_> = document.descendants().filter_map(|it| it.attribute("Status")).collect();
     assert_eq!(statuses, ["failed", "notrun", "passed", "passed", "failed", "failed", "failed"]);
     assert_eq!(body.matches("Attached File").count(), 3);
     project.run("-i --cdash 'Test.xml, files=all'");
     assert_eq!(project.read("Test.xml").matches("Attached File").count(), 5);
+}
 
-    let (port, server) =
-        serve("<cdash><status>ERROR</status><message>no such project</message></cdash>");
+#[test]
+fn a_submission_counts_only_if_cdash_says_ok() {
+    let mut project = Project::new();
+    project.environment.push(("CDASH_TOKEN", "t0ken".into()));
+    project.test("t", "", "").run("").exits(0);
+    for (code, reply, status, message) in [
+        (200, "<cdash>\n <status>OK</status>\n <message></message></cdash>", 0, ""),
+        (
+            200,
+            "<cdash><status>ERROR</status><message>no such project</message></cdash>",
+            1,
+            "no such project",
+        ),
+        (200, "<html>Sign in</html>", 1, "Sign in"),
+        (200, "", 1, "did not say OK"),
+        (
+            403,
+            "<cdash><status>ERROR</status><message>Invalid Token</message></cdash>",
+            1,
+            "403): Invalid Token",
+        ),
+    ] {
+        let (port, server) = serve(code, reply);
+        project
+            .run(&format!("-i --cdash http://127.0.0.1:{port} --cdash-project x"))
+            .exits(status)
+            .says(message);
+        let (head, body) = server.join().unwrap();
+        assert!(head.contains("Authorization: Bearer t0ken") && !body.contains("t0ken"));
+    }
+}
+
+#[test]
+fn a_report_replaces_only_an_earlier_report() {
+    let project = Project::new();
     project
-        .run(&format!("-w -p x=0 grid.vvt --cdash http://127.0.0.1:{port} --cdash-project x"))
-        .exits(1)
-        .says("no such project");
-    server.join().unwrap();
+        .test("t", "", "")
+        .file("README.md", "mine")
+        .file("data.xml", "<?xml?><mesh/>")
+        .file("vvtestlist.0", "mine");
+    std::os::unix::fs::symlink("t.vvt", project.path("link")).unwrap();
+    let test = project.read("t.vvt");
+    for flag in ["--junit", "--json", "--html", "--cdash"] {
+        for file in ["t.vvt", "new.vvt", "link", "README.md", "data.xml"] {
+            assert_eq!(
+                project.run(&format!("{flag} {file}")).exits(1).says("not written over").started(),
+                ""
+            );
+        }
+        project.file("out", "").run(&format!("{flag} out")).exits(0);
+        project.run(&format!("{flag} out")).exits(0);
+    }
+    project.run("--gitlab .").exits(1).says("not written over");
+    project.run("--partition 1").exits(1).says("not written over");
+    project.run("--gitlab pages").exits(0);
+    project.run("--gitlab pages").exits(0);
+    assert_eq!(
+        ["t.vvt", "README.md", "vvtestlist.0"].map(|it| project.read(it)),
+        [&test, "mine", "mine"]
+    );
+}
+
+#[test]
+fn every_report_tells_what_ran_from_what_is_stored() {
+    let project = Project::new();
+    project.test("old", "", "").run("").exits(0);
+    let journal = project.read("TestResults.Linux/.vvrun/journal.jsonl");
+    let started = project.json("")["tests"]["cases"][0]["starttime"].to_string();
+    project.file("TestResults.Linux/.vvrun/journal.jsonl", journal.replace(&started, "1000000000"));
+    let flags = "-v --junit j --json k --html h --cdash c --gitlab g";
+    let output = project
+        .test("new", "", "")
+        .run(flags)
+        .exits(0)
+        .says("ran: 1\n    stored: 1, from 2001-09-0");
+    output.says("old (stored 2001-09-0").says("Linux/new\n");
+    for file in ["j", "h", "c", "g/README.md"] {
+        let text = project.read(file);
+        assert!(text.contains("stored 2001-09-0"), "{file}");
+        assert!(["\"ran\"", ">ran<", "| ran |"].iter().any(|it| text.contains(it)), "{file}");
+    }
+    let json: serde_json::Value = serde_json::from_str(&project.read("k")).unwrap();
+    let cases = &json["vvtest"]["tests"]["cases"];
+    assert_eq!(
+        (&cases[0]["stored"], &cases[1]["stored"], &cases[1]["starttime"]),
+        (&false.into(), &true.into(), &1e9.into())
+    );
+}
+
+#[test]
+fn junit_stays_small_and_shows_a_failures_log_as_its_text() {
+    let project = Project::new();
+    let values = Vec::from_iter((0..400).map(|it| it.to_string())).join(" ");
+    project.test(
+        "t",
+        &format!("parameterize : n = {values}"),
+        "yes '<<<<<<<' | head -n 2000; echo last; [ $n != 7 ]",
+    );
+    project.run("-q --junit j").exits(1);
+    let text = project.read("j");
+    let document = Document::parse(&text).unwrap();
+    let failure = document.descendants().find(|it| it.has_tag_name("failure")).unwrap();
+    assert!(text.len() < 3 << 20 && failure.text().unwrap().ends_with("last\n"));
 }
 
 /// Uses the page as a reader would, and leaves what it saw in the document.

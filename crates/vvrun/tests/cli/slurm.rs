@@ -8,10 +8,10 @@ use rustix::process::Signal;
 use crate::batch::{self, finish_held_run, held_run, job_number};
 use crate::project::{EXAMPLE, Project, Running, VVRUN, is_alive, skip, wait_until};
 
-const FLAGS: &str = "--batch --platopt batchsys=slurm --platopt ppn=2";
+pub const FLAGS: &str = "--batch --platopt batchsys=slurm --platopt ppn=2";
 
 /// Runs `test` in a project whose `bin`, and then the cluster's clients, come first on `PATH`.
-fn with_slurm(test: impl FnOnce(&Project)) {
+pub fn with_slurm(test: impl FnOnce(&Project)) {
     let Some(cluster) = env::var_os("VVRUN_TEST_SLURM").map(PathBuf::from) else {
         return skip("it needs Slurm; see crates/vvrun/tests/slurm.sh");
     };
@@ -26,7 +26,7 @@ fn with_slurm(test: impl FnOnce(&Project)) {
     test(&project);
 }
 
-fn client(project: &Project, line: &str) -> String {
+pub fn client(project: &Project, line: &str) -> String {
     Running::start(project.program("sh").args(["-c", line]))
         .wait()
         .exits(0)
@@ -109,6 +109,31 @@ fn refused_and_impossible_jobs_are_reported() {
         assert_eq!(project.results(), "huge.nnode=9:notrun t:pass");
         let job = output.stderr.split("job ").nth(1).unwrap().split(' ').next().unwrap();
         assert_eq!(state(project, job), "CANCELLED");
+    });
+}
+
+#[test]
+fn jobs_get_the_environment_and_take_slurms_days() {
+    with_slurm(|project| {
+        project.test("t", "", "srun printenv MINE; squeue -h -j $SLURM_JOB_ID -o %l");
+        let flags = format!("{FLAGS} --platopt walltime=1-00:00:00 --platopt maxqtime=2-0");
+        client(
+            project,
+            &format!("MINE=kept SBATCH_EXPORT=NONE SLURM_EXPORT_ENV=NONE '{VVRUN}' {flags}"),
+        );
+        assert_eq!(project.printed("t"), "kept\n1-00:00:00");
+    });
+}
+
+#[test]
+fn a_job_waits_for_a_drained_node() {
+    with_slurm(|project| {
+        client(project, "scontrol update NodeName=spare State=DRAIN Reason=test");
+        project.test("t", "parameterize : nnode = 2", "");
+        let running = project.spawn(&format!("{FLAGS} --platopt queue=draining"));
+        wait_until("the job to wait", || running.so_far().contains(" is waiting"));
+        client(project, "scontrol update NodeName=spare State=RESUME");
+        running.wait().exits(0);
     });
 }
 

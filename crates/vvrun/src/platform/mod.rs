@@ -1,10 +1,13 @@
 //! Platform settings, and the cores and devices that a run may use.
 
-use std::env;
+pub mod allocation;
+pub mod sites;
 
+pub use allocation::{Allocation, Node};
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::cli::{Cli, positive};
+use crate::python::Environment;
 use crate::schedule::Size;
 use crate::time::parse_seconds;
 
@@ -30,8 +33,8 @@ pub struct Specs {
 
 impl Specs {
     /// The settings of the environment and then of the command line; later ones win.
-    pub fn given(cli: &Cli) -> Result<Vec<(String, String)>> {
-        let variable = env::var("VVTEST_PLATFORM_SPECS").unwrap_or_default();
+    pub fn given(cli: &Cli, environment: &Environment) -> Result<Vec<(String, String)>> {
+        let variable = environment.get("VVTEST_PLATFORM_SPECS").unwrap_or_default();
         let items = variable.split(',').chain(cli.resources.platopt.iter().map(String::as_str));
         let pair = |item: &str| {
             let (key, value) = item
@@ -72,43 +75,8 @@ impl Specs {
     }
 }
 
-/// The Slurm allocation that this process is inside.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Allocation {
-    pub nodes: u64,
-    /// On the node that has fewest.
-    pub cores_per_node: u64,
-    pub total_cores: u64,
-    /// On this machine, which under `salloc` may not be part of it.
-    pub cores_here: Option<u64>,
-}
-
-impl Allocation {
-    pub fn current() -> Option<Self> {
-        env::var_os("SLURM_JOB_ID")?;
-        let here = env::var("SLURM_CPUS_ON_NODE").ok().and_then(|it| positive(&it).ok());
-        Self::parse(
-            &env::var("SLURM_JOB_CPUS_PER_NODE").ok().or(here.map(|it| it.to_string()))?,
-            here,
-        )
-    }
-
-    /// Reads a list such as `72(x2),36`.
-    pub fn parse(cores: &str, cores_here: Option<u64>) -> Option<Self> {
-        let mut all = Self { nodes: 0, cores_per_node: u64::MAX, total_cores: 0, cores_here };
-        for part in cores.split(',') {
-            let (cores, nodes) = part.trim_end_matches(')').split_once("(x").unwrap_or((part, "1"));
-            let (cores, nodes) = (positive(cores).ok()?, positive(nodes).ok()?);
-            all.nodes += nodes;
-            all.total_cores = all.total_cores.checked_add(cores * nodes)?;
-            all.cores_per_node = all.cores_per_node.min(cores);
-        }
-        Some(all)
-    }
-}
-
 /// What a run may use.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Machine {
     pub node: Size,
     /// The largest test allowed.
@@ -119,44 +87,46 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(cli: &Cli, specs: &Specs) -> Self {
-        let (given, allocation) = (&cli.resources, Allocation::current());
+    pub fn new(cli: &Cli, specs: &Specs, allocation: Option<Allocation>) -> Self {
+        let (given, slurm) = (&cli.resources, allocation.as_ref());
         let own = || {
             let usable = std::thread::available_parallelism().map_or(1, usize::from);
             usable.min(num_cpus::get_physical()) as u64
         };
-        let here =
-            allocation.map(|it| it.cores_here.unwrap_or_else(|| own().min(it.cores_per_node)));
+        let here = slurm.map(|it| it.cores_here.unwrap_or_else(|| own().min(it.node().cores)));
+        let with_gpus = slurm.filter(|it| it.total().devices > 0);
         let (devices, max_devices) =
             (given.devices.map(u64::from), given.max_devices.map(u64::from));
         let max_devices = max_devices.or(specs.max_devices);
-        let max_cores = given.max_cores.or(allocation.map(|it| it.total_cores)).or(specs.max_cores);
+        let max_cores = given.max_cores.or(slurm.map(|it| it.total().cores)).or(specs.max_cores);
         let node = Size {
-            cores: allocation
-                .map(|it| it.cores_per_node)
+            cores: slurm
+                .map(|it| it.node().cores)
                 .or(specs.cores_per_node)
                 .or(max_cores)
                 .unwrap_or_else(own),
-            devices: specs.devices_per_node.or(max_devices).or(devices).unwrap_or(0),
+            devices: with_gpus
+                .map(|it| it.node().devices)
+                .or(specs.devices_per_node)
+                .or(max_devices)
+                .or(devices)
+                .unwrap_or(0),
         };
-        // On a cluster a test may span any number of nodes.
-        let is_open = cli.batch.batch && specs.cores_per_node.is_some() && allocation.is_none();
-        let nodes = allocation.map_or(if is_open { 1 << 20 } else { 1 }, |it| it.nodes);
+        // In batch jobs a test may span any number of nodes.
+        let nodes =
+            slurm.map_or(if cli.batch.batch { 1 << 20 } else { 1 }, |it| it.nodes.len() as u64);
+        let device_nodes = if specs.devices_per_node.is_some() { nodes } else { 1 };
         let largest = Size {
             cores: max_cores.unwrap_or(node.cores * nodes),
-            devices: max_devices.unwrap_or(node.devices * nodes),
+            devices: max_devices
+                .or(with_gpus.map(|it| it.total().devices))
+                .unwrap_or(node.devices * device_nodes),
         };
+        let devices_here = with_gpus.map(|it| it.nodes[it.home()].size.devices);
         let busy = Size {
             cores: given.cores.unwrap_or(largest.cores.min(here.unwrap_or(u64::MAX))),
-            devices: devices.or(max_devices).unwrap_or(node.devices),
+            devices: devices.or(devices_here).or(max_devices).unwrap_or(node.devices),
         };
         Self { node, largest, busy, allocation }
     }
-}
-
-#[test]
-fn an_allocation_is_read_from_slurms_list() {
-    let expected = Allocation { nodes: 3, cores_per_node: 36, total_cores: 180, cores_here: None };
-    assert_eq!(Allocation::parse("72(x2),36", None), Some(expected));
-    assert_eq!(Allocation::parse("", None), None);
 }

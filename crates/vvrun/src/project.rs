@@ -1,0 +1,108 @@
+//! The project file, `vvrun.toml`: what the whole suite watches, and its default flags.
+
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::Parser;
+use serde::Deserialize;
+
+use crate::cli::Cli;
+use crate::files;
+
+const NAME: &str = "vvrun.toml";
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Project {
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// An empty list says that there is nothing to watch, and none says nothing.
+    pub watch: Option<Vec<String>>,
+    #[serde(default)]
+    flags: Vec<String>,
+}
+
+/// The project file in or above a place. A test that runs vvrun itself does not get its own suite's.
+fn nearest(place: &Path) -> Option<PathBuf> {
+    let (place, outer) = (place.canonicalize().ok()?, env::var_os("VVTEST_TEST_ROOT"));
+    let directories = place.ancestors().take_while(|it| Some(it.as_os_str()) != outer.as_deref());
+    // Flags can name plug-ins, and anyone may leave a file in a directory such as /tmp.
+    let is_trusted = |directory: &Path| {
+        let is_public = || directory.metadata().is_ok_and(|it| it.mode() & 0o1002 == 0o1002);
+        let owner = directory.join(NAME).metadata().map(|it| it.uid());
+        owner.is_ok_and(|it| it == rustix::process::geteuid().as_raw() || !is_public())
+    };
+    directories.into_iter().find(|it| is_trusted(it)).map(|it| it.join(NAME))
+}
+
+impl Project {
+    /// The project of the paths to scan or, if they have none, of the current directory.
+    pub fn find(paths: &[PathBuf]) -> Result<Option<Self>> {
+        let here = nearest(".".as_ref());
+        let mut each = paths.iter().map(|it| (it, nearest(it).or_else(|| here.clone())));
+        let Some((first, found)) = each.next() else { return here.map(Self::read).transpose() };
+        if let Some((other, _)) = each.find(|it| it.1 != found) {
+            anyhow::bail!(
+                "{} and {} do not share a {NAME}; give each a run of its own",
+                first.display(),
+                other.display()
+            );
+        }
+        found.map(Self::read).transpose()
+    }
+
+    pub fn read(path: PathBuf) -> Result<Self> {
+        let read = || {
+            let bytes = files::read_whole(files::open(&path)?)?;
+            Self::parse(&testkit_model::decode(&bytes)?)
+        };
+        let project = read().with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { path, ..project })
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let project: Self = toml::from_str(text)?;
+        let is_blank = |it: &String| it.trim().is_empty();
+        ensure!(!project.watch.iter().flatten().any(is_blank), "`watch` has an empty name");
+        project.defaults()?;
+        Ok(project)
+    }
+
+    fn defaults(&self) -> Result<Cli> {
+        let words = ["vvrun"].into_iter().chain(self.flags.iter().map(String::as_str));
+        let cli = Cli::try_parse_from(words).map_err(|error| {
+            let text = error.to_string();
+            let cause = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
+            anyhow!("`flags`: {cause}; give each word as an item, as in [\"-n\", \"4\"]")
+        })?;
+        ensure!(cli.paths.is_empty(), "`flags` cannot name the paths to scan");
+        ensure!(cli.mode.runs_tests(), "`flags` cannot keep the tests from running");
+        Ok(cli)
+    }
+
+    /// Puts the default flags before the `arguments`, which alone gave `given`.
+    pub fn apply(&self, arguments: &mut Vec<OsString>, given: &Cli) -> Result<Cli, clap::Error> {
+        // The last of ours stands between a default that takes an optional value and a path.
+        let words = self.flags.iter().map(String::as_str);
+        let words = words.chain((!self.flags.is_empty()).then_some("-e"));
+        let mut all = arguments.clone();
+        all.splice(1..1, words.map(OsString::from));
+        let mut cli = Cli::try_parse_from(all)?;
+        arguments.splice(1..1, self.flags.iter().map(OsString::from));
+
+        // The file's directories are relative to the file, and its plug-ins yield to the user's.
+        let here = env::current_dir().unwrap_or_default();
+        let base = self.path.parent().and_then(|it| pathdiff::diff_paths(it, here));
+        let from_file = |path: &mut PathBuf| *path = base.clone().unwrap_or_default().join(&path);
+        let count = cli.config.config.len() - given.config.config.len();
+        let defaults = cli.config.config[..count].iter_mut();
+        let bin_dir = cli.config.bin_dir.iter_mut().filter(|_| given.config.bin_dir.is_none());
+        let run_dir = cli.run.run_dir.iter_mut().filter(|_| given.run.run_dir.is_none());
+        defaults.chain(bin_dir).chain(run_dir).for_each(from_file);
+        cli.config.config.rotate_left(count);
+        Ok(cli)
+    }
+}
