@@ -280,11 +280,11 @@ pub struct Report {
 #[derive(Debug, Args)]
 #[group(skip)]
 #[command(group(ArgGroup::new("mode").args([
-    "info", "list", "show_log", "baseline", "baseline_all", "generate", "extract", "keys", "files",
+    "list", "show_log", "baseline", "baseline_all", "generate", "extract", "keys", "files",
 ])))]
 pub struct Mode {
     /// Show the stored results, also during a run
-    #[arg(short = 'i')]
+    #[arg(short = 'i', conflicts_with_all = ["list", "show_log", "baseline", "baseline_all", "generate", "extract"])]
     pub info: bool,
     /// Print the selected test IDs, one a line
     #[arg(long)]
@@ -319,7 +319,7 @@ pub struct Mode {
 impl Mode {
     /// Whether it only looks at stored results.
     pub fn only_looks(&self) -> bool {
-        self.info || self.show_log.is_some()
+        self.info && !self.is_query() || self.show_log.is_some()
     }
 
     pub fn is_baseline(&self) -> bool {

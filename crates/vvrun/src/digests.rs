@@ -55,20 +55,27 @@ impl Parts {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Scope {
     Everything,
-    /// Not tests, nor what a build system writes anew even when it makes the same programs.
+    /// Not tests, logs, object files or vvrun's lists, as they change while the programs do not.
     Programs,
 }
 
-impl Scope {
-    fn leaves_out(self, name: &OsStr) -> bool {
-        let name = name.to_string_lossy();
-        let is_bookkeeping = || {
-            ["CMakeFiles", "Testing", "meson-logs", ".deps"].contains(&&*name)
-                || [".ninja_", "vvtresults.", "vvtestlist."].iter().any(|it| name.starts_with(it))
-                || [".log", ".o", ".vvt"].iter().any(|it| name.ends_with(it))
-        };
-        matches!(&*name, ".git" | "__pycache__") || self == Self::Programs && is_bookkeeping()
-    }
+/// What tools write anew even when they make the same programs.
+fn is_bookkeeping(name: &OsStr, is_cmake_build: bool) -> bool {
+    let name = name.to_string_lossy();
+    [".git", "__pycache__", "CMakeFiles", "meson-logs", ".ninja_log", ".ninja_deps"]
+        .contains(&&*name)
+        || is_cmake_build && name == "Testing"
+}
+
+fn is_no_program(name: &OsStr, found: &Metadata) -> bool {
+    let name = name.to_string_lossy();
+    let is_product =
+        || found.mode() & 0o111 == 0 && [".log", ".o"].iter().any(|it| name.ends_with(it));
+    let is_ours = || {
+        name.ends_with(".vvt")
+            || ["vvtresults.", "vvtestlist."].iter().any(|it| name.starts_with(it))
+    };
+    found.is_file() && (is_product() || is_ours())
 }
 
 type Identity = (u64, u64);
@@ -147,7 +154,8 @@ impl Digests {
         if entries.iter().any(|it| it.0 == MARKER) {
             return None;
         }
-        entries.retain(|it| !scope.leaves_out(&it.0));
+        let is_cmake_build = entries.iter().any(|it| it.0 == "CMakeCache.txt");
+        entries.retain(|it| !is_bookkeeping(&it.0, is_cmake_build));
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let digest = |entry: &fs::DirEntry| {
             let path = entry.path();
@@ -156,6 +164,7 @@ impl Digests {
             let Some(found) = found.or_else(|| path.metadata().ok()) else { return Some(0) };
             match identity(&found) {
                 it if self.outputs.contains(&it) || ancestors.contains(&it) => None,
+                _ if scope == Scope::Programs && is_no_program(&entry.file_name(), &found) => None,
                 it if found.is_dir() => self.tree(&path, scope, &[ancestors, &[it]].concat()),
                 _ => Some(self.file(&path, &found)),
             }

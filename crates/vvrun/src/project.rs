@@ -12,7 +12,11 @@ use serde::Deserialize;
 use crate::cli::Cli;
 use crate::files;
 
-const NAME: &str = "vvrun.toml";
+pub const NAME: &str = "vvrun.toml";
+
+/// Why a project file below a scanned directory is not used.
+pub const NESTED: &str =
+    "a run takes the project file in or above its paths; scan this directory by itself";
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

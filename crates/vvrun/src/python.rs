@@ -44,6 +44,13 @@ impl Environment {
         self.0.insert(name.to_owned(), Some(value.to_string()));
     }
 
+    /// Sets a variable that the user has not.
+    pub fn default_to(&mut self, name: &str, value: &str) {
+        if self.get(name).is_none() {
+            self.set(name, value);
+        }
+    }
+
     pub fn remove(&mut self, name: &str) {
         self.0.insert(name.to_owned(), None);
     }

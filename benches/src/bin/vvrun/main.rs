@@ -1,6 +1,7 @@
 //! vvrun beside `xargs`, a shell loop, `grep`, CTest and canary, and its packer at scale.
 
 mod packing;
+mod rerun;
 mod scale;
 mod suites;
 
@@ -28,12 +29,15 @@ fn main() -> anyhow::Result<()> {
     let arguments = Arguments::parse();
     let mut report = Report::new(
         "vvrun",
-        &["run", "list", "plan", "scale", "pack", "slurm"],
+        &["run", "rerun", "list", "plan", "scale", "pack", "slurm"],
         &arguments.common,
     )?;
     let bench = suites::Bench::new(&arguments)?;
     if report.wants_table("run") {
         report.add(bench.run_table(&report)?)?;
+    }
+    if report.wants_table("rerun") {
+        report.add(rerun::table(&bench, &report)?)?;
     }
     if report.wants_table("list") {
         report.add(bench.list_table()?)?;

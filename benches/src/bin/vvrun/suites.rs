@@ -56,7 +56,7 @@ impl<'a> Bench<'a> {
 
     /// The median seconds of each line. They take turns, so that a noisy moment favours none.
     /// `ROUND` in a line is the round's number.
-    fn race(&self, directory: &Path, lines: &[String]) -> Result<Vec<f64>> {
+    pub fn race(&self, directory: &Path, lines: &[String]) -> Result<Vec<f64>> {
         let mut times = vec![Vec::new(); lines.len()];
         for round in 0..self.arguments.rounds.max(1) {
             for (line, times) in lines.iter().zip(&mut times) {

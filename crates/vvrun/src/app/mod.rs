@@ -22,12 +22,12 @@ use crate::cli::Cli;
 use crate::digests::Digests;
 use crate::plan::{Inputs, Plan, fingerprint};
 use crate::platform::{Machine, Specs};
-use crate::project::Project;
+use crate::project::{self, Project};
 use crate::report;
 use crate::settings::Session;
 use crate::store::saved::Known;
 use crate::store::{History, Results};
-use crate::suite::{Suite, Test};
+use crate::suite::{Suite, Test, Unreadable};
 
 /// One invocation.
 struct App {
@@ -63,12 +63,12 @@ pub fn run(arguments: &[OsString]) -> Result<u8> {
     let mode = &app.cli.mode;
     if let Some(test) = &mode.show_log {
         queries::show_log(&app, test)
+    } else if mode.is_query() {
+        queries::answer(&app)
     } else if mode.info && app.cli.report.show_timeouts {
         queries::show_times(&app)
     } else if mode.info {
         finish::info(&app)
-    } else if mode.is_query() {
-        queries::answer(&app)
     } else {
         run::run(&app)
     }
@@ -119,6 +119,15 @@ impl App {
             }
             None => Sources::given(&self.cli.paths)?,
         };
+        if self.project.is_none() {
+            // Without any `watch`, nothing is vouched for, so these can do no harm.
+            let is_nested = |it: &mut Result<_, Unreadable>| {
+                it.as_ref().is_err_and(|it| it.1 == project::NESTED)
+            };
+            for (path, why) in sources.files.extract_if(.., is_nested).filter_map(Result::err) {
+                report::warn(format_args!("{} is passed over: {why}", path.display()));
+            }
+        }
         Ok((Suite::load(std::mem::take(&mut sources.files), &self.session)?, sources))
     }
 

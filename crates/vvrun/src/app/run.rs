@@ -53,7 +53,7 @@ pub fn run(app: &App) -> Result<u8> {
     let mut plan = app.plan(suite, &sources, &record.history, attached_after)?;
     support::install(&results.state("support"))?;
     let mut launcher = Launcher::new(&app.session, &results, &options);
-    launcher.steps = app.machine.allocation.as_ref().map(|it| Steps::new(it, u64::MAX));
+    launcher.steps = app.machine.allocation.as_ref().and_then(|it| Steps::new(it, u64::MAX));
     launcher.shares_machine = app.machine.busy.cores > 1 && plan.selected().nth(1).is_some();
     if options.is_baseline {
         return baseline::rebaseline(app, &plan, &record.history, &launcher, &lock.tests);

@@ -175,11 +175,7 @@ impl App {
         }
 
         let mut allocation = Allocation::current();
-        allocation
-            .as_mut()
-            .filter(|_| !cli.mode.only_looks())
-            .map(Allocation::survey)
-            .transpose()?;
+        allocation.iter_mut().filter(|_| !cli.mode.only_looks()).for_each(Allocation::survey);
         let machine = Machine::new(&cli, &specs, allocation);
         let outputs = report::targets(&cli.report).chain(saved_directory.clone());
         let outputs = outputs.chain(["/dev/stdout".into(), "/dev/stderr".into()]);

@@ -80,7 +80,8 @@ impl Observer for Scribe {
 pub fn run_job(path: &Path) -> Result<u8> {
     let (supervisor, start) = (Supervisor::start(true)?, Instant::now());
     let directory = path.parent().unwrap_or(path);
-    Ticket::load(directory)?.context("the run that submitted this job has given it up")?;
+    let ticket =
+        Ticket::load(directory)?.context("the run that submitted this job has given it up")?;
     let text =
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let (first, rest) = text.split_once('\n').unwrap_or_default();
@@ -107,12 +108,16 @@ pub fn run_job(path: &Path) -> Result<u8> {
         has_ended_one: false,
     };
     let mut launcher = Launcher::new(&session, &results, &options);
+    let number = ticket.name.rsplit('-').next().and_then(|it| it.parse::<u64>().ok());
+    let named = |stem: &str| format!("{stem}.{}", number.unwrap_or(1).saturating_sub(1));
+    launcher.job_files =
+        vec![(named("qbat"), ticket.script()), (named("qbat-out"), ticket.output())];
     // Scripts run here, so only this node's cores can be shared. A wider test runs alone.
     let mut node = node.unwrap_or(capacity);
     if let Some(mut allocation) = Allocation::current() {
-        allocation.survey()?;
-        let steps = launcher.steps.insert(Steps::new(&allocation, node.cores));
-        node.devices = steps.gpus_here().unwrap_or(node.devices);
+        allocation.survey();
+        launcher.steps = Steps::new(&allocation, node.cores);
+        node.devices = launcher.steps.as_ref().and_then(Steps::gpus_here).unwrap_or(node.devices);
     }
     (launcher.shares_stdin, launcher.shares_machine) = (false, tasks.len() > 1);
     let total = Size { devices: capacity.devices.max(node.devices), ..capacity };

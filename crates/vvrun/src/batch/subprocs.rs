@@ -6,7 +6,7 @@ use std::fs::{File, TryLockError};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Backend, Request, Shape, State, Ticket};
@@ -81,6 +81,10 @@ impl Backend for Subprocs {
     }
 
     fn submit(&mut self, ticket: &Ticket, request: &Request<'_>) -> Result<String> {
+        ensure!(
+            self.allocation.as_ref().is_none_or(Allocation::has_names),
+            "the nodes of the allocation are not known"
+        );
         let nodes = self.place(request.shape).context("the allocation has no free node")?;
         let mut command = Command::new(if nodes.is_empty() { "/bin/sh" } else { "srun" });
         request.environment.apply(&mut command);

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -66,6 +66,8 @@ pub struct Launcher<'a> {
     pub shares_stdin: bool,
     /// Inside a Slurm job, the nodes that tests run on.
     pub steps: Option<Steps>,
+    /// In a batch job, its script and its output, with the names of the links that tests get to them.
+    pub job_files: Vec<(String, PathBuf)>,
     /// Whether tests run side by side.
     pub shares_machine: bool,
     environment: Environment,
@@ -93,6 +95,7 @@ impl<'a> Launcher<'a> {
             shell_libraries,
             shares_stdin,
             steps: None,
+            job_files: Vec::new(),
             shares_machine: false,
             environment,
             aliases: OnceLock::new(),
@@ -195,6 +198,7 @@ impl<'a> Launcher<'a> {
         if task.child_values.is_some() {
             children::write(task, workdir, &self.results.root)?;
         }
+        self.job_files.iter().try_for_each(|(name, target)| workdir.link(name, target))?;
         workdir.fill()
     }
 

@@ -16,7 +16,7 @@ use crate::platform::{Allocation, Node};
 use crate::python::Environment;
 use crate::schedule::Size;
 
-/// The nodes of the allocation that a job of ours has, its own first, parted by commas.
+/// The nodes of the allocation that a job of ours has, parted by commas.
 pub const NODES: &str = "VVRUN_NODES";
 
 /// What describes the shape of a job, and would be taken as a wish for each step.
@@ -60,11 +60,7 @@ const UNBOUND: &[(&str, &str)] = &[
 
 /// Lets the kernel find free cores for the ranks of a test that shares its machine.
 pub fn unbind(environment: &mut Environment) {
-    for (name, value) in UNBOUND {
-        if environment.get(name).is_none() {
-            environment.set(name, value);
-        }
-    }
+    UNBOUND.iter().for_each(|(name, value)| environment.default_to(name, value));
 }
 
 /// Whether the user's own step, such as `srun --pty bash`, holds the cores, so that the tests' steps
@@ -80,30 +76,31 @@ pub fn must_overlap() -> bool {
 pub struct Steps {
     /// This process's node comes first.
     nodes: Vec<Node>,
-    /// The names of the rest.
-    others: Vec<String>,
+    /// The names of all nodes of the allocation, in Slurm's order.
+    names: Vec<String>,
     has_gpus: bool,
     must_overlap: bool,
 }
 
 impl Steps {
     /// `cores` is the most to use of any node.
-    pub fn new(allocation: &Allocation, cores: u64) -> Self {
+    pub fn new(allocation: &Allocation, cores: u64) -> Option<Self> {
+        allocation.has_names().then_some(())?;
         let mut nodes = allocation.nodes.clone();
         nodes.swap(0, allocation.home());
         nodes.iter_mut().for_each(|it| it.size.cores = it.size.cores.min(cores));
         let ours = env::var(NODES).ok();
         let is_ours =
             |node: &Node| ours.as_ref().is_none_or(|it| it.split(',').any(|it| it == node.name));
-        let (more, others): (Vec<_>, Vec<_>) = nodes.split_off(1).into_iter().partition(is_ours);
-        nodes.extend(more);
-        let others = others.into_iter().map(|it| it.name).collect();
-        Self {
+        let home = nodes.remove(0);
+        let nodes = [home].into_iter().chain(nodes.into_iter().filter(is_ours)).collect();
+        let names = allocation.nodes.iter().map(|it| it.name.clone()).collect();
+        Some(Self {
             nodes,
-            others,
+            names,
             has_gpus: allocation.total().devices > 0,
             must_overlap: must_overlap(),
-        }
+        })
     }
 
     /// The GPUs of this process's node, if the allocation has any.
@@ -121,7 +118,9 @@ impl Steps {
             room = if is_needed { room + node.size } else { room };
             is_needed
         };
-        let (nodes, rest) = self.nodes.split_at(self.nodes.iter().take_while(lacks_room).count());
+        let mut nodes: Vec<&Node> = self.nodes.iter().take_while(lacks_room).collect();
+        // Launchers pair their slots with Slurm's steps by position.
+        nodes.sort_by_cached_key(|node| self.names.iter().position(|it| *it == node.name));
         let mut left = cores;
         let mut tasks = Vec::new();
         for (at, node) in nodes.iter().enumerate() {
@@ -151,13 +150,20 @@ impl Steps {
             environment.set("SLURM_GPUS", gpus);
         }
         if self.must_overlap {
-            self.overlap(grant, nodes, environment);
+            self.overlap(grant, &nodes, environment);
         } else if nodes.len() == 1 && cores < room.cores {
             share_node(cores, room.cores, environment);
         }
 
+        if nodes.len() == 1 && environment.get("SLURMD_NODENAME").is_some() {
+            environment.set("SLURM_CPUS_ON_NODE", cores);
+            // Hydra hands this script's list of GPUs to its ranks, where a step would renumber them.
+            environment.default_to("HYDRA_LAUNCHER", "fork");
+            environment.default_to("I_MPI_HYDRA_BOOTSTRAP", "fork");
+        }
+
         let others: Vec<&str> =
-            rest.iter().map(|it| &*it.name).chain(self.others.iter().map(|it| &**it)).collect();
+            self.names.iter().map(|it| &**it).filter(|it| !names.contains(it)).collect();
         let path = environment.get("PATH").unwrap_or_default();
         let srun = || {
             environment
@@ -172,7 +178,7 @@ impl Steps {
     }
 
     /// Slurm keeps no account of steps that overlap, and would give them all the same cores and GPUs.
-    fn overlap(&self, grant: &Grant, nodes: &[Node], environment: &mut Environment) {
+    fn overlap(&self, grant: &Grant, nodes: &[&Node], environment: &mut Environment) {
         environment.set("SLURM_OVERLAP", 1);
         environment.set("SLURM_CPU_BIND", "none");
         if let ([node], true, [_, ..]) = (nodes, self.has_gpus, &grant.devices[..]) {

@@ -70,6 +70,10 @@ impl<'a> Workdir<'a> {
         })
     }
 
+    pub fn link(&self, name: &str, target: &Path) -> Result<()> {
+        Self::replace(&self.path.join(name), |path| symlink(target, path))
+    }
+
     pub fn write_scripts(&self, scripts: &Scripts, keeps_existing: bool) -> Result<()> {
         for (name, text) in [(PYTHON_FILE, &scripts.python), (SHELL_FILE, &scripts.shell)] {
             if !(keeps_existing && self.path.join(name).exists()) {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::batch::slurm;
 use crate::cli::positive;
+use crate::report;
 use crate::schedule::Size;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,8 +48,20 @@ impl Allocation {
         Some(Self { nodes, cores_here })
     }
 
-    /// Finds the nodes' names and GPUs. Slurm has to be asked only if there are several.
-    pub fn survey(&mut self) -> Result<()> {
+    /// Finds the nodes' names and GPUs. In a container Slurm's clients may be missing, and tests can
+    /// still run there.
+    pub fn survey(&mut self) {
+        if let Err(error) = self.ask() {
+            report::warn(format_args!("{error:#}"));
+        }
+    }
+
+    pub fn has_names(&self) -> bool {
+        self.nodes.iter().all(|it| !it.name.is_empty())
+    }
+
+    /// Slurm has to be asked only if there are several nodes.
+    fn ask(&mut self) -> Result<()> {
         let variable = |name| env::var(name).unwrap_or_default();
         if let ([only], Some(_)) = (&mut self.nodes[..], self.cores_here) {
             only.name = variable("SLURM_JOB_NODELIST");

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use crate::store::MARKER;
-use crate::{files, report};
+use crate::{files, project, report};
 
 /// A directory whose layout the results tree mirrors.
 #[derive(Debug, Default)]
@@ -115,6 +115,7 @@ fn directory(
         return Vec::new();
     }
     entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    let has_project = entries.iter().any(|it| it.0 == project::NAME) && !ancestors.is_empty();
     let (mut found, mut below) = (Vec::new(), Vec::new());
     for (name, kind) in entries {
         if kind.is_dir() || kind.is_symlink() && path.join(&name).is_dir() {
@@ -145,5 +146,8 @@ fn directory(
     }
     let ancestors = [ancestors, &[identity]].concat();
     found.par_extend(below.par_iter().flat_map_iter(|it| directory(root, it, &ancestors)));
+    if has_project && !found.is_empty() {
+        found.push(Err((root.given.join(under).join(project::NAME), project::NESTED.to_owned())));
+    }
     found
 }

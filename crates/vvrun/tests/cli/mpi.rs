@@ -7,7 +7,9 @@ use crate::project::{Project, VVRUN};
 use crate::slurm::{FLAGS, client, with_slurm};
 
 const RANK: &str = r#"#!/bin/sh
-echo "rank $SLURMD_NODENAME cores=$SLURM_CPUS_ON_NODE gpus=$CUDA_VISIBLE_DEVICES"
+# MPICH gives its ranks the script's variables, so its daemon knows better.
+node=$(tr '\0' '\n' </proc/$PPID/environ | sed -n 's/^SLURMD_NODENAME=//p')
+echo "rank ${node:-$SLURMD_NODENAME} cores=$SLURM_CPUS_ON_NODE gpus=$CUDA_VISIBLE_DEVICES"
 touch "$P/ranks/$$"
 until [ "$(ls "$P/ranks" | wc -l)" -ge "$1" ]; do sleep 0.2; done
 "#;

@@ -55,12 +55,14 @@ fn selection_follows_vvtest() {
     assert_eq!(project.list("--search johnson_cook -p stage=1"), "a.n stage=1(n=1)");
     assert_eq!(project.run("-k b/notrun").exits(0).started(), "b");
     assert_eq!(project.run("-g --partition 1").exits(0).stdout, "vvtestlist.0\n");
+    assert_eq!(project.run("-i --keys --include-tdd").exits(0).stdout, "TDD\n");
     project.test("wide", "parameterize : np = 64", "");
     let mut local_jobs = project.command("--batch -k wide");
     crate::project::Running::start(local_jobs.env_remove("VVTEST_PLATFORM_SPECS"))
         .wait()
         .exits(0)
         .says("1 pass");
+    assert!(project.read("TestResults.Linux/wide.np=64/qbat.0").starts_with("#!/bin/sh"));
 }
 
 #[test]

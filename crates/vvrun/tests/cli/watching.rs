@@ -49,7 +49,7 @@ fn each_thing_that_a_pass_rests_on_is_watched() {
     let cases = [
         ("lib/deep/er/one.so", "a.p=x b c"),
         ("tools/tool", "a.p=x b c"),
-        ("build/share/table", "a.p=x b c"),
+        ("build/Testing/solver.o", "a.p=x b c"),
         ("elsewhere/behind_a_link", "a.p=x b c"),
         ("config/limits.py", "a.p=x b c"),
         ("gold", "a.p=x"),
@@ -144,6 +144,12 @@ fn the_project_file_is_found_from_the_tests_and_its_flags_yield() {
     }
     project.run_in("TestResults.Linux", "--no-defaults").exits(0).says("stored: 1");
     project.test("other/u", "", "").run("src other").exits(1).says("do not share a vvrun.toml");
+    project.run("--list").exits(0).says("src/vvrun.toml is passed over");
+    project
+        .file("vvrun.toml", "watch = []")
+        .run("--list")
+        .exits(1)
+        .says("scan this directory by itself");
     for (text, message) in [
         ("wacth = []", "unknown field `wacth`"),
         ("watch = 'a'", "line 1"),
