@@ -35,7 +35,11 @@ fn comment<'a>(line: &'a str, prefix: &str) -> Result<Option<Comment<'a>>> {
         let (before, after) = (&line[..at], &line[at + prefix.len()..]);
         let front = before.trim_end();
         // It is within a longer name, or a string.
-        if before.ends_with(|it: char| it.is_alphanumeric() || "_\"`".contains(it)) {
+        if before
+            .strip_suffix('-')
+            .unwrap_or(before)
+            .ends_with(|it: char| it.is_alphanumeric() || "_\"`".contains(it))
+        {
             continue;
         }
         let marks = front.trim_end_matches(|it| "/#*!;-%<({'".contains(it));

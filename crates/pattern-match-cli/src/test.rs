@@ -99,8 +99,7 @@ impl Test {
             let check = |pattern: Pattern| Ok(pattern.check_reader(crate::open(&output)?)?);
             let (outcome, expected) = (self.with_pattern(&name, step, check), step.status);
             // To bless a command that now fails would turn the test into one of that failure.
-            let is_new = step.expected.is_empty();
-            let may_change = self.bless.is_on && (is_new || status == 0 || self.bless.drop_checks);
+            let may_change = self.bless.is_on && (status == 0 || self.bless.drop_checks);
             if status != expected && !may_change {
                 let mend = if status == 0 {
                     String::new()

@@ -63,7 +63,7 @@ impl Error {
     }
 
     /// Each place where the output departs from the pattern, for a mismatch or a refusal to bless.
-    /// Past 100,000 the rest are only counted.
+    /// A refusal lists about the first thousand.
     pub fn differences(&self) -> &[Difference] {
         &self.differences
     }

@@ -49,7 +49,7 @@ fn conclude(program: &Program, mut engine: Engine<'_>) -> Result<Result<Captures
 }
 
 pub fn mismatch(program: &Program, window: &Window<'_>, stop: usize) -> Error {
-    report::mismatch(program, window, &align::align(program, window), stop)
+    report::mismatch(program, window, &align::align(program, window), stop, usize::MAX)
 }
 
 /// A part of a stream that starts with a line.

@@ -13,8 +13,6 @@ use crate::{
 };
 
 const MAX_SHOWN: usize = 50;
-/// Past this many, differences are only counted, unless one is the first check to fail.
-const MAX_KEPT: usize = 100_000;
 
 /// A place where the output departs from the pattern. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -149,14 +147,25 @@ pub fn wrong_counts(program: &Program, steps: &[Step]) -> Vec<(Step, u32)> {
     wrong
 }
 
-/// `stop` is the output line at which the matcher gave up.
-pub fn mismatch(program: &Program, window: &Window<'_>, steps: &[Step], stop: usize) -> Error {
+/// The differences that are kept while a pattern is edited, where all would take too much memory.
+pub const FEW: usize = 1000;
+
+/// `stop` is the output line at which the matcher gave up. Past the `most`, differences are only
+/// counted, but for the first check that fails.
+pub fn mismatch(
+    program: &Program,
+    window: &Window<'_>,
+    steps: &[Step],
+    stop: usize,
+    most: usize,
+) -> Error {
     use DifferenceKind as Sort;
     let (mut matcher, mut live) = (Matcher::new(program), window.states[0].live.clone());
     matcher.is_lenient = true;
     // The output line, the place in the source, and the sort, byte and words.
     let (mut found, mut unlisted, mut has_failed) = (Vec::new(), 0, false);
-    for &Step { event, pc, line, at } in steps {
+    for step in steps {
+        let (Step { event, pc, line, .. }, at) = (*step, step.at());
         let start =
             program.lines.get(line as usize).map_or(program.code[pc as usize].start, |l| l.start);
         let fails = !has_failed
@@ -167,7 +176,7 @@ pub fn mismatch(program: &Program, window: &Window<'_>, steps: &[Step], stop: us
             && !matcher.matches(line, window.lines[at], &live).unwrap_or(false);
         has_failed |= fails;
         match event {
-            Event::Missing | Event::Extra | Event::Failed if found.len() >= MAX_KEPT && !fails => {
+            Event::Missing | Event::Extra | Event::Failed if found.len() >= most && !fails => {
                 unlisted += 1;
             }
             Event::Missing => {
@@ -199,12 +208,12 @@ pub fn mismatch(program: &Program, window: &Window<'_>, steps: &[Step], stop: us
     {
         let mut nevers =
             program.blocks_around(step.pc).flat_map(|b| b.never.iter().chain(&b.never_later));
-        let text = window.lines[step.at];
+        let text = window.lines[step.at()];
         if let Some(&line) =
             nevers.find(|&&line| matcher.matches(line, text, &live).unwrap_or(true))
         {
             found.push((
-                step.at,
+                step.at(),
                 program.line(line).start,
                 (Sort::Forbidden, 0, "forbidden line".into()),
             ));
@@ -212,7 +221,7 @@ pub fn mismatch(program: &Program, window: &Window<'_>, steps: &[Step], stop: us
     }
     for (step, count) in wrong_counts(program, steps).into_iter().filter(|_| window.first == 0) {
         let why = (Sort::Count, 0, format!("the block occurs {count} times"));
-        found.push((step.at, program.block_at(step.pc).source.0, why));
+        found.push((step.at(), program.block_at(step.pc).source.0, why));
     }
     if found.is_empty() {
         let why = (Sort::Extra, 0, "no reading of the pattern gets past this point".into());

@@ -40,7 +40,7 @@ Blessing keeps the checks, and marks output that looks like a part of the file.
 
 It does not turn a command that has begun to fail into a test of that failure.
 
-  $ printf '  $ echo b; false\n  a\n' >b.t; pmatch test b.t --bless >/dev/null 2>&1
+  $ printf '  $ false\n' >b.t; pmatch test b.t --bless >/dev/null 2>&1
   [1]
 
 The time limit ends all that the transcript started.

@@ -53,10 +53,20 @@ pub struct Step {
     pub event: Event,
     pub pc: u32,
     pub line: u32,
-    pub at: usize,
+    /// There is a step for each line, so it is kept small.
+    at: u32,
 }
 
 impl Step {
+    fn new(event: Event, pc: u32, line: u32, at: usize) -> Self {
+        Self { event, pc, line, at: at as u32 }
+    }
+
+    /// The line of the window.
+    pub fn at(&self) -> usize {
+        self.at as usize
+    }
+
     pub fn is_extra(&self) -> bool {
         self.event == Event::Extra
     }
@@ -108,7 +118,7 @@ fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step], rea
     }
     let (mut pairs, is_even) = (Vec::new(), missing.len() == extra.len());
     for (rank, &e) in extra.iter().enumerate() {
-        let (text, from) = (window.lines[hunk[e].at], rank.saturating_sub(reach / 2));
+        let (text, from) = (window.lines[hunk[e].at()], rank.saturating_sub(reach / 2));
         for (other, &m) in missing.iter().enumerate().skip(from).take(reach) {
             let score = likeness(matcher, hunk[m].line, text);
             pairs.extend((score >= 0.4 || is_even).then_some((score, rank.abs_diff(other), e, m)));

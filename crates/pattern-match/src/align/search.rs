@@ -141,11 +141,11 @@ impl<'a> Search<'a> {
             let (pc, at) = (from.state.pc, from.at);
             match to.edge {
                 Edge::Free => {}
-                Edge::Step(event, line) => self.steps.push(Step { event, pc, line, at }),
+                Edge::Step(event, line) => self.steps.push(Step::new(event, pc, line, at)),
                 Edge::Run => self.steps.extend((pc..).zip(at..to.at).map(|(pc, at)| {
                     let line =
                         if let Op::Line(line) = self.matcher.program.op(pc) { line } else { NONE };
-                    Step { event: Event::Matched, pc, line, at }
+                    Step::new(Event::Matched, pc, line, at)
                 })),
                 Edge::Block => drop(self.pair(from, to.at, true)),
             }
@@ -285,7 +285,7 @@ impl<'a> Search<'a> {
         let required = if is_resumed { 0 } else { block.groups.iter().map(|g| g.min).sum::<u32>() };
         let (mut pairing, mut extra, mut streak) = (Pairing::new(block), Vec::new(), 0);
         let (mut costs, mut steps) = (vec![EDIT * required as usize], Vec::new());
-        let step = |event, line, at| Step { event, pc, line, at };
+        let step = |event, line, at| Step::new(event, pc, line, at);
         for at in node.at..end {
             let line = (at, self.window.lines[at]);
             let row = Row::new(&mut self.matcher, block, line, &node.state.live, true);

@@ -72,7 +72,7 @@ pub fn bless(original: &Program, output: &[u8], permit: Permit) -> Result<Blessi
         };
         let window = Window::whole(&output);
         let mut steps = align(program, &window);
-        let mismatch = report::mismatch(program, &window, &steps, stop);
+        let mismatch = report::mismatch(program, &window, &steps, stop, report::FEW);
         if is_refused_as_empty {
             return refuse(&mismatch, "the output is empty; the program may write to stderr");
         } else if has_failed_check(&mismatch) {

@@ -86,7 +86,7 @@ impl<'a> Plan<'a> {
         let claims = Claims::new(program, (0..program.lines.len() as u32).filter(is_open));
         let mut losses = Vec::new();
         for step in steps.iter_mut().filter(|step| step.is_extra()) {
-            let found = claims.on(window.lines[step.at]);
+            let found = claims.on(window.lines[step.at()]);
             let Some(first) = found.first() else { continue };
             if step.line == NONE {
                 step.line = first.line;
@@ -125,7 +125,7 @@ impl<'a> Plan<'a> {
         };
         let taken =
             self.steps.iter().filter(move |it| it.event == Event::Matched && is_wild(it.line));
-        taken.map(|step| texts[step.at])
+        taken.map(|step| texts[step.at()])
     }
 
     /// The lost line that has moved to this text.
@@ -161,8 +161,8 @@ impl<'a> Plan<'a> {
                     neighbour = step.line;
                 } else if step.is_extra()
                     && neighbour != NONE
-                    && self.fails(neighbour, self.texts[step.at])
-                    && self.moved(self.texts[step.at]).is_none()
+                    && self.fails(neighbour, self.texts[step.at()])
+                    && self.moved(self.texts[step.at()]).is_none()
                 {
                     return failure(neighbour);
                 }
@@ -170,7 +170,7 @@ impl<'a> Plan<'a> {
         }
         // Lines of one shape are told apart only by the lines around them.
         let texts = self.texts;
-        self.extras().find(|step| self.moved(texts[step.at]).is_some())?;
+        self.extras().find(|step| self.moved(texts[step.at()]).is_some())?;
         let mut shapes = FxHashMap::<u64, u32>::default();
         let has_twin = |&line: &u32| {
             let shape =
@@ -191,10 +191,10 @@ impl<'a> Plan<'a> {
         let program = self.program;
         let (mut stand_ins, mut has_moved) = (Vec::new(), FxHashSet::default());
         for step in self.extras().filter(|step| step.line != NONE) {
-            if let Some(line) = self.moved(self.texts[step.at]) {
+            if let Some(line) = self.moved(self.texts[step.at()]) {
                 has_moved.extend([line, step.line]);
             } else if !self.is_used[step.line as usize] {
-                stand_ins.push((step.line, self.texts[step.at]));
+                stand_ins.push((step.line, self.texts[step.at()]));
             }
         }
         let related: FxHashSet<_> = stand_ins.iter().map(|it| it.0).collect();
@@ -230,7 +230,7 @@ impl<'a> Plan<'a> {
 
     /// The pattern for an extra line that has not just moved.
     fn body(&mut self, step: &Step) -> String {
-        let (program, text, line) = (self.program, self.texts[step.at], step.line);
+        let (program, text, line) = (self.program, self.texts[step.at()], step.line);
         let escape = program.config.escape();
         if line != NONE {
             let (mended, is_used) = (Mended::new(program, line, text), self.is_used[line as usize]);
@@ -267,16 +267,16 @@ impl<'a> Plan<'a> {
             while let [step, ..] = rest {
                 let texts = self.texts;
                 let is_new = |(at, it): &(usize, &Step)| {
-                    it.at == *at && it.line == NONE && self.moved(texts[it.at]).is_none()
+                    it.at() == *at && it.line == NONE && self.moved(texts[it.at()]).is_none()
                 };
-                let new = (step.at..).zip(rest).take_while(is_new).count();
+                let new = (step.at()..).zip(rest).take_while(is_new).count();
                 if new >= LEAST_FOLD && !around.repeats {
-                    lines += &folds.add(texts[step.at], texts[step.at + new - 1]);
+                    lines += &folds.add(texts[step.at()], texts[step.at() + new - 1]);
                     rest = &rest[new..];
                     continue;
                 }
                 for step in rest.split_off(..new.max(1)).unwrap_or_default() {
-                    let moved = self.moved(texts[step.at]);
+                    let moved = self.moved(texts[step.at()]);
                     let body = moved.map_or_else(|| self.body(step), |it| program.body(it).into());
                     if let Some(line) = moved.or((step.line != NONE).then_some(step.line)) {
                         *heirs.entry(program.body(line)).or_default() +=

@@ -90,6 +90,13 @@ pub fn strays(trace: &Trace<'_>) -> Vec<usize> {
         let (here, [before, after]) = (piece_of[hole], labels(atoms, hole));
         let next = |places: &Places| places.first_from(here).unwrap_or(pieces.len());
         if let Some(&start) = before.last() {
+            // A capture's own name is a label too, as in `was %f[err]` against `error 0.5`.
+            let word = words.last_before(here).map(|at| &trace.text[pieces[at].range.clone()]);
+            let slot = atoms[hole].item.and_then(|item| trace.program.store(item));
+            let is_named = slot.zip(word).is_some_and(|(slot, word)| {
+                slot.name.len() > 2 && word.starts_with(slot.name.as_bytes())
+            }) && before.len() == 1
+                && value_edits.0.is_empty();
             let has_rival = after.first().is_some_and(|&word| {
                 let names_next =
                     atoms.get(word + 1).is_some_and(|it| matches!(it.text, b":" | b"="));
@@ -99,7 +106,7 @@ pub fn strays(trace: &Trace<'_>) -> Vec<usize> {
                 };
                 has_moved && !names_next && !names_come_first
             });
-            !edits.any_in(piece_of[start]..here + 1)
+            (is_named || !edits.any_in(piece_of[start]..here + 1))
                 && !value_edits.any_in(here..next(&stops))
                 && !recurs(&before)
                 && !has_rival

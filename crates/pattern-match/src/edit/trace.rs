@@ -129,7 +129,7 @@ pub struct Trace<'a> {
     pub atoms: Vec<Atom<'a>>,
     pub text: &'a [u8],
     pub pieces: Vec<Piece>,
-    program: &'a Program,
+    pub program: &'a Program,
 }
 
 #[derive(Clone, Copy)]

@@ -56,7 +56,7 @@ pub fn widen(original: &Program, run: &[u8]) -> Result<String, Error> {
         let program = edited.as_ref().unwrap_or(original);
         let Err(stop) = input::run(program, &output, false)? else { break };
         let steps = align(program, &window);
-        let mismatch = report::mismatch(program, &window, &steps, stop);
+        let mismatch = report::mismatch(program, &window, &steps, stop, report::FEW);
         let refuse =
             |why: &str| refusal(&mismatch, &format!("cannot widen {}: {why}", original.name));
         let mut plan = Plan::new(program, &window.lines, &steps);
@@ -132,7 +132,7 @@ impl<'a> Plan<'a> {
             .iter()
             .filter(|it| matches!(it.event, Event::Failed | Event::Extra) && it.line != NONE)
         {
-            let (line, text) = (step.line, self.texts[step.at]);
+            let (line, text) = (step.line, self.texts[step.at()]);
             if !self.matcher.fits(line, text) {
                 continue;
             }
@@ -166,7 +166,7 @@ impl<'a> Plan<'a> {
         let (lost, mut done) =
             (FxHashSet::from_iter(self.lost.iter().copied()), FxHashSet::default());
         for step in self.steps.iter().filter(|step| step.is_extra() && step.line != NONE) {
-            let (line, text) = (step.line, self.texts[step.at]);
+            let (line, text) = (step.line, self.texts[step.at()]);
             if done.contains(&line)
                 || self.matcher.fits(line, text)
                 || !self.origins(text).is_empty()
@@ -196,7 +196,7 @@ impl<'a> Plan<'a> {
             .collect();
         let mut regions = Vec::new();
         for step in self.steps.iter().filter(|step| step.is_extra()) {
-            let origins = self.origins(self.texts[step.at]).into_iter().map(|line| places[&line]);
+            let origins = self.origins(self.texts[step.at()]).into_iter().map(|line| places[&line]);
             let from = origins.min_by_key(|from| from.abs_diff(step.pc));
             let is_inside = matches!(program.op(step.pc), Op::Unordered | Op::Star(_));
             let range =
@@ -218,7 +218,7 @@ impl<'a> Plan<'a> {
                     if run[0].event == Event::Matched { run[run.len() - 1].line } else { previous };
                 continue;
             }
-            let texts: Vec<_> = run.iter().map(|step| Text::new(self.texts[step.at])).collect();
+            let texts: Vec<_> = run.iter().map(|step| Text::new(self.texts[step.at()])).collect();
             let mut lines = String::new();
             for alike in texts.chunk_by(|a, b| a.shape == b.shape) {
                 let can_repeat = previous != NONE

@@ -21,6 +21,7 @@ fn a_check_stays_with_its_value() {
         (errors, "errors =  0", "errors =  %u{zero? this}\n"),
         (errors, "start\nerrors: 0\nend", "start\nerrors: %u{zero? this}\nend\n"),
         ("%u{zero? this} errors", "3 notes, 0 errors", "3 notes, %u{zero? this} errors\n"),
+        ("was %f[err]", "error 16", "error %f[err]\n"),
         ("i %u[i] r %f", "i 1 dt 0.5 r 2", "i %u[i] dt 0.5 r %f\n"),
         ("res %f{< this 1}", "first res 9\nres 0.5", "first res 9\nres %f{< this 1}\n"),
         ("a %u[a]\nb\n", "b\nb\na 1", "b\nb\na %u[a]\n"),

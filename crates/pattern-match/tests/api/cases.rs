@@ -122,3 +122,10 @@ fn a_word_that_varies_in_a_common_line_is_not_taken_for_a_shuffle() {
     let text = pattern_match::infer(&[run(1), run(2), run(3)], Default::default()).unwrap();
     assert!(!text.contains("unordered") && text.lines().count() == 120, "{text}");
 }
+
+/// Release 0.1.0 inferred the pattern from this run and another.
+#[test]
+fn a_pattern_of_version_1_still_matches() {
+    let pattern = Pattern::from_file("tests/version-1/run.pat").unwrap();
+    pattern.matches(include_bytes!("../version-1/run.txt")).unwrap();
+}
