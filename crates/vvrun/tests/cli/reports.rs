@@ -202,6 +202,7 @@ fn a_report_replaces_only_an_earlier_report() {
         project.file("out", "").run(&format!("{flag} out")).exits(0);
         project.run(&format!("{flag} out")).exits(0);
     }
+    project.run("--junit /dev/fd/2").exits(0).says("</testsuites>");
     project.run("--gitlab .").exits(1).says("not written over");
     project.run("--partition 1").exits(1).says("not written over");
     project.run("--gitlab pages").exits(0);
