@@ -1,6 +1,6 @@
 //! Hands plans to an executor, and takes what it says to the journal and the console.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
@@ -20,13 +20,16 @@ pub struct Record {
     pub opened_at: u64,
     /// The tests whose failures this run cannot speak against, as it runs only a part of them.
     standing: HashSet<String>,
+    /// For those of them that a filter has narrowed, this run's outcome. It answers for the
+    /// selection, and is not stored.
+    narrowed: HashMap<String, Outcome>,
 }
 
 impl Record {
     pub fn open(results: &Results) -> Result<Self> {
         let history = History::read(results.journal())?;
         let (journal, opened_at) = (Journal::open(&results.journal())?, history.length);
-        Ok(Self { journal, history, opened_at, standing: HashSet::new() })
+        Ok(Self { journal, history, opened_at, standing: HashSet::new(), narrowed: HashMap::new() })
     }
 
     /// Whether the whole test has failed.
@@ -61,6 +64,9 @@ impl Record {
         before: u64,
         results: &Results,
     ) -> Row {
+        if let Some(outcome) = self.narrowed.get(&*plan.tests[test].id) {
+            return Row::new(plan.entry(test, &results.root), Some(outcome.clone()), false);
+        }
         // A result from before does not speak for a test that this run meant to run and did not.
         let speaks = |it: &Stored| {
             plan.choices[test] != Choice::Run
@@ -74,6 +80,9 @@ impl Record {
 
     /// Writes an outcome, unless it is the one that stands already.
     pub fn store(&mut self, outcome: Outcome) -> Result<()> {
+        if let Some(latest) = self.narrowed.get_mut(&outcome.id) {
+            latest.clone_from(&outcome);
+        }
         let stands = self.standing.contains(&outcome.id)
             || outcome.is_partial && self.has_failed(&outcome.id);
         if !stands && self.history.get(&outcome.id).is_none_or(|it| it.outcome != outcome) {
@@ -147,14 +156,16 @@ pub fn retire(app: &App, plan: &Plan, record: &mut Record, results: &Results) ->
     let mut stale = 0;
     for test in plan.selected() {
         let id = &plan.tests[test].id;
+        let is_partial = plan.is_partial(test, &app.session);
         if plan.choices[test] != Choice::Keep
-            && plan.is_partial(test, &app.session)
             && record.has_failed(id)
+            && (is_partial || plan.is_narrowed(test, &app.session))
         {
-            report::warn(format_args!(
-                "the failure of {id} stands until it runs without -a and -S"
-            ));
+            report::warn(format_args!("the failure of {id} stands until the whole test runs"));
             record.standing.insert(id.to_string());
+            if !is_partial {
+                record.narrowed.insert(id.to_string(), Outcome::new(id, Status::NotRun, ""));
+            }
             continue;
         }
         let is_stale = !plan.is_fresh[test] && record.history.status(id).is_finished();

@@ -84,7 +84,7 @@ impl Plan {
             fault: inputs.as_ref().err().map(ToString::to_string),
             inputs: inputs.unwrap_or_default(),
             program: self.program.clone(),
-            is_partial: self.is_partial(at, session),
+            is_partial: self.is_partial(at, session) || self.is_narrowed(at, session),
         }
     }
 
@@ -115,7 +115,7 @@ impl Plan {
         (task, copies.collect())
     }
 
-    fn children(&self, at: usize) -> impl Iterator<Item = &Test> {
+    pub(super) fn children(&self, at: usize) -> impl Iterator<Item = &Test> {
         let edges = self.graph.edges[at].iter().filter(|it| it.cause == Cause::Child);
         edges.map(|it| &self.tests[it.on])
     }

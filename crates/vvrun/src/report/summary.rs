@@ -91,7 +91,7 @@ pub fn show(report: &Report<'_>, directory: &Path, cli: &Cli) {
             // Under `-i` all are stored.
             (row.is_stored && !cli.mode.info).then(|| row.source()),
             needs_note.then(|| plain(&row.outcome.note)),
-            row.outcome.is_partial.then(|| "under -a or -S".to_owned()),
+            row.outcome.is_partial.then(|| "partial".to_owned()),
         ];
         let notes = Vec::from_iter(notes.into_iter().flatten()).join("; ");
         let notes = if notes.is_empty() { notes } else { format!(" ({notes})") };

@@ -123,7 +123,7 @@ fn files(directory: &Path, settings: &Settings) -> Vec<SavedFile> {
     let (ours, vvtests) = (settings.label(), Vec::from_iter(words.map(|it| &**it)).join("."));
     let file = |path: PathBuf| {
         let (date, rest) = path.file_name()?.to_str()?.strip_prefix(PREFIX)?.split_once('.')?;
-        let is_vvtests = date.ends_with('s');
+        let is_vvtests = date.len() == "2024_06_01_12h_00m_00s".len() && date.ends_with('s');
         let (label, separator) = if is_vvtests { (&vvtests, '-') } else { (&ours, '.') };
         let rest = rest.strip_prefix(label)?;
         let tag = if rest.is_empty() { rest } else { rest.strip_prefix(separator)? };
