@@ -172,7 +172,8 @@ impl Plan {
 
     /// Whether it is an analyze test from which `-p` or `--cover` may have taken instances.
     pub fn is_narrowed(&self, test: usize, session: &Session) -> bool {
-        let is_whole = || self.children(test).count() as f64 == self.tests[test].family.sweep.count();
+        let is_whole =
+            || self.children(test).count() as f64 == self.tests[test].family.sweep.count();
         self.tests[test].is_analyze() && (session.settings.cover.is_some() || !is_whole())
     }
 
@@ -191,7 +192,9 @@ impl Plan {
         let is_unchanged = |test| {
             finished(test).is_some_and(|Stored { outcome, .. }| {
                 outcome.program == self.program
-                    && (!outcome.is_partial || self.is_partial(test, session) || self.is_narrowed(test, session))
+                    && (!outcome.is_partial
+                        || self.is_partial(test, session)
+                        || self.is_narrowed(test, session))
                     && self.fingerprint(test, session).is_ok_and(|it| it == outcome.inputs)
             })
         };

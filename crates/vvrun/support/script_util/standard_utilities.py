@@ -28,7 +28,7 @@ __all__ = [
 
 # Scripts written for vvtest count on `import *` for these modules.
 _MODULES = ["glob", "inspect", "os", "random", "re", "shutil", "string", "sys", "time"]
-__all__ += _MODULES
+__all__ += list(_MODULES)
 
 have_diff = False
 _termination_functions: list[Callable[[], Any] | None] = []

@@ -218,8 +218,12 @@ fn every_report_tells_what_ran_from_what_is_stored() {
     let project = Project::new();
     project.test("old", "", "").run("").exits(0);
     let journal = project.read("TestResults.Linux/.vvrun/journal.jsonl");
-    let started = project.json("")["tests"]["cases"][0]["starttime"].to_string();
-    project.file("TestResults.Linux/.vvrun/journal.jsonl", journal.replace(&started, "1000000000"));
+    let dated = journal.lines().map(|line| {
+        let mut line: serde_json::Value = serde_json::from_str(line).unwrap();
+        line.get_mut("started").into_iter().for_each(|it| *it = 1e9.into());
+        format!("{line}\n")
+    });
+    project.file("TestResults.Linux/.vvrun/journal.jsonl", dated.collect::<String>());
     let flags = "-v --junit j --json k --html h --cdash c --gitlab g";
     let output = project
         .test("new", "", "")

@@ -208,7 +208,10 @@ fn forced_values_hide_no_failure() {
 #[test]
 fn an_analysis_of_fewer_instances_answers_for_its_own_run_alone() {
     let project = Project::new();
-    project.test("t", "parameterize : n = 1 2\nanalyze : --go", r#"[ "$PARAM_n" != "1 2" ]"#).run("").exits(1);
+    project
+        .test("t", "parameterize : n = 1 2\nanalyze : --go", r#"[ "$PARAM_n" != "1 2" ]"#)
+        .run("")
+        .exits(1);
     assert_eq!(project.run("-p n=1").exits(0).says("the failure of t stands").started(), "t");
     assert_eq!(project.results(), "t:fail t.n=1:pass t.n=2:pass");
 }

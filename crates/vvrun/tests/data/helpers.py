@@ -74,7 +74,7 @@ clock.finish()
 assert clock.has_finished and clock.duration >= 0
 util.set_python_trace(False)
 starred: dict = {}
-exec("from script_util import *", starred)
+exec("from script_util import *", starred)  # noqa: S102
 assert starred["os"] is os and {"re", "glob", "shutil", "runcmd"} <= set(starred)
 assert util.runcmd(["exprutil", "-p", "dt<$TEN"], capture_output=True) == "true"
 with util.timer("block"), util.flush_streams():
