@@ -32,7 +32,7 @@ fn is_command(line: &str) -> bool {
 }
 
 fn status(line: &str) -> Option<i32> {
-    let digits = line.strip_prefix('[')?.strip_suffix(']')?;
+    let digits = line.trim_end().strip_prefix('[')?.strip_suffix(']')?;
     digits.parse::<u8>().ok().filter(|&it| it > 0).map(i32::from)
 }
 

@@ -269,7 +269,7 @@ impl Program {
     pub fn depends_on_its_past(&self, line: u32) -> bool {
         let mut reads =
             self.items(line).iter().filter_map(|it| self.action(it)).flat_map(|it| &it.reads);
-        reads.any(|&slot| self.slots[slot as usize].is_vector)
+        self.line(line).reads && reads.any(|&slot| self.slots[slot as usize].is_vector)
     }
 
     /// The lines within a block, at any depth.

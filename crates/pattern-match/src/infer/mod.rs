@@ -19,7 +19,7 @@ use self::{
     columns::{Column, columns},
     loops::{Loop, Remarks},
     merge::merge,
-    template::{Hints, template},
+    template::{Hints, fields, template},
     text::Text,
 };
 use crate::{
@@ -99,6 +99,7 @@ fn write<'a>(runs: &'a [Vec<Text<'a>>], escape: char, text: &mut String) {
         written: FxHashMap::default(),
         rounds: None,
         has_timed_heading: false,
+        timed_fields: 0,
         text,
     };
     for (at, part) in in_order.into_iter().enumerate() {
@@ -130,7 +131,9 @@ struct Author<'a, 't> {
     /// The length of the last loop, if it was chance that all runs had it, and for how many more
     /// lines a number may repeat it.
     rounds: Option<(usize, usize)>,
+    /// As in [`Hints`].
     has_timed_heading: bool,
+    timed_fields: u64,
     text: &'t mut String,
 }
 
@@ -175,6 +178,7 @@ impl Author<'_, '_> {
             is_series,
             rounds: self.rounds.map(|it| it.0),
             has_timed_heading: self.has_timed_heading,
+            timed_fields: self.timed_fields,
         };
         template(&texts, hints, self.escape) + "\n"
     }
@@ -219,6 +223,10 @@ impl Author<'_, '_> {
         let bytes = lines[0].1.bytes;
         if !bytes.iter().any(u8::is_ascii_digit) && bytes.iter().any(u8::is_ascii_alphabetic) {
             self.has_timed_heading = words(bytes).any(value::suggests_timing);
+            let timed = (0..64).zip(fields(bytes)).filter(|it| value::heads_durations(it.1));
+            self.timed_fields = timed.map(|(at, _)| 1 << at).sum();
+        } else if bytes.is_empty() {
+            self.timed_fields = 0;
         }
         self.rounds = self.rounds.and_then(|(rounds, left)| Some((rounds, left.checked_sub(1)?)));
     }

@@ -28,6 +28,13 @@ pub struct Hints<'a> {
     pub rounds: Option<usize>,
     /// Whether a heading above them speaks of times.
     pub has_timed_heading: bool,
+    /// A bit for each of its columns that holds durations.
+    pub timed_fields: u64,
+}
+
+/// The columns of a line of a table.
+pub fn fields(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(scan::is_blank).filter(|field| !field.is_empty())
 }
 
 /// What a token, or the text between two, becomes.
@@ -131,6 +138,23 @@ impl<'a> Line<'a> {
             && (own.len() <= 2 || is_year || is_calendar(own))
     }
 
+    /// Whether a float without a unit is a duration, by the words beside it or above it.
+    fn is_duration(&self, at: usize, column: Column) -> bool {
+        let near = |it: &Token| value::names_cpu_time(self.text(it));
+        let (label, start) = (self.label(at), self.tokens[at].range.start);
+        // As `time` prints it: alone on its line, or with the other shares.
+        let is_account =
+            self.tokens.len() == 2 || self.tokens.iter().take(64).filter(|it| near(it)).count() > 1;
+        let is_share = label == b"real"
+            || value::names_cpu_time(label)
+            || self.tokens.get(at + 1).is_some_and(near);
+        let field = || fields(&self.bytes[..=start]).take(65).count() as u32 - 1;
+        !column.is_steady && value::names_a_duration(label)
+            || is_account && is_share
+            || self.hints.timed_fields != 0
+                && self.hints.timed_fields.unbounded_shr(field()) & 1 == 1
+    }
+
     /// Whether a number is so much each second, as in `2.7 GB/s`.
     fn is_rate(&self, at: usize) -> bool {
         match self.tokens.get(at + 1..at + 4) {
@@ -175,9 +199,7 @@ impl<'a> Line<'a> {
                 Part::of(if is_common(Kind::Unsigned) { Kind::Unsigned } else { Kind::Word })
             }
             _ if let Some(spread) = Spread::of(values) => {
-                let is_duration = !column.is_steady && value::names_a_duration(self.label(at))
-                    || self.tokens.len() == 2
-                        && matches!(self.label(at), b"real" | b"user" | b"sys");
+                let is_duration = self.is_duration(at, column);
                 let is_noisy = column.share > 0.0 || spread.has_all_digits();
                 if is_equal && !is_duration && !column.is_volatile && !is_noisy {
                     return Part::Literal(first);
@@ -229,7 +251,9 @@ fn gap<'a>(values: &[&'a [u8]], before: &[Part<'_>], after: Option<&Part<'_>>) -
         Some(Part::Literal(text)) => matches!(text, [b'[' | b'(' | b'=' | b'|' | b'<']),
         other => other.is_none(),
     };
+    let ends_cell = matches!(after, Some(Part::Literal(b"|" | b"\xe2\x94\x82")));
     let is_padding = first.len() > 1
+        || first == b" " && ends_cell
         || first == b" "
             && follows_mark
             && sides[0].is_none_or(|it| !matches!(it, Part::Literal(b"=" | b"|")));

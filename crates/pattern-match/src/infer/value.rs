@@ -119,6 +119,17 @@ pub fn names_a_duration(word: &[u8]) -> bool {
     is_among(word, "time runtime walltime cputime wall elapsed took duration seconds")
 }
 
+/// Whether a decimal beside this word is a share of processor time.
+pub fn names_cpu_time(word: &[u8]) -> bool {
+    is_among(word, "user usr sys system cusr csys cpu")
+}
+
+/// Whether a column with this heading holds durations. A plain `time` may be a simulation's.
+pub fn heads_durations(heading: &[u8]) -> bool {
+    let heading = heading.to_ascii_lowercase();
+    heading != b"time" && (heading.ends_with(b"time") || is_among(&heading, "wall elapsed percall"))
+}
+
 /// Whether numbers on a line with this word may measure the machine.
 pub fn suggests_timing(word: &[u8]) -> bool {
     names_a_duration(word)

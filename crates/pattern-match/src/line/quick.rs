@@ -8,10 +8,12 @@ use super::{check, has_at};
 use crate::{
     Value,
     live::{Live, Scope, Taken},
-    program::{Action, NONE, Predicate, Program},
+    program::{Action, Item, NONE, Predicate, Program},
     scan::{self, HEX, Hole, Kind, byte},
     scheme::bounds::{Bounds, EXACT, Interval, zero_bits},
 };
+
+const ONES: u64 = 0x0101_0101_0101_0101;
 
 pub struct Quick<'p> {
     program: &'p Program,
@@ -25,12 +27,71 @@ struct Step<'p> {
     hole: Hole,
     /// The literal after it.
     next: &'p [u8],
+    /// How often later literals need that literal's first byte before any whitespace can come.
+    owed: usize,
     action: Option<&'p Action>,
     /// The slot to capture into, if anything needs the value.
     store: u32,
     /// Numbers that pass without running the check: those in an interval, or without some bits.
     sure: Interval,
     zero_bits: Option<u64>,
+}
+
+/// [`Step::owed`] for the first of the items. In `%s,%u,%u` the word must leave two commas.
+fn owed(program: &Program, items: &[Item]) -> usize {
+    let Some(mark) =
+        program.literal(&items[1]).first().filter(|_| items[0].hole.kind == Kind::Word)
+    else {
+        return 0;
+    };
+    let mut count = 0;
+    for item in items[1..].iter().take(256) {
+        let literal = program.literal(item);
+        let solid = &literal[..scan::skip(literal, 0, |&byte| Kind::Word.takes(byte))];
+        count += memchr::memchr_iter(*mark, solid).count();
+        let is_solid = matches!(
+            item.hole.kind,
+            Kind::Signed
+                | Kind::Unsigned
+                | Kind::Hex
+                | Kind::Float
+                | Kind::Pointer
+                | Kind::Word
+                | Kind::Path
+        );
+        if solid.len() < literal.len() || !is_solid {
+            break;
+        }
+    }
+    count.saturating_sub(1)
+}
+
+/// The end of the spaces at `at`, or of some of them near the end of the text.
+#[inline(always)]
+fn spaces(text: &[u8], mut at: usize) -> usize {
+    while let Some(word) = text.get(at..).and_then(<[u8]>::first_chunk) {
+        let count =
+            (u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() / 8;
+        at += count as usize;
+        if count < 8 {
+            break;
+        }
+    }
+    at
+}
+
+/// The end of the word at `at`. It goes eight bytes at a time while none is a space or below one.
+#[inline(always)]
+fn word_end(text: &[u8], mut at: usize) -> usize {
+    while let Some(word) = text.get(at..).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(*word);
+        let count = (word.wrapping_sub(0x21 * ONES) & !word & (0x80 * ONES)).trailing_zeros() / 8;
+        at += count as usize;
+        if count < 8 {
+            break;
+        }
+    }
+    scan::skip(text, at, |&byte| Kind::Word.takes(byte))
 }
 
 impl<'p> Quick<'p> {
@@ -42,7 +103,7 @@ impl<'p> Quick<'p> {
         if !items.iter().all(|item| program.literal(item).iter().all(is_plain)) {
             return None;
         }
-        let steps = items.windows(2).map(|pair| {
+        let steps = items.windows(2).enumerate().map(|(at, pair)| {
             let (item, action) = (&pair[0], program.action(&pair[0]));
             let is_open_wildcard = item.hole.kind == Kind::Any && item.hole.open_right;
             if is_open_wildcard || matches!(item.hole.kind, Kind::Custom(_)) {
@@ -58,7 +119,16 @@ impl<'p> Quick<'p> {
             let is_needed = program.store(item).is_some_and(|slot| keeps || slot.is_read);
             let store = action.filter(|_| is_needed).map_or(NONE, |action| action.store);
             let (literal, next) = (program.literal(item), program.literal(&pair[1]));
-            Some(Step { literal, hole: item.hole, next, action, store, sure, zero_bits })
+            Some(Step {
+                literal,
+                hole: item.hole,
+                next,
+                owed: owed(program, &items[at..]),
+                action,
+                store,
+                sure,
+                zero_bits,
+            })
         });
         Some(Self {
             program,
@@ -91,12 +161,15 @@ impl<'p> Quick<'p> {
                 Kind::Unsigned => integer(text, start, false),
                 Kind::Signed => integer(text, start, true),
                 Kind::Float => float(text, start, step),
-                Kind::Finite => float(text, scan::skip(text, start, scan::is_blank), step),
+                Kind::Finite => float(text, spaces(text, start), step),
                 Kind::Pointer | Kind::Hex => hex(text, start, step.hole.kind),
                 _ => None,
             };
             at = match number {
                 Some((end, _)) => end,
+                None if step.hole.kind == Kind::Pad => {
+                    scan::skip(text, spaces(text, start), scan::is_blank)
+                }
                 None => step.scan(text, start)?,
             };
             let Some(action) = step.action else { continue };
@@ -149,7 +222,7 @@ impl Step<'_> {
             }
             (_, next) if kind.is_run() => {
                 let end = match kind {
-                    Kind::Word => scan::skip(text, start, |&byte| Kind::Word.takes(byte)),
+                    Kind::Word => word_end(text, start),
                     _ => scan::skip(text, start, |&it| {
                         kind.takes(it) && !matches!(it, b'\n' | b'\r')
                     }),
@@ -158,7 +231,13 @@ impl Step<'_> {
                 if kind == Kind::Space && byte(text, end) == b'\r' {
                     return None;
                 }
-                (start + 1..=end).rev().find(|&end| next.is_none_or(|&it| it == byte(text, end)))
+                match next {
+                    Some(&mark) if kind.takes(mark) => {
+                        let mut ends = memchr::memrchr_iter(mark, text.get(start + 1..end)?);
+                        ends.nth(self.owed).map(|at| start + 1 + at)
+                    }
+                    _ => (end > start).then_some(end),
+                }
             }
             (Kind::Quoted, _) => scan::quoted(&text[..line_end()?], start),
             _ => self.hole.scan(text, start).map(|ends| ends.0),
@@ -175,7 +254,6 @@ enum Number {
 /// Appends the digits at `at` to `sum`, eight at a time, and gives their end. Past 19 it wraps.
 #[inline(always)]
 fn digits(text: &[u8], mut at: usize, sum: &mut u64) -> Option<usize> {
-    const ONES: u64 = 0x0101_0101_0101_0101;
     const TENS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
     loop {
         let word = u64::from_le_bytes(*text.get(at..)?.first_chunk()?) ^ (0x30 * ONES);

@@ -287,6 +287,20 @@ impl<'a> Compiler<'a> {
         Ok(slot)
     }
 
+    /// Whether `name` stands in `(last NAME)` on a line that has just appended to it. That is how a
+    /// repeated line compares its own values, and it needs nothing from earlier lines.
+    fn is_latest_on_line(&self, id: u32, name: &str) -> bool {
+        let (program, line) = (&self.program, self.program.lines[self.program.lines.len() - 1]);
+        let before = &self.source[line.start as usize..self.span(name).start];
+        let mut own = program.items.iter().rev().take(64).take_while(|it| it.source.0 > line.start);
+        program.slots[id as usize].is_vector
+            && before.ends_with("(last ")
+            && before.len() < MAX_PREDICATE
+            && !["let ", "let(", "lambda"].iter().any(|binder| before.contains(binder))
+            && program.config.function("last").is_none()
+            && own.any(|item| program.action(item).is_some_and(|action| action.store == id))
+    }
+
     fn note_read(&mut self, id: u32, name: &str, times: Times, action: &mut Action) -> Parsed<()> {
         if !action.reads.contains(&id) {
             action.reads.push(id);
@@ -297,9 +311,10 @@ impl<'a> Compiler<'a> {
             Times::Several if self.block == 0 => self.pc() + 1,
             _ => self.pc(),
         };
+        let is_own = self.is_latest_on_line(id, name);
         let slot = &mut self.program.slots[id as usize];
         slot.is_read = true;
-        if !slot.is_vector && slot.line as usize + 1 == self.program.lines.len() {
+        if is_own || !slot.is_vector && slot.line as usize + 1 == self.program.lines.len() {
             return Ok(());
         }
         if !slot.is_vector && is_unordered && slot.block == self.block {

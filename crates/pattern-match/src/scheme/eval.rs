@@ -117,6 +117,12 @@ fn quick(expr: &Expr, this: &Scalar, scope: Scope<'_>) -> Outcome {
     };
     match expr {
         Expr::Call(callee, arguments) => match (&**callee, &arguments[..]) {
+            (Expr::Builtin(_, "last"), [Expr::Capture(slot)])
+                if scope.program.slots[*slot as usize].is_vector =>
+            {
+                let own = scope.taken.iter().rfind(|entry| entry.0 == *slot);
+                own.and_then(|entry| Scalar::of(&entry.1)).ok_or("")
+            }
             (Expr::Builtin(Unary(f), _), [a]) => f(&operand(a)?),
             (Expr::Builtin(Fold(f, _) | Chain(f), _), [a, b]) => f(&operand(a)?, &operand(b)?),
             (Expr::Builtin(Chain(f), _), [a, b, c]) => {

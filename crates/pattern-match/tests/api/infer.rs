@@ -22,6 +22,16 @@ fn good_runs_pass_and_faults_do_not() {
             &["INFO 6 MB at 344 MB/s, 3 m/s"],
             &["INFO 6 kB at 2.7 GB/s, 3 m/s", "INFO 6 MB at 2.7 GB/s, 4 m/s"],
         ),
+        (
+            &["ok (0.00 usr 0.01 sys) x 1.5"; 2],
+            &["ok (0.12 usr 0.00 sys) x 1.5"],
+            &["ok (0.00 usr 0.01 sys) x 1.6"],
+        ),
+        (
+            &["time cumtime\n0.1 0.000"; 2],
+            &["time cumtime\n0.1 0.004"],
+            &["time cumtime\n0.2 0.000"],
+        ),
         (&["x 0.5", "x nan"], &["x NaN"], &["x y"]),
         (&["r 1.5-100", "r 2.5-100"], &["r 3.5e-90"], &["r 0.1"]),
         (&["cpu   1.50", "cpu   2.50"], &["cpu  12.50", "cpu 112.50"], &["gpu   1.50"]),

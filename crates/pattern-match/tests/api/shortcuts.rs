@@ -17,7 +17,7 @@ fn a_long_loop_reads_each_line_as_a_short_one_does() {
         |0xffffffffffffffff| 8|a,b|\"q\"|3ms||8\r";
     check(|source| {
         let (mut line, mut good, mut other) = (String::new(), String::new(), String::new());
-        for at in 0..source.draw(1..3) {
+        for at in 0..source.draw(1..4) {
             let hole = pick(
                 source,
                 "%u|%d|%f|%<number>|%x|%p|%s|%<any>|%_%f|%q|%<duration>|%<ws>|%<path>",
