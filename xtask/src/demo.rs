@@ -49,6 +49,14 @@ pub const DEMOS: &[Demo] = &[
         runs: &[""],
     },
     Demo {
+        tool: "cargo-propgen",
+        package: "cargo-propgen",
+        program: "cargo-propgen",
+        is_command: true,
+        // Fuzzing builds a package with optimisation, which is left to this crate's tests.
+        runs: &["fuzz --help"],
+    },
+    Demo {
         tool: "natsym",
         package: "natsym",
         program: "natsym",

@@ -3,9 +3,9 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Expr, Fields, Ident, LitInt, Result, Type, parse_quote};
+use syn::{Data, DeriveInput, Error, Fields, Ident, LitInt, Result, Type, parse_quote};
 
-use crate::argument_of;
+use crate::{argument_of, named_generator};
 
 /// A struct, or one variant of an enum.
 struct Shape {
@@ -35,8 +35,10 @@ fn shape(path: TokenStream, fields: &Fields, own: &Ident, source: &Ident) -> Res
     for (at, field) in fields.iter().enumerate() {
         let (of_type, value) =
             (&field.ty, field.ident.clone().unwrap_or(format_ident!("__propgen_{at}")));
-        let make = match argument_of::<Expr>(&field.attrs, "with")? {
-            Some(generator) => quote!(::propgen::Draw::draw_from(&(#generator), #source)),
+        let make = match named_generator(&field.attrs)? {
+            Some(generator) => {
+                quote_spanned!(generator.span()=> ::propgen::__private::field::<#of_type, _>(#source, &(#generator)))
+            }
             None => {
                 types.push(of_type.clone());
                 quote_spanned!(of_type.span()=> <#of_type as ::propgen::Arbitrary>::arbitrary(#source))

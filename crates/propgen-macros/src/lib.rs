@@ -1,11 +1,16 @@
 //! The macros of `propgen`. Use them through that crate.
 
 mod derive;
+mod literals;
+mod machine;
 mod prints;
 mod property;
 
 use proc_macro::TokenStream;
-use syn::{Attribute, Error, Result, parse::Parse};
+use quote::{ToTokens, quote_spanned};
+use syn::parse::Parse;
+use syn::spanned::Spanned;
+use syn::{Attribute, Error, Expr, ExprLit, Lit, Result, Type};
 
 /// Makes a function a property test, whose arguments are generated.
 ///
@@ -14,6 +19,8 @@ use syn::{Attribute, Error, Result, parse::Parse};
 /// - `#[example(a, b)]` below this attribute pins values to run first.
 /// - `#[propgen::test(cases = 100, isolate, require("tag", 0.1))]` calls those methods of
 ///   `Runner`. `threads = N` runs the cases in parallel.
+/// - The function's literals turn up in the strings, bytes and integers that are generated.
+/// - With `#[should_panic]`, the test passes only if the body fails on some case.
 /// - An async function may have a runtime's attribute, such as `#[tokio::test]`.
 #[proc_macro_attribute]
 pub fn test(settings: TokenStream, function: TokenStream) -> TokenStream {
@@ -29,6 +36,46 @@ pub fn test(settings: TokenStream, function: TokenStream) -> TokenStream {
 #[proc_macro_derive(Arbitrary, attributes(with, weight))]
 pub fn arbitrary(item: TokenStream) -> TokenStream {
     syn::parse(item).and_then(derive::expand).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Makes the type of an `impl` block a `propgen::state::Machine`.
+///
+/// - `#[rule]` marks a method as a command. `#[rule(when = self.is_open, weight = 3)]` says when it
+///   may run and how often. Its arguments are generated, by `#[with(generator)]` if they have one.
+/// - A rule may return a value, also in an `Option` or a `Result`, for later rules. These get it as
+///   an argument of type `&T` or `&mut T`, or use it up as `#[take] name: T`.
+/// - `#[invariant]` marks a method that runs at the start and after each rule.
+/// - Both fail by a panic, or by returning `false` or an `Err`.
+#[proc_macro_attribute]
+pub fn machine(settings: TokenStream, block: TokenStream) -> TokenStream {
+    machine::expand(settings.into(), block.into()).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// The generator that `#[with]` names, if there is one.
+fn named_generator(attributes: &[Attribute]) -> Result<Option<Expr>> {
+    match argument_of(attributes, "with")? {
+        Some(Expr::Lit(ExprLit { lit: Lit::Str(text), .. })) => {
+            let quoted = text.to_token_stream();
+            let mend = format!(
+                "write `regex({quoted})`, with the feature `regex`, or `just({quoted}.to_owned())`"
+            );
+            Err(Error::new_spanned(text, format!("a string is not a generator: {mend}")))
+        }
+        generator => Ok(generator),
+    }
+}
+
+/// The generator of an argument: the one that it names, or its type's.
+fn generator_of(attributes: &[Attribute], of_type: &Type) -> Result<proc_macro2::TokenStream> {
+    let message = match (named_generator(attributes)?, of_type) {
+        (_, Type::Infer(_) | Type::ImplTrait(_)) => "write out the argument's type",
+        (Some(generator), _) => return Ok(generator.into_token_stream()),
+        (None, Type::Reference(to)) if to.lifetime.is_none() => {
+            "a reference cannot be generated: take an owned value, such as a `String` or a `Vec`"
+        }
+        (None, _) => return Ok(quote_spanned!(of_type.span()=> ::propgen::any::<#of_type>())),
+    };
+    Err(Error::new_spanned(of_type, message))
 }
 
 /// The argument of the attribute called `name`, if there is one.

@@ -1,13 +1,19 @@
 //! `#[propgen::test]`.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Expr, FnArg, Ident, ItemFn, Meta, Pat, Result, Token, Type};
+use syn::{
+    Attribute, Error, Expr, FnArg, Ident, ItemFn, Meta, Pat, Result, ReturnType, Token, Type,
+};
 
-use crate::{argument_of, prints};
+use crate::literals::Literals;
+use crate::{generator_of, prints};
+
+/// The settings that take a `Duration`.
+const TIMES: [&str; 4] = ["timeout", "shrink_time", "search_on", "explain_time"];
 
 type List<T> = Punctuated<T, Token![,]>;
 
@@ -33,7 +39,11 @@ pub fn expand(settings: TokenStream, function: TokenStream) -> Result<TokenStrea
         }
     }
     let source = Ident::new("source", Span::mixed_site());
+    let mut literals = Literals::default();
+    literals.read(function.block.to_token_stream());
+    examples.iter().for_each(|example| literals.read(example.0.to_token_stream()));
     let (draws, values) = arguments(&mut function, &examples, &source)?;
+    let draws = quote!(::propgen::__private::start_arguments(#source); #draws ::propgen::__private::end_arguments(#source););
     let (visibility, name, output) =
         (function.vis.clone(), function.sig.ident.clone(), function.sig.output.clone());
     function.sig.ident = format_ident!("__propgen_body");
@@ -55,15 +65,28 @@ pub fn expand(settings: TokenStream, function: TokenStream) -> Result<TokenStrea
     };
 
     let (mut calls, mut check) = (Vec::new(), (quote!(check), quote!()));
-    if outer.iter().any(|attribute| attribute.path().is_ident("should_panic")) {
-        calls.push(quote!(.regressions(false)));
-    }
+    let has = |name| outer.iter().any(|attribute| attribute.path().is_ident(name));
+    let should_panic = has("should_panic");
+    // `cargo propgen fuzz` knows a property by a second test beside it.
+    let marker = format_ident!("__propgen_fuzz_{name}");
+    let conditions =
+        outer.iter().filter(|it| it.path().is_ident("cfg") || it.path().is_ident("ignore"));
+    let marker = (!should_panic).then(|| quote!(::propgen::__when_fuzzing! {
+        #(#conditions)* #[allow(non_snake_case, unnameable_test_items)] #[::core::prelude::v1::test] fn #marker() {}
+    }));
     for setting in List::<Meta>::parse_terminated.parse2(settings)? {
         let (method, values) = match &setting {
             Meta::Path(method) => (method, quote!()),
             Meta::List(list) => (&list.path, list.tokens.clone()),
             Meta::NameValue(pair) => (&pair.path, pair.value.to_token_stream()),
         };
+        if let Ok(seconds) = syn::parse2::<syn::LitInt>(values.clone())
+            && TIMES.iter().any(|name| method.is_ident(name))
+        {
+            let mend =
+                format!("this takes a time: write `std::time::Duration::from_secs({seconds})`");
+            return Err(Error::new_spanned(seconds, mend));
+        }
         match method.is_ident("threads") {
             true => check = (quote!(check_parallel), quote!(#values,)),
             false => calls.push(quote!(.#method(#values))),
@@ -75,18 +98,43 @@ pub fn expand(settings: TokenStream, function: TokenStream) -> Result<TokenStrea
         function = prints::guarded(function);
     }
     let ((check, threads), count) = (check, examples.len());
+    let (words, numbers) =
+        (literals.words.iter().map(|word| Literal::byte_string(word)), &literals.numbers);
+    let features = features();
+    // What the body returns is what may be wrong with this call.
+    let span = if let ReturnType::Type(_, output) = &output { output.span() } else { name.span() };
+    let check = Ident::new(&check.to_string(), span);
     Ok(quote! {
+        #marker
         #[::core::prelude::v1::test]
         #[allow(unnameable_test_items)]
         #(#outer)*
         #visibility fn #name() {
             #[allow(clippy::too_many_arguments)]
             #function
-            ::propgen::__private::runner(::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name)), #count)
+            ::propgen::__private::runner(&::propgen::__private::Site {
+                path: ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#name)),
+                examples: #count,
+                should_panic: #should_panic,
+                root: ::core::option_env!("CARGO_MANIFEST_DIR"),
+                package: ::core::option_env!("CARGO_PKG_NAME"),
+                binary: ::core::option_env!("CARGO_BIN_NAME"),
+                features: #features,
+                words: &[#(#words),*],
+                numbers: &[#(#numbers),*],
+            })
                 #(#calls)*
                 .#check(#threads |#source: &mut ::propgen::Source| { let _ = &#source; #case });
         }
     })
+}
+
+/// The features that the crate is being compiled with, which a replay needs too. Only the
+/// compiler's arguments list them.
+fn features() -> String {
+    let arguments = std::env::args_os().filter_map(|it| it.into_string().ok());
+    let name = |it: String| Some(it.strip_prefix("feature=\"")?.strip_suffix('"')?.to_owned());
+    Vec::from_iter(arguments.filter_map(name).filter(|name| name != "default")).join(",")
 }
 
 fn is_source(of_type: &Type) -> bool {
@@ -110,10 +158,7 @@ fn arguments(
             values.push(source.clone());
             continue;
         }
-        let generator = match argument_of::<Expr>(&argument.attrs, "with")? {
-            Some(generator) => generator.into_token_stream(),
-            None => quote_spanned!(of_type.span()=> ::propgen::any::<#of_type>()),
-        };
+        let generator = generator_of(&argument.attrs, of_type)?;
         argument.attrs.retain(|attribute| !attribute.path().is_ident("with"));
         let (value, name) = match &*argument.pat {
             Pat::Ident(pattern) => (pattern.ident.clone(), pattern.ident.to_string()),
@@ -125,7 +170,8 @@ fn arguments(
                 ::propgen::__private::pinned::<#of_type>(#source, #name, #pinned)
             } else))
         });
-        draws.extend(quote!(let #value: #of_type = #(#pinned)* { ::propgen::__private::argument(#source, #name, #generator) };));
+        let draw = quote_spanned!(generator.span()=> ::propgen::__private::argument::<#of_type, _>(#source, #name, #generator));
+        draws.extend(quote!(let #value: #of_type = #(#pinned)* { #draw };));
         values.push(value);
         drawn += 1;
     }

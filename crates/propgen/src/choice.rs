@@ -53,8 +53,14 @@ pub(crate) struct Domain {
 
 impl Domain {
     #[inline]
-    pub fn new(kind: Kind, min: i128, max: i128) -> Self {
-        let origin = if min > 0 { min } else { max.min(0) };
+    pub const fn new(kind: Kind, min: i128, max: i128) -> Self {
+        let origin = if min > 0 {
+            min
+        } else if max < 0 {
+            max
+        } else {
+            0
+        };
         Self { kind, min, max, origin }
     }
 
@@ -237,8 +243,15 @@ pub(crate) fn char_at(place: i128) -> char {
 }
 
 pub(crate) fn char_place(char: char) -> i128 {
-    let place = ASCII.iter().position(|&byte| u32::from(byte) == u32::from(char));
-    place.map_or(scalar_place(char).into(), |place| place as i128)
+    static PLACES: [u8; 128] = {
+        let (mut places, mut place) = ([0; 128], 0);
+        while place < 128 {
+            places[ASCII[place] as usize] = place as u8;
+            place += 1;
+        }
+        places
+    };
+    PLACES.get(char as usize).map_or(scalar_place(char).into(), |&place| place.into())
 }
 
 /// The character at `place` when the surrogates are left out.

@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use crate::{Source, from_fn};
+use crate::{Lengths, Source, from_fn};
 
 /// A recipe for values of one type. Values shrink with no help from their generator.
 ///
@@ -26,6 +27,13 @@ pub trait Generator {
     #[doc(hidden)]
     fn is_flat(&self) -> bool {
         false
+    }
+
+    /// A list of values, if there is a quicker way to one than item by item.
+    #[doc(hidden)]
+    #[inline]
+    fn generate_list(&self, _source: &mut Source, _lengths: Lengths) -> Option<Vec<Self::Value>> {
+        None
     }
 
     /// Transforms each value.
@@ -165,6 +173,15 @@ pub trait Generator {
         BoxedGenerator(Rc::new(self))
     }
 
+    /// Like [`boxed`](Self::boxed), but the result is `Send` and `Sync`, so that it can be kept in a
+    /// `static` or used by a property on several threads.
+    fn shared<'a>(self) -> SharedGenerator<'a, Self::Value>
+    where
+        Self: Sized + Send + Sync + 'a,
+    {
+        SharedGenerator(Arc::new(self))
+    }
+
     /// Endless values from `seed`, of growing size, to look at or to use outside a property.
     ///
     /// # Panics
@@ -184,7 +201,9 @@ pub trait Generator {
 /// Wrap one in [`range`](crate::range) to adapt it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a generator nor a range",
-    note = "`just(value)` makes a generator of one value, and `element([a, b])` of several"
+    note = "`just(value)` makes a generator of one value, and `element([a, b])` of several",
+    note = "`regex(pattern)` makes strings from a pattern, with the feature `regex`",
+    note = "a range's own `map` and `filter` make iterators: write `range(0..9).map(...)`"
 )]
 pub trait Draw {
     /// What it makes.
@@ -202,10 +221,22 @@ pub trait Draw {
     fn draws_flat(&self) -> bool {
         true
     }
+
+    #[doc(hidden)]
+    #[inline]
+    fn draw_list(&self, _source: &mut Source, _lengths: Lengths) -> Option<Vec<Self::Output>> {
+        None
+    }
 }
 
+#[diagnostic::do_not_recommend]
 impl<G: Generator> Draw for G {
     type Output = G::Value;
+
+    #[inline]
+    fn draw_list(&self, source: &mut Source, lengths: Lengths) -> Option<Vec<G::Value>> {
+        self.generate_list(source, lengths)
+    }
 
     #[inline(always)]
     fn draw_from(&self, source: &mut Source) -> G::Value {
@@ -249,26 +280,35 @@ impl<G: Generator + ?Sized> Generator for &G {
 /// A generator of any type, cheap to clone. See [`Generator::boxed`].
 pub struct BoxedGenerator<'a, T>(pub(crate) Rc<dyn Generator<Value = T> + 'a>);
 
-impl<T> Clone for BoxedGenerator<'_, T> {
-    fn clone(&self) -> Self {
-        Self(Rc::clone(&self.0))
-    }
+/// A [`BoxedGenerator`] that is `Send` and `Sync`. See [`Generator::shared`].
+pub struct SharedGenerator<'a, T>(pub(crate) Arc<dyn Generator<Value = T> + Send + Sync + 'a>);
+
+macro_rules! erased {
+    ($($name:ident)*) => {$(
+        impl<T> Clone for $name<'_, T> {
+            fn clone(&self) -> Self {
+                Self(self.0.clone())
+            }
+        }
+
+        impl<T> fmt::Debug for $name<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(stringify!($name))
+            }
+        }
+
+        impl<T> Generator for $name<'_, T> {
+            type Value = T;
+            inherit!(self => self.0);
+
+            fn generate(&self, source: &mut Source) -> T {
+                self.0.generate(source)
+            }
+        }
+    )*};
 }
 
-impl<T> fmt::Debug for BoxedGenerator<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("BoxedGenerator")
-    }
-}
-
-impl<T> Generator for BoxedGenerator<'_, T> {
-    type Value = T;
-    inherit!(self => self.0);
-
-    fn generate(&self, source: &mut Source) -> T {
-        self.0.generate(source)
-    }
-}
+erased!(BoxedGenerator SharedGenerator);
 
 /// See [`Generator::map`].
 #[derive(Clone, Copy, Debug)]

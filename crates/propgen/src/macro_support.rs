@@ -7,11 +7,57 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 
+pub use crate::generators::choose::Joined;
 use crate::notes::NOTES;
+pub use crate::state::machine::{Call, Values, holds, succeeds};
 use crate::{Draw, Runner, Source};
 
-pub fn runner(path: &str, examples: usize) -> Runner {
-    Runner::for_test(path, examples)
+/// What the compiler knows of a `#[propgen::test]`.
+#[derive(Debug)]
+pub struct Site {
+    /// The module path and name of the function.
+    pub path: &'static str,
+    pub examples: usize,
+    pub should_panic: bool,
+    pub root: Option<&'static str>,
+    pub package: Option<&'static str>,
+    pub binary: Option<&'static str>,
+    /// The crate's features that are on, with commas between them.
+    pub features: &'static str,
+    /// The literals in the function.
+    pub words: &'static [&'static [u8]],
+    pub numbers: &'static [i128],
+}
+
+pub fn runner(site: &'static Site) -> Runner {
+    Runner::for_test(site)
+}
+
+/// Keeps its items only in the build that `cargo propgen fuzz` makes.
+#[cfg(propgen_fuzz)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __when_fuzzing {
+    ($($item:item)*) => { $($item)* };
+}
+
+/// Keeps its items only in the build that `cargo propgen fuzz` makes.
+#[cfg(not(propgen_fuzz))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __when_fuzzing {
+    ($($item:tt)*) => {};
+}
+
+/// Making the generators of the arguments is no part of the body either.
+#[inline]
+pub fn start_arguments(source: &mut Source) {
+    source.draws += 1;
+}
+
+#[inline]
+pub fn end_arguments(source: &mut Source) {
+    source.draws -= 1;
 }
 
 pub fn example(source: &Source) -> Option<usize> {
@@ -20,8 +66,13 @@ pub fn example(source: &Source) -> Option<usize> {
 
 #[track_caller]
 #[inline]
-pub fn argument<G: Draw<Output: Debug>>(source: &mut Source, name: &str, from: G) -> G::Output {
+pub fn argument<T: Debug, G: Draw<Output = T>>(source: &mut Source, name: &str, from: G) -> T {
     source.draw_as(Some(name), &from)
+}
+
+#[inline]
+pub fn field<T, G: Draw<Output = T>>(source: &mut Source, from: &G) -> T {
+    from.draw_from(source)
 }
 
 pub fn pinned<T: Debug>(source: &mut Source, name: &str, value: T) -> T {
@@ -30,7 +81,7 @@ pub fn pinned<T: Debug>(source: &mut Source, name: &str, value: T) -> T {
 }
 
 pub fn is_shrinking() -> bool {
-    NOTES.with_borrow(|notes| notes.as_ref().is_some_and(|notes| notes.is_attempt))
+    NOTES.with_borrow(|notes| notes.as_ref().is_some_and(|notes| notes.is_quiet))
 }
 
 thread_local! {

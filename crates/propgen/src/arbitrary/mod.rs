@@ -1,10 +1,11 @@
 //! The default generator of each type.
 
 mod containers;
+pub(crate) mod foreign;
 mod scalars;
 mod system;
 
-use crate::Source;
+use crate::{Lengths, Source};
 
 /// A type with a default generator, which [`any`](crate::any) returns.
 ///
@@ -25,6 +26,7 @@ use crate::Source;
 /// propgen::check(|source| assert!(source.any::<Vec<Person>>().iter().all(|it| it.age <= 120)));
 /// ```
 #[diagnostic::on_unimplemented(
+    message = "`{Self}` has no default generator",
     note = "derive `propgen::Arbitrary` for `{Self}`, or name a generator with `#[with(...)]`"
 )]
 pub trait Arbitrary: Sized {
@@ -34,6 +36,13 @@ pub trait Arbitrary: Sized {
 
     /// Makes a value. It must depend on nothing but what it draws from `source`.
     fn arbitrary(source: &mut Source) -> Self;
+
+    /// A list of values, if the type has a quicker way to one than item by item.
+    #[doc(hidden)]
+    #[inline]
+    fn arbitrary_list(_source: &mut Source, _lengths: Lengths) -> Option<Vec<Self>> {
+        None
+    }
 
     /// Whether some value holds none of the derived types whose marks are in `marks`.
     #[doc(hidden)]
@@ -46,11 +55,11 @@ pub trait Arbitrary: Sized {
 /// Implements `Arbitrary` for types that cannot recurse.
 macro_rules! flat {
     ($($type:ty = |$source:pat_param| $make:expr;)*) => {$(
-        impl Arbitrary for $type {
+        impl $crate::Arbitrary for $type {
             const IS_FLAT: bool = true;
 
             #[inline]
-            fn arbitrary($source: &mut Source) -> Self {
+            fn arbitrary($source: &mut $crate::Source) -> Self {
                 $make
             }
         }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use super::{Arbitrary, flat};
-use crate::{Draw, Generator, Source, any, element, one_of, string, vec};
+use crate::{Draw, Generator, any, element, one_of, string, vec};
 
 /// Instants are relative to this one, so that a case can be made again.
 static START: LazyLock<Instant> = LazyLock::new(Instant::now);

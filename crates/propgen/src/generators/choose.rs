@@ -1,5 +1,7 @@
 //! Choices among values and among generators. All shrink toward the first.
 
+use std::sync::Arc;
+
 use super::closure;
 use crate::choice::Kind;
 use crate::random::FULL_SIZE;
@@ -68,7 +70,11 @@ pub fn sized_element<T: Clone>(
     })
 }
 
-/// Generators of one type of value: a tuple of up to 12, an array or a `Vec`.
+/// Generators of one type of value: a tuple of up to 24, an array or a `Vec`.
+#[diagnostic::on_unimplemented(
+    message = "these are not up to 24 generators of one type of value",
+    note = "the macro `one_of![a, b, ...]` takes any number"
+)]
 pub trait Alternatives {
     /// What each makes.
     type Value;
@@ -80,7 +86,11 @@ pub trait Alternatives {
     fn get(&self, at: usize) -> &dyn Draw<Output = Self::Value>;
 }
 
-/// Pairs of a weight and a generator: a tuple of up to 12, an array or a `Vec`.
+/// Pairs of a weight and a generator: a tuple of up to 24, an array or a `Vec`.
+#[diagnostic::on_unimplemented(
+    message = "these are not up to 24 pairs of a `u32` and a generator, all of one type of value",
+    note = "the macro `one_of![3 => a, 1 => b, ...]` takes any number"
+)]
 pub trait WeightedAlternatives {
     /// What each makes.
     type Value;
@@ -153,12 +163,73 @@ macro_rules! tuple {
     };
 }
 
-for_each_tuple!(tuple);
+for_each_tuple!(tuple, M 12 N 13 O 14 P 15 Q 16 R 17 S 18 U 19 V 20 W 21 X 22 Y 23);
 
-#[derive(Clone, Copy)]
+/// A value from any number of generators, each with a weight or all without.
+///
+/// ```
+/// use propgen::{Generator, just, one_of};
+/// let even = one_of![just(0), just(2), 10..=10];
+/// let mostly_small = one_of![9 => 0..10, 1 => even.clone()];
+/// assert!(mostly_small.samples(1).take(100).all(|number| number <= 10));
+/// ```
+#[macro_export]
+macro_rules! one_of {
+    ($($weight:expr => $arm:expr),+ $(,)?) => {
+        $crate::weighted($crate::__arms!($(($weight, $arm),)+))
+    };
+    ($($arm:expr),+ $(,)?) => {
+        $crate::one_of($crate::__arms!($($arm,)+))
+    };
+}
+
+/// Joins tuples of eight, so that neither the macro nor the type nests deeply.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __arms {
+    ($a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr, $g:expr, $h:expr, $($rest:expr,)+) => {
+        $crate::__private::Joined(($a, $b, $c, $d, $e, $f, $g, $h), $crate::__arms!($($rest,)+))
+    };
+    ($($arm:expr,)+) => {
+        ($($arm,)+)
+    };
+}
+
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Joined<A, B>(pub A, pub B);
+
+macro_rules! joined {
+    ($($name:ident -> $arm:ty;)*) => {$(
+        impl<A: $name, B: $name<Value = A::Value>> $name for Joined<A, B> {
+            type Value = A::Value;
+
+            fn count(&self) -> usize {
+                self.0.count() + self.1.count()
+            }
+
+            fn get(&self, at: usize) -> $arm {
+                at.checked_sub(self.0.count()).map_or_else(|| self.0.get(at), |at| self.1.get(at))
+            }
+        }
+    )*};
+}
+
+joined! {
+    Alternatives -> &dyn Draw<Output = A::Value>;
+    WeightedAlternatives -> (u32, &dyn Draw<Output = A::Value>);
+}
+
+/// The alternatives are shared, so that it can be cloned even if they cannot.
 struct OneOf<A> {
-    alternatives: A,
+    alternatives: Arc<A>,
     is_sized: bool,
+}
+
+impl<A> Clone for OneOf<A> {
+    fn clone(&self) -> Self {
+        Self { alternatives: Arc::clone(&self.alternatives), ..*self }
+    }
 }
 
 impl<A: Alternatives> Generator for OneOf<A> {
@@ -204,21 +275,24 @@ fn alternative<'a, T: 'a>(
 /// assert!(port.samples(1).take(100).all(|port| port >= 80));
 /// ```
 #[track_caller]
-pub fn one_of<A: Alternatives>(alternatives: A) -> impl Generator<Value = A::Value> {
+pub fn one_of<A: Alternatives>(alternatives: A) -> impl Generator<Value = A::Value> + Clone {
     assert!(alternatives.count() > 0, "there is nothing to choose from");
-    OneOf { alternatives, is_sized: false }
+    OneOf { alternatives: Arc::new(alternatives), is_sized: false }
 }
 
 /// Like [`one_of`], but the later generators come into play as the size grows.
 #[track_caller]
-pub fn sized_one_of<A: Alternatives>(alternatives: A) -> impl Generator<Value = A::Value> {
+pub fn sized_one_of<A: Alternatives>(alternatives: A) -> impl Generator<Value = A::Value> + Clone {
     assert!(alternatives.count() > 0, "there is nothing to choose from");
-    OneOf { alternatives, is_sized: true }
+    OneOf { alternatives: Arc::new(alternatives), is_sized: true }
 }
 
 /// Like [`one_of`], with a weight for each: `weighted(((1, just(0)), (9, 1..100)))`.
 #[track_caller]
-pub fn weighted<A: WeightedAlternatives>(alternatives: A) -> impl Generator<Value = A::Value> {
+pub fn weighted<A: WeightedAlternatives>(
+    alternatives: A,
+) -> impl Generator<Value = A::Value> + Clone {
+    let alternatives = Arc::new(alternatives);
     let used = listed((0..alternatives.count()).filter(|&at| alternatives.get(at).0 > 0));
     closure(used.iter().all(|&at| alternatives.get(at).1.draws_flat()), move |source| {
         let get = |at: usize| alternatives.get(used[at]);

@@ -16,6 +16,9 @@ impl<G: Draw> Generator for VecOf<G> {
 
     #[inline]
     fn generate(&self, source: &mut Source) -> Self::Value {
+        if let Some(items) = self.0.draw_list(source, self.1) {
+            return items;
+        }
         let name = type_name::<G::Output>();
         source.fill(name, self.1, self.0.draws_flat(), Vec::with_capacity, |source, items| {
             items.push(self.0.draw_from(source));
@@ -51,7 +54,7 @@ pub fn string(
 ) -> impl Generator<Value = String> {
     let lengths = lengths.into();
     closure(true, move |source| {
-        source.fill("char", lengths, true, String::with_capacity, |source, text| {
+        source.fill_text("char", lengths, &|_| true, String::with_capacity, |source, text| {
             text.push(chars.draw_from(source));
             true
         })
@@ -158,5 +161,28 @@ pub fn shuffle<T: Clone>(
             }
             values
         })
+    })
+}
+
+/// Some of the `values`, in the order given. It shrinks toward fewer and earlier ones.
+///
+/// # Panics
+///
+/// If there are fewer values than the least of the `lengths`.
+#[track_caller]
+pub fn subsequence<T: Clone, I: IntoIterator<Item = T>, L: Into<Lengths>>(
+    values: I,
+    lengths: L,
+) -> impl Generator<Value = Vec<T>> + Clone + use<T, I, L> {
+    let values = Vec::from_iter(values);
+    let lengths = lengths.into().at_most(values.len());
+    closure(true, move |source| {
+        let mut left = BTreeSet::from_iter(0..values.len());
+        // A pick stands for the next value that is left, so most keep their meaning as others go.
+        source.fill("subsequence", lengths, true, drop, |source, ()| {
+            let next = left.range(source.pick(values.len())..).next().or(left.first()).copied();
+            next.is_some_and(|at| left.remove(&at))
+        });
+        (0..values.len()).filter(|at| !left.contains(at)).map(|at| values[at].clone()).collect()
     })
 }

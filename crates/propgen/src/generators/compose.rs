@@ -1,14 +1,14 @@
 //! Generators made of types, closures, tuples and themselves.
 
 use std::any::type_name;
-use std::cell::OnceCell;
 use std::fmt;
 use std::marker::PhantomData;
-use std::rc::{Rc, Weak};
+use std::rc::{self, Rc};
+use std::sync::{self, Arc, OnceLock};
 
 use super::closure;
 use crate::source::short_name;
-use crate::{Arbitrary, BoxedGenerator, Draw, Generator, Source};
+use crate::{Arbitrary, BoxedGenerator, Draw, Generator, Lengths, SharedGenerator, Source};
 
 /// See [`any`].
 pub struct Any<T>(PhantomData<fn() -> T>);
@@ -38,6 +38,11 @@ impl<T: Arbitrary> Generator for Any<T> {
     #[inline(always)]
     fn generate(&self, source: &mut Source) -> T {
         T::arbitrary(source)
+    }
+
+    #[inline]
+    fn generate_list(&self, source: &mut Source, lengths: Lengths) -> Option<Vec<T>> {
+        T::arbitrary_list(source, lengths)
     }
 
     #[inline]
@@ -88,7 +93,7 @@ fn mark<T>() -> u128 {
 /// The size bounds such recursion if it passes through [`one_of`](crate::one_of) with a leaf
 /// first, through [`option`](crate::option), or through a collection.
 pub fn lazy<G: Draw>(make: impl Fn() -> G) -> impl Generator<Value = G::Output> {
-    let made = OnceCell::new();
+    let made = OnceLock::new();
     closure(false, move |source| {
         let node = source.enter(type_name::<G::Output>(), mark::<G::Output>(), false);
         let value = made.get_or_init(&make).draw_from(source);
@@ -114,18 +119,38 @@ where
     L: Draw<Output = T> + 'a,
     B: Draw<Output = T> + 'a,
 {
-    BoxedGenerator(Rc::new_cyclic(|tree: &Weak<Tree<'a, T>>| {
-        let tree = Weak::clone(tree);
-        let child = closure(false, move |source| {
-            tree.upgrade().expect("a child is drawn only from within its tree").generate(source)
-        });
+    BoxedGenerator(Rc::new_cyclic(|tree: &rc::Weak<Tree<dyn Draw<Output = T> + 'a>>| {
+        let tree = tree.clone();
+        let child = closure(false, move |source| tree.upgrade().expect(ORPHAN).generate(source));
         Tree([Box::new(leaf), Box::new(branch(child.boxed()))])
     }))
 }
 
-struct Tree<'a, T>([Box<dyn Draw<Output = T> + 'a>; 2]);
+/// Like [`recursive`], but the result is `Send` and `Sync`.
+pub fn shared_recursive<'a, T: 'a, L, B>(
+    leaf: L,
+    branch: impl FnOnce(SharedGenerator<'a, T>) -> B,
+) -> SharedGenerator<'a, T>
+where
+    L: Draw<Output = T> + Send + Sync + 'a,
+    B: Draw<Output = T> + Send + Sync + 'a,
+{
+    SharedGenerator(Arc::new_cyclic(
+        |tree: &sync::Weak<Tree<dyn Draw<Output = T> + Send + Sync + 'a>>| {
+            let tree = tree.clone();
+            let child =
+                closure(false, move |source| tree.upgrade().expect(ORPHAN).generate(source));
+            Tree([Box::new(leaf), Box::new(branch(child.shared()))])
+        },
+    ))
+}
 
-impl<T> Generator for Tree<'_, T> {
+const ORPHAN: &str = "a child is drawn only from within its tree";
+
+/// The generators of the leaves and of the inner nodes.
+struct Tree<G: ?Sized>([Box<G>; 2]);
+
+impl<T, G: Draw<Output = T> + ?Sized> Generator for Tree<G> {
     type Value = T;
 
     fn generate(&self, source: &mut Source) -> T {

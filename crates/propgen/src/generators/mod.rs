@@ -1,8 +1,9 @@
 //! The functions that make generators.
 
-mod choose;
+pub(crate) mod choose;
 mod collections;
 mod compose;
+mod floats;
 mod numbers;
 #[cfg(feature = "regex")]
 mod regex;
@@ -13,10 +14,11 @@ pub use choose::{
     sized_one_of, weighted, weighted_element,
 };
 pub use collections::{
-    VecOf, array, btree_map, btree_set, collection, hash_map, hash_set, shuffle, string, unique,
-    unique_by, vec,
+    VecOf, array, btree_map, btree_set, collection, hash_map, hash_set, shuffle, string,
+    subsequence, unique, unique_by, vec,
 };
-pub use compose::{Any, FromFn, any, from_fn, lazy, recursive, with_size};
+pub use compose::{Any, FromFn, any, from_fn, lazy, recursive, shared_recursive, with_size};
+pub use floats::{Float, Floats, floats};
 pub use numbers::{Number, Ranged, negative, non_negative, non_zero, positive, range};
 #[cfg(feature = "regex")]
 pub use regex::regex;

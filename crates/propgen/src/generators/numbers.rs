@@ -86,7 +86,14 @@ impl Ranged for char {
 
     #[inline]
     fn between(source: &mut Source, min: Self, max: Self) -> Self {
-        scalar_at(u32::between(source, scalar_place(min), scalar_place(max)))
+        let hint = source.hint.take().filter(|hint| (min..=max).contains(hint));
+        let (min, max) = (scalar_place(min), scalar_place(max));
+        scalar_at(match hint {
+            Some(hint) => {
+                source.suggested(min.into(), max.into(), scalar_place(hint).into()) as u32
+            }
+            None => u32::between(source, min, max),
+        })
     }
 }
 

@@ -128,14 +128,29 @@ impl Part {
         }
     }
 
+    /// Where a class has this character.
+    fn place_of(&self, char: char) -> Option<usize> {
+        let Self::Class { runs, ascii, .. } = self else { return None };
+        let (wanted, mut place) = (scalar_place(char), 0);
+        for &(first, count) in if char.is_ascii() { &runs[..*ascii] } else { runs } {
+            if wanted >= first && ((wanted - first) as usize) < count {
+                return Some(place + (wanted - first) as usize);
+            }
+            place += count;
+        }
+        None
+    }
+
     fn write(&self, source: &mut Source, text: &mut String, steps: &mut usize) {
         *steps += 1;
         match self {
             Self::Text(literal) => text.push_str(literal),
             &Self::Class { ref runs, ascii, total } => {
+                let hinted = source.hint.take().and_then(|hint| self.place_of(hint));
                 let mut place = source.select(Kind::Pick, total, |random| match random.below(8) {
-                    _ if ascii == total => random.pick(total),
-                    2.. if ascii > 0 => random.pick(ascii),
+                    _ if let Some(place) = hinted => place,
+                    _ if ascii == total => random.member(total),
+                    2.. if ascii > 0 => random.member(ascii),
                     0 => random.below(total.min(2000)),
                     _ => random.below(total),
                 });
@@ -157,7 +172,17 @@ impl Part {
                     }
                     has_room
                 };
-                source.fill("regex", Lengths::new(min, Some(max)), true, |_| 0, add);
+                let lengths = Lengths::new(min, Some(max));
+                match **part {
+                    Self::Class { .. } => source.fill_text(
+                        "regex",
+                        lengths,
+                        &|it| part.place_of(it).is_some(),
+                        |_| 0,
+                        add,
+                    ),
+                    _ => source.fill("regex", lengths, true, |_| 0, add),
+                };
             }
             Self::Sequence(parts) => parts.iter().for_each(|part| part.write(source, text, steps)),
             Self::Either(parts) => source.span(|source| {

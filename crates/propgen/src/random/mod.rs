@@ -2,17 +2,22 @@
 //! rare combinations such as "all small" or "sorted" are common in some cases.
 
 mod numbers;
+mod phrases;
 mod text;
+
+use std::sync::Arc;
 
 use crate::choice::mix;
 use numbers::Numbers;
+pub(crate) use phrases::Dictionary;
 use text::Text;
+pub(crate) use text::any_char;
 
 /// The size at which generators reach their full range.
 pub(crate) const FULL_SIZE: usize = 100;
 
 /// The most items in a collection with no stated bound, in multiples of the size.
-const LONGEST: usize = 21;
+pub(crate) const LONGEST: usize = 21;
 
 /// A stated bound on a length counts as none from here up.
 pub(crate) const UNBOUNDED: usize = 1 << 20;
@@ -38,6 +43,10 @@ pub(crate) struct Random {
     seeds: [u64; 8],
     /// How many compound values in 256 repeat an earlier one.
     echo: u64,
+    pub dictionary: Option<Arc<Dictionary>>,
+    /// A value that does not shrink is saved as its seed, so it must come out the same in every
+    /// release. It gets no bias that is newer than version 1 of that format.
+    pub is_frozen: bool,
 }
 
 impl Random {
@@ -102,6 +111,14 @@ impl Random {
         })
     }
 
+    /// Like [`weighted`](Self::weighted), but a list shuns some options as it does for picks.
+    pub fn favoured(&mut self, count: usize, weight: impl Fn(usize) -> u32) -> usize {
+        let shunned = self.style.shunned;
+        let liked =
+            self.weighted(count, |it| if shunned >> (it % 64) & 1 == 1 { 0 } else { weight(it) });
+        liked.filter(|_| self.below(16) > 0).or_else(|| self.weighted(count, weight)).unwrap_or(0)
+    }
+
     /// Starts a stream of its own for a compound value, at times the stream of an earlier value
     /// of its type, which makes the two equal or nearly so. Returns the state for `rejoin`.
     #[inline]
@@ -138,7 +155,7 @@ impl Random {
         };
         let bits = self.next();
         let length = match bits & 127 {
-            _ if may_be_long && !is_bounded && self.index % 16 == 2 && self.index < 10_000 => {
+            _ if may_be_long && !is_bounded && self.counts_lengths() => {
                 room + self.index as usize / 16
             }
             ..36 => self.below(usual.min(1 + (bits >> 8 & 7) as usize) + 1),
@@ -148,6 +165,27 @@ impl Random {
             _ => self.below(usual + 1),
         };
         length.min(spare)
+    }
+
+    #[inline]
+    fn counts_lengths(&self) -> bool {
+        self.index % 16 == 2 && self.index < 10_000
+    }
+
+    /// For `share` lists in 16, how many tokens their phrase may have.
+    #[inline]
+    pub fn phrase_tokens(&mut self, room: usize, share: usize) -> Option<usize> {
+        let may_have = !self.is_frozen && room >= 4 && !self.counts_lengths();
+        (may_have && self.below(16) < share).then_some(room.min(FULL_SIZE).div_ceil(8))
+    }
+
+    /// One of `count` characters of a class, in runs and narrow alphabets as those of a range are.
+    #[inline]
+    pub fn member(&mut self, count: usize) -> usize {
+        match self.is_frozen || self.style.shunned != 0 {
+            true => self.pick(count),
+            false => self.integer(0, count as i128 - 1, 0) as usize,
+        }
     }
 
     /// Sets the style of a list of `length` items.

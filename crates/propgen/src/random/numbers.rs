@@ -2,6 +2,7 @@
 
 use super::Random;
 use crate::choice::{Domain, Kind};
+use crate::source::Whole;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Bias {
@@ -101,6 +102,42 @@ impl Random {
         self.remember(value)
     }
 
+    /// As [`whole`](Self::whole) would make them, but a list that is mostly uniform is filled first
+    /// and gets its biased items afterwards.
+    #[inline]
+    pub fn wholes<T: Whole>(&mut self, length: usize) -> Vec<T> {
+        let Domain { min, max, .. } = T::DOMAIN;
+        let Numbers { biased, shift, .. } = self.style.numbers;
+        if self.is_frozen || biased > 16 {
+            let mut items = Vec::with_capacity(length);
+            while items.len() < length {
+                items.push(T::from_choice(self.whole(T::BITS, min, max)));
+            }
+            return items;
+        }
+        let shift = u32::from(shift).max(64 - T::BITS);
+        let mut items = vec![T::from_choice(0); length];
+        let (slots, mut at) = (items.as_mut_slice(), 0);
+        while at < length {
+            let word = self.next();
+            let value =
+                if min < 0 { (word as i64 >> shift) as i128 } else { (word >> shift) as i128 };
+            slots[at] = T::from_choice(value);
+            at += 1;
+        }
+        for _ in 0..(length * usize::from(biased) + self.below(256)) / 256 {
+            let at = self.below(length);
+            self.remember(items[at.saturating_sub(1)].to_choice());
+            items[at] = T::from_choice(self.biased(min, max, 0));
+        }
+        // Later draws may copy an item.
+        for _ in 0..length.min(2) {
+            let item = self.one_of(&items);
+            self.remember(item.to_choice());
+        }
+        items
+    }
+
     #[inline]
     pub fn integer(&mut self, min: i128, max: i128, origin: i128) -> i128 {
         let (word, coin) = self.next_pair();
@@ -125,7 +162,7 @@ impl Random {
     }
 
     #[inline]
-    fn uniform(&mut self, min: i128, max: i128) -> i128 {
+    pub fn uniform(&mut self, min: i128, max: i128) -> i128 {
         let span = max.wrapping_sub(min) as u128;
         if span <= u64::MAX as u128 {
             return min + ((self.next() as u128).wrapping_mul(span + 1) >> 64) as i128;
@@ -162,6 +199,11 @@ impl Random {
                     true => domain.at(step / 2, step % 2 == 1),
                     false => domain.at(step, min < origin),
                 }
+            }
+            _ if bits >> 61 == 0
+                && let Some(number) = self.own_number() =>
+            {
+                number.checked_add([0, 0, 0, 0, 0, 0, 1, -1][bits as usize & 7])
             }
             Bias::Edges if bits & 7 != 0 => self.edge(&domain, bits >> 3),
             Bias::Related if bits & 3 != 0 && self.drawn > 0 => self.related(bits >> 2),

@@ -4,11 +4,11 @@ use super::Random;
 use crate::choice::{ASCII, mix, scalar_at};
 
 /// What parsers give a meaning to.
-const SYNTAX: &[u8] = b" \n\r\t\0\"'\\/.,:;-+_=<>&%#$*?!@|()[]{}01ae";
+pub(super) const SYNTAX: &[u8] = b" \n\r\t\0\"'\\/.,:;-+_=<>&%#$*?!@|()[]{}01ae";
 const SPACING: &[u8] = b" \n\r\t\0a";
 
 /// Characters that break assumptions about case, width, spacing, digits and encoding.
-const AWKWARD: &[char] = &[
+pub(super) const AWKWARD: &[char] = &[
     '\u{7f}',
     '\u{80}',
     '\u{85}',
@@ -104,7 +104,7 @@ impl Random {
     }
 }
 
-fn any_char(bits: u64) -> char {
+pub(crate) fn any_char(bits: u64) -> char {
     let below = |bound: usize| (((bits >> 32) * bound as u64) >> 32) as usize;
     match bits & 15 {
         0..3 => ASCII[below(62)] as char,

@@ -10,8 +10,8 @@ use crate::{Draw, Generator, Source};
 /// Runs `property` once, on choices read from a fuzzer's bytes. `None` if the case is discarded.
 /// A panic passes through.
 pub fn fuzz<T>(bytes: &[u8], property: impl FnOnce(&mut Source) -> T) -> Option<T> {
-    let mut source =
-        Source::scripted(Script::Bytes { bytes: bytes.to_vec(), at: 0 }, FULL_SIZE, usize::MAX);
+    let mut source = Source::random(0, 0, FULL_SIZE, usize::MAX);
+    source.follow(Script::Bytes { bytes: bytes.to_vec(), at: 0 });
     let outer = NOTES.replace(Some(Notes { is_fuzzed: true, ..Notes::default() }));
     let value = unless_stopped(|| property(&mut source));
     NOTES.set(outer);

@@ -1,16 +1,22 @@
 //! Runs one case, and catches how it ends.
 
-use std::backtrace::{Backtrace, BacktraceStatus};
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
+use super::panics::{self, Panic};
 use crate::choice::{Kind, Token};
 use crate::notes::{NOTES, Notes};
-use crate::source::{Event, Record, Recorder, Screen, Script, Source, Stop};
+use crate::random::Dictionary;
+use crate::source::{Cell, Event, Record, Recorder, Screen, Script, Source, Stop, cells};
 
 /// What a property may return: `()`, a `bool` or a `Result`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not say whether a property holds",
+    note = "return `()`, a `bool` or a `Result`; to pass over a case, call `assume` or `discard`"
+)]
 pub trait Testable {
     /// Why the property failed, if it did.
     fn into_error(self) -> Option<String>;
@@ -36,17 +42,40 @@ impl<T: Testable, E: Debug> Testable for Result<T, E> {
 
 pub(crate) type Property<'a> = &'a mut dyn FnMut(&mut Source) -> Option<String>;
 
+pub(crate) struct Subject<'a> {
+    pub property: &'a mut dyn FnMut(&mut Source) -> Option<String>,
+    pub dictionary: Option<Arc<Dictionary>>,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Input {
-    Random { seed: u64, index: u64, example: Option<usize> },
-    Tree(Vec<Token>),
+    Random {
+        seed: u64,
+        index: u64,
+        example: Option<usize>,
+    },
+    /// With a `seed`, what the cells lack is sampled. Without one it is the simplest.
+    Tree {
+        cells: Vec<Cell>,
+        seed: Option<u64>,
+    },
     Flat(Vec<(Kind, i128)>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+impl Input {
+    pub fn tree(tokens: &[Token]) -> Self {
+        Self::Tree { cells: cells(tokens), seed: None }
+    }
+}
+
+/// How much of a case to record. Each has all of the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Detail {
     Nothing,
     Choices,
+    /// The text of the draws.
+    Values,
+    /// The log and the backtrace.
     Text,
 }
 
@@ -56,6 +85,7 @@ pub(crate) struct Plan {
     pub size: usize,
     pub limit: usize,
     pub detail: Detail,
+    pub is_quiet: bool,
     /// The values that a covering array wants, by the key of their factor.
     pub row: BTreeMap<u64, i128>,
     pub screen: Option<Arc<Screen>>,
@@ -63,18 +93,36 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(input: Input, size: usize, limit: usize, detail: Detail) -> Self {
-        Self { input, size, limit, detail, row: BTreeMap::new(), screen: None }
+        Self { input, size, limit, detail, is_quiet: false, row: BTreeMap::new(), screen: None }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cause {
+    Returned,
+    Panicked,
+    /// It panicked while a value was being drawn.
+    Generator,
+    /// Its process ended, or took too much memory.
+    Ended,
+    TimedOut,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Fault {
+    pub cause: Cause,
     /// Where it panicked, or how its process ended. Empty if it returned an error.
     pub place: String,
     pub message: String,
+    /// The message without what propgen adds to it.
+    pub payload: String,
 }
 
 impl Fault {
+    pub fn ends_process(&self) -> bool {
+        matches!(self.cause, Cause::Ended | Cause::TimedOut)
+    }
+
     /// Errors have no place, so they are told by the words around the values in them.
     pub fn is_like(&self, other: &Self) -> bool {
         let wording = |message: &str| {
@@ -104,6 +152,12 @@ pub(crate) enum Verdict {
     Failed(Fault),
 }
 
+impl Verdict {
+    pub fn fault(&self) -> Option<&Fault> {
+        if let Self::Failed(fault) = self { Some(fault) } else { None }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Execution {
     pub verdict: Verdict,
@@ -111,50 +165,27 @@ pub(crate) struct Execution {
     pub notes: Notes,
 }
 
-/// Keeps the panics of a thread that is running a case. All others go to the hook from before.
-fn install_hook() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        let earlier = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            let keep = |notes: &mut Notes| {
-                let mut message = info.payload_as_str().unwrap_or("(not a string)").to_owned();
-                let backtrace = notes.keeps_log.then(Backtrace::capture);
-                if let Some(it) = backtrace.filter(|it| it.status() == BacktraceStatus::Captured) {
-                    message += &format!("\nstack backtrace:\n{it}");
-                }
-                notes.panic =
-                    Some((info.location().map(ToString::to_string).unwrap_or_default(), message));
-            };
-            let kept = NOTES.try_with(|notes| {
-                notes.try_borrow_mut().ok()?.as_mut().filter(|it| !it.is_fuzzed).map(keep)
-            });
-            if !matches!(kept, Ok(Some(()))) {
-                earlier(info);
-            }
-        }));
-    });
-}
-
 pub(crate) fn execute(
-    property: Property<'_>,
+    subject: &mut Subject<'_>,
     plan: Plan,
     listener: Option<fn(&Event)>,
 ) -> Execution {
-    install_hook();
-    let Plan { input, size, limit, detail, row, screen } = plan;
-    let is_attempt = matches!(input, Input::Tree(_)) && detail == Detail::Choices;
-    let mut source = match input {
-        Input::Random { seed, index, example } => {
-            let mut source = Source::random(seed, index, size, limit);
-            source.example = example;
-            source
+    let Plan { input, size, limit, detail, is_quiet, row, screen } = plan;
+    let (seed, index, example, script) = match input {
+        Input::Random { seed, index, example } => (seed, index, example, None),
+        Input::Tree { cells, seed } => {
+            (seed.unwrap_or(0), 0, None, Some(Script::tree(cells, seed.is_some())))
         }
-        Input::Tree(tokens) => Source::scripted(Script::tree(tokens), size, limit),
-        Input::Flat(choices) => Source::scripted(Script::flat(choices), size, limit),
+        Input::Flat(choices) => (0, 0, None, Some(Script::flat(choices))),
     };
-    let describes = detail == Detail::Text;
+    let mut source = Source::random(seed, index, size, limit);
+    source.example = example;
+    source.use_dictionary(subject.dictionary.clone());
+    if let Some(script) = script {
+        source.follow(script);
+    }
     if detail != Detail::Nothing {
+        let describes = detail >= Detail::Values;
         source.start_recording(Recorder {
             describes,
             screen,
@@ -163,31 +194,78 @@ pub(crate) fn execute(
             ..Recorder::default()
         });
     }
-    let outer = NOTES.replace(Some(Notes { keeps_log: describes, is_attempt, ..Notes::default() }));
-    let result = panic::catch_unwind(AssertUnwindSafe(|| property(&mut source)));
+    let outer = NOTES.replace(Some(Notes {
+        keeps_log: detail == Detail::Text,
+        is_quiet,
+        ..Notes::default()
+    }));
+    let (result, others) =
+        panics::watch(|| panic::catch_unwind(AssertUnwindSafe(|| (subject.property)(&mut source))));
     let mut notes = NOTES.replace(outer).unwrap_or_default();
-    let verdict = match result {
+    let mut verdict = match result {
         Ok(None) => Verdict::Passed,
-        Ok(Some(message)) => Verdict::Failed(Fault { place: String::new(), message }),
+        Ok(Some(message)) => Verdict::Failed(Fault {
+            cause: Cause::Returned,
+            place: String::new(),
+            payload: message.clone(),
+            message,
+        }),
         Err(payload) => match payload.downcast_ref::<Stop>() {
             Some(&stop) => Verdict::Stopped(stop),
-            None => {
-                // A panic from another thread, or one that another hook took, has only its payload.
-                let (place, message) = notes.panic.take().unwrap_or_else(|| {
-                    let text = payload.downcast_ref::<String>().map(String::as_str);
-                    let text = text.or(payload.downcast_ref::<&str>().copied());
-                    ("an unknown place".to_owned(), text.unwrap_or("(not a string)").to_owned())
-                });
-                Verdict::Failed(Fault {
-                    message: format!("panicked at {place}:\n{message}"),
-                    place,
-                })
-            }
+            None => Verdict::Failed(panicked(&*payload, notes.panic.take(), source.draws > 0)),
         },
     };
+    match &mut verdict {
+        Verdict::Failed(fault) => {
+            blame_threads(fault, &others);
+            fault
+                .message
+                .extend(notes.backtrace.take().map(|it| format!("\nstack backtrace:\n{it}")));
+        }
+        _ if is_quiet => {}
+        _ => others.iter().filter(|it| it.is_held).for_each(|it| eprintln!("{}", thread_panic(it))),
+    }
     let mut record = source.finish(matches!(verdict, Verdict::Passed));
     if detail != Detail::Nothing {
         record.settle();
     }
     Execution { verdict, record, notes }
+}
+
+const UNKNOWN_PLACE: &str = "an unknown place";
+
+fn panicked(payload: &(dyn Any + Send), caught: Option<Panic>, is_in_draw: bool) -> Fault {
+    // A panic from another thread, or one that another hook took, has only its payload.
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(not a string)");
+    let place =
+        caught.filter(|it| it.message == text).map_or(UNKNOWN_PLACE.to_owned(), |it| it.place);
+    Fault {
+        cause: if is_in_draw { Cause::Generator } else { Cause::Panicked },
+        message: format!("panicked at {place}:\n{text}"),
+        payload: text.to_owned(),
+        place,
+    }
+}
+
+fn thread_panic(panic: &Panic) -> String {
+    format!("another thread panicked at {}:\n{}", panic.place, panic.message)
+}
+
+/// A worker's panic is the real fault, and the `join` or the closed channel only its echo.
+fn blame_threads(fault: &mut Fault, others: &[Panic]) {
+    let is_echo = ["Any { .. }", "thread panicked", "JoinError::Panic"]
+        .iter()
+        .any(|it| fault.payload.contains(it));
+    let is_cause = |it: &&Panic| it.is_held || is_echo || it.message == fault.payload;
+    let Some(cause) = others.iter().filter(is_cause).min_by_key(|it| (!it.is_held, &it.place))
+    else {
+        return;
+    };
+    match fault.place == UNKNOWN_PLACE {
+        true => fault.message = thread_panic(cause),
+        false => fault.message = format!("{}\n{}", fault.message, thread_panic(cause)),
+    }
+    fault.payload = format!("{}\n{}", cause.message, fault.payload);
+    fault.place = cause.place.clone();
 }

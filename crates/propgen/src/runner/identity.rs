@@ -6,14 +6,26 @@ use std::panic::Location;
 use std::thread;
 
 use super::Runner;
+use super::package::Package;
+use crate::__private::Site;
+use crate::choice::hash_text;
 
-pub(super) struct Identity {
+/// The most bytes in a file's name on common systems, less those of its extension.
+const LONGEST_NAME: usize = 251;
+
+pub(crate) struct Identity {
     /// Safe in a file's name and in a shell.
     pub name: String,
     /// The test's name, as the harness knows it.
     pub test: Option<String>,
     /// Tells this run from all others in the test.
     pub call: String,
+    /// The property is known to be in a test of Rust's own harness.
+    pub is_test: bool,
+    /// The test may run this property again with other generators, and panics if one run fails.
+    pub may_repeat: bool,
+    pub package: Package,
+    site: Option<&'static Site>,
 }
 
 type Place = &'static Location<'static>;
@@ -27,7 +39,7 @@ impl Identity {
     #[track_caller]
     pub fn new(runner: &Runner, closure: &str) -> Self {
         let place = Location::caller();
-        let path = runner.test_path.as_deref();
+        let path = runner.site.map(|site| site.path);
         let function = path
             .or(closure.split("::{{").next())
             .unwrap_or(closure)
@@ -35,11 +47,11 @@ impl Identity {
             .replace('&', "");
         let thread = thread::current().name().filter(|&name| name != "main").map(str::to_owned);
         let test = path.and_then(|path| Some(path.split_once("::")?.1.to_owned())).or(thread);
+        let is_test = test.as_ref().is_some_and(|test| function.ends_with(&test.replace("r#", "")));
+        let package = Package::find(runner.site, place.file(), &function);
         let base = runner.name.clone().unwrap_or_else(|| match &test {
             // A helper may run the properties of many tests.
-            Some(test) if !function.ends_with(&test.replace("r#", "")) => {
-                format!("{function}::{test}")
-            }
+            Some(test) if !is_test => format!("{function}::{test}"),
             _ => function,
         });
         let (nth, count) = CALLS.with_borrow_mut(|calls| {
@@ -51,12 +63,25 @@ impl Identity {
             places[nth].1 += 1;
             (nth, places[nth].1)
         });
-        let mut name = base
-            .replace("::", ".")
-            .replace(|it: char| !it.is_alphanumeric() && !"._-".contains(it), "_");
+        let mut name = file_safe(&base);
         if nth > 0 && runner.name.is_none() {
             name += &format!("-{}", nth + 1);
         }
-        Self { call: format!("{name} {nth} {count}"), name, test }
+        if name.len() > LONGEST_NAME {
+            // The end has the test's name, by which a file is known to be in use.
+            let (head, tail) =
+                (name.floor_char_boundary(60), name.ceil_char_boundary(name.len() - 120));
+            name = format!("{}_{:016x}_{}", &name[..head], hash_text(&name), &name[tail..]);
+        }
+        let call = format!("{name} {nth} {count}");
+        Self { call, name, test, is_test, may_repeat: false, package, site: runner.site }
     }
+
+    pub fn command(&self) -> String {
+        self.package.command(self.site, self.test.as_deref())
+    }
+}
+
+pub(super) fn file_safe(path: &str) -> String {
+    path.replace("::", ".").replace(|it: char| !it.is_alphanumeric() && !"._-".contains(it), "_")
 }

@@ -1,32 +1,45 @@
 //! The settings of a run, and the ways to start one.
 
+mod climb;
 #[cfg(feature = "cover")]
 mod cover;
 mod direct;
 mod environment;
-mod execute;
+pub(crate) mod execute;
+pub(crate) mod failures;
+mod free;
 mod identity;
-mod isolate;
+pub(crate) mod isolate;
+mod package;
+mod panics;
+mod process;
+mod replay;
 mod report;
 mod saved;
 mod schedule;
-mod search;
+pub(crate) mod search;
+mod unfinished;
 
 use std::any::type_name_of_val;
 use std::fmt::Debug;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use crate::__private::Site;
+use crate::random::Dictionary;
 use crate::{Draw, Seed, Source};
 pub(crate) use direct::samples;
 pub use direct::{from_bytes, fuzz};
 use execute::Property;
 pub use execute::Testable;
-pub(crate) use execute::{Detail, Execution, Fault, Input, Plan, Verdict};
-use identity::Identity;
+pub(crate) use execute::{Cause, Detail, Execution, Fault, Input, Plan, Verdict};
+pub(crate) use identity::Identity;
+pub(crate) use panics::Panic;
 pub use report::{Coverage, Failure, Outcome, Report};
 use schedule::Parallel;
+pub(crate) use schedule::Schedule;
 
 /// Runs a property with the default settings, and panics with the report if it does not hold.
 #[track_caller]
@@ -45,7 +58,8 @@ pub fn for_all<G: Draw<Output: Debug>, R: Testable>(
 
 /// The settings of a run. Each is also an argument of `#[propgen::test(...)]`.
 ///
-/// `PROPGEN_SEED`, `PROPGEN_CASES`, `PROPGEN_REGRESSIONS=off` and `PROPGEN_REPLAY` override them.
+/// `PROPGEN_SEED`, `PROPGEN_CASES`, `PROPGEN_REGRESSIONS=off`, `PROPGEN_ISOLATE=on` and
+/// `PROPGEN_REPLAY` override them.
 ///
 /// ```
 /// let report = propgen::Runner::new().seed(1).regressions(false).run(|source| source.any::<u32>() < 500);
@@ -55,14 +69,16 @@ pub fn for_all<G: Draw<Output: Debug>, R: Testable>(
 #[must_use]
 pub struct Runner {
     name: Option<String>,
-    /// The module path and name of the test function.
-    test_path: Option<String>,
+    site: Option<&'static Site>,
+    dictionary: Option<Arc<Dictionary>>,
     examples: usize,
     seed: Option<Seed>,
     cases: Option<usize>,
     max_size: Option<usize>,
     max_discard_ratio: usize,
     shrink_time: Duration,
+    search_on: Duration,
+    explain_time: Duration,
     is_verbose: bool,
     saves: bool,
     directory: Option<PathBuf>,
@@ -78,13 +94,16 @@ impl Default for Runner {
     fn default() -> Self {
         Self {
             name: None,
-            test_path: None,
+            site: None,
+            dictionary: None,
             examples: 0,
             seed: None,
             cases: None,
             max_size: None,
             max_discard_ratio: 20,
             shrink_time: Duration::from_secs(60),
+            search_on: Duration::from_millis(500),
+            explain_time: Duration::from_secs(1),
             is_verbose: false,
             saves: true,
             directory: None,
@@ -103,8 +122,20 @@ impl Runner {
         Self::default()
     }
 
-    pub(crate) fn for_test(path: &str, examples: usize) -> Self {
-        Self { test_path: Some(path.to_owned()), examples, ..Self::new() }
+    pub(crate) fn for_test(site: &'static Site) -> Self {
+        let words = site.words.iter().map(|word| word.to_vec()).collect();
+        let dictionary = Some(Arc::new(Dictionary { words, numbers: site.numbers.to_vec() }));
+        Self {
+            site: Some(site),
+            dictionary,
+            examples: site.examples,
+            saves: !site.should_panic,
+            ..Self::new()
+        }
+    }
+
+    pub(crate) fn schedule(&self, seed: Seed) -> Schedule {
+        Schedule { seed: seed.0, cases: self.cases, max_size: self.max_size }
     }
 
     /// Names the property's file of saved failures. The default is the path of its function.
@@ -118,7 +149,7 @@ impl Runner {
     }
 
     /// Runs exactly this many cases. The default is 10,000, but a slow property stops once it has
-    /// run 1,000 cases and half a second, or 100 cases and five seconds.
+    /// run 1,000 cases and half a second, or 256 cases and five seconds.
     pub fn cases(self, cases: usize) -> Self {
         Self { cases: Some(cases), ..self }
     }
@@ -143,6 +174,26 @@ impl Runner {
     /// Stops shrinking after this long. The default is a minute.
     pub fn shrink_time(self, shrink_time: Duration) -> Self {
         Self { shrink_time, ..self }
+    }
+
+    /// How long to go on after a failure, to find others that are distinct from it. The default is
+    /// half a second, and zero stops at the first.
+    pub fn search_on(self, search_on: Duration) -> Self {
+        Self { search_on, ..self }
+    }
+
+    /// How long to spend, for each failure, on finding out whether it is flaky and which of its
+    /// parts do not matter. The default is a second.
+    pub fn explain_time(self, explain_time: Duration) -> Self {
+        Self { explain_time, ..self }
+    }
+
+    /// Adds words for strings and bytes to hold, such as a language's keywords. The literals in a
+    /// `#[propgen::test]` are there already.
+    pub fn dictionary(mut self, words: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        let dictionary = Arc::make_mut(self.dictionary.get_or_insert_default());
+        dictionary.words.extend(words.into_iter().map(|word| word.as_ref().to_vec()));
+        self
     }
 
     /// Prints each case that runs.
@@ -176,7 +227,7 @@ impl Runner {
     /// Runs the cases in another process, so that an abort, a stack overflow or a hang is a
     /// failure that shrinks. A case may take five seconds, unless `timeout` says otherwise.
     pub fn isolate(self) -> Self {
-        Self { timeout: self.timeout.or(Some(Duration::from_secs(5))), ..self }
+        Self { timeout: self.timeout.or(Some(isolate::DEFAULT_TIMEOUT)), ..self }
     }
 
     /// Isolates the cases, and fails one that takes longer than this.
@@ -272,18 +323,36 @@ impl Runner {
 
     #[track_caller]
     fn assert(&self, closure: &str, property: Property<'_>, parallel: Option<Parallel<'_>>) {
-        let identity = Identity::new(self, closure);
+        let mut identity = Identity::new(self, closure);
+        identity.may_repeat = self.site.is_none();
         if isolate::wanted().is_some_and(|wanted| *wanted != identity.call) {
             return;
         }
         let report = search::run(self, &identity, property, parallel);
-        for warning in &report.warnings {
+        let name = &identity.name;
+        let few = (report.is_cut_short && report.cases < 1000).then(|| {
+            format!("{name} is slow, so only {} cases ran; `cases` sets the number", report.cases)
+        });
+        for warning in self.unread_failures(&identity).iter().chain(&report.warnings).chain(&few) {
             // `eprintln!` would be hidden when the test passes.
             _ = writeln!(io::stderr(), "propgen: {warning}");
         }
-        assert!(report.passed(), "{report}");
-        if self.is_verbose || !report.tags.is_empty() || report.coverage.is_some() {
-            eprintln!("{}: {report}", identity.name);
+        if self.site.is_some_and(|site| site.should_panic) {
+            return panic_as_the_body_did(&report);
+        } else if !report.passed() {
+            replay::forget_judgements();
+            panic!("{report}");
+        }
+        if self.is_verbose || report.has_figures() {
+            eprintln!("{name}: {report}");
         }
     }
+}
+
+/// Under `#[should_panic]` any panic is a pass, so only the body's own words may be one.
+#[track_caller]
+fn panic_as_the_body_did(report: &Report) {
+    eprintln!("{report}");
+    let payloads = Vec::from_iter(report.failures().filter_map(|it| it.payload.as_deref()));
+    assert!(payloads.is_empty(), "{}", payloads.join("\n"));
 }

@@ -1,18 +1,19 @@
 //! Which random cases a run has, and running them on several threads.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use super::execute::execute;
+use super::execute::{Subject, execute};
 use super::{Detail, Execution, Input, Plan, Verdict};
 use crate::Source;
-use crate::random::FULL_SIZE;
+use crate::random::{Dictionary, FULL_SIZE};
 
 pub(super) const DEFAULT_CASES: usize = 10_000;
 
 /// Gives each case's plan from its number alone, so that threads change nothing.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Schedule {
+pub(crate) struct Schedule {
     pub seed: u64,
     pub cases: Option<usize>,
     pub max_size: Option<usize>,
@@ -43,6 +44,7 @@ pub(super) struct Parallel<'a> {
 /// Runs up to `count` cases from `first` on, and returns them in order, at least to the first failure.
 pub(super) fn batch(
     parallel: Parallel<'_>,
+    dictionary: &Option<Arc<Dictionary>>,
     schedule: Schedule,
     first: usize,
     count: usize,
@@ -50,12 +52,13 @@ pub(super) fn batch(
     let (next, end) = (AtomicUsize::new(first), AtomicUsize::new(first + count));
     let work = || {
         let (mut done, mut property) = (Vec::new(), parallel.property);
+        let mut subject = Subject { property: &mut property, dictionary: dictionary.clone() };
         loop {
             let index = next.fetch_add(1, Relaxed);
             if index >= end.load(Relaxed) {
                 return done;
             }
-            let execution = execute(&mut property, schedule.random(index), None);
+            let execution = execute(&mut subject, schedule.random(index), None);
             if matches!(execution.verdict, Verdict::Failed(_)) {
                 end.fetch_min(index, Relaxed);
             }

@@ -1,4 +1,4 @@
-//! One run: pinned examples, saved failures, then random cases until one fails and is shrunk.
+//! One run: pinned examples, saved failures, then new cases until a moment after one fails.
 
 #![expect(clippy::result_large_err, reason = "an outcome is returned once in a run")]
 
@@ -7,137 +7,165 @@ use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::execute::{Property, execute};
+use super::climb::Climb;
+use super::execute::{Subject, execute};
+use super::failures::{Found, Provenance};
 use super::isolate::{self, Worker};
-use super::saved::{self, Case};
 use super::schedule::{DEFAULT_CASES, Parallel, Schedule, batch};
-use super::{
-    Detail, Execution, Failure, Fault, Identity, Input, Outcome, Plan, Report, Runner, Verdict,
-};
-use crate::{Seed, shrink};
+use super::unfinished::Unfinished;
+use super::{Detail, Execution, Failure, Identity, Input, Outcome, Plan, Report, Runner, Verdict};
+use crate::Seed;
 
 /// With the default number of cases, a run ends once it has passed both figures of a pair.
-const ENOUGH_CASES_AND_SECONDS: [(usize, f64); 2] = [(1000, 0.5), (100, 5.0)];
+const ENOUGH_CASES_AND_SECONDS: [(usize, f64); 2] = [(1000, 0.5), (256, 5.0)];
 
-struct Search<'a> {
-    runner: &'a Runner,
-    identity: &'a Identity,
-    execute: &'a mut dyn FnMut(Plan) -> Execution,
-    schedule: Schedule,
-    file: Option<PathBuf>,
-    report: Report,
+/// Runs cases here or in another process.
+pub(crate) struct Executor<'a> {
+    subject: Subject<'a>,
+    pub worker: Worker<'a>,
+    pub is_isolated: bool,
+    is_verbose: bool,
 }
 
-/// Ends the run.
-type Step = Result<(), Outcome>;
-
-pub(super) fn run(
-    runner: &Runner,
-    identity: &Identity,
-    property: Property<'_>,
-    parallel: Option<Parallel<'_>>,
-) -> Report {
-    if isolate::wanted() == Some(&identity.call) {
-        isolate::serve(property);
-    }
-    let runner = &match runner.overridden(&identity.name) {
-        Ok(runner) => runner,
-        Err(error) => return Report { outcome: Outcome::Error(error), ..Report::default() },
-    };
-    let mut worker = runner.timeout.map(|timeout| Worker::new(identity, timeout));
-    let mut execute = |mut plan: Plan| {
-        if runner.is_verbose {
-            plan.detail = Detail::Text;
+impl Executor<'_> {
+    pub fn execute(&mut self, mut plan: Plan) -> Execution {
+        if self.is_verbose {
+            plan.detail = plan.detail.max(Detail::Values);
         }
-        let execution = match &mut worker {
-            Some(worker) => worker.execute(&plan),
-            None => execute(property, plan, None),
+        let execution = match self.is_isolated {
+            true => self.worker.execute(&plan),
+            false => execute(&mut self.subject, plan, None),
         };
-        if runner.is_verbose && !execution.record.draws.is_empty() {
+        if self.is_verbose && !execution.record.draws.is_empty() {
             let draws =
                 execution.record.draws.iter().map(|(name, value)| format!("{name} = {value}"));
             eprintln!("case: {}", Vec::from_iter(draws).join(", "));
         }
         execution
-    };
-    let seed = runner.seed.unwrap_or_else(|| Seed(RandomState::new().hash_one(0)));
-    let schedule = Schedule { seed: seed.0, cases: runner.cases, max_size: runner.max_size };
-    let report = Report { seed, ..Report::default() };
-    let mut search =
-        Search { runner, identity, execute: &mut execute, schedule, file: None, report };
-    let parallel =
-        parallel.filter(|it| it.threads > 1 && runner.timeout.is_none() && !runner.is_verbose);
-    let outcome = search.all(parallel).err().unwrap_or_default();
-    let report = search.report;
-    Report { outcome: worker.and_then(Worker::error).map_or(outcome, Outcome::Error), ..report }
+    }
 }
 
-impl Search<'_> {
+pub(crate) struct Search<'a> {
+    pub runner: &'a Runner,
+    pub identity: &'a Identity,
+    pub executor: Executor<'a>,
+    pub schedule: Schedule,
+    pub file: Option<PathBuf>,
+    pub found: Vec<Found>,
+    pub report: Report,
+}
+
+/// Ends the run.
+pub(crate) type Step = Result<(), Outcome>;
+
+pub(super) fn run(
+    runner: &Runner,
+    identity: &Identity,
+    property: super::Property<'_>,
+    parallel: Option<Parallel<'_>>,
+) -> Report {
+    let subject = Subject { property, dictionary: runner.dictionary.clone() };
+    if isolate::wanted() == Some(&identity.call) {
+        isolate::serve(subject);
+    }
+    let mut runner = match runner.overridden(&identity.name) {
+        Ok(runner) => runner,
+        Err(error) => return Report { outcome: Outcome::Error(error), ..Report::default() },
+    };
+    let mut seed = runner.seed.unwrap_or_else(new_seed);
+    #[cfg(propgen_fuzz)]
+    let subject = crate::fuzz::take_over(&runner, identity, subject);
+    let may_be_lost =
+        runner.seed.is_none() && runner.replay.is_none() && isolate::wanted().is_none();
+    let _unfinished = may_be_lost.then(|| Unfinished::start(&mut runner, identity, &mut seed));
+    let parallel =
+        parallel.filter(|it| it.threads > 1 && runner.timeout.is_none() && !runner.is_verbose);
+    Search::new(&runner, identity, subject, seed).finish(|search| search.all(parallel))
+}
+
+pub(crate) fn new_seed() -> Seed {
+    Seed(RandomState::new().hash_one(0))
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        runner: &'a Runner,
+        identity: &'a Identity,
+        subject: Subject<'a>,
+        seed: Seed,
+    ) -> Self {
+        let worker = Worker::new(identity, runner.timeout.unwrap_or(isolate::DEFAULT_TIMEOUT));
+        let (is_isolated, is_verbose) = (runner.timeout.is_some(), runner.is_verbose);
+        Self {
+            runner,
+            identity,
+            executor: Executor { subject, worker, is_isolated, is_verbose },
+            schedule: runner.schedule(seed),
+            file: runner.file(identity),
+            found: Vec::new(),
+            report: Report { seed, ..Report::default() },
+        }
+    }
+
+    /// Does the `steps`, and reports what they found.
+    pub fn finish(mut self, steps: impl FnOnce(&mut Self) -> Step) -> Report {
+        let ending = steps(&mut self).err();
+        let outcome = self.conclude().or(ending).unwrap_or_default();
+        Report {
+            outcome: self.executor.worker.error().map_or(outcome, Outcome::Error),
+            ..self.report
+        }
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        if !self.report.warnings.contains(&warning) {
+            self.report.warnings.push(warning);
+        }
+    }
+
     fn all(&mut self, parallel: Option<Parallel<'_>>) -> Step {
         if let Some(text) = &self.runner.replay {
-            let case = Case::parse(text.rsplit('@').next().unwrap_or(text));
-            let case =
-                case.map_err(|fault| Outcome::Error(format!("cannot replay the case: {fault}")))?;
-            return match self.rerun(case, "the replayed case")? {
-                true => Ok(()),
-                false => Err(Outcome::Error(
-                    "the case to replay is stale: it no longer fits its generators".into(),
-                )),
-            };
+            return self.replay(text);
         }
-        self.file = self.runner.file(&self.identity.name);
         self.examples()?;
-        self.saved()?;
+        let given = self.runner.examples + self.saved()?;
+        if !self.found.is_empty() {
+            return Ok(());
+        }
         let start = self.covering()?;
         self.random(start, parallel)?;
+        if given + self.report.cases == 0 {
+            let cause =
+                "the number of cases is 0, and there is no example and no saved case that fits";
+            return Err(Outcome::Error(format!("nothing was tested: {cause}")));
+        }
+        self.commands()?;
         self.shares()
     }
 
-    fn examples(&mut self) -> Step {
+    pub fn examples(&mut self) -> Step {
         for at in 0..self.runner.examples {
             let input = Input::Random { seed: self.schedule.seed, index: 0, example: Some(at) };
-            let execution =
-                (self.execute)(self.schedule.plan(input, self.schedule.full_size(), Detail::Text));
+            let plan = self.schedule.plan(input, self.schedule.full_size(), Detail::Text);
+            let Execution { verdict, record, notes } = self.executor.execute(plan);
             let origin = format!("pinned example {}", at + 1);
-            match &execution.verdict {
+            match verdict {
                 Verdict::Passed => {}
                 Verdict::Stopped(_) => {
                     return Err(Outcome::Error(format!("{origin} was discarded")));
                 }
                 Verdict::Failed(fault) => {
-                    return Err(Outcome::Failed(self.failure(&execution, fault, origin)));
+                    let failure = Failure {
+                        draws: record.draws,
+                        log: notes.log,
+                        origin,
+                        ..Failure::default()
+                    };
+                    return Err(Outcome::Failed(self.described(&fault, failure)));
                 }
             }
         }
         Ok(())
-    }
-
-    fn saved(&mut self) -> Step {
-        let Some(file) = self.file.clone() else { return Ok(()) };
-        for (line, case) in saved::load(&file).map_err(Outcome::Error)? {
-            let origin = format!("the case saved at {}:{line}", file.display());
-            if !self.rerun(case, &origin)? {
-                self.report.warnings.push(format!(
-                    "{origin} is stale: it no longer fits its generators, so delete the line"
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    /// Returns whether the case still fits.
-    fn rerun(&mut self, case: Case, origin: &str) -> Result<bool, Outcome> {
-        // A damaged size could ask a sized generator for more than memory holds.
-        if case.size > self.schedule.full_size().max(u16::MAX.into()) {
-            return Ok(false);
-        }
-        let plan = self.schedule.plan(Input::Flat(case.choices), case.size, Detail::Nothing);
-        let execution = (self.execute)(plan.clone());
-        match execution.verdict {
-            Verdict::Failed(fault) => Err(self.explain(plan, &fault, origin.to_owned(), false)),
-            Verdict::Passed => Ok(!execution.record.is_misfit),
-            Verdict::Stopped(stop) => Ok(stop == crate::source::Stop::Discarded),
-        }
     }
 
     /// Runs a covering array's rows, and returns the number of the next case.
@@ -145,23 +173,21 @@ impl Search<'_> {
     fn covering(&mut self) -> Result<usize, Outcome> {
         let Some(strength) = self.runner.strength else { return Ok(0) };
         let mut cover = super::cover::Cover::new(strength);
-        let mut index = 0;
-        while let Some(row) = cover.next_row() {
+        let (mut index, mut step) = (0, Ok(()));
+        while let Some(row) = cover.next_row().filter(|_| step.is_ok() && self.found.is_empty()) {
             let plan = Plan { row, detail: Detail::Choices, ..self.schedule.random(index) };
             // At a small size, sized choices would hide some of their options.
             let plan = Plan { size: self.schedule.full_size(), ..plan };
-            let execution = (self.execute)(plan.clone());
+            let execution = self.executor.execute(plan.clone());
             if matches!(execution.verdict, Verdict::Passed) {
                 cover.passed(&execution.record.tokens).map_err(Outcome::Error)?;
             }
             index += 1;
-            if let Err(outcome) = self.count(execution, &|| plan.clone()) {
-                self.report.coverage = cover.coverage();
-                return Err(outcome);
-            }
+            self.count(execution, &|| plan.clone());
+            step = self.give_up(self.report.discarded, self.report.cases);
         }
         self.report.coverage = cover.coverage();
-        Ok(index)
+        step.map(|()| index)
     }
 
     #[cfg(not(feature = "cover"))]
@@ -172,50 +198,111 @@ impl Search<'_> {
     fn random(&mut self, mut index: usize, parallel: Option<Parallel<'_>>) -> Step {
         let (schedule, start) = (self.schedule, Instant::now());
         let wanted = schedule.cases.unwrap_or(DEFAULT_CASES);
-        let mut ready = Vec::new().into_iter();
-        while self.report.cases < wanted {
-            if let Some(parallel) = parallel.filter(|_| ready.len() == 0) {
-                let count = (wanted - self.report.cases).min(index.clamp(100, 1000));
-                ready = batch(parallel, schedule, index, count).into_iter();
+        let (mut ready, mut climb) = (Vec::new().into_iter(), Climb::new(schedule));
+        let mut passed = self.report.cases;
+        while self.report.cases < wanted && self.found.is_empty() {
+            if let Some(plan) = climb.next(&self.report) {
+                let execution = self.executor.execute(plan.clone());
+                // A mutant that is refused or not new says nothing of the generators.
+                if climb.keep(&execution) || execution.verdict.fault().is_some() {
+                    self.count(execution, &|| plan.clone());
+                }
+            } else {
+                if let Some(parallel) = parallel.filter(|_| ready.len() == 0) {
+                    let count = (wanted - self.report.cases).min(index.clamp(100, 1000));
+                    ready = batch(parallel, &self.runner.dictionary, schedule, index, count)
+                        .into_iter();
+                }
+                let execution =
+                    ready.next().unwrap_or_else(|| self.executor.execute(schedule.random(index)));
+                if matches!(execution.verdict, Verdict::Passed) {
+                    passed += 1;
+                    if climb.wants(&execution, &self.report) {
+                        let plan = Plan {
+                            detail: Detail::Choices,
+                            is_quiet: true,
+                            ..schedule.random(index)
+                        };
+                        climb.keep(&self.executor.execute(plan));
+                    }
+                }
+                self.count(execution, &|| schedule.random(index));
+                self.give_up(self.report.discarded, passed)?;
+                index += 1;
             }
-            let execution = ready.next().unwrap_or_else(|| (self.execute)(schedule.random(index)));
-            self.count(execution, &|| schedule.random(index))?;
-            index += 1;
             let cases = self.report.cases;
             let is_enough = |&(least, seconds): &(usize, f64)| {
                 cases >= least && start.elapsed().as_secs_f64() > seconds
             };
             if schedule.cases.is_none()
-                && cases.is_multiple_of(20)
+                && cases.is_multiple_of(8)
                 && ENOUGH_CASES_AND_SECONDS.iter().any(is_enough)
             {
+                self.report.is_cut_short = cases < wanted;
                 break;
             }
+        }
+        if !self.found.is_empty() && !self.runner.shrink_time.is_zero() {
+            self.search_on(index, wanted.saturating_sub(self.report.cases + 1));
         }
         Ok(())
     }
 
-    fn count(&mut self, execution: Execution, plan: &dyn Fn() -> Plan) -> Step {
+    /// A shallow failure may hide others, so the remaining cases get a moment.
+    fn search_on(&mut self, first: usize, count: usize) {
+        let (start, time) = (Instant::now(), self.runner.search_on);
+        for index in (first..first.saturating_add(count)).take_while(|_| start.elapsed() < time) {
+            let plan = Plan { is_quiet: true, ..self.schedule.random(index) };
+            if let Verdict::Failed(fault) = self.executor.execute(plan.clone()).verdict {
+                self.note(plan, fault, "a later case".to_owned(), Provenance::New);
+            }
+        }
+    }
+
+    fn count(&mut self, execution: Execution, plan: &dyn Fn() -> Plan) {
         let report = &mut self.report;
         match execution.verdict {
             Verdict::Passed => {
+                let notes = execution.notes;
                 report.cases += 1;
-                for tag in execution.notes.tags {
+                for tag in notes.tags {
                     *report.tags.entry(tag).or_default() += 1;
                 }
-            }
-            Verdict::Stopped(_) => {
-                report.discarded += 1;
-                if report.discarded
-                    > self.runner.max_discard_ratio.saturating_mul(report.cases.max(100))
-                {
-                    return Err(Outcome::GaveUp);
+                for (command, count) in notes.commands {
+                    match report.commands.get_mut(&*command) {
+                        Some(total) => *total += count,
+                        None => _ = report.commands.insert(command.into_owned(), count),
+                    }
+                }
+                if let Some(score) = notes.score {
+                    report.best_score =
+                        Some(report.best_score.map_or(score, |best| best.max(score)));
                 }
             }
+            Verdict::Stopped(_) => report.discarded += 1,
             Verdict::Failed(fault) => {
                 let origin = format!("case {} (seed {})", report.cases + 1, report.seed);
-                return Err(self.explain(plan(), &fault, origin, true));
+                self.note(plan(), fault, origin, Provenance::New);
             }
+        }
+    }
+
+    fn give_up(&self, discarded: usize, passed: usize) -> Step {
+        match discarded > self.runner.max_discard_ratio.saturating_mul(passed.max(100)) {
+            true => Err(Outcome::GaveUp),
+            false => Ok(()),
+        }
+    }
+
+    /// A stateful test in which no command ran has tested nothing.
+    fn commands(&mut self) -> Step {
+        let commands = &self.report.commands;
+        let idle =
+            Vec::from_iter(commands.iter().filter(|it| *it.1 == 0).map(|it| format!("`{}`", it.0)));
+        if !idle.is_empty() && idle.len() == commands.len() {
+            return Err(Outcome::GaveUp);
+        } else if !idle.is_empty() {
+            self.warn(format!("in {}, {} never ran", self.identity.name, idle.join(" and ")));
         }
         Ok(())
     }
@@ -232,59 +319,5 @@ impl Search<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Makes a failing case again, shrinks it if it `is_new`, and describes it.
-    fn explain(&mut self, plan: Plan, fault: &Fault, origin: String, is_new: bool) -> Outcome {
-        let mut size = plan.size;
-        let mut last = (self.execute)(Plan { detail: Detail::Text, ..plan.clone() });
-        let (mut fault, mut shrinks) = (fault.clone(), 0);
-        if let Verdict::Failed(again) = &last.verdict
-            && is_new
-        {
-            fault = again.clone();
-            if !self.runner.shrink_time.is_zero() {
-                let limits = (self.schedule.full_size(), self.runner.shrink_time);
-                let shrunk = shrink::shrink(self.execute, &plan, &last.record, &fault, limits);
-                (size, shrinks, fault) = (shrunk.size, shrunk.steps, shrunk.fault);
-                last = (self.execute)(self.schedule.plan(
-                    Input::Tree(shrunk.tokens),
-                    size,
-                    Detail::Text,
-                ));
-            }
-        }
-        let case = Case::new(size, &last.record.tokens);
-        let replay = Some(format!("{}@{case}", self.identity.name));
-        let Verdict::Failed(fault) = &last.verdict else {
-            return Outcome::Flaky(Failure {
-                replay,
-                shrinks,
-                ..self.failure(&last, &fault, origin)
-            });
-        };
-        let origin = if shrinks > 0 { format!("{origin}, which shrinks to") } else { origin };
-        let mut failure = Failure { replay, shrinks, ..self.failure(&last, fault, origin) };
-        if let Some(file) = self.file.clone().filter(|_| is_new) {
-            match saved::save(&file, &case, &failure.draws) {
-                Ok(()) => failure.saved_in = Some(file),
-                Err(error) => {
-                    self.report.warnings.push(format!("cannot write {}: {error}", file.display()))
-                }
-            }
-        }
-        Outcome::Failed(failure)
-    }
-
-    fn failure(&self, execution: &Execution, fault: &Fault, origin: String) -> Failure {
-        let verb = if fault.place.is_empty() { "returned " } else { "" };
-        Failure {
-            draws: execution.record.draws.clone(),
-            message: format!("{verb}{}", fault.message),
-            log: execution.notes.log.clone(),
-            origin,
-            test: self.identity.test.clone().unwrap_or_default(),
-            ..Failure::default()
-        }
     }
 }

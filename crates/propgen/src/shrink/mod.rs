@@ -1,6 +1,7 @@
 //! Makes a failing case simpler by editing its recorded choices. It knows nothing of generators,
 //! and never recurses. Cheap passes run until they stall, and only then the dearer ones.
 
+mod custom;
 mod lists;
 mod pairs;
 mod trees;
@@ -12,19 +13,26 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::choice::{self, Choice, Complexity, Token, mix, mix_value};
-use crate::runner::{Detail, Execution, Fault, Input, Plan, Verdict};
-use crate::source::{Record, Screen, Stop};
+use crate::runner::{Detail, Execution, Fault, Input, Plan, Schedule, Verdict};
+use crate::source::{Screen, Stop};
 
 /// Past this many tokens, edits that rarely help cost too much to try everywhere.
 const HUGE: usize = 3000;
 /// The tokens that a pass which only polishes may run in vain. Only a huge case comes near it.
 const MOST_WASTE: usize = 1 << 21;
 
+pub(crate) struct Start {
+    pub tokens: Vec<Token>,
+    pub size: usize,
+    pub reads_size: bool,
+    pub fault: Fault,
+}
+
 pub(crate) struct Shrunk {
     pub tokens: Vec<Token>,
     pub size: usize,
-    pub fault: Fault,
     pub steps: usize,
+    pub is_cut_short: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,10 +46,13 @@ struct Shrinker<'a> {
     execute: &'a mut dyn FnMut(Plan) -> Execution,
     best: Shrunk,
     ends: Vec<usize>,
-    limit: usize,
+    fault: Fault,
+    schedule: Schedule,
     screen: Arc<Screen>,
     /// The edits that gave a valid case that was no better.
     tried: BTreeSet<u64>,
+    /// The values that custom shrinkers have come to, by a hash of their text.
+    shown: BTreeSet<u64>,
     start: Instant,
     time: Duration,
     /// While polishing, the tokens that have been run since the last step.
@@ -50,38 +61,38 @@ struct Shrinker<'a> {
 
 pub(crate) fn shrink(
     execute: &mut dyn FnMut(Plan) -> Execution,
-    plan: &Plan,
-    record: &Record,
-    fault: &Fault,
-    (full_size, time): (usize, Duration),
+    Start { tokens, size, reads_size, fault }: Start,
+    schedule: Schedule,
+    time: Duration,
 ) -> Shrunk {
-    let tokens = record.tokens.clone();
     let mut shrinker = Shrinker {
         execute,
         ends: choice::ends(&tokens),
         screen: Arc::new(Screen { best: Some(Complexity::of(&tokens)), ..Screen::default() }),
-        best: Shrunk { tokens, size: plan.size, fault: fault.clone(), steps: 0 },
-        limit: plan.limit,
+        best: Shrunk { tokens, size, steps: 0, is_cut_short: false },
+        fault,
+        schedule,
         tried: BTreeSet::new(),
+        shown: BTreeSet::new(),
         start: Instant::now(),
         time,
         waste: None,
     };
     // A greater size leaves sized generators room to join and rearrange their parts.
-    if record.reads_size {
-        shrinker.try_size(full_size);
+    if reads_size {
+        shrinker.try_size(schedule.full_size());
     }
     shrinker.run_passes();
-    if record.reads_size && (0..shrinker.best.size.min(1000)).any(|size| shrinker.try_size(size)) {
+    if reads_size && (0..shrinker.best.size.min(1000)).any(|size| shrinker.try_size(size)) {
         shrinker.run_passes();
     }
-    shrinker.best
+    Shrunk { is_cut_short: shrinker.is_late(), ..shrinker.best }
 }
 
 impl Shrinker<'_> {
     fn run_passes(&mut self) {
         let stages: [&[fn(&mut Self)]; 5] = [
-            &[Self::cut_spans, Self::lower_values, Self::sort_siblings],
+            &[Self::pack_sums, Self::cut_spans, Self::lower_values, Self::sort_siblings],
             &[Self::change_variants, Self::trade_values],
             &[Self::cut_with_dependents, Self::move_items],
             &[Self::lower_irregular_values, Self::cut_runs_of_draws],
@@ -115,13 +126,13 @@ impl Shrinker<'_> {
     }
 
     fn run(&mut self, tokens: Vec<Token>, size: usize, screen: Option<Arc<Screen>>) -> Execution {
-        let plan = Plan::new(Input::Tree(tokens), size, self.limit, Detail::Choices);
-        (self.execute)(Plan { screen, ..plan })
+        let plan = self.schedule.plan(Input::tree(&tokens), size, Detail::Choices);
+        (self.execute)(Plan { screen, is_quiet: true, ..plan })
     }
 
     fn same_fault(&self, verdict: Verdict) -> Option<Fault> {
         match verdict {
-            Verdict::Failed(fault) if fault.is_like(&self.best.fault) => Some(fault),
+            Verdict::Failed(fault) if fault.is_like(&self.fault) => Some(fault),
             _ => None,
         }
     }
@@ -134,7 +145,7 @@ impl Shrinker<'_> {
         if is_better {
             Arc::make_mut(&mut self.screen).best = complexity;
             self.ends = choice::ends(&execution.record.tokens);
-            (self.best.tokens, self.best.fault) = (execution.record.tokens, fault);
+            (self.best.tokens, self.fault) = (execution.record.tokens, fault);
             self.best.steps += 1;
             self.waste = self.waste.and(Some(0));
         }

@@ -7,6 +7,8 @@ use crate::choice::{Choice, Domain, Kind, float_key, key_float};
 const PARTNERS: usize = 8;
 /// Past this many tokens, a sum would take too many rounds to creep to the end of its list.
 const FAR: usize = 200;
+/// From this many items on, a list's sum is moved all at once.
+const LONG_SUM: i128 = 50;
 
 /// Brings a sum back into a domain, as wrapping arithmetic on its type would.
 fn wrapped(value: i128, domain: Domain) -> i128 {
@@ -83,5 +85,42 @@ impl Shrinker<'_> {
             }
         }
         self.best.steps > steps
+    }
+}
+
+impl Shrinker<'_> {
+    /// Moves the sum of each long list of numbers to its last items, and then lowers it. Trading
+    /// between pairs gets there too, but in as many steps as there are items.
+    pub(super) fn pack_sums(&mut self) {
+        self.each_token(|this, list| {
+            if this
+                .choice(list + 1)
+                .is_none_or(|it| it.domain.kind != Kind::Length || it.value < LONG_SUM)
+            {
+                return false;
+            }
+            let items = Vec::from_iter(this.choices(list + 2..this.ends[list]));
+            let Some(&(_, Choice { domain, .. })) = items.first() else { return false };
+            if domain.kind != Kind::Int
+                || items.iter().any(|it| it.1.domain != domain || it.1.is_below())
+            {
+                return false;
+            }
+            let base = this.best.tokens.clone();
+            let packed = |mut sum: u128| {
+                let mut tokens = base.clone();
+                for &(at, _) in items.iter().rev() {
+                    let share = sum.min(domain.max.abs_diff(domain.origin));
+                    set(&mut tokens, at, domain.origin.wrapping_add_unsigned(share));
+                    sum -= share;
+                }
+                tokens
+            };
+            let sum = items.iter().fold(0, |sum: u128, it| sum.saturating_add(it.1.distance()));
+            if this.improves(packed(sum)) {
+                this.descend(sum, &packed);
+            }
+            false
+        });
     }
 }

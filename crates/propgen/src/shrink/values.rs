@@ -38,15 +38,21 @@ impl Shrinker<'_> {
         }
         self.each_token(|this, at| match this.choice(at) {
             Some(choice) if choice.domain.kind == Kind::Step => {
-                choice.value == 0
-                    && (1..=choice.domain.max).any(|step| this.improves(this.with(at, step)))
+                choice.value == 0 && this.take_step(at)
             }
+            Some(_) if this.is_amid_equals(at) => false,
             Some(choice) if choice.rank() > 0 && choice.domain.kind != Kind::Length => {
                 this.lower(&vec![(at, choice)]);
                 false
             }
             _ => false,
         });
+    }
+
+    /// In a huge case, an item between two equal ones is no likelier to move than they are.
+    fn is_amid_equals(&self, at: usize) -> bool {
+        let item = |at: usize| self.best.tokens.get(at.checked_sub(1)?..at + 2);
+        self.is_huge() && at > 3 && item(at) == item(at - 3) && item(at) == item(at + 3)
     }
 
     fn is_current(&self, group: &Group) -> bool {

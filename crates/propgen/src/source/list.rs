@@ -4,7 +4,7 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 
 use super::{Script, Source, Stop};
 use crate::choice::{Domain, Kind, Label, Role};
-use crate::random::{FULL_SIZE, Random, Style, UNBOUNDED};
+use crate::random::{FULL_SIZE, LONGEST, Random, Style, UNBOUNDED};
 
 /// How many items a collection may have: a number, or any range of them such as `1..` or `..`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,12 @@ impl Lengths {
             Some(max) if min <= max => Self { min, max },
             _ => panic!("the range of lengths is empty"),
         }
+    }
+
+    #[track_caller]
+    pub(crate) fn at_most(self, count: usize) -> Self {
+        assert!(self.min <= count, "cannot take {} of {count} values", self.min);
+        Self { max: self.max.min(count), ..self }
     }
 }
 
@@ -47,12 +53,21 @@ lengths! {
 }
 
 /// A list under way, and what to restore after it.
-struct List {
-    length: usize,
+pub(super) struct List {
+    pub length: usize,
     parent: u64,
     style: Style,
     room: usize,
     pending: usize,
+}
+
+/// What the plan for a list's items must keep to.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    pub min: usize,
+    pub max: usize,
+    pub room: usize,
+    pub is_nested: bool,
 }
 
 impl Source {
@@ -65,9 +80,20 @@ impl Source {
         lengths: Lengths,
         are_flat: bool,
         with_capacity: impl FnOnce(usize) -> C,
+        add: impl FnMut(&mut Self, &mut C) -> bool,
+    ) -> C {
+        let list = self.start_list(name, lengths, are_flat, |_, _| None);
+        self.fill_list(list, lengths, with_capacity, add)
+    }
+
+    #[inline]
+    pub(super) fn fill_list<C>(
+        &mut self,
+        list: List,
+        lengths: Lengths,
+        with_capacity: impl FnOnce(usize) -> C,
         mut add: impl FnMut(&mut Self, &mut C) -> bool,
     ) -> C {
-        let list = self.start_list(name, lengths, are_flat);
         let mut collection = with_capacity(list.length);
         let (mut kept, mut misses) = (0, 0);
         while kept < list.length {
@@ -87,23 +113,47 @@ impl Source {
                 }
             }
         }
-        self.random.rejoin(list.parent);
-        (self.random.style, self.room, self.nesting.pending) =
-            (list.style, list.room, list.pending);
-        self.close();
+        self.end_list(list);
         collection
     }
 
     #[inline]
-    fn start_list(&mut self, name: &str, Lengths { min, max }: Lengths, are_flat: bool) -> List {
+    pub(super) fn end_list(&mut self, list: List) {
+        self.lists -= 1;
+        self.random.rejoin(list.parent);
+        (self.random.style, self.room, self.nesting.pending) =
+            (list.style, list.room, list.pending);
+        self.close();
+    }
+
+    /// If the length is sampled, `plan` may make up the items and say how many they are.
+    #[inline]
+    pub(super) fn start_list(
+        &mut self,
+        name: &str,
+        Lengths { min, max }: Lengths,
+        are_flat: bool,
+        mut plan: impl FnMut(&mut Random, Bounds) -> Option<usize>,
+    ) -> List {
         self.open(Role::List, name);
         let (style, room, pending) = (self.random.style, self.room, self.nesting.pending);
         let parent = self.random.fork(name.len());
         let fuel = if are_flat { None } else { self.nesting.fuel };
         let may_be_long = room >= FULL_SIZE && self.limit == usize::MAX;
-        let sample = |random: &mut Random| match fuel {
+        let spare = if max - min < UNBOUNDED {
+            max - min
+        } else {
+            self.limit.min(room.saturating_mul(LONGEST))
+        };
+        let bounds =
+            Bounds { min, max: min + spare.min(UNBOUNDED), room, is_nested: self.lists > 0 };
+        self.lists += 1;
+        let mut sample = |random: &mut Random| match fuel {
             Some(fuel) => min + random.length((max - min).min(fuel).min(FULL_SIZE), 8, false),
-            None => min + random.length(max - min, room, may_be_long),
+            None => match plan(random, bounds) {
+                Some(length) => length,
+                None => min + random.length(max - min, room, may_be_long),
+            },
         };
         let length = if self.is_plain {
             sample(&mut self.random)
@@ -125,14 +175,14 @@ impl Source {
     }
 
     #[cold]
-    fn start_item(&mut self) -> usize {
+    pub(super) fn start_item(&mut self) -> usize {
         let mark = self.mark();
         self.open_label(Label { role: Role::Item, id: 0 });
         mark
     }
 
     #[cold]
-    fn end_item(&mut self, mark: usize, is_kept: bool) -> bool {
+    pub(super) fn end_item(&mut self, mark: usize, is_kept: bool) -> bool {
         self.close();
         if !is_kept {
             self.retract(mark);
@@ -145,9 +195,9 @@ impl Source {
         let is_short = kept < min;
         let goes_on = match &self.script {
             Some(script @ Script::Bytes { .. }) if is_short => script.can_retry(),
-            Some(_) => kept + misses < list.length,
-            None if is_short => misses < 200 + 50 * min,
-            None => misses < 10 + 2 * kept,
+            Some(script) if !script.improvises() || !is_short => kept + misses < list.length,
+            _ if is_short => misses < 200 + 50 * min,
+            _ => misses < 10 + 2 * kept,
         };
         if is_short && !goes_on {
             Stop::Rejected.raise();

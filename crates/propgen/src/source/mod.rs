@@ -1,23 +1,28 @@
 //! The source that generators draw from. While it searches it records nothing: a failing case is
 //! made again from its seed, and only then are its choices and draws written down.
 
+mod cells;
 pub(crate) mod factors;
 mod list;
 mod nest;
 mod record;
+mod rows;
 mod script;
 
 use std::any::type_name;
 use std::fmt::{self, Debug};
 use std::mem;
 use std::panic::{Location, resume_unwind};
+use std::sync::Arc;
 
 use crate::choice::{self, Choice, Domain, Kind, Label, Role, Token, hash_text, mix};
-use crate::random::{FULL_SIZE, Random};
+use crate::random::{Dictionary, FULL_SIZE, Random};
 use crate::{Arbitrary, Draw, any};
+pub(crate) use cells::{Cell, cells, read_cells, write_cells};
 pub use list::Lengths;
 use nest::Nesting;
 pub(crate) use record::{Event, Record, Recorder, Screen};
+pub(crate) use rows::Whole;
 pub(crate) use script::Script;
 
 /// Unwinds out of a case that ends with no verdict on the property.
@@ -60,6 +65,12 @@ pub struct Source {
     /// The part of the size that is left for this value, within a collection.
     room: usize,
     nesting: Nesting,
+    /// How many lists are under way.
+    lists: usize,
+    /// The character that a phrase wants next. The first draw of a character takes it.
+    pub(crate) hint: Option<char>,
+    /// How many draws are under way. A panic within one is not the body's.
+    pub(crate) draws: usize,
     pub(crate) example: Option<usize>,
 }
 
@@ -110,12 +121,19 @@ impl Source {
             limit,
             room: size,
             nesting: Nesting::default(),
+            lists: 0,
+            hint: None,
+            draws: 0,
             example: None,
         }
     }
 
-    pub(crate) fn scripted(script: Script, size: usize, limit: usize) -> Self {
-        Self { script: Some(script), is_plain: false, ..Self::random(0, 0, size, limit) }
+    pub(crate) fn follow(&mut self, script: Script) {
+        (self.script, self.is_plain) = (Some(script), false);
+    }
+
+    pub(crate) fn use_dictionary(&mut self, dictionary: Option<Arc<Dictionary>>) {
+        self.random.dictionary = dictionary;
     }
 
     pub(crate) fn start_recording(&mut self, recorder: Recorder) {
@@ -135,13 +153,12 @@ impl Source {
     where
         G::Output: Debug,
     {
-        if self.is_plain {
-            return generator.draw_from(self);
-        }
-        let is_outermost = self.open_draw(Location::caller(), argument);
+        let is_recorded = !self.is_plain && self.open_draw(Location::caller(), argument);
+        self.draws += 1;
         let value = generator.draw_from(self);
+        self.draws -= 1;
         self.close();
-        if is_outermost {
+        if is_recorded {
             let name = || generator.draw_name().or(argument.map(str::to_owned));
             self.describe(
                 &|| name().unwrap_or_else(|| short_name(type_name::<G::Output>())),
@@ -154,6 +171,7 @@ impl Source {
         value
     }
 
+    /// Returns whether the draw is an outermost one, which a record lists.
     fn open_draw(&mut self, place: &Location<'_>, argument: Option<&str>) -> bool {
         let is_outermost = self.recorder.as_ref().is_none_or(|recorder| recorder.depth == 0);
         if is_outermost && let Some(script) = &mut self.script {
@@ -161,12 +179,16 @@ impl Source {
         }
         let place = u64::from(place.line()) << 32 | u64::from(place.column());
         self.open_label(Label { role: Role::Draw, id: mix(place, argument.map_or(0, hash_text)) });
-        is_outermost
+        is_outermost && self.recorder.is_some()
+    }
+
+    pub(crate) fn describes(&self) -> bool {
+        self.recorder.as_ref().is_some_and(|recorder| recorder.describes)
     }
 
     /// Lists a value in the report.
     pub(crate) fn describe(&mut self, name: &dyn Fn() -> String, value: &dyn Debug) {
-        if self.recorder.as_ref().is_some_and(|recorder| recorder.describes) {
+        if self.describes() {
             self.emit(|| Event::Drawn(name(), format!("{value:?}")));
         }
     }
@@ -196,7 +218,8 @@ impl Source {
 
     #[cold]
     fn open_named(&mut self, role: Role, name: &str) {
-        self.open_label(Label { role, id: hash_text(name) });
+        let id = if self.recorder.is_some() { hash_text(name) } else { 0 };
+        self.open_label(Label { role, id });
     }
 
     fn open_label(&mut self, label: Label) {
@@ -229,8 +252,8 @@ impl Source {
     }
 
     fn propose(&mut self, domain: &Domain, sample: &mut dyn FnMut(&mut Random) -> i128) -> i128 {
-        if let Some(script) = &mut self.script {
-            return script.next(domain);
+        if let Some(value) = self.script.as_mut().and_then(|script| script.next(domain)) {
+            return value;
         }
         let value = sample(&mut self.random);
         self.recorder.as_mut().and_then(|recorder| recorder.forced(domain)).unwrap_or(value)
@@ -285,15 +308,23 @@ impl Source {
         self.select(Kind::Pick, count, |random| random.pick(count))
     }
 
+    /// Makes the choice of `hinted`, unless a script has another.
+    pub(crate) fn suggested(&mut self, min: i128, max: i128, hinted: i128) -> i128 {
+        self.choose(Domain::new(Kind::Int, min, max), &mut |_| hinted)
+    }
+
     #[inline(always)]
     pub(crate) fn char(&mut self) -> char {
-        if self.is_plain { self.random.char() } else { self.choose_char() }
+        if self.is_plain && self.hint.is_none() { self.random.char() } else { self.choose_char() }
     }
 
     #[cold]
     fn choose_char(&mut self) -> char {
         let domain = Domain::new(Kind::Char, 0, choice::LAST_CHAR);
-        choice::char_at(self.choose(domain, &mut |random| choice::char_place(random.char())))
+        let hint = self.hint.take();
+        let mut sample =
+            |random: &mut Random| choice::char_place(hint.unwrap_or_else(|| random.char()));
+        choice::char_at(self.choose(domain, &mut sample))
     }
 
     /// A float within the `bounds`, or any at all. One that `is_narrow` fits an `f32`.
@@ -325,7 +356,7 @@ impl Source {
         if matches!(self.script, Some(Script::Bytes { .. })) {
             (inner.size, inner.room) = (self.size, self.size);
         }
-        inner.nesting.depth = self.nesting.depth;
+        (inner.nesting.depth, inner.random.is_frozen) = (self.nesting.depth, true);
         make(&mut inner)
     }
 

@@ -124,7 +124,9 @@ impl Source {
             return sample(&mut self.random);
         }
         let domain = Domain::new(Kind::Variant, 0, count as i128 - 1);
-        if self.script.as_ref().is_some_and(Script::is_spent) || self.is_too_deep_to_follow() {
+        if self.script.as_ref().is_some_and(|it| it.is_spent() && !it.improvises())
+            || self.is_too_deep_to_follow()
+        {
             let leaf = (0..count).find(|&variant| can_avoid(variant, node.mark)).unwrap_or(0);
             self.propose(&domain, &mut |_| 0);
             return self.commit(domain, leaf as i128) as usize;

@@ -1,18 +1,19 @@
 //! Choices that are given, not sampled.
 
-use super::Stop;
-use crate::choice::{self, Domain, Kind, Token};
+use super::{Cell, Stop};
+use crate::choice::{Domain, Kind};
 
 #[derive(Debug)]
 pub(crate) enum Script {
     /// An edited case. Spans keep it aligned: a generator that wants more than its span holds
     /// gets the simplest choices, and what it leaves over is skipped.
     Tree {
-        tokens: Vec<Token>,
-        ends: Vec<usize>,
+        cells: Vec<Cell>,
         at: usize,
         /// For each open span, where it closes, and whether the script has that span at all.
         open: Vec<(usize, bool)>,
+        /// What the script lacks is sampled, and not the simplest.
+        improvises: bool,
     },
     /// A saved case, which must fit exactly.
     Flat {
@@ -27,8 +28,10 @@ pub(crate) enum Script {
 }
 
 impl Script {
-    pub fn tree(tokens: Vec<Token>) -> Self {
-        Self::Tree { ends: choice::ends(&tokens), open: vec![(tokens.len(), true)], tokens, at: 0 }
+    pub fn tree(cells: Vec<Cell>, improvises: bool) -> Self {
+        let mut open = Vec::with_capacity(8);
+        open.push((cells.len(), true));
+        Self::Tree { open, cells, at: 0, improvises }
     }
 
     pub fn flat(choices: Vec<(Kind, i128)>) -> Self {
@@ -42,17 +45,16 @@ impl Script {
     }
 
     pub fn open(&mut self) {
-        if let Self::Tree { tokens, ends, at, open } = self {
+        if let Self::Tree { cells, at, open, .. } = self {
             let limit = open[open.len() - 1].0;
-            while *at < limit && matches!(tokens[*at], Token::Close) {
-                *at += 1;
-            }
-            if *at < limit && matches!(tokens[*at], Token::Open(_)) {
-                open.push((ends[*at] - 1, true));
-                *at += 1;
-            } else {
-                open.push((limit, false));
-            }
+            let (start, end) = match cells[..limit].get(*at) {
+                Some(Cell::Open(count)) => (*at + 1, *at + 1 + count),
+                Some(Cell::Item(..)) => (*at, *at + 1),
+                Some(Cell::Blank) => (*at + 1, *at + 1),
+                _ => return open.push((limit, false)),
+            };
+            *at = start;
+            open.push((end.min(limit), true));
         }
     }
 
@@ -60,31 +62,29 @@ impl Script {
         if let Self::Tree { at, open, .. } = self
             && let Some((limit, true)) = open.pop()
         {
-            *at = limit + 1;
+            *at = limit;
         }
     }
 
-    pub fn next(&mut self, domain: &Domain) -> i128 {
+    /// The next choice, or `None` to have it sampled.
+    pub fn next(&mut self, domain: &Domain) -> Option<i128> {
         let value = match self {
-            Self::Tree { tokens, ends, at, open } => {
-                let limit = open[open.len() - 1].0;
-                while *at < limit && !matches!(tokens[*at], Token::Choice(_)) {
+            Self::Tree { cells, at, open, improvises } => {
+                let cells = &cells[..open[open.len() - 1].0];
+                while let Some(Cell::Open(_)) = cells.get(*at) {
                     *at += 1;
                 }
-                let given = if *at < limit { tokens[*at].choice() } else { None };
+                let given = cells.get(*at);
                 *at += usize::from(given.is_some());
-                match given.filter(|given| given.domain.kind == domain.kind) {
-                    // The shrinker edits the items, and the length follows.
-                    Some(_) if domain.kind == Kind::Length => {
-                        let (mut item, mut count) = (*at, 0);
-                        while item < limit && matches!(tokens[item], Token::Open(_)) {
-                            (item, count) = (ends[item], count + 1);
-                        }
-                        count
+                match given {
+                    Some(&(Cell::Value(kind, value) | Cell::Item(kind, value)))
+                        if kind == domain.kind =>
+                    {
+                        value
                     }
-                    Some(given) => given.value,
-                    None if domain.kind == Kind::Opaque => Stop::Rejected.raise(),
-                    None => domain.origin,
+                    _ if *improvises => return None,
+                    _ if domain.kind == Kind::Opaque => Stop::Rejected.raise(),
+                    _ => domain.origin,
                 }
             }
             Self::Flat { choices, at, is_misfit, may_run_out } => {
@@ -100,7 +100,27 @@ impl Script {
             }
             Self::Bytes { bytes, at } => from_bytes(bytes, at, domain),
         };
-        value.clamp(domain.min, domain.max)
+        Some(value.clamp(domain.min, domain.max))
+    }
+
+    /// The values of the next `count` spans, if each holds one choice of this kind.
+    pub fn items(&mut self, count: usize, domain: &Domain) -> Option<Vec<i128>> {
+        let Self::Tree { cells, at, open, .. } = self else { return None };
+        let mut values = Vec::with_capacity(count);
+        for cell in cells[..open[open.len() - 1].0].get(*at..*at + count)? {
+            match *cell {
+                Cell::Item(kind, value) if kind == domain.kind => {
+                    values.push(value.clamp(domain.min, domain.max));
+                }
+                _ => return None,
+            }
+        }
+        *at += count;
+        Some(values)
+    }
+
+    pub fn improvises(&self) -> bool {
+        matches!(self, Self::Tree { improvises: true, .. })
     }
 
     /// Whether the next choice will be made up.
@@ -112,9 +132,9 @@ impl Script {
         }
     }
 
-    /// Recorded cases hold no refused attempts, so only a fuzzer's input has a second one.
+    /// Recorded cases hold no refused attempts, so a second one must be read or sampled anew.
     pub fn can_retry(&self) -> bool {
-        matches!(self, Self::Bytes { .. }) && !self.is_spent()
+        if self.is_spent() { self.improvises() } else { matches!(self, Self::Bytes { .. }) }
     }
 
     pub fn is_misfit(&self, has_passed: bool) -> bool {

@@ -128,3 +128,77 @@ fn ordered_collections_shrink_to_their_least_keys() {
         map.values().is_sorted_by(|a, b| a >= b)
     });
 }
+
+#[test]
+fn one_of_takes_any_number_of_arms_and_can_be_cloned() {
+    macro_rules! arms {
+        ($($n:literal)*) => { (one_of![$(just($n)),*], one_of![$($n => $n..=$n),*], one_of(($(just($n),)*))) };
+    }
+    let (plain, weighted, tuple) =
+        arms!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
+    let all = |values: SharedGenerator<'_, u32>| BTreeSet::from_iter(values.samples(1).take(5000));
+    assert_eq!(
+        [all(plain.shared()), all(tuple.shared())],
+        [(); 2].map(|()| BTreeSet::from_iter(0..24))
+    );
+    assert_eq!(all(weighted.clone().shared()), BTreeSet::from_iter(1..24));
+    let texts = one_of((string('a'..='b', 1), string('x'..='y', 1)));
+    crate::shrinks_to(
+        "(\"a\", \"b\")",
+        |s| matches!(s.draw((texts.clone(), &texts)), (a, b) if a >= b),
+    );
+}
+
+#[test]
+fn a_shared_generator_crosses_threads() {
+    static DEPTHS: std::sync::LazyLock<SharedGenerator<'static, u32>> =
+        std::sync::LazyLock::new(|| {
+            shared_recursive(just(0), |inner| inner.map(|depth| depth + 1))
+        });
+    let report = crate::brief(1).run_parallel(2, |s| s.draw(&*DEPTHS) < 3);
+    assert_eq!(report.failure().unwrap().draws[0].1, "3");
+}
+
+#[test]
+fn subsequences_keep_their_order_and_reach_every_subset() {
+    let all = BTreeSet::from_iter(subsequence(0..5, 1..).samples(1).take(3000));
+    assert!(all.len() == 31 && all.iter().all(|it| it.is_sorted_by(|a, b| a < b)));
+    crate::shrinks_to("[0, 7]", |s| !s.draw(subsequence(0..9, 2..=4)).contains(&7));
+}
+
+#[test]
+fn an_index_fits_any_length_and_shrinks_to_its_place() {
+    let places =
+        BTreeSet::from_iter(any::<propgen::Index>().samples(1).take(2000).map(|it| it.index(50)));
+    assert_eq!(places, BTreeSet::from_iter(0..50));
+    crate::shrinks_to("Index(2)", |s| *s.any::<propgen::Index>().get(&[5, 6, 7, 8, 9, 10]) != 7);
+}
+
+#[test]
+fn floats_keep_to_their_classes_and_reach_each() {
+    use std::num::FpCategory::*;
+    let classes = [
+        (Floats::ZERO, Zero),
+        (Floats::NORMAL, Normal),
+        (Floats::SUBNORMAL, Subnormal),
+        (Floats::INFINITE, Infinite),
+        (Floats::NAN, Nan),
+    ];
+    for (a, b) in classes.iter().flat_map(|a| classes.map(|b| (a, b))) {
+        let set = a.0.positive() | b.0.negative();
+        let name = |class, is_negative| format!("{class:?} {is_negative}");
+        let wide = floats::<f64>(set)
+            .samples(1)
+            .take(200)
+            .map(|it| name(it.classify(), it.is_sign_negative()));
+        let narrow = floats::<f32>(set)
+            .samples(1)
+            .take(200)
+            .map(|it| name(it.classify(), it.is_sign_negative()));
+        let expected = BTreeSet::from([name(a.1, false), name(b.1, true)]);
+        assert_eq!(
+            [BTreeSet::from_iter(wide), BTreeSet::from_iter(narrow)],
+            [expected.clone(), expected]
+        );
+    }
+}

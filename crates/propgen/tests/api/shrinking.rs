@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use propgen::prelude::*;
 
-use crate::{runner, shrinks_to};
+use crate::{brief, shrinks_to};
 
 #[test]
 fn numbers() {
@@ -83,7 +83,7 @@ fn trees_however_written() {
 fn stays_on_the_same_failure() {
     for seed in 0..20 {
         let mut first = None;
-        let report = runner(seed).run(|s| match s.any::<u32>() {
+        let report = brief(seed).run(|s| match s.any::<u32>() {
             1000.. => Err(format!("too large: {}", first.get_or_insert(1000))),
             500.. => Err(format!("middling: {}", first.get_or_insert(500))),
             _ => Ok(()),
@@ -97,7 +97,7 @@ fn custom_and_no_shrinking() {
     let by_threes = || range(100..1000).map(|it| it * 3).shrink_with(|&it| [it / 6 * 3, it - 3]);
     shrinks_to("21", |s| s.draw(by_threes()) < 20);
     let mut seen = BTreeSet::new();
-    let report = runner(1).run(|s| {
+    let report = brief(1).run(|s| {
         let value = s.draw(any::<u64>().no_shrink());
         value < 1000 || !seen.insert(value) && seen.is_empty()
     });
@@ -143,10 +143,48 @@ fn command_sequences() {
 #[test]
 fn a_long_list_takes_fewer_runs_than_it_has_items() {
     let mut runs = 0;
-    let report = runner(1).run(|s| {
+    let report = brief(1).run(|s| {
         runs += 1;
         s.draw(vec(any::<u32>(), ..=4000)).len() < 2000
     });
     assert_eq!(report.failure().unwrap().draws[0].1, format!("{:?}", [0; 2000]));
     assert!(runs < 500, "{runs}");
+}
+
+#[test]
+fn a_long_sum_takes_fewer_runs_than_it_has_items() {
+    let mut runs = 0;
+    let report = brief(1).run(|s| {
+        runs += 1;
+        s.draw(vec(any::<u8>(), 1200)).into_iter().map(usize::from).sum::<usize>() < 60_000
+    });
+    let least = [vec![0; 964], vec![75], vec![255; 235]].concat();
+    assert_eq!(report.failure().unwrap().draws[0].1, format!("{least:?}"));
+    assert!(runs < 1200, "{runs}");
+}
+
+#[test]
+fn a_custom_shrinker_that_goes_round_stops_at_once() {
+    let circles: [fn(&u32) -> Vec<u32>; 3] = [|&x| vec![x], |&x| vec![x ^ 1], |&x| vec![x, x - 1]];
+    for (at, simpler) in circles.into_iter().enumerate() {
+        let mut runs = 0;
+        let report = brief(1).run(|s| {
+            runs += 1;
+            s.draw(range(200..300).shrink_with(simpler)) < 190
+        });
+        assert!(
+            runs < 400 && (at < 2 || report.failure().unwrap().draws[0].1 == "190"),
+            "{runs} {report}"
+        );
+    }
+    shrinks_to("3", |s| s.draw(range(50..99).shrink_with(|&x| [x - 1]).map(|x| x / 10)) < 3);
+}
+
+#[test]
+fn a_report_says_when_time_ran_out() {
+    let limited = brief(1).shrink_time(std::time::Duration::from_nanos(1));
+    let says = |runner: Runner| {
+        runner.run(|s| s.any::<u64>() < 999).to_string().contains("ran out of time")
+    };
+    assert!(says(limited) && !says(brief(1)) && !says(brief(1).no_shrink()));
 }

@@ -1,31 +1,77 @@
 //! Runs cases in a second copy of the test program. Plans go to its input, one a line. It
 //! answers on its output with marked lines, between which the property may print what it likes.
 
-mod wire;
+pub(crate) mod wire;
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{self, Child, Command, Stdio};
-
+use std::process::{self, Child, Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
-use super::execute::{Property, execute};
-use super::{Execution, Fault, Identity, Plan, Verdict};
+use super::execute::{Subject, execute};
+use super::{Cause, Execution, Fault, Identity, Plan, Verdict};
 use crate::source::Stop;
 
 const VARIABLE: &str = "PROPGEN_WORKER";
 
 const START_TIME: Duration = Duration::from_secs(600);
 
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A loop that allocates could take all of the machine's memory before its time is up.
+const MOST_MEBIBYTES: u64 = 4096;
+
+/// How often a silent process is looked at.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+impl Fault {
+    fn of_process(cause: Cause, place: &str, message: String) -> Self {
+        Self { cause, place: place.to_owned(), payload: message.clone(), message }
+    }
+
+    pub fn ended(status: io::Result<ExitStatus>) -> Self {
+        let place = match status {
+            Ok(status) => format!("the process ended with {status}"),
+            Err(error) => format!("the process was lost: {error}"),
+        };
+        Self::of_process(Cause::Ended, &place, place.clone())
+    }
+
+    pub fn timed_out(timeout: Duration) -> Self {
+        Self::of_process(Cause::TimedOut, "timed out", format!("timed out after {timeout:?}"))
+    }
+
+    /// The fault of a process that holds too much memory, on a system that tells. It is a kind of
+    /// hang, and which of the two limits comes first depends on the machine.
+    pub fn overgrown(child: &Child) -> Option<Self> {
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
+        let kibibytes: u64 =
+            status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()?;
+        let message = format!("took more than {MOST_MEBIBYTES} MiB of memory");
+        (kibibytes >> 10 > MOST_MEBIBYTES)
+            .then(|| Self::of_process(Cause::TimedOut, "timed out", message))
+    }
+}
+
+/// The command that runs a property's test again, in a new process.
+pub(crate) fn second_copy(identity: &Identity) -> io::Result<Command> {
+    let mut command = Command::new(env::current_exe()?);
+    match &identity.test {
+        Some(test) => command.args([test, "--exact", "--nocapture", "--include-ignored"]),
+        None => command.args(env::args_os().skip(1)),
+    };
+    Ok(command)
+}
+
 /// The run that this process was started to serve.
-pub(super) fn wanted() -> Option<&'static String> {
+pub(crate) fn wanted() -> Option<&'static String> {
     static WANTED: LazyLock<Option<String>> = LazyLock::new(|| env::var(VARIABLE).ok());
     WANTED.as_ref()
 }
 
-pub(super) fn serve(property: Property<'_>) -> ! {
+pub(super) fn serve(mut subject: Subject<'_>) -> ! {
     let (sender, plans) = mpsc::channel();
     // A thread of its own ends a hung process when the parent has gone.
     thread::spawn(move || {
@@ -35,7 +81,7 @@ pub(super) fn serve(property: Property<'_>) -> ! {
     // An answer to no plan says that the process is ready.
     wire::send_ending(Execution { verdict: Verdict::Passed, ..blank() });
     for plan in plans.iter().filter_map(|line| wire::read_plan(&line)) {
-        wire::send_ending(execute(property, plan, Some(wire::send_event)));
+        wire::send_ending(execute(&mut subject, plan, Some(wire::send_event)));
     }
     process::exit(0)
 }
@@ -53,9 +99,9 @@ impl Process {
     /// Reads one answer. If none comes, the error is how the process ended, with its last output.
     fn listen(&mut self, timeout: Duration, execution: &mut Execution) -> Result<Verdict, Fault> {
         let (start, mut output) = (Instant::now(), Vec::new());
-        let place = loop {
+        let mut fault = loop {
             let left = timeout.checked_sub(start.elapsed()).ok_or(RecvTimeoutError::Timeout);
-            match left.and_then(|left| self.1.recv_timeout(left)) {
+            match left.and_then(|left| self.1.recv_timeout(left.min(PATIENCE))) {
                 Ok(line) => match line.split_once(wire::MARK) {
                     Some((_, answer)) => match wire::read_answer(answer, execution) {
                         Some(verdict) => return Ok(verdict),
@@ -66,28 +112,25 @@ impl Process {
                         output.push(line);
                     }
                 },
-                Err(RecvTimeoutError::Timeout) => break format!("timed out after {timeout:?}"),
-                Err(_) => match self.0.wait() {
-                    Ok(status) => break format!("the process ended with {status}"),
-                    Err(error) => break format!("the process was lost: {error}"),
-                },
+                Err(RecvTimeoutError::Disconnected) => break Fault::ended(self.0.wait()),
+                Err(_) if start.elapsed() >= timeout => break Fault::timed_out(timeout),
+                Err(_) if let Some(fault) = Fault::overgrown(&self.0) => break fault,
+                Err(_) => {}
             }
         };
-        Err(Fault {
-            message: format!("{place}\n{}", output.join("\n")).trim_end().to_owned(),
-            place,
-        })
+        fault.message = format!("{}\n{}", fault.message, output.join("\n")).trim_end().to_owned();
+        Err(fault)
     }
 }
 
-pub(super) struct Worker<'a> {
+pub(crate) struct Worker<'a> {
     identity: &'a Identity,
-    timeout: Duration,
+    pub timeout: Duration,
     process: Option<Process>,
     error: Option<String>,
 }
 
-fn blank() -> Execution {
+pub(crate) fn blank() -> Execution {
     Execution {
         verdict: Verdict::Stopped(Stop::Rejected),
         record: Default::default(),
@@ -126,11 +169,7 @@ impl<'a> Worker<'a> {
 
     fn start(&self) -> io::Result<Process> {
         let (reader, writer) = io::pipe()?;
-        let mut command = Command::new(env::current_exe()?);
-        match &self.identity.test {
-            Some(test) => command.args([test, "--exact", "--nocapture", "--include-ignored"]),
-            None => command.args(env::args_os().skip(1)),
-        };
+        let mut command = second_copy(self.identity)?;
         command.env(VARIABLE, &self.identity.call).stdin(Stdio::piped());
         let child = command.stdout(writer.try_clone()?).stderr(writer).spawn()?;
         drop(command);

@@ -1,11 +1,12 @@
 //! Plans and answers as lines of words.
 
+use std::cell::RefCell;
 use std::io::{self, Write};
 use std::str::{FromStr, Split};
 
 use crate::choice::{Choice, Domain, Kind, Label, Role, Token};
-use crate::runner::{Detail, Execution, Fault, Input, Plan, Verdict};
-use crate::source::{Event, Stop};
+use crate::runner::{Cause, Detail, Execution, Fault, Input, Plan, Verdict};
+use crate::source::{Event, Stop, read_cells, write_cells};
 
 /// Starts each line of an answer.
 pub const MARK: &str = "\u{1}propgen ";
@@ -60,8 +61,8 @@ impl Words<'_> {
 
     fn plan(&mut self) -> Option<Plan> {
         let (size, limit) = (self.parse()?, self.parse()?);
-        let detail =
-            *[Detail::Nothing, Detail::Choices, Detail::Text].get(self.parse::<usize>()?)?;
+        let details = [Detail::Nothing, Detail::Choices, Detail::Values, Detail::Text];
+        let (detail, is_quiet) = (*details.get(self.parse::<usize>()?)?, self.parse()?);
         let row = (0..self.parse::<usize>()?)
             .map(|_| Some((self.parse()?, self.parse()?)))
             .collect::<Option<_>>()?;
@@ -69,13 +70,19 @@ impl Words<'_> {
             "random" => {
                 Input::Random { seed: self.parse()?, index: self.parse()?, example: self.parse() }
             }
-            "tree" => Input::Tree(std::iter::from_fn(|| self.token()).collect()),
+            "tree" => Input::Tree { seed: self.parse(), cells: read_cells(&mut self.0)? },
             _ => Input::Flat(
                 std::iter::from_fn(|| Some((Kind::from_letter(self.parse()?)?, self.parse()?)))
                     .collect(),
             ),
         };
-        Some(Plan { input, size, limit, detail, row, screen: None })
+        Some(Plan { input, size, limit, detail, is_quiet, row, screen: None })
+    }
+
+    fn fault(&mut self) -> Option<Fault> {
+        let cause =
+            *[Cause::Returned, Cause::Panicked, Cause::Generator].get(self.parse::<usize>()?)?;
+        Some(Fault { cause, place: self.text()?, message: self.text()?, payload: self.text()? })
     }
 
     fn answer(&mut self, execution: &mut Execution) -> Option<Verdict> {
@@ -87,13 +94,13 @@ impl Words<'_> {
             "size" => record.apply(Event::SizeRead),
             "misfit" => record.is_misfit = true,
             "tag" => notes.tags.push(self.text()?),
+            "score" => notes.score = self.parse(),
+            "command" => notes.commands.push((self.text()?.into(), self.parse()?)),
             "log" => notes.log.push(self.text()?),
             "passed" => return Some(Verdict::Passed),
             "discarded" => return Some(Verdict::Stopped(Stop::Discarded)),
             "rejected" => return Some(Verdict::Stopped(Stop::Rejected)),
-            _ => {
-                return Some(Verdict::Failed(Fault { place: self.text()?, message: self.text()? }));
-            }
+            _ => return self.fault().map(Verdict::Failed),
         }
         None
     }
@@ -110,16 +117,19 @@ fn token_text(token: &Token) -> String {
 }
 
 pub fn plan_text(plan: &Plan) -> String {
+    let Plan { size, limit, detail, is_quiet, .. } = *plan;
     let mut words =
-        vec![format!("{} {} {} {}", plan.size, plan.limit, plan.detail as usize, plan.row.len())];
+        vec![format!("{size} {limit} {} {is_quiet} {}", detail as usize, plan.row.len())];
     words.extend(plan.row.iter().map(|(key, level)| format!("{key} {level}")));
     match &plan.input {
         Input::Random { seed, index, example } => {
             words.push(format!("random {seed} {index}"));
             words.extend(example.map(|at| at.to_string()));
         }
-        Input::Tree(tokens) => {
-            words.extend(["tree".to_owned()].into_iter().chain(tokens.iter().map(token_text)))
+        Input::Tree { cells, seed } => {
+            let mut text = seed.map_or("tree -".to_owned(), |seed| format!("tree {seed}"));
+            write_cells(&mut text, cells);
+            words.push(text);
         }
         Input::Flat(choices) => {
             words.push("flat".to_owned());
@@ -129,12 +139,29 @@ pub fn plan_text(plan: &Plan) -> String {
     words.join(" ") + "\n"
 }
 
-fn send(line: &str) {
-    _ = io::stdout().write_all(format!("{MARK}{line}\n").as_bytes());
+/// The last line of an answer.
+pub fn fault_text(Fault { cause, place, message, payload }: &Fault) -> String {
+    format!("failed {} {} {} {}", *cause as usize, escape(place), escape(message), escape(payload))
 }
 
+thread_local! {
+    /// The lines that are not sent yet.
+    static HELD: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+fn hold(line: &str) {
+    HELD.with_borrow_mut(|held| held.extend([MARK, line, "\n"]));
+}
+
+fn send(line: &str) {
+    hold(line);
+    _ = io::stdout().write_all(HELD.take().as_bytes());
+}
+
+/// Each choice is sent before any code can act on it, and so perhaps end the process.
 pub fn send_event(event: &Event) {
-    send(&match event {
+    let is_bracket = matches!(event, Event::Token(Token::Open(_) | Token::Close));
+    (if is_bracket { hold } else { send })(&match event {
         Event::Token(token) => format!("token {}", token_text(token)),
         Event::Retract(length) => format!("retract {length}"),
         Event::Drawn(name, value) => format!("drawn {} {}", escape(name), escape(value)),
@@ -146,6 +173,11 @@ pub fn send_event(event: &Event) {
 pub fn send_ending(Execution { verdict, record, notes }: Execution) {
     notes.tags.iter().for_each(|tag| send(&format!("tag {}", escape(tag))));
     notes.log.iter().for_each(|line| send(&format!("log {}", escape(line))));
+    notes.score.iter().for_each(|score| send(&format!("score {score}")));
+    notes
+        .commands
+        .iter()
+        .for_each(|(name, count)| send(&format!("command {} {count}", escape(name))));
     if record.is_misfit {
         send("misfit");
     }
@@ -153,8 +185,6 @@ pub fn send_ending(Execution { verdict, record, notes }: Execution) {
         Verdict::Passed => send("passed"),
         Verdict::Stopped(Stop::Discarded) => send("discarded"),
         Verdict::Stopped(_) => send("rejected"),
-        Verdict::Failed(it) => {
-            send(&format!("failed {} {}", escape(&it.place), escape(&it.message)))
-        }
+        Verdict::Failed(fault) => send(&fault_text(&fault)),
     }
 }

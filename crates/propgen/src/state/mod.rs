@@ -1,5 +1,8 @@
 //! Stateful testing: sequences of commands, run against a system and a simple model of it.
 //!
+//! The short way is `#[propgen::machine]` on an `impl` block of rules, which makes a [`Machine`].
+//! Without macros, or with commands that are values, implement [`Command`]:
+//!
 //! ```
 //! use propgen::{element, state};
 //!
@@ -32,10 +35,14 @@
 //! });
 //! ```
 
+pub(crate) mod machine;
+
 use std::any::type_name;
 use std::fmt::Debug;
 
+use crate::notes::count_commands;
 use crate::{Draw, Lengths, Source};
+pub use machine::Machine;
 
 /// One operation on the system under test.
 pub trait Command: Debug {
@@ -64,8 +71,12 @@ pub fn run<C: Command, G: Draw<Output = C>>(
     system: &mut C::System,
     commands: impl Fn(&C::Model) -> G,
 ) {
+    let mut has_tried = false;
     let step = |source: &mut Source, count: &mut usize| {
+        has_tried = true;
+        source.draws += 1;
         let command = commands(model).draw_from(source);
+        source.draws -= 1;
         let may_run = command.precondition(model);
         if may_run {
             *count += 1;
@@ -75,5 +86,6 @@ pub fn run<C: Command, G: Draw<Output = C>>(
         }
         may_run
     };
-    source.fill(type_name::<C>(), Lengths::ANY, true, |_| 0, step);
+    let count = source.fill(type_name::<C>(), Lengths::ANY, true, |_| 0, step);
+    count_commands(has_tried.then_some((type_name::<C>(), count)));
 }
