@@ -37,7 +37,7 @@ fn shape(path: TokenStream, fields: &Fields, own: &Ident, source: &Ident) -> Res
             (&field.ty, field.ident.clone().unwrap_or(format_ident!("__propgen_{at}")));
         let make = match named_generator(&field.attrs)? {
             Some(generator) => {
-                quote_spanned!(generator.span()=> ::propgen::__private::field::<#of_type, _>(#source, &(#generator)))
+                quote_spanned!(generator.span()=> ::propgen::Draw::draw_from(&(#generator), #source))
             }
             None => {
                 types.push(of_type.clone());

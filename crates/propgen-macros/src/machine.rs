@@ -45,7 +45,7 @@ pub fn expand(settings: TokenStream, block: TokenStream) -> Result<TokenStream> 
             rules.push(rule(method, &attribute)?);
         } else if take_attribute(&mut method.attrs, "invariant").is_some() {
             let name = &method.sig.ident;
-            invariants.push(checked(name, quote_spanned!(name.span()=> self.#name())));
+            invariants.push(checked(name, quote!(self.#name())));
         }
     }
     if rules.is_empty() {
@@ -104,7 +104,11 @@ fn take_attribute(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribu
 
 /// Anything but `()`, a `bool` or a `Result` is refused here, so that no failure is dropped.
 fn checked(name: &Ident, result: TokenStream) -> TokenStream {
-    quote_spanned!(name.span()=> ::propgen::__private::holds(::core::stringify!(#name), #result);)
+    quote_spanned!(name.span()=> {
+        #[allow(clippy::let_unit_value)]
+        let __propgen_result = #result;
+        ::propgen::__private::holds(::core::stringify!(#name), __propgen_result);
+    })
 }
 
 fn rule(method: &mut ImplItemFn, attribute: &Attribute) -> Result<Rule> {

@@ -68,7 +68,7 @@ pub fn expand(settings: TokenStream, function: TokenStream) -> Result<TokenStrea
     let has = |name| outer.iter().any(|attribute| attribute.path().is_ident(name));
     let should_panic = has("should_panic");
     // `cargo propgen fuzz` knows a property by a second test beside it.
-    let marker = format_ident!("__propgen_fuzz_{name}");
+    let marker = format_ident!("__propgen_fuzz_{}", name);
     let conditions =
         outer.iter().filter(|it| it.path().is_ident("cfg") || it.path().is_ident("ignore"));
     let marker = (!should_panic).then(|| quote!(::propgen::__when_fuzzing! {
@@ -170,7 +170,7 @@ fn arguments(
                 ::propgen::__private::pinned::<#of_type>(#source, #name, #pinned)
             } else))
         });
-        let draw = quote_spanned!(generator.span()=> ::propgen::__private::argument::<#of_type, _>(#source, #name, #generator));
+        let draw = quote_spanned!(generator.span()=> ::propgen::__private::argument(#source, #name, #generator));
         draws.extend(quote!(let #value: #of_type = #(#pinned)* { #draw };));
         values.push(value);
         drawn += 1;

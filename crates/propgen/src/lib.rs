@@ -1,5 +1,6 @@
 #![cfg_attr(feature = "macros", doc = include_str!("../README.md"))]
 #![cfg_attr(not(feature = "macros"), doc = "Property testing. Start at [`check`].")]
+#![expect(clippy::result_large_err, reason = "an outcome is returned once in a run")]
 
 /// Calls a macro with the type parameters and indices of each tuple of up to 12, or of more.
 macro_rules! for_each_tuple {

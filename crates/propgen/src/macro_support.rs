@@ -66,13 +66,8 @@ pub fn example(source: &Source) -> Option<usize> {
 
 #[track_caller]
 #[inline]
-pub fn argument<T: Debug, G: Draw<Output = T>>(source: &mut Source, name: &str, from: G) -> T {
+pub fn argument<G: Draw<Output: Debug>>(source: &mut Source, name: &str, from: G) -> G::Output {
     source.draw_as(Some(name), &from)
-}
-
-#[inline]
-pub fn field<T, G: Draw<Output = T>>(source: &mut Source, from: &G) -> T {
-    from.draw_from(source)
 }
 
 pub fn pinned<T: Debug>(source: &mut Source, name: &str, value: T) -> T {

@@ -1,14 +1,18 @@
 //! propgen beside proptest and quickcheck.
 
 mod challenges;
+mod etna;
 #[cfg(feature = "hegel")]
 mod hegel;
 mod lambda;
 mod mutants;
+mod panics;
 mod properties;
 mod scale;
 mod search;
 mod speed;
+
+use std::time::Duration;
 
 use clap::Parser;
 use testkit_benches::{CommonOptions, Report, Table, build_times, local_dependency};
@@ -20,13 +24,16 @@ struct Arguments {
     /// Also run hegeltest on the challenges and needles; it takes minutes to build
     #[arg(long)]
     hegel: bool,
+    /// How long each fuzzer gets for each run of the table `panics`
+    #[arg(long, value_name = "SECONDS", default_value_t = 3)]
+    fuzz_time: u64,
     /// Do one job of the table `scale`, at one size
     #[arg(long, hide = true, num_args = 2)]
     scale_job: Vec<usize>,
 }
 
 fn main() -> anyhow::Result<()> {
-    let Arguments { common, hegel, scale_job } = Arguments::parse();
+    let Arguments { common, hegel, fuzz_time, scale_job } = Arguments::parse();
     if let [job, size] = scale_job[..] {
         scale::work(job, size);
         return Ok(());
@@ -45,13 +52,20 @@ fn main() -> anyhow::Result<()> {
     ];
     let mut report = Report::new(
         "propgen",
-        &[&tables.map(|table| table.0)[..], &["scale", "build"]].concat(),
+        &[&tables.map(|table| table.0)[..], &["panics", "etna", "scale", "build"]].concat(),
         &common,
     )?;
     for (name, make) in tables {
         if report.wants_table(name) {
             report.add(make(&report))?;
         }
+    }
+    if report.wants_table("panics") {
+        report.add(panics::table(&report, has_peers, Duration::from_secs(fuzz_time))?)?;
+    }
+    let workloads = report.corpus().map(|corpus| corpus.join("etna")).filter(|it| it.is_dir());
+    if let Some(folder) = workloads.filter(|_| report.wants_table("etna")) {
+        report.add(etna::table(&folder, has_peers)?)?;
     }
     if report.wants_table("scale") {
         report.add(scale::table(&report)?)?;

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::fmt::Debug;
+use std::time::Duration;
 
 use propgen::{Generator, Runner};
 use proptest::strategy::Strategy;
@@ -21,7 +22,8 @@ pub fn propgen<T: Debug>(
 ) -> Found<T> {
     let mut found: Found<T> = None;
     // The report's own run comes last, so the last failing value is the reported one.
-    _ = runner.regressions(false).run(|source| {
+    let runner = runner.regressions(false).search_on(Duration::ZERO).explain_time(Duration::ZERO);
+    _ = runner.run(|source| {
         let value = source.draw(&values);
         found.iter_mut().for_each(|found| found.1 += 1);
         let holds = property(&value).unwrap_or_else(|| propgen::discard());

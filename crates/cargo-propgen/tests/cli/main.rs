@@ -36,7 +36,7 @@ impl Workspace {
         );
         workspace.write(
             "src/lib.rs",
-            "#[test] fn has_no_propgen() { assert!(std::env::args().count() < 0) }",
+            "#[test] fn has_no_propgen() { assert!(std::env::args().count() > 9) }",
         );
         let dependencies = format!(
             "[dev-dependencies]\npropgen = {{ path = {propgen:?} }}\n[features]\nextra = []"

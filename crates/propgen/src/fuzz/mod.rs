@@ -15,6 +15,7 @@ mod worker;
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -66,12 +67,17 @@ pub(crate) fn take_over<'a>(
     let seed = env::var("PROPGEN_SEED").ok().and_then(|it| it.trim().parse().ok());
     let seed: Seed = seed.unwrap_or_else(crate::runner::search::new_seed);
     if let Some(post) = worker::Post::read() {
-        let ending = worker::work(subject, runner.schedule(seed), &orders, post);
-        process::exit(
-            ending
-                .inspect_err(|error| _ = fs::write(orders.scratch.join("error"), error.to_string()))
-                .map_or(2, |()| 0),
-        );
+        // A fault of the fuzzer's own must not pass for one of the property.
+        let work = || worker::work(subject, runner.schedule(seed), &orders, post);
+        let error = match panic::catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(())) => process::exit(0),
+            Ok(Err(error)) => error.to_string(),
+            Err(payload) => {
+                format!("the fuzzer itself panicked: {:?}", payload.downcast_ref::<String>())
+            }
+        };
+        _ = fs::write(orders.scratch.join("error"), error);
+        process::exit(2);
     }
     let mut summary = String::new();
     let report = Search::new(

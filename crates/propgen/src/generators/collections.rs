@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 
 use super::closure;
+use crate::choice::Kind;
 use crate::{Draw, Generator, Lengths, Source};
 
 /// See [`vec()`].
@@ -178,10 +179,13 @@ pub fn subsequence<T: Clone, I: IntoIterator<Item = T>, L: Into<Lengths>>(
     let lengths = lengths.into().at_most(values.len());
     closure(true, move |source| {
         let mut left = BTreeSet::from_iter(0..values.len());
-        // A pick stands for the next value that is left, so most keep their meaning as others go.
+        // A pick is a place among all the values, so it keeps its meaning when others shrink away.
         source.fill("subsequence", lengths, true, drop, |source, ()| {
-            let next = left.range(source.pick(values.len())..).next().or(left.first()).copied();
-            next.is_some_and(|at| left.remove(&at))
+            let at = source.select(Kind::Pick, values.len(), |random| {
+                let next = left.range(random.below(values.len())..).next();
+                next.or(left.first()).copied().unwrap_or(0)
+            });
+            left.remove(&at)
         });
         (0..values.len()).filter(|at| !left.contains(at)).map(|at| values[at].clone()).collect()
     })

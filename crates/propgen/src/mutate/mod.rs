@@ -177,3 +177,36 @@ impl Mutator<'_> {
         new.clamp(min, max)
     }
 }
+
+#[test]
+fn mutants_of_mutants_keep_their_generators_promises() {
+    use crate::runner::execute::{Subject, execute};
+    use crate::runner::{Detail, Input, Plan};
+    use crate::{Generator, Source, any, one_of, recursive, string, vec};
+
+    let trees = recursive(0..3usize, |tree| vec(tree, 1..4).map(|sizes| sizes.iter().sum()));
+    let mut property = |source: &mut Source| {
+        let (digits, float, even) =
+            (string('0'..='7', 2..9), 1.0..2.0, any::<i128>().filter(|it| it % 2 == 0));
+        let (digits, float, even) = source.draw((digits, float, even));
+        assert!((2..9).contains(&digits.len()) && u32::from_str_radix(&digits, 8).is_ok());
+        assert!((1.0..2.0).contains(&float) && even % 2 == 0);
+        assert!(source.draw(vec(one_of((0..9, 20..29)), 3..)).iter().all(|it| it % 20 < 9));
+        source.draw((&trees, any::<(String, Vec<u8>, char)>(), any::<u8>().no_shrink()));
+        None
+    };
+    let mut subject = Subject { property: &mut property, dictionary: None };
+    let (mut random, mut case, mut changes) = (Random::new(0, 0), Part::of(&[]), 0);
+    for seed in 0..5000 {
+        let mutant = Mutator { random: &mut random, donor: &case, words: &[b"\xff1".to_vec()] }
+            .mutant(&case);
+        let input = Input::Tree { cells: mutant.cells(), seed: Some(seed) };
+        let execution =
+            execute(&mut subject, Plan::new(input, 20, usize::MAX, Detail::Choices), None);
+        assert!(execution.verdict.fault().is_none(), "{:?}", execution.verdict);
+        let next = Part::of(&execution.record.tokens);
+        changes += usize::from(next.cells() != case.cells());
+        case = if next.size() < 200 { next } else { case };
+    }
+    assert!(changes > 3500, "{changes}");
+}

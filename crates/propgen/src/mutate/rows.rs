@@ -24,6 +24,7 @@ impl Mutator<'_> {
         let length = row.values.len();
         let run = self.stretch(length);
         let at = if self.random.below(6) == 0 { length } else { self.random.below(length + 1) };
+        let longest = (row.lengths.max as usize).min(LONGEST.max(length));
         let is_spelt = row.is_text() || row.is_bytes();
         let new = match self.random.below(if is_spelt { 20 } else { 12 }) {
             0 | 1 => {
@@ -44,7 +45,7 @@ impl Mutator<'_> {
                 let copies =
                     row.values[run.clone()].repeat(self.random.few((128 / (run.len() + 1)).max(1)));
                 row.values.splice(run.end..run.end, copies);
-                Vec::new()
+                return row.values.truncate(longest);
             }
             10 | 11 => {
                 let is_like =
@@ -60,7 +61,7 @@ impl Mutator<'_> {
                 ]);
                 other.values[taken.0..taken.1].to_vec()
             }
-            12 | 13 if self.renumber(row, at) => Vec::new(),
+            12 | 13 if self.renumber(row, at) => return row.values.truncate(longest),
             14..17 if !self.words.is_empty() => {
                 row.spell(&self.words[self.random.below(self.words.len())])
             }
@@ -88,7 +89,7 @@ impl Mutator<'_> {
             _ => at + new.len(),
         };
         row.values.splice(at..end.min(row.values.len()), new);
-        row.values.truncate((row.lengths.max as usize).min(LONGEST.max(length)));
+        row.values.truncate(longest);
     }
 
     fn fresh_item(&mut self, row: &Row) -> i128 {

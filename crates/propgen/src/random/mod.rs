@@ -180,6 +180,7 @@ impl Random {
     }
 
     /// One of `count` characters of a class, in runs and narrow alphabets as those of a range are.
+    #[cfg(feature = "regex")]
     #[inline]
     pub fn member(&mut self, count: usize) -> usize {
         match self.is_frozen || self.style.shunned != 0 {

@@ -1,7 +1,5 @@
 //! One run: pinned examples, saved failures, then new cases until a moment after one fails.
 
-#![expect(clippy::result_large_err, reason = "an outcome is returned once in a run")]
-
 use std::collections::hash_map::RandomState;
 use std::hash::BuildHasher;
 use std::path::PathBuf;
