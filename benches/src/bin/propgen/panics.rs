@@ -13,10 +13,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use testkit_benches::{
-    Cell, Report, Table, cargo, geometric_mean, local_dependency, output, run, target,
+    Cell, Report, Table, cargo, geometric_mean, local_dependency, output, root, run, target,
 };
 
-const TARGETS: &str = include_str!("panics.txt");
+const TARGETS: &str = "benches/src/bin/propgen/panics.txt";
 const FUZZ_RUNS: usize = 3;
 const TEST_RUNS: usize = 5;
 
@@ -35,7 +35,7 @@ impl Target {
     }
 }
 
-fn targets() -> Vec<Target> {
+fn targets() -> Result<Vec<Target>> {
     let target = |line: &'static str| {
         let (head, call) = line.split_once(" | ")?;
         let [set, package, version] = Vec::from_iter(head.split_whitespace()).try_into().ok()?;
@@ -47,11 +47,9 @@ fn targets() -> Vec<Target> {
             call,
         })
     };
-    TARGETS
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .map(|line| target(line).expect("the table is ours"))
-        .collect()
+    let lines = fs::read_to_string(root().join(TARGETS))?.leak().lines();
+    let read = |line| target(line).with_context(|| format!("{TARGETS}: cannot read `{line}`"));
+    lines.filter(|line| !line.starts_with('#')).map(read).collect()
 }
 
 struct Bench {
@@ -61,7 +59,7 @@ struct Bench {
 }
 
 pub fn table(report: &Report, has_peers: bool, time: Duration) -> Result<Table> {
-    let mut targets = targets();
+    let mut targets = targets()?;
     let bench = Bench {
         folder: target().join("bench/propgen-panics"),
         time,

@@ -6,6 +6,7 @@ use std::hash::Hash;
 
 use super::closure;
 use crate::choice::Kind;
+use crate::random::Random;
 use crate::{Draw, Generator, Lengths, Source};
 
 /// See [`vec()`].
@@ -178,15 +179,13 @@ pub fn subsequence<T: Clone, I: IntoIterator<Item = T>, L: Into<Lengths>>(
     let values = Vec::from_iter(values);
     let lengths = lengths.into().at_most(values.len());
     closure(true, move |source| {
-        let mut left = BTreeSet::from_iter(0..values.len());
+        let count = values.len();
+        let (mut left, mut is_taken) = (Vec::from_iter(0..count), vec![false; count]);
         // A pick is a place among all the values, so it keeps its meaning when others shrink away.
         source.fill("subsequence", lengths, true, drop, |source, ()| {
-            let at = source.select(Kind::Pick, values.len(), |random| {
-                let next = left.range(random.below(values.len())..).next();
-                next.or(left.first()).copied().unwrap_or(0)
-            });
-            left.remove(&at)
+            let sample = |random: &mut Random| left.swap_remove(random.below(left.len()));
+            !std::mem::replace(&mut is_taken[source.select(Kind::Pick, count, sample)], true)
         });
-        (0..values.len()).filter(|at| !left.contains(at)).map(|at| values[at].clone()).collect()
+        values.iter().zip(is_taken).filter(|it| it.1).map(|it| it.0.clone()).collect()
     })
 }

@@ -8,7 +8,7 @@ mod text;
 use std::sync::Arc;
 
 use crate::choice::mix;
-use numbers::Numbers;
+use numbers::{History, Numbers};
 pub(crate) use phrases::Dictionary;
 use text::Text;
 pub(crate) use text::any_char;
@@ -37,7 +37,12 @@ pub(crate) struct Random {
     /// The case's number, from which some cases count through small values and lengths.
     index: u64,
     recent: [i128; 8],
+    history: History,
     drawn: usize,
+    /// How many more picks avoid the options whose bits are set in `aversions`. A
+    /// recursive function may be avoiding its way out.
+    averse_picks: u8,
+    aversions: u64,
     recent_float: f64,
     /// The seeds of earlier compound values, by a hash of their type.
     seeds: [u64; 8],
@@ -56,6 +61,9 @@ impl Random {
         let bits = random.next();
         random.echo = [0, 0, 24, 128][(bits & 3) as usize];
         random.style.numbers = Numbers::for_case(bits >> 2, index);
+        if bits >> 62 == 0 {
+            (random.averse_picks, random.aversions) = (100, bits >> 20 & bits >> 40);
+        }
         random
     }
 
@@ -91,9 +99,13 @@ impl Random {
     /// One of `count` equal options.
     #[inline]
     pub fn pick(&mut self, count: usize) -> usize {
+        let mut shunned = self.style.shunned;
+        if count > 2 && self.averse_picks > 0 && shunned == 0 && !self.is_frozen {
+            (shunned, self.averse_picks) = (self.aversions, self.averse_picks - 1);
+        }
         let mut option = self.below(count);
         let mut tries = 0;
-        while self.style.shunned >> (option % 64) & 1 == 1 && tries < 8 {
+        while shunned >> (option % 64) & 1 == 1 && tries < 8 {
             option = self.below(count);
             tries += 1;
         }

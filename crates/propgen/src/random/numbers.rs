@@ -18,6 +18,10 @@ enum Bias {
     /// The first item of a sorted run.
     RunStart,
     Run,
+    /// The origin and the next few, as indices and names are.
+    Tiny,
+    /// Copies of what an earlier collection holds, as the keys to look up in it are.
+    Members,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +91,38 @@ impl Numbers {
     }
 }
 
+/// The last integers of a case, as far as 64 bits hold them.
+#[derive(Clone, Debug)]
+pub(super) struct History([i64; 64]);
+
+impl Default for History {
+    #[inline]
+    fn default() -> Self {
+        Self([0; 64])
+    }
+}
+
 impl Random {
+    /// Sets the style of a whole recursive value, whose numbers often have to agree with one another.
+    pub fn style_tree(&mut self) {
+        if !self.is_frozen {
+            let bits = self.next();
+            match bits & 7 {
+                0 | 1 => self.style.numbers = Numbers::all(Bias::Tiny, bits >> 3),
+                2 => self.style.numbers = Numbers::all(Bias::RunStart, bits >> 3),
+                _ => {}
+            }
+        }
+    }
+
+    /// Sets the style of what follows an outermost collection or tree.
+    #[inline]
+    pub fn style_sequel(&mut self) {
+        if !self.is_frozen && self.drawn > 1 && self.next() & 3 == 0 {
+            self.style.numbers = Numbers::all(Bias::Members, 0);
+        }
+    }
+
     /// Any integer of a type with up to 64 `bits`.
     #[inline(always)]
     pub fn whole(&mut self, bits: u32, min: i128, max: i128) -> i128 {
@@ -157,6 +192,7 @@ impl Random {
     #[inline(always)]
     fn remember(&mut self, value: i128) -> i128 {
         self.recent[self.drawn & 7] = value;
+        self.history.0[self.drawn & 63] = value as i64;
         self.drawn = self.drawn.wrapping_add(1);
         value
     }
@@ -187,6 +223,11 @@ impl Random {
             Bias::Run => return self.continue_run(min, max, bits, detail),
             Bias::Few if self.drawn & 63 > detail as usize & 3 => {
                 Some(self.recent[(self.drawn - 1 - self.below(1 + (detail as usize & 3))) & 7])
+            }
+            Bias::Tiny => domain.at(self.below(1 + (detail as usize & 3)) as u128, max == origin),
+            Bias::Members if bits & 7 != 0 => {
+                let member = self.history.0[self.below(self.drawn.min(64))];
+                Some(if min < 0 { member.into() } else { (member as u64).into() })
             }
             Bias::RunStart => {
                 self.style.numbers.bias = Bias::Run;

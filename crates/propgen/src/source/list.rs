@@ -123,6 +123,9 @@ impl Source {
         self.random.rejoin(list.parent);
         (self.random.style, self.room, self.nesting.pending) =
             (list.style, list.room, list.pending);
+        if self.lists == 0 && self.nesting.fuel.is_none() {
+            self.random.style_sequel();
+        }
         self.close();
     }
 

@@ -52,7 +52,10 @@ impl Source {
         }
         if is_recursive || is_within_itself {
             let share = match outer.fuel {
-                None => self.random.budget(node.room),
+                None => {
+                    self.random.style_tree();
+                    self.random.budget(node.room)
+                }
                 Some(fuel) if outer.pending == 1 => fuel,
                 Some(fuel) if outer.pending <= 2 => self.random.below(fuel + 1),
                 Some(fuel) => self.random.below(2 * fuel / outer.pending + 2).min(fuel),
@@ -75,7 +78,8 @@ impl Source {
                 self.nesting.pending = outer.pending.saturating_sub(1);
             }
             (Some(_), None) => self.nesting.fuel = left,
-            (None, _) => {}
+            (None, Some(_)) => self.random.style_sequel(),
+            (None, None) => {}
         }
         self.room = node.room;
         if let Some(parent) = node.parent {
