@@ -21,6 +21,8 @@ const LEAST_TIME: Duration = Duration::from_millis(200);
 struct Property<'a> {
     program: &'a Program,
     test: String,
+    /// The test's name, and its program's if another has a test of that name.
+    title: String,
     is_ignored: bool,
 }
 
@@ -32,7 +34,7 @@ pub fn run(options: &Fuzz) -> Result<ExitCode> {
     // A closed pipe must not hide the status.
     let mut stdout = io::stdout();
     if options.list {
-        chosen.iter().for_each(|property| _ = writeln!(stdout, "{}", property.test));
+        chosen.iter().for_each(|property| _ = writeln!(stdout, "{}", property.title));
         return Ok(ExitCode::SUCCESS);
     }
     let (mut left, mut failed, mut broken) = (options.time, 0, 0);
@@ -40,7 +42,7 @@ pub fn run(options: &Fuzz) -> Result<ExitCode> {
         let time = (left / (chosen.len() - at) as u32).max(LEAST_TIME);
         eprintln!(
             "Fuzzing {} for {:.1} s ({} of {})",
-            property.test,
+            property.title,
             time.as_secs_f64(),
             at + 1,
             chosen.len()
@@ -49,7 +51,7 @@ pub fn run(options: &Fuzz) -> Result<ExitCode> {
         let (status, report) = property.fuzz(options, &home, time)?;
         // Time that a property has not used goes to the rest. Shrinking is not counted.
         left = left.saturating_sub(start.elapsed().min(time));
-        _ = writeln!(stdout, "{}: {report}{}", property.test, if status == 0 { "" } else { "\n" });
+        _ = writeln!(stdout, "{}: {report}{}", property.title, if status == 0 { "" } else { "\n" });
         failed += usize::from(status == 1);
         broken += usize::from(status > 1);
     }
@@ -85,6 +87,13 @@ fn choose<'a>(programs: &'a [Program], options: &Fuzz) -> Result<Vec<Property<'a
     if all.is_empty() {
         bail!("all of these properties have `#[ignore]`; add `--include-ignored`");
     }
+    let tests = Vec::from_iter(all.iter().map(|it| it.test.clone()));
+    for property in
+        all.iter_mut().filter(|it| tests.iter().filter(|test| **test == it.test).count() > 1)
+    {
+        let file = property.program.path.file_stem().unwrap_or_default().to_string_lossy();
+        property.title += &format!(" in {}", file.rsplit_once('-').map_or(&*file, |it| it.0));
+    }
     Ok(all)
 }
 
@@ -109,6 +118,7 @@ fn properties(program: &Program) -> Result<Vec<Property<'_>>> {
     let property = |test: &String| Property {
         program,
         test: test.clone(),
+        title: test.clone(),
         is_ignored: ignored.contains(test),
     };
     Ok(tests.iter().filter(is_property).map(property).collect())

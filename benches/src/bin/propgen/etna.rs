@@ -15,31 +15,29 @@ use testkit_benches::{Cell, Table, output};
 const SEEDS: usize = 5;
 const CASES: &str = "10000";
 
+/// Each column's title, library, generators and cases.
+const RUNS: [[&str; 4]; 5] = [
+    ["propgen, derived", "propgen", "derived", CASES],
+    ["quickcheck, derived", "quickcheck", "derived", CASES],
+    ["propgen, bespoke", "propgen", "bespoke", CASES],
+    ["quickcheck, bespoke", "quickcheck", "bespoke", CASES],
+    ["propgen, bespoke, 10⁶ cases", "propgen", "bespoke", "1000000"],
+];
+
 pub fn table(folder: &Path, has_peers: bool) -> Result<Table> {
-    let columns = [
-        "Workload",
-        "Tasks",
-        "propgen, derived",
-        "quickcheck, derived",
-        "propgen, bespoke",
-        "quickcheck, bespoke",
-    ];
-    let mut table = Table::new("etna", columns);
+    let mut table =
+        Table::new("etna", ["Workload", "Tasks"].into_iter().chain(RUNS.map(|run| run[0])));
     let mut programs =
         fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     programs.sort();
     for program in programs {
         let (mut cells, mut tasks) = (Vec::new(), 0);
-        for generators in ["derived", "bespoke"] {
-            for library in ["propgen", "quickcheck"] {
-                let counts = (has_peers || library == "propgen")
-                    .then(|| solved(&program, library, generators))
-                    .transpose()?;
-                tasks = counts.as_ref().map_or(tasks, BTreeMap::len);
-                cells.push(
-                    counts.map(|it| it.values().filter(|&&seeds| seeds == SEEDS).count()).into(),
-                );
-            }
+        for run in RUNS {
+            let counts =
+                (has_peers || run[1] == "propgen").then(|| solved(&program, run)).transpose()?;
+            tasks = counts.as_ref().map_or(tasks, BTreeMap::len);
+            cells
+                .push(counts.map(|it| it.values().filter(|&&seeds| seeds == SEEDS).count()).into());
         }
         let name = program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         table.row([Cell::from(name), tasks.into()].into_iter().chain(cells));
@@ -48,11 +46,14 @@ pub fn table(folder: &Path, has_peers: bool) -> Result<Table> {
 }
 
 /// For each task, with how many seeds it was solved.
-fn solved(program: &Path, library: &str, generators: &str) -> Result<BTreeMap<String, usize>> {
+fn solved(
+    program: &Path,
+    [_, library, generators, cases]: [&str; 4],
+) -> Result<BTreeMap<String, usize>> {
     let mut counts = BTreeMap::new();
     for seed in 1..=SEEDS {
         for line in
-            output(Command::new(program).args([library, generators, &seed.to_string(), CASES]))?
+            output(Command::new(program).args([library, generators, &seed.to_string(), cases]))?
                 .lines()
         {
             let (task, verdict) = line

@@ -148,14 +148,18 @@ impl Bench {
     fn write_packages(&self, targets: &[Target]) -> Result<()> {
         let (mut dependencies, mut programs) = (String::new(), String::new());
         for it @ Target { package, version, call, .. } in targets {
-            writeln!(dependencies, "{package} = \"={version}\"")?;
+            // Its default features no longer compile.
+            let has_defaults = *package != "num-bigint";
+            writeln!(
+                dependencies,
+                "{package} = {{ version = \"={version}\", default-features = {has_defaults} }}"
+            )?;
             writeln!(programs, "[[bin]]\nname = \"{0}\"\npath = \"{0}.rs\"", it.name())?;
             let (input, owned, borrowed) =
                 if it.is_text { ("text", "String", "&str") } else { ("bytes", "Vec<u8>", "&[u8]") };
             // Out of the property, so that the literals of the call are no help.
-            let call = format!(
-                "fn call({input}: {borrowed}) {{ _ = std::hint::black_box({{ {call} }}); }}"
-            );
+            let call =
+                format!("fn call({input}: {borrowed}) {{ _ = std::hint::black_box({call}); }}");
             let ours = format!("#[propgen::test] fn ours(input: {owned}) {{ call(&input) }}");
             let theirs = format!(
                 "proptest::proptest! {{ #[test] fn theirs(input: {owned}) {{ call(&input) }} }}"

@@ -26,6 +26,9 @@ pub(super) const UNKNOWN_SIZE: u32 = u32::MAX - 1;
 /// A case that owns no edge, only counts, pays this many times over for its time.
 const COUNTS_ONLY: u32 = 8;
 
+/// An edit of a larger case is less likely to hit what matters, so that pays more too.
+const SMALL_SIZE: u32 = 16;
+
 #[derive(Default)]
 pub(super) struct Entry {
     /// `None` once it owns nothing.
@@ -34,6 +37,7 @@ pub(super) struct Entry {
     pub comparisons: Option<Rc<[Comparison]>>,
     edges: usize,
     features: usize,
+    size: u32,
     spent: Duration,
 }
 
@@ -98,7 +102,7 @@ impl Corpus {
     /// Keeps a case if it wins a feature. Returns whether any was new.
     pub fn add(&mut self, case: Part, features: &[u32], size: u32) -> bool {
         let (mut entry, mut is_new) =
-            (Entry { case: Some(Rc::new(case)), ..Entry::default() }, false);
+            (Entry { case: Some(Rc::new(case)), size, ..Entry::default() }, false);
         for feature in features.iter().map(|&feature| feature as usize) {
             if size >= self.sizes[feature] {
                 continue;
@@ -117,7 +121,8 @@ impl Corpus {
         }
         if entry.features > 0 {
             // A case that is only smaller goes on from where those that it replaces were.
-            entry.spent = if is_new { Duration::ZERO } else { entry.spent.mul_f32(0.75) };
+            entry.spent =
+                if is_new { Duration::from_micros(size.into()) } else { entry.spent.mul_f32(0.75) };
             self.queue.push((Reverse(entry.spent), self.entries.len()));
             self.entries.push(entry);
             self.live += 1;
@@ -148,7 +153,9 @@ impl Corpus {
 
     pub fn charge(&mut self, at: usize, time: Duration) {
         let entry = &mut self.entries[at];
-        entry.spent += time * if entry.edges > 0 { 1 } else { COUNTS_ONLY };
+        entry.spent += time
+            * (if entry.edges > 0 { 1 } else { COUNTS_ONLY })
+            * (1 + entry.size / SMALL_SIZE).isqrt();
         self.queue.push((Reverse(entry.spent), at));
     }
 

@@ -28,8 +28,9 @@ const MOST_WORDS: usize = 2000;
 /// Of a case's comparisons, the last are kept: it was turned away by one of those.
 const MOST_COMPARISONS: usize = 512;
 const MOST_FAULTS: usize = 20;
-/// Nesting this deep overflows a test's stack if each level takes 64 bytes.
-const STRETCHED_LENGTH: usize = 40_000;
+/// Nesting as deep as the last overflows a test's stack if each level takes 64 bytes.
+const STRETCHES: [usize; 3] = [1100, 7000, 40_000];
+const LONGEST_STRETCH_TIME: Duration = Duration::from_millis(5);
 
 /// What the supervisor tells a worker.
 #[derive(Clone, Default)]
@@ -127,7 +128,7 @@ impl Worker<'_, '_> {
         let mut tail = Tail::open(&self.orders.corpus)?;
         let is_loaded = self.sync(&mut tail)?;
         let (start, mut synced) = (Instant::now(), Duration::ZERO);
-        let (mut on_fresh, mut on_stretched) = (Duration::ZERO, Duration::from_millis(10));
+        let (mut on_fresh, mut on_stretched) = (Duration::ZERO, Duration::from_millis(2));
         while !self.must_stop() {
             let now = start.elapsed();
             // New cases give a wide start, and later a way out of a corner.
@@ -138,7 +139,7 @@ impl Worker<'_, '_> {
             } else if on_fresh * fresh_share <= now || self.corpus.live == 0 {
                 (0..TURN).try_for_each(|_| self.fresh())?;
                 on_fresh += start.elapsed() - now;
-            } else if on_stretched * 30 < now && post.generation == 0 {
+            } else if on_stretched * 12 < now && post.generation == 0 {
                 self.stretched()?;
                 on_stretched += start.elapsed() - now;
             } else if let Some((at, case)) = self.corpus.next() {
@@ -187,7 +188,7 @@ impl Worker<'_, '_> {
         let plan = self.schedule.random(self.fresh_cases);
         self.fresh_cases += 1;
         // Small cases run faster and make better parents.
-        let size = plan.size / self.random.one_of(&[1, 2, 4, 8]);
+        let size = plan.size / self.random.one_of(&[1, 2, 4, 4, 8, 8, 8, 16]);
         self.consider(Plan { size, is_quiet: true, ..plan }, true)
     }
 
@@ -273,24 +274,34 @@ impl Worker<'_, '_> {
         kept
     }
 
-    /// Repeats a few characters very often. Coverage gives no path to recursion without a bound.
+    /// Repeats a few characters very often. Coverage gives no path to a counter that overflows, or to
+    /// recursion without a bound.
     fn stretched(&mut self) -> io::Result<()> {
-        let Some(mut case) = self.corpus.any(&mut self.random).map(Rc::unwrap_or_clone) else {
-            return Ok(());
-        };
-        let mut is_free = |part: &Part| matches!(part, Part::Row(row) if (row.is_text() || row.is_bytes()) && row.lengths.max > 2 * STRETCHED_LENGTH as i128);
-        let Some(Part::Row(row)) = case.find(&mut is_free) else { return Ok(()) };
-        let start = self.random.few(row.values.len()) - 1;
-        let end = row.values.len().min(start + self.random.few(8));
-        let copies = row.values[start..end].repeat(STRETCHED_LENGTH / (end - start).max(1));
-        row.values.splice(end..end, copies);
-        let plan = self.plan(case.cells());
-        self.journal.set(Field::IsStretched, 1);
-        if let Some(Verdict::Failed(fault)) = self.execute(plan).map(|it| it.verdict) {
-            self.report(fault)?;
+        let Some(case) = self.corpus.any(&mut self.random) else { return Ok(()) };
+        let (place, width) = (self.random.next() as usize, self.random.few(8));
+        for length in STRETCHES {
+            let mut case = Part::clone(&case);
+            let mut is_free = |part: &Part| matches!(part, Part::Row(row) if (row.is_text() || row.is_bytes()) && row.lengths.max > 2 * length as i128);
+            let Some(Part::Row(row)) = case.find(&mut is_free) else { break };
+            let start = place % row.values.len().max(1);
+            let end = row.values.len().min(start + width);
+            let copies = row.values[start..end].repeat(length / (end - start).max(1));
+            row.values.splice(end..end, copies);
+            let (plan, started) = (self.plan(case.cells()), Instant::now());
+            self.journal.set(Field::IsStretched, 1);
+            let verdict = self.execute(plan).map(|it| it.verdict);
+            self.journal.set(Field::IsStretched, 0);
+            let mut busiest = 0;
+            self.counters.drain(|_, count| busiest = busiest.max(count));
+            if let Some(Verdict::Failed(fault)) = verdict {
+                return self.report(fault);
+            }
+            // The code may have turned the case away at once, or may take quadratic time.
+            if busiest < 16 || started.elapsed() > LONGEST_STRETCH_TIME || self.random.below(4) > 0
+            {
+                break;
+            }
         }
-        self.journal.set(Field::IsStretched, 0);
-        self.counters.drain(|_, _| {});
         Ok(())
     }
 

@@ -39,7 +39,8 @@ impl Mutator<'_> {
             8 => {
                 let item = row.values.get(at).copied().filter(|_| self.random.below(2) == 0);
                 let item = item.unwrap_or_else(|| self.fresh_item(row));
-                repeat_n(item, self.random.few(64)).collect()
+                let most = self.random.one_of(&[24, 48, 48, 300]);
+                repeat_n(item, 1 + self.random.below(most)).collect()
             }
             9 => {
                 let copies =

@@ -151,15 +151,18 @@ impl Random {
             return items;
         }
         let shift = u32::from(shift).max(64 - T::BITS);
-        let mut items = vec![T::from_choice(0); length];
-        let (slots, mut at) = (items.as_mut_slice(), 0);
-        while at < length {
-            let word = self.next();
-            let value =
-                if min < 0 { (word as i64 >> shift) as i128 } else { (word >> shift) as i128 };
-            slots[at] = T::from_choice(value);
-            at += 1;
-        }
+        let (mut items, mut word, mut unused) = (Vec::with_capacity(length), 0, 0);
+        // One word serves as many items as it has bits for.
+        items.extend((0..length).map(|_| {
+            (word, unused) =
+                if unused == 0 { (self.next(), 64) } else { (word << (T::BITS % 64), unused) };
+            unused -= T::BITS;
+            T::from_choice(if min < 0 {
+                (word as i64 >> shift) as i128
+            } else {
+                (word >> shift) as i128
+            })
+        }));
         for _ in 0..(length * usize::from(biased) + self.below(256)) / 256 {
             let at = self.below(length);
             self.remember(items[at.saturating_sub(1)].to_choice());

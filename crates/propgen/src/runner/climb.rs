@@ -12,7 +12,7 @@ use crate::random::Random;
 /// How many accepted cases are kept.
 const POOL: usize = 64;
 /// Mutants are slow to record, and would grow without end.
-const MOST_CHOICES: usize = 400;
+const MOST_CHOICES: usize = 120;
 /// Chance alone decides whether a run gives up, so it has the first cases to itself.
 const RANDOM_CASES: usize = 200;
 
