@@ -52,6 +52,8 @@ pub(crate) struct Random {
     /// A value that does not shrink is saved as its seed, so it must come out the same in every
     /// release. It gets no bias that is newer than version 1 of that format.
     pub is_frozen: bool,
+    /// The list at hand is uniform, within the width that the list around it has.
+    pub is_hasty: bool,
 }
 
 impl Random {
@@ -187,7 +189,7 @@ impl Random {
     /// For `share` lists in 16, how many tokens their phrase may have.
     #[inline]
     pub fn phrase_tokens(&mut self, room: usize, share: usize) -> Option<usize> {
-        let may_have = !self.is_frozen && room >= 4 && !self.counts_lengths();
+        let may_have = !self.is_frozen && !self.is_hasty && room >= 4 && !self.counts_lengths();
         (may_have && self.below(16) < share).then_some(room.min(FULL_SIZE).div_ceil(8))
     }
 
@@ -204,6 +206,9 @@ impl Random {
     /// Sets the style of a list of `length` items.
     #[inline]
     pub fn style_list(&mut self, length: usize) {
+        if self.is_hasty {
+            return self.style.numbers.unbias();
+        }
         let bits = self.next();
         self.style.numbers = self.style.numbers.for_list(bits, length);
         if bits >> 62 == 0 {

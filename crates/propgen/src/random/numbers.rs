@@ -53,6 +53,11 @@ impl Numbers {
         Self { biased, shift: 64 - bits as u8, bias: Bias::Mixed, detail: 0 }
     }
 
+    #[inline]
+    pub fn unbias(&mut self) {
+        self.biased = 0;
+    }
+
     pub fn wide(bits: u64) -> Self {
         if bits & 1 == 0 { Self::uniform(64, 0) } else { Self::default() }
     }
@@ -163,6 +168,9 @@ impl Random {
                 (word >> shift) as i128
             })
         }));
+        if self.is_hasty {
+            return items;
+        }
         for _ in 0..(length * usize::from(biased) + self.below(256)) / 256 {
             let at = self.below(length);
             self.remember(items[at.saturating_sub(1)].to_choice());

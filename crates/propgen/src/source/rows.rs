@@ -77,6 +77,8 @@ impl Source {
         // Plain numbers cost little, so a list of them takes more of the size than its share.
         if !self.random.is_frozen {
             self.room = room.max((4 * room).min(self.size));
+            // Among many lists, a few with a style of their own are enough.
+            self.random.is_hasty = room < self.size && self.random.below(16) > 0;
         }
         let list = self.start_list(type_name::<T>(), lengths, true, |random, bounds| {
             phrase = (T::BITS == 8).then(|| plan_bytes(random, bounds))?;
@@ -96,7 +98,7 @@ impl Source {
             items = values.into_iter().map(T::from_choice).collect();
         }
         self.end_list(list);
-        self.room = room;
+        (self.room, self.random.is_hasty) = (room, false);
         items
     }
 
