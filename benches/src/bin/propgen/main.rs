@@ -6,6 +6,7 @@ mod etna;
 mod hegel;
 mod lambda;
 mod mutants;
+#[cfg(unix)]
 mod panics;
 mod properties;
 mod scale;
@@ -60,6 +61,7 @@ fn main() -> anyhow::Result<()> {
             report.add(make(&report))?;
         }
     }
+    #[cfg(unix)]
     if report.wants_table("panics") {
         report.add(panics::table(&report, has_peers, Duration::from_secs(fuzz_time))?)?;
     }

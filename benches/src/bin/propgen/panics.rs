@@ -174,6 +174,13 @@ impl Bench {
                 &format!("#![no_main]\n{call}\n{fuzzed}\n"),
             )?;
         }
+        // Cargo would still build the test of a target that has left the table.
+        for test in fs::read_dir(self.folder.join("tests"))? {
+            let test = test?.path();
+            if targets.iter().all(|it| test.file_stem() != Some(it.name().as_ref())) {
+                fs::remove_file(test)?;
+            }
+        }
         let head = "[workspace]\n[profile.dev]\ndebug = false\n[package]\nedition = \"2024\"";
         let ours = format!(
             "{}\nproptest = {{ version = \"1.12\", optional = true }}",

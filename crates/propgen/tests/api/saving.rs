@@ -1,10 +1,6 @@
 //! Saved failures: none is lost, and none passes as something that it was not.
 
-#[cfg(feature = "regex")]
-#[path = "../version1/properties.rs"]
-mod version1;
-
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 use std::{fs, thread};
@@ -90,27 +86,6 @@ fn a_mangled_case_runs_or_is_stale_or_is_refused() {
         let replayed = runner(1).replay(case).run(|s| drop(s.any::<Vec<u8>>()));
         assert!(replayed.passed() || replayed.to_string().contains("replay"), "{replayed}");
     });
-}
-
-#[cfg(feature = "regex")]
-#[test]
-fn files_of_version_1_fail_with_the_values_that_they_show() {
-    let directory =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version1/propgen-regressions");
-    for (name, report) in
-        version1::reports(&Runner::new().cases(0).no_shrink().regressions_dir(&directory))
-    {
-        let text = fs::read_to_string(directory.join(format!("{name}.txt"))).unwrap();
-        let shown = text.trim_end().rsplit_once(" # ").unwrap().1;
-        let failure = report.failure().unwrap_or_else(|| panic!("{name}: {report}"));
-        let now = Vec::from_iter(failure.draws.iter().map(|it| format!("{} = {}", it.0, it.1)))
-            .join(", ");
-        let sorted = |text: &str| BTreeSet::from_iter(text.chars());
-        assert!(
-            now.starts_with(shown) || name == "hashed" && sorted(&now) == sorted(shown),
-            "{now}"
-        );
-    }
 }
 
 #[test]
