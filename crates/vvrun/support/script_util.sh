@@ -46,7 +46,7 @@ unixdiff() {
     [ $# = 2 ] || _vvrun_fail "unixdiff takes two files"
     diff -- "$1" "$2" || {
         [ $? = 1 ] || _vvrun_fail "cannot compare $1 with $2"
-        printf '*** %s and %s differ\n' "$1" "$2"
+        printf '*** the files are different: %s and %s\n' "$1" "$2"
         set_have_diff
     }
 }
@@ -55,7 +55,7 @@ unixdiff() {
 nlinesdiff() {
     [ $# = 2 ] && [ -f "$1" ] || _vvrun_fail "nlinesdiff takes a file that exists, and a number"
     [ "$(grep -c '' <"$1")" -le "$2" ] || {
-        printf '*** %s has more than %s lines\n' "$1" "$2"
+        printf '*** number of lines exceeded: %s has more than %s\n' "$1" "$2"
         set_have_diff
     }
 }

@@ -14,7 +14,7 @@ use crate::files::ignoring_closed_pipe;
 use crate::plan::Plan;
 use crate::store::History;
 use crate::store::list::{self, Entry, Origin};
-use crate::suite::{Invocation, Suite};
+use crate::suite::{Invocation, Suite, TestFile};
 use crate::{Status, files, report, time};
 
 pub fn answer(app: &App) -> Result<u8> {
@@ -34,11 +34,9 @@ pub fn answer(app: &App) -> Result<u8> {
     } else if mode.keys {
         print_lines(selected.flat_map(|test| test.explicit_keywords()).collect::<BTreeSet<_>>())?;
     } else if mode.files {
-        print_lines(
-            selected
-                .map(|test| test.family.file.shown().display().to_string())
-                .collect::<BTreeSet<_>>(),
-        )?;
+        let path = |it: &TestFile| if app.inside.is_some() { it.absolute() } else { it.shown() };
+        let paths = selected.map(|test| path(&test.family.file).display().to_string());
+        print_lines(paths.collect::<BTreeSet<_>>())?;
     } else if let Some(count) = mode.partition {
         partition(&plan, count as usize)?;
     } else if let Some(directory) = &mode.extract {

@@ -76,7 +76,7 @@ def unixdiff(file1: str, file2: str) -> bool:
         raise OSError(f"cannot compare {file1} with {file2}")
     differs = status == 1
     if differs:
-        print3(f"*** {file1} and {file2} differ")
+        print3(f"*** the files are different: {file1} and {file2}")
         set_have_diff()
     return differs
 
@@ -86,7 +86,7 @@ def nlinesdiff(filename: str, maxlines: int) -> bool:
     with open(filename, "rb") as file:
         count = sum(1 for _ in file)
     if count > int(maxlines):
-        print3(f"*** {filename} has {count} lines, more than {maxlines}")
+        print3(f"*** number of lines exceeded: {filename} has {count}, not {maxlines}")
         set_have_diff()
     return count > int(maxlines)
 
@@ -130,7 +130,7 @@ def runcmd(
         )
     text = (ended.stdout or b"").decode(errors="replace")
     if ended.returncode != 0 and not ignore_exit:
-        print(text, end="")
+        print3(f"{text}*** command failed: {line}")
         raise subprocess.CalledProcessError(ended.returncode, line, text)
     return text if capture_output else ended.returncode
 
