@@ -17,7 +17,7 @@ pub struct Arguments {
     #[arg(required = true)]
     pub model: Option<PathBuf>,
 
-    /// Open the suite with the rows of this TSV or CSV file, which may leave cells empty
+    /// Open the suite with the rows of this TSV, CSV or xlsx file, which may leave cells empty
     #[arg(long, value_name = "FILE")]
     pub start: Option<PathBuf>,
 
@@ -42,7 +42,7 @@ pub enum Command {
     Verify {
         /// The model
         model: PathBuf,
-        /// A TSV or CSV file with a header
+        /// A TSV, CSV or xlsx file with a header
         suite: PathBuf,
         #[command(flatten)]
         reading: Reading,
@@ -54,7 +54,7 @@ pub enum Command {
     Extend {
         /// The model
         model: PathBuf,
-        /// A TSV or CSV file with a header
+        /// A TSV, CSV or xlsx file with a header
         suite: PathBuf,
         /// Also print the suite's columns that are not parameters, such as notes
         #[arg(long)]
@@ -129,6 +129,10 @@ pub struct Reading {
     /// Tell apart names and values that differ only in case
     #[arg(long)]
     case_sensitive: bool,
+
+    /// Only warn of unknown parameters and values in constraints and sub-models, as PICT does
+    #[arg(long)]
+    lenient: bool,
 }
 
 #[derive(Args)]
@@ -153,7 +157,7 @@ pub struct Generation {
     #[arg(long, value_name = "N")]
     pub max_rows: Option<usize>,
 
-    /// How to print the rows [default: PICT's tab-separated text]
+    /// How to print the rows [default: tsv]
     #[arg(long, value_enum)]
     pub format: Option<Format>,
 
@@ -195,6 +199,7 @@ impl Reading {
             .alias_separator(self.alias_separator)
             .negative_prefix(self.negative_prefix)
             .case_sensitive(self.case_sensitive)
+            .lenient(self.lenient)
     }
 }
 

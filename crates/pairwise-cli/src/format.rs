@@ -1,4 +1,4 @@
-//! Prints rows. In every format a value stays text.
+//! Prints rows.
 
 use std::{
     borrow::Cow,
@@ -6,21 +6,25 @@ use std::{
 };
 
 use clap::ValueEnum;
-use pairwise_core::Value;
+use pairwise_core::{Model, Value};
+
+use crate::workbook;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
-    /// Tab-separated, for spreadsheets
+    /// Tab-separated with every value exactly as it is, for programs
     Tsv,
     /// Comma-separated, for spreadsheets
     Csv,
+    /// An Excel workbook in which every cell is text
+    Xlsx,
     /// An array of objects
     Json,
     /// A table
     Markdown,
     /// One line for a GitHub Actions `matrix`
     GithubMatrix,
-    /// Tab-separated with every value exactly as it is, as PICT's `/f:text`
+    /// The same as `tsv`: PICT's `/f:text`
     Pict,
     /// Arrays of keys with values, as PICT's `/f:json`
     PictJson,
@@ -29,25 +33,31 @@ pub enum Format {
 /// The most jobs that GitHub Actions makes from one matrix.
 pub const MAX_MATRIX_JOBS: usize = 256;
 
-/// Without a format, the text is PICT's except for values that a spreadsheet would run.
+/// The `header` opens with the model's parameters.
 pub fn write_rows<'a>(
     out: &mut dyn Write,
     format: Option<Format>,
+    model: &Model<Value>,
     header: &[&'a str],
     rows: impl Iterator<Item = io::Result<Vec<&'a str>>>,
 ) -> io::Result<()> {
     let with_header = |rows| std::iter::once(Ok(header.to_vec())).chain(rows);
     match format {
-        None => write_text(out, with_header(rows), |text| guarded(text, is_active_formula(text))),
-        Some(Format::Pict) => write_text(out, with_header(rows), Cow::from),
-        Some(Format::Tsv) => write_sheet(out, b'\t', with_header(rows)),
-        Some(Format::Csv) => write_sheet(out, b',', with_header(rows)),
+        None | Some(Format::Tsv | Format::Pict) => write_text(out, with_header(rows)),
+        Some(Format::Csv) => write_csv(out, with_header(rows)),
+        Some(Format::Xlsx) => workbook::write(out, with_header(rows)),
         Some(Format::Markdown) => write_markdown(out, header, rows),
         Some(Format::Json) => {
             write_json(out, ["[", "\n  ", "\n]\n"], rows, |row| object(header, row))
         }
         Some(Format::GithubMatrix) => {
-            write_json(out, ["{\"include\":[", "", "]}\n"], rows, |row| object(header, row))
+            let (speller, width) = (model.speller(), model.parameters().len());
+            write_json(out, ["{\"include\":[", "", "]}\n"], rows, |row| {
+                let values = row.iter().enumerate().map(|(column, text)| {
+                    typed(if column < width { speller.unmarked(column, text) } else { text })
+                });
+                serde_json::to_string(&Object(header.iter().zip(values))).expect("values serialise")
+            })
         }
         Some(Format::PictJson) => write_json(out, ["[", "\n  ", "\n]\n"], rows, |row| {
             let pair = |(key, value): (&&str, &&str)| object(&["key", "value"], &[key, value]);
@@ -61,23 +71,27 @@ fn looks_like_formula(text: &str) -> bool {
     text.trim_start().starts_with(['=', '+', '-', '@']) && Value::from(text).number().is_none()
 }
 
-/// Whether a spreadsheet would compute or call something. Flags and operators, which scripts
-/// need as they are, do neither.
-pub fn is_active_formula(text: &str) -> bool {
-    let text = text.trim_start_matches('"');
-    looks_like_formula(text)
-        && text.contains(char::is_alphanumeric)
-        && (text.starts_with('=') || text.contains(['(', '|', '!']))
+fn guarded(text: &str) -> Cow<'_, str> {
+    if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
 }
 
-fn guarded(text: &str, needs_guard: bool) -> Cow<'_, str> {
-    if needs_guard { format!("'{text}").into() } else { text.into() }
+/// GitHub's `if:` takes the texts `false` and `0` as true. It prints a number with at most 15
+/// digits, and a small one with an exponent, so any other spelling stays text.
+fn typed(text: &str) -> serde_json::Value {
+    let keeps_spelling = |number: f64| {
+        number.to_string() == text && text.len() <= 15 && (number.abs() >= 1e-4 || text == "0")
+    };
+    match text {
+        "true" | "True" | "TRUE" => true.into(),
+        "false" | "False" | "FALSE" => false.into(),
+        _ if text.parse().is_ok_and(keeps_spelling) => text.parse().unwrap_or_else(|_| text.into()),
+        _ => text.into(),
+    }
 }
 
 fn write_text<'a>(
     out: &mut dyn Write,
     rows: impl Iterator<Item = io::Result<Vec<&'a str>>>,
-    escape: impl Fn(&'a str) -> Cow<'a, str>,
 ) -> io::Result<()> {
     let mut line = String::new();
     for row in rows {
@@ -85,8 +99,8 @@ fn write_text<'a>(
         for text in row? {
             // Only a column that is carried over from a spreadsheet can hold these.
             match text.bytes().any(|byte| byte < b' ') {
-                true => line += &escape(text).replace(char::is_control, " "),
-                false => line += &escape(text),
+                true => line += &text.replace(char::is_control, " "),
+                false => line += text,
             }
             line.push('\t');
         }
@@ -96,12 +110,11 @@ fn write_text<'a>(
     Ok(())
 }
 
-fn write_sheet<'a>(
+fn write_csv<'a>(
     out: &mut dyn Write,
-    delimiter: u8,
     rows: impl Iterator<Item = io::Result<Vec<&'a str>>>,
 ) -> io::Result<()> {
-    let mut sheet = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
+    let mut sheet = csv::Writer::from_writer(out);
     // The crate's own conversion would hide a closed pipe.
     let as_io = |error: csv::Error| match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
@@ -109,7 +122,7 @@ fn write_sheet<'a>(
     };
     for row in rows {
         for text in row? {
-            sheet.write_field(guarded(text, looks_like_formula(text)).as_bytes()).map_err(as_io)?;
+            sheet.write_field(guarded(text).as_bytes()).map_err(as_io)?;
         }
         sheet.write_record(None::<&[u8]>).map_err(as_io)?;
     }

@@ -7,7 +7,8 @@ use crate::{
     arguments::{Order, Reading},
     exit::Exit,
     report,
-    sheet::Sheet,
+    sheet::{self, Ragged, Sheet},
+    workbook,
 };
 
 const MAX_MODEL_MEBIBYTES: usize = MAX_MODEL_BYTES >> 20;
@@ -20,11 +21,21 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn suite(path: &Path) -> Result<Self, Exit> {
-        Self::read(path, MAX_SUITE_MEBIBYTES, Exit::BadRows)
+    pub fn suite(path: &Path, model: &Model<Value>) -> Result<Self, Exit> {
+        let (name, bytes) = Self::read(path, MAX_SUITE_MEBIBYTES, Exit::BadRows)?;
+        if !workbook::is_workbook(&bytes) {
+            return Self::decode(name, &bytes, Exit::BadRows);
+        }
+        match workbook::read(&bytes, MAX_SUITE_MEBIBYTES << 20, |csv| sheet::has_header(csv, model))
+        {
+            Ok(text) => Ok(Self { name, text }),
+            Err(error) => {
+                Err(report::refuse(format!("cannot read {name} as xlsx: {error}"), Exit::BadRows))
+            }
+        }
     }
 
-    fn read(path: &Path, mebibytes: usize, exit: Exit) -> Result<Self, Exit> {
+    fn read(path: &Path, mebibytes: usize, exit: Exit) -> Result<(String, Vec<u8>), Exit> {
         let (name, bytes) = match path.to_str() {
             Some("-") => ("<stdin>".into(), read_within(&mut io::stdin(), mebibytes)),
             _ => (
@@ -34,9 +45,20 @@ impl Input {
         };
         let bytes =
             bytes.map_err(|error| report::refuse(format!("cannot read {name}: {error}"), exit))?;
-        match testkit_model::decode(&bytes) {
+        Ok((name, bytes))
+    }
+
+    fn decode(name: String, bytes: &[u8], exit: Exit) -> Result<Self, Exit> {
+        match testkit_model::decode(bytes) {
             Ok(text) => Ok(Self { name, text: text.into_owned() }),
-            Err(error) => Err(Self { name, text: error.text }.refuse(&[error.diagnostic], exit)),
+            Err(mut error) => {
+                error.diagnostic.help = vec![
+                    "it may be in another encoding, such as Latin-1, Shift-JIS or GBK".into(),
+                    "choose UTF-8 in your editor's Save As, or run `iconv -f ENCODING -t UTF-8`"
+                        .into(),
+                ];
+                Err(Self { name, text: error.text }.refuse(&[error.diagnostic], exit))
+            }
         }
     }
 
@@ -44,9 +66,9 @@ impl Input {
         Source { name: &self.name, text: &self.text }
     }
 
-    pub fn sheet<'a>(&'a self, model: &'a Model<Value>) -> Result<Sheet<'a>, Exit> {
-        let sheet =
-            Sheet::read(&self.text, model).map_err(|error| self.refuse(&[error], Exit::BadRows))?;
+    pub fn sheet<'a>(&'a self, model: &'a Model<Value>, ragged: Ragged) -> Result<Sheet<'a>, Exit> {
+        let sheet = Sheet::read(&self.text, model, ragged)
+            .map_err(|error| self.refuse(&[error], Exit::BadRows))?;
         self.show(sheet.warnings.iter().cloned());
         Ok(sheet)
     }
@@ -78,7 +100,8 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn read(path: &Path, reading: &Reading) -> Result<Self, Exit> {
-        let input = Input::read(path, MAX_MODEL_MEBIBYTES, Exit::BadModel)?;
+        let (name, bytes) = Input::read(path, MAX_MODEL_MEBIBYTES, Exit::BadModel)?;
+        let input = Input::decode(name, &bytes, Exit::BadModel)?;
         let refuse =
             |error: pairwise_core::Error| input.refuse(error.diagnostics(), error.kind().into());
         let model = Model::parse_with(&input.text, &reading.dialect()).map_err(refuse)?;

@@ -9,6 +9,7 @@ mod pict_options;
 mod progress;
 mod report;
 mod sheet;
+mod workbook;
 
 use std::process::ExitCode;
 

@@ -1,4 +1,4 @@
-use testkit_model::Diagnostic;
+use testkit_model::{Diagnostic, Severity};
 
 use crate::{
     ErrorKind,
@@ -48,4 +48,9 @@ impl Faults {
         self.diagnostics.sort_by_key(|d| d.labels.first().map(|label| label.span.start));
         (self.kinds.into_iter().min_by_key(|&kind| kind as u8), self.diagnostics)
     }
+}
+
+pub(crate) fn as_warning(mut diagnostic: Diagnostic) -> Diagnostic {
+    diagnostic.severity = Severity::Warning;
+    diagnostic
 }

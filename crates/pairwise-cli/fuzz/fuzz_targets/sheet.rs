@@ -18,7 +18,7 @@ static MODELS: LazyLock<[Model<Value>; 2]> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(text) = testkit_model::decode(bytes) else { return };
     for model in MODELS.iter() {
-        let error = sheet::Sheet::read(&text, model).and_then(|sheet| {
+        let error = sheet::Sheet::read(&text, model, sheet::Ragged::Refused).and_then(|sheet| {
             for row in 0..sheet.rows.len() {
                 assert!(
                     sheet.fault(row).is_some()

@@ -18,8 +18,10 @@ pub fn run(loaded: &Loaded, assignments: &[String], format: Option<Format>) -> R
     match loaded.model.row_with(values) {
         Ok(row) => {
             let texts = row.values().map(Value::as_str).collect();
-            report::result(|out| write_rows(out, format, &loaded.names(), [Ok(texts)].into_iter()))
-                .map(drop)
+            report::result(|out| {
+                write_rows(out, format, &loaded.model, &loaded.names(), [Ok(texts)].into_iter())
+            })
+            .map(drop)
         }
         // The constraints are the answer that was asked for, so they go to stdout.
         Err(error) if error.kind() == ErrorKind::Unsatisfiable => {

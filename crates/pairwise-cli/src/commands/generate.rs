@@ -19,7 +19,7 @@ use crate::{
     input::{Input, Loaded},
     progress::Watcher,
     report,
-    sheet::Sheet,
+    sheet::{self, Ragged, Sheet},
 };
 
 /// The rows of a file that open the suite, which are printed as the file spells them.
@@ -34,8 +34,14 @@ pub fn run(loaded: &Loaded, start: Option<&Path>, generation: &Generation) -> Re
     let Some(start) = start else {
         return generate(loaded, &loaded.model, None, generation);
     };
-    let input = Input::suite(start)?;
-    let sheet = input.sheet(&loaded.model)?;
+    let input = Input::suite(start, &loaded.model)?;
+    if !sheet::has_header(&input.text, &loaded.model) {
+        let message =
+            format!("{} has no header that names a parameter, so it is not used", input.name);
+        report::alone(Diagnostic::warning(message));
+        return generate(loaded, &loaded.model, None, generation);
+    }
+    let sheet = input.sheet(&loaded.model, Ragged::LeftOut)?;
     let mut rows: Vec<usize> = (0..sheet.rows.len()).collect();
     rows.retain(|&row| sheet.positions(row).any(|position| position.is_some()));
     let started = loaded.model.starting_with(rows.iter().map(|&row| sheet.positions(row)));
@@ -55,8 +61,8 @@ pub fn extend(
     keep_columns: bool,
     generation: &Generation,
 ) -> Result<(), Exit> {
-    let input = Input::suite(suite)?;
-    let sheet = input.sheet(&loaded.model)?;
+    let input = Input::suite(suite, &loaded.model)?;
+    let sheet = input.sheet(&loaded.model, Ragged::Refused)?;
     if !keep_columns {
         input.show(
             unused_columns(&sheet)
@@ -154,25 +160,11 @@ fn generate(
 }
 
 fn warn_of_format(suite: &Suite<Value>, format: Option<Format>) {
-    let mut values = suite.parameters().iter().flat_map(|parameter| parameter.values());
-    match format {
-        Some(Format::GithubMatrix) if suite.len() > MAX_MATRIX_JOBS => {
-            let message = format!("GitHub refuses a matrix of more than {MAX_MATRIX_JOBS} jobs");
-            report::alone(
-                Diagnostic::warning(message).help(format!("add `--max-rows {MAX_MATRIX_JOBS}`")),
-            );
-        }
-        None if let Some(formula) =
-            values.find(|value| format::is_active_formula(value.as_str())) =>
-        {
-            let message = format!(
-                "a spreadsheet would run `{formula}`, so such values are printed after a `'`"
-            );
-            report::alone(
-                Diagnostic::warning(message).help("to print them as they are, add `--format pict`"),
-            );
-        }
-        _ => {}
+    if format == Some(Format::GithubMatrix) && suite.len() > MAX_MATRIX_JOBS {
+        let message = format!("GitHub refuses a matrix of more than {MAX_MATRIX_JOBS} jobs");
+        report::alone(
+            Diagnostic::warning(message).help(format!("add `--max-rows {MAX_MATRIX_JOBS}`")),
+        );
     }
 }
 
@@ -214,5 +206,5 @@ fn write_suite(
         texts.resize(header.len(), "");
         Ok(texts)
     });
-    format::write_rows(out, format, &header, rows)
+    format::write_rows(out, format, &loaded.model, &header, rows)
 }

@@ -11,15 +11,24 @@ use crate::{
     format::{Format, Object},
     input::{Input, Loaded},
     report,
-    sheet::verdicts::{self, Verdict},
+    sheet::{
+        Ragged,
+        verdicts::{self, Verdict},
+    },
 };
 
 /// The most suspects that the text lists for each cause, and of the others.
 const MAX_LISTED: usize = 25;
 
 pub fn run(loaded: &Loaded, arguments: &Locate) -> Result<(), Exit> {
-    let (input, model) = (Input::suite(&arguments.results)?, &loaded.model);
-    let sheet = input.sheet(model)?;
+    if arguments.format == Some(Format::Xlsx) && !arguments.next {
+        return Err(report::refuse(
+            "`--format xlsx` holds only rows, so it needs `--next`",
+            Exit::BadOption,
+        ));
+    }
+    let (input, model) = (Input::suite(&arguments.results, &loaded.model)?, &loaded.model);
+    let sheet = input.sheet(model, Ragged::Refused)?;
     input.check(sheet.lacking_columns())?;
     let verdicts = verdicts::read(&sheet, arguments.column.as_deref())
         .map_err(|error| input.refuse(&[error], Exit::BadRows))?;

@@ -41,7 +41,7 @@ fn write_rows(
 ) -> io::Result<()> {
     let mut speller = loaded.model.speller();
     let rows = rows.iter().map(|row| speller.spell(row).map_err(io::Error::other));
-    format::write_rows(out, format, &loaded.names(), rows)
+    format::write_rows(out, format, &loaded.model, &loaded.names(), rows)
 }
 
 /// `OS=Linux, Width=360`.

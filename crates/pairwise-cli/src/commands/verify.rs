@@ -9,6 +9,7 @@ use crate::{
     format::Object,
     input::{Input, Loaded},
     report,
+    sheet::Ragged,
 };
 
 /// What `--format json` prints.
@@ -34,8 +35,8 @@ struct InvalidRow {
 }
 
 pub fn run(loaded: &Loaded, suite: &Path, format: ReportFormat) -> Result<(), Exit> {
-    let (input, model) = (Input::suite(suite)?, &loaded.model);
-    let sheet = input.sheet(model)?;
+    let (input, model) = (Input::suite(suite, &loaded.model)?, &loaded.model);
+    let sheet = input.sheet(model, Ragged::Refused)?;
     input.check(sheet.lacking_columns())?;
     let (mut whole, mut invalid_rows) = (Vec::new(), Vec::new());
     for (index, row) in sheet.rows.iter().enumerate() {

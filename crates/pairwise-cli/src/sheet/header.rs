@@ -13,6 +13,7 @@ const DELIMITERS: [u8; 3] = [b'\t', b',', b';'];
 /// Titles and notes may stand above the header.
 const SEARCH_ROWS: usize = 100;
 const MAX_COLUMNS: usize = 100_000;
+pub(super) const ABSENT: &str = "the suite has no header that names a parameter";
 
 pub struct Header {
     pub names: Vec<String>,
@@ -58,9 +59,7 @@ impl Header {
             let help = format!(
                 "start it with a row of names such as `{example}`, separated by tabs, commas or semicolons"
             );
-            return Err(Diagnostic::error("the suite has no header that names a parameter")
-                .at(0..0)
-                .help(help));
+            return Err(Diagnostic::error(ABSENT).at(0..0).help(help));
         } else if record.len() > MAX_COLUMNS {
             return Err(Diagnostic::error(format!(
                 "the header has more than {MAX_COLUMNS} columns"

@@ -40,8 +40,23 @@ pub struct SheetRow {
     pub line: usize,
 }
 
+/// What becomes of a row with more cells than the header.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ragged {
+    Refused,
+    LeftOut,
+}
+
+pub fn has_header(text: &str, model: &Model<Value>) -> bool {
+    !Header::find(text, model, &model.speller()).is_err_and(|error| error.message == header::ABSENT)
+}
+
 impl<'a> Sheet<'a> {
-    pub fn read(text: &'a str, model: &'a Model<Value>) -> Result<Self, Diagnostic> {
+    pub fn read(
+        text: &'a str,
+        model: &'a Model<Value>,
+        ragged: Ragged,
+    ) -> Result<Self, Diagnostic> {
         let speller = model.speller();
         let header = Header::find(text, model, &speller)?;
         let mut records = Records::new(text, header.layout);
@@ -50,6 +65,7 @@ impl<'a> Sheet<'a> {
         let (mut rows, mut positions, mut respelt) = (Vec::new(), Vec::new(), BTreeMap::new());
         let (most_rows, mut line, mut counted) =
             (MAX_ROWS.min(MAX_SUITE_CELLS / header.columns.len()), 1, 0);
+        let mut warnings = Vec::new();
         for number in 1.. {
             let Some(span) = records.advance() else { break };
             if number > most_rows {
@@ -91,7 +107,16 @@ impl<'a> Sheet<'a> {
                 positions.truncate(first);
                 continue;
             }
-            note_cells(record, &mut in_use).map_err(|error| error.at(span))?;
+            if let Err(error) = note_cells(record, &mut in_use) {
+                if ragged == Ragged::Refused {
+                    return Err(error.at(span));
+                } else if warnings.len() < MAX_WARNINGS {
+                    let message = format!("{}, so it is left out", error.message);
+                    warnings.push(Diagnostic::warning(message).at(span));
+                }
+                positions.truncate(first);
+                continue;
+            }
             let passed = &text[std::mem::replace(&mut counted, span.start)..span.start];
             line += passed.matches('\n').count().max(passed.matches('\r').count());
             rows.push(SheetRow { span, line });
@@ -103,7 +128,7 @@ impl<'a> Sheet<'a> {
                 "if these are different versions, mend the suite, and keep the column as text",
             )
         };
-        let warnings = respelt.into_iter().map(warning).collect();
+        warnings.extend(respelt.into_iter().map(warning));
         Ok(Self {
             header,
             rows,

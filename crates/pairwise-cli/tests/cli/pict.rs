@@ -91,3 +91,39 @@ fn statistics_and_json_are_laid_out_as_picts() {
         serde_json::json!([[{"key": "A", "value": "1"}, {"key": "B", "value": "\"x\""}]])
     );
 }
+
+#[test]
+fn an_empty_or_ragged_file_of_starting_rows_only_warns() {
+    for (seed, warning) in [("", "no header"), ("A\tB\nx\tu\tv\ny\tv\n", "has 3 cells")] {
+        let run = with_files("m /e:s", &[("m", "A: x, y\nB: u, v"), ("s", seed)]);
+        assert!(run.rows().len() == 4 && run.stderr.contains(warning), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn lenient_reading_lets_slips_pass_as_pict_does() {
+    for (slip, code, rows) in [
+        ("[A] = \"q\" OR [B] = \"u\";", 5, 2),
+        ("[A] NOT IN {\"q\"};", 5, 4),
+        ("[C] = 1 AND [B] = \"u\";", 5, 4),
+        ("{A, C} @ 1", 4, 4),
+    ] {
+        let model = format!("A: x, y\nB: u, v\n{slip}");
+        piped("-", &model).fails(code, &["error"]);
+        let run = piped("- --lenient", &model);
+        assert!(run.rows().len() == rows && run.stderr.contains("warning"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn an_alias_in_a_constraint_names_its_value() {
+    for test in ["[A] IN {\"z\"}", "\"Z\" = [A]", "[N] = 3", "[N] IN {3}", "NOT [N] <> \"two\""] {
+        let model = format!("A: x, y | z\nN: 1, 2 | 3 | two\n{test};");
+        assert_eq!(piped("-", model).rows().len(), 2, "{test}");
+    }
+}
+
+#[test]
+fn a_line_may_break_within_is_positive() {
+    assert_eq!(piped("-", "A: 1, ~2\nB: x\nIsPositive(\n  A\n);").rows(), [["1", "x"]]);
+}

@@ -38,22 +38,32 @@ impl Operand<'_> {
 }
 
 impl Lowering<'_> {
+    /// Texts that the parameter lacks join `unknown`.
     pub(super) fn compare(
         &self,
         comparison: Comparison,
         left: &Expr,
         right: &Expr,
+        unknown: &mut Vec<Diagnostic>,
     ) -> Result<Formula, Diagnostic> {
         let span = left.span.to(right.span);
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::Unequal);
+        let aliased =
+            || self.scope.aliased(left, right).or_else(|| self.scope.aliased(right, left));
+        if is_equality && let Some((column, level)) = aliased() {
+            let size = self.scope.domain(column).spellings.len();
+            self.spend(size, span)?;
+            return Ok(among(column, (0..size).map(|other| comparison.holds(&other, &level))));
+        }
         let operands = (self.operand(left)?, self.operand(right)?);
         let formula = match (&operands, operands.0.texts(), operands.1.texts()) {
             (&(Operand::Numbers(a, left), Operand::Numbers(b, right)), ..) => {
                 relate((a, left), (b, right), comparison, self.budget)
             }
             (_, Some(left_texts), Some(right_texts)) => {
-                if matches!(comparison, Comparison::Equal | Comparison::Unequal) {
-                    self.check_known(&operands.0, right)?;
-                    self.check_known(&operands.1, left)?;
+                if is_equality {
+                    unknown.extend(self.check_known(&operands.0, right).err());
+                    unknown.extend(self.check_known(&operands.1, left).err());
                 }
                 relate(left_texts, right_texts, comparison, self.budget)
             }
@@ -68,14 +78,19 @@ impl Lowering<'_> {
         formula.map_err(|limit| beyond(limit, span))
     }
 
-    pub(super) fn among(&self, subject: &Expr, members: &[Expr]) -> Result<Formula, Diagnostic> {
+    pub(super) fn among(
+        &self,
+        subject: &Expr,
+        members: &[Expr],
+        unknown: &mut Vec<Diagnostic>,
+    ) -> Result<Formula, Diagnostic> {
         if let Some((column, verdicts)) = self.among_literals(subject, members) {
             self.spend(verdicts.len(), subject.span)?;
             return Ok(among(column, verdicts.into_iter()));
         }
         let mut tests: Vec<Formula> = Vec::new();
         for member in members {
-            match (tests.last_mut(), self.compare(Comparison::Equal, subject, member)?) {
+            match (tests.last_mut(), self.compare(Comparison::Equal, subject, member, unknown)?) {
                 (_, test) if test == constant(true) => return Ok(test),
                 (_, test) if test == constant(false) => {}
                 (
@@ -95,11 +110,13 @@ impl Lowering<'_> {
     fn among_literals(&self, subject: &Expr, members: &[Expr]) -> Option<(usize, Vec<bool>)> {
         let kinds = members.iter().map(|member| &member.kind);
         match self.operand(subject).ok()? {
-            Operand::Numbers(column, numbers) => {
+            Operand::Numbers(Some(column), numbers)
+                if self.scope.domain(column).aliases.is_empty() =>
+            {
                 let members = kinds.map(|kind| {
                     if let ExprKind::Number(number) = kind { Some(*number) } else { None }
                 });
-                Some((column?, look_up(numbers, members.collect::<Option<_>>()?).0))
+                Some((column, look_up(numbers, members.collect::<Option<_>>()?).0))
             }
             Operand::Texts(column, texts) => {
                 let members = kinds.map(|kind| {
@@ -150,11 +167,7 @@ impl Lowering<'_> {
     fn operand<'a>(&'a self, expr: &'a Expr) -> Result<Operand<'a>, Diagnostic> {
         Ok(match &expr.kind {
             ExprKind::Parameter(name) => {
-                let unescaped = || {
-                    self.scope
-                        .column(&name.replace("\\]", "]").replace("\\\\", "\\"), Some(expr.span))
-                };
-                let column = self.scope.find(name).map_or_else(unescaped, Ok)?;
+                let column = self.scope.parameter(name, expr.span)?;
                 match &self.scope.domain(column).values {
                     Values::Numbers(numbers) => Operand::Numbers(Some(column), numbers),
                     Values::Texts(texts) => Operand::Texts(column, texts),

@@ -15,7 +15,7 @@ pub(crate) use self::{
 };
 use crate::{
     ErrorKind,
-    faults::Faults,
+    faults::{Faults, as_warning},
     problem::{Formula, Level},
     syntax::{Comparison, Expr, ExprKind},
 };
@@ -33,6 +33,7 @@ impl Lowering<'_> {
             return constant(true);
         }
         let mut lower = |expr| self.constraint(expr, faults);
+        let mut unknown = Vec::new();
         let test = match &expr.kind {
             ExprKind::Not(inner) => return not(lower(inner)),
             ExprKind::All(parts) => return Formula::All(parts.iter().map(lower).collect()),
@@ -55,14 +56,27 @@ impl Lowering<'_> {
                 let same = Formula::Same(Box::new(sides.each_ref().map(lower)));
                 return if *comparison == Comparison::Equal { same } else { not(same) };
             }
-            ExprKind::Compare(comparison, sides) => self.compare(*comparison, &sides[0], &sides[1]),
-            ExprKind::In(subject, members) => self.among(subject, members),
+            ExprKind::Compare(comparison, sides) => {
+                self.compare(*comparison, &sides[0], &sides[1], &mut unknown)
+            }
+            ExprKind::In(subject, members) => self.among(subject, members, &mut unknown),
             ExprKind::Like(sides) => self.like(&sides[0], &sides[1]),
             _ => Err(Diagnostic::error("expected a condition, found a value")
                 .at(expr.span)
                 .help("compare it with `=`, `<>`, `<`, `<=`, `>`, `>=`, `IN` or `LIKE`")),
         };
         match test {
+            Ok(formula) if !unknown.is_empty() => {
+                // A list with a stale member still tests the others.
+                let still_tests =
+                    matches!(expr.kind, ExprKind::In(..)) && formula != constant(false);
+                for slip in unknown {
+                    let passes = still_tests || self.scope.lenient;
+                    faults
+                        .push(ErrorKind::Constraint, if passes { as_warning(slip) } else { slip });
+                }
+                formula
+            }
             Ok(formula) => {
                 if let Some(verdict) = [true, false].into_iter().find(|&v| formula == constant(v)) {
                     let message = format!("this comparison is always {verdict}");

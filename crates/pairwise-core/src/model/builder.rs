@@ -7,7 +7,7 @@ use testkit_model::{Diagnostic, Span};
 use super::{Grouping, Model, Origin, Parameter, Plan, Rule, Traits};
 use crate::{
     Error, ErrorKind,
-    faults::Faults,
+    faults::{Faults, as_warning},
     limits::{MAX_GROUPS, MAX_PARAMETERS, too_many_parameters},
     lower::{self, Budget, Lowering, Scope},
     problem::{Cell, Formula, Level},
@@ -170,7 +170,14 @@ impl<V> ModelBuilder<V> {
             let bare = |(level, value): (usize, &V)| {
                 traits.without_prefix(level, &value.to_string()).to_owned()
             };
-            (values.iter().enumerate().map(bare).collect(), self.negative_marks(column))
+            let aliases = traits.aliases.iter().enumerate().flat_map(|(level, names)| {
+                names.iter().map(move |name| (traits.without_prefix(level, name).to_owned(), level))
+            });
+            (
+                values.iter().enumerate().map(bare).collect(),
+                self.negative_marks(column),
+                aliases.collect(),
+            )
         });
         self.scope = scope;
     }
@@ -214,6 +221,12 @@ impl<V> ModelBuilder<V> {
         }
         // PICT lets a sub-model name a parameter twice.
         let names: Vec<_> = names.unique_by(|(name, _)| self.scope.key(name.as_ref())).collect();
+        if self.scope.lenient
+            && let Some(slip) =
+                names.iter().find_map(|(name, span)| self.scope.column(name.as_ref(), *span).err())
+        {
+            return self.report(as_warning(slip).help("the sub-model is dropped"));
+        }
         let Some(mut columns) = self.columns(ErrorKind::Model, names.into_iter()) else { return };
         columns.sort_unstable();
         let message = match (columns.len(), order) {
@@ -245,6 +258,11 @@ impl<V> ModelBuilder<V> {
         self.spell();
         if let Err(error) = self.scope.resolve(&mut expr, text) {
             return self.faults.push(ErrorKind::Constraint, error);
+        }
+        if self.scope.lenient
+            && let Err(slip) = self.scope.check_parameters(&expr)
+        {
+            return self.report(as_warning(slip).help("the constraint is dropped"));
         }
         let formula = Lowering { scope: &self.scope, budget: &self.budget }
             .constraint(&expr, &mut self.faults);

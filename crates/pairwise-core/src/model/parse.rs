@@ -96,6 +96,7 @@ impl ModelBuilder<Value> {
         let mut builder = Self::default();
         builder.faults = document.faults;
         builder.scope.case_sensitive = document.case_sensitive;
+        builder.scope.lenient = document.lenient;
         let name_spans: Vec<_> = document.parameters.iter().map(|p| p.name.span).collect();
         for declaration in document.parameters {
             if builder.faults.stopped() {

@@ -127,6 +127,13 @@ impl<'a> Speller<'a> {
         known.exact.get_key_value(text).map(|(&name, _)| name)
     }
 
+    /// A printed value of that parameter without the prefix that marks it as negative.
+    pub fn unmarked<'t>(&self, parameter: usize, text: &'t str) -> &'t str {
+        let traits = &self.model.plan.traits[parameter];
+        let level = self.alias(parameter, text).and_then(|name| self.value(parameter, name));
+        level.map_or(text, |level| traits.without_prefix(level, text))
+    }
+
     fn loose_key(&self, text: &str) -> String {
         match syntax::number(text) {
             Some(Number::Integer(integer)) => integer.to_string(),

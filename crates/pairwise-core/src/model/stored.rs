@@ -67,6 +67,8 @@ enum StoredRule {
         parameters: Vec<String>,
         forbidden: Vec<Vec<Level>>,
     },
+    /// An expression that may name values that its parameters lack.
+    Lenient(String),
 }
 
 impl<V> Model<V> {
@@ -80,6 +82,9 @@ impl<V> Model<V> {
 
     fn stored_rule(&self, rule: &Rule) -> Option<StoredRule> {
         let columns = match &rule.origin {
+            Origin::Expression(_) if self.scope.lenient => {
+                return Some(StoredRule::Lenient(self.describe(rule)));
+            }
             Origin::Expression(_) => return Some(StoredRule::Expression(self.describe(rule))),
             Origin::OneNegative => return None,
             Origin::Exclusion(cells) => return Some(StoredRule::Exclude(self.named(cells))),
@@ -162,6 +167,10 @@ impl<'de, V: Deserialize<'de> + Display> Deserialize<'de> for Model<V> {
         for rule in stored.constraints {
             match rule {
                 StoredRule::Expression(text) => builder = builder.constraint(&text),
+                StoredRule::Lenient(text) => {
+                    builder.scope.lenient = true;
+                    builder = builder.constraint(&text);
+                }
                 StoredRule::Exclude(cells) => {
                     let cells = builder.cells(ErrorKind::Constraint, "an exclusion", cells, listed);
                     builder.add_exclusion(cells);

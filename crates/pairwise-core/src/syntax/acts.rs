@@ -53,7 +53,8 @@ impl<'a> Reader<'a, '_> {
                     self.infix_constraint(labelled.unwrap_or(line));
                 }
                 (_, Some("Test Set")) => {
-                    let row = line.split(',').map(|cell| self.unquoted(cell)).collect();
+                    let row =
+                        fields(line, ',').into_iter().map(|cell| self.unquoted(cell)).collect();
                     self.document.test_set.push(row);
                 }
                 (_, Some(_)) => {}
@@ -73,10 +74,11 @@ impl<'a> Reader<'a, '_> {
         let typed = head.trim_end().strip_suffix(')').and_then(|head| head.rsplit_once('('));
         let (name, kind) =
             typed.map_or((head, "enum".into()), |(name, kind)| (name, fold(kind.trim())));
-        let (valid, invalid) = list.split_once(';').unwrap_or((list, ""));
         let mut values = Vec::new();
-        for (list, is_negative) in [(valid, false), (invalid, true)] {
-            for part in list.split(',').filter(|part| !part.trim().is_empty()) {
+        for (place, list) in fields(list, ';').into_iter().enumerate() {
+            let is_negative = place > 0;
+            for part in fields(list, ',').into_iter().filter(|part| !part.trim().is_empty()) {
+                self.check_no_comment(part.trim());
                 let value = self.unquoted(part);
                 let listed = match range(value.text).filter(|_| kind != "enum") {
                     Some((first, last)) => self.range((first, last, 1), value.span),
@@ -93,6 +95,24 @@ impl<'a> Reader<'a, '_> {
             values.extend(["true", "false"].map(|text| ValueDeclaration::plain(text, name.span)));
         }
         self.declare(Declaration::plain(name, values));
+    }
+
+    /// `--` also starts a program's options, which are common values.
+    fn check_no_comment(&mut self, value: &'a str) {
+        let bare = value.strip_prefix('"').and_then(|rest| rest.split_once('"'));
+        let bare = bare.map_or(value, |(_, after)| after);
+        let Some(at) =
+            bare.find(" --").or(bare.find("\t--")).or(bare.starts_with("-- ").then_some(0))
+        else {
+            return;
+        };
+        let dashes = self.word(&bare[at..]);
+        let diagnostic = match dashes.text[2..].starts_with(|next: char| !next.is_whitespace()) {
+            true => Diagnostic::warning("this is part of the value, not a comment"),
+            false => Diagnostic::error("a comment cannot follow a value"),
+        };
+        let help = "give a comment a line of its own, or put the whole value in quotes";
+        self.report(diagnostic.at(dashes.span).help(help));
     }
 
     fn relation(&mut self, line: &'a str) {
@@ -113,6 +133,23 @@ impl<'a> Reader<'a, '_> {
             }
         }
     }
+}
+
+/// Splits at each `separator` that is not within a quoted value.
+fn fields(list: &str, separator: char) -> Vec<&str> {
+    let (mut fields, mut start, mut at) = (Vec::new(), 0, 0);
+    loop {
+        let rest = list[at..].trim_start();
+        let rest = rest.strip_prefix('"').and_then(|r| r.split_once('"')).map_or(rest, |r| r.1);
+        let Some(length) = rest.find([',', ';']) else { break };
+        at = list.len() - rest.len() + length + 1;
+        if rest[length..].starts_with(separator) {
+            fields.push(&list[start..at - 1]);
+            start = at;
+        }
+    }
+    fields.push(&list[start..]);
+    fields
 }
 
 /// `1..9`, with or without brackets.

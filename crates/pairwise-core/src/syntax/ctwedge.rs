@@ -3,9 +3,8 @@
 use nom::{
     Parser,
     branch::alt,
-    bytes::complete::{take_till, take_till1},
-    character::complete::{char, i64, u32},
-    sequence::delimited,
+    bytes::complete::take_till1,
+    character::complete::{i64, u32},
 };
 use testkit_model::{Diagnostic, Span};
 
@@ -77,9 +76,8 @@ impl<'a> Reader<'a, '_> {
         &mut self,
         mut input: &'a str,
     ) -> Result<(&'a str, Vec<ValueDeclaration<'a>>), Diagnostic> {
-        let quoted = delimited(char::<_, ()>('"'), take_till(|next| next == '"'), char('"'));
         let bare = take_till1(|next: char| next.is_whitespace() || ",{}:\"".contains(next));
-        let mut value = alt((quoted, bare));
+        let mut value = alt((infix::quoted, bare));
         let mut values = Vec::new();
         loop {
             if let Some(rest) = after("}", input) {
@@ -103,10 +101,16 @@ impl<'a> Reader<'a, '_> {
             let Some(inside) = after("#", input) else {
                 return self.report_constraint(infix::expected("`#`", self.text, input));
             };
-            let mut quoted = false;
-            let closes = |next| {
-                quoted ^= next == '"';
-                next == '#' && !quoted
+            let (mut quote, mut previous) = (None, ' ');
+            let closes = |next: char| {
+                // An apostrophe within a word opens nothing.
+                let opens = next == '"' || next == '\'' && !previous.is_alphanumeric();
+                quote = match quote {
+                    None => opens.then_some(next),
+                    Some(open) => (open != next).then_some(open),
+                };
+                previous = next;
+                next == '#' && quote.is_none()
             };
             let Some((constraint, rest)) = inside.split_once(closes) else {
                 let error = Diagnostic::error("the constraint does not end with `#`");

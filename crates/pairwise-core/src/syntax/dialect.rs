@@ -1,4 +1,4 @@
-/// The characters and case rules of a model in PICT's syntax. ACTS and CTWedge models ignore it.
+/// The characters and case rules of a model in PICT's syntax. Other syntaxes ignore it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Dialect {
@@ -6,11 +6,18 @@ pub struct Dialect {
     pub(crate) alias_separator: char,
     pub(crate) negative_prefix: char,
     pub(crate) case_sensitive: bool,
+    pub(crate) lenient: bool,
 }
 
 impl Default for Dialect {
     fn default() -> Self {
-        Self { separator: ',', alias_separator: '|', negative_prefix: '~', case_sensitive: false }
+        Self {
+            separator: ',',
+            alias_separator: '|',
+            negative_prefix: '~',
+            case_sensitive: false,
+            lenient: false,
+        }
     }
 }
 
@@ -33,5 +40,11 @@ impl Dialect {
     /// Whether names and texts that differ only in case are different. By default they are not.
     pub fn case_sensitive(self, case_sensitive: bool) -> Self {
         Self { case_sensitive, ..self }
+    }
+
+    /// Whether slips that PICT lets pass are warnings, and not errors. A constraint or sub-model
+    /// that names an unknown parameter is then dropped, and an unknown value equals nothing.
+    pub fn lenient(self, lenient: bool) -> Self {
+        Self { lenient, ..self }
     }
 }

@@ -109,8 +109,13 @@ fn sign<'a>(table: &[(&str, Sign)], input: &'a str) -> Option<(&'a str, Sign)> {
     table.iter().find_map(|&(spelling, sign)| Some((after(spelling, input)?, sign)))
 }
 
+/// What stands between double or single quotes.
+pub(super) fn quoted(input: &str) -> IResult<&str, &str, ()> {
+    let between = |quote| delimited(char(quote), take_till(move |next| next == quote), char(quote));
+    alt((between('"'), between('\''))).parse(input)
+}
+
 fn atom(input: &str) -> Option<(&str, ExprKind<'_>)> {
-    let quoted = delimited(char('"'), take_till(|next| next == '"'), char('"'));
     let number = terminated(recognize_float, not(satisfy(in_word))).map_opt(Number::parse);
     let text = quoted.map(|text: &str| ExprKind::Text(text.into()));
     alt((text, number.map(ExprKind::Number), word.map(ExprKind::Name))).parse(input).ok()

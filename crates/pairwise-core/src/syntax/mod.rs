@@ -39,6 +39,7 @@ pub(crate) struct Document<'a> {
     /// A header, then rows to start from.
     pub test_set: Vec<Vec<Word<'a>>>,
     pub case_sensitive: bool,
+    pub lenient: bool,
     pub faults: Faults,
 }
 

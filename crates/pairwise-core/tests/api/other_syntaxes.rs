@@ -148,3 +148,19 @@ fn an_accent_may_be_a_character_of_its_own() {
         ["café"]
     );
 }
+
+#[test]
+fn quotes_keep_a_value_whole() {
+    let values = |text: &str| {
+        let suite = Model::parse(text).unwrap().generate().unwrap();
+        let mut values: Vec<_> = suite.rows().map(|row| row[0].to_string()).collect();
+        values.sort();
+        values
+    };
+    let ctwedge = "Model m Parameters: os: {'Win 10', 'C #', it's} Constraints: # os != 'C #' #";
+    assert_eq!(values(ctwedge), ["Win 10", "it's"]);
+    let acts = "[Parameter]\np (enum) : \"a,b\", \"c;d\", --e, \"f -- g\", 5\" disk";
+    assert_eq!(values(acts), ["--e", "5\" disk", "a,b", "c;d", "f -- g"]);
+    let error = Model::parse("[Parameter]\np (enum) : a, b -- note").unwrap_err();
+    assert!(error.to_string().contains("a comment cannot follow a value"), "{error}");
+}

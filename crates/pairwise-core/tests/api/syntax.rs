@@ -31,7 +31,7 @@ fn faults_are_placed_and_explained() {
         ("[Sise] = 1;", Constraint, "[Sise]", "did you mean `Size`"),
         ("[OS] = \"wim\";", Constraint, "\"wim\"", "did you mean `win`"),
         ("\"x\" <> [OS];", Constraint, "\"x\"", "has no value"),
-        ("[OS] IN {\"win\", \"x\"};", Constraint, "\"x\"", "has no value"),
+        ("[OS] IN {\"x\"};", Constraint, "\"x\"", "has no value"),
         ("[Size] = \"1\";", Constraint, "\"1\"", "without quotes"),
         ("[OS] = 1;", Constraint, "1", "type mismatch"),
         ("[OS] = [Size];", Constraint, "[OS]", "type mismatch"),
@@ -64,6 +64,7 @@ fn all_faults_come_at_once() {
 fn likely_mistakes_get_warnings() {
     for (tail, place, words) in [
         ("[Size] < 4;", "4", "can never appear"),
+        ("[OS] IN {\"win\", \"x\"} OR [Size] = 1;", "\"x\"", "has no value"),
         ("[Size] < 5;", "[Size] < 5", "always true"),
         ("[Size] IN {1, 2, 4};", "[Size] IN {1, 2, 4}", "always true"),
         ("NOT [Size] = 3;", "[Size] = 3", "always false"),

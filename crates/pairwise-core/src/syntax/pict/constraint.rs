@@ -262,7 +262,8 @@ impl<'a> Grammar<'a> {
         }
         for (function, negative) in [("IsNegative", true), ("IsPositive", false)] {
             if let Some(rest) = keyword(function, input) {
-                let argument = enclosed('(', ')').parse(skip_blank(rest));
+                let inside = take_till::<_, _, ()>(|next| matches!(next, ')' | ';'));
+                let argument = delimited(char('('), inside, char(')')).parse(skip_blank(rest));
                 let (rest, name) =
                     argument.map_err(|_| Fault::expected("a name in parentheses", rest))?;
                 let name = name.trim();

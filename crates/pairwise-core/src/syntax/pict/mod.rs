@@ -39,6 +39,7 @@ fn skip_blank(text: &str) -> &str {
 impl<'a> Reader<'a, '_> {
     pub(super) fn pict(&mut self, body: &'a str) {
         self.document.case_sensitive = self.dialect.case_sensitive;
+        self.document.lenient = self.dialect.lenient;
         let mut rest = skip_blank(body);
         while !rest.is_empty() && !self.stopped() {
             rest = skip_blank(self.statement(rest));
