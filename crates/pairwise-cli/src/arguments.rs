@@ -13,7 +13,7 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
 
-    /// A model in the syntax of PICT, ACTS or CTWedge, or `-` for standard input
+    /// A model in PICT, ACTS, CTWedge, DIMACS, UVL or FeatureIDE XML, or `-` for standard input
     #[arg(required = true)]
     pub model: Option<PathBuf>,
 

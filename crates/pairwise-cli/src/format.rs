@@ -97,9 +97,9 @@ fn write_text<'a>(
     for row in rows {
         line.clear();
         for text in row? {
-            // Only a column that is carried over from a spreadsheet can hold these.
+            // Only a column that is carried over from a spreadsheet can hold a tab or line break.
             match text.bytes().any(|byte| byte < b' ') {
-                true => line += &text.replace(char::is_control, " "),
+                true => line += &format!("\"{}\"", text.replace('"', "\"\"")),
                 false => line += text,
             }
             line.push('\t');

@@ -16,7 +16,7 @@
 //! Every row obeys the constraints, and every tuple that some valid row can hold is covered.
 //!
 //! - [`ModelBuilder`] takes values of any type; [`Value`] mixes numbers and texts.
-//! - [`Model::parse`] reads the syntax of PICT, ACTS and CTWedge.
+//! - [`Model::parse`] reads the syntax of PICT, ACTS and CTWedge, and feature models.
 //! - [`Options`] sets the order, the effort and the seed.
 //! - [`Model::lazy_rows`] makes one row at a time.
 //! - [`Model::verify`] judges a suite without the generators' help.

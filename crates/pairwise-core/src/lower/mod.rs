@@ -3,6 +3,7 @@
 mod arithmetic;
 mod budget;
 mod comparison;
+mod logic;
 mod names;
 mod scope;
 mod table;
@@ -11,6 +12,7 @@ use testkit_model::Diagnostic;
 
 pub(crate) use self::{
     budget::{Budget, Limit},
+    logic::logic,
     scope::Scope,
 };
 use crate::{

@@ -11,7 +11,7 @@ use crate::{
     limits::{MAX_GROUPS, MAX_PARAMETERS, too_many_parameters},
     lower::{self, Budget, Lowering, Scope},
     problem::{Cell, Formula, Level},
-    syntax::{self, Expr},
+    syntax::{self, Expr, FeatureRule},
 };
 
 /// Builds a [`Model`]. Declare a parameter before anything that names it; names match in any case.
@@ -115,9 +115,14 @@ impl<V> ModelBuilder<V> {
 
     /// The model, or every fault in it. Constraints that clash are found when it is used.
     pub fn build(mut self) -> Result<Model<V>, Error> {
-        let has_input = self.plan.traits.iter().any(|traits| !traits.is_result);
+        let has_input = self.plan.traits.iter().any(Traits::is_input);
         if !has_input && self.faults.errors() == 0 {
-            self.report(Diagnostic::error("the model has no parameters"));
+            self.report(Diagnostic::error(
+                match self.plan.traits.iter().any(Traits::is_abstract) {
+                    true => "the model has only abstract features, so there is nothing to cover",
+                    false => "the model has no parameters",
+                },
+            ));
         }
         self.allow_only_one_negative();
         let (kind, diagnostics) = self.faults.finish();
@@ -235,7 +240,7 @@ impl<V> ModelBuilder<V> {
                 format!("the order of this group must be from 1 to {size}, but it is {order}")
             }
             _ => {
-                columns.retain(|&column| !self.plan.traits[column].is_result);
+                columns.retain(|&column| self.plan.traits[column].is_input());
                 let order = order.map(|order| order.min(columns.len()));
                 let group = Grouping { columns, order, is_sub_model };
                 return self
@@ -267,6 +272,18 @@ impl<V> ModelBuilder<V> {
         let formula = Lowering { scope: &self.scope, budget: &self.budget }
             .constraint(&expr, &mut self.faults);
         self.plan.rules.push(Rule { formula, origin: Origin::Expression(expr.span) });
+    }
+
+    pub(super) fn add_feature_rule(&mut self, rule: FeatureRule) {
+        if self.faults.stopped() {
+            return;
+        }
+        match lower::logic(&rule.logic, &self.budget) {
+            Ok(formula) => {
+                self.plan.rules.push(Rule { formula, origin: Origin::Feature(rule.into()) })
+            }
+            Err(limit) => self.faults.too_large(limit.diagnostic().at(rule.span)),
+        }
     }
 
     pub(super) fn add_exclusion(&mut self, cells: Vec<Cell>) {

@@ -27,14 +27,14 @@ impl Cap {
 }
 
 impl<V> Model<V> {
-    /// The highest order: the number of parameters, result columns aside.
+    /// The highest order: the number of parameters, result columns and abstract features aside.
     pub fn max_order(&self) -> usize {
         self.inputs().len()
     }
 
-    /// The columns that are not results.
+    /// The columns to cover.
     pub(super) fn inputs(&self) -> Vec<usize> {
-        (0..self.parameters.len()).filter(|&column| !self.plan.traits[column].is_result).collect()
+        (0..self.parameters.len()).filter(|&column| self.plan.traits[column].is_input()).collect()
     }
 
     pub(super) fn order(&self, options: &Options) -> Result<usize, Error> {

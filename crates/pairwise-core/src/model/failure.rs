@@ -47,6 +47,9 @@ impl<V> Model<V> {
             let rule = &self.plan.rules[index];
             match rule.origin {
                 Origin::Expression(span) => error.at(span),
+                Origin::Feature(ref rule) => {
+                    error.label(rule.span, rule.meaning.as_deref().unwrap_or_default())
+                }
                 Origin::OneNegative => error.help(self.describe(rule)),
                 _ => error.help(format!("see constraint {}, {}", index + 1, self.describe(rule))),
             }
@@ -57,6 +60,9 @@ impl<V> Model<V> {
         let name = |column: usize| format!("`{}`", self.parameters[column].name);
         let (what, names): (_, Vec<_>) = match &rule.origin {
             Origin::Expression(span) => return self.text[span.range()].into(),
+            Origin::Feature(rule) => {
+                return rule.meaning.as_deref().unwrap_or(&self.text[rule.span.range()]).into();
+            }
             Origin::OneNegative => return "a row may hold only one negative value".into(),
             Origin::Exclusion(cells) => {
                 ("exclusion", cells.iter().map(|cell| name(cell.0)).collect())

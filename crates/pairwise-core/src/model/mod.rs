@@ -32,6 +32,7 @@ use crate::{
     limits::MAX_WARNINGS,
     lower::Scope,
     problem::{Cell, Formula, GivenRow, Level},
+    syntax::FeatureRule,
 };
 
 /// Parameters, what to cover, and the rules that every row obeys.
@@ -96,6 +97,7 @@ struct Plan {
     serde(default, deny_unknown_fields)
 )]
 struct Traits {
+    /// 0 for an abstract feature.
     order: Option<usize>,
     is_result: bool,
     /// The values whose first character is a prefix that marks them as invalid input. Ascending.
@@ -107,6 +109,15 @@ struct Traits {
 }
 
 impl Traits {
+    fn is_abstract(&self) -> bool {
+        self.order == Some(0)
+    }
+
+    /// Whether its values are to be covered.
+    fn is_input(&self) -> bool {
+        !self.is_result && !self.is_abstract()
+    }
+
     fn is_negative(&self, level: Level) -> bool {
         self.negative.binary_search(&level).is_ok()
     }
@@ -135,6 +146,7 @@ struct Rule {
 #[derive(Clone)]
 enum Origin {
     Expression(Span),
+    Feature(Arc<FeatureRule>),
     Exclusion(Vec<Cell>),
     Closure(Vec<usize>),
     /// A row holds at most one negative value.
@@ -167,6 +179,10 @@ impl<V> Model<V> {
             return Ok(warnings);
         }
         let dead = engine::dead_cells(&self.bare_problem()).map_err(|f| self.failure(f))?;
+        if matches!(self.plan.rules[0].origin, Origin::Feature(_)) {
+            warnings.extend(self.dead_features(&dead));
+            return Ok(warnings);
+        }
         warnings.extend(dead.into_iter().take(MAX_WARNINGS).map(|(column, level)| {
             let name = self.parameters[column].name();
             let (value, span) = match self.plan.value_spans.get(column) {
@@ -182,6 +198,20 @@ impl<V> Model<V> {
             span.into_iter().fold(Diagnostic::warning(message), ruled_out)
         }));
         Ok(warnings)
+    }
+
+    /// Large product lines have hundreds, so they share a warning. To be always on is no fault.
+    fn dead_features(&self, dead: &[Cell]) -> Option<Diagnostic> {
+        const MAX_NAMED: usize = 5;
+        let dead = dead.iter().filter(|cell| cell.1 == 1 && self.plan.traits[cell.0].is_input());
+        let names: Vec<_> =
+            dead.map(|cell| format!("`{}`", self.parameters[cell.0].name)).collect();
+        let list = match names.len() {
+            0 => return None,
+            1..=MAX_NAMED => names.join(", "),
+            count => format!("{} and {} more", names[..MAX_NAMED].join(", "), count - MAX_NAMED),
+        };
+        Some(Diagnostic::warning(format!("the constraints never let these features be on: {list}")))
     }
 
     /// The text of a constraint, by the number that a [`Violation`] gives it.

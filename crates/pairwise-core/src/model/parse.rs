@@ -12,7 +12,8 @@ use crate::{
 };
 
 impl Model<Value> {
-    /// Reads a model in the syntax of PICT, ACTS or CTWedge, whichever its content shows.
+    /// Reads a model in the syntax of PICT, ACTS or CTWedge, or a feature model in DIMACS, UVL or
+    /// FeatureIDE's XML, whichever its content shows.
     ///
     /// The error holds every fault found. Constraints that clash are found when the model is used.
     pub fn parse(text: &str) -> Result<Self, Error> {
@@ -97,7 +98,7 @@ impl ModelBuilder<Value> {
         builder.faults = document.faults;
         builder.scope.case_sensitive = document.case_sensitive;
         builder.scope.lenient = document.lenient;
-        let name_spans: Vec<_> = document.parameters.iter().map(|p| p.name.span).collect();
+        let name_spans: Vec<_> = document.parameters.iter().map(|p| p.span).collect();
         for declaration in document.parameters {
             if builder.faults.stopped() {
                 break;
@@ -112,6 +113,7 @@ impl ModelBuilder<Value> {
         for constraint in document.constraints {
             builder.add_expression(constraint, text);
         }
+        document.rules.into_iter().for_each(|rule| builder.add_feature_rule(rule));
         // The line end keeps a later constraint off the last line.
         builder.text = [text, if text.ends_with('\n') { "" } else { "\n" }].concat();
         (builder, document.test_set)
@@ -123,8 +125,8 @@ impl ModelBuilder<Value> {
         negative_prefix: char,
         name_spans: &[Span],
     ) {
-        let Declaration { name, mut values, order, is_result } = declaration;
-        self.check_printable(name.text, name.span);
+        let Declaration { name, span, mut values, order, is_result } = declaration;
+        self.check_printable(&name, span);
         let mut seen = FxHashSet::default();
         values.retain(|value| {
             self.check_printable(&value.text, value.span);
@@ -159,7 +161,7 @@ impl ModelBuilder<Value> {
         self.plan.value_spans.push(values.iter().map(|value| value.span).collect());
         let values =
             values.iter().map(|value| signed(&value.text, value.is_negative).into()).collect();
-        self.declare(Parameter { name: name.text.into(), values }, traits, name_spans);
+        self.declare(Parameter { name: name.into(), values }, traits, name_spans);
     }
 
     /// A suite that printed one could not be read back.

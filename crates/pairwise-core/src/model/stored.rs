@@ -9,6 +9,7 @@ use super::{Grouping, Model, ModelBuilder, Origin, Parameter, Rule, Traits};
 use crate::{
     ErrorKind, Suite, Summary,
     problem::{Cell, Level},
+    syntax::{FeatureRule, Logic},
 };
 
 /// Refuses what a later release wrote.
@@ -69,6 +70,11 @@ enum StoredRule {
     },
     /// An expression that may name values that its parameters lack.
     Lenient(String),
+    /// A rule of a feature model, and what to call it.
+    Feature {
+        logic: Logic,
+        text: String,
+    },
 }
 
 impl<V> Model<V> {
@@ -86,6 +92,12 @@ impl<V> Model<V> {
                 return Some(StoredRule::Lenient(self.describe(rule)));
             }
             Origin::Expression(_) => return Some(StoredRule::Expression(self.describe(rule))),
+            Origin::Feature(own) => {
+                return Some(StoredRule::Feature {
+                    logic: own.logic.clone(),
+                    text: self.describe(rule),
+                });
+            }
             Origin::OneNegative => return None,
             Origin::Exclusion(cells) => return Some(StoredRule::Exclude(self.named(cells))),
             Origin::Closure(columns) => columns,
@@ -146,8 +158,7 @@ impl<'de, V: Deserialize<'de> + Display> Deserialize<'de> for Model<V> {
                 .iter()
                 .all(|length| [0, size].contains(length))
                 && traits.negative.is_sorted_by(|a, b| a < b)
-                && traits.negative.iter().all(|&level| (level as usize) < size)
-                && traits.order != Some(0);
+                && traits.negative.iter().all(|&level| (level as usize) < size);
             if !fit {
                 return Err(D::Error::custom(format!(
                     "the traits of `{}` do not fit its values",
@@ -171,6 +182,16 @@ impl<'de, V: Deserialize<'de> + Display> Deserialize<'de> for Model<V> {
                     builder.scope.lenient = true;
                     builder = builder.constraint(&text);
                 }
+                StoredRule::Feature { logic, text } => {
+                    if !reads_only_features(&logic, &builder.parameters) {
+                        return Err(D::Error::custom(format!(
+                            "`{text}` does not fit the parameters"
+                        )));
+                    }
+                    let span = (builder.text.len()..builder.text.len() + text.len()).into();
+                    builder.text.extend([&text, "\n"]);
+                    builder.add_feature_rule(FeatureRule { logic, span, meaning: None });
+                }
                 StoredRule::Exclude(cells) => {
                     let cells = builder.cells(ErrorKind::Constraint, "an exclusion", cells, listed);
                     builder.add_exclusion(cells);
@@ -190,6 +211,20 @@ impl<'de, V: Deserialize<'de> + Display> Deserialize<'de> for Model<V> {
             builder.plan.required.push(cells.into());
         }
         builder.build().map_err(D::Error::custom)
+    }
+}
+
+fn reads_only_features<V>(logic: &Logic, parameters: &[Parameter<V>]) -> bool {
+    let is_feature = |place: &usize| parameters.get(*place).is_some_and(|p| p.values.len() == 2);
+    let fits = |part: &Logic| reads_only_features(part, parameters);
+    match logic {
+        Logic::On(place) | Logic::Off(place) => is_feature(place),
+        Logic::Not(inner) => fits(inner),
+        Logic::All(parts) | Logic::Any(parts) => parts.iter().all(fits),
+        Logic::Same(sides) => sides.iter().all(fits),
+        Logic::Count { features, .. } => {
+            features.is_sorted_by(|a, b| a < b) && features.iter().all(is_feature)
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod acts;
 mod ctwedge;
 mod dialect;
 mod expr;
+mod features;
 mod infix;
 mod pict;
 
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 
 pub use dialect::Dialect;
 pub(crate) use expr::{Comparison, Expr, ExprKind, Operator};
+pub(crate) use features::{FeatureRule, Logic};
 use rustc_hash::FxHashMap;
 use testkit_model::{Diagnostic, Number, Span};
 use unicode_normalization::UnicodeNormalization;
@@ -36,6 +38,8 @@ pub(crate) struct Document<'a> {
     pub parameters: Vec<Declaration<'a>>,
     pub groups: Vec<GroupDeclaration<'a>>,
     pub constraints: Vec<Expr<'a>>,
+    /// Those of a feature model.
+    pub rules: Vec<FeatureRule>,
     /// A header, then rows to start from.
     pub test_set: Vec<Vec<Word<'a>>>,
     pub case_sensitive: bool,
@@ -44,8 +48,11 @@ pub(crate) struct Document<'a> {
 }
 
 pub(crate) struct Declaration<'a> {
-    pub name: Word<'a>,
+    pub name: Cow<'a, str>,
+    /// Of the name.
+    pub span: Span,
     pub values: Vec<ValueDeclaration<'a>>,
+    /// 0 for an abstract feature, which is in no tuple.
     pub order: Option<usize>,
     /// Whether it holds an expected result, which constraints decide and nothing covers.
     pub is_result: bool,
@@ -70,7 +77,7 @@ pub(crate) struct GroupDeclaration<'a> {
 
 impl<'a> Declaration<'a> {
     fn plain(name: Word<'a>, values: Vec<ValueDeclaration<'a>>) -> Self {
-        Self { name, values, order: None, is_result: false }
+        Self { name: name.text.into(), span: name.span, values, order: None, is_result: false }
     }
 }
 
@@ -97,6 +104,12 @@ pub(crate) fn document<'a>(text: &'a str, dialect: &Dialect) -> Document<'a> {
                 .help("remove the colours from it"),
         };
         reader.report(error.at(Span::of(stray, text)));
+    } else if let Some(heading) = features::dimacs::heading(body) {
+        reader.dimacs(body, heading);
+    } else if features::featureide::recognises(body) {
+        reader.featureide();
+    } else if features::uvl::recognises(body) {
+        reader.uvl(body);
     } else if acts::recognises(body) {
         reader.acts(body);
     } else if let Some(rest) = ctwedge::after_heading(body) {
@@ -181,9 +194,9 @@ impl<'a> Reader<'a, '_> {
     fn declare(&mut self, declaration: Declaration<'a>) {
         let place = self.document.parameters.len();
         if place == MAX_PARAMETERS {
-            return self.document.faults.too_large(too_many_parameters().at(declaration.name.span));
+            return self.document.faults.too_large(too_many_parameters().at(declaration.span));
         }
-        self.places.entry(self.key(declaration.name.text)).or_insert(place);
+        self.places.entry(self.key(&declaration.name)).or_insert(place);
         self.document.parameters.push(declaration);
     }
 

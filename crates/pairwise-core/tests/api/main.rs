@@ -2,6 +2,7 @@
 
 mod brute_force;
 mod builder;
+mod feature_models;
 mod limits;
 mod locate;
 mod other_syntaxes;

@@ -13,7 +13,7 @@ use nom::{
 };
 use testkit_model::{Diagnostic, Span};
 
-use super::{LINE_ENDS, skip_blank, split_line};
+use super::{skip_blank, split_line};
 use crate::{
     limits::MAX_NESTING,
     syntax::{self, Comparison, Expr, ExprKind, Operator},
@@ -107,11 +107,6 @@ fn symbol<'a>(symbol: &str, input: &'a str) -> Option<&'a str> {
 
 fn one_of<'a, T: Copy>(table: &[(&str, T)], input: &'a str) -> Option<(&'a str, T)> {
     table.iter().find_map(|&(name, meaning)| Some((symbol(name, input)?, meaning)))
-}
-
-fn enclosed<'a>(open: char, close: char) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
-    let inside = take_till(move |next| next == close || LINE_ENDS.contains(&next));
-    delimited(char(open), inside, char(close))
 }
 
 /// A quoted text, in which `\"`, `\\` and `\]` stand for their second character.

@@ -53,7 +53,7 @@ impl<'a> Reader<'a, '_> {
             }
         }
         let is_result = name.text.starts_with('$');
-        self.declare(Declaration { name, values, order, is_result });
+        self.declare(Declaration { order, is_result, ..Declaration::plain(name, values) });
     }
 
     /// `~name | alias (weight)`, of which only the name is needed.
