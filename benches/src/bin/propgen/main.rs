@@ -53,7 +53,8 @@ fn main() -> anyhow::Result<()> {
     ];
     let mut report = Report::new(
         "propgen",
-        &[&tables.map(|table| table.0)[..], &["panics", "etna", "scale", "build"]].concat(),
+        &[&tables.map(|table| table.0)[..], &["panics", "tested-panics", "etna", "scale", "build"]]
+            .concat(),
         &common,
     )?;
     for (name, make) in tables {
@@ -62,8 +63,13 @@ fn main() -> anyhow::Result<()> {
         }
     }
     #[cfg(unix)]
-    if report.wants_table("panics") {
-        report.add(panics::table(&report, has_peers, Duration::from_secs(fuzz_time))?)?;
+    for (name, make) in
+        [("panics", panics::Bench::fuzzed as fn(&_) -> _), ("tested-panics", panics::Bench::tested)]
+    {
+        if report.wants_table(name) {
+            let bench = panics::Bench::new(&report, has_peers, Duration::from_secs(fuzz_time))?;
+            report.add(make(&bench)?)?;
+        }
     }
     let workloads = report.corpus().map(|corpus| corpus.join("etna")).filter(|it| it.is_dir());
     if let Some(folder) = workloads.filter(|_| report.wants_table("etna")) {

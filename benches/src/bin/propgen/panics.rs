@@ -52,86 +52,102 @@ fn targets() -> Result<Vec<Target>> {
     lines.filter(|line| !line.starts_with('#')).map(read).collect()
 }
 
-struct Bench {
+pub struct Bench {
     folder: PathBuf,
+    targets: Vec<Target>,
+    has_peers: bool,
     time: Duration,
     cores: usize,
 }
 
-pub fn table(report: &Report, has_peers: bool, time: Duration) -> Result<Table> {
-    let mut targets = targets()?;
-    let bench = Bench {
-        folder: target().join("bench/propgen-panics"),
-        time,
-        cores: thread::available_parallelism()?.get(),
-    };
-    bench.write_packages(&targets)?;
-    targets.retain(|it| report.wants_workload(it.package));
-    let has_cargo_fuzz = has_peers
-        && output(&mut cargo("fuzz --version"))
-            .inspect_err(|_| eprintln!("Going on without cargo fuzz, which is not on PATH"))
-            .is_ok();
-    run(&mut cargo("build -q -p cargo-propgen"))?;
-    run(bench.ours("--list").stdout(Stdio::null()))?;
-    run(&mut bench.cargo("test -q --no-run --features proptest"))?;
-    if has_cargo_fuzz {
-        run(&mut bench.cargo("fuzz build --release --debug-assertions --sanitizer none --no-cfg-fuzzing --target-dir target/libfuzzer"))?;
+impl Target {
+    fn title(&self) -> [Cell; 2] {
+        let set = if self.is_held_out { "held out" } else { "tuning" };
+        [format!("{} {}", self.package, self.version).into(), set.into()]
     }
-    let mut table = Table::new(
-        "panics",
-        ["Crate", "Set", "propgen fuzz", "cargo fuzz", "× faster", "propgen test", "proptest"],
-    );
-    let mut results = Vec::new();
-    for target in &targets {
-        let ours = bench.median(|seed| bench.fuzz(target, seed))?;
-        let theirs = has_cargo_fuzz
-            .then(|| bench.median(|seed| bench.libfuzzer(target, seed)))
-            .transpose()?;
-        let tests = [
-            Some(bench.test(target, "ours")?),
-            has_peers.then(|| bench.test(target, "theirs")).transpose()?,
-        ];
-        let cell = |found: Option<f64>| {
-            Cell::Seconds(found.unwrap_or(time.as_secs_f64())).at_least_if(found.is_none())
-        };
-        // A miss of ours counts as the whole time.
-        let ratio = theirs.flatten().map(|theirs| theirs / ours.unwrap_or(time.as_secs_f64()));
-        let set = if target.is_held_out { "held out" } else { "tuning" };
-        let name = format!("{} {}", target.package, target.version);
-        table.row([
-            name.into(),
-            set.into(),
-            cell(ours),
-            theirs.map(cell).into(),
-            ratio.into(),
-            tests[0].into(),
-            tests[1].into(),
-        ]);
-        results.push((target.is_held_out, ours, theirs, ratio, tests));
-    }
-    for (title, set) in [("Held out", Some(true)), ("All", None)] {
-        let rows = Vec::from_iter(results.iter().filter(|row| set.is_none_or(|set| row.0 == set)));
-        let share = |count: usize| Cell::from(format!("{count} of {}", rows.len()));
-        let tested = |side: usize| {
-            share(rows.iter().filter(|row| row.4[side] > Some(TEST_RUNS / 2)).count())
-        };
-        let ratios = Vec::from_iter(rows.iter().filter_map(|row| row.3));
-        table.row([
-            title.into(),
-            Cell::Empty,
-            share(rows.iter().filter(|row| row.1.is_some()).count()),
-            has_cargo_fuzz
-                .then(|| share(rows.iter().filter(|row| row.2.flatten().is_some()).count()))
-                .into(),
-            geometric_mean(ratios).into(),
-            tested(0),
-            has_peers.then(|| tested(1)).into(),
-        ]);
-    }
-    Ok(table)
+}
+
+fn share<T>(rows: &[T], is_found: impl Fn(&T) -> bool) -> Cell {
+    format!("{} of {}", rows.iter().filter(|row| is_found(row)).count(), rows.len()).into()
 }
 
 impl Bench {
+    pub fn new(report: &Report, has_peers: bool, time: Duration) -> Result<Self> {
+        let (folder, cores) =
+            (target().join("bench/propgen-panics"), thread::available_parallelism()?.get());
+        let mut bench = Self { folder, targets: targets()?, has_peers, time, cores };
+        bench.write_packages(&bench.targets)?;
+        bench.targets.retain(|it| report.wants_workload(it.package));
+        Ok(bench)
+    }
+
+    /// Adds a row for the held-out targets and one for all, from a result for each target.
+    fn add_totals<T: Copy>(
+        &self,
+        table: &mut Table,
+        results: &[T],
+        cells: impl Fn(&[T]) -> Vec<Cell>,
+    ) {
+        let held_out =
+            self.targets.iter().zip(results).filter(|it| it.0.is_held_out).map(|it| *it.1);
+        for (title, rows) in [("Held out", &Vec::from_iter(held_out)[..]), ("All", results)] {
+            table.row([vec![title.into(), Cell::Empty], cells(rows)].concat());
+        }
+    }
+
+    pub fn fuzzed(&self) -> Result<Table> {
+        let complain = |_: &_| eprintln!("Going on without cargo fuzz, which is not on PATH");
+        let has_peer =
+            self.has_peers && output(&mut cargo("fuzz --version")).inspect_err(complain).is_ok();
+        run(&mut cargo("build -q -p cargo-propgen"))?;
+        output(&mut self.ours("--list"))?;
+        if has_peer {
+            let build = "fuzz build --release --debug-assertions --sanitizer none --no-cfg-fuzzing";
+            output(self.cargo(build).args(["--target-dir", "target/libfuzzer"]))?;
+        }
+        let mut table = Table::new("panics", ["Crate", "Set", "propgen", "cargo fuzz", "× faster"]);
+        let (mut results, limit) = (Vec::new(), self.time.as_secs_f64());
+        for target in &self.targets {
+            let ours = self.median(|seed| self.fuzz(target, seed))?;
+            let theirs =
+                has_peer.then(|| self.median(|seed| self.libfuzzer(target, seed))).transpose()?;
+            let cell = |found: Option<f64>| {
+                Cell::Seconds(found.unwrap_or(limit)).at_least_if(found.is_none())
+            };
+            // A miss of ours counts as the whole time.
+            let ratio = theirs.flatten().map(|theirs| theirs / ours.unwrap_or(limit));
+            table.row(target.title().into_iter().chain([
+                cell(ours),
+                theirs.map(cell).into(),
+                ratio.into(),
+            ]));
+            results.push((ours, ratio));
+        }
+        self.add_totals(&mut table, &results, |rows| {
+            let theirs = has_peer.then(|| share(rows, |row| row.1.is_some()));
+            let mean = geometric_mean(rows.iter().filter_map(|row| row.1));
+            vec![share(rows, |row| row.0.is_some()), theirs.into(), mean.into()]
+        });
+        Ok(table)
+    }
+
+    pub fn tested(&self) -> Result<Table> {
+        output(&mut self.cargo("test --no-run --features proptest"))?;
+        let mut table = Table::new("tested-panics", ["Crate", "Set", "propgen", "proptest"]);
+        let mut results = Vec::new();
+        for target in &self.targets {
+            let theirs = self.has_peers.then(|| self.test(target, "theirs")).transpose()?;
+            let failures = [Some(self.test(target, "ours")?), theirs];
+            table.row(target.title().into_iter().chain(failures.map(Cell::from)));
+            results.push(failures);
+        }
+        self.add_totals(&mut table, &results, |rows| {
+            let found = |side: usize| share(rows, |row| row[side] > Some(TEST_RUNS / 2));
+            vec![found(0), self.has_peers.then(|| found(1)).into()]
+        });
+        Ok(table)
+    }
+
     fn cargo(&self, arguments: &str) -> Command {
         let mut command = cargo(arguments);
         command.current_dir(&self.folder).env_remove("CARGO_TARGET_DIR");
