@@ -193,10 +193,12 @@ impl Worker<'_, '_> {
     }
 
     fn turn(&mut self, at: usize, case: &Part) -> io::Result<()> {
-        let comparisons = match self.corpus.entries[at].comparisons.clone() {
-            Some(comparisons) => comparisons,
-            None => self.study(at, case),
-        };
+        let known = self.corpus.entries[at].comparisons.clone();
+        let padded =
+            (known.is_some() && self.random.below(16) == 0).then(|| self.padded(case)).flatten();
+        let case = padded.as_ref().unwrap_or(case);
+        let comparisons = known.filter(|_| padded.is_none()).unwrap_or_else(|| self.study(case));
+        self.corpus.entries[at].comparisons.get_or_insert_with(|| Rc::clone(&comparisons));
         let donor = self.corpus.any(&mut self.random);
         for _ in 0..TURN {
             let guided =
@@ -215,6 +217,17 @@ impl Worker<'_, '_> {
             self.consider(plan, true)?;
         }
         Ok(())
+    }
+
+    /// A case with a longer row. The smallest case may end before the code has compared all it would.
+    fn padded(&mut self, case: &Part) -> Option<Part> {
+        let mut case = case.clone();
+        let Part::Row(row) = case.find(&mut |part| matches!(part, Part::Row(_)))? else {
+            return None;
+        };
+        let count = 4 + self.random.few(64);
+        row.values.extend((0..count).map(|_| 33 + self.random.below(94) as i128));
+        Some(case)
     }
 
     fn guided(&mut self, case: &Part, comparisons: &[Comparison]) -> Option<Part> {
@@ -236,7 +249,7 @@ impl Worker<'_, '_> {
     }
 
     /// Runs a case to see what it compares, and learns the words that the code looks for.
-    fn study(&mut self, at: usize, case: &Part) -> Rc<[Comparison]> {
+    fn study(&mut self, case: &Part) -> Rc<[Comparison]> {
         let plan = self.plan(case.cells());
         let mut comparisons = hooks::comparisons(|| _ = self.execute(plan));
         self.counters.drain(|_, _| {});
@@ -268,10 +281,7 @@ impl Worker<'_, '_> {
                 self.words.push(wanted.to_vec());
             }
         }
-        let kept: Rc<[Comparison]> =
-            comparisons.split_off(comparisons.len().saturating_sub(MOST_COMPARISONS)).into();
-        self.corpus.entries[at].comparisons = Some(Rc::clone(&kept));
-        kept
+        comparisons.split_off(comparisons.len().saturating_sub(MOST_COMPARISONS)).into()
     }
 
     /// Repeats a few characters very often. Coverage gives no path to a counter that overflows, or to

@@ -74,16 +74,19 @@ impl Climb {
         true
     }
 
-    /// A case takes the place of the smaller of two others, so that the pool drifts toward large ones.
+    /// Each slot of the pool has a size that it prefers, from tiny to the largest, and a case takes
+    /// a slot if it is about as near to that. Edits of a large case mostly miss what matters, but
+    /// some bugs need one.
     fn accept(&mut self, case: Part) {
-        if case.size() > MOST_CHOICES {
+        let size = case.size();
+        if size > MOST_CHOICES {
             return;
         } else if self.accepted.len() < POOL {
             return self.accepted.push(case);
         }
-        let (a, b) = (self.random.below(POOL), self.random.below(POOL));
-        let at = if self.accepted[a].size() < self.accepted[b].size() { a } else { b };
-        if case.size() >= self.accepted[at].size() || self.random.below(8) == 0 {
+        let at = self.random.below(POOL);
+        let preferred = 8 + (MOST_CHOICES - 8) * at.pow(3) / POOL.pow(3);
+        if size.abs_diff(preferred) <= self.accepted[at].size().abs_diff(preferred) + 2 {
             self.accepted[at] = case;
         }
     }
