@@ -23,7 +23,7 @@ const STATUSES: &str =
 #[derive(Parser)]
 #[command(name = "cargo-propgen", bin_name = "cargo propgen", version)]
 enum Command {
-    /// Fuzz each #[propgen::test], guided by coverage; shrink and save what fails
+    /// Fuzz each `#[propgen::test]`, guided by coverage; shrink and save what fails
     #[command(after_help = STATUSES)]
     Fuzz(Fuzz),
 }
@@ -44,7 +44,7 @@ struct Fuzz {
     /// Match the filter against whole names
     #[arg(long, requires = "filter")]
     exact: bool,
-    /// Also fuzz the properties that have #[ignore]
+    /// Also fuzz the properties that have `#[ignore]`
     #[arg(long)]
     include_ignored: bool,
     /// List the properties, and fuzz none

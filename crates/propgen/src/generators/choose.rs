@@ -280,14 +280,14 @@ pub fn one_of<A: Alternatives>(alternatives: A) -> impl Generator<Value = A::Val
     OneOf { alternatives: Arc::new(alternatives), is_sized: false }
 }
 
-/// Like [`one_of`], but the later generators come into play as the size grows.
+/// Like [`one_of()`], but the later generators come into play as the size grows.
 #[track_caller]
 pub fn sized_one_of<A: Alternatives>(alternatives: A) -> impl Generator<Value = A::Value> + Clone {
     assert!(alternatives.count() > 0, "there is nothing to choose from");
     OneOf { alternatives: Arc::new(alternatives), is_sized: true }
 }
 
-/// Like [`one_of`], with a weight for each: `weighted(((1, just(0)), (9, 1..100)))`.
+/// Like [`one_of()`], with a weight for each: `weighted(((1, just(0)), (9, 1..100)))`.
 #[track_caller]
 pub fn weighted<A: WeightedAlternatives>(
     alternatives: A,

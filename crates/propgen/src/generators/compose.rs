@@ -90,7 +90,7 @@ fn mark<T>() -> u128 {
 
 /// The generator that `make` returns, made on first use, so that a generator can name itself.
 ///
-/// The size bounds such recursion if it passes through [`one_of`](crate::one_of) with a leaf
+/// The size bounds such recursion if it passes through [`one_of`](crate::one_of()) with a leaf
 /// first, through [`option`](crate::option), or through a collection.
 pub fn lazy<G: Draw>(make: impl Fn() -> G) -> impl Generator<Value = G::Output> {
     let made = OnceLock::new();
