@@ -34,7 +34,7 @@ pub fn fetch_z3() -> Result<PathBuf> {
     }
     fs::write(stamp, Z3)?;
     // An earlier build may have settled on the system's Z3, and Cargo cannot watch a missing file.
-    File::open(root().join("crates/natsym/build.rs"))?.set_modified(SystemTime::now())?;
+    File::open(root().join("crates/natsym-core/build.rs"))?.set_modified(SystemTime::now())?;
     Ok(directory)
 }
 

@@ -1,39 +1,15 @@
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::thread;
 
-use testkit_model::Diagnostic;
+use natsym_core::error::{lines, read_text};
+use natsym_core::expected::{expected, run_to_end, whole_run};
+use natsym_core::explore::explore;
+use natsym_core::{Input, on_deep_stack};
 
-use crate::error::{lines, read_text};
-use crate::eval::{Entry, Run, Settings};
-use crate::input::Input;
-use crate::ir::{Program, Site};
-use crate::suite::{Crash, Expected};
-use crate::{Error, ErrorKind, scala};
-
-/// The evaluator recurses as deeply as the job does. Only the part in use takes memory.
-pub(crate) const STACK: usize = 256 << 20;
-
-/// The most expressions that a run may evaluate, beyond an allowance for each byte of input.
-const FUEL: u64 = 100_000_000;
-const FUEL_PER_BYTE: u64 = 10_000;
-
-/// How to start a job.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct JobOptions {
-    /// `method` or `Object.method`. By default it is `execute`, `main` or the body of an `App`.
-    pub entry: Option<String>,
-    /// The arguments of `main`, or the entry's strings and numbers. By default they are made up.
-    pub args: Option<Vec<String>>,
-}
+use crate::{Config, Crash, Error, ErrorKind, Expected, JobOptions, Options, Progress, Suite};
 
 /// A Scala job, with the files of its source tree that it uses.
 #[derive(Debug)]
-pub struct Job {
-    pub(crate) program: Program,
-    pub(crate) entry: Entry,
-}
+pub struct Job(pub(crate) natsym_scala::Job);
 
 /// What a run of a job gave.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,17 +23,6 @@ pub struct Outcome {
     pub inputs: Vec<String>,
 }
 
-/// Runs `work` on a stack that suits the evaluator.
-pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    thread::scope(|scope| {
-        let worker = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
-        worker
-            .expect("a thread can start")
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}
-
 /// The lines of a file, or of stdin for `-`, as `textFile` reads them.
 pub fn read_rows(path: &Path) -> Result<Vec<String>, Error> {
     Ok(lines(&read_text(path, ErrorKind::Data)?).map(str::to_owned).collect())
@@ -66,34 +31,30 @@ pub fn read_rows(path: &Path) -> Result<Vec<String>, Error> {
 impl Job {
     /// Reads the job in a file, and what it needs from the other files of its source tree.
     pub fn load(path: &Path, options: &JobOptions) -> Result<Self, Error> {
-        on_deep_stack(|| Self::new(scala::tree::load(path)?, options))
+        natsym_scala::Job::load(path, options).map(Self)
     }
 
     /// Reads a job that needs no other file. `name` is what messages call it.
     pub fn parse(name: &str, source: &str, options: &JobOptions) -> Result<Self, Error> {
-        on_deep_stack(|| {
-            let mut program = Program::default();
-            scala::add_file(&mut program, name, source)?;
-            Self::new(program, options)
-        })
+        natsym_scala::Job::parse(name, source, options).map(Self)
     }
 
     /// The arguments that the job is run with.
     pub fn args(&self) -> &[String] {
-        &self.entry.args
+        self.0.args()
     }
 
     /// The job's file, then the others that it uses.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.program.files.iter().map(|file| PathBuf::from(&file.name)).collect()
+        self.0.sources().map(|file| PathBuf::from(file.name)).collect()
     }
 
     /// Runs the job on the lines of each input. An input that is not given is empty.
     pub fn run<Row: AsRef<str>>(&self, inputs: &[Vec<Row>]) -> Result<Outcome, Error> {
         let input = Input::new(inputs);
-        let run = on_deep_stack(|| self.run_to_end(&input, Self::settings(&input)))?;
+        let run = on_deep_stack(|| run_to_end(&self.0, &input, whole_run(&input)))?;
         Ok(Outcome {
-            crash: run.crash.map(|crash| self.crash(crash)),
+            crash: run.crash.map(|crash| Crash::of(&self.0, crash)),
             output: run.output,
             inputs: run.opened,
         })
@@ -102,65 +63,31 @@ impl Job {
     /// Everything that Spark may give for these inputs, as far as a few orders of execution show.
     pub fn expect<Row: AsRef<str>>(&self, inputs: &[Vec<Row>]) -> Result<Expected, Error> {
         let input = Input::new(inputs);
-        on_deep_stack(|| self.expected(&input))
+        on_deep_stack(|| expected(&self.0, &input))
     }
 
-    pub(crate) fn expected(&self, input: &Input) -> Result<Expected, Error> {
-        let settings = Self::settings(input);
-        let schedules = (0..=6).map(|schedule| Settings { schedule, ..settings });
-        let run = self.run_to_end(input, settings)?;
-        let paths = if run.opened.len() > 1 { run.opened } else { Vec::new() };
-        if let Some(crash) = run.crash {
-            let mut others = BTreeSet::new();
-            for settings in schedules {
-                let other =
-                    self.run_to_end(input, Settings { surveys_crashes: true, ..settings })?;
-                if let Some(crash) = other.crash {
-                    others.extend(other.rival_crashes.into_iter().chain([crash.class]));
-                }
-            }
-            others.remove(&crash.class);
-            let (crash, other_exceptions) = (Some(self.crash(crash)), Vec::from_iter(others));
-            return Ok(Expected { crash, other_exceptions, paths, ..Expected::default() });
-        }
-        let saved = if run.saved.len() > 1 { run.saved } else { BTreeMap::new() };
-        let mut expected = Expected { output: run.output, paths, saved, ..Expected::default() };
-        for settings in schedules.skip(1) {
-            let other = self.run_to_end(input, settings)?;
-            if other.crash.is_none() {
-                expected.saved.retain(|path, count| other.saved.get(path) == Some(count));
-                expected.allow(other.output);
-            }
-        }
-        Ok(expected)
+    /// Generates tests: one for each path, then for the boundaries of comparisons and for crashes.
+    pub fn generate(&self, config: &Config, options: &Options) -> Result<Suite, Error> {
+        self.generate_with(config, options, |_| {})
     }
 
-    fn settings(input: &Input) -> Settings {
-        let bytes: usize = input.tables.iter().flatten().map(|row| row.len() + 1).sum();
-        Settings::concrete(FUEL + FUEL_PER_BYTE * bytes as u64)
-    }
-
-    fn run_to_end(&self, input: &Input, settings: Settings) -> Result<Run, Error> {
-        let run = self.entry.run(&self.program, input, settings)?;
-        let Some(site) = run.cut else { return Ok(run) };
-        let fault = Diagnostic::error(
-            "the job passed natsym's limit on steps or on depth of recursion here",
-        )
-        .help("it may never end");
-        Err(Error::at(ErrorKind::Unsupported, fault, &self.program, site))
-    }
-
-    fn crash(&self, crash: crate::eval::Crash) -> Crash {
-        Crash { exception: crash.class, message: crash.message, place: self.place(crash.site) }
-    }
-
-    /// `line 3`, with the name of the file if that is not the job's own.
-    pub(crate) fn place(&self, site: Site) -> String {
-        let (line, path) =
-            (self.program.line(site), Path::new(&self.program.files[site.file as usize].name));
-        match path.file_name().filter(|_| site.file > 0) {
-            Some(name) => format!("line {line} of {}", name.display()),
-            None => format!("line {line}"),
-        }
+    /// Generates tests, and tells `watch` how the search goes.
+    pub fn generate_with(
+        &self,
+        config: &Config,
+        options: &Options,
+        watch: impl Fn(Progress) + Sync,
+    ) -> Result<Suite, Error> {
+        let found = explore(&self.0, config, options, &watch)?;
+        Ok(Suite {
+            warnings: config.unused(found.inputs.len()),
+            tests: found.tests,
+            branches: found.branches,
+            gaps: found.gaps,
+            inputs: found.inputs,
+            fixed: found.fixed,
+            start: self.0.launch(),
+            options: options.clone(),
+        })
     }
 }

@@ -19,31 +19,15 @@
 //! # Ok::<(), natsym::Error>(())
 //! ```
 
-mod config;
-mod effort;
-mod error;
-mod eval;
-mod explore;
-mod infer;
-mod input;
-mod ir;
 mod job;
-mod natural;
-mod scala;
-mod scalar;
-mod solve;
-mod spark;
-mod start;
 mod suite;
-mod trace;
 
-pub use config::Config;
-pub use error::{Error, ErrorKind};
-pub use explore::{Options, Progress};
-pub use infer::{InferOptions, infer};
-pub use job::{Job, JobOptions, Outcome, read_rows};
-pub use suite::{
-    Branch, Crash, Expected, Gap, Spark, Status, Suite, Test, TestKind, Verdict, Verification,
-    read_tests, write_atomically,
-};
+pub use job::{Job, Outcome, read_rows};
+pub use natsym_core::expected::{Crash, Expected};
+pub use natsym_core::explore::{Options, Progress};
+pub use natsym_core::infer::{InferOptions, infer};
+pub use natsym_core::suite::{Branch, Gap, Status, Test, TestKind};
+pub use natsym_core::{Config, Error, ErrorKind};
+pub use natsym_scala::JobOptions;
+pub use suite::{Spark, Suite, Verdict, Verification, read_tests, write_atomically};
 pub use testkit_model::{Seed, Style};

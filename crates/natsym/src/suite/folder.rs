@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Expected, Suite, Test, TestKind};
-use crate::error::read_text;
 use crate::{Error, ErrorKind, JobOptions, read_rows};
+use natsym_core::error::read_text;
 
 /// The version of `test.json`.
 const FORMAT: u32 = 1;
@@ -56,8 +56,9 @@ fn test_names(directory: &Path) -> Result<Vec<String>, Error> {
 
 /// It rests on the lines, so that a checkout's line ends do not count as an edit.
 fn digest(test: &Test) -> String {
-    let lines =
-        |rows: &[String]| Vec::from_iter(crate::error::lines(&as_text(rows)).map(str::to_owned));
+    let lines = |rows: &[String]| {
+        Vec::from_iter(natsym_core::error::lines(&as_text(rows)).map(str::to_owned))
+    };
     let inputs = Vec::from_iter(test.inputs.iter().map(|rows| lines(rows)));
     let content =
         serde_json::json!([test.name, inputs, lines(&test.expected.output), test.expected]);
@@ -161,16 +162,18 @@ fn read_test(directory: &Path, name: &str) -> Result<(Test, Option<Manifest>), E
     let folder = directory.join(name);
     let manifest = Some(folder.join("test.json")).filter(|it| it.exists());
     let manifest = manifest.as_deref().map(read_manifest).transpose()?;
-    let (kind, rules) = match &manifest {
+    let (kind, mut expected) = match &manifest {
         Some(manifest) => (manifest.kind, manifest.expected.clone()),
-        None => (TestKind::Path, Expected { any_order: true, ..Expected::default() }),
+        None => (TestKind::Path, Expected::default()),
     };
+    expected.any_order |= manifest.is_none();
+    expected.output = read_rows(&folder.join("expected.txt"))?;
     let test = Test {
         name: name.to_owned(),
         kind,
         inputs: input_files(&folder).map(|path| read_rows(&path)).collect::<Result<_, _>>()?,
         condition: read_rows(&folder.join("condition.txt")).unwrap_or_default(),
-        expected: Expected { output: read_rows(&folder.join("expected.txt"))?, ..rules },
+        expected,
     };
     Ok((test, manifest))
 }
@@ -181,7 +184,7 @@ pub fn read_tests(directory: &Path) -> Result<(Vec<Test>, JobOptions), Error> {
     for name in test_names(directory)? {
         let (test, manifest) = read_test(directory, &name)?;
         if let Some(manifest) = manifest {
-            options = JobOptions { entry: Some(manifest.entry), args: Some(manifest.args) };
+            (options.entry, options.args) = (Some(manifest.entry), Some(manifest.args));
         }
         tests.push(test);
     }

@@ -4,17 +4,13 @@ mod folder;
 mod scalatest;
 mod verify;
 
-use std::collections::BTreeMap;
-use std::fmt::{self, Write};
-
-use serde::{Deserialize, Serialize};
+use std::fmt::Write;
 
 pub use folder::{read_tests, write_atomically};
+use natsym_scala::Launch;
 pub use verify::{Spark, Verdict, Verification};
 
-use crate::eval::OutputMode;
-use crate::ir::ClassKind;
-use crate::{Error, Job, Options};
+use crate::{Branch, Error, Expected, Gap, Options, Status, Test, TestKind};
 
 /// The tests of a job, and what they leave uncovered.
 #[derive(Debug)]
@@ -30,214 +26,10 @@ pub struct Suite {
     pub inputs: Vec<String>,
     /// Doubts about the config.
     pub warnings: Vec<Error>,
-    pub(crate) start: Start,
+    pub(crate) start: Launch,
     /// What the job takes from outside its inputs, and the tests hold fixed.
     pub(crate) fixed: Vec<&'static str>,
     pub(crate) options: Options,
-}
-
-/// Why a test exists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum TestKind {
-    /// It takes one path.
-    Path,
-    /// It lies at the edge of a comparison.
-    Boundary,
-    /// It makes the job fail.
-    Crash,
-}
-
-/// Rows for each input, and what the job makes of them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Test {
-    /// Such as `path-1`.
-    pub name: String,
-    /// Why it exists.
-    pub kind: TestKind,
-    /// The lines of each input.
-    pub inputs: Vec<Vec<String>>,
-    /// Its path, a line for each step.
-    pub condition: Vec<String>,
-    /// What the job gives.
-    pub expected: Expected,
-}
-
-/// What Spark may give for a test.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Expected {
-    /// The lines that Spark gives on one partition.
-    #[serde(skip)]
-    pub output: Vec<String>,
-    /// Whether Spark leaves the order of the lines open.
-    pub any_order: bool,
-    /// Other results that Spark may give, such as those of a reduction that depends on order.
-    pub alternatives: Vec<Vec<String>>,
-    /// How the job fails, if it does.
-    pub crash: Option<Crash>,
-    /// What it may throw in place of that, as Spark may run other stages or rows first.
-    pub other_exceptions: Vec<String>,
-    /// The path that the job reads each input from, if it has several.
-    pub paths: Vec<String>,
-    /// How many rows it saves under each path, if it saves under several.
-    pub saved: BTreeMap<String, usize>,
-}
-
-/// The failure of a job.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Crash {
-    /// The exception's simple name, or `exit` for a status other than 0.
-    pub exception: String,
-    /// The exception's message, which may differ in wording from the JVM's.
-    pub message: String,
-    /// Such as `line 12`.
-    pub place: String,
-}
-
-/// Whether a test reaches something.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    /// A test does.
-    Covered,
-    /// No input can.
-    Infeasible,
-    /// No test does, though some input may.
-    Unreached,
-}
-
-/// One outcome of a condition or a `case`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Branch {
-    /// Such as `line 12`.
-    pub place: String,
-    /// The source and its outcome.
-    pub outcome: String,
-    /// Whether a test reaches it.
-    pub status: Status,
-}
-
-/// A path that has no test.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Gap {
-    /// Infeasible or unreached.
-    pub status: Status,
-    /// Why it has none.
-    pub reason: String,
-    /// The path, a line for each step.
-    pub condition: Vec<String>,
-}
-
-/// How the JVM starts the job.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Start {
-    class: String,
-    method: String,
-    arity: usize,
-    args: Vec<String>,
-    existing: u32,
-    result: &'static str,
-    /// An object keeps state from one run to the next, so each test needs it loaded afresh.
-    reload: bool,
-}
-
-impl Job {
-    pub(crate) fn start(&self) -> Start {
-        use crate::ir::{Kind, Statement};
-        let (class, package) = (self.entry.class(&self.program), &self.program.files[0].package);
-        let suffix = if class.kind == ClassKind::Object { "$" } else { "" };
-        // An `App` runs its body again each time.
-        let objects = self.program.classes.iter().filter(|it| {
-            it.kind == ClassKind::Object && (it.site != class.site || self.entry.method.is_some())
-        });
-        let is_state = |statement: &Statement| match statement {
-            Statement::Val { value, mutable, .. } => {
-                let source = self.program.text(value.site);
-                *mutable
-                    || [
-                        "mutable",
-                        "Buffer",
-                        "Hash",
-                        "Spark",
-                        "sc.",
-                        "Source",
-                        "Random",
-                        "new Array",
-                    ]
-                    .iter()
-                    .any(|it| source.contains(it))
-                        && !matches!(value.kind, Kind::Lambda(..))
-            }
-            Statement::Lazy { .. } | Statement::Expr(_) => true,
-            Statement::Method(_)
-            | Statement::Class(_)
-            | Statement::Ordering(_)
-            | Statement::Implicit(..) => false,
-        };
-        Start {
-            class: format!("{package}.{}{suffix}", class.name).trim_start_matches('.').to_owned(),
-            method: self
-                .entry
-                .method(&self.program)
-                .map_or("main", |method| &method.name)
-                .to_owned(),
-            arity: self
-                .entry
-                .method(&self.program)
-                .map_or(1, |method| method.lists.iter().map(Vec::len).sum()),
-            args: self.entry.args.clone(),
-            existing: self.entry.existing,
-            result: match self.entry.mode {
-                OutputMode::Printed => "printed",
-                OutputMode::Collected => "collected",
-                OutputMode::LastRdd => "last RDD",
-            },
-            reload: objects.flat_map(|object| &object.body).any(is_state),
-        }
-    }
-}
-
-impl Expected {
-    /// Takes in what another order of execution gave.
-    pub(crate) fn allow(&mut self, other: Vec<String>) {
-        let sorted = |lines: &[String]| {
-            let mut lines = lines.to_vec();
-            lines.sort();
-            lines
-        };
-        self.any_order |= other != self.output;
-        if self
-            .alternatives
-            .iter()
-            .chain([&self.output])
-            .all(|known| sorted(known) != sorted(&other))
-        {
-            self.alternatives.push(other);
-        }
-    }
-}
-
-impl fmt::Display for TestKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl fmt::Display for Crash {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let colon = if self.message.is_empty() { "" } else { ": " };
-        write!(f, "{} at {}{colon}{}", self.exception, self.place, self.message)
-    }
 }
 
 impl Suite {

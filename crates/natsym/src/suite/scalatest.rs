@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::verify::HARNESS;
-use super::{Start, Suite};
+use super::{Launch, Suite};
 
 /// The JVM refuses a longer constant, and a method that is much longer.
 const LONGEST_LITERAL: usize = 10_000;
@@ -61,7 +61,7 @@ impl Suite {
 
     /// The source of a ScalaTest suite that runs the compiled job on each test.
     pub fn scalatest(&self) -> String {
-        let (name, Start { class, method, arity, args, existing, result, reload }) =
+        let (name, Launch { class, method, arity, args, existing, result, reload }) =
             (self.scalatest_name(), &self.start);
         let mut text = class
             .rsplit_once('.')

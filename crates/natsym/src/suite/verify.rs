@@ -116,7 +116,7 @@ impl Spark {
         let (scratch, mut plan) = (scratch.path(), Vec::new());
         for (number, (job, tests)) in jobs.iter().enumerate() {
             let mut files = Vec::new();
-            for (at, file) in job.program.files.iter().enumerate() {
+            for (at, file) in job.0.sources().enumerate() {
                 let name = Path::new(&file.name).file_stem().unwrap_or_default().to_string_lossy();
                 let path = PathBuf::from(format!("job{number}/{at}/{name}.scala"));
                 fs::create_dir_all(scratch.join(&path).with_file_name(""))
@@ -126,7 +126,7 @@ impl Spark {
             }
             let tests = tests.iter().map(|test| json!({ "inputs": test.inputs, "output": test.expected.output, "rules": test.expected }));
             plan.push(
-                json!({ "files": files, "start": job.start(), "tests": Vec::from_iter(tests) }),
+                json!({ "files": files, "start": job.0.launch(), "tests": Vec::from_iter(tests) }),
             );
         }
         let quiet = "rootLogger.level = off\n";
@@ -152,7 +152,7 @@ impl Spark {
         let verification = |(report, (job, _)): (Report, &(&Job, &[Test]))| match report.refusal {
             Some(messages) => Err(failure(format!(
                 "Scala cannot compile {}:\n{}",
-                job.program.files[0].name,
+                job.files()[0].display(),
                 messages.trim_end()
             ))),
             None => Ok(report

@@ -1,0 +1,99 @@
+//! Tests with one row more than a `take` keeps, so that a wrong limit or a wrong order shows.
+
+use std::sync::Arc;
+
+use super::{Context, Path, Specimen};
+use crate::Error;
+use crate::input::Input;
+use crate::natural::Random;
+use crate::scalar::RowId;
+use crate::trace::{Fate, Limit, StepId};
+
+/// A larger limit, or a test of more rows, is not worth reading.
+const LARGEST_LIMIT: usize = 20;
+const MOST_ROWS: usize = 80;
+
+/// An input, and the rows that were added to it for each new member of a group.
+type Filled = (Input, Vec<Vec<RowId>>);
+
+/// Each limit that the tests meet, with the first test that does.
+pub fn limits(tests: &[Path]) -> Vec<(&Specimen, Limit)> {
+    let mut found: Vec<(&Specimen, Limit)> = Vec::new();
+    for test in tests.iter().filter(|test| test.end.fate < Fate::Crash) {
+        for limit in test.specimen.run.trace.limits.iter().filter(|it| it.spare < LARGEST_LIMIT) {
+            if found.iter().all(|known| known.1.place != limit.place) {
+                found.push((&test.specimen, *limit));
+            }
+        }
+    }
+    found
+}
+
+impl Context<'_> {
+    /// Rows that pass the limit, if Spark does not leave open which of them are kept.
+    pub(super) fn crowd(
+        &self,
+        from: &Specimen,
+        limit: Limit,
+        random: &mut Random,
+    ) -> Result<Option<Arc<Specimen>>, Error> {
+        for group in from.groups_before(limit.step).take(2) {
+            let Some((input, added)) = self.fill(from, limit, group, random)? else { continue };
+            // Where the order rests on counts, each newcomer needs a count of its own.
+            let mut uneven = input.clone();
+            for (extra, rows) in (1..).zip(added) {
+                for row in rows.iter().cycle().take(extra * rows.len()) {
+                    uneven.push(row.table, input.tables[row.table][row.index].clone());
+                }
+            }
+            for input in [input, uneven].into_iter().filter(|it| it.size() <= MOST_ROWS) {
+                let specimen = self.trace(input)?;
+                if specimen.is_clean()
+                    && crate::expected::expected(self.job, &specimen.input)?.alternatives.is_empty()
+                {
+                    return Ok(Some(specimen));
+                }
+            }
+            break;
+        }
+        Ok(None)
+    }
+
+    /// Adds members to the group till the limit is passed.
+    fn fill(
+        &self,
+        from: &Specimen,
+        limit: Limit,
+        group: StepId,
+        random: &mut Random,
+    ) -> Result<Option<Filled>, Error> {
+        let Some(rows) = self.rows_to_copy(from, group, true, random)? else { return Ok(None) };
+        if from.input.size() + (limit.spare + 1) * rows.len() > MOST_ROWS {
+            return Ok(None);
+        }
+        let (mut input, mut added, mut misses) = (from.input.clone(), Vec::new(), 0);
+        while added.len() <= limit.spare {
+            let mut longer = input.clone();
+            // `take` stops at its limit, so the last member is not seen to arrive.
+            let spare = limit.spare.saturating_sub(added.len() + 1);
+            let has_arrived = |specimen: Arc<Specimen>| {
+                let mut limits = specimen.run.trace.limits.iter();
+                specimen.is_clean() && limits.any(|it| it.place == limit.place && it.spare == spare)
+            };
+            if self.copy(from, group, &rows, true, &mut longer, random).is_ok()
+                && has_arrived(self.trace(longer.clone())?)
+            {
+                added.push(
+                    longer.rows().into_iter().filter(|&row| input.get(row).is_none()).collect(),
+                );
+                input = longer;
+            } else {
+                misses += 1;
+            }
+            if misses > 2 + 2 * added.len() || self.is_late() {
+                return Ok(None);
+            }
+        }
+        Ok(Some((input, added)))
+    }
+}

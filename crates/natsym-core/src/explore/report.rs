@@ -1,0 +1,278 @@
+//! From the findings of a search to a suite.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::boundary::comparisons;
+use super::crowd::limits;
+use super::goal::{Goal, Move};
+use super::{Context, Findings, Path, Specimen};
+use crate::Error;
+use crate::solve::Unsolved;
+use crate::suite::{Branch, Exploration, Gap, Status, Test, TestKind};
+use crate::trace::{Event, Fate, Limit, mix};
+
+impl Context<'_> {
+    pub(super) fn report(
+        &self,
+        findings: &Findings,
+        inputs: Vec<String>,
+    ) -> Result<Exploration, Error> {
+        let paths = chosen(findings);
+        let hosts: Vec<_> =
+            paths.iter().copied().filter(|path| path.end.fate == Fate::Output).collect();
+        let random = |id: u64, stage: u64| self.options.seed.stream(mix(id, stage));
+        let polished: Vec<_> = paths
+            .par_iter()
+            .map(|path| self.polish(path, &hosts, &mut random(path.id, 1)))
+            .collect();
+        let mut polished = polished.into_iter().collect::<Result<Vec<_>, _>>()?;
+        // Fresh rows may miss a branch that the first ones took by the way.
+        let mut covered = vec![0; findings.coverage.len()];
+        let mut cover = |specimen: &Specimen| {
+            covered.iter_mut().zip(&specimen.run.coverage).fold(false, |is_news, (all, own)| {
+                is_news | (std::mem::replace(all, *all | own & 3) != *all)
+            })
+        };
+        polished.iter().for_each(|path| _ = cover(&path.specimen));
+        polished.extend(
+            findings
+                .paths
+                .iter()
+                .filter(|path| path.end.fate < Fate::Crash && cover(&path.specimen))
+                .cloned(),
+        );
+        let comparisons = comparisons(&polished);
+        let boundaries = comparisons
+            .par_iter()
+            .take(self.options.max_paths)
+            .enumerate()
+            .map(|(at, uses)| self.boundaries(uses, &mut random(at as u64, 2)));
+        let boundaries =
+            boundaries.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+
+        let limits = limits(&polished);
+        let crowds = limits
+            .par_iter()
+            .map(|&(from, limit)| self.crowd(from, limit, &mut random(limit.place, 3)));
+        let crowds = crowds.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+
+        let mut drafts = Vec::new();
+        for path in &polished {
+            let (specimen, place, source) =
+                (&*path.specimen, self.job.place(path.end.site), self.quote(path.end.site));
+            let mut condition = self.describe(specimen, path.end.step);
+            condition.push(match (path.end.fate, &specimen.run.crash) {
+                (_, Some(crash)) => format!("{place}: the job fails with {}", crash.class),
+                (Fate::Dropped, _) => format!("{place}: {source} drops the row"),
+                (Fate::Output, _) if source.len() < 30 => {
+                    format!("{place}: the row reaches {source}")
+                }
+                (Fate::Output, _) => "the row reaches the result".to_owned(),
+                _ => "the job runs to its end".to_owned(),
+            });
+            drafts.push((
+                if specimen.is_clean() { TestKind::Path } else { TestKind::Crash },
+                specimen,
+                condition,
+            ));
+        }
+        for boundary in boundaries.iter().flatten() {
+            let (specimen, site) =
+                (&*boundary.specimen, boundary.specimen.step(boundary.step).site);
+            let remark = boundary.remark;
+            let mut condition = self.describe(specimen, boundary.step);
+            condition.push(format!(
+                "{}: the left side of {} is {remark}",
+                self.job.place(site),
+                self.quote(site)
+            ));
+            if drafts.iter().all(|draft| draft.1.input != specimen.input) {
+                cover(specimen);
+                drafts.push((TestKind::Boundary, specimen, condition));
+            }
+        }
+        for (crowd, (_, Limit { site, .. })) in crowds.iter().zip(&limits) {
+            if let Some(specimen) = crowd {
+                let remark = format!(
+                    "{}: {} gets more than it keeps",
+                    self.job.place(*site),
+                    self.quote(*site)
+                );
+                cover(specimen);
+                drafts.push((TestKind::Boundary, specimen, vec![remark]));
+            }
+        }
+        drafts.sort_by_key(|draft| draft.0);
+        let test =
+            |(at, (kind, specimen, condition)): (usize, &(TestKind, &Specimen, Vec<String>))| {
+                let rows =
+                    |table| specimen.input.table(table).iter().map(ToString::to_string).collect();
+                Ok(Test {
+                    name: format!(
+                        "{kind}-{}",
+                        1 + drafts[..at].iter().filter(|draft| draft.0 == *kind).count()
+                    ),
+                    kind: *kind,
+                    inputs: (0..inputs.len().max(specimen.run.opened.len())).map(rows).collect(),
+                    condition: condition.clone(),
+                    expected: crate::expected::expected(self.job, &specimen.input)?,
+                })
+            };
+        let tests = drafts
+            .par_iter()
+            .enumerate()
+            .map(test)
+            .collect::<Vec<Result<_, Error>>>()
+            .into_iter()
+            .collect::<Result<_, _>>()?;
+        let gaps = self.gaps(findings);
+        let branches = self.branches(findings, &covered);
+        let runs = || drafts.iter().map(|draft| &draft.1.run);
+        let fixed = [
+            runs().any(|run| run.reads_clock).then_some("clock"),
+            runs().any(|run| run.draws_lots).then_some("random numbers"),
+        ];
+        Ok(Exploration {
+            fixed: fixed.into_iter().flatten().collect(),
+            tests,
+            branches,
+            gaps,
+            inputs,
+        })
+    }
+
+    /// The paths that have no test, and why.
+    fn gaps(&self, findings: &Findings) -> Vec<Gap> {
+        let mut gaps = Vec::new();
+        for (goal, reason) in findings.missed.values().filter(|(goal, _)| is_path(findings, goal)) {
+            let step = goal.from.step(goal.step);
+            let mut condition: Vec<_> = step
+                .parents
+                .into_iter()
+                .flat_map(|parent| self.describe(&goal.from, parent))
+                .collect();
+            let wanted = match step.event {
+                Event::Decision { outcome, .. } => format!("is {}", !outcome),
+                Event::Guard { holds, .. } => if holds { "throws" } else { "succeeds" }.to_owned(),
+                Event::Arrive { .. } => "has matching keys".to_owned(),
+                _ => "has keys that differ".to_owned(),
+            };
+            condition.push(format!(
+                "{}: {} {wanted}",
+                self.job.place(step.site),
+                self.quote(step.site)
+            ));
+            let (status, reason) = match reason {
+                Some(Unsolved::Infeasible) if goal.is_exact() => {
+                    (Status::Infeasible, "its conditions contradict each other")
+                }
+                Some(Unsolved::Infeasible) => {
+                    (Status::Unreached, "no rows take it in the numbers tried")
+                }
+                Some(Unsolved::Unknown) => (Status::Unreached, "the solver and the search gave up"),
+                None if self.is_late() => (Status::Unreached, "the search timed out"),
+                None => (Status::Unreached, "the budget of paths or attempts was spent"),
+            };
+            gaps.push(Gap { status, reason: reason.to_owned(), condition });
+        }
+        for path in findings.paths.iter().filter(|path| path.end.fate == Fate::Cut) {
+            let condition = vec![format!(
+                "{}: {} goes on",
+                self.job.place(path.end.site),
+                self.quote(path.end.site)
+            )];
+            gaps.push(Gap {
+                status: Status::Unreached,
+                reason: "it was cut by the bound on loops or steps".into(),
+                condition,
+            });
+        }
+        gaps.sort_by(|a, b| {
+            (a.status, &a.reason, &a.condition).cmp(&(b.status, &b.reason, &b.condition))
+        });
+        gaps.dedup();
+        gaps
+    }
+
+    fn branches(&self, findings: &Findings, covered: &[u8]) -> Vec<Branch> {
+        let forks = self.job.forks();
+        let is_open = |(goal, reason): &(Goal, Option<Unsolved>)| {
+            is_path(findings, goal)
+                && !goal.from.step(goal.step).loose
+                && *reason != Some(Unsolved::Infeasible)
+        };
+        let is_thorough = !findings.missed.values().any(is_open)
+            && findings.paths.iter().all(|path| path.end.fate != Fate::Cut);
+        let mut statuses: Vec<[Status; 2]> = Vec::new();
+        for (at, branch) in forks.iter().enumerate() {
+            let seen = findings.coverage[at];
+            let is_shut_out = branch.within.is_some_and(|(outer, outcome)| {
+                statuses[outer][usize::from(outcome)] == Status::Infeasible
+            });
+            statuses.push([0, 1].map(|outcome| match seen {
+                _ if covered[at] >> outcome & 1 == 1 => Status::Covered,
+                0 if is_shut_out => Status::Infeasible,
+                1..=3 if is_thorough && seen >> outcome & 1 == 0 => Status::Infeasible,
+                _ => Status::Unreached,
+            }));
+        }
+        let shown = forks.iter().zip(statuses).filter(|(branch, _)| {
+            findings.entered.contains(&branch.owner) || self.job.owns(branch)
+        });
+        let mut shown: Vec<_> = shown.collect();
+        shown.sort_by_key(|(branch, _)| branch.site);
+        let outcomes = shown.into_iter().flat_map(|(branch, [when_false, when_true])| {
+            let outcomes = if branch.is_case {
+                vec![("is taken", when_true)]
+            } else {
+                vec![("is true", when_true), ("is false", when_false)]
+            };
+            outcomes.into_iter().map(|(outcome, status)| Branch {
+                place: self.job.place(branch.site),
+                outcome: format!("{} {outcome}", self.quote(branch.site)),
+                status,
+            })
+        });
+        outcomes.collect()
+    }
+}
+
+/// Whether a goal stands for a path that no run has taken.
+fn is_path(findings: &Findings, goal: &Goal) -> bool {
+    matches!(goal.action, Move::Flip | Move::Pair { .. })
+        && goal.mark.is_some()
+        && !findings.is_met(goal)
+}
+
+/// The paths that deserve a test, those that reach the output first.
+fn chosen(findings: &Findings) -> Vec<&Path> {
+    let mut paths: Vec<_> =
+        findings.paths.iter().filter(|path| path.end.fate != Fate::Cut).collect();
+    paths.sort_by_key(|path| (path.end.fate, path.specimen.input.size()));
+    let is_plain = |path: &Path| {
+        let mut steps = path.steps(crate::trace::Reach::Path);
+        steps
+            .all(|(_, step)| matches!(step.event, Event::Row(_)) || step.event.outcome(0).is_none())
+    };
+    let has_decisions = paths.iter().any(|path| path.end.fate == Fate::Output && !is_plain(path));
+    let (mut marks, mut count) = (FxHashSet::default(), 0);
+    paths.retain(|path| {
+        let is_news =
+            path.last().marks.iter().fold(false, |is_news, mark| is_news | marks.insert(mark));
+        let is_kept = match path.end.fate {
+            Fate::Output => !(has_decisions && is_plain(path)),
+            Fate::Finished => {
+                count == 0
+                    || is_news
+                        && path
+                            .steps(crate::trace::Reach::Path)
+                            .any(|(_, step)| step.loose || step.condition.is_some())
+            }
+            _ => true,
+        };
+        count += usize::from(is_kept);
+        is_kept
+    });
+    paths
+}

@@ -1,0 +1,66 @@
+//! `StringBuilder`, which keeps its pieces apart until its text is needed.
+
+use std::cell::RefCell;
+
+use super::{Ask, Eval, Machine, Value};
+use crate::ir::Site;
+use natsym_core::scalar::{Op, Term};
+
+impl<'p> Machine<'p> {
+    pub(super) fn built(&mut self, pieces: &RefCell<Vec<Term>>, site: Site) -> Eval<'p, Term> {
+        if pieces.borrow().len() != 1 {
+            let text = self.op(Op::Concat, &pieces.borrow(), site)?;
+            pieces.replace(vec![text]);
+        }
+        Ok(pieces.borrow()[0].clone())
+    }
+
+    pub(super) fn builder_method(
+        &mut self,
+        this: Value<'p>,
+        cell: &RefCell<Vec<Term>>,
+        ask: &Ask<'p>,
+    ) -> Eval<'p> {
+        let site = ask.site;
+        if let ("append" | "++=" | "+=" | "write", [more]) = (ask.name, &ask.args[..]) {
+            let more = self.show(more, site)?;
+            self.spend(more.value.text().map_or(0, str::len) / 8, site)?;
+            cell.borrow_mut().push(more);
+            return Ok(this);
+        }
+        let text = self.built(cell, site)?;
+        let splice = |machine: &mut Self, from: &Term, new: Term, until: Term| {
+            let head = machine.op(Op::Substring, &[text.clone(), 0.into(), from.clone()], site)?;
+            let tail = Term::of(Op::Slice, &[text.clone(), until, i32::MAX.into()]);
+            machine.op(Op::Concat, &[head, new, tail], site)
+        };
+        let changed = match (ask.name, &ask.args[..]) {
+            ("insert", [Value::Scalar(at), new]) => {
+                let new = self.show(new, site)?;
+                splice(self, at, new, at.clone())?
+            }
+            ("delete", [Value::Scalar(from), Value::Scalar(until)]) => {
+                splice(self, from, "".into(), until.clone())?
+            }
+            ("deleteCharAt", [Value::Scalar(at)]) => {
+                self.op(Op::CharAt, &[text.clone(), at.clone()], site)?;
+                splice(self, at, "".into(), Term::of(Op::Add, &[at.clone(), 1.into()]))?
+            }
+            ("setLength", [Value::Scalar(length)]) => {
+                splice(self, length, "".into(), i32::MAX.into())?
+            }
+            ("clear", []) => "".into(),
+            ("result", []) => return Ok(text.into()),
+            (
+                "length" | "size" | "isEmpty" | "nonEmpty" | "mkString" | "substring" | "dropRight"
+                | "charAt" | "indexOf" | "lastIndexOf" | "stripSuffix",
+                args,
+            ) => {
+                return self.send(&text.into(), ask.name, args.to_vec(), site);
+            }
+            _ => return Err(ask.unknown("StringBuilder")),
+        };
+        cell.replace(vec![changed]);
+        Ok(this)
+    }
+}

@@ -1,0 +1,268 @@
+//! Library values with methods of their own: regexes, dates, accumulators and the like.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::files::File;
+use super::pattern::exception_package;
+use super::spark::Partitioner;
+use super::value::Shared;
+use super::{Ask, Eval, Generator, Machine, SeqKind, Value, unsupported};
+use crate::ir::{Site, Type};
+use natsym_core::scalar::date::Reading;
+use natsym_core::scalar::{Op, Prim, Term, decimal_format, round_half_up};
+
+pub enum Native<'p> {
+    Regex {
+        pattern: Term,
+        whole: bool,
+    },
+    Match(super::matcher::Match),
+    Exception {
+        class: &'p str,
+        message: Term,
+        cause: Option<Value<'p>>,
+    },
+    /// What qualifies a class's name, and its simple name.
+    Class(String, String),
+    /// The pieces of a `StringBuilder`.
+    Builder(RefCell<Vec<Term>>),
+    /// A `BigDecimal` of a double, and its scale once that is set.
+    Decimal(Term, Option<usize>),
+    Big(super::big::Big),
+    /// Java's `BigDecimal` of a double, which has all the digits of its binary value.
+    Exact(Term),
+    /// A key and a value of a Java map.
+    Entry(Value<'p>, Value<'p>),
+    Java(super::java::Java<'p>),
+    /// The name and id of a value of an `Enumeration`.
+    Member(Term, i32),
+    DecimalFormat(String),
+    Breaks,
+    Endless(super::endless::Endless<'p>),
+    Url(Term),
+    Json(super::json::Json),
+    Mapper(super::json::Mapper),
+    ClassOf(&'p Type),
+    Xml(super::xml::Nodes),
+    /// The pairs of `(a, b).zipped`, and the kind of `a`.
+    Zipped(SeqKind, Vec<Value<'p>>),
+    Random(Rc<Shared<Generator>>),
+    File(File<'p>),
+    Csv(super::csv::Csv<'p>),
+    /// A `DenseVector` of a buffer's elements.
+    Vector(Value<'p>),
+    Heap(super::heap::Heap<'p>),
+    Broadcast(Value<'p>),
+    Accumulator(super::accumulator::Accumulator<'p>),
+    Stats(RefCell<super::statistics::Stats>),
+    Partitioner(Partitioner<'p>),
+    Implicit(super::ordering::Implicits<'p>),
+    Natural,
+    /// An ordering for each part of a tuple.
+    ByParts(Vec<Value<'p>>),
+    Reversed(Option<Value<'p>>),
+    /// A key, if any, and the ordering of the keys.
+    OrderedBy(Option<Value<'p>>, Option<Value<'p>>),
+    DateFormat(Term, Cell<Reading>),
+    /// A class and its milliseconds.
+    Date(&'static str, Term),
+    /// Its milliseconds.
+    Calendar(RefCell<Term>),
+    /// A class, and the milliseconds of its two ends.
+    Duration(&'p str, [Term; 2]),
+    /// A month or a day of the week, and its number.
+    Named(Term, Term),
+}
+
+impl Native<'_> {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Regex { .. } => "Regex",
+            Self::Match(_) => "Match",
+            Self::Exception { class, .. } => class,
+            Self::Class(..) | Self::ClassOf(_) => "Class",
+            Self::Json(_) => "JSON",
+            Self::Xml(_) => "NodeSeq",
+            Self::Mapper(_) => "ObjectMapper",
+            Self::Builder(_) => "StringBuilder",
+            Self::Big(big) if big.is_int => "BigInt",
+            Self::Decimal(..) | Self::Exact(_) | Self::Big(_) => "BigDecimal",
+            Self::Java(_) => "java.util.Collection",
+            Self::Entry(..) => "Entry",
+            Self::Member(..) => "Value",
+            Self::DecimalFormat(..) => "DecimalFormat",
+            Self::Breaks => "Breaks",
+            Self::Endless(_) => "Iterator",
+            Self::Url(_) => "URL",
+            Self::Zipped(..) => "Zipped",
+            Self::Random(_) => "Random",
+            Self::File(_) => "File",
+            Self::Csv(_) => "CSVReader",
+            Self::Vector(_) => "DenseVector",
+            Self::Heap(_) => "PriorityQueue",
+            Self::Partitioner(_) => "Partitioner",
+            Self::Broadcast(_) => "Broadcast",
+            Self::Accumulator(..) => "Accumulator",
+            Self::Stats(_) => "StatCounter",
+            Self::Natural
+            | Self::ByParts(_)
+            | Self::Implicit(_)
+            | Self::Reversed(_)
+            | Self::OrderedBy(..) => "Ordering",
+            Self::DateFormat(..) => "DateFormat",
+            Self::Date(class, _) => class,
+            Self::Duration(class, _) => class,
+            Self::Calendar(_) => "Calendar",
+            Self::Named(..) => "Enum",
+        }
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn show_native(&mut self, native: &Native<'p>, site: Site) -> Eval<'p, Term> {
+        Ok(match native {
+            Native::Regex { pattern: text, .. } | Native::Named(text, _) => text.clone(),
+            Native::Match(found) => self.group(found, 0.into(), site)?,
+            Native::File(File::Path(path)) => path.clone().into(),
+            Native::Vector(items) => {
+                let items = self.elements(items, site)?;
+                self.join(&items, ["DenseVector(", ", ", ")"].map(Term::from), site)?
+            }
+            Native::Big(big) => self.show_big(big, site)?,
+            Native::Java(java) => self.show_java(java, site)?,
+            Native::Entry(key, value) => {
+                self.join(&[key.clone(), value.clone()], ["", "=", ""].map(Into::into), site)?
+            }
+            Native::Url(text) => text.clone(),
+            Native::Xml(nodes) => self.show_xml(nodes, site)?,
+            Native::Accumulator(sum) => self.show_accumulator(sum, site)?,
+            Native::Member(name, _) => name.clone(),
+            Native::Builder(pieces) => self.built(pieces, site)?,
+            Native::Exception { class, message, .. } => {
+                let name = format!("{}.{class}", exception_package(class).unwrap_or(""));
+                if message.value == Prim::Null {
+                    name.into()
+                } else {
+                    Term::of(Op::Concat, &[name.into(), ": ".into(), message.clone()])
+                }
+            }
+            Native::Decimal(number, Some(scale)) => {
+                round_half_up(self.recorder.pin(number).real().unwrap_or(0.0), *scale).into()
+            }
+            Native::Stats(stats) => self.show_stats(&stats.borrow(), site)?,
+            Native::Date(class, millis) => self.show_date(class, millis, site)?,
+            _ => return Err(unsupported(format!("printing this {}", native.name()), site)),
+        })
+    }
+
+    pub(super) fn native_method(&mut self, native: &Rc<Native<'p>>, ask: &Ask<'p>) -> Eval<'p> {
+        let (site, this) = (ask.site, Value::Native(native.clone()));
+        Ok(match (&**native, ask.name, &ask.args[..]) {
+            (Native::Regex { pattern, .. }, ..) => return self.regex_method(pattern, ask),
+            (Native::Match(found), ..) => return self.match_method(found, ask),
+            (Native::Random(own), ..) => return self.random_method(Some(own), ask),
+            (Native::File(file), ..) => return self.file_method(file, ask),
+            (Native::Csv(csv), ..) => return self.csv_method(csv, ask),
+            (Native::Xml(nodes), ..) => return self.xml_method(nodes, ask),
+            (Native::Json(json), ..) => return self.json_method(json, ask),
+            (Native::Mapper(mapper), ..) => return self.mapper_method(this, mapper, ask),
+            (Native::Endless(source), ..) => return self.endless_method(source, ask),
+            (Native::ClassOf(ty), ..) => {
+                let class = self.program.classes.iter().find(|it| it.name == ty.name);
+                let Some(class) = class else { return Ok(Value::Library("Configuration")) };
+                let class =
+                    Value::native(Native::Class(self.program.qualifier(class), ty.name.clone()));
+                return self.builtin(&class, ask.instead(ask.name, ask.args.clone()));
+            }
+            (Native::Vector(items), ..) => return self.vector_method(this, items, ask),
+            (Native::Heap(heap), ..) => return self.heap_method(this, heap, ask),
+            (Native::Stats(stats), ..) => return self.stats_method(this, stats, ask),
+            (Native::Accumulator(sum), ..) => return self.accumulator_method(sum, ask),
+            (Native::Builder(text), ..) => return self.builder_method(this, text, ask),
+            _ if this.is_ordering() => return self.ordering_method(this, ask),
+            (Native::Partitioner(it), "numPartitions", []) => it.count().into(),
+            (Native::Partitioner(it), "getPartition", [key]) => {
+                self.partition_of(it, key, site)?.into()
+            }
+            (Native::Class(..), "getClassLoader", []) => this,
+            (Native::Class(..), "getResource" | "getResourceAsStream", _) => {
+                self.file_function("Class", ask)?
+            }
+            (Native::Date(class, millis), ..) => return self.date_method(class, millis, ask),
+            (Native::Duration(class, ends), ..) => return self.duration_method(class, ends, ask),
+            (Native::DateFormat(pattern, reading), ..) => {
+                return self.format_method(this, (pattern, reading), ask);
+            }
+            (Native::Calendar(time), ..) => return self.calendar_method(time, ask),
+            (Native::Big(big), ..) => return self.big_method(big, ask),
+            (Native::Java(java), ..) => return self.java_method(java, ask),
+            (Native::Entry(half, _), "getKey", []) | (Native::Entry(_, half), "getValue", []) => {
+                half.clone()
+            }
+            // That of a symbol.
+            (Native::Member(name, _), "name", []) => {
+                Term::of(Op::StripPrefix, &[name.clone(), "'".into()]).into()
+            }
+            (Native::Member(_, id), "id", []) => (*id).into(),
+            (Native::Member(_, id), "compare" | "compareTo" | "<" | "<=" | ">" | ">=", [other]) => {
+                let other = self.send(other, "id", Vec::new(), site)?;
+                self.send(&(*id).into(), ask.name, vec![other], site)?
+            }
+            (Native::Named(_, number), "getValue", []) => number.clone().into(),
+            (Native::Named(name, _), "name", []) => name.clone().into(),
+            (Native::Exception { message, .. }, "getMessage" | "getLocalizedMessage", []) => {
+                message.clone().into()
+            }
+            (Native::Exception { cause, .. }, "getCause", []) => {
+                cause.clone().unwrap_or(Prim::Null.into())
+            }
+            (Native::Exception { class, .. }, "getClass", []) => Value::native(Native::Class(
+                format!("{}.", exception_package(class).unwrap_or("")),
+                (*class).into(),
+            )),
+            (Native::Exception { .. }, "printStackTrace", []) => Value::unit(),
+            (Native::Class(_, name), "getSimpleName", []) => name.clone().into(),
+            (Native::Class(outer, name), "getName", []) => format!("{outer}{name}").into(),
+            (Native::Class(outer, name), "getCanonicalName", []) => {
+                (outer.replace('$', ".") + name).into()
+            }
+            (
+                Native::Decimal(number, _),
+                "setScale",
+                [Value::Scalar(scale), Value::Library("HALF_UP")],
+            ) => {
+                let rounded = self.op(Op::RoundTo, &[number.clone(), scale.constant()], site)?;
+                Value::native(Native::Decimal(rounded, scale.value.whole().map(|it| it as usize)))
+            }
+            (
+                Native::Decimal(number, _),
+                "toDouble" | "toFloat" | "toInt" | "toLong" | "doubleValue",
+                [],
+            ) => self.send(&number.clone().into(), ask.name, Vec::new(), site)?,
+            (Native::Exact(number), "setScale", [_, _]) => {
+                let digits =
+                    format!("{:.24}", self.recorder.pin(number).real().unwrap_or(f64::NAN));
+                let big = self.big(&digits.into(), false, site)?;
+                self.big_method(&big, ask)?
+            }
+            (Native::Decimal(..), ..) => {
+                let big = self.big(&this, false, site)?;
+                self.big_method(&big, ask)?
+            }
+            (Native::DecimalFormat(pattern), "format", [Value::Scalar(number)]) => {
+                decimal_format(pattern, &self.recorder.pin(number))
+                    .map_err(|it| super::failed(it, site))?
+                    .into()
+            }
+            (Native::Breaks, ..) => self.break_method(Rc::as_ptr(native).addr(), ask)?,
+            (Native::Url(text), ..) => self.url_method(text, ask)?,
+            (Native::Zipped(kind, pairs), name, _) if name != "filter" => {
+                self.collection_method(*kind, pairs.clone(), "Zipped", ask)?
+            }
+            (Native::Broadcast(value), "value", []) => value.clone(),
+            (Native::Broadcast(_), "unpersist" | "destroy", _) => Value::unit(),
+            _ => return Err(ask.unknown(native.name())),
+        })
+    }
+}

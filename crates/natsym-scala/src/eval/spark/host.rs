@@ -1,0 +1,160 @@
+//! The interpreter as the host of a plan.
+
+use natsym_core::Recorder;
+use natsym_core::scalar::Term;
+
+use super::{Partitioner, Source};
+use crate::eval::{Eval, Machine, Native, SeqKind, Stop, Value, throw};
+use crate::ir::Site;
+use crate::rdd::{Datum, Execute, Host, Tasks, Types};
+
+impl<'p> Datum for Value<'p> {
+    fn tuple(parts: Vec<Self>) -> Self {
+        Self::Product("", parts.into())
+    }
+
+    fn paired(first: Self, second: Self) -> Self {
+        Self::pair(first, second)
+    }
+
+    fn some(inner: Self) -> Self {
+        Self::wrap("Some", inner)
+    }
+
+    fn hash_partitioner(count: usize) -> Self {
+        Self::native(Native::Partitioner(Partitioner::Hash(count)))
+    }
+
+    fn from_plan(iterator: Source<'p>) -> Self {
+        Self::Rdd(iterator)
+    }
+
+    fn plan(&self) -> Option<&Source<'p>> {
+        self.rdd()
+    }
+
+    fn scalar(&self) -> Option<&Term> {
+        self.term()
+    }
+
+    fn is_array(&self) -> bool {
+        matches!(self, Self::Seq(seq) if seq.kind == SeqKind::Array)
+    }
+
+    fn key_terms(&self) -> Vec<Term> {
+        self.leaves()
+    }
+}
+
+impl<'p> Types for Machine<'p> {
+    type Value = Value<'p>;
+    type Stop = Box<Stop<'p>>;
+}
+
+impl<'p> Host<'p> for Machine<'p> {
+    fn recorder(&mut self) -> &mut Recorder<'p> {
+        &mut self.recorder
+    }
+
+    fn tasks(&mut self) -> &mut Tasks<Value<'p>> {
+        &mut self.tasks
+    }
+
+    fn throw(class: &'static str, message: &str, site: Site) -> Self::Stop {
+        throw(class, message, site)
+    }
+
+    fn cut(site: Site) -> Self::Stop {
+        Box::new(Stop::Cut(site))
+    }
+
+    fn exception(stop: &Self::Stop) -> Option<Value<'p>> {
+        if let Stop::Throw(exception, _) = &**stop { Some(exception.clone()) } else { None }
+    }
+
+    fn invoke_with(&mut self, function: &Value<'p>, args: Vec<Value<'p>>, site: Site) -> Eval<'p> {
+        self.apply(function, args, site)
+    }
+
+    fn keeps(&mut self, predicate: &Value<'p>, item: &Value<'p>, site: Site) -> Eval<'p, bool> {
+        self.accepts(predicate, item, site)
+    }
+
+    fn picks(
+        &mut self,
+        function: &Value<'p>,
+        item: &Value<'p>,
+        site: Site,
+    ) -> Eval<'p, Option<Value<'p>>> {
+        self.apply_partial(function, item, site)
+    }
+
+    fn fold_with(
+        &mut self,
+        zero: Value<'p>,
+        items: Vec<Value<'p>>,
+        function: &Value<'p>,
+        site: Site,
+    ) -> Eval<'p> {
+        self.fold(zero, items, function, site)
+    }
+
+    fn sort_keyed<T: Clone>(
+        &mut self,
+        rows: Vec<(Value<'p>, T)>,
+        ordering: Option<&Value<'p>>,
+        site: Site,
+    ) -> Eval<'p, Vec<(Value<'p>, T)>> {
+        self.sort(rows, ordering, site)
+    }
+
+    fn partition_for(
+        &mut self,
+        partitioner: &Value<'p>,
+        key: &Value<'p>,
+        site: Site,
+    ) -> Eval<'p, Option<usize>> {
+        if let Some(Native::Partitioner(partitioner)) = partitioner.as_native() {
+            return self.partition_of(partitioner, key, site).map(Some);
+        }
+        let at = self.send(partitioner, "getPartition", vec![key.clone()], site)?;
+        Ok(at.prim().and_then(|it| usize::try_from(it.whole()?).ok()))
+    }
+
+    fn items_of(&mut self, collection: &Value<'p>, site: Site) -> Eval<'p, Vec<Value<'p>>> {
+        self.elements(collection, site)
+    }
+
+    fn halves(&self, pair: &Value<'p>, site: Site) -> Eval<'p, (Value<'p>, Value<'p>)> {
+        self.pair(pair, site)
+    }
+
+    fn hash_of(&self, key: &Value<'p>) -> i32 {
+        key.hash_code()
+    }
+
+    fn array_of(&self, items: Vec<Value<'p>>) -> Value<'p> {
+        self.seq(SeqKind::Array, items)
+    }
+
+    fn group_of(&self, items: Vec<Value<'p>>) -> Value<'p> {
+        self.seq(SeqKind::CompactBuffer, items)
+    }
+
+    fn absent(&mut self, model: Option<&Value<'p>>) -> Value<'p> {
+        self.none_of(model)
+    }
+
+    fn fresh_copy(&self, value: &Value<'p>) -> Value<'p> {
+        self.deep_copy(value)
+    }
+
+    fn typed_like(&self, value: Value<'p>, model: &Value<'p>) -> Value<'p> {
+        self.widen_like(value, model)
+    }
+
+    fn whole_text(&mut self, table: usize, site: Site) -> Eval<'p> {
+        let lines = self.read_all(table, site);
+        self.unlines(&lines, site).map(Value::from)
+    }
+}

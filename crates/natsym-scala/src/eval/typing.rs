@@ -1,0 +1,326 @@
+//! Scala's static types, where they change a value: a whole number widens to the type expected.
+
+use std::rc::Rc;
+
+use super::table::{Members, Table};
+use super::value::{Env, Function, Item, SeqKind};
+use super::{Machine, Value};
+use crate::ir::{Call, Case, Expr, Kind, Pattern, PatternKind, Statement, Type};
+use natsym_core::scalar::{Num, Op, Prim, Term};
+
+fn widen(value: Value<'_>, to: Option<Num>) -> Value<'_> {
+    match (&value, to) {
+        (Value::Scalar(term), Some(to)) if term.value.num().is_some_and(|from| from < to) => {
+            Term::of(Op::Cast(to), std::slice::from_ref(term)).into()
+        }
+        _ => value,
+    }
+}
+
+fn num_of(value: &Value<'_>) -> Option<Num> {
+    value.prim()?.num()
+}
+
+fn specimen_of<'p>(num: Num) -> Option<Value<'p>> {
+    Prim::Int(0).cast(num).map(Value::from)
+}
+
+/// A value that shows where a type has numbers that others would be widened to, if it has any.
+pub fn model_of<'p>(ty: &Type) -> Option<Value<'p>> {
+    let name = match &*ty.name {
+        "Tuple" => "",
+        "Option" => "Some",
+        _ => return specimen_of(ty.num().filter(|&num| num > Num::Int)?),
+    };
+    let parts = Vec::from_iter(ty.args.iter().map(model_of));
+    let has_numbers = parts.iter().any(Option::is_some);
+    has_numbers.then(|| {
+        Value::Product(name, parts.into_iter().map(|it| it.unwrap_or_else(Value::unit)).collect())
+    })
+}
+
+impl<'p> Machine<'p> {
+    /// Gives a map the type of its values. Only a literal can hold narrower ones till now.
+    pub(super) fn declare_values(&self, table: &Table<'p>, ty: &Type) {
+        let model = model_of(ty).or(ty.name.starts_with("Any").then(Value::unit));
+        if let (None, Some(model)) = (table.model.get(), model) {
+            let mut widened = Members::default();
+            for (key, value) in table.members().iter() {
+                widened.insert(key.clone(), self.widen_like(value.clone(), &model));
+            }
+            table.entries.data.replace(widened);
+            table.model.get_or_init(|| model);
+        }
+    }
+
+    /// The value as one of a declared type.
+    pub(super) fn conform(&self, value: Value<'p>, ty: &Type) -> Value<'p> {
+        match (&value, &ty.args[..]) {
+            _ if ty.name.is_empty() => value,
+            _ if ty.name == "Unit" => Value::unit(),
+            (Value::Scalar(_), _) => widen(value, ty.num()),
+            (Value::Product(name @ ("" | "Some"), parts), types) if parts.len() == types.len() => {
+                Value::Product(
+                    name,
+                    parts
+                        .iter()
+                        .zip(types)
+                        .map(|(part, ty)| self.conform(part.clone(), ty))
+                        .collect(),
+                )
+            }
+            (Value::Table(table), [_, values]) if !table.is_set => {
+                self.declare_values(table, values);
+                value
+            }
+            (Value::Rdd(rdd), [row]) => {
+                rdd.declare_rows(model_of(row));
+                value
+            }
+            (Value::Function(_), types)
+                if ty.name == "Function" && types.iter().any(|it| model_of(it).is_some()) =>
+            {
+                let models = types.iter().map(|it| model_of(it).unwrap_or_else(Value::unit));
+                Value::function(Function::Typed(value, models.collect()))
+            }
+            (Value::Seq(seq), [element])
+                if element.num().is_some() && seq.specimen.is_none() && !seq.is_deferred() =>
+            {
+                let is_narrower = |item: &Value<'p>| num_of(item) < element.num();
+                let is_fixed = matches!(seq.kind, SeqKind::List | SeqKind::Vector);
+                if !(seq.items().first().is_some_and(is_narrower)
+                    || is_fixed && seq.items().is_empty())
+                {
+                    return value;
+                }
+                let items =
+                    seq.items().iter().map(|item| widen(item.clone(), element.num())).collect();
+                self.new_seq(seq.kind, items).with(None, Some(element.zero()))
+            }
+            _ => value,
+        }
+    }
+
+    /// The value as one of the same type as `model`.
+    pub fn widen_like(&self, value: Value<'p>, model: &Value<'p>) -> Value<'p> {
+        match (&value, model) {
+            (Value::Product(name, parts), Value::Product(_, models))
+                if parts.len() == models.len() =>
+            {
+                let parts = parts
+                    .iter()
+                    .zip(&**models)
+                    .map(|(part, model)| self.widen_like(part.clone(), model));
+                Value::Product(name, parts.collect())
+            }
+            _ => widen(value, num_of(model)),
+        }
+    }
+
+    /// The elements of a literal collection, as the widest of their types.
+    pub(super) fn harmonise(&self, items: Vec<Value<'p>>) -> Vec<Value<'p>> {
+        let widest = items
+            .iter()
+            .map(num_of)
+            .collect::<Option<Vec<_>>>()
+            .and_then(|it| it.into_iter().max());
+        items.into_iter().map(|item| widen(item, widest)).collect()
+    }
+
+    /// `if (c) 0 else 1.5` is a `Double` either way.
+    pub(super) fn widen_to_arms(
+        &self,
+        value: Value<'p>,
+        arms: impl IntoIterator<Item = &'p Expr>,
+        env: &Env<'p>,
+    ) -> Value<'p> {
+        if num_of(&value).is_none_or(|num| num == Num::Double) {
+            return value;
+        }
+        widen(value, arms.into_iter().filter_map(|arm| num_of(&self.specimen(arm, env, 12)?)).max())
+    }
+
+    /// The same for a `match`, whose other cases name parts of its subject.
+    pub(super) fn widen_to_cases(
+        &self,
+        value: Value<'p>,
+        cases: impl Iterator<Item = &'p Case>,
+        subject: &Value<'p>,
+        env: &Env<'p>,
+    ) -> Value<'p> {
+        cases.fold(value, |value, case| {
+            if num_of(&value).is_none_or(|num| num == Num::Double) {
+                return value;
+            }
+            let scope = self.scope(env);
+            self.shadow_all(&case.pattern, Some(subject.clone()), &scope);
+            self.widen_to_arms(value, [&case.body], &scope)
+        })
+    }
+
+    /// Gives each name of a pattern a value of its type, even if the pattern does not match.
+    fn shadow_all(&self, pattern: &'p Pattern, subject: Option<Value<'p>>, scope: &Env<'p>) {
+        match &pattern.kind {
+            PatternKind::Bind(name, inner) => {
+                shadow(scope, name, subject.clone());
+                self.shadow_all(inner, subject, scope);
+            }
+            PatternKind::Typed(inner, ty) => self.shadow_all(inner, model_of(ty), scope),
+            PatternKind::Tuple(parts) | PatternKind::Extract { parts, .. } => {
+                for (at, part) in parts.iter().enumerate() {
+                    let inner = subject.as_ref().and_then(|subject| match subject {
+                        Value::Product("" | "Some", inner) => inner.get(at).cloned(),
+                        _ => self.content_specimen(subject),
+                    });
+                    self.shadow_all(part, inner, scope);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A `None` that remembers the type of what it lacks.
+    pub fn none_of(&mut self, model: Option<&Value<'p>>) -> Value<'p> {
+        fn types(value: &Value<'_>) -> Vec<Option<Num>> {
+            match value {
+                Value::Product(_, parts) => parts.iter().flat_map(types).collect(),
+                _ => vec![num_of(value)],
+            }
+        }
+        let (none, wanted) = (Value::option(None), model.map(types));
+        if let Some(known) = self.typed_nones.iter().find(|it| Some(types(&it.1)) == wanted) {
+            return known.0.clone();
+        }
+        self.typed_nones.extend(model.map(|model| (none.clone(), model.clone())));
+        none
+    }
+
+    fn content_specimen(&self, none: &Value<'p>) -> Option<Value<'p>> {
+        let is_it = |known: &Value<'p>| matches!((known, none), (Value::Product(_, a), Value::Product(_, b)) if Rc::ptr_eq(a, b));
+        self.typed_nones.iter().find(|it| is_it(&it.0)).map(|it| it.1.clone())
+    }
+
+    /// The zero of a function's numeric result, which is the sum of none of them.
+    pub fn result_specimen(&self, function: &Value<'p>) -> Option<Prim> {
+        let Value::Function(function) = function else { return None };
+        let Function::Lambda(_, body, env) = &**function else { return None };
+        Prim::Int(0).cast(self.specimen(body, env, 12)?.prim()?.num()?)
+    }
+
+    /// A value of the expression's type, found from the values in scope without running it.
+    pub(super) fn specimen(&self, expr: &'p Expr, env: &Env<'p>, depth: u32) -> Option<Value<'p>> {
+        let depth = depth.checked_sub(1)?;
+        let widest = |arms: &mut dyn Iterator<Item = &'p Expr>| {
+            specimen_of(arms.filter_map(|arm| num_of(&self.specimen(arm, env, depth)?)).max()?)
+        };
+        match &expr.kind {
+            Kind::Literal(prim) => Some(prim.clone().into()),
+            Kind::Ascribe(_, ty) => specimen_of(ty.num()?),
+            Kind::If(parts) => widest(&mut parts[1..].iter()),
+            Kind::Match(_, cases) | Kind::Cases(cases) => {
+                widest(&mut cases.iter().map(|case| &case.body))
+            }
+            Kind::Try { body, .. } => self.specimen(body, env, depth),
+            Kind::Lambda(params, body) => {
+                let scope = self.scope(env);
+                params.iter().for_each(|param| {
+                    shadow(&scope, &param.name, param.ty.num().and_then(specimen_of))
+                });
+                self.specimen(body, &scope, depth)
+            }
+            Kind::Block(statements) => {
+                let scope = self.scope(env);
+                for statement in statements {
+                    if let Statement::Val { pattern, ty, value, .. } = statement
+                        && let PatternKind::Bind(name, _) = &pattern.kind
+                    {
+                        shadow(
+                            &scope,
+                            name,
+                            ty.num()
+                                .and_then(specimen_of)
+                                .or_else(|| self.specimen(value, &scope, depth)),
+                        );
+                    }
+                }
+                let Statement::Expr(last) = statements.last()? else { return None };
+                self.specimen(last, &scope, depth)
+            }
+            Kind::Call(call) => self.call_specimen(call, env, depth),
+            _ => None,
+        }
+    }
+
+    fn call_specimen(&self, call: &'p Call, env: &Env<'p>, depth: u32) -> Option<Value<'p>> {
+        let name = &*call.name;
+        if let Some(num) =
+            name.strip_prefix("to").or(name.strip_prefix("parse")).and_then(Num::named)
+        {
+            return specimen_of(num);
+        }
+        let receiver = call.receiver.as_ref().and_then(|it| self.specimen(it, env, depth));
+        let member = match (&call.receiver, &receiver) {
+            (None, _) => env.chain().find_map(|scope| Some((scope.clone(), scope.own(name)?))),
+            (_, Some(Value::Object(scope))) => scope.own(name).map(|slot| (scope.clone(), slot)),
+            _ => None,
+        };
+        let element = |value: &Value<'p>| match value {
+            Value::Seq(seq) => {
+                seq.items().first().cloned().or(seq.specimen.clone().map(Value::from))
+            }
+            Value::Table(table) => table.members().iter().next().map(|entry| entry.1.clone()),
+            Value::Product(_, parts) => {
+                parts.first().cloned().or_else(|| self.content_specimen(value))
+            }
+            _ => None,
+        };
+        match member.map(|(scope, slot)| (scope, slot.item)) {
+            Some((_, Item::Value(value))) if call.lists.is_empty() => return Some(value),
+            Some((_, Item::Value(value))) => return element(&value),
+            Some((_, Item::Class(class))) => return self.objects.get(&class.site).cloned(),
+            Some((scope, Item::Method(method))) => {
+                let scope = self.scope(&scope);
+                method
+                    .lists
+                    .iter()
+                    .flatten()
+                    .for_each(|it| shadow(&scope, &it.name, it.ty.num().and_then(specimen_of)));
+                return match method.returns.name.is_empty() {
+                    true => self.specimen(&method.body, &scope, depth / 2),
+                    false => specimen_of(method.returns.num()?),
+                };
+            }
+            _ => {}
+        }
+        let args =
+            call.lists.iter().flatten().filter_map(|arg| self.specimen(&arg.value, env, depth));
+        match name {
+            "sum" | "max" | "min" | "head" | "last" | "get"
+                if let Some(it) = receiver.as_ref().and_then(element) =>
+            {
+                Some(it)
+            }
+            "+" | "-" | "*" | "/" | "%" | "max" | "min" | "abs" | "unary_-" | "getOrElse" => {
+                let operands: Vec<_> = receiver.into_iter().chain(args).collect();
+                let is_text =
+                    operands.iter().any(|it| it.prim().is_some_and(|it| it.text().is_some()));
+                specimen_of(
+                    operands.iter().filter_map(num_of).max().filter(|_| !is_text)?.max(Num::Int),
+                )
+            }
+            "sqrt" | "pow" | "exp" | "log" | "log10" | "floor" | "ceil" | "sin" | "cos" | "tan"
+            | "atan2" | "mean" | "NaN" => specimen_of(Num::Double),
+            _ => match receiver? {
+                Value::Product("", parts) => parts
+                    .get(name.strip_prefix('_')?.parse::<usize>().ok()?.checked_sub(1)?)
+                    .cloned(),
+                _ => None,
+            },
+        }
+    }
+}
+
+fn shadow<'p>(scope: &Env<'p>, name: &'p str, specimen: Option<Value<'p>>) {
+    let item = Item::Value(specimen.unwrap_or_else(Value::unit));
+    scope.slots.data.borrow_mut().push(super::value::Slot { name, item, loose: false });
+}
