@@ -1,7 +1,7 @@
 //! The program that the evaluator runs: Scala without its sugar.
 //!
 //! Literals, declarations and patterns carry their types. Calls are resolved on the type of the
-//! receiver's value, and RDD calls build the relational plan of [`crate::spark`].
+//! receiver's value, and RDD calls build the relational plan of [`crate::rdd`].
 
 pub use natsym_core::Site;
 use natsym_core::subject::Fork;
@@ -60,6 +60,8 @@ pub struct Class {
     pub body: Vec<Statement>,
     /// The name and result type of each abstract method.
     pub declared: Vec<(String, Type)>,
+    /// The fields that are not serialized.
+    pub transient: Vec<String>,
 }
 
 impl Class {
@@ -79,6 +81,7 @@ pub struct Method {
     pub returns: Type,
     /// It is an implicit conversion.
     pub converts: bool,
+    pub overrides: bool,
     pub body: Expr,
 }
 

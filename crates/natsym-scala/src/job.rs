@@ -10,7 +10,7 @@ use testkit_model::{Diagnostic, Source};
 
 use crate::eval::{Entry, OutputMode};
 use crate::ir::{Class, ClassKind, Program};
-use crate::scala;
+use crate::{lower, project};
 
 /// How to start a job.
 #[derive(Clone, Debug, Default)]
@@ -51,14 +51,14 @@ pub struct Launch {
 impl Job {
     /// Reads the job in a file, and what it needs from the other files of its source tree.
     pub fn load(path: &Path, options: &JobOptions) -> Result<Self, Error> {
-        on_deep_stack(|| Self::new(scala::tree::load(path)?, options))
+        on_deep_stack(|| Self::new(project::load(path)?, options))
     }
 
     /// Reads a job that needs no other file. `name` is what messages call it.
     pub fn parse(name: &str, source: &str, options: &JobOptions) -> Result<Self, Error> {
         on_deep_stack(|| {
             let mut program = Program::default();
-            scala::add_file(&mut program, name, source)?;
+            lower::add_file(&mut program, name, source)?;
             Self::new(program, options)
         })
     }

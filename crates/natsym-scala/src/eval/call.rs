@@ -5,55 +5,35 @@ use super::object::WRITER;
 use super::scalar::is_scalar_method;
 use super::value::{Args, Env, Function};
 use super::{Ask, Eval, Machine, Native, Stop, Value, throw, unsupported};
+use crate::signature::{NEEDS_ARGUMENTS, QUESTION, Receiver, Signature, TYPED_ZERO};
 use crate::ir::{Arg, Call, Expr, Kind, Site};
 use natsym_core::scalar::{Op, Prim, Term};
 
-/// How many argument lists a library method takes. Any more are applied to its result.
-fn lists_taken(name: &str, lists: &[Vec<Arg>], receiver: &Value<'_>) -> usize {
-    let most = match name {
-        "TreeMap" | "TreeSet" | "SortedMap" | "SortedSet" | "PriorityQueue" => 2,
-        _ if lists.first().is_some_and(Vec::is_empty) => 1,
-        "foldLeft" | "foldRight" | "fold" | "aggregate" | "treeAggregate" | "aggregateByKey"
-        | "foldByKey" | "scanLeft" | "fill" | "tabulate" | "sortBy" | "top" | "takeOrdered"
-        | "maxBy" | "minBy" | "/:" | ":\\" | "scanRight" | "accumulator" | "scan" | "iterate"
-        | "corresponds" | "writePretty" => 2,
-        "write" if matches!(receiver, Value::Library(_)) => 2,
-        "toString" if matches!(receiver, Value::Native(_)) => 1,
-        "head" | "last" | "tail" | "init" | "value" | "toArray" | "toList" | "toSeq"
-        | "toVector" | "toMap" | "toSet" | "toCharArray" | "reverse" | "trim" | "toString"
-        | "subgroups" | "text" => usize::from(matches!(receiver, Value::Library(_))),
-        "get" if matches!(receiver, Value::Product(..)) => 0,
-        "tupled" if matches!(receiver, Value::Function(_)) => 0,
-        _ => usize::from(!name.starts_with('_')),
+fn signature(name: &str, receiver: &Value<'_>) -> Signature {
+    let receiver = match receiver {
+        Value::Library(_) => Receiver::Library,
+        Value::Product(..) => Receiver::Product,
+        Value::Table(_) => Receiver::Table,
+        Value::Native(_) => Receiver::Native,
+        Value::Function(_) => Receiver::Function,
+        _ => Receiver::Any,
     };
-    most.min(lists.len())
+    Signature::of(name, receiver)
 }
 
-/// Whether a library method leaves this argument unevaluated until it needs it.
-fn is_by_name(name: &str, [list, index]: [usize; 2], is_last: bool) -> bool {
-    match name {
-        "getOrElse" | "getOrElseUpdate" | "orElse" | "Try" | "breakable" | "opt"
-        | "continually" | "toRight" | "toLeft" => is_last,
-        "cond" => index > 0,
-        "fill" => list == 1,
-        _ => false,
+/// Puts named arguments in their places. `None` if natsym does not know a name, or one is missing.
+fn by_position<'p>(args: Args<'p>, signature: Signature, before: usize) -> Option<Vec<Value<'p>>> {
+    let mut placed = Vec::new();
+    for (at, value) in args.values.into_iter().enumerate() {
+        let name = args.names.iter().find(|named| named.0 == at);
+        placed.push((name.map_or(Some((before + at, 0)), |it| signature.position(it.1))?, value));
     }
+    placed.sort_by_key(|it| it.0);
+    let is_whole = (before..).zip(&placed).all(|(at, &((own, optional), _))| own <= at + optional);
+    is_whole.then(|| placed.into_iter().map(|it| it.1).collect())
 }
 
-/// Methods that ask a question. Their answer is a decision even when it is a constant.
-fn is_question(name: &str) -> bool {
-    name.starts_with("is")
-        || matches!(
-            name,
-            "==" | "!="
-                | "equals"
-                | "nonEmpty"
-                | "contains"
-                | "startsWith"
-                | "endsWith"
-                | "matches"
-        )
-}
+
 
 impl<'p> Machine<'p> {
     pub(super) fn call(&mut self, call: &'p Call, site: Site, env: &Env<'p>) -> Eval<'p> {
@@ -183,6 +163,7 @@ impl<'p> Machine<'p> {
         env: &Env<'p>,
     ) -> Eval<'p> {
         let implicit = self.implicit_orderings(name, site, env);
+let signature = signature(name, &receiver);
         if lists.is_empty() {
             if let ("implicitly", [ty]) = (name, &call.types[..]) {
                 return self.summon(ty, site, env);
@@ -195,26 +176,15 @@ impl<'p> Machine<'p> {
                     Some(constant) => return Ok(constant),
                     None => true,
                 },
-                Value::Table(_) if name == "get" => true,
-                _ if call.may_be_method && name == "println" => true,
-                _ => matches!(
-                    name,
-                    "contains"
-                        | "startsWith"
-                        | "endsWith"
-                        | "matches"
-                        | "equals"
-                        | "apply"
-                        | "findFirstIn"
-                        | "format"
-                        | "add"
-                ),
-            };
+_ => signature.is(NEEDS_ARGUMENTS) || call.may_be_method && name == "println",
+};
             if needs_arguments {
                 return Ok(Value::function(Function::Builtin(receiver, call)));
             }
         }
-        let (taken, rest) = lists.split_at(lists_taken(name, lists, &receiver));
+        // Scala lets a Java-style `()` follow a method that has no list.
+        let most = if lists.first().is_some_and(Vec::is_empty) && signature.lists == 0 { 1 } else { signature.lists };
+        let (taken, rest) = lists.split_at(most.min(lists.len()));
         let mut args = Vec::new();
         let is_text = receiver.prim().is_some_and(|it| it.text().is_some());
         let takes_any = matches!(name, "println" | "print")
@@ -222,7 +192,7 @@ impl<'p> Machine<'p> {
             || matches!(&call.types[..], [ty] if ty.name == "Any");
         for (at, list) in taken.iter().enumerate() {
             if takes_any
-                && !matches!(name, "Try" | "fill" | "getOrElse")
+                && signature.lazy == crate::signature::Lazy::None
                 && list.iter().all(|arg| !arg.spread)
             {
                 for arg in list {
@@ -230,18 +200,15 @@ impl<'p> Machine<'p> {
                 }
                 continue;
             }
-            args.append(
-                &mut self
-                    .arguments(
-                        list,
-                        |index| is_by_name(name, [at, index], index + 1 == list.len()),
-                        env,
-                    )?
-                    .values,
-            );
+            let given = self.arguments(list, |index| signature.is_lazy(at, index, list.len()), env)?;
+            let refusal = || unsupported(format!("these named arguments of `{name}`"), call.name_site);
+            args.append(&mut match given.names.is_empty() {
+                true => given.values,
+                false => by_position(given, signature, args.len()).ok_or_else(refusal)?,
+            });
         }
         if let (Some(zero), [ty]) = (args.first_mut(), &call.types[..])
-            && (name.starts_with("fold") || name.contains("ggregate"))
+            && signature.is(TYPED_ZERO)
         {
             *zero = self.conform(zero.clone(), ty);
         }
@@ -365,7 +332,7 @@ impl<'p> Machine<'p> {
         };
         Ok(match result.term() {
             Some(term @ Term { value: Prim::Bool(_), .. })
-                if term.is_symbolic() || is_question(ask.name) =>
+                if term.is_symbolic() || Signature::has(ask.name, QUESTION) =>
             {
                 self.recorder.decide(term, ask.site).into()
             }

@@ -3,6 +3,7 @@
 use super::sequence::converted_kind;
 use super::{Ask, Entries, Eval, Machine, SeqKind, TableKind, Value, throw};
 use crate::ir::Site;
+use crate::signature::{NEW_TYPE, Signature};
 use natsym_core::scalar::{Op, Prim, Term};
 
 type Items<'p> = Vec<Value<'p>>;
@@ -24,19 +25,7 @@ impl<'p> Machine<'p> {
         if let (Some(kind), []) = (converted_kind(ask.name, kind), &ask.args[..]) {
             return Ok(self.seq(kind, items));
         }
-        let new_type = matches!(
-            ask.name,
-            "map"
-                | "flatMap"
-                | "collect"
-                | "flatten"
-                | "zip"
-                | "zipAll"
-                | "zipWithIndex"
-                | "++"
-                | ":+"
-                | "+:"
-        );
+        let new_type = Signature::has(ask.name, NEW_TYPE);
         let items = self.transform(items, ask)?.ok_or_else(|| ask.unknown(owner))?;
         Ok(self.seq(kind.derived(new_type), items))
     }

@@ -7,6 +7,7 @@ use super::table::{Members, Table};
 use super::value::Shared;
 use super::{Ask, Eval, Machine, SeqKind, TableKind, Value, throw};
 use crate::ir::Site;
+use crate::signature::{KEEPS_TABLE, Signature};
 use natsym_core::scalar::{Op, Term};
 
 /// A failed look-up is recorded against no more keys than this.
@@ -388,28 +389,7 @@ impl<'p> Machine<'p> {
                     _ if !table.is_set && matches!(name, "map" | "flatMap" | "collect") => {
                         self.rebuild_as(table, table.kind, &result, site)
                     }
-                    _ if matches!(
-                        name,
-                        "map"
-                            | "flatMap"
-                            | "collect"
-                            | "filter"
-                            | "filterNot"
-                            | "withFilter"
-                            | "take"
-                            | "takeRight"
-                            | "dropRight"
-                            | "slice"
-                            | "init"
-                            | "drop"
-                            | "tail"
-                            | "takeWhile"
-                            | "dropWhile"
-                            | "zipWithIndex"
-                            | "zip"
-                            | "zipAll"
-                            | "flatten"
-                    ) =>
+                    _ if Signature::has(name, KEEPS_TABLE) =>
                     {
                         self.rebuild(table, &result, site)
                     }

@@ -5,19 +5,13 @@ use std::cmp::Ordering;
 use super::object::companion;
 use super::value::{Env, Item};
 use super::{Ask, Eval, Machine, Native, Value, unsupported};
+use crate::signature::{ORDERING, Signature};
 use crate::ir::{ImplicitOrdering, Site, Type};
 use natsym_core::scalar::{Op, Prim};
 
 /// Implicit orderings with the scopes that define them, nearest first.
 pub type Implicits<'p> = Vec<(&'p ImplicitOrdering, Env<'p>)>;
 
-fn takes_ordering(name: &str) -> bool {
-    name.starts_with("sort")
-        || name.contains("Sort")
-        || name.starts_with("Tree")
-        || matches!(name, "max" | "min" | "maxBy" | "minBy" | "top" | "takeOrdered" | "empty")
-        || matches!(name, "Ordering" | "by" | "PriorityQueue" | "RangePartitioner")
-}
 
 fn defined_in<'p>(scope: &Env<'p>) -> Implicits<'p> {
     let slots = scope.slots.data.borrow();
@@ -56,7 +50,7 @@ impl<'p> Machine<'p> {
         site: Site,
         env: &Env<'p>,
     ) -> Option<Value<'p>> {
-        if !takes_ordering(name) {
+        if !Signature::has(name, ORDERING) {
             return None;
         }
         if let Some(given) = env.chain().find_map(ordering_parameter) {

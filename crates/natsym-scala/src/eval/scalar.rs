@@ -3,6 +3,7 @@
 use super::table::Members;
 use super::{Ask, Eval, Machine, Native, SeqKind, Value, failed, throw};
 use crate::ir::Site;
+use crate::signature::{KEEPS_TEXT, Signature};
 use natsym_core::scalar::{CharClass, Cmp, Num, Op, Prim, Term, regex, text};
 use natsym_core::trace::Hazard;
 
@@ -459,25 +460,7 @@ impl<'p> Machine<'p> {
             return Ok(self.seq(SeqKind::Array, characters));
         }
         let result = self.collection_method(SeqKind::Vector, characters, "String", ask)?;
-        let is_text = matches!(
-            ask.name,
-            "filter"
-                | "filterNot"
-                | "map"
-                | "flatMap"
-                | "collect"
-                | "takeWhile"
-                | "dropWhile"
-                | "distinct"
-                | "sorted"
-                | "sortBy"
-                | "sortWith"
-                | "padTo"
-                | "diff"
-                | "intersect"
-                | ":+"
-                | "+:"
-        );
+        let is_text = Signature::has(ask.name, KEEPS_TEXT);
         match (ask.name, &result) {
             _ if is_text => self.restring(result, ask.site),
             (

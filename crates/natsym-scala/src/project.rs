@@ -57,7 +57,7 @@ pub fn load(job: &Path) -> Result<Program, Error> {
 /// Adds a file, and gives its number and the names that it needs from others.
 fn add(program: &mut Program, path: &Path) -> Result<(usize, BTreeSet<String>), Error> {
     let text = read_text(path, ErrorKind::Job)?;
-    Ok((program.files.len(), super::add_file(program, &path.to_string_lossy(), &text)?))
+    Ok((program.files.len(), crate::lower::add_file(program, &path.to_string_lossy(), &text)?))
 }
 
 /// The tree's other Scala files, nearest to the job first.
