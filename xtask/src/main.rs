@@ -70,11 +70,12 @@ const TEST: &str = "test --workspace --exclude testkit-benches --exclude *-fuzz 
 
 fn test(rest: &[&str]) -> Result<()> {
     natsym::fetch_z3()?;
-    let spark = natsym::spark_home()?;
-    run(cargo(TEST).envs(spark.iter().map(|home| ("NATSYM_TEST_SPARK", home))).args(rest))?;
+    let sparks = natsym::spark_homes()?;
+    let homes = (!sparks.is_empty()).then(|| env::join_paths(&sparks)).transpose()?;
+    run(cargo(TEST).envs(homes.map(|homes| ("NATSYM_TEST_SPARK", homes))).args(rest))?;
     run(cargo("test --package testkit-benches").args(rest))?;
     if rest.iter().all(|&argument| argument == "--locked") {
-        docs::run(&[], spark.as_deref())?;
+        docs::run(&[], sparks.last().map(AsRef::as_ref))?;
     }
     Ok(())
 }
@@ -83,7 +84,7 @@ fn check_docs(pages: &[&str]) -> Result<()> {
     natsym::fetch_z3()?;
     // Any other build of the commands would have other features, and so compile everything again.
     run(cargo(TEST).args(["--no-run", "--quiet"]))?;
-    docs::run(pages, natsym::spark_home()?.as_deref())
+    docs::run(pages, natsym::spark_homes()?.last().map(AsRef::as_ref))
 }
 
 fn starters() -> Result<()> {

@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 use xtask::{Venv, output, root, target};
 
 const Z3: &str = "z3-solver==5.1.0.0";
-const SPARK: &str = "pyspark==3.5.10";
+/// The oldest line of Spark that natsym supports, and the newest.
+const SPARKS: [(&str, &str); 2] = [("spark", "pyspark==3.5.10"), ("spark4", "pyspark==4.3.0")];
 
 /// Names a Z3 of the user's choice, to natsym's build script.
 pub const Z3_VARIABLE: &str = "Z3_LIBRARY_PATH_OVERRIDE";
@@ -38,8 +39,8 @@ pub fn fetch_z3() -> Result<PathBuf> {
     Ok(directory)
 }
 
-/// The Spark for natsym's tests, or `None`, with a message, if there is no Java to run it.
-pub fn spark_home() -> Result<Option<PathBuf>> {
+/// The Sparks for natsym's tests, or none, with a message, if there is no Java to run it.
+pub fn spark_homes() -> Result<Vec<PathBuf>> {
     let java =
         env::var_os("JAVA_HOME").map_or("java".into(), |home| PathBuf::from(home).join("bin/java"));
     if output(Command::new(java).arg("-version")).is_err() {
@@ -48,9 +49,12 @@ pub fn spark_home() -> Result<Option<PathBuf>> {
             "CI needs Java, to check natsym on real Spark"
         );
         eprintln!("There is no Java, so natsym's checks on real Spark are skipped.");
-        return Ok(None);
+        return Ok(Vec::new());
     }
-    package(&Venv::install("spark", "3", &[SPARK])?, "pyspark").map(Some)
+    SPARKS
+        .iter()
+        .map(|(name, spark)| package(&Venv::install(name, "3", &[spark])?, "pyspark"))
+        .collect()
 }
 
 fn package(venv: &Venv, name: &str) -> Result<PathBuf> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use testkit_model::Diagnostic;
@@ -34,6 +35,12 @@ pub struct Expected {
     pub paths: Vec<String>,
     /// How many rows it saves under each path, if it saves under several.
     pub saved: BTreeMap<String, usize>,
+    /// The arguments with which it gives this, if they are not the job's usual ones.
+    #[serde(skip)]
+    pub args: Option<Vec<String>>,
+    /// The Spark that gave this result, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed_by: Option<String>,
 }
 
 /// The failure of a job.
@@ -49,6 +56,18 @@ pub struct Crash {
 }
 
 impl Expected {
+    /// Makes a result that passes the first.
+    #[doc(hidden)]
+    pub fn prefer(&mut self, output: Vec<String>) {
+        let old = std::mem::replace(&mut self.output, output);
+        if !self.alternatives.is_empty() {
+            std::mem::take(&mut self.alternatives)
+                .into_iter()
+                .chain([old])
+                .for_each(|it| self.allow(it));
+        }
+    }
+
     /// Takes in what another order of execution gave.
     fn allow(&mut self, other: Vec<String>) {
         let sorted = |lines: &[String]| {
@@ -78,7 +97,12 @@ impl fmt::Display for Crash {
 impl Crash {
     #[doc(hidden)]
     pub fn of(job: &dyn Subject, thrown: Thrown) -> Self {
-        Self { exception: thrown.class, message: thrown.message, place: job.place(thrown.site) }
+        Self::at(&job.place(thrown.site), thrown)
+    }
+
+    #[doc(hidden)]
+    pub fn at(place: &str, thrown: Thrown) -> Self {
+        Self { exception: thrown.class, message: thrown.message, place: place.into() }
     }
 }
 
@@ -96,8 +120,12 @@ pub fn run_to_end(job: &dyn Subject, input: &Input, settings: Settings) -> Resul
 }
 
 /// Everything that Spark may give, as far as a few orders of execution show.
-pub fn expected(job: &dyn Subject, input: &Input) -> Result<Expected, Error> {
-    let settings = whole_run(input);
+pub fn expected(
+    job: &dyn Subject,
+    input: &Input,
+    deadline: Option<Instant>,
+) -> Result<Expected, Error> {
+    let settings = Settings { deadline, ..whole_run(input) };
     let schedules = (0..=6).map(|schedule| Settings { schedule, ..settings });
     let run = run_to_end(job, input, settings)?;
     let paths = if run.opened.len() > 1 { run.opened } else { Vec::new() };

@@ -6,6 +6,8 @@ use crate::scalar::{Op, Prim, RowId, Term};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Input {
     pub tables: Vec<Vec<Arc<str>>>,
+    /// The whole text of each, if they come from files, whose lines may end in any way.
+    pub texts: Vec<Arc<str>>,
 }
 
 impl Input {
@@ -15,6 +17,7 @@ impl Input {
                 .iter()
                 .map(|rows| rows.iter().map(|row| row.as_ref().into()).collect())
                 .collect(),
+            texts: Vec::new(),
         }
     }
 

@@ -4,13 +4,19 @@
 //! input in a way that no term shows, and nothing on a loose trail is ever called infeasible. So a
 //! front end that uses a term's value without its term must [`pin`](Recorder::pin) it.
 
+use std::time::Instant;
+
 use smallvec::SmallVec;
 
 use crate::scalar::{Cmp, Failure, Op, Prim, RowId, Term};
-use crate::trace::{self, End, Event, Fate, Hazard, Limit, Step, StepId, Trace, mix};
+use crate::trace::{self, End, Event, Fate, Hazard, Limit, Step, StepId, Sum, Trace, mix};
 use crate::{Input, Run, Settings, Site};
 
 const MOST_NAMES: usize = 1000;
+const MOST_SUMS: usize = 100;
+
+/// The work between two looks at the clock.
+const FUEL_PER_LOOK: u64 = 1024;
 
 /// The latest step of an element, or of the driver. The default is the start of the run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,6 +51,7 @@ pub struct Recorder<'r> {
     entered: Vec<Site>,
     draws_lots: bool,
     fuel: u64,
+    fuel_at_look: u64,
 }
 
 /// What a recorder puts aside while it records nothing.
@@ -64,6 +71,7 @@ impl<'r> Recorder<'r> {
             entered: Vec::new(),
             draws_lots: false,
             fuel: settings.fuel,
+            fuel_at_look: settings.fuel,
         }
     }
 
@@ -105,6 +113,11 @@ impl<'r> Recorder<'r> {
         std::mem::replace(&mut self.trail.loose, loose)
     }
 
+    /// Forgets the rows that have reached an action so far, as the job's result leaves them out.
+    pub fn discard_outputs(&mut self) {
+        self.trace.ends.retain(|end| end.fate != Fate::Output);
+    }
+
     /// Notes that the job samples, or draws random numbers.
     pub fn draw_lots(&mut self) {
         self.draws_lots = true;
@@ -113,7 +126,13 @@ impl<'r> Recorder<'r> {
     /// Whether the run may do this much more work.
     #[must_use]
     pub fn spend(&mut self, fuel: usize) -> bool {
-        self.fuel.checked_sub(fuel as u64).map(|left| self.fuel = left).is_some()
+        let Some(left) = self.fuel.checked_sub(fuel as u64) else { return false };
+        self.fuel = left;
+        if left + FUEL_PER_LOOK > self.fuel_at_look {
+            return true;
+        }
+        self.fuel_at_look = left;
+        self.settings.deadline.is_none_or(|deadline| Instant::now() < deadline)
     }
 
     /// Stops recording, for work that is natsym's own and not the job's.
@@ -129,6 +148,13 @@ impl<'r> Recorder<'r> {
     pub fn name(&mut self, term: &Term, name: &str) {
         if term.is_symbolic() && self.trace.names.len() < MOST_NAMES {
             self.trace.names.push((term.clone(), name.to_owned()));
+        }
+    }
+
+    /// The same for the name of a method or a collection, which says nothing of a whole row.
+    pub fn name_part(&mut self, term: &Term, name: &str) {
+        if !matches!(term.parts(), Some((Op::Row(_), _))) {
+            self.name(term, name);
         }
     }
 
@@ -196,6 +222,9 @@ impl<'r> Recorder<'r> {
         }
         let term = Term::derived(op, args, result.clone().unwrap_or(Prim::Null));
         match op {
+            Op::Add if self.trail.loose && matches!(term.value, Prim::Int(_)) => {
+                self.note_sum(args, site)
+            }
             _ if !op.can_throw(&values[0]) => {}
             Op::Div | Op::Rem if values[1].whole().is_none() => {}
             Op::Div | Op::Rem => {
@@ -204,16 +233,27 @@ impl<'r> Recorder<'r> {
             _ => {
                 let defined =
                     Term::derived(Op::Defined, std::slice::from_ref(&term), result.is_ok().into());
-                let is_cut = matches!(op, Op::Substring | Op::CharAt);
-                self.guard(
-                    &defined,
-                    if is_cut { Hazard::OutOfRange } else { Hazard::BadValue },
-                    site,
-                );
+                let is_number = || values[0].text().is_some_and(|it| it.parse::<i128>().is_ok());
+                let hazard = match op {
+                    Op::Substring | Op::CharAt => Hazard::OutOfRange,
+                    Op::Parse(_) if result.is_err() && is_number() => Hazard::TooLarge,
+                    _ => Hazard::BadValue,
+                };
+                self.guard(&defined, hazard, site);
             }
         }
         result?;
         Ok(if term.is_too_large() { self.pin(&term).into() } else { term })
+    }
+
+    fn note_sum(&mut self, terms: &[Term], site: Site) {
+        let sums = &mut self.trace.sums;
+        if terms.iter().all(Term::is_symbolic)
+            && sums.len() < MOST_SUMS
+            && sums.iter().all(|it| it.site != site)
+        {
+            sums.push(Sum { site, step: self.trail.step, terms: terms.to_vec() });
+        }
     }
 
     /// The term's value, from here on without its dependence on the input.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Instant;
 
 use testkit_model::{Diagnostic, Source, Span};
 
@@ -88,6 +89,8 @@ pub struct Settings {
     pub loop_bound: u32,
     /// The most expressions to evaluate.
     pub fuel: u64,
+    /// When to cut the run, whatever fuel is left.
+    pub deadline: Option<Instant>,
 }
 
 impl Settings {
@@ -98,6 +101,7 @@ impl Settings {
             surveys_crashes: false,
             inverted: None,
             loop_bound: u32::MAX,
+            deadline: None,
             fuel,
         }
     }

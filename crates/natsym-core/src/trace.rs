@@ -17,6 +17,8 @@ pub type StepId = usize;
 pub enum Hazard {
     ShortRow,
     BadValue,
+    /// A whole number that does not fit the type that it is read as.
+    TooLarge,
     ZeroDivisor,
     OutOfRange,
     /// Not a crash: what the terms that follow assume, or the bound on a loop.
@@ -181,11 +183,20 @@ pub struct Limit {
     pub spare: usize,
 }
 
+/// The first addition of two `Int`s from the input that a reduction or a loop makes at one place.
+#[derive(Clone, Debug)]
+pub struct Sum {
+    pub site: Site,
+    pub step: StepId,
+    pub terms: Vec<Term>,
+}
+
 #[derive(Debug)]
 pub struct Trace {
     pub steps: Vec<Step>,
     pub ends: Vec<End>,
     pub limits: Vec<Limit>,
+    pub sums: Vec<Sum>,
     /// The variables that input values were bound to.
     pub names: Vec<(Term, String)>,
     /// The `Count` term of each split whose pieces were all visited.
@@ -198,6 +209,7 @@ impl Default for Trace {
             steps: vec![Step::default()],
             ends: Vec::new(),
             limits: Vec::new(),
+            sums: Vec::new(),
             names: Vec::new(),
             visited: Vec::new(),
         }

@@ -3,6 +3,8 @@
 //! Literals, declarations and patterns carry their types. Calls are resolved on the type of the
 //! receiver's value, and RDD calls build the relational plan of [`crate::rdd`].
 
+use std::collections::BTreeSet;
+
 pub use natsym_core::Site;
 use natsym_core::subject::Fork;
 
@@ -15,7 +17,11 @@ pub struct Program {
     /// The top-level definitions of all the files.
     pub classes: Vec<Class>,
     pub branches: Vec<Fork>,
+    /// The names of all the classes, at any depth.
+    pub class_names: BTreeSet<String>,
     pub has_conversions: bool,
+    pub uses_kryo: bool,
+    pub spark: crate::SparkVersion,
     /// The short strings and the numbers in the source, as text.
     pub literals: Vec<Prim>,
 }
@@ -191,6 +197,18 @@ pub struct Call {
     pub lists: Vec<Vec<Arg>>,
     /// A function is expected here, so it may name a method without calling it.
     pub may_be_method: bool,
+    pub drain: Drain,
+}
+
+/// What the source shows of how a call's result is used up, should it be a lazy collection.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Drain {
+    #[default]
+    Unknown,
+    /// Every element is taken, with other code in between.
+    Wholly,
+    /// Every element is taken before anything else runs.
+    AtOnce,
 }
 
 #[derive(Debug)]
@@ -229,6 +247,85 @@ pub enum PatternKind {
         rest: Option<Box<Pattern>>,
     },
     Either(Vec<Pattern>),
+}
+
+impl Pattern {
+    /// The names that it binds.
+    pub fn names(&self) -> Vec<&str> {
+        match &self.kind {
+            PatternKind::Any | PatternKind::Equal(_) => Vec::new(),
+            PatternKind::Bind(name, inner) => [vec![&**name], inner.names()].concat(),
+            PatternKind::Typed(inner, _) => inner.names(),
+            PatternKind::Tuple(parts) | PatternKind::Either(parts) => {
+                parts.iter().flat_map(Self::names).collect()
+            }
+            PatternKind::Extract { parts, rest, .. } => {
+                parts.iter().chain(rest.as_deref()).flat_map(Self::names).collect()
+            }
+        }
+    }
+}
+
+impl Expr {
+    /// Adds the expressions directly within it, and the names that it defines for them.
+    pub fn visit<'e>(&'e self, parts: &mut Vec<&'e Expr>, names: &mut Vec<&'e str>) {
+        let of_call = |call: &'e Call| {
+            call.receiver.iter().chain(call.lists.iter().flatten().map(|arg| &arg.value))
+        };
+        let (mut cases, mut statements): (&[Case], &[Statement]) = (&[], &[]);
+        match &self.kind {
+            Kind::Literal(_) | Kind::Unsupported(_) => {}
+            Kind::Call(call) | Kind::New(call) => parts.extend(of_call(call)),
+            Kind::Assign(call, value) => parts.extend(of_call(call).chain([&**value])),
+            Kind::Tuple(all) | Kind::Interpolate(all) => parts.extend(all),
+            Kind::And(all) | Kind::Or(all) => parts.extend(all.iter()),
+            Kind::If(all) => parts.extend(all.iter()),
+            Kind::Test(_, inner)
+            | Kind::Throw(inner)
+            | Kind::Return(_, inner)
+            | Kind::Ascribe(inner, _) => parts.push(inner),
+            Kind::While { condition, body, .. } => parts.extend([&**condition, body]),
+            Kind::Lambda(params, body) => {
+                names.extend(params.iter().map(|param| &*param.name));
+                parts.push(body);
+            }
+            Kind::Cases(all) => cases = all,
+            Kind::Match(subject, all) => {
+                parts.push(subject);
+                cases = all;
+            }
+            Kind::Try { body, cases: all, finally } => {
+                parts.extend(finally.as_deref().into_iter().chain([&**body]));
+                cases = all;
+            }
+            Kind::Block(all) => statements = all,
+            Kind::Anonymous(class) => statements = &class.body,
+        }
+        for case in cases {
+            names.extend(case.pattern.names());
+            parts.extend(case.guard.iter().chain([&case.body]));
+        }
+        for statement in statements {
+            match statement {
+                Statement::Expr(value) => parts.push(value),
+                Statement::Val { pattern, value, .. } => {
+                    names.extend(pattern.names());
+                    parts.push(value);
+                }
+                Statement::Lazy { name, value } => {
+                    names.push(name);
+                    parts.push(value);
+                }
+                Statement::Method(method) => {
+                    names.extend(
+                        method.lists.iter().flatten().map(|it| &*it.name).chain([&*method.name]),
+                    );
+                    parts.push(&method.body);
+                }
+                Statement::Class(_) | Statement::Ordering(_) | Statement::Implicit(..) => {}
+            }
+        }
+    }
 }
 
 impl Program {

@@ -1,6 +1,7 @@
 //! A loaded job, as the search and the bridge to Spark see it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use natsym_core::scalar::Prim;
 use natsym_core::subject::Fork;
@@ -12,6 +13,16 @@ use crate::eval::{Entry, OutputMode};
 use crate::ir::{Class, ClassKind, Program};
 use crate::{lower, project};
 
+/// A line of Spark's releases. They print some collections in other words and orders.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SparkVersion {
+    /// Spark 3.5, with Scala 2.12.
+    #[default]
+    Three,
+    /// Spark 4, with Scala 2.13.
+    Four,
+}
+
 /// How to start a job.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -20,12 +31,16 @@ pub struct JobOptions {
     pub entry: Option<String>,
     /// The arguments of `main`, or the entry's strings and numbers. By default they are made up.
     pub args: Option<Vec<String>>,
+    /// The Spark whose results natsym gives.
+    pub spark: SparkVersion,
 }
 
 /// A Scala job, with the files of its source tree that it uses.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Job {
-    pub(crate) program: Program,
+    pub(crate) program: Arc<Program>,
+    /// natsym made its arguments up, and so may try others.
+    pub(crate) has_free_args: bool,
     pub(crate) entry: Entry,
 }
 
@@ -46,6 +61,8 @@ pub struct Launch {
     pub result: &'static str,
     /// An object keeps state from one run to the next, so each test needs it loaded afresh.
     pub reload: bool,
+    /// The job has Spark serialize its rows with Kryo.
+    pub kryo: bool,
 }
 
 impl Job {
@@ -124,6 +141,7 @@ impl Job {
                 OutputMode::Collected => "collected",
                 OutputMode::LastRdd => "last RDD",
             },
+            kryo: self.program.uses_kryo,
             reload: objects.flat_map(|object| &object.body).any(is_state),
         }
     }

@@ -1,4 +1,8 @@
-//! The random numbers and the hash function that Java, Scala and Spark use.
+//! The random numbers and the hash functions that Java, Scala and Spark use.
+
+use natsym_core::scalar::Prim;
+
+use crate::SparkVersion;
 
 const MULTIPLIER: u64 = 0x5_DEEC_E66D;
 
@@ -23,8 +27,8 @@ impl Generator {
 
     pub fn xor_shift(seed: i64) -> Self {
         let words = [(seed >> 32) as i32, seed as i32].map(i32::swap_bytes);
-        let low = murmur(0x3C07_4A61, words.into_iter(), 4) as u32;
-        let high = murmur(low, words.into_iter(), 4) as u32;
+        let low = finished(mixed(0x3C07_4A61, &words), 8) as u32;
+        let high = finished(mixed(low, &words), 8) as u32;
         Self { state: u64::from(high) << 32 | u64::from(low), shifts: true, spare_gaussian: None }
     }
 
@@ -83,16 +87,62 @@ impl Generator {
     }
 }
 
-/// MurmurHash3 of 32-bit words, each of which counts as `word_length` in the total.
-pub fn murmur(seed: u32, words: impl Iterator<Item = i32>, word_length: u32) -> i32 {
-    let (mut hash, mut length) = (seed, 0);
-    for word in words {
-        hash ^= (word as u32).wrapping_mul(0xCC9E_2D51).rotate_left(15).wrapping_mul(0x1B87_3593);
-        hash = hash.rotate_left(13).wrapping_mul(5).wrapping_add(0xE654_6B64);
-        length += word_length;
-    }
-    hash ^= length;
+fn scrambled(word: i32) -> u32 {
+    (word as u32).wrapping_mul(0xCC9E_2D51).rotate_left(15).wrapping_mul(0x1B87_3593)
+}
+
+fn mixed<'w>(seed: u32, words: impl IntoIterator<Item = &'w i32>) -> u32 {
+    let mix = |hash: u32, &word| {
+        (hash ^ scrambled(word)).rotate_left(13).wrapping_mul(5).wrapping_add(0xE654_6B64)
+    };
+    words.into_iter().fold(seed, mix)
+}
+
+fn finished(mut hash: u32, length: usize) -> i32 {
+    hash ^= length as u32;
     hash = (hash ^ (hash >> 16)).wrapping_mul(0x85EB_CA6B);
     hash = (hash ^ (hash >> 13)).wrapping_mul(0xC2B2_AE35);
     (hash ^ (hash >> 16)) as i32
+}
+
+fn text_hash(text: &str) -> i32 {
+    Prim::from(text).hash_code()
+}
+
+/// MurmurHash3 of one word, by which Spark places a key in its maps.
+pub fn rehash(word: i32) -> i32 {
+    finished(mixed(0, [&word]), 4)
+}
+
+/// That of a tuple or a case class. Scala 2.13 mixes in its name.
+pub fn product_hash(name: &str, parts: &[i32], spark: SparkVersion) -> i32 {
+    let prefix = (spark == SparkVersion::Four).then(|| text_hash(name));
+    match parts {
+        [] => text_hash(name),
+        _ => finished(mixed(0xCAFE_BABE, prefix.iter().chain(parts)), parts.len()),
+    }
+}
+
+/// That of a sequence. Scala 2.13 gives one with even steps the hash of a range.
+pub fn ordered_hash(items: &[i32], spark: SparkVersion) -> i32 {
+    let (seed, step) = (text_hash("Seq") as u32, |pair: &[i32]| pair[1].wrapping_sub(pair[0]));
+    match items {
+        &[first, .., last]
+            if spark == SparkVersion::Four
+                && items.windows(2).all(|it| step(it) == step(items)) =>
+        {
+            finished(mixed(seed, &[first, step(items), last]), 0)
+        }
+        _ => finished(mixed(seed, items), items.len()),
+    }
+}
+
+/// That of a `Set` or a `Map`.
+pub fn unordered_hash(name: &str, items: &[i32], spark: SparkVersion) -> i32 {
+    let factor = |hash: i32| if spark == SparkVersion::Four || hash == 0 { hash | 1 } else { hash };
+    let add = |(sum, bits, product): (i32, i32, i32), &hash: &i32| {
+        (sum.wrapping_add(hash), bits ^ hash, product.wrapping_mul(factor(hash)))
+    };
+    let (sum, bits, product) = items.iter().fold((0, 0, 1), add);
+    finished(mixed(text_hash(name) as u32, &[sum, bits]) ^ scrambled(product), items.len())
 }

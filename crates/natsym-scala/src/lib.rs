@@ -3,6 +3,7 @@
 //! Source goes through `syntax` and `lower` to the `ir`, which `eval` runs. RDD calls build the plans of `rdd`,
 //! which runs them and knows the interpreter only as a `Host`.
 
+mod arguments;
 mod eval;
 mod ir;
 mod job;
@@ -12,10 +13,10 @@ mod lower;
 mod project;
 mod rdd;
 mod signature;
-mod start;
+
 mod syntax;
 
-pub use job::{Job, JobOptions, Launch};
+pub use job::{Job, JobOptions, Launch, SparkVersion};
 
 /// The source on one line, with every statement's end and every expression's brackets written
 /// out as natsym reads them. Tests have the compiler parse both.

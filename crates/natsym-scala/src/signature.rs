@@ -49,6 +49,11 @@ pub const DEFERS: u16 = 1 << 8;
 /// Its zero has the type that is given as its type argument.
 pub const TYPED_ZERO: u16 = 1 << 9;
 
+/// It takes every element of its receiver.
+pub const DRAINS: u16 = 1 << 10;
+/// It takes every element of what its function gives.
+pub const DRAINS_RESULT: u16 = 1 << 11;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Signature {
     names: &'static str,
@@ -71,12 +76,16 @@ const KEEPS_KIND: u16 = KEEPS_TEXT | KEEPS_TABLE;
 #[rustfmt::skip]
 const ROWS: &[Signature] = &[
     // Collections and RDDs.
-    row("map flatMap", FUNCTION | NEW_TYPE | KEEPS_KIND | DEFERS),
+    row("map", FUNCTION | NEW_TYPE | KEEPS_KIND | DEFERS),
+    row("flatMap", FUNCTION | NEW_TYPE | KEEPS_KIND | DEFERS | DRAINS_RESULT),
     row("collect", NEW_TYPE | KEEPS_KIND | DEFERS),
     row("filter filterNot takeWhile dropWhile", PREDICATE | KEEPS_KIND | DEFERS),
     row("withFilter", PREDICATE | KEEPS_TABLE | DEFERS),
     row("exists forall find count partition", PREDICATE),
-    row("foreach mapValues flatMapValues keyBy filterKeys", FUNCTION),
+    row("foreach keyBy", FUNCTION),
+    row("mapValues filterKeys", FUNCTION | DEFERS),
+    row("flatMapValues", FUNCTION | DRAINS_RESULT),
+    row("sum product size length force toBuffer toIndexedSeq reduce reduceLeft", DRAINS),
     row("groupBy", FUNCTION).named("f numPartitions"),
     row("flatten zip zipAll zipWithIndex", NEW_TYPE | KEEPS_TABLE),
     row(":+ +:", NEW_TYPE | KEEPS_TEXT),
@@ -101,18 +110,19 @@ const ROWS: &[Signature] = &[
     row("toCharArray reverse trim toString subgroups text", 0).on(Receiver::Library),
     row("toString", 0).on(Receiver::Native),
     row("tail init", KEEPS_TABLE).lists(0),
-    row("head last value toArray toList toSeq toVector toMap toSet", 0).lists(0),
+    row("head last value", 0).lists(0),
+    row("toArray toList toSeq toVector toMap toSet", DRAINS).lists(0),
     row("toCharArray reverse trim toString subgroups text", 0).lists(0),
     row("get", 0).on(Receiver::Product).lists(0),
     row("get", NEEDS_ARGUMENTS).on(Receiver::Table),
     row("tupled", 0).on(Receiver::Function).lists(0),
-    row("mkString", 0).named("start? sep end"),
+    row("mkString", DRAINS).named("start? sep end"),
     row("sliding grouped", 0).named("size step"),
     // Spark.
     row("textFile wholeTextFiles saveAsTextFile", 0).named("path minPartitions|codec"),
     row("parallelize makeRDD", 0).named("seq numSlices"),
     row("repartition coalesce", 0).named("numPartitions shuffle"),
-    row("mapPartitions mapPartitionsWithIndex", 0).named("f preservesPartitioning"),
+    row("mapPartitions mapPartitionsWithIndex", DRAINS_RESULT).named("f preservesPartitioning"),
     row("reduceByKey groupByKey", 0).named("partitioner? func? numPartitions"),
     row("combineByKey", 0).named("createCombiner mergeValue mergeCombiners numPartitions|partitioner"),
     row("sample takeSample", 0).named("withReplacement fraction|num seed"),
@@ -177,7 +187,8 @@ impl Signature {
     /// The place of a named parameter, and how many before it may be left out.
     pub fn position(self, param: &str) -> Option<(usize, usize)> {
         let params = || self.params.split(' ');
-        let at = params().position(|it| it.trim_end_matches('?').split('|').any(|it| it == param))?;
+        let at =
+            params().position(|it| it.trim_end_matches('?').split('|').any(|it| it == param))?;
         Some((at, params().take(at).filter(|it| it.ends_with('?')).count()))
     }
 

@@ -1,11 +1,19 @@
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use natsym_core::error::{lines, read_text};
 use natsym_core::expected::{expected, run_to_end, whole_run};
 use natsym_core::explore::explore;
+use natsym_core::suite::Exploration;
 use natsym_core::{Input, on_deep_stack};
+use testkit_model::Diagnostic;
 
+use crate::rows::{read_whole, rows};
 use crate::{Config, Crash, Error, ErrorKind, Expected, JobOptions, Options, Progress, Suite};
+
+/// The most other lists of arguments to search with, and the least time that one is worth.
+const MOST_VARIANTS: usize = 12;
+const LEAST_TIME: Duration = Duration::from_secs(1);
 
 /// A Scala job, with the files of its source tree that it uses.
 #[derive(Debug)]
@@ -21,11 +29,6 @@ pub struct Outcome {
     pub crash: Option<Crash>,
     /// The path or parameter of each input that the job opened.
     pub inputs: Vec<String>,
-}
-
-/// The lines of a file, or of stdin for `-`, as `textFile` reads them.
-pub fn read_rows(path: &Path) -> Result<Vec<String>, Error> {
-    Ok(lines(&read_text(path, ErrorKind::Data)?).map(str::to_owned).collect())
 }
 
 impl Job {
@@ -51,8 +54,18 @@ impl Job {
 
     /// Runs the job on the lines of each input. An input that is not given is empty.
     pub fn run<Row: AsRef<str>>(&self, inputs: &[Vec<Row>]) -> Result<Outcome, Error> {
-        let input = Input::new(inputs);
-        let run = on_deep_stack(|| run_to_end(&self.0, &input, whole_run(&input)))?;
+        self.outcome(&Input::new(inputs))
+    }
+
+    /// Runs the job on a file for each input, or on stdin for `-`.
+    pub fn run_files(&self, paths: &[PathBuf]) -> Result<Outcome, Error> {
+        let texts = paths.iter().map(|path| read_whole(path)).collect::<Result<Vec<_>, _>>()?;
+        let tables = texts.iter().map(|text| rows(text).map(Into::into).collect()).collect();
+        self.outcome(&Input { tables, texts: texts.into_iter().map(Into::into).collect() })
+    }
+
+    fn outcome(&self, input: &Input) -> Result<Outcome, Error> {
+        let run = on_deep_stack(|| run_to_end(&self.0, input, whole_run(input)))?;
         Ok(Outcome {
             crash: run.crash.map(|crash| Crash::of(&self.0, crash)),
             output: run.output,
@@ -63,7 +76,7 @@ impl Job {
     /// Everything that Spark may give for these inputs, as far as a few orders of execution show.
     pub fn expect<Row: AsRef<str>>(&self, inputs: &[Vec<Row>]) -> Result<Expected, Error> {
         let input = Input::new(inputs);
-        on_deep_stack(|| expected(&self.0, &input))
+        on_deep_stack(|| expected(&self.0, &input, None))
     }
 
     /// Generates tests: one for each path, then for the boundaries of comparisons and for crashes.
@@ -78,10 +91,22 @@ impl Job {
         options: &Options,
         watch: impl Fn(Progress) + Sync,
     ) -> Result<Suite, Error> {
-        let found = explore(&self.0, config, options, &watch)?;
+        let mut found = self.explore_arguments(config, options, &watch)?;
+        let tests = found.finish();
+        let mut warnings = config.unused(found.inputs.len());
+        let mut results =
+            tests.iter().map(|it| &it.expected).filter(|it| it.crash.is_none()).peekable();
+        if results.peek().is_some() && results.all(|it| it.output.is_empty()) {
+            let doubt = Diagnostic::warning(
+                "every expected output is empty, so these tests would miss most faults",
+            )
+            .help("no row reaches the result: see what is unreached, and try a config or --arg");
+            warnings.push(Error::new(ErrorKind::Job, doubt, "", ""));
+        }
         Ok(Suite {
-            warnings: config.unused(found.inputs.len()),
-            tests: found.tests,
+            warnings,
+            disagreements: Vec::new(),
+            tests,
             branches: found.branches,
             gaps: found.gaps,
             inputs: found.inputs,
@@ -89,5 +114,41 @@ impl Job {
             start: self.0.launch(),
             options: options.clone(),
         })
+    }
+
+    /// Searches with the job's arguments, and then with others for as long as branches are left.
+    fn explore_arguments(
+        &self,
+        config: &Config,
+        options: &Options,
+        watch: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Exploration, Error> {
+        let start = Instant::now();
+        let mut found = explore(&self.0, config, options, watch)?;
+        let rows = |found: &Exploration| {
+            Vec::from_iter(found.tests.iter().map(|test| Input::new(&test.0.inputs)))
+        };
+        let (mut pending, mut tried) = (VecDeque::new(), Vec::new());
+        if found.has_unreached() {
+            pending.extend(self.0.variants(&rows(&found)));
+        }
+        while let Some(variant) = pending.pop_front().filter(|_| found.has_unreached()) {
+            let mut options = options.clone();
+            options.timeout = options.timeout.saturating_sub(start.elapsed());
+            if options.timeout < LEAST_TIME || tried.len() == MOST_VARIANTS {
+                break;
+            } else if tried.iter().any(|it| it == variant.args()) {
+                continue;
+            }
+            tried.push(variant.args().to_vec());
+            // What natsym cannot run under other arguments only stays unreached.
+            if let Ok(more) = explore(&variant, config, &options, watch) {
+                let inputs = rows(&more);
+                if found.absorb(more, variant.args()) {
+                    pending.extend(variant.variants(&inputs));
+                }
+            }
+        }
+        Ok(found)
     }
 }

@@ -20,14 +20,18 @@
 //! ```
 
 mod job;
+mod rows;
+mod spark;
 mod suite;
 
-pub use job::{Job, Outcome, read_rows};
+pub use job::{Job, Outcome};
 pub use natsym_core::expected::{Crash, Expected};
 pub use natsym_core::explore::{Options, Progress};
 pub use natsym_core::infer::{InferOptions, infer};
 pub use natsym_core::suite::{Branch, Gap, Status, Test, TestKind};
 pub use natsym_core::{Config, Error, ErrorKind};
-pub use natsym_scala::JobOptions;
-pub use suite::{Spark, Suite, Verdict, Verification, read_tests, write_atomically};
+pub use natsym_scala::{JobOptions, SparkVersion};
+pub use rows::read_rows;
+pub use spark::{Spark, Verdict, Verification};
+pub use suite::{Suite, read_tests, write_atomically};
 pub use testkit_model::{Seed, Style};

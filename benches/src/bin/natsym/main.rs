@@ -1,6 +1,7 @@
-//! natsym on its versions of NaturalSym's 13 subjects, and on jobs in ordinary styles.
+//! natsym on the project's own examples, and on other people's jobs.
 
 mod mutate;
+mod outside;
 mod scale;
 
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
-use natsym::{Config, Job, JobOptions, Options, Seed, Spark, Status, Suite, TestKind, Verdict};
+use natsym::{Config, Job, JobOptions, Options, Seed, Status, Suite, Test, TestKind};
 use testkit_benches::{Cell, CommonOptions, Report, Table, median_time, root};
 
 const SUBJECTS: [&str; 13] = [
@@ -23,7 +24,7 @@ struct Arguments {
     /// The seed of the tests
     #[arg(long, default_value_t)]
     seed: Seed,
-    /// Check the tests of the table `jobs` on the Spark in this folder
+    /// Judge the tables `originals` and `public` on the Spark in this folder
     #[arg(long, value_name = "DIR")]
     spark: Option<PathBuf>,
     /// List the faulty versions that no test tells from the original
@@ -69,9 +70,19 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let mut report = Report::new(
         "natsym",
-        &["subjects", "faults", "cells", "jobs", "scale"],
+        &["originals", "public", "subjects", "faults", "cells", "jobs", "scale"],
         &arguments.common,
     )?;
+    let outside = |name: &str| report.corpus().map(|it| it.join(name)).filter(|it| it.exists());
+    let (originals, public) = (outside("newbench"), outside("public"));
+    if let Some(root) = originals.filter(|_| report.wants_table("originals")) {
+        let table = outside::originals(&root, &report, &arguments)?;
+        report.add(table)?;
+    }
+    if let Some(root) = public.filter(|_| report.wants_table("public")) {
+        let table = outside::public(&root, &report, &arguments)?;
+        report.add(table)?;
+    }
     let examples = root().join("crates/natsym/examples");
     let wanted = SUBJECTS.iter().filter(|name| {
         report.wants_workload(name)
@@ -101,46 +112,15 @@ fn main() -> Result<()> {
     report.finish()
 }
 
-/// The examples in ordinary styles, or else the jobs of the corpus.
+/// The examples in ordinary styles.
 fn jobs(report: &Report, arguments: &Arguments) -> Result<Table> {
-    let directory = report.corpus().unwrap_or(root().join("crates/natsym/examples/jobs"));
     let is_job = |path: &PathBuf| {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let starts = ["def main", "extends App", "def execute"];
-        let text = std::fs::read_to_string(path).unwrap_or_default();
-        // A job may inherit its `main`, so its folder's name marks it too.
-        let tree = path.strip_prefix(&directory).ok().and_then(|it| it.iter().next());
-        let is_named = tree.is_some_and(|tree| tree == &*name);
-        let is_own =
-            is_named || text.contains("object ") && starts.iter().any(|it| text.contains(it));
-        is_own && report.wants_workload(&name)
+        !path.iter().any(|part| part == "model") && report.wants_workload(&name)
     };
-    let paths: Vec<_> = sources(&directory).into_iter().filter(is_job).collect();
-    let ends_well = |it: &Subject| it.suite.tests.iter().any(|test| test.kind != TestKind::Crash);
-    let generate = |path: &PathBuf| {
-        let subject =
-            generate(path, arguments.seed).inspect_err(|error| eprintln!("No tests: {error}"));
-        subject.ok().filter(ends_well)
-    };
-    let jobs: Vec<_> = paths.iter().filter_map(generate).collect();
-    let mut table = overview("jobs", &jobs);
-    table.note(format!("{} of {} jobs yield tests.", jobs.len(), paths.len()));
-    if let Some(home) = &arguments.spark {
-        let plan: Vec<_> = jobs.iter().map(|it| (&it.job, &it.suite.tests[..])).collect();
-        let (mut agreed, mut all) = (0, 0);
-        for (job, verdicts) in jobs.iter().zip(Spark::at(home)?.verify(&plan, &|| false)?) {
-            all += job.suite.tests.len();
-            let verdicts = verdicts.inspect_err(|error| eprintln!("{error}")).unwrap_or_default();
-            for (test, verdict) in job.suite.tests.iter().zip(verdicts) {
-                match verdict {
-                    Verdict::Agrees => agreed += 1,
-                    Verdict::Differs(how) => eprintln!("{} {}: {how}", job.name, test.name),
-                }
-            }
-        }
-        table.note(format!("Spark agrees with {agreed} of their {all} tests."));
-    }
-    Ok(table)
+    let paths = sources(&root().join("crates/natsym/examples/jobs")).into_iter().filter(is_job);
+    let jobs = paths.map(|path| generate(&path, arguments.seed)).collect::<Result<Vec<_>>>()?;
+    Ok(overview("jobs", &jobs))
 }
 
 fn sources(directory: &Path) -> Vec<PathBuf> {
@@ -213,53 +193,37 @@ fn overview(name: &str, subjects: &[Subject]) -> Table {
     table
 }
 
-/// Whether a test that the original passes gives other sorted output, or crashes the mutant.
+/// Whether the original passes a test on which the mutant gives other sorted output, or crashes.
 /// `None` if the mutant is not well typed.
-fn is_told_apart(original: &Job, mutant: &Job, suite: &Suite) -> Option<bool> {
-    for test in suite.tests.iter() {
-        let (mut ours, mut theirs) =
-            (original.run(&test.inputs).ok()?, mutant.run(&test.inputs).ok()?);
-        ours.output.sort();
-        theirs.output.sort();
-        if ours.crash.is_none() && (theirs.crash.is_some() || ours.output != theirs.output) {
-            return Some(true);
-        }
-    }
-    Some(false)
+fn is_told_apart(original: &Job, mutant: &Job, test: &Test) -> Option<bool> {
+    let (mut ours, mut theirs) = (original.run(&test.inputs).ok()?, mutant.run(&test.inputs).ok()?);
+    ours.output.sort();
+    theirs.output.sort();
+    Some(ours.crash.is_none() && (theirs.crash.is_some() || ours.output != theirs.output))
 }
 
 fn faults(subjects: &[Subject], lists_survivors: bool) -> Result<Table> {
-    let mut rows = mutate::KINDS.map(|kind| (kind, [0; 4]));
-    for Subject { name, job, config, suite, .. } in subjects {
-        let more = (1..=8)
-            .map(|seed| job.generate(config, &options(Seed(1000 + seed))))
-            .collect::<Result<Vec<_>, _>>()?;
+    let mut rows = mutate::KINDS.map(|kind| (kind, [0; 3]));
+    for Subject { name, job, suite, .. } in subjects {
         for mutant in mutate::mutants(&std::fs::read_to_string(&job.files()[0])?) {
             let Ok(faulty) = Job::parse(name, &mutant.source, &JobOptions::default()) else {
                 continue;
             };
-            let Some(is_found) = is_told_apart(job, &faulty, suite) else { continue };
-            let shows = |suite: &Suite| is_told_apart(job, &faulty, suite) == Some(true);
-            let is_missed = !is_found
-                && (more.iter().any(shows)
-                    || faulty.generate(config, &Options::default()).is_ok_and(|own| shows(&own)));
+            let mut verdicts = suite.tests.iter().map(|test| is_told_apart(job, &faulty, test));
+            let Some(is_found) = verdicts.find(|it| *it != Some(false)).unwrap_or(Some(false))
+            else {
+                continue;
+            };
             if lists_survivors && !is_found {
-                eprintln!(
-                    "{} {name} {}",
-                    if is_missed { "missed" } else { "equivalent" },
-                    mutant.edit
-                );
+                eprintln!("{name} {}", mutant.edit);
             }
             for (_, counts) in rows.iter_mut().filter(|row| row.0 == mutant.kind) {
-                counts
-                    .iter_mut()
-                    .zip([true, is_found, is_missed, !is_found && !is_missed])
-                    .for_each(|(count, counts)| *count += usize::from(counts));
+                counts[0] += 1;
+                counts[if is_found { 1 } else { 2 }] += 1;
             }
         }
     }
-    let mut table =
-        Table::new("faults", ["Fault", "Faulty versions", "Found", "Missed", "Equivalent"]);
+    let mut table = Table::new("faults", ["Fault", "Faulty versions", "Found", "Survived"]);
     add_rows(&mut table, &rows, |_, _| Vec::new());
     Ok(table)
 }

@@ -53,6 +53,21 @@ fn is_beside(step: &Step, side: i8) -> bool {
     })
 }
 
+/// Whether the step compares what several rows of one input come to. Only a test at its edge shows
+/// how they are combined.
+fn is_reduced(step: &Step) -> bool {
+    let mut rows = Vec::new();
+    operands(step).iter().for_each(|(left, _)| {
+        left.walk(&mut |term| {
+            rows.extend(
+                term.parts().and_then(|it| if let Op::Row(row) = it.0 { Some(row) } else { None }),
+            );
+            true
+        })
+    });
+    rows.iter().any(|a| rows.iter().any(|b| a.table == b.table && a.index != b.index))
+}
+
 /// Each comparison that the tests make, with the tests that make it.
 pub fn comparisons(tests: &[Path]) -> Vec<Vec<(&Path, StepId)>> {
     let mut all: Vec<Vec<(&Path, StepId)>> = Vec::new();
@@ -65,8 +80,11 @@ pub fn comparisons(tests: &[Path]) -> Vec<Vec<(&Path, StepId)>> {
             .steps(Reach::Path)
             .filter(|(_, step)| comparison(step).is_some() && !is_about_columns(step))
         {
-            match all.iter_mut().find(|uses| uses[0].0.specimen.step(uses[0].1).place == step.place)
-            {
+            let is_alike = |&(known, at): &(&Path, StepId)| {
+                known.specimen.step(at).place == step.place
+                    && is_reduced(known.specimen.step(at)) == is_reduced(step)
+            };
+            match all.iter_mut().find(|uses| is_alike(&uses[0])) {
                 Some(uses) => uses.push((test, id)),
                 None => all.push(vec![(test, id)]),
             }

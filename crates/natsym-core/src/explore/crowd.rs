@@ -49,7 +49,7 @@ impl Context<'_> {
             for input in [input, uneven].into_iter().filter(|it| it.size() <= MOST_ROWS) {
                 let specimen = self.trace(input)?;
                 if specimen.is_clean()
-                    && crate::expected::expected(self.job, &specimen.input)?.alternatives.is_empty()
+                    && self.expected(&specimen.input)?.is_some_and(|it| it.alternatives.is_empty())
                 {
                     return Ok(Some(specimen));
                 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::{Findings, Specimen};
-use crate::scalar::{Op, Prim};
+use crate::scalar::{Num, Op, Prim, Term};
 use crate::trace::{End, Event, Fate, Hazard, Pairing, Reach, Step, StepId, mix, place};
 
 // Urgencies, most urgent first.
@@ -28,6 +28,8 @@ pub struct Arrival {
 pub enum Move {
     /// Make the step's condition false.
     Flip,
+    /// Give the step, which reads a whole number, one too large for its type.
+    Exceed,
     /// Give this arrival a partner on the right. If `shared`, the two may be the same row.
     Pair { right: Arrival, shared: bool },
     /// Add a row to the step's group, or beside it.
@@ -61,21 +63,38 @@ impl Goal {
     }
 }
 
-/// Crashes are told apart by place, except that a table has just one test of a short row.
+/// Crashes are told apart by place, except that a table has just one test of a short row, and one
+/// of a cell that is too large.
 fn hazard_id(step: &Step, hazard: Hazard) -> u64 {
+    let table_of =
+        |line: &Term| if let (Op::Row(row), _) = line.parts()? { Some(row.table) } else { None };
     let mut table = None;
-    if let (Hazard::ShortRow, Some(condition)) = (hazard, &step.condition) {
-        condition.walk(&mut |term| {
-            if let Some((Op::Count, [source, ..])) = term.parts() {
-                table = source
-                    .parts()
-                    .and_then(|it| if let Op::Row(row) = it.0 { Some(row.table) } else { None });
-                return false;
-            }
-            true
-        });
+    match (hazard, &step.condition) {
+        (Hazard::ShortRow, Some(condition)) => condition.walk(&mut |term| {
+            let Some((Op::Count, [source, ..])) = term.parts() else { return true };
+            table = table_of(source);
+            false
+        }),
+        (Hazard::TooLarge, _)
+            if let Some((Op::Field, [source, ..])) = parsed(step).and_then(|it| it.1.parts()) =>
+        {
+            table = table_of(source);
+        }
+        _ => {}
     }
     mix(table.map_or(place(0, step.site), |table| table as u64), hazard as u64)
+}
+
+/// The type and the text of the whole number that a guard reads.
+pub fn parsed(step: &Step) -> Option<(Num, &Term)> {
+    let mut term = step.condition.as_ref()?;
+    loop {
+        match term.parts()? {
+            (Op::Not | Op::Defined, [inner]) => term = inner,
+            (Op::Parse(num), [text]) if num.is_whole() => return Some((num, text)),
+            _ => return None,
+        }
+    }
 }
 
 pub fn path_id(specimen: &Specimen, end: End) -> u64 {
@@ -153,6 +172,10 @@ impl Findings {
                             goal(Move::Flip, hazard_id(step, hazard), None, None),
                             || step.place,
                         );
+                    }
+                    if parsed(step).is_some() {
+                        let key = hazard_id(step, Hazard::TooLarge);
+                        self.queue(CRASH, goal(Move::Exceed, key, None, None), || step.place);
                     }
                 }
                 Event::Join(Pairing::Matched) if step.condition.is_some() => {

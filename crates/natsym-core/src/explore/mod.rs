@@ -7,6 +7,9 @@ mod goal;
 mod polish;
 mod pursue;
 mod report;
+mod strain;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -19,6 +22,7 @@ use testkit_model::Seed;
 
 use self::goal::{Goal, Move};
 use crate::Site;
+use crate::expected::{Expected, expected};
 use crate::input::Input;
 use crate::natural::{Schema, Usage};
 use crate::solve::Unsolved;
@@ -33,11 +37,22 @@ const BATCH: usize = 12;
 /// How often the search that learns the columns may start again.
 const MOST_RESTARTS: usize = 8;
 
+/// A row of more columns than this is learnt many at a time.
+const WIDE: usize = 40;
+
 /// The most expressions that a run may evaluate during the search.
 const FUEL: u64 = 2_000_000;
 
 /// The effort that the budget allows for each attempt, on average.
 const EFFORT: u64 = 6000;
+
+/// The most of the time that learning the columns may take.
+const SHARE_TO_LEARN: f64 = 0.4;
+
+/// The search leaves this share of the time for making tests of its paths, which may always take
+/// the least time below.
+const SHARE_TO_FINISH: f64 = 0.2;
+const LEAST_TO_FINISH: Duration = Duration::from_millis(500);
 
 /// The seed and the bounds of a search.
 #[derive(Clone, Debug)]
@@ -145,18 +160,32 @@ struct Context<'a> {
     job: &'a dyn Subject,
     options: &'a Options,
     schema: Schema,
+    /// When the search ends, and when all work does.
     deadline: Instant,
+    last_moment: Instant,
 }
 
 impl Context<'_> {
     fn settings(&self) -> Settings {
-        Settings { loop_bound: self.options.loop_bound, ..Settings::concrete(FUEL) }
+        Settings {
+            loop_bound: self.options.loop_bound,
+            deadline: Some(self.deadline),
+            ..Settings::concrete(FUEL)
+        }
     }
 
     fn trace(&self, input: Input) -> Result<Arc<Specimen>, Error> {
         let run = self.job.run(&input, Settings { traced: true, ..self.settings() })?;
         crate::effort::add(run.fuel_spent);
         Ok(Arc::new(Specimen { input, run }))
+    }
+
+    /// `None` if the time ran out.
+    fn expected(&self, input: &Input) -> Result<Option<Expected>, Error> {
+        match expected(self.job, input, Some(self.last_moment)) {
+            Err(_) if Instant::now() >= self.last_moment => Ok(None),
+            result => result.map(Some),
+        }
     }
 
     fn is_late(&self) -> bool {
@@ -276,9 +305,14 @@ pub fn explore(
     watch: &(dyn Fn(Progress) + Sync),
 ) -> Result<Exploration, Error> {
     crate::in_pool(|| {
-        let deadline = Instant::now() + options.timeout.min(Duration::from_secs(1 << 30));
-        let mut context = Context { job, options, schema: Schema::default(), deadline };
+        let (start, timeout) = (Instant::now(), options.timeout.min(Duration::from_secs(1 << 30)));
+        let deadline = start + timeout.mul_f64(1.0 - SHARE_TO_FINISH);
+        let last_moment = (start + timeout).max(deadline + LEAST_TO_FINISH);
+        let mut context =
+            Context { job, options, schema: Schema::default(), deadline, last_moment };
+        context.deadline = start + timeout.mul_f64(SHARE_TO_LEARN);
         let inputs = learn(&mut context, config, &watch)?;
+        context.deadline = deadline.max(Instant::now() + LEAST_TO_FINISH / 5);
         let mut findings = Findings::default();
         context
             .seeds(inputs.len(), 0)?
@@ -323,8 +357,15 @@ fn learn(
     };
     let mut count = 0;
     for round in 0..300 {
-        let (has_learnt, known) =
-            study(context, &[context.trace(context.sample(count, 1, round))?]);
+        let mut input = context.sample(count, 1, round);
+        // Each run of a wide job would learn one column, so its rows get as many again, as numbers.
+        for (table, width) in
+            context.schema.widths().into_iter().enumerate().filter(|it| it.1 > WIDE)
+        {
+            let more = format!("{}1", context.schema.table(table).separator).repeat(width);
+            input.tables[table][0] = format!("{}{more}", input.tables[table][0]).into();
+        }
+        let (has_learnt, known) = study(context, &[context.trace(input)?]);
         count = known;
         if !has_learnt || context.is_late() {
             break;
@@ -355,7 +396,7 @@ impl Context<'_> {
     fn sample(&self, inputs: usize, rows: usize, stream: u64) -> Input {
         let mut random = self.options.seed.stream(stream);
         let table = |input| (0..rows).map(|_| self.schema.table(input).row(&mut random)).collect();
-        Input { tables: (0..inputs).map(table).collect() }
+        Input { tables: (0..inputs).map(table).collect(), ..Input::default() }
     }
 
     /// The first runs: one row for each input, and more if the job cannot do with so few.
@@ -408,9 +449,14 @@ impl Context<'_> {
             findings.attempts +=
                 if matches!(goal.action, Move::Search | Move::Grow) { 8 } else { 1 };
             let specimens = result?;
-            specimens.iter().flatten().for_each(|specimen| {
-                findings.absorb(specimen, if wants_paths { self.options.max_paths } else { 0 })
-            });
+            // A run that the clock has cut shows no bound of the job's.
+            specimens
+                .iter()
+                .flatten()
+                .filter(|it| it.run.cut.is_none() || !self.is_late())
+                .for_each(|specimen| {
+                    findings.absorb(specimen, if wants_paths { self.options.max_paths } else { 0 })
+                });
             if !findings.is_met(&goal) {
                 findings.missed.insert(
                     goal.key,

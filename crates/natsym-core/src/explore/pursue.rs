@@ -5,12 +5,12 @@ use std::sync::Arc;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::goal::{Arrival, Goal, Move};
+use super::goal::{Arrival, Goal, Move, parsed};
 use super::{Context, Specimen};
 use crate::Error;
 use crate::input::Input;
 use crate::natural::Random;
-use crate::scalar::{Cmp, Op, Prim, RowId, Term};
+use crate::scalar::{Cmp, Num, Op, Prim, RowId, Term};
 use crate::solve::{Solver, Unsolved};
 use crate::trace::{Event, Fate, Hazard, Reach, Step, StepId, mix};
 
@@ -72,7 +72,7 @@ pub fn key_of(specimen: &Specimen, step: StepId) -> &[Term] {
 
 impl Context<'_> {
     pub(super) fn solver<'s>(&'s self, input: &Input, random: &'s mut Random) -> Solver<'s> {
-        Solver::new(input.clone(), &self.schema, random)
+        Solver::new(input.clone(), &self.schema, random, self.deadline)
     }
 
     pub(super) fn pursue(
@@ -83,6 +83,7 @@ impl Context<'_> {
         let (from, step) = (&*goal.from, goal.step);
         let solved = match &goal.action {
             Move::Flip => return self.flip(goal, random),
+            Move::Exceed => return self.exceed(goal, random),
             Move::Grow => return self.grow(goal, random).map(Ok),
             Move::Search => return self.search(goal, random).map(Ok),
             Move::Pair { right, shared } => self.pair(from, step, right, *shared, random),
@@ -182,6 +183,25 @@ impl Context<'_> {
             runs.push(self.trace(both)?);
         }
         Ok(Ok(runs))
+    }
+
+    fn exceed(&self, goal: &Goal, random: &mut Random) -> Result<Result<Runs, Unsolved>, Error> {
+        let from = &*goal.from;
+        let Some((num, text)) = parsed(from.step(goal.step)) else {
+            return Ok(Err(Unsolved::Unknown));
+        };
+        let large = match num {
+            Num::Long => "10000000000000000000",
+            Num::Int => "3000000000",
+            _ => "70000",
+        };
+        let mut hard = conditions_before(from, goal.step);
+        hard.push(text.compare(Cmp::Eq, &large.into()));
+        let soft = from.run.trace.conditions(from.step(goal.step).parents[0], Reach::Context);
+        match self.solver(&from.input, random).solve(&hard, &soft) {
+            Ok(input) => Ok(Ok(vec![self.trace(input)?])),
+            Err(unsolved) => Ok(Err(unsolved)),
+        }
     }
 
     /// Puts the rows of two arrivals together and gives them one key.

@@ -6,11 +6,12 @@ use rustc_hash::FxHashSet;
 use super::boundary::comparisons;
 use super::crowd::limits;
 use super::goal::{Goal, Move};
+use super::strain::strains;
 use super::{Context, Findings, Path, Specimen};
 use crate::Error;
 use crate::solve::Unsolved;
 use crate::suite::{Branch, Exploration, Gap, Status, Test, TestKind};
-use crate::trace::{Event, Fate, Limit, mix};
+use crate::trace::{Event, Fate, mix, place};
 
 impl Context<'_> {
     pub(super) fn report(
@@ -57,6 +58,11 @@ impl Context<'_> {
             .map(|&(from, limit)| self.crowd(from, limit, &mut random(limit.place, 3)));
         let crowds = crowds.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
 
+        let strains = strains(&polished);
+        let strained =
+            strains.par_iter().map(|it| self.strain(it, &mut random(place(0, it.site()), 4)));
+        let strained = strained.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+
         let mut drafts = Vec::new();
         for path in &polished {
             let (specimen, place, source) =
@@ -88,56 +94,40 @@ impl Context<'_> {
                 self.quote(site)
             ));
             if drafts.iter().all(|draft| draft.1.input != specimen.input) {
-                cover(specimen);
                 drafts.push((TestKind::Boundary, specimen, condition));
             }
         }
-        for (crowd, (_, Limit { site, .. })) in crowds.iter().zip(&limits) {
-            if let Some(specimen) = crowd {
-                let remark = format!(
-                    "{}: {} gets more than it keeps",
-                    self.job.place(*site),
-                    self.quote(*site)
-                );
-                cover(specimen);
-                drafts.push((TestKind::Boundary, specimen, vec![remark]));
-            }
+        let crowds =
+            crowds.iter().zip(&limits).map(|it| (it.0, it.1.1.site, "gets more than it keeps"));
+        let strained = strained.iter().zip(&strains).map(|it| (it.0, it.1.site(), it.1.remark()));
+        for (specimen, site, remark) in crowds.chain(strained) {
+            let remark = format!("{}: {} {remark}", self.job.place(site), self.quote(site));
+            drafts.extend(specimen.as_deref().map(|it| (TestKind::Boundary, it, vec![remark])));
         }
-        drafts.sort_by_key(|draft| draft.0);
-        let test =
-            |(at, (kind, specimen, condition)): (usize, &(TestKind, &Specimen, Vec<String>))| {
-                let rows =
-                    |table| specimen.input.table(table).iter().map(ToString::to_string).collect();
-                Ok(Test {
-                    name: format!(
-                        "{kind}-{}",
-                        1 + drafts[..at].iter().filter(|draft| draft.0 == *kind).count()
-                    ),
-                    kind: *kind,
-                    inputs: (0..inputs.len().max(specimen.run.opened.len())).map(rows).collect(),
-                    condition: condition.clone(),
-                    expected: crate::expected::expected(self.job, &specimen.input)?,
-                })
+
+        let test = |(kind, specimen, condition): &(TestKind, &Specimen, Vec<String>)| {
+            let rows =
+                |table| specimen.input.table(table).iter().map(ToString::to_string).collect();
+            let test = |expected| Test {
+                name: String::new(),
+                kind: *kind,
+                inputs: (0..inputs.len().max(specimen.run.opened.len())).map(rows).collect(),
+                condition: condition.clone(),
+                expected,
             };
-        let tests = drafts
-            .par_iter()
-            .enumerate()
-            .map(test)
-            .collect::<Vec<Result<_, Error>>>()
-            .into_iter()
-            .collect::<Result<_, _>>()?;
-        let gaps = self.gaps(findings);
-        let branches = self.branches(findings, &covered);
+            Ok(self.expected(&specimen.input)?.map(|it| (test(it), specimen.run.coverage.clone())))
+        };
+        let tests: Vec<Result<_, Error>> = drafts.par_iter().map(test).collect();
         let runs = || drafts.iter().map(|draft| &draft.1.run);
         let fixed = [
             runs().any(|run| run.reads_clock).then_some("clock"),
             runs().any(|run| run.draws_lots).then_some("random numbers"),
         ];
         Ok(Exploration {
+            tests: tests.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?,
+            branches: self.branches(findings),
+            gaps: self.gaps(findings),
             fixed: fixed.into_iter().flatten().collect(),
-            tests,
-            branches,
-            gaps,
             inputs,
         })
     }
@@ -195,14 +185,17 @@ impl Context<'_> {
         gaps
     }
 
-    fn branches(&self, findings: &Findings, covered: &[u8]) -> Vec<Branch> {
+    /// Each outcome, as infeasible or unreached. Which are covered is for the finished tests to say.
+    fn branches(&self, findings: &Findings) -> Vec<Branch> {
         let forks = self.job.forks();
         let is_open = |(goal, reason): &(Goal, Option<Unsolved>)| {
-            is_path(findings, goal)
-                && !goal.from.step(goal.step).loose
-                && *reason != Some(Unsolved::Infeasible)
+            // Even a loose goal may lead to code that other trails reach too.
+            let is_loose =
+                goal.from.step(goal.step).loose && goal.mark.is_some() && !findings.is_met(goal);
+            is_loose || is_path(findings, goal) && *reason != Some(Unsolved::Infeasible)
         };
-        let is_thorough = !findings.missed.values().any(is_open)
+        let is_thorough = !self.is_late()
+            && !findings.missed.values().any(is_open)
             && findings.paths.iter().all(|path| path.end.fate != Fate::Cut);
         let mut statuses: Vec<[Status; 2]> = Vec::new();
         for (at, branch) in forks.iter().enumerate() {
@@ -211,30 +204,27 @@ impl Context<'_> {
                 statuses[outer][usize::from(outcome)] == Status::Infeasible
             });
             statuses.push([0, 1].map(|outcome| match seen {
-                _ if covered[at] >> outcome & 1 == 1 => Status::Covered,
                 0 if is_shut_out => Status::Infeasible,
                 1..=3 if is_thorough && seen >> outcome & 1 == 0 => Status::Infeasible,
                 _ => Status::Unreached,
             }));
         }
-        let shown = forks.iter().zip(statuses).filter(|(branch, _)| {
-            findings.entered.contains(&branch.owner) || self.job.owns(branch)
-        });
-        let mut shown: Vec<_> = shown.collect();
-        shown.sort_by_key(|(branch, _)| branch.site);
-        let outcomes = shown.into_iter().flat_map(|(branch, [when_false, when_true])| {
-            let outcomes = if branch.is_case {
-                vec![("is taken", when_true)]
-            } else {
-                vec![("is true", when_true), ("is false", when_false)]
+        let mut branches = Vec::new();
+        for (at, (fork, statuses)) in forks.iter().zip(statuses).enumerate() {
+            let outcomes: &[_] = match fork.is_case {
+                _ if !findings.entered.contains(&fork.owner) && !self.job.owns(fork) => &[],
+                true => &[("is taken", true)],
+                false => &[("is true", true), ("is false", false)],
             };
-            outcomes.into_iter().map(|(outcome, status)| Branch {
-                place: self.job.place(branch.site),
-                outcome: format!("{} {outcome}", self.quote(branch.site)),
-                status,
-            })
-        });
-        outcomes.collect()
+            branches.extend(outcomes.iter().map(|&(words, outcome)| Branch {
+                place: self.job.place(fork.site),
+                outcome: format!("{} {words}", self.quote(fork.site)),
+                status: statuses[usize::from(outcome)],
+                tests: Vec::new(),
+                key: (fork.site, at, !outcome),
+            }));
+        }
+        branches
     }
 }
 

@@ -93,6 +93,7 @@ impl Context<'_> {
             Event::Guard { holds: false, hazard, .. } => match hazard {
                 Hazard::ShortRow => format!("{source} finds too few fields"),
                 Hazard::BadValue => format!("{source} cannot parse its text"),
+                Hazard::TooLarge => format!("{source} gets a number too large for its type"),
                 Hazard::ZeroDivisor => format!("{source} divides by zero"),
                 Hazard::OutOfRange | Hazard::Assumption => format!("{source} is out of range"),
             },

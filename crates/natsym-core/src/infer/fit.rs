@@ -1,5 +1,7 @@
 //! Fits dates and numbers.
 
+use std::ops::RangeInclusive;
+
 use crate::config::law::{Family, Law};
 use crate::scalar::date;
 
@@ -12,7 +14,18 @@ const DATE_FORMATS: &[&str] = &[
     "MM/dd/yyyy HH:mm", "M/d/yyyy H:mm", "dd/MM/yyyy HH:mm", "dd/MMM/yyyy:HH:mm:ss", "yyyy-MM-dd HH:mm:ss'.0'",
     "yyyy/MM/dd HH:mm:ss", "MM/dd/yyyy HH:mm:ss", "M/d/yyyy H:mm:ss", "MM/dd/yyyy hh:mm:ss a", "dd/MM/yyyy HH:mm:ss", "dd.MM.yyyy HH:mm",
     "dd-MM-yyyy HH:mm", "yyyy-MM-dd'T'HH:mm", "yyyy-MM-dd'T'HH:mm:ss.SSS", "yyyy-MM-dd'T'HH:mm:ssXXX", "EEE MMM dd HH:mm:ss Z yyyy",
+    "yyyyMMdd", "yyyyMMddHHmm", "yyyyMMddHHmmss",
 ];
+
+/// Numbers are taken for dates, and for years, only in these.
+const YEARS: RangeInclusive<f64> = 1900.0..=2100.0;
+
+/// A column of fewer different numbers shows each of them in its bounds.
+const FEW_VALUES: usize = 10;
+
+/// Numbers from here up may be codes, such as a PIN, and from here up someone's telephone number.
+const SHORT_CODE: f64 = 1e3;
+const LONG_CODE: f64 = 1e6;
 
 pub fn dates(cells: &[&str]) -> Option<(String, String)> {
     let read = |format: &&'static str| {
@@ -20,7 +33,11 @@ pub fn dates(cells: &[&str]) -> Option<(String, String)> {
             *format,
             cells
                 .iter()
-                .map(|cell| date::parse(cell, format, date::Reading::Zoned).ok())
+                .map(|cell| {
+                    date::parse(cell, format, date::Reading::Zoned)
+                        .ok()
+                        .filter(|&time| YEARS.contains(&date::field(time, 'y').into()))
+                })
                 .collect::<Option<Vec<_>>>()?,
         ))
     };
@@ -77,13 +94,19 @@ pub fn numbers(cells: &[&str]) -> Option<(String, String)> {
         )
     };
     let (least, most, (mean, deviation)) = (values[0], values[values.len() - 1], moments(&values));
-    // The bounds of a few long numbers that lie close together would give them away.
-    let scale = 10f64.powi(decimals as i32);
-    if least.abs() * scale >= 1e5
-        && (most - least) * scale < 1e3
-        && values.chunk_by(|a, b| a == b).count() < 10
+    let (scale, size) = (10f64.powi(decimals as i32), least.abs().max(most.abs()));
+    let are_years = decimals == 0 && YEARS.contains(&least) && YEARS.contains(&most);
+    if size * scale >= SHORT_CODE
+        && !are_years
+        && values.chunk_by(|a, b| a == b).count() < FEW_VALUES
+        && most - least < size / 10.0
     {
         return None;
+    }
+    // Long numbers that lie close together share their first digits, as in one firm's telephones.
+    if decimals == 0 && least >= LONG_CODE && most - least < size / 10.0 {
+        let (low, high) = (brief(least, 2, f64::floor), brief(most, 2, f64::ceil));
+        return Some(("long whole numbers".into(), format!("Uniform({low}, {high})")));
     }
     let digits = |value: f64| {
         2 + (value.abs().max(1e-12) / (most - least).max(1e-9)).log10().clamp(0.0, 12.0).ceil()

@@ -1,4 +1,4 @@
-//! Writes a config from real data, without copying what would identify anyone.
+//! Writes a config from real data. It copies no text but that of the columns which the user names.
 
 mod fit;
 mod shape;
@@ -17,7 +17,8 @@ use crate::{Error, ErrorKind};
 /// Only this many rows of a sample are read.
 const MOST_ROWS: usize = 100_000;
 
-const SHAPE_ONLY: &str = "text, of which only the shape is kept";
+/// More whole numbers than this are quantities, and not categories.
+const MOST_CODES: usize = 12;
 
 /// How to read samples.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +28,9 @@ pub struct InferOptions {
     pub delimiter: Option<u8>,
     /// Whether the first row names the columns. By default it does if it is unlike the others.
     pub header: Option<bool>,
+    /// The columns whose values may be copied, each by its heading, by its number from 1, or as
+    /// `input2.HEADING` or `input2.3` for one sample alone.
+    pub keep: Vec<String>,
 }
 
 /// The text of a config that describes each sample as `input1`, `input2` and so on.
@@ -34,11 +38,20 @@ pub fn infer(samples: &[impl AsRef<Path>], options: &InferOptions) -> Result<Str
     let mut config = String::from(
         "# Written by `natsym infer`. Each table is one line, with `|` between its columns.\n",
     );
+    let mut unused = Vec::from_iter(&options.keep);
     for (at, path) in samples.iter().map(AsRef::as_ref).enumerate() {
         let text = read_text(path, ErrorKind::Data)?;
         let mut rows = rows(&text, options.delimiter)
             .map_err(|fault| Error::new(ErrorKind::Data, fault, &path.to_string_lossy(), &text))?;
-        let header = options.header.unwrap_or_else(|| has_header(&rows)).then(|| rows.remove(0));
+        let prefix = format!("input{}.", at + 1);
+        let names = |wanted: &str, name: &str| {
+            wanted.strip_prefix(&prefix).unwrap_or(wanted).eq_ignore_ascii_case(name)
+        };
+        let is_named =
+            |cell: &String| !is_datum(cell) && options.keep.iter().any(|it| names(it, cell));
+        let header =
+            options.header.unwrap_or_else(|| rows[0].iter().any(is_named) || has_header(&rows));
+        let header = header.then(|| rows.remove(0));
         if header.is_some() {
             drop_notes(&mut rows);
         }
@@ -52,41 +65,38 @@ pub fn infer(samples: &[impl AsRef<Path>], options: &InferOptions) -> Result<Str
         let quoted =
             BTreeSet::from_iter(text.split('"').skip(1).step_by(2).take(50_000).map(str::trim));
         _ = writeln!(config, "\n# input{}: {} rows", at + 1, rows.len());
-        let name = |column: usize| header.as_ref().map_or("", |names| &names[column]);
-        let columns = Vec::from_iter(
-            (0..rows[0].len()).map(|column| Vec::from_iter(rows.iter().map(|row| &*row[column]))),
-        );
-        let is_identity = |&column: &usize| {
-            let cells = &columns[column];
-            fit::dates(cells).is_none()
-                && (text::names_a_person(name(column)) || text::seem_personal(cells))
-        };
-        let identities = Vec::from_iter((0..columns.len()).filter(is_identity).take(20));
         let mut annotations = Vec::new();
-        for (column, cells) in columns.iter().enumerate() {
-            let name = name(column);
-            let is_echo = || {
-                identities
-                    .iter()
-                    .any(|&other| other != column && text::echoes(cells, &columns[other]))
+        for column in 0..rows[0].len() {
+            let cells = Vec::from_iter(rows.iter().map(|row| &*row[column]));
+            let (number, heading) =
+                ((column + 1).to_string(), header.as_ref().map(|it| &it[column]));
+            let is_meant = |wanted: &String| {
+                names(wanted, &number) || heading.is_some_and(|it| names(wanted, it))
             };
-            let mut samples = cells.iter().filter(|it| !it.is_empty()).take(20);
-            let is_quoted = samples.all(|cell| quoted.contains(cell));
-            let (kind, annotation) = describe(name, cells, is_quoted, is_echo);
-            // A row that was only taken for a header may hold someone's name.
-            let may_be_datum =
-                options.header.is_none() && kind.starts_with(SHAPE_ONLY) && !text::is_heading(name);
-            let name = if name.is_empty() || may_be_datum {
-                String::new()
-            } else {
-                format!(" ({})", name.replace(char::is_control, " "))
+            unused.retain(|it| !is_meant(it));
+            let is_quoted =
+                cells.iter().filter(|it| !it.is_empty()).take(20).all(|cell| quoted.contains(cell));
+            let flag = format!("--keep {}{number}", if samples.len() > 1 { &prefix } else { "" });
+            let (kind, annotation) = match options.keep.iter().any(is_meant) {
+                true => copy(&cells, is_quoted),
+                false => describe(&cells, is_quoted, &flag),
             };
-            _ = writeln!(config, "#   column {}{name}: {kind}", column + 1);
+            // A row that is only taken for a header may hold someone's name.
+            let shown = heading.filter(|_| options.header.is_some());
+            let shown = shown
+                .map_or(String::new(), |it| format!(" ({})", it.replace(char::is_control, " ")));
+            _ = writeln!(config, "#   column {number}{shown}: {kind}");
             annotations.push(annotation);
         }
         _ = writeln!(config, "input{} := {}", at + 1, annotations.join(" | "));
     }
-    Ok(config)
+    match unused.first() {
+        Some(wanted) => {
+            Err(Error::plain(ErrorKind::Data, format!("no sample has the column `{wanted}`"))
+                .help("give a heading, or a number from 1"))
+        }
+        None => Ok(config),
+    }
 }
 
 /// The rows, each with the line at which it starts.
@@ -201,13 +211,19 @@ fn has_header(rows: &[Vec<String>]) -> bool {
     !first.iter().any(|cell| is_datum(cell)) && (0..first.len()).any(stands_out)
 }
 
-/// What a column holds, and its annotation.
-fn describe(
-    name: &str,
-    cells: &[&str],
-    is_quoted: bool,
-    is_echo: impl Fn() -> bool,
-) -> (String, String) {
+/// The description and the annotation of a column whose values may be copied.
+fn copy(cells: &[&str], is_quoted: bool) -> (String, String) {
+    let values = text::commonest(cells);
+    let annotation = match is_quoted {
+        _ if values.is_empty() => shape::shape(cells, is_quoted),
+        true => shape::quoted(values.iter().map(|it| it.0)),
+        false => text::weighted(&values),
+    };
+    ("values copied from the sample".into(), annotation)
+}
+
+/// The same for any other. `flag` is what would copy it.
+fn describe(cells: &[&str], is_quoted: bool, flag: &str) -> (String, String) {
     let is_missing = |cell: &str| {
         // The last are a spreadsheet's errors, such as `#DIV/0!`.
         matches!(
@@ -224,35 +240,16 @@ fn describe(
     if filled.is_empty() {
         return ("empty".into(), "Discrete(\"\")".into());
     }
-    let is_private = text::names_a_person(name);
-    let (kind, annotation) = match fit::dates(&filled)
-        .or_else(|| fit::numbers(&filled).filter(|_| !is_private || text::names_a_key(name)))
-    {
-        Some((kind, _))
-            if kind.contains("whole")
-                && !is_private
-                && let Some(categories) = text::categories(&filled, 12) =>
-        {
-            (format!("{kind}, few of them"), text::weighted(&categories))
-        }
-        Some(fitted) => fitted,
-        None => match text::categories(cells, 60)
-            .filter(|_| !is_private && !text::seem_personal(&filled) && !is_echo())
-        {
-            Some(all) if is_quoted => {
-                return ("categories".into(), shape::quoted(all.iter().map(|it| it.0)));
-            }
-            Some(all) => return ("categories".into(), text::weighted(&all)),
-            None => (SHAPE_ONLY.into(), shape::shape(&filled, is_quoted)),
-        },
-    };
-    let missing = cells.len() - filled.len();
-    (
-        if missing == 0 {
-            kind
-        } else {
-            format!("{kind}; {missing} missing or unreadable in the sample")
-        },
-        annotation,
-    )
+    let fitted = fit::dates(&filled).or_else(|| fit::numbers(&filled));
+    let most = if fitted.is_some() { MOST_CODES } else { usize::MAX };
+    let shape =
+        || ("text, of which only the shape is kept".into(), shape::shape(&filled, is_quoted));
+    let (mut kind, annotation) = fitted.unwrap_or_else(shape);
+    if let missing @ 1.. = cells.len() - filled.len() {
+        _ = write!(kind, "; {missing} missing or unreadable in the sample");
+    }
+    if let Some(count) = text::categories(&filled).filter(|&count| count <= most) {
+        _ = write!(kind, "; it looks like {count} categories, which `{flag}` would copy");
+    }
+    (kind, annotation)
 }

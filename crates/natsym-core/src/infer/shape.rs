@@ -46,7 +46,9 @@ fn first_class(text: &str, is_within_word: bool) -> Option<(String, usize)> {
     let class = match sign {
         _ if sign.is_numeric() => "[0-9]".to_owned(),
         _ if sign.is_uppercase() => "[A-Z]".to_owned(),
-        _ if sign.is_alphabetic() => "[a-z]".to_owned(),
+        _ if sign.is_alphabetic() || !sign.is_ascii() && !sign.is_whitespace() => {
+            "[a-z]".to_owned()
+        }
         _ => literal(sign),
     };
     Some(found.unwrap_or((class, sign.len_utf8())))

@@ -1,127 +1,39 @@
-//! Categories, and how to tell the text that may not be copied.
+//! Columns of a few recurring values.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-/// A value is a category only if this many rows share it.
+/// A column looks like categories if most of its rows have a value that this many share.
 const LEAST_ROWS: usize = 3;
+const MOST_CATEGORIES: usize = 60;
 
-const PERSONAL: &str = "name user login email mail phone mobile tel ssn address street \
-                        ip password passport iban card account customer patient employee author owner person contact \
-                        passwd pwd secret token manager client member student teacher doctor driver sender recipient buyer seller \
-                        rep agent surname salesperson assignee reporter nurse guest passenger player handle";
-const GIVEN_NAMES: &str = "james john robert michael william david richard joseph thomas daniel paul peter kevin brian george mary \
-                           patricia jennifer linda elizabeth barbara susan jessica sarah karen lisa nancy emily emma anna maria laura \
-                           jane alice bob carol dave tom mike jose juan carlos luis ahmed mohammed ali fatima priya rahul wei ivan olga";
-const SURNAMES: &str = "smith johnson williams jones garcia miller davis rodriguez martinez hernandez lopez gonzalez wilson anderson \
-                        taylor moore lee nguyen kim chen wang zhang liu huang singh kumar patel khan müller schmidt rossi silva ivanov";
-/// The commonest surnames of Chinese and Korean, with which a full name starts.
-const FIRST_SIGNS: &str = "王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何高林罗羅郑鄭梁谢謝宋唐许許韩韓冯馮邓鄧曹彭曾김이박최정";
-const IMPERSONAL: &str = "product item city country state category department region brand type status segment group class count";
-const HEADINGS: &str = "id name city country state type status category date title email address description code gender text";
-
-fn words(name: &str) -> Vec<String> {
-    let spaced: String = name
-        .chars()
-        .zip(name.chars().skip(1).chain([' ']))
-        .flat_map(|(c, next)| [Some(c), (c.is_lowercase() && next.is_uppercase()).then_some(' ')])
-        .flatten()
-        .collect();
-    // `customername` and `userid` are two words each.
-    let spaced = spaced.to_lowercase().replace("name", " name");
-    let parts = |word| match str::strip_suffix(word, "id") {
-        Some(owner) if PERSONAL.split_whitespace().any(|it| it == owner) => vec![owner, "id"],
-        _ => vec![word],
-    };
-    spaced.split(|c: char| !c.is_alphabetic()).flat_map(parts).map(str::to_owned).collect()
-}
-
-fn mentions(name: &str, list: &str) -> bool {
-    words(name).iter().any(|word| {
-        list.split_whitespace().any(|it| it == word || Some(it) == word.strip_suffix('s'))
-    })
-}
+/// Words by which a row of text above more text is known for a header.
+const HEADINGS: &str = "id name city country state type status category date title email address description code gender text key user";
 
 pub fn is_heading(cell: &str) -> bool {
-    (mentions(cell, HEADINGS) || mentions(cell, PERSONAL)) && cell.len() < 30
+    let cell = cell.to_lowercase();
+    let mut words = cell.split(|c: char| !c.is_alphabetic());
+    cell.len() < 30
+        && words.any(|word| {
+            HEADINGS.split(' ').any(|it| word == it || word.len() > 6 && word.ends_with(it))
+        })
 }
 
-pub fn names_a_key(column: &str) -> bool {
-    mentions(column, "id")
-}
-
-pub fn names_a_person(column: &str) -> bool {
-    mentions(column, PERSONAL)
-        && !mentions(column, IMPERSONAL)
-        && !mentions(column, "age balance score rating amount salary")
-}
-
-fn counts<'c>(cells: &[&'c str]) -> Vec<(&'c str, usize)> {
+/// The commonest values that a config can hold, with their counts.
+pub fn commonest<'c>(cells: &[&'c str]) -> Vec<(&'c str, usize)> {
     let mut counts = BTreeMap::new();
-    cells.iter().for_each(|&cell| *counts.entry(cell).or_insert(0) += 1);
+    let is_plain = |cell: &&&str| !cell.contains(['"', '\n', '\r']);
+    cells.iter().filter(is_plain).for_each(|&cell| *counts.entry(cell).or_insert(0) += 1);
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|it| std::cmp::Reverse(it.1));
+    counts.truncate(MOST_CATEGORIES);
     counts
 }
 
-/// Addresses, long numbers and full names identify someone however often they recur.
-pub fn seem_personal(cells: &[&str]) -> bool {
-    let is_name = |cell: &str| {
-        let is_capitalised =
-            |word: &str| word.starts_with(char::is_uppercase) && !word.contains(char::is_numeric);
-        (2..=3).contains(&cell.split(' ').count()) && cell.split(' ').all(is_capitalised)
-            || cell.chars().count() <= 3 && cell.starts_with(|sign| FIRST_SIGNS.contains(sign))
-    };
-    let is_number = |cell: &str| {
-        cell.chars().filter(char::is_ascii_digit).count() >= 7 || cell.matches('.').count() == 3
-    };
-    let is_street = |cell: &str| {
-        cell.starts_with(char::is_numeric)
-            && mentions(
-                cell,
-                "street st road rd avenue ave lane ln drive dr boulevard blvd way court",
-            )
-            && cell.split(' ').count() > 2
-    };
-    let distinct = counts(cells);
-    let share = |test: &dyn Fn(&str) -> bool| {
-        distinct.iter().filter(|it| test(it.0)).count() as f64 / distinct.len() as f64
-    };
-    share(&|cell| cell.contains('@') || is_number(cell) || is_street(cell)) > 0.0
-        || share(&is_name) >= 0.75
-        || share(&|cell| mentions(cell, GIVEN_NAMES) || mentions(cell, SURNAMES)) >= 0.2
-}
-
-/// Whether a column gives away another that identifies people: its values hold their words, as a
-/// login holds a surname, or stand one for one with theirs.
-pub fn echoes(cells: &[&str], identities: &[&str]) -> bool {
-    let (own, pairs) = (counts(cells), BTreeSet::from_iter(cells.iter().zip(identities)));
-    if own.len() > 2 && own.len() == pairs.len() && own.len() == counts(identities).len() {
-        return true;
-    }
-    let names =
-        identities.iter().take(5000).flat_map(|it| words(it.split('@').next().unwrap_or(it)));
-    let names = BTreeSet::from_iter(names.filter(|it| it.len() > 3));
-    let holds_a_name = |cell: &str| {
-        words(cell).iter().any(|word| {
-            let cuts = word.char_indices().take(40).map(|it| word.split_at(it.0));
-            cuts.flat_map(<[_; 2]>::from).any(|part| names.contains(part))
-        })
-    };
-    own.iter().take(100).filter(|it| holds_a_name(it.0)).count() * 2 > own.len().min(100)
-}
-
-/// The values with their shares, if nearly all the rows have one of a few common values.
-pub fn categories<'c>(cells: &[&'c str], most: usize) -> Option<Vec<(&'c str, usize)>> {
-    let all = counts(cells);
-    let is_safe = |cell: &str| {
-        !cell.contains(['"', '\n', '\r'])
-            && cell.len() <= 80
-            && cell.chars().filter(char::is_ascii_digit).count() < 7
-    };
-    let common: Vec<_> =
-        all.iter().copied().filter(|it| it.1 >= LEAST_ROWS && is_safe(it.0)).take(most).collect();
-    let covered: usize = common.iter().map(|it| it.1).sum();
-    (covered * 10 >= cells.len() * 7 && (most > 12 || all.len() <= most)).then_some(common)
+/// The number of values that recur, if they fill most rows.
+pub fn categories(cells: &[&str]) -> Option<usize> {
+    let common =
+        Vec::from_iter(commonest(cells).into_iter().map(|it| it.1).filter(|&it| it >= LEAST_ROWS));
+    (common.iter().sum::<usize>() * 10 >= cells.len() * 7).then_some(common.len())
 }
 
 pub fn weighted(categories: &[(&str, usize)]) -> String {

@@ -46,11 +46,8 @@ pub fn table(given: &[Option<Values>], row: &Shape) -> Table {
         }
         return Table { columns: vec![only], ..Table::default() };
     }
-    let (unused, width) =
-        (Shape::default(), if given.len() > 1 { given.len().max(row.width) } else { width(row) });
-    let columns = (0..width).map(|at| {
-        column(given.get(at).and_then(Option::as_ref), row.parts.get(&at).unwrap_or(&unused))
-    });
+    let width = if given.len() > 1 { given.len().max(row.width) } else { width(row) };
+    let columns = (0..width).map(|at| column(given.get(at).and_then(Option::as_ref), row.part(at)));
     let (patterns, separator) = if row.patterns.is_empty() {
         (vec![",".into()], ",".into())
     } else {
@@ -154,8 +151,8 @@ fn guess_text(shape: &Shape) -> Values {
         return Values::dates(format);
     }
     if !shape.patterns.is_empty() {
-        let (unused, is_open) = (Shape::default(), is_open_ended(shape));
-        let part = |at: usize| match shape.parts.get(&at).unwrap_or(&unused) {
+        let is_open = is_open_ended(shape);
+        let part = |at: usize| match shape.part(at) {
             _ if is_open => shape
                 .parts
                 .values()
@@ -215,7 +212,7 @@ fn guess_text(shape: &Shape) -> Values {
 fn date_format<'v>(shape: &Shape, named: Option<&'v Values>) -> Option<&'v str> {
     let named = if let Some(Values::Dates { format, .. }) = named { Some(&**format) } else { None };
     let is_number = |part: &Shape| part.number.is_some_and(|num| num.is_whole());
-    let is_named = |part: &Shape| matches!(words::numbers_named(&part.names), Some(it) if [12.0, 23.0, 28.0, 59.0, 2024.0].contains(&it.bounds[1]));
+    let is_named = |part: &Shape| words::names_one_of(&part.names, words::DATE_PARTS);
     let slice = |from, until| {
         shape.slices.get(&(from, until)).is_some_and(|it| is_number(it) || is_named(it))
     };
@@ -253,6 +250,12 @@ fn date_format<'v>(shape: &Shape, named: Option<&'v Values>) -> Option<&'v str> 
     })
 }
 
+/// Zero, and a run of nines, stand for a missing value and say nothing of a column's range.
+fn is_marker(number: f64) -> bool {
+    let digits = number.abs().to_string().replace('.', "");
+    number == 0.0 || digits.len() > 2 && digits.bytes().all(|digit| digit == b'9')
+}
+
 /// A range from the column's name, or else one around the numbers that it is compared with.
 fn numbers(shape: &Shape, is_whole: bool) -> Numbers {
     let named = words::numbers_named(&shape.names);
@@ -262,20 +265,14 @@ fn numbers(shape: &Shape, is_whole: bool) -> Numbers {
         named.as_ref().and_then(|it| it.decimals).filter(|&it| it > 0).unwrap_or(2)
     };
     let [mut low, mut high] = named.as_ref().map_or([1.0, 100.0], |it| it.bounds);
-    let thresholds = || {
-        shape
-            .thresholds
-            .iter()
-            .copied()
-            .filter(|&it| it != 0.0 && !matches!(it, -999.0 | -9999.0 | 9999.0))
-    };
+    let thresholds = || shape.thresholds.iter().copied().filter(|&it| !is_marker(it));
     if let (Some(least), Some(most)) =
         (thresholds().reduce(f64::min), thresholds().reduce(f64::max))
     {
         let is_year = is_whole
             && least >= 1800.0
             && most <= 2100.0
-            && named.as_ref().is_none_or(|it| it.bounds[1] == 2024.0);
+            && (named.is_none() || words::names_one_of(&shape.names, words::YEAR));
         let margin = |bound: f64| {
             if is_year { 15.0 } else { (bound.abs() * 0.8).max(if is_whole { 2.0 } else { 0.0 }) }
         };

@@ -12,8 +12,9 @@ use std::sync::Arc;
 pub use usage::{Usage, separator};
 pub use values::{Numbers, Stretch, Values};
 
+use crate::Input;
 use crate::config::Config;
-use crate::scalar::text;
+use crate::scalar::{RowId, text};
 
 pub type Random = rand_chacha::ChaCha8Rng;
 
@@ -56,6 +57,16 @@ impl Schema {
                 .collect(),
             unknown: Table::default(),
         }
+    }
+
+    /// The number of cells that lie outside what the config gives for their column.
+    pub fn strays(&self, input: &Input) -> usize {
+        let in_row = |row: RowId| {
+            let (table, line) = (self.table(row.table), &input.tables[row.table][row.index]);
+            let cells = line.splitn(table.columns.len(), &*table.separator).zip(&table.columns);
+            cells.filter(|(cell, column)| column.is_given && !column.values.admits(cell)).count()
+        };
+        input.rows().into_iter().map(in_row).sum()
     }
 
     pub fn widths(&self) -> Vec<usize> {

@@ -1,6 +1,7 @@
 //! How the job uses each part of a row, as its traces show.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use super::matching;
 use super::words::ISO_DATE;
@@ -200,6 +201,12 @@ impl Usage {
                 shape.member(name.value.text()?)
             }
             (Op::Concat | Op::Unquote | Op::Text, [source]) => self.shape(source),
+            // The whole text of a file is its lines with their ends.
+            (Op::Concat, [start, source, .., end])
+                if start.value.text() == Some("") && end.value.text() == Some("\n") =>
+            {
+                self.shape(source)
+            }
             (
                 Op::Trim
                 | Op::Lower
@@ -323,6 +330,19 @@ impl Usage {
 }
 
 impl Shape {
+    /// The use of a piece. One that no run has read is like the last, if all of a list are numbers.
+    pub fn part(&self, at: usize) -> &Self {
+        static UNUSED: LazyLock<Shape> = LazyLock::new(Shape::default);
+        let are_numbers = self.parts.values().all(|part| part.number.is_some());
+        let is_whole = self.parts.keys().copied().eq(0..self.parts.len());
+        let last = self
+            .parts
+            .values()
+            .next_back()
+            .filter(|_| are_numbers && is_whole && self.parts.len() > 1);
+        self.parts.get(&at).or(last).unwrap_or(&UNUSED)
+    }
+
     pub fn is_document(&self) -> bool {
         self.is_xml || self.json.is_some()
     }

@@ -4,17 +4,24 @@ use super::{Numbers, Values};
 use crate::scalar::date;
 
 pub const ISO_DATE: &str = "yyyy-MM-dd";
+pub const YEAR: &str = "year yr";
+pub const DATE_PARTS: &str = "year yr month mon moy day hour hr hh minute min second sec mm";
+
 pub const NOUNS: &str = "apple river garden window market letter coffee summer bridge forest table music paper stone \
                          light house water cloud train horse bread field ocean tiger lemon the and sun red map";
+
+/// Things that are known by a code, and not by a number.
+const CODED: &str = "station sensor device";
 
 /// The words of a name, and values with `|` between them. `~` starts a pattern and `@` a date.
 #[rustfmt::skip]
 const TEXTS: &[(&str, &str)] = &[
     ("email mail", r"~(anna|ben|carla|david|elena|felix)\.(smith|jones|lee|garcia)@example\.(com|org)"),
+    (CODED, "~[A-Z]{3}00[0-9]{3}"),
     ("ip host addr remote client", r"~(10|172|192)\.[1-9][0-9]\.[1-9][0-9]?\.[1-9][0-9]"),
     ("url endpoint path uri page resource link", "/index.html|/about|/products/42|/images/logo.png|/search|/cart|/login"),
     ("timestamp datetime ts", "@yyyy-MM-dd HH:mm:ss"),
-    ("date dob birthday", "@yyyy-MM-dd"),
+    ("date dob birthday dt created updated", "@yyyy-MM-dd"),
     ("time arrival departure arr dep", "@HH:mm"),
     ("zip zipcode postcode postal", "~[1-9][0-9]{4}"),
     ("phone mobile tel", "~555-01[0-9]{2}"),
@@ -58,7 +65,7 @@ const NUMBERS: &[(&str, f64, f64, usize)] = &[
     ("flag survived label active", 0.0, 1.0, 0),
     ("class pclass level tier rank", 1.0, 3.0, 0),
     ("age", 18.0, 80.0, 0),
-    ("year yr", 1990.0, 2024.0, 0),
+    (YEAR, 1990.0, 2024.0, 0),
     ("month mon moy", 1.0, 12.0, 0),
     ("day", 1.0, 28.0, 0),
     ("hour hr hh", 0.0, 23.0, 0),
@@ -95,8 +102,9 @@ fn words_of(name: &str) -> Vec<String> {
         after_lower = c.is_lowercase();
     }
     words.reverse();
-    // A city's name is a city.
-    words.sort_by_key(|word| word == "name");
+    // A city's name is a city, and a station's id is a station's code.
+    let is_coded = words.iter().any(|word| lists(CODED, word));
+    words.sort_by_key(|word| word == "name" || is_coded && word == "id");
     words
 }
 
@@ -122,6 +130,13 @@ fn all_words(names: &[String]) -> impl Iterator<Item = String> {
 
 pub fn numbers_named(names: &[String]) -> Option<Numbers> {
     all_words(names).find_map(|word| numbers_for(&word))
+}
+
+/// Whether the first name that suggests numbers at all is one of these words.
+pub fn names_one_of(names: &[String], words: &str) -> bool {
+    all_words(names)
+        .find(|word| numbers_for(word).is_some())
+        .is_some_and(|word| lists(words, &word))
 }
 
 pub fn named(names: &[String]) -> Option<Values> {
@@ -155,6 +170,9 @@ pub fn others_like(example: &str) -> Vec<String> {
             .iter()
             .flat_map(|by| date::format(day + by * date::DAY, ISO_DATE))
             .collect();
+    }
+    if let Ok(number @ ..0) = example.parse::<i32>() {
+        return [1, 2, 3].map(|by| (i64::from(number) + by).to_string()).into();
     }
     let styled = |word: &str| match example {
         _ if example == example.to_uppercase() => word.to_uppercase(),

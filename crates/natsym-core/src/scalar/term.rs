@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{Cmp, Op, Prim};
 
 /// A term of more operators than this is kept as its value alone.
-const LARGEST: u32 = 600;
+const LARGEST: u32 = 1200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowId {

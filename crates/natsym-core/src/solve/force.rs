@@ -7,6 +7,9 @@ use super::{Solver, as_comparison};
 use crate::natural::{Values, words};
 use crate::scalar::{CharClass, Cmp, Op, Prim, Term, json, text, xml};
 
+/// What real files hold in place of a value. A regex around the cell may let only the later ones in.
+const UNREADABLE: &[&str] = &["N/A", "NA", "x", "none", "-", "1.5", "1.2.3", "1,5", ".", "_", ""];
+
 impl Solver<'_> {
     /// Repairs broken conditions one after another, and tells whether all hold in the end.
     pub(super) fn force_all(&mut self, conditions: &[Term]) -> bool {
@@ -193,9 +196,12 @@ impl Solver<'_> {
                 );
             }
             (_, false) => {
-                return ["N/A", "NA", "x", "none"]
-                    .into_iter()
-                    .find_map(|bad| self.try_set(&args[0], &bad.into()));
+                let before = self.input.clone();
+                return UNREADABLE.iter().find_map(|&bad| {
+                    self.input = before.clone();
+                    self.try_set(&args[0], &bad.into())
+                        .filter(|()| self.input.value(term).is_none())
+                });
             }
             (Op::Parse(_), _) => old
                 .trim()

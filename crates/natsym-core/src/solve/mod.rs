@@ -11,6 +11,10 @@ mod force;
 mod nature;
 mod search;
 mod smt;
+#[cfg(test)]
+mod tests;
+
+use std::time::Instant;
 
 use rand::RngExt;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -45,6 +49,7 @@ pub struct Solver<'a> {
     /// The conditions at hand include soft ones, which are worth less effort.
     is_hasty: bool,
     meter: Meter,
+    deadline: Instant,
 }
 
 /// Conditions that share cells.
@@ -78,8 +83,14 @@ fn as_comparison(condition: &Term) -> Option<(&Term, Cmp, &Term)> {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(input: Input, schema: &'a Schema, random: &'a mut Random) -> Self {
+    pub fn new(
+        input: Input,
+        schema: &'a Schema,
+        random: &'a mut Random,
+        deadline: Instant,
+    ) -> Self {
         Self {
+            deadline,
             input,
             schema,
             random,
@@ -101,7 +112,7 @@ impl<'a> Solver<'a> {
     }
 
     fn is_weary(&self) -> bool {
-        self.meter.read() > PATIENCE
+        self.meter.read() > PATIENCE || Instant::now() > self.deadline
     }
 
     fn is_free(&self, row: RowId) -> bool {
@@ -142,7 +153,7 @@ impl<'a> Solver<'a> {
                 self.tell_apart(&holding);
                 Ok(self.input)
             }
-            Err(Unsolved::Unknown) if self.proves && smt::is_infeasible(&needed) => {
+            Err(Unsolved::Unknown) if self.proves && smt::is_infeasible(&needed, self.deadline) => {
                 Err(Unsolved::Infeasible)
             }
             Err(unsolved) => Err(unsolved),
@@ -324,7 +335,11 @@ impl<'a> Solver<'a> {
             let before = self.input.clone();
             let is_sum_broken =
                 conditions.iter().any(|it| is_arithmetic(it) && !self.input.satisfies(it));
-            if (!is_sum_broken || self.consult_z3(conditions)?) && self.force_all(conditions) {
+            let has_proposal = match is_sum_broken.then(|| self.consult_z3(conditions)) {
+                Some(Err(_)) => return self.beyond_reals(conditions, &numbers),
+                other => other.unwrap_or(Ok(true))?,
+            };
+            if has_proposal && self.force_all(conditions) {
                 self.relax(cells, conditions, &before);
                 return Ok(());
             }
@@ -347,6 +362,25 @@ impl<'a> Solver<'a> {
                 self.relax(cells, conditions, &before);
                 return Ok(());
             }
+        }
+        Err(Unsolved::Unknown)
+    }
+
+    /// No real numbers meet the conditions, but floating-point ones still may.
+    fn beyond_reals(&mut self, conditions: &[Term], numbers: &[Term]) -> Result<(), Unsolved> {
+        if !smt::has_fractions(conditions) || smt::is_infeasible(conditions, self.deadline) {
+            return Err(Unsolved::Infeasible);
+        }
+        let before = self.input.clone();
+        // A soft condition is not worth such a cell.
+        for number in numbers.iter().filter(|it| search::is_real(it)) {
+            if let (Some((_, [text])), true) = (number.parts(), !self.is_hasty)
+                && self.set(text, &"NaN".into())
+                && self.holds(conditions)
+            {
+                return Ok(());
+            }
+            self.input = before.clone();
         }
         Err(Unsolved::Unknown)
     }

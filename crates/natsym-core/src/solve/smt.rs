@@ -1,6 +1,11 @@
-//! Conditions as Z3 sees them: arithmetic exactly, strings as mere identities, and every other
-//! operator as an unknown function. So what Z3 refutes has no solution, while what it offers is
-//! only a proposal, which the operators themselves then check.
+//! Conditions as Z3 sees them: whole numbers exactly, strings as mere identities, and every other
+//! operator as an unknown function.
+//!
+//! To propose values, floating-point numbers are reals, and the operators themselves then check
+//! the proposal. To refute, they keep only their order: each may be NaN, and arithmetic on them is
+//! unknown, since it rounds. So what [`is_infeasible`] refutes has no solution.
+
+use std::time::Instant;
 
 use rand::RngExt;
 use rustc_hash::FxHashMap;
@@ -13,7 +18,6 @@ use crate::scalar::{Cmp, Num, Op, Prim, Term};
 
 /// Z3's own measure of work, which unlike time is the same on every run.
 const EFFORT: u32 = 300_000;
-const MILLISECONDS: u32 = 2000;
 const MOST_CONDITIONS: usize = 400;
 
 /// Z3 runs out of time on higher powers, such as compound interest, so the search has them.
@@ -38,24 +42,30 @@ struct Encoding {
     wishes: Vec<(Wish, Bool)>,
     wraps: bool,
     may_overflow: bool,
+    /// Floating-point numbers are reals.
+    is_ideal: bool,
 }
 
 /// Runs `work` in a context of its own, so that no answer depends on earlier questions. Numbers
 /// may wrap only if there is no solution otherwise.
 fn with_encoding<T: Send + Sync>(
     conditions: &[Term],
+    is_ideal: bool,
+    deadline: Instant,
     work: impl Fn(&mut Encoding) -> Result<T, Unsolved> + Send + Sync,
 ) -> Result<T, Unsolved> {
     let attempt = |wraps: bool| {
         let (solver, mut params) = (z3::Solver::new(), Params::new());
         params.set_u32("rlimit", EFFORT);
-        params.set_u32("timeout", MILLISECONDS);
+        let left = deadline.saturating_duration_since(Instant::now()).as_millis();
+        params.set_u32("timeout", left.clamp(1, 1 << 30) as u32);
         params.set_bool("ctrl_c", false);
         solver.set_params(&params);
         // This selects the incremental core, which starts sooner and keeps what it learns.
         solver.push();
         let (terms, strings, wishes) = Default::default();
-        let mut encoding = Encoding { solver, terms, strings, wishes, wraps, may_overflow: false };
+        let mut encoding =
+            Encoding { solver, terms, strings, wishes, wraps, may_overflow: false, is_ideal };
         for condition in conditions.iter().rev().take(MOST_CONDITIONS) {
             let condition = encoding.truth(condition);
             encoding.solver.assert(condition);
@@ -73,16 +83,35 @@ fn with_encoding<T: Send + Sync>(
     })
 }
 
-pub fn is_infeasible(conditions: &[Term]) -> bool {
+pub fn has_fractions(conditions: &[Term]) -> bool {
+    let mut found = false;
+    for condition in conditions {
+        condition.walk(&mut |term| {
+            found |= term.parts().is_some_and(|it| it.1.iter().any(is_fraction));
+            !found
+        });
+    }
+    found
+}
+
+fn is_fraction(term: &Term) -> bool {
+    num_of(term).is_some_and(|it| !it.is_whole())
+}
+
+pub fn is_infeasible(conditions: &[Term], deadline: Instant) -> bool {
     let refute = |encoding: &mut Encoding| {
         encoding.instantiate(conditions);
         encoding.grant().map(drop)
     };
-    with_encoding(conditions, refute) == Err(Unsolved::Infeasible)
+    with_encoding(conditions, false, deadline, refute) == Err(Unsolved::Infeasible)
 }
 
 fn decimal(value: f64) -> Real {
-    let text = value.clamp(-1e300, 1e300).to_string();
+    let text = if value.is_infinite() {
+        format!("{}1{}", if value < 0.0 { "-" } else { "" }, "0".repeat(309))
+    } else {
+        value.to_string()
+    };
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
     Real::from_rational_str(
         &format!("{whole}{fraction}"),
@@ -137,6 +166,7 @@ impl Encoding {
     fn constant(&mut self, value: &Prim) -> Dynamic {
         match value {
             Prim::Bool(it) => Bool::from_bool(*it).into(),
+            Prim::Float(it) if !self.is_ideal && !it.is_nan() => decimal((*it).into()).into(),
             Prim::Float(it) if !it.is_nan() => {
                 decimal(it.to_string().parse().unwrap_or(0.0)).into()
             }
@@ -180,6 +210,9 @@ impl Encoding {
                     .clone()
                     .into()
             }
+            (Op::Compare(cmp), [left, right]) if is_numeric && !self.is_ideal => {
+                self.ordered(cmp, [left, right])?.into()
+            }
             (Op::Compare(cmp), [left, right]) if is_numeric => {
                 let (a, b) = (self.real(left), self.real(right));
                 let outcomes = [a.eq(&b), a.eq(&b).not(), a.lt(&b), a.le(&b), a.gt(&b), a.ge(&b)];
@@ -208,10 +241,33 @@ impl Encoding {
                 (op, args) => self.apply(&format!("defined {op:?}"), args, &Sort::bool()),
             },
             _ if !is_numeric => return None,
+            _ if !self.is_ideal && (is_fraction(term) || args.iter().any(is_fraction)) => {
+                return None;
+            }
             (Op::Mul | Op::Div, _) if degree(term) > HIGHEST_DEGREE => return None,
             _ if num_of(term)?.is_whole() => self.whole(op, args, num_of(term)?)?.into(),
             _ => self.fractional(op, args)?.into(),
         })
+    }
+
+    /// A comparison of floating-point numbers, as the JVM makes it.
+    fn ordered(&mut self, cmp: Cmp, sides: [&Term; 2]) -> Option<Bool> {
+        let num = num_of(sides[0]).max(num_of(sides[1]))?;
+        let [(a, first), (b, second)] = sides.map(|side| {
+            // A whole number may be rounded on its way to the other's type.
+            let side = if is_fraction(side) {
+                side.clone()
+            } else {
+                Term::of(Op::Cast(num), std::slice::from_ref(side))
+            };
+            let is_nan = match side.is_symbolic() {
+                true => Bool::new_const(format!("nan {}", side.id())),
+                false => Bool::from_bool(side.value.real().is_some_and(f64::is_nan)),
+            };
+            (self.real(&side), is_nan)
+        });
+        let order = [a.eq(&b), a.eq(&b).not(), a.lt(&b), a.le(&b), a.gt(&b), a.ge(&b)];
+        Some(Bool::or(&[first, second]).ite(&Bool::from_bool(cmp == Cmp::Ne), &order[cmp as usize]))
     }
 
     /// The ways for a number in the term to be NaN or infinite, which no real is.
@@ -266,6 +322,8 @@ impl Encoding {
             Op::Neg => a.unary_minus(),
             Op::Abs => magnitude(&a),
             Op::Cast(Num::Int | Num::Long) => a.clone(),
+            // Only the least number over -1 wraps.
+            Op::Div if args[1].is_symbolic() || args[1].value.whole() == Some(-1) => quotient(),
             Op::Div => return Some(quotient()),
             Op::Rem => {
                 return Some(a.ge(0).ite(&a.modulo(&b), &a.unary_minus().modulo(&b).unary_minus()));
@@ -317,7 +375,12 @@ impl Encoding {
     }
 
     fn apply(&mut self, name: &str, args: &[Term], sort: &Sort) -> Dynamic {
-        let args: Vec<_> = args.iter().map(|arg| self.encode(arg)).collect();
+        // `0.0` equals `-0.0`, and NaN has no value, so equal operands may give different results.
+        let encode = |arg: &Term| match !self.is_ideal && is_fraction(arg) {
+            true => Int::from_u64(arg.id()).into(),
+            false => self.encode(arg),
+        };
+        let args: Vec<Dynamic> = args.iter().map(encode).collect();
         let sorts: Vec<_> = args.iter().map(Ast::get_sort).collect();
         FuncDecl::new(name, &Vec::from_iter(&sorts), sort)
             .apply(&Vec::from_iter(args.iter().map(|arg| arg as &dyn Ast)))
@@ -364,7 +427,12 @@ impl Encoding {
             conditions.iter().filter_map(super::as_comparison).filter(|it| it.1 == Cmp::Eq);
         for (subject, constant) in equalities
             .flat_map(|(a, _, b)| [(a, b), (b, a)])
-            .filter(|it| !it.1.is_symbolic())
+            .filter(|it| {
+                !it.1.is_symbolic()
+                    && !is_fraction(it.0)
+                    && !is_fraction(it.1)
+                    && it.0.value.type_name() == it.1.value.type_name()
+            })
             .take(40)
         {
             let known = |term: &Term| (term.id() == subject.id()).then(|| constant.value.clone());
@@ -421,7 +489,7 @@ impl Solver<'_> {
         let turn = self.random.random_range(0..knobs.len().max(1));
         knobs.rotate_left(turn);
         let natures: Vec<_> = knobs.iter().map(|knob| self.nature(knob)).collect();
-        let proposal = with_encoding(conditions, |encoding| {
+        let proposal = with_encoding(conditions, true, self.deadline, |encoding| {
             let numbers: Vec<_> = knobs.iter().map(|knob| encoding.real(knob)).collect();
             for ((knob, nature), number) in knobs.iter().zip(&natures).zip(&numbers) {
                 let within = |[low, high]: [f64; 2]| {

@@ -1,12 +1,12 @@
 //! Finds what a call means, and applies functions.
 
-use super::method::{fits, overloads};
 use super::object::WRITER;
+use super::overload::{first_list, overloads};
 use super::scalar::is_scalar_method;
 use super::value::{Args, Env, Function};
-use super::{Ask, Eval, Machine, Native, Stop, Value, throw, unsupported};
-use crate::signature::{NEEDS_ARGUMENTS, QUESTION, Receiver, Signature, TYPED_ZERO};
-use crate::ir::{Arg, Call, Expr, Kind, Site};
+use super::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, throw, unsupported};
+use crate::ir::{Arg, Call, Expr, Kind, Method, Site};
+use crate::signature::{DEFERS, NEEDS_ARGUMENTS, QUESTION, Receiver, Signature, TYPED_ZERO};
 use natsym_core::scalar::{Op, Prim, Term};
 
 fn signature(name: &str, receiver: &Value<'_>) -> Signature {
@@ -32,8 +32,6 @@ fn by_position<'p>(args: Args<'p>, signature: Signature, before: usize) -> Optio
     let is_whole = (before..).zip(&placed).all(|(at, &((own, optional), _))| own <= at + optional);
     is_whole.then(|| placed.into_iter().map(|it| it.1).collect())
 }
-
-
 
 impl<'p> Machine<'p> {
     pub(super) fn call(&mut self, call: &'p Call, site: Site, env: &Env<'p>) -> Eval<'p> {
@@ -163,7 +161,7 @@ impl<'p> Machine<'p> {
         env: &Env<'p>,
     ) -> Eval<'p> {
         let implicit = self.implicit_orderings(name, site, env);
-let signature = signature(name, &receiver);
+        let signature = signature(name, &receiver);
         if lists.is_empty() {
             if let ("implicitly", [ty]) = (name, &call.types[..]) {
                 return self.summon(ty, site, env);
@@ -176,14 +174,18 @@ let signature = signature(name, &receiver);
                     Some(constant) => return Ok(constant),
                     None => true,
                 },
-_ => signature.is(NEEDS_ARGUMENTS) || call.may_be_method && name == "println",
-};
+                _ => signature.is(NEEDS_ARGUMENTS) || call.may_be_method && name == "println",
+            };
             if needs_arguments {
                 return Ok(Value::function(Function::Builtin(receiver, call)));
             }
         }
         // Scala lets a Java-style `()` follow a method that has no list.
-        let most = if lists.first().is_some_and(Vec::is_empty) && signature.lists == 0 { 1 } else { signature.lists };
+        let most = if lists.first().is_some_and(Vec::is_empty) && signature.lists == 0 {
+            1
+        } else {
+            signature.lists
+        };
         let (taken, rest) = lists.split_at(most.min(lists.len()));
         let mut args = Vec::new();
         let is_text = receiver.prim().is_some_and(|it| it.text().is_some());
@@ -200,8 +202,10 @@ _ => signature.is(NEEDS_ARGUMENTS) || call.may_be_method && name == "println",
                 }
                 continue;
             }
-            let given = self.arguments(list, |index| signature.is_lazy(at, index, list.len()), env)?;
-            let refusal = || unsupported(format!("these named arguments of `{name}`"), call.name_site);
+            let given =
+                self.arguments(list, |index| signature.is_lazy(at, index, list.len()), env)?;
+            let refusal =
+                || unsupported(format!("these named arguments of `{name}`"), call.name_site);
             args.append(&mut match given.names.is_empty() {
                 true => given.values,
                 false => by_position(given, signature, args.len()).ok_or_else(refusal)?,
@@ -212,10 +216,21 @@ _ => signature.is(NEEDS_ARGUMENTS) || call.may_be_method && name == "println",
         {
             *zero = self.conform(zero.clone(), ty);
         }
+        super::library::check_locale(name, &mut args, site)?;
         let ask = Ask { name, args, types: &call.types, implicit, site, name_site: call.name_site };
-        let value = match self.program.has_conversions {
-            true => self.builtin_converting(&receiver, &ask, env),
-            false => self.builtin(&receiver, ask),
+        let run = |machine: &mut Self| match machine.program.has_conversions {
+            true => machine.builtin_converting(&receiver, &ask, env),
+            false => machine.builtin(&receiver, ask),
+        };
+        let is_lazy = match &receiver {
+            Value::Seq(seq) => matches!(seq.kind, SeqKind::Iterator | SeqKind::Stream),
+            Value::Table(_) => matches!(name, "mapValues" | "filterKeys"),
+            _ => false,
+        };
+        let value = if is_lazy && signature.is(DEFERS) {
+            self.eagerly(call.drain, site, run)
+        } else {
+            run(self)
         };
         let value = value.or_else(|stop| match *stop {
             Stop::Unsupported(_, at)
@@ -236,12 +251,29 @@ _ => signature.is(NEEDS_ARGUMENTS) || call.may_be_method && name == "println",
         args: Vec<Value<'p>>,
         site: Site,
     ) -> Eval<'p> {
-        if let Value::Object(scope) = receiver
-            && let Some(method) = overloads(scope, name).into_iter().find(|it| fits(it, &args))
-        {
-            return self.invoke(method, [scope, scope], vec![args.into()], site);
+        self.send_args(receiver, name, args.into(), site)
+    }
+
+    fn send_args(
+        &mut self,
+        receiver: &Value<'p>,
+        name: &'p str,
+        args: Args<'p>,
+        site: Site,
+    ) -> Eval<'p> {
+        if let Value::Object(scope) = receiver {
+            let candidates = overloads(scope, name);
+            let is_only =
+                |it: &&Method| candidates.len() == 1 && first_list(it).len() == args.values.len();
+            let only = candidates.first().copied().filter(is_only);
+            if let Some(method) = self.overload(&candidates, &args, &[], site)?.or(only) {
+                return self.invoke(method, [scope, scope], vec![args], site);
+            }
         }
-        self.builtin(receiver, Ask::new(name, args, site))
+        if !args.names.is_empty() {
+            return Err(unsupported("named arguments here", site));
+        }
+        self.builtin(receiver, Ask::new(name, args.values, site))
     }
 
     /// Reads a field of any value, or calls a method that takes nothing.
@@ -309,7 +341,7 @@ _ => signature.is(NEEDS_ARGUMENTS) || call.may_be_method && name == "println",
                 if receiver.has_own_hash() =>
             {
                 self.recorder.loosen();
-                receiver.hash_code().into()
+                receiver.hash_code(self.program.spark).into()
             }
             (_, _, Value::Product(name, parts)) => {
                 self.product_method(receiver, name, parts, &ask)?
@@ -409,11 +441,11 @@ _ => signature.is(NEEDS_ARGUMENTS) || call.may_be_method && name == "println",
         let function = match callee {
             Value::Function(function) => function,
             Value::Object(scope)
-                if let Some(class) = self.implied_constructor(scope, &args.values) =>
+                if let Some(class) = self.implied_constructor(scope, &args, site)? =>
             {
                 return self.instantiate(class, scope.parent.as_ref().unwrap_or(scope), args, site);
             }
-            _ => return self.send(callee, "apply", args.values, site),
+            _ => return self.send_args(callee, "apply", args, site),
         };
         match &**function {
             Function::Lambda(params, body, env) => {

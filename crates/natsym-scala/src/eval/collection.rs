@@ -22,12 +22,14 @@ impl<'p> Machine<'p> {
         if let Some(parts) = self.regroup(kind, &items, ask)? {
             return Ok(parts);
         }
-        if let (Some(kind), []) = (converted_kind(ask.name, kind), &ask.args[..]) {
+        if let (Some(kind), []) =
+            (converted_kind(ask.name, kind, self.program.spark), &ask.args[..])
+        {
             return Ok(self.seq(kind, items));
         }
         let new_type = Signature::has(ask.name, NEW_TYPE);
         let items = self.transform(items, ask)?.ok_or_else(|| ask.unknown(owner))?;
-        Ok(self.seq(kind.derived(new_type), items))
+        Ok(self.seq(kind.derived(new_type, self.program.spark), items))
     }
 
     fn count_of(&mut self, term: &Term) -> usize {
@@ -247,8 +249,14 @@ impl<'p> Machine<'p> {
         items: &[Value<'p>],
         ask: &Ask<'p>,
     ) -> Eval<'p, Option<Value<'p>>> {
-        let (site, part_kind) =
-            (ask.site, if kind == SeqKind::Iterator { SeqKind::List } else { kind.derived(false) });
+        let (site, part_kind) = (
+            ask.site,
+            if kind == SeqKind::Iterator {
+                SeqKind::List
+            } else {
+                kind.derived(false, self.program.spark)
+            },
+        );
         let halves = |machine: &Self, [a, b]: [Items<'p>; 2]| {
             Value::pair(machine.seq(part_kind, a), machine.seq(part_kind, b))
         };
@@ -349,7 +357,7 @@ impl<'p> Machine<'p> {
                     .into_iter()
                     .map(|(key, group)| Value::pair(key, self.seq(part_kind, group)))
                     .collect();
-                self.table(TableKind::Immutable, false, pairs, site)?
+                self.groups(pairs, kind, site)?
             }
             ("sliding" | "grouped", [Value::Scalar(size), step @ ..]) => {
                 let size = self.count_of(size).max(1);
@@ -536,6 +544,14 @@ impl<'p> Machine<'p> {
                 first()?;
                 let ordering = ask.ordering(ordering);
                 let mut keyed = self.keyed(items.to_vec(), key, site)?;
+                let is_nan = |key: &Value<'p>| {
+                    key.leaves().iter().any(|it| it.value.real().is_some_and(f64::is_nan))
+                };
+                if keyed.len() > 1 && keyed.iter().any(|it| is_nan(&it.0)) {
+                    return Err(
+                        self.beyond("the greatest or least of numbers that include NaN", site)
+                    );
+                }
                 let mut best = keyed.remove(0);
                 for next in keyed {
                     let (low, high) = if ask.name.starts_with("max") {

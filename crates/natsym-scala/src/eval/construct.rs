@@ -54,6 +54,9 @@ impl<'p> Machine<'p> {
                 }
                 _ => self.table(kind, is_set, items, ask.site)?,
             };
+            if let Value::Table(table) = &table {
+                table.first_slots.set(super::layout::slots_for(table.members().count()));
+            }
             return Ok(Some(
                 self.conform(table, &Type { name: class.into(), args: ask.types.to_vec() }),
             ));
@@ -65,7 +68,8 @@ impl<'p> Machine<'p> {
         let items = items.into_iter().map(|item| self.expected(item, &ty, ask.site, &root));
         let items = items.collect::<Eval<'p, _>>()?;
         let specimen = ty.num().map(|_| ty.zero());
-        Ok(Some(self.new_seq(kind, items).with(None, specimen)))
+        let seq = self.new_seq(kind, items).with(None, specimen);
+        Ok(Some(self.conform(seq, &Type { name: class.into(), args: vec![ty] })))
     }
 
     pub(super) fn library_new(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
@@ -140,6 +144,7 @@ impl<'p> Machine<'p> {
             ("Tuple" | "Tuple2" | "Tuple3", _) => Value::tupled(ask.args.clone()),
             (_, message) if exception_package(class).is_some() => {
                 Value::native(Native::Exception {
+                    is_exact: true,
                     class,
                     message: message.unwrap_or(Prim::Null.into()),
                     cause: ask.args.get(1).cloned(),

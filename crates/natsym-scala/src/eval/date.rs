@@ -75,7 +75,18 @@ impl<'p> Machine<'p> {
             ("isAfter" | "after", _, Some(other)) => is(Cmp::Gt, other),
             ("isEqual", _, Some(other)) => is(Cmp::Eq, other),
             ("compareTo", _, Some(other)) => {
-                Term::of(Op::CompareTo, &[millis.clone(), other.clone()]).into()
+                // A local date gives the difference in the first field that has one.
+                let sign = Term::of(Op::CompareTo, &[millis.clone(), other.clone()]);
+                let field =
+                    |time: &Term, letter| date::field(time.value.whole().unwrap_or(0), letter);
+                let mut gaps =
+                    ['y', 'M', 'd'].into_iter().map(|it| field(millis, it) - field(other, it));
+                let has_fields = class.starts_with("LocalDate");
+                self.recorder.loosen_if(has_fields && sign.is_symbolic());
+                match gaps.find(|&gap| gap != 0).filter(|gap| has_fields && gap.abs() > 1) {
+                    Some(gap) => Term::of(Op::Mul, &[sign, gap.abs().into()]).into(),
+                    None => sign.into(),
+                }
             }
             ("getTime" | "getMillis" | "toEpochMilli", [], _) => millis.clone().into(),
             ("getEpochSecond" | "toEpochSecond", [], _) => count(1000).into(),

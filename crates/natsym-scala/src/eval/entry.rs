@@ -7,10 +7,13 @@ use testkit_model::Diagnostic;
 use super::value::{Function, Item};
 use super::{Eval, Machine, Native, SeqKind, Stop, Value, unsupported};
 use crate::ir::{Class, ClassKind, Method, Program, Site};
+use natsym_core::scalar::{Op, RowId, Term};
 use natsym_core::subject::Thrown;
 use natsym_core::trace::Fate;
 use natsym_core::{Error, ErrorKind};
 use natsym_core::{Input, Run, Settings};
+
+pub const ARGUMENTS: usize = usize::MAX;
 
 /// What counts as a job's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +37,8 @@ pub struct Entry {
     /// A bit for each path that the job asks about, in order, which is set if the path exists.
     pub existing: u32,
     pub mode: OutputMode,
+    /// The arguments are terms too: the rows of the table [`ARGUMENTS`].
+    pub traces_args: bool,
 }
 
 impl Entry {
@@ -53,6 +58,7 @@ impl Entry {
             args: Vec::new(),
             existing: 0,
             mode: OutputMode::Printed,
+            traces_args: false,
         };
         let method = |wanted: &str| {
             let (owner, wanted) =
@@ -174,7 +180,9 @@ impl Entry {
 
 fn describe(exception: &Value<'_>, site: Site) -> Thrown {
     match exception {
-        Value::Native(native) if let Native::Exception { class, message, cause } = &**native => {
+        Value::Native(native)
+            if let Native::Exception { class, message, cause, .. } = &**native =>
+        {
             match cause {
                 Some(cause) if *class == "SparkException" => describe(cause, site),
                 _ => Thrown {
@@ -192,9 +200,14 @@ impl<'p> Machine<'p> {
     fn start(&mut self, entry: &Entry) -> Eval<'p, ()> {
         let (class, root) = (entry.class(self.program), self.root.clone());
         let site = class.site;
-        let args = self.seq(SeqKind::Array, entry.args.iter().map(|arg| (**arg).into()).collect());
+        let term = |(index, arg): (usize, &String)| match entry.traces_args {
+            true => Term::row(RowId { table: ARGUMENTS, index }, (**arg).into()),
+            false => (**arg).into(),
+        };
+        let terms = Vec::from_iter(entry.args.iter().enumerate().map(term));
+        let args = self.seq(SeqKind::Array, terms.iter().cloned().map(Value::from).collect());
         self.args = args.clone();
-        let mut plain = entry.args.iter();
+        let mut plain = terms.into_iter();
         let mut supply = |machine: &mut Self, params: &'p [crate::ir::Param]| {
             let given = params.iter().take_while(|param| param.default.is_none());
             let values = given.map(|param| match (&*param.ty.name, param.ty.args.first().map(|it| &*it.name)) {
@@ -204,9 +217,13 @@ impl<'p> Machine<'p> {
                 }
                 ("Array", Some("String")) => Ok(args.clone()),
                 (name @ ("SparkContext" | "SparkSession"), _) => Ok(Value::Library(name)),
-                ("String", _) if let Some(text) = plain.next() => Ok((**text).into()),
+                ("String", _) if let Some(text) = plain.next() => {
+                    machine.recorder.loosen();
+                    Ok(text.into())
+                }
                 (_, None) if let (Some(num), Some(text)) = (param.ty.num(), plain.next()) => {
-                    machine.op(natsym_core::scalar::Op::Parse(num), &[(**text).into()], site).map(Value::from)
+                    machine.recorder.loosen();
+                    machine.op(Op::Parse(num), &[text], site).map(Value::from)
                 }
                 _ => {
                     let what = format!("the entry's parameter `{}`: it takes `RDD[String]`, a context, strings and numbers", param.name);
@@ -245,6 +262,7 @@ impl<'p> Machine<'p> {
             }
             _ => return self.print_rows(&returned, site),
         }
+        self.recorder.discard_outputs();
         let rows = self.elements(&returned, site)?;
         self.printed.clear();
         rows.iter().try_for_each(|row| self.print_line(row, site))

@@ -17,6 +17,13 @@ impl<'p> Machine<'p> {
         self.depth += 1;
         let result = self.eval_kind(expr, env);
         self.depth -= 1;
+        if self.has_changed_shared {
+            self.has_changed_shared = false;
+            return Err(unsupported(
+                "changing what a cache, a broadcast or a `toSeq` shares",
+                expr.site,
+            ));
+        }
         result
     }
 
@@ -236,8 +243,10 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn declare(&mut self, scope: &Env<'p>, name: &'p str, item: Item<'p>) {
-        if let Item::Value(Value::Scalar(term)) = &item {
-            self.recorder.name(term, name);
+        match &item {
+            Item::Value(Value::Scalar(term)) => self.recorder.name(term, name),
+            Item::Value(Value::Rdd(rdd)) => _ = rdd.name.get_or_init(|| name.to_owned()),
+            _ => {}
         }
         scope.slots.data.borrow_mut().push(Slot {
             name,

@@ -28,6 +28,12 @@ pub enum File<'p> {
     Writer { file: usize, is_buffered: bool },
 }
 
+impl File<'_> {
+    pub fn is_path(&self) -> bool {
+        matches!(self, Self::Path(_))
+    }
+}
+
 fn file(file: File<'_>) -> Value<'_> {
     Value::native(Native::File(file))
 }
@@ -80,6 +86,19 @@ impl<'p> Machine<'p> {
             return Ok(source.clone());
         }
         let table = self.open(path_text(source).ok_or_else(|| ask.unknown(""))?);
+        let is_utf8 =
+            |charset: &Prim| charset.to_string().replace('-', "").eq_ignore_ascii_case("utf8");
+        let is_other = ask
+            .args
+            .iter()
+            .skip(1)
+            .filter_map(Value::prim)
+            .any(|it| it.text().is_some() && !is_utf8(it));
+        if is_other && !self.recorder.input.table(table).iter().all(|row| row.is_ascii()) {
+            return Err(
+                self.beyond("reading other text than ASCII in this character set", ask.site)
+            );
+        }
         let lines = self.read_all(table, ask.site);
         Ok(file(File::Reader(self.seq(SeqKind::Iterator, lines))))
     }
@@ -149,7 +168,7 @@ impl<'p> Machine<'p> {
             | ("FileUtil", "fullyDelete", _)
             | ("Files", "deleteIfExists", _) => false.into(),
             ("FileSystem", "exists" | "isDirectory" | "isFile" | "delete" | "mkdirs", _)
-            | ("Files", "exists", _)
+            | ("Files", "exists" | "isDirectory", _)
                 if let Some(path) = path =>
             {
                 self.file_method(&File::Path(path), &ask.instead(ask.name, Vec::new()))?

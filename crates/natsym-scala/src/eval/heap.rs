@@ -94,7 +94,8 @@ impl<'p> Machine<'p> {
             "dequeueAll" => {
                 let all = (0..items.len()).map(|_| self.pop_greatest(heap, &mut items, site));
                 let all = all.collect::<Eval<'p, _>>()?;
-                self.seq(SeqKind::Vector, all)
+                let is_four = self.program.spark == crate::SparkVersion::Four;
+                self.seq(if is_four { SeqKind::WrappedArray } else { SeqKind::Vector }, all)
             }
             _ => this,
         };

@@ -1,12 +1,15 @@
-//! Equality and hash codes, as Scala 2.12 has them. Hash codes decide the order of output.
+//! Equality and hash codes, as Scala has them. Hash codes decide the order of output.
 
 use std::rc::Rc;
 
 use super::native::Native;
 use super::spark::Partitioner;
 use super::value::{Env, Item, SeqKind, Value};
-use super::{Eval, Machine, murmur};
+use super::{Eval, Machine};
+use crate::SparkVersion;
 use crate::ir::Site;
+use crate::jvm::{ordered_hash, product_hash, unordered_hash};
+use crate::keys::Key;
 use natsym_core::scalar::{Num, Op, Prim, Term};
 
 /// The member that holds an instance's own hash code, and its number among those with that code.
@@ -60,8 +63,8 @@ impl<'p> Value<'p> {
                 _ => scope.as_case(),
             },
             Self::Table(table) => {
-                let mut items = table.items(false);
-                items.sort_by_cached_key(Self::hash_code);
+                let mut items = table.in_order_of_insertion();
+                items.sort_by_cached_key(Key::digest);
                 Some((table.name(), items))
             }
             Self::Library(name) => Some((name, Vec::new())),
@@ -144,31 +147,31 @@ impl<'p> Value<'p> {
     }
 
     /// Java's `hashCode`.
-    pub fn hash_code(&self) -> i32 {
+    pub fn hash_code(&self, spark: SparkVersion) -> i32 {
         if let Self::Scalar(term) = self {
             return term.value.hash_code();
         }
         if let Self::Native(native) = self {
             match &**native {
-                Native::Big(big) => return Self::from(big.key()).scala_hash(),
-                Native::Decimal(number, _) => return Self::from(number.clone()).scala_hash(),
+                Native::Big(big) => return Self::from(big.key()).scala_hash(spark),
+                Native::Decimal(number, _) => return Self::from(number.clone()).scala_hash(spark),
                 Native::Member(_, id) => return *id,
                 _ => {}
             }
         }
-        match self.structure() {
-            Some((IDENTITY, parts)) => parts[0].hash_code(),
-            Some(("Seq", parts)) => {
-                murmur(Prim::from("Seq").hash_code() as u32, parts.iter().map(Self::scala_hash), 1)
-            }
-            Some((name, parts)) if parts.is_empty() => Prim::from(name).hash_code(),
-            Some((_, parts)) => murmur(0xCAFE_BABE, parts.iter().map(Self::scala_hash), 1),
-            None => 0,
+        let Some((name, parts)) = self.structure() else { return 0 };
+        let hashes = Vec::from_iter(parts.iter().map(|part| part.scala_hash(spark)));
+        match (name, self) {
+            (IDENTITY, _) => hashes[0],
+            (_, Self::Table(_)) => unordered_hash(name, &hashes, spark),
+            ("Seq", _) => ordered_hash(&hashes, spark),
+            ("", _) => product_hash(&self.type_name(), &hashes, spark),
+            _ => product_hash(name, &hashes, spark),
         }
     }
 
     /// Scala's `##`, which is the same for equal numbers of any type.
-    pub fn scala_hash(&self) -> i32 {
+    pub fn scala_hash(&self, spark: SparkVersion) -> i32 {
         let narrowed = |prim: &Prim| {
             let narrower =
                 [Num::Int, Num::Long, Num::Float].into_iter().filter_map(|num| prim.cast(num));
@@ -177,13 +180,13 @@ impl<'p> Value<'p> {
             };
             narrower.into_iter().find(equal).map(|it| it.hash_code())
         };
-        self.prim().and_then(narrowed).unwrap_or_else(|| self.hash_code())
+        self.prim().and_then(narrowed).unwrap_or_else(|| self.hash_code(spark))
     }
 }
 
-impl crate::keys::Key for Value<'_> {
+impl Key for Value<'_> {
     fn digest(&self) -> i32 {
-        self.scala_hash()
+        self.scala_hash(SparkVersion::Three)
     }
 
     fn is_same_key(&self, other: &Self) -> bool {

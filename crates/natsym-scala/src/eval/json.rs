@@ -135,7 +135,8 @@ impl<'p> Machine<'p> {
         }
         if let (Some(kind), [inner]) = (seq_kind(&ty.name), &ty.args[..]) {
             if self.recorder.decide(&is(text, Kind::Missing), site) {
-                return Ok(if is_json4s { self.seq(kind, Vec::new()) } else { Prim::Null.into() });
+                let is_empty = is_json4s || self.program.spark == crate::SparkVersion::Four;
+                return Ok(if is_empty { self.seq(kind, Vec::new()) } else { Prim::Null.into() });
             }
             let items = self.json_elements(text, site)?;
             let items = items.iter().map(|it| self.decode_json(it, inner, library, site));

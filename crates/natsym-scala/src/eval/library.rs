@@ -11,8 +11,33 @@ pub(super) const INERT: &[&str] = &[
     "SparkConf", "Configuration", "JobConf", "StorageLevel",
     "Logger", "LogManager", "LoggerFactory", "LogFactory", "Level", "err",
     "BasicConfigurator", "PropertyConfigurator", "Configurator", "FileHandler", "ConsoleHandler", "SimpleFormatter",
-    "Codec", "CodingErrorAction", "Charset", "StandardCharsets", "Locale", "ROOT", "US", "ENGLISH",
+    "Codec", "CodingErrorAction",
 ];
+
+/// What stands for any locale but the US's, which is `Locale`.
+const FOREIGN: &str = "another locale";
+
+/// Refuses a call that another locale could change. Digits and the case of letters are alike in all
+/// those that Java has a constant for.
+pub(super) fn check_locale<'p>(name: &str, args: &mut [Value<'p>], site: Site) -> Eval<'p, ()> {
+    let is_digits = |pattern: &str| {
+        let is_field = |c: char| !c.is_ascii_alphabetic() || "yMdHhmsS".contains(c);
+        pattern.chars().all(is_field) && !pattern.contains("MMM")
+    };
+    let takes_dates = matches!(name, "SimpleDateFormat" | "ofPattern" | "getInstance");
+    let pattern = args.first().and_then(Value::prim).and_then(Prim::text);
+    let is_alike = name.ends_with("Case") || takes_dates && pattern.is_some_and(is_digits);
+    for arg in args.iter_mut().filter(|arg| matches!(arg, Value::Library(FOREIGN))) {
+        if !is_alike {
+            return Err(super::unsupported(
+                "this locale; it gives the results of `Locale.US`",
+                site,
+            ));
+        }
+        *arg = Value::Library("Locale");
+    }
+    Ok(())
+}
 
 /// Whether `import owner._` brings this name.
 pub(super) fn exports(owner: &str, name: &str) -> bool {
@@ -126,9 +151,13 @@ impl<'p> Machine<'p> {
                     ("TaskContext", "get") | (_, "allCatch") => {
                         Value::Library(if name == "get" { owner } else { name })
                     }
-                    (_, "Locale" | "HALF_UP") | ("Locale" | "RoundingMode", _) => {
-                        Value::Library(qualified(owner, name))
+                    ("Locale", "US" | "ENGLISH" | "getDefault") => Value::Library("Locale"),
+                    ("Locale", _) if name == name.to_uppercase() => Value::Library(FOREIGN),
+                    ("StandardCharsets" | "Charsets", _) => name.replace('_', "-").into(),
+                    ("Thread", "currentThread" | "getName" | "getId") | ("UUID", "randomUUID") => {
+                        self.library_method(owner, &ask)?
                     }
+                    (_, "HALF_UP") | ("RoundingMode", _) => Value::Library(qualified(owner, name)),
                     ("SparkContext" | "SparkSession" | "Builder" | "DataFrameReader", _)
                         if name != "textFile" =>
                     {
@@ -224,7 +253,7 @@ impl<'p> Machine<'p> {
                 }
                 Value::unit()
             }
-            ("NumberFormat", name, [] | [Value::Library(_)]) => {
+            ("NumberFormat", name, [] | [Value::Library("Locale")]) => {
                 Value::native(Native::DecimalFormat(
                     match name {
                         "getInstance" | "getNumberInstance" => "#,##0.###",
@@ -236,7 +265,17 @@ impl<'p> Machine<'p> {
                     .into(),
                 ))
             }
-            ("TaskContext", "get", []) => Value::Library(owner),
+            ("TaskContext", "get", []) | ("Thread", "currentThread", []) => Value::Library(owner),
+            ("Thread", "getName", []) => "main".into(),
+            ("Thread", "getId", []) => 1_i64.into(),
+            ("Locale", "getDefault", []) | ("Locale", "setDefault", [Value::Library("Locale")]) => {
+                Value::Library(owner)
+            }
+            ("Charset", "forName", [name]) => name.clone(),
+            ("UUID", "randomUUID", []) => {
+                let [high, low] = [(); 2].map(|()| format!("{:016x}", self.unseeded().long()));
+                [&high[..8], &high[8..12], &high[12..], &low[..4], &low[4..]].join("-").into()
+            }
             ("TaskContext", "getPartitionId" | "partitionId", []) => {
                 self.recorder.loosen();
                 self.tasks.partition.into()
@@ -309,7 +348,7 @@ impl<'p> Machine<'p> {
             (
                 "String",
                 "format",
-                [Value::Library(_), Value::Scalar(template), rest @ ..]
+                [Value::Library("Locale"), Value::Scalar(template), rest @ ..]
                 | [Value::Scalar(template), rest @ ..],
             ) => self.format(template, rest, site)?.into(),
             _ => match ask.terms() {

@@ -6,12 +6,20 @@ use std::rc::Rc;
 use super::table::{Members, Table};
 use super::value::Shared;
 use super::{Ask, Eval, Machine, SeqKind, TableKind, Value, throw};
+use crate::SparkVersion;
 use crate::ir::Site;
 use crate::signature::{KEEPS_TABLE, Signature};
 use natsym_core::scalar::{Op, Term};
 
 /// A failed look-up is recorded against no more keys than this.
 const MOST_KEYS: usize = 200;
+
+fn as_view(value: Value<'_>) -> Value<'_> {
+    if let Value::Table(table) = &value {
+        table.is_view.set(true);
+    }
+    value
+}
 
 impl<'p> Machine<'p> {
     pub(super) fn entries(
@@ -44,7 +52,27 @@ impl<'p> Machine<'p> {
             default: None,
             ordering: None,
             model: OnceCell::new(),
+            is_view: false.into(),
+            first_slots: super::layout::USUAL_SLOTS.into(),
         })))
+    }
+
+    /// The map that `groupBy` gives for a collection of this kind.
+    pub(super) fn groups(
+        &mut self,
+        mut pairs: Vec<Value<'p>>,
+        of: SeqKind,
+        site: Site,
+    ) -> Eval<'p> {
+        match (self.program.spark, of) {
+            (SparkVersion::Three, _) => {}
+            (SparkVersion::Four, SeqKind::Array) => {
+                let gathered = self.table(TableKind::Mutable, false, pairs, site)?;
+                pairs = self.elements(&gathered, site)?;
+            }
+            (SparkVersion::Four, _) => return self.table(TableKind::Trie, false, pairs, site),
+        }
+        self.table(TableKind::Immutable, false, pairs, site)
     }
 
     pub(super) fn sorted_table(
@@ -62,6 +90,8 @@ impl<'p> Machine<'p> {
             default: None,
             ordering,
             model: OnceCell::new(),
+            is_view: false.into(),
+            first_slots: super::layout::USUAL_SLOTS.into(),
         });
         self.change(&table, "+", items, site)?;
         Ok(Value::Table(table))
@@ -91,6 +121,8 @@ impl<'p> Machine<'p> {
             ordering,
             kind: model.lasting_kind(),
             model: model.model.clone(),
+            is_view: false.into(),
+            first_slots: super::layout::USUAL_SLOTS.into(),
             ..*model
         }))
     }
@@ -193,6 +225,8 @@ impl<'p> Machine<'p> {
                     default,
                     ordering,
                     model: table.model.clone(),
+                    is_view: table.is_view.clone(),
+                    first_slots: table.first_slots.clone(),
                     ..**table
                 }))
             }
@@ -305,8 +339,10 @@ impl<'p> Machine<'p> {
                 self.pair(&item, site)?
             };
             let (held, value) = (self.held_key(table, &key, site)?, self.as_held(table, value));
-            // An immutable tree takes the new key in place of an equivalent one.
-            let replaces = table.kind == TableKind::Sorted && !removes && !held.same(&key);
+            // An immutable tree takes the new key in place of an equivalent one, but for a set of 2.13.
+            let keeps_old = table.is_set && self.program.spark == SparkVersion::Four;
+            let replaces =
+                table.kind == TableKind::Sorted && !keeps_old && !removes && !held.same(&key);
             if replaces {
                 self.edit(table, |table| &table.entries).remove(&held);
             }
@@ -340,7 +376,11 @@ impl<'p> Machine<'p> {
                 &pairs(self)?.0,
                 site,
             ),
-            ("keys" | "keySet", []) => self.table(view_kind, true, pairs(self)?.0, site),
+            ("keys" | "keySet", []) => {
+                self.table(view_kind, true, pairs(self)?.0, site).map(as_view)
+            }
+            ("empty", []) => Ok(self.table_like(table, Members::default())),
+            ("view", []) if !table.is_set => Ok(as_view(self.table_like(table, table.members()))),
             ("keysIterator", []) => Ok(self.seq(SeqKind::Iterator, pairs(self)?.0)),
             ("values", []) => Ok(self.seq(SeqKind::Values, pairs(self)?.1)),
             ("valuesIterator", []) => Ok(self.seq(SeqKind::Iterator, pairs(self)?.1)),
@@ -353,16 +393,26 @@ impl<'p> Machine<'p> {
                         kept.push(Value::pair(key, value));
                     }
                 }
+                let is_linked = table.is_mutable() || table.is_sorted();
                 self.table(
-                    if table.is_mutable() || table.is_sorted() {
-                        TableKind::Linked
-                    } else {
-                        table.lasting_kind()
-                    },
+                    if is_linked { TableKind::Linked } else { table.lasting_kind() },
                     false,
                     kept,
                     site,
                 )
+                .map(as_view)
+            }
+            ("groupBy", [_]) => {
+                let groups = self.collection_method(SeqKind::List, items, table.name(), ask)?;
+                let mut rebuilt = Vec::new();
+                for group in self.elements(&groups, site)? {
+                    let (key, members) = self.pair(&group, site)?;
+                    rebuilt.push(Value::pair(
+                        key,
+                        self.rebuild_as(table, table.kind, &members, site)?,
+                    ));
+                }
+                self.groups(rebuilt, SeqKind::List, site)
             }
             (name, _) => {
                 let is_buffered = matches!(
@@ -370,6 +420,7 @@ impl<'p> Machine<'p> {
                     TableKind::Mutable | TableKind::View | TableKind::MutableSorted
                 );
                 let kind = match name {
+                    "toSeq" if self.program.spark == SparkVersion::Four => SeqKind::List,
                     "toSeq" if is_buffered => SeqKind::ArrayBuffer,
                     "toSeq" => SeqKind::Vector,
                     _ if is_buffered => SeqKind::ArrayBuffer,
@@ -385,14 +436,14 @@ impl<'p> Machine<'p> {
                             self.rebuild(table, &halves[1], site)?,
                         ))
                     }
-                    // A map of new pairs starts from the small kind again.
-                    _ if !table.is_set && matches!(name, "map" | "flatMap" | "collect") => {
+                    // In Scala 2.12, a map of new pairs starts from the small kind again.
+                    _ if !table.is_set
+                        && self.program.spark == SparkVersion::Three
+                        && matches!(name, "map" | "flatMap" | "collect") =>
+                    {
                         self.rebuild_as(table, table.kind, &result, site)
                     }
-                    _ if Signature::has(name, KEEPS_TABLE) =>
-                    {
-                        self.rebuild(table, &result, site)
-                    }
+                    _ if Signature::has(name, KEEPS_TABLE) => self.rebuild(table, &result, site),
                     _ => Ok(result),
                 }
             }

@@ -1,9 +1,9 @@
 //! Calls of the job's own methods.
 
+use super::overload::{first_list, overloads};
 use super::value::{Args, Env, Function, Item, Slot};
 use super::{Eval, Machine, SeqKind, Stop, Value, unsupported};
 use crate::ir::{Arg, Method, Param, Site, Type};
-use natsym_core::scalar::{Prim, Term};
 use natsym_core::trace;
 
 impl<'p> Machine<'p> {
@@ -29,28 +29,14 @@ impl<'p> Machine<'p> {
             Item::Ordering(_) | Item::Implicit(..) => Value::unit(),
             Item::Class(class) => self.class_value(scope, &class.name, site)?,
             Item::Method(latest) => {
-                let count = lists.first().map_or(0, Vec::len);
-                let candidates = overloads(scope, slot.name);
-                let likely = candidates
-                    .iter()
-                    .find(|it| it.lists.first().map_or(0, Vec::len) == count)
-                    .unwrap_or(&latest);
-                let (taken, rest) = lists.split_at(likely.lists.len().min(lists.len()));
-                let mut given = Vec::new();
-                for (list, params) in taken.iter().zip(&likely.lists) {
-                    given.push(self.arguments(
-                        list,
-                        |at| params.get(at).is_some_and(|it| it.by_name),
-                        env,
-                    )?);
+                let (method, mut given) = self.meant(latest, scope, lists, site, env)?;
+                let (taken, rest) = lists.split_at(method.lists.len().min(lists.len()));
+                for (list, params) in taken.iter().zip(&method.lists).skip(given.len()) {
+                    given.push(self.arguments(list, |at| is_by_name(params, at), env)?);
                 }
-                let method = given
-                    .first()
-                    .and_then(|args| candidates.iter().find(|it| fits(it, &args.values)))
-                    .unwrap_or(likely);
                 let result = self.invoke(method, [scope, env], given, site)?;
                 // Scala lets a Java-style `()` follow a method that has no list.
-                let rest = if likely.lists.is_empty()
+                let rest = if method.lists.is_empty()
                     && matches!(rest, [list] if list.is_empty())
                     && !matches!(result, Value::Function(_))
                 {
@@ -62,6 +48,37 @@ impl<'p> Machine<'p> {
             }
         };
         self.apply_lists(value, lists, site, env)
+    }
+
+    /// The overload that a call means, with its first arguments if choosing took their values.
+    fn meant(
+        &mut self,
+        latest: &'p Method,
+        scope: &Env<'p>,
+        lists: &'p [Vec<Arg>],
+        site: Site,
+        env: &Env<'p>,
+    ) -> Eval<'p, (&'p Method, Vec<Args<'p>>)> {
+        let candidates = overloads(scope, &latest.name);
+        let refusal =
+            || unsupported(format!("choosing among the overloads of `{}` here", latest.name), site);
+        let (list, others) = match (lists.first(), &candidates[1..]) {
+            (_, []) => return Ok((latest, Vec::new())),
+            (None, _) => {
+                let bare = candidates.iter().find(|it| first_list(it).is_empty());
+                return bare.map(|it| (*it, Vec::new())).ok_or_else(refusal);
+            }
+            (Some(list), others) => (list, others),
+        };
+        let params = first_list(latest);
+        let agrees = |it: &&Method| {
+            (0..list.len()).all(|at| is_by_name(first_list(it), at) == is_by_name(params, at))
+        };
+        if !others.iter().all(agrees) {
+            return Err(refusal());
+        }
+        let args = self.arguments(list, |at| is_by_name(params, at), env)?;
+        Ok((self.overload(&candidates, &args, list, site)?.ok_or_else(refusal)?, vec![args]))
     }
 
     /// Runs a call, so that decisions within it are told apart from those of other calls.
@@ -125,6 +142,7 @@ impl<'p> Machine<'p> {
             Err(Stop::Return(from, value)) if from == method.site => value,
             other => other?,
         };
+        result.term().into_iter().for_each(|term| self.recorder.name_part(term, &method.name));
         let mut declared = owner.classes.iter().flat_map(|class| &class.declared);
         let declared = declared.find(|it| it.0 == method.name && method.returns.name.is_empty());
         self.expected(result, declared.map_or(&method.returns, |it| &it.1), site, owner)
@@ -184,32 +202,6 @@ impl<'p> Machine<'p> {
     }
 }
 
-/// The methods of that name, overriding ones first.
-pub(super) fn overloads<'p>(scope: &Env<'p>, name: &str) -> Vec<&'p Method> {
-    let slots = scope.slots.data.borrow();
-    let method =
-        |slot: &Slot<'p>| if let Item::Method(method) = slot.item { Some(method) } else { None };
-    slots.iter().rev().filter(|slot| slot.name == name).filter_map(method).collect()
-}
-
-/// Whether the arguments have the number and, as far as scalars tell, the types that it takes.
-pub(super) fn fits(method: &Method, args: &[Value<'_>]) -> bool {
-    takes(method.lists.first().map_or(&[][..], Vec::as_slice), args)
-}
-
-pub(super) fn takes(params: &[Param], args: &[Value<'_>]) -> bool {
-    let needed = params.iter().filter(|param| param.default.is_none() && !param.repeated).count();
-    let accepts = |(param, arg): (&Param, &Value<'_>)| match (param.ty.num(), &*param.ty.name, arg)
-    {
-        (_, _, Value::Function(_) | Value::Scalar(Term { value: Prim::Null, .. })) => true,
-        (Some(num), _, _) => arg
-            .prim()
-            .and_then(Prim::num)
-            .is_some_and(|it| it == num || it < num && num.is_whole() == it.is_whole()),
-        (_, "String", _) => arg.prim().is_some_and(|it| it.text().is_some()),
-        (_, "Array" | "Seq" | "List" | "RDD", _) => arg.term().is_none() || param.repeated,
-        _ => true,
-    };
-    let has_room = args.len() <= params.len() || params.last().is_some_and(|last| last.repeated);
-    args.len() >= needed && has_room && params.iter().zip(args).all(accepts)
+fn is_by_name(params: &[Param], at: usize) -> bool {
+    params.get(at).is_some_and(|it| it.by_name)
 }

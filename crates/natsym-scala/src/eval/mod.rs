@@ -18,12 +18,14 @@ mod environment;
 mod expression;
 mod files;
 mod function;
+mod hazard;
 mod heap;
 mod identity;
 mod implicit;
 mod java;
 mod json;
 mod json_output;
+mod layout;
 mod library;
 mod map;
 mod matcher;
@@ -33,6 +35,7 @@ mod native;
 mod object;
 mod option;
 mod ordering;
+mod overload;
 mod pattern;
 mod random;
 mod record;
@@ -56,7 +59,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 pub use ask::Ask;
-pub use entry::{Entry, OutputMode};
+pub use entry::{ARGUMENTS, Entry, OutputMode};
 pub use native::Native;
 pub use table::TableKind;
 pub use typing::model_of;
@@ -65,7 +68,7 @@ pub use value::{SeqKind, Value};
 use self::environment::Environment;
 use self::value::{Env, Item, Scope, Seq, Shared, Slot};
 use crate::ir::{Program, Site};
-use crate::jvm::{Generator, murmur};
+use crate::jvm::Generator;
 use crate::keys::Entries;
 use crate::rdd::Tasks;
 use natsym_core::input::Input;
@@ -74,6 +77,9 @@ use natsym_core::{Recorder, Settings};
 
 /// The birth of state that belongs to an `object`, which tasks share with the driver.
 const STATIC: u32 = u32::MAX;
+
+/// That of state which a cache, a broadcast or a wrapper holds too, and natsym holds as a copy.
+const SHARED: u32 = u32::MAX - 1;
 
 /// Why evaluation does not go on with the next expression.
 pub enum Stop<'p> {
@@ -115,6 +121,9 @@ pub struct Machine<'p> {
     /// The number of actions begun, or [`STATIC`].
     epoch: u32,
     actions: u32,
+    /// The least serial number of any state that has been changed.
+    oldest_edited: u64,
+    has_changed_shared: bool,
     undo: Vec<Box<dyn FnOnce() + 'p>>,
 
     pub printed: String,
@@ -151,6 +160,8 @@ impl<'p> Machine<'p> {
             identities: FxHashMap::default(),
             epoch: 0,
             actions: 0,
+            oldest_edited: u64::MAX,
+            has_changed_shared: false,
             undo: Vec::new(),
             printed: String::new(),
             saved: BTreeMap::new(),
@@ -188,6 +199,8 @@ impl<'p> Machine<'p> {
         part: fn(&O) -> &Shared<T>,
     ) -> RefMut<'o, T> {
         let shared = part(owner);
+        self.oldest_edited = self.oldest_edited.min(shared.serial);
+        self.has_changed_shared |= shared.born.get() == SHARED;
         if self.recorder.driver.is_some() && shared.born.get() < self.actions {
             let (owner, data, born) =
                 (owner.clone(), shared.data.borrow().clone(), shared.born.replace(STATIC));
@@ -228,6 +241,7 @@ impl<'p> Machine<'p> {
                         class: "SparkException",
                         message: message.into(),
                         cause: Some(cause),
+                        is_exact: true,
                     };
                     Box::new(Stop::Throw(Value::native(wrapper), site))
                 }
@@ -255,10 +269,30 @@ impl Drop for Machine<'_> {
     }
 }
 
+/// The libraries' exceptions that natsym words as they do, by how their messages start.
+const WORDINGS: &[(&str, &str)] = &[
+    ("NumberFormatException", "For input string"),
+    ("NumberFormatException", "empty String"),
+    ("ArithmeticException", "/ by zero"),
+    ("ArrayIndexOutOfBoundsException", "Index "),
+    ("NoSuchElementException", "key not found"),
+    ("NoSuchElementException", "None.get"),
+    ("NoSuchElementException", "No value found for"),
+    ("IllegalArgumentException", "requirement failed"),
+    ("IllegalArgumentException", "For input string"),
+    ("ParseException", "Unparseable date"),
+    ("AssertionError", ""),
+    ("RuntimeException", ""),
+];
+
 pub fn throw<'p>(class: &'p str, message: impl Into<String>, site: Site) -> Box<Stop<'p>> {
     let message = message.into();
+    let is_exact = WORDINGS.iter().any(|it| it.0 == class && message.starts_with(it.1));
     let message = if message.is_empty() { Prim::Null.into() } else { message.into() };
-    Box::new(Stop::Throw(Value::native(Native::Exception { class, message, cause: None }), site))
+    Box::new(Stop::Throw(
+        Value::native(Native::Exception { class, message, cause: None, is_exact }),
+        site,
+    ))
 }
 
 pub fn unsupported<'p>(what: impl Into<String>, site: Site) -> Box<Stop<'p>> {

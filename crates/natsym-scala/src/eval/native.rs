@@ -12,6 +12,8 @@ use crate::ir::{Site, Type};
 use natsym_core::scalar::date::Reading;
 use natsym_core::scalar::{Op, Prim, Term, decimal_format, round_half_up};
 
+const INEXACT: &str = "reading the message of this exception, whose words vary with Java and Scala";
+
 pub enum Native<'p> {
     Regex {
         pattern: Term,
@@ -22,6 +24,8 @@ pub enum Native<'p> {
         class: &'p str,
         message: Term,
         cause: Option<Value<'p>>,
+        /// The message is the real one, and so may be shown to the job.
+        is_exact: bool,
     },
     /// What qualifies a class's name, and its simple name.
     Class(String, String),
@@ -137,8 +141,15 @@ impl<'p> Machine<'p> {
             Native::Url(text) => text.clone(),
             Native::Xml(nodes) => self.show_xml(nodes, site)?,
             Native::Accumulator(sum) => self.show_accumulator(sum, site)?,
-            Native::Member(name, _) => name.clone(),
+            Native::Member(name, _) => match name.value.text().and_then(|it| it.strip_prefix('\''))
+            {
+                Some(symbol) if self.program.spark == crate::SparkVersion::Four => {
+                    format!("Symbol({symbol})").into()
+                }
+                _ => name.clone(),
+            },
             Native::Builder(pieces) => self.built(pieces, site)?,
+            Native::Exception { is_exact: false, .. } => return Err(self.beyond(INEXACT, site)),
             Native::Exception { class, message, .. } => {
                 let name = format!("{}.{class}", exception_package(class).unwrap_or(""));
                 if message.value == Prim::Null {
@@ -211,6 +222,11 @@ impl<'p> Machine<'p> {
             }
             (Native::Named(_, number), "getValue", []) => number.clone().into(),
             (Native::Named(name, _), "name", []) => name.clone().into(),
+            (
+                Native::Exception { is_exact: false, .. },
+                "getMessage" | "getLocalizedMessage",
+                [],
+            ) => return Err(self.beyond(INEXACT, site)),
             (Native::Exception { message, .. }, "getMessage" | "getLocalizedMessage", []) => {
                 message.clone().into()
             }

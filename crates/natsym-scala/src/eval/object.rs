@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::enumeration::members;
-use super::method::{fits, overloads, takes};
+use super::overload::{first_list, overloads};
 use super::value::{Args, Env, Function, Item, Scope, Shared};
 use super::{Ask, Eval, Machine, Native, STATIC, SeqKind, Value, unsupported};
-use crate::ir::{Call, Class, ClassKind, Kind, Method, Site, Statement};
+use crate::ir::{Arg, Call, Class, ClassKind, Kind, Method, Param, Site, Statement};
 use natsym_core::scalar::{Cmp, Prim};
 
 /// The member that holds the `PrintWriter` which a class extends.
@@ -42,17 +42,44 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// The case class that a call of its companion makes, when no `apply` of its own fits.
+    /// The case class that a call of its companion makes, unless it means an `apply` of its own.
     pub(super) fn implied_constructor(
         &self,
         object: &Env<'p>,
-        args: &[Value<'p>],
-    ) -> Option<&'p Class> {
-        let class = declared(object.parent.as_ref()?, &object.classes[0].name, false)
-            .filter(|it| it.is_case)?;
-        let is_companion = object.classes[0].kind == ClassKind::Object;
-        (is_companion && !overloads(object, "apply").iter().any(|apply| fits(apply, args)))
-            .then_some(class)
+        args: &Args<'p>,
+        site: Site,
+    ) -> Eval<'p, Option<&'p Class>> {
+        let class =
+            object.parent.as_ref().and_then(|it| declared(it, &object.classes[0].name, false));
+        let Some(class) =
+            class.filter(|it| it.is_case && object.classes[0].kind == ClassKind::Object)
+        else {
+            return Ok(None);
+        };
+        let mut lists = Vec::from_iter(overloads(object, "apply").into_iter().map(first_list));
+        let types = |params: &'p [Param]| Vec::from_iter(params.iter().map(|it| &it.ty.name));
+        if lists.iter().any(|own| types(own) == types(&class.params)) {
+            return Ok(None);
+        }
+        lists.insert(0, &class.params);
+        Ok(self.choose(&lists, args, &[], site)?.is_none_or(|at| at == 0).then_some(class))
+    }
+
+    /// The secondary constructor that a call means, unless it means the class's own.
+    fn constructor(
+        &self,
+        class: &'p Class,
+        args: &Args<'p>,
+        source: &[Arg],
+        site: Site,
+    ) -> Eval<'p, Option<&'p Method>> {
+        let others = Vec::from_iter(class.methods().filter(|it| it.name == "this"));
+        if others.is_empty() {
+            return Ok(None);
+        }
+        let lists =
+            Vec::from_iter(others.iter().map(|it| first_list(it)).chain([&class.params[..]]));
+        Ok(self.choose(&lists, args, source, site)?.and_then(|at| others.get(at).copied()))
     }
 
     /// The one instance of an `object`, made when it is first used.
@@ -82,7 +109,10 @@ impl<'p> Machine<'p> {
         let object = env.chain().find(|scope| !scope.classes.is_empty());
         let above =
             object.into_iter().flat_map(|it| it.classes.iter().skip_while(|it| !holds(it)).skip(1));
-        let method = above.flat_map(|class| class.methods()).find(|it| it.name == name);
+        let named =
+            |class: &&'p Class| Vec::from_iter(class.methods().filter(|it| it.name == name));
+        let method =
+            above.map(named).find(|it| !it.is_empty()).filter(|it| it.len() == 1).map(|it| it[0]);
         object.cloned().zip(method).ok_or_else(|| unsupported(format!("`super.{name}` here"), site))
     }
 
@@ -121,10 +151,8 @@ impl<'p> Machine<'p> {
             args.values.extend(more.values);
         }
         if let Some((class, scope)) = self.find_class(&call.name, site, env)? {
-            let is_secondary = |it: &&Method| it.name == "this" && fits(it, &args.values);
-            if let Some(constructor) = class.methods().find(is_secondary)
-                && !takes(&class.params, &args.values)
-            {
+            let source = call.lists.first().map_or(&[][..], Vec::as_slice);
+            if let Some(constructor) = self.constructor(class, &args, source, site)? {
                 return self.construct_secondary(class, constructor, &scope, args, site);
             }
             let given = class.params.iter().filter(|it| !it.is_implicit).count();
@@ -141,7 +169,8 @@ impl<'p> Machine<'p> {
             _ => self.imported(&call.name, site),
         };
         let implicit = self.implicit_orderings(name, site, env);
-        let (args, types, name_site) = (args.values, &call.types[..], call.name_site);
+        let (mut args, types, name_site) = (args.values, &call.types[..], call.name_site);
+        super::library::check_locale(name, &mut args, site)?;
         self.library_new(owner, &Ask { name, args, types, implicit, site, name_site })
     }
 
@@ -170,10 +199,14 @@ impl<'p> Machine<'p> {
         self.recorder.enter(constructor.site);
         self.bind_params(params, args, &scope, site)?;
         let args = self.arguments(call.lists.first().ok_or_else(refusal)?, |_| false, &scope)?;
-        if !takes(&class.params, &args.values) {
-            return Err(refusal());
-        }
-        let instance = self.instantiate(class, outer, args, site)?;
+        let instance = match self.constructor(class, &args, &call.lists[0], site)? {
+            // It may call only one that stands before it.
+            Some(other) if other.site < constructor.site => {
+                self.construct_secondary(class, other, outer, args, site)?
+            }
+            Some(_) => return Err(refusal()),
+            None => self.instantiate(class, outer, args, site)?,
+        };
         if let Value::Object(object) = &instance {
             let body = self.scope(object);
             body.slots.data.replace(scope.slots.data.take());
@@ -262,13 +295,17 @@ impl<'p> Machine<'p> {
     pub(super) fn object_method(&mut self, object: &Env<'p>, ask: &Ask<'p>) -> Eval<'p> {
         let this = Value::Object(object.clone());
         Ok(match (ask.name, &ask.args[..]) {
-            ("apply", args) if let Some(class) = self.implied_constructor(object, args) => self
-                .instantiate(
+            ("apply", args)
+                if let Some(class) =
+                    self.implied_constructor(object, &args.to_vec().into(), ask.site)? =>
+            {
+                self.instantiate(
                     class,
                     object.parent.as_ref().unwrap_or(object),
                     ask.args.clone().into(),
                     ask.site,
-                )?,
+                )?
+            }
             ("productIterator", []) if let Some((_, fields)) = object.as_case() => {
                 self.seq(SeqKind::Iterator, fields)
             }

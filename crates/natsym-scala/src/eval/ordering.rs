@@ -5,13 +5,12 @@ use std::cmp::Ordering;
 use super::object::companion;
 use super::value::{Env, Item};
 use super::{Ask, Eval, Machine, Native, Value, unsupported};
-use crate::signature::{ORDERING, Signature};
 use crate::ir::{ImplicitOrdering, Site, Type};
+use crate::signature::{ORDERING, Signature};
 use natsym_core::scalar::{Op, Prim};
 
 /// Implicit orderings with the scopes that define them, nearest first.
 pub type Implicits<'p> = Vec<(&'p ImplicitOrdering, Env<'p>)>;
-
 
 fn defined_in<'p>(scope: &Env<'p>) -> Implicits<'p> {
     let slots = scope.slots.data.borrow();
@@ -170,6 +169,9 @@ impl<'p> Machine<'p> {
         site: Site,
     ) -> Eval<'p, Ordering> {
         match (a, b) {
+            _ if [a, b].iter().any(|it| it.prim() == Some(&Prim::Null)) => {
+                Err(super::throw("NullPointerException", "", site))
+            }
             (Value::Scalar(a), Value::Scalar(b)) => {
                 let values = [self.recorder.pin(a), self.recorder.pin(b)];
                 Ok(sign(Op::CompareTo.apply(&values).map_err(|it| super::failed(it, site))?.into()))

@@ -2,6 +2,7 @@
 
 use super::value::{Env, Item, Seq, Slot};
 use super::{Eval, Machine, Native, SeqKind, Value, failed, unsupported};
+use crate::SparkVersion;
 use crate::ir::{Case, Pattern, PatternKind, Site};
 use natsym_core::scalar::{Cmp, Num, Op, Prim, Term, regex};
 
@@ -275,7 +276,11 @@ impl<'p> Machine<'p> {
         else {
             return Ok(false);
         };
-        let kind = if seq.kind == SeqKind::Array { SeqKind::Vector } else { seq.kind };
+        let kind = match (seq.kind, self.program.spark) {
+            (SeqKind::Array, SparkVersion::Three) => SeqKind::Vector,
+            (SeqKind::Array, SparkVersion::Four) => SeqKind::WrappedArray,
+            (kind, _) => kind,
+        };
         let others = self.dropped(seq, kind, parts.len());
         Ok(self.bind_all(parts, first, scope)?
             && rest.map_or(Ok(true), |rest| self.bind(rest, &others, scope))?)

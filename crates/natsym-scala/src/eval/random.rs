@@ -61,7 +61,7 @@ impl<'p> Machine<'p> {
                     if seq.kind == SeqKind::Array {
                         SeqKind::ArrayBuffer
                     } else {
-                        seq.kind.derived(false)
+                        seq.kind.derived(false, self.program.spark)
                     },
                     items,
                 )

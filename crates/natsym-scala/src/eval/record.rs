@@ -5,6 +5,9 @@ use crate::ir::Site;
 use natsym_core::scalar::{Cmp, Op, Term};
 use natsym_core::trace::Hazard;
 
+/// The most elements in one collection.
+pub const LONGEST: usize = 4_000_000;
+
 impl<'p> Machine<'p> {
     pub fn op(&mut self, op: Op, args: &[Term], site: Site) -> Eval<'p, Term> {
         self.recorder.op(op, args, site).map_err(|failure| failed(failure, site))
@@ -26,8 +29,8 @@ impl<'p> Machine<'p> {
             return Err(Box::new(Stop::Cut(site)));
         }
         let count = self.recorder.pin(count).whole().unwrap_or(0).max(0) as usize;
-        if count > 1 << 24 {
-            return Err(super::unsupported("a collection of more than 16 million elements", site));
+        if count > LONGEST {
+            return Err(super::unsupported("a collection of more than 4 million elements", site));
         }
         self.spend(count, site)?;
         Ok(count)

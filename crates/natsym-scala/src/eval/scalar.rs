@@ -91,11 +91,8 @@ impl<'p> Machine<'p> {
                 return self.op(Op::Concat, &pieces, site).map(Value::from);
             }
             ("format", args) if is_text => return self.format(this, args, site).map(Value::from),
-            ("toLowerCase" | "toUpperCase", [Value::Library(_)]) => {
+            ("toLowerCase" | "toUpperCase", [Value::Library("Locale")]) => {
                 return self.send(&this.clone().into(), ask.name, Vec::new(), site);
-            }
-            ("getBytes", [Value::Library(_)]) => {
-                return self.member(&this.clone().into(), ask.name, site);
             }
             (_, [big])
                 if !is_text
@@ -393,6 +390,9 @@ impl<'p> Machine<'p> {
         let (source, separator) = (whole.value.text().unwrap_or(""), pattern.text().unwrap_or(""));
         let pieces = text::pieces(source, separator, limit).map_err(|it| failed(it, site))?;
         let count = text::kept(&pieces, limit);
+        if count > super::record::LONGEST {
+            return Err(super::unsupported("a split into more than 4 million pieces", site));
+        }
         self.spend(count / 4, site)?;
         let kept = pieces[..count].iter().map(|piece| Prim::from(&source[piece.clone()]));
         let (mut items, mut length): (Vec<Value<'p>>, _) = (Vec::new(), None);

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::value::Seq;
 use super::{Ask, Eval, Machine, SeqKind, Value, throw, unsupported};
+use crate::SparkVersion;
 use crate::ir::Site;
 use natsym_core::scalar::{Cmp, Op, Prim, Term};
 use natsym_core::trace::Hazard;
@@ -14,20 +15,23 @@ const LONG: usize = 32;
 /// A slice that ends further on stands for all the rest of a row.
 const WIDE: usize = 99;
 
-pub(super) fn converted_kind(name: &str, from: SeqKind) -> Option<SeqKind> {
+pub(super) fn converted_kind(name: &str, from: SeqKind, spark: SparkVersion) -> Option<SeqKind> {
+    let is_four = spark == SparkVersion::Four;
     Some(match (name, from) {
+        ("toIndexedSeq", SeqKind::Array | SeqKind::WrappedArray) if is_four => {
+            SeqKind::WrappedArray
+        }
+        ("toSeq", SeqKind::Values | SeqKind::Iterator) if is_four => SeqKind::List,
+        ("toSeq", _) if is_four && from.is_buffer() => SeqKind::List,
         ("toArray", _) => SeqKind::Array,
         ("toList" | "result", _) => SeqKind::List,
         ("toVector" | "toIndexedSeq", _) => SeqKind::Vector,
-        ("toStream", _) => SeqKind::Stream,
+        ("toStream" | "view", _) => SeqKind::Stream,
         ("toBuffer", _) => SeqKind::ArrayBuffer,
         ("iterator" | "toIterator", _) => SeqKind::Iterator,
         ("toSeq" | "toIterable", SeqKind::Array) => SeqKind::WrappedArray,
         ("toSeq", SeqKind::Values) | ("toSeq" | "toIterable", SeqKind::Iterator) => SeqKind::Stream,
-        (
-            "toSeq" | "toIterable" | "clone" | "view" | "seq" | "asScala" | "buffered" | "force",
-            _,
-        ) => from,
+        ("toSeq" | "toIterable" | "clone" | "seq" | "asScala" | "buffered" | "force", _) => from,
         _ => return None,
     })
 }
@@ -42,13 +46,15 @@ impl<'p> Machine<'p> {
             }
             Value::Table(table) if table.is_sorted() => {
                 let keys = Vec::from_iter(table.members().iter().map(|it| it.0.clone()));
-                let keyed = keys.into_iter().zip(table.items(false)).collect();
+                let keyed = keys.into_iter().zip(table.in_order_of_insertion()).collect();
                 self.sort(keyed, table.ordering.as_ref(), site)?
                     .into_iter()
                     .map(|it| it.1)
                     .collect()
             }
-            Value::Table(table) => table.items(self.recorder.settings.schedule % 2 == 1),
+            Value::Table(table) => {
+                table.items(self.recorder.settings.schedule % 2 == 1, self.program.spark)
+            }
             Value::Native(native)
                 if let super::Native::Vector(items)
                 | super::Native::Heap(super::heap::Heap { items, .. }) = &**native =>
@@ -102,7 +108,7 @@ impl<'p> Machine<'p> {
 
     pub(super) fn seq_method(&mut self, seq: &Rc<Seq<'p>>, ask: &Ask<'p>) -> Eval<'p> {
         let (site, kind, length) = (ask.site, seq.kind, seq.length());
-        let this = Value::Seq(seq.clone());
+        let (this, spark) = (Value::Seq(seq.clone()), self.program.spark);
         // Other arguments than these may take the job elsewhere.
         self.recorder.loosen_if(matches!(&self.args, Value::Seq(args) if Rc::ptr_eq(args, seq)));
         let outside = if matches!(kind, SeqKind::Array | SeqKind::WrappedArray) {
@@ -165,7 +171,7 @@ impl<'p> Machine<'p> {
                     .first()
                     .and_then(Value::term)
                     .map_or(1, |it| count(&self.recorder.pin(it).into()));
-                self.dropped(seq, kind.derived(false), skipped)
+                self.dropped(seq, kind.derived(false, self.program.spark), skipped)
             }
             ("take" | "dropRight", [Value::Scalar(end)])
             | ("slice", [Value::Scalar(_), Value::Scalar(end)])
@@ -201,7 +207,7 @@ impl<'p> Machine<'p> {
                     count(&until).into()
                 };
                 first.length = Some(Term::of(Op::Min, &[length, until]));
-                self.dropped(&first, kind.derived(false), from)
+                self.dropped(&first, kind.derived(false, self.program.spark), from)
             }
             ("::" | "+:" | ":+", [item])
                 if matches!(kind, SeqKind::List | SeqKind::Vector)
@@ -239,10 +245,22 @@ impl<'p> Machine<'p> {
                     .map(|item| self.apply(function, vec![item], site));
                 let items: Vec<_> = items.collect::<Eval<'p, _>>()?;
                 let specimen = if items.is_empty() { self.result_specimen(function) } else { None };
-                self.new_seq(kind.derived(true), items)
+                self.new_seq(kind.derived(true, self.program.spark), items)
                     .with(seq.length.as_ref().map(|_| length), specimen)
             }
-            (name, []) if let Some(kind) = converted_kind(name, kind) => self.dropped(seq, kind, 0),
+            ("toSeq" | "toIterable", [])
+                if is_buffer && (spark == SparkVersion::Three || ask.name != "toSeq") =>
+            {
+                this
+            }
+            (name, []) if let Some(new_kind) = converted_kind(name, kind, spark) => {
+                let wraps = new_kind == SeqKind::WrappedArray && spark == SparkVersion::Three
+                    || name == "view";
+                if wraps {
+                    seq.cells().born.set(super::SHARED);
+                }
+                self.dropped(seq, new_kind, 0)
+            }
             ("sum", []) if seq.items().is_empty() => {
                 seq.specimen.clone().unwrap_or(Prim::Int(0)).into()
             }
@@ -254,7 +272,7 @@ impl<'p> Machine<'p> {
                 let kept = self.collection_method(kind, items, "Seq", ask)?;
                 let kept = self.elements(&kept, site)?;
                 let specimen = specimen.and_then(|it| Prim::Int(0).cast(it.num()?));
-                self.new_seq(kind.derived(false), kept).with(None, specimen)
+                self.new_seq(kind.derived(false, self.program.spark), kept).with(None, specimen)
             }
             ("contains", [Value::Scalar(wanted)])
                 if kind == SeqKind::Range
@@ -287,8 +305,16 @@ impl<'p> Machine<'p> {
                 } else {
                     args.to_vec()
                 };
-                if let Some(specimen) = seq.specimen.clone().map(Value::from) {
-                    more = more.into_iter().map(|item| self.widen_like(item, &specimen)).collect();
+                let model = seq
+                    .specimen
+                    .clone()
+                    .map(Value::from)
+                    .or(seq.model.get().map(|it| (**it).clone()));
+                // A tuple among its elements shows their type, as a lone number in a buffer of `Any` may not.
+                let first =
+                    || seq.items().first().filter(|it| matches!(it, Value::Product(..))).cloned();
+                if let Some(model) = model.or_else(first) {
+                    more = more.into_iter().map(|item| self.widen_like(item, &model)).collect();
                 }
                 self.edit(seq, Seq::cells).append(&mut more);
                 this
@@ -381,12 +407,12 @@ impl<'p> Machine<'p> {
 
 impl SeqKind {
     /// The kind that a method gives, which may differ if it makes elements of a new type.
-    pub(super) fn derived(self, new_type: bool) -> Self {
+    pub(super) fn derived(self, new_type: bool, spark: SparkVersion) -> Self {
         match self {
             Self::CompactBuffer | Self::Values => Self::List,
             Self::Range | Self::Deep => Self::Vector,
             Self::Buffer => Self::ArrayBuffer,
-            Self::WrappedArray if new_type => Self::ArrayBuffer,
+            Self::WrappedArray if new_type && spark == SparkVersion::Three => Self::ArrayBuffer,
             other => other,
         }
     }

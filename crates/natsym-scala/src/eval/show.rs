@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::table::Table;
 use super::{Eval, Machine, SeqKind, Value, unsupported};
+use crate::SparkVersion;
 use crate::ir::{ClassKind, Site};
 use natsym_core::scalar::{Op, Prim, Term};
 
@@ -34,6 +35,7 @@ impl<'p> Machine<'p> {
     }
 
     pub fn show(&mut self, value: &Value<'p>, site: Site) -> Eval<'p, Term> {
+        let is_four = self.program.spark == SparkVersion::Four;
         let (name, parts, separator) = match value {
             Value::Scalar(term) if term.value.text().is_some() => return Ok(term.clone()),
             Value::Scalar(term) => return self.op(Op::Concat, std::slice::from_ref(term), site),
@@ -53,10 +55,18 @@ impl<'p> Machine<'p> {
             Value::Seq(seq)
                 if !matches!(seq.kind, SeqKind::Range | SeqKind::Stream | SeqKind::Values) =>
             {
-                (value.type_name(), seq.items().to_vec(), ", ")
+                let name = match seq.kind {
+                    SeqKind::WrappedArray if is_four => "ArraySeq".into(),
+                    SeqKind::CompactBuffer if is_four => "Seq".into(),
+                    _ => value.type_name(),
+                };
+                (name, seq.items().to_vec(), ", ")
+            }
+            Value::Table(table) if is_four && table.is_view.get() && !table.is_set => {
+                return Ok("MapView(<not computed>)".into());
             }
             Value::Table(table) => {
-                (table.printed_name().to_owned(), self.listed(table, site)?, ", ")
+                (table.printed_name(self.program.spark), self.listed(table, site)?, ", ")
             }
             Value::Object(object) if object.own("toString").is_some() => {
                 let text = self.send(value, "toString", Vec::new(), site)?;

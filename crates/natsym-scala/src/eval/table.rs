@@ -1,12 +1,15 @@
-//! Maps and sets, which list their entries in the order that Scala 2.12's do.
+//! Maps and sets, and how they are listed.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use rpds::{HashTrieMap, RedBlackTreeMap};
 
 use smallvec::SmallVec;
 
+use super::layout;
 use super::value::{Shared, Value};
+use crate::SparkVersion;
+use crate::keys::Key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TableKind {
@@ -35,6 +38,10 @@ pub struct Table<'p> {
     pub ordering: Option<Value<'p>>,
     /// A value of the declared type of a map's values.
     pub model: OnceCell<Value<'p>>,
+    /// It shows another map, as `keys` and `mapValues` do. Java cannot serialize such a map.
+    pub is_view: Cell<bool>,
+    /// For a mutable one of Scala 2.13, the size of its table when it was made.
+    pub first_slots: Cell<usize>,
 }
 
 /// The entries of a table, in the order of insertion. A copy shares them, as Scala's does.
@@ -58,12 +65,12 @@ impl<'p> Members<'p> {
     }
 
     pub fn get(&self, key: &Value<'p>) -> Option<&(Value<'p>, Value<'p>)> {
-        self.by_age.get(&self.age(key, key.scala_hash())?)
+        self.by_age.get(&self.age(key, key.digest())?)
     }
 
     /// Sets a key's value, and gives the old one.
     pub fn insert(&mut self, key: Value<'p>, value: Value<'p>) -> Option<Value<'p>> {
-        let hash = key.scala_hash();
+        let hash = key.digest();
         if let Some(age) = self.age(&key, hash) {
             return Some(std::mem::replace(&mut self.by_age.get_mut(&age)?.1, value));
         }
@@ -76,7 +83,7 @@ impl<'p> Members<'p> {
     }
 
     pub fn remove(&mut self, key: &Value<'p>) {
-        let hash = key.scala_hash();
+        let hash = key.digest();
         if let (Some(age), Some(ages)) = (self.age(key, hash), self.ages_by_hash.get_mut(&hash)) {
             ages.retain(|it| *it != age);
             self.by_age.remove_mut(&age);
@@ -108,79 +115,45 @@ impl<'p> Table<'p> {
         matches!(self.kind, TableKind::Sorted | TableKind::MutableSorted)
     }
 
-    pub fn printed_name(&self) -> &'static str {
-        match (self.kind, self.is_set) {
-            (TableKind::Listed, false) => "ListMap",
-            (TableKind::Listed, true) => "ListSet",
-            (TableKind::Sorted | TableKind::MutableSorted, true) => "TreeSet",
-            (TableKind::MutableSorted, false) => "TreeMap",
-            _ => self.name(),
-        }
+    pub fn printed_name(&self, spark: SparkVersion) -> String {
+        let prefix = match (self.lasting_kind(), spark) {
+            _ if self.default.is_some() => "",
+            (TableKind::Listed, _) => "List",
+            (TableKind::Sorted, SparkVersion::Three) if !self.is_set => "",
+            (TableKind::Sorted | TableKind::MutableSorted, _) => "Tree",
+            (TableKind::Trie | TableKind::Mutable, SparkVersion::Four) if !self.is_view.get() => {
+                "Hash"
+            }
+            (TableKind::Linked, SparkVersion::Four) if !self.is_view.get() => "LinkedHash",
+            _ => "",
+        };
+        prefix.to_owned() + self.name()
     }
 
-    /// A set's elements or a map's pairs. An order that rests on hashes is `reversed` on request.
-    pub fn items(&self, reversed: bool) -> Vec<Value<'p>> {
-        let members = self.members();
-        let entries = Vec::from_iter(members.iter());
-        let hashes: Vec<_> = entries.iter().map(|entry| entry.0.scala_hash() as u32).collect();
-        let mut order: Vec<_> = (0..hashes.len()).collect();
-        let kind = self.lasting_kind();
-        match kind {
-            TableKind::Trie => order.sort_by_key(|&at| trie_position(hashes[at])),
-            TableKind::Mutable if self.is_set => order = probed_order(&hashes),
-            TableKind::Mutable => order = chained_order(&hashes),
-            _ => {}
-        }
-        if reversed && matches!(kind, TableKind::Mutable | TableKind::Trie) {
-            order.reverse();
-        }
+    /// A set's elements or a map's pairs.
+    pub fn in_order_of_insertion(&self) -> Vec<Value<'p>> {
         let item = |(key, value): &(Value<'p>, Value<'p>)| match self.is_set {
             true => key.clone(),
             false => Value::pair(key.clone(), value.clone()),
         };
-        order.into_iter().map(|at| item(entries[at])).collect()
+        self.members().iter().map(item).collect()
     }
-}
 
-/// A hash trie branches on five bits at a time, lowest first.
-fn trie_position(hash: u32) -> u64 {
-    let mut mixed = hash.wrapping_add(!(hash << 9));
-    mixed ^= mixed >> 14;
-    mixed = mixed.wrapping_add(mixed << 4);
-    mixed ^= mixed >> 10;
-    (0..7).fold(0, |position, level| position << 5 | u64::from(mixed >> (5 * level) & 31))
-}
-
-fn bucket(hash: u32, rotation: u32, size: usize) -> usize {
-    let mixed = hash.wrapping_mul(0x9E37_75CD).swap_bytes().wrapping_mul(0x9E37_75CD);
-    (mixed.rotate_right(rotation) >> (32 - size.ilog2())) as usize
-}
-
-/// Each entry goes to the front of its chain, and again whenever the table doubles.
-fn chained_order(hashes: &[u32]) -> Vec<usize> {
-    let listed = |chains: Vec<Vec<usize>>| chains.into_iter().flatten().rev();
-    let mut chains = vec![Vec::new(); 16];
-    for (at, &hash) in hashes.iter().enumerate() {
-        let size = chains.len();
-        chains[bucket(hash, 4, size)].push(at);
-        if at + 1 > size * 3 / 4 {
-            for old in listed(std::mem::replace(&mut chains, vec![Vec::new(); size * 2])) {
-                chains[bucket(hashes[old], 4, size * 2)].push(old);
+    /// The same in Scala's order. One that rests on hashes is `reversed` on request.
+    pub fn items(&self, reversed: bool, spark: SparkVersion) -> Vec<Value<'p>> {
+        let items = self.in_order_of_insertion();
+        let hashes =
+            || Vec::from_iter(self.members().iter().map(|it| it.0.scala_hash(spark) as u32));
+        let mut order = match self.lasting_kind() {
+            TableKind::Trie => layout::immutable(&hashes(), spark),
+            TableKind::Mutable => {
+                layout::mutable(&hashes(), self.is_set, self.first_slots.get(), spark)
             }
+            _ => return items,
+        };
+        if reversed {
+            order.reverse();
         }
+        order.into_iter().map(|at| items[at].clone()).collect()
     }
-    listed(chains).collect()
-}
-
-fn probed_order(hashes: &[u32]) -> Vec<usize> {
-    let size = (hashes.len() * 1000 / 450 + 1).next_power_of_two().max(32);
-    let mut slots = vec![None; size];
-    for (at, &hash) in hashes.iter().enumerate() {
-        let mut slot = bucket(hash, size.ilog2(), size);
-        while slots[slot].is_some() {
-            slot = (slot + 1) % size;
-        }
-        slots[slot] = Some(at);
-    }
-    slots.into_iter().flatten().collect()
 }

@@ -344,7 +344,7 @@ impl<'p> Machine<'p> {
             ("setTimeZone", [Value::Library("UTC")]) => Value::unit(),
             ("withZone", [Value::Library("UTC")])
             | ("withZoneUTC", [])
-            | ("withLocale", [Value::Library("Locale" | "US" | "ENGLISH")]) => this,
+            | ("withLocale", [Value::Library("Locale")]) => this,
             _ => return Err(ask.unknown("DateFormat")),
         })
     }

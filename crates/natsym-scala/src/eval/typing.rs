@@ -83,6 +83,10 @@ impl<'p> Machine<'p> {
                 let models = types.iter().map(|it| model_of(it).unwrap_or_else(Value::unit));
                 Value::function(Function::Typed(value, models.collect()))
             }
+            (Value::Seq(seq), [element]) if seq.kind.is_buffer() && element.num().is_none() => {
+                model_of(element).into_iter().for_each(|model| _ = seq.model.set(Box::new(model)));
+                value
+            }
             (Value::Seq(seq), [element])
                 if element.num().is_some() && seq.specimen.is_none() && !seq.is_deferred() =>
             {

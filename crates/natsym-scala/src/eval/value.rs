@@ -1,6 +1,6 @@
 //! The values of a running job.
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::rc::Rc;
 
 use super::native::Native;
@@ -28,11 +28,26 @@ pub enum Value<'p> {
 pub struct Shared<T> {
     pub data: RefCell<T>,
     pub born: Cell<u32>,
+    /// The value of [`births`] when it was made.
+    pub serial: u64,
+}
+
+thread_local! {
+    static BIRTHS: Cell<u64> = const { Cell::new(0) };
+}
+
+/// How much state this thread has made, which tells older state from newer.
+pub fn births() -> u64 {
+    BIRTHS.get()
 }
 
 impl<T> Shared<T> {
     pub fn new(data: T, born: u32) -> Self {
-        Self { data: RefCell::new(data), born: Cell::new(born) }
+        Self {
+            data: RefCell::new(data),
+            born: Cell::new(born),
+            serial: BIRTHS.replace(births() + 1),
+        }
     }
 }
 
@@ -80,6 +95,8 @@ pub struct Seq<'p> {
     pub length: Option<Term>,
     /// A value of the elements' type, where that is known though there are none.
     pub specimen: Option<Prim>,
+    /// For a buffer, a value of the declared type of its elements.
+    pub model: OnceCell<Box<Value<'p>>>,
 }
 
 /// A sequence with more elements at its ends, so that adding one does not copy the rest.
@@ -93,8 +110,8 @@ struct Extension<'p> {
 
 impl<'p> Seq<'p> {
     pub fn new(kind: SeqKind, items: Vec<Value<'p>>, born: u32) -> Self {
-        let (used, deferred, length, specimen) = Default::default();
-        Self { kind, items: Shared::new(items, born), used, deferred, length, specimen }
+        let (used, deferred, length, specimen, model) = Default::default();
+        Self { kind, items: Shared::new(items, born), used, deferred, length, specimen, model }
     }
 
     pub fn with(self, length: Option<Term>, specimen: Option<Prim>) -> Value<'p> {

@@ -7,7 +7,9 @@ use testkit_model::Span;
 
 use super::Lowering;
 use super::expression::name;
-use crate::ir::{Class, ClassKind, Expr, ImplicitOrdering, Import, Kind, Method, Param, Statement, Type};
+use crate::ir::{
+    Class, ClassKind, Expr, ImplicitOrdering, Import, Kind, Method, Param, Statement, Type,
+};
 use crate::syntax::tree::{self, ExprKind, Modifiers, PatternKind, StatementKind};
 
 /// The name, declared type and value of a definition that takes no arguments.
@@ -19,8 +21,12 @@ fn as_value<'t, 'a>(statement: &'t StatementKind<'a>) -> Option<Definition<'t, '
             let PatternKind::Name { name, .. } = patterns.first()?.kind else { return None };
             (name, Some(ty), value.as_ref())
         }
-        StatementKind::Def(def) if !takes_arguments(def) => (def.name, Some(&def.returns), def.body.as_ref()),
-        StatementKind::Class(class) if class.keyword == "object" => (class.name, class.template.parents.first(), None),
+        StatementKind::Def(def) if !takes_arguments(def) => {
+            (def.name, Some(&def.returns), def.body.as_ref())
+        }
+        StatementKind::Class(class) if class.keyword == "object" => {
+            (class.name, class.template.parents.first(), None)
+        }
         _ => return None,
     };
     Some((name, ty.filter(|it| !it.name.text.is_empty()), value))
@@ -41,9 +47,13 @@ fn ordered_type<'a>(value: &tree::Expr<'a>) -> Option<tree::Type<'a>> {
             Some(tree::Type::named(name.text, Vec::new()))
         }
         ExprKind::Select(inner, name) if name.text != "on" => ordered_type(inner),
-        ExprKind::Apply(function, args) => ordered_type(function).or_else(|| ordered_type(args.first()?)),
+        ExprKind::Apply(function, args) => {
+            ordered_type(function).or_else(|| ordered_type(args.first()?))
+        }
         ExprKind::Brackets(inner) => ordered_type(inner.first()?),
-        ExprKind::Block(statements) if let StatementKind::Expr(last) = &statements.last()?.kind => ordered_type(last),
+        ExprKind::Block(statements) if let StatementKind::Expr(last) = &statements.last()?.kind => {
+            ordered_type(last)
+        }
         _ => None,
     }
 }
@@ -80,10 +90,14 @@ impl<'a> Lowering<'_, 'a> {
 
     /// What says that a definition is an implicit value, or the implicit `Ordering` of a type.
     fn implicit(&mut self, statement: &tree::Statement<'a>) -> Option<Statement> {
-        let (own, declared, value) = as_value(&statement.kind).filter(|_| statement.modifiers.is_implicit)?;
+        let (own, declared, value) =
+            as_value(&statement.kind).filter(|_| statement.modifiers.is_implicit)?;
         let source = &self.program.files[self.file as usize].text[statement.span.range()];
         if !declared.map_or(source, |it| it.name.text).contains("Ordering") {
-            return Some(Statement::Implicit(own.into(), declared.map(|it| self.ty(it)).unwrap_or_default()));
+            return Some(Statement::Implicit(
+                own.into(),
+                declared.map(|it| self.ty(it)).unwrap_or_default(),
+            ));
         }
         let mut of = declared.map_or_else(|| ordered_type(value?), |it| it.args.first().cloned());
         if let StatementKind::Def(def) = &statement.kind
@@ -97,11 +111,17 @@ impl<'a> Lowering<'_, 'a> {
                 Statement::Ordering(ImplicitOrdering { of: self.ty(&of), value })
             }
             // It would change the result of sorts that do not mention it.
-            None => Statement::Expr(self.unsupported("an implicit `Ordering` that does not name its type", statement.span)),
+            None => {
+                Statement::Expr(self.unsupported(
+                    "an implicit `Ordering` that does not name its type",
+                    statement.span,
+                ))
+            }
         })
     }
 
     fn class(&mut self, class: &tree::Class<'a>, modifiers: Modifiers, span: Span) -> Class {
+        self.program.class_names.insert(class.name.to_owned());
         Class {
             name: self.bound_name(class.name),
             kind: match class.keyword {
@@ -129,7 +149,11 @@ impl<'a> Lowering<'_, 'a> {
             if let StatementKind::Def(def @ tree::Def { body: None, .. }) = &member.kind {
                 declared.push((self.bound_name(def.name), self.ty(&def.returns)));
             }
-            transient.extend(as_value(&member.kind).filter(|_| member.modifiers.is_transient).map(|it| it.0.to_owned()));
+            transient.extend(
+                as_value(&member.kind)
+                    .filter(|_| member.modifiers.is_transient)
+                    .map(|it| it.0.to_owned()),
+            );
         }
         Class {
             site,
@@ -163,22 +187,36 @@ impl<'a> Lowering<'_, 'a> {
                     for pattern in patterns {
                         let ty = self.ty(ty);
                         let value = match value.kind {
-                            ExprKind::Placeholder => Expr { site: self.site(span), kind: Kind::Literal(ty.zero()) },
+                            ExprKind::Placeholder => {
+                                Expr { site: self.site(span), kind: Kind::Literal(ty.zero()) }
+                            }
                             _ => self.expr(value),
                         };
                         statements.push(match pattern.kind {
-                            PatternKind::Name { name, .. } if modifiers.is_lazy => Statement::Lazy {
-                                name: self.bound_name(name),
-                                value: Expr { site: self.site(span), kind: Kind::Ascribe(Box::new(value), ty) },
+                            PatternKind::Name { name, .. } if modifiers.is_lazy => {
+                                Statement::Lazy {
+                                    name: self.bound_name(name),
+                                    value: Expr {
+                                        site: self.site(span),
+                                        kind: Kind::Ascribe(Box::new(value), ty),
+                                    },
+                                }
+                            }
+                            _ => Statement::Val {
+                                pattern: self.definition_pattern(pattern),
+                                ty,
+                                value,
+                                mutable: *mutable,
                             },
-                            _ => Statement::Val { pattern: self.definition_pattern(pattern), ty, value, mutable: *mutable },
                         });
                     }
                 }
                 StatementKind::Def(def @ tree::Def { body: Some(body), .. }) => {
                     statements.push(Statement::Method(self.method(def, body, modifiers, span)));
                 }
-                StatementKind::Class(class) => statements.push(Statement::Class(self.class(class, modifiers, span))),
+                StatementKind::Class(class) => {
+                    statements.push(Statement::Class(self.class(class, modifiers, span)))
+                }
                 StatementKind::Expr(expr) => statements.push(Statement::Expr(self.expr(expr))),
                 StatementKind::Val { .. } | StatementKind::Def(_) | StatementKind::Package(..) => {}
             }
@@ -186,7 +224,13 @@ impl<'a> Lowering<'_, 'a> {
         statements
     }
 
-    fn method(&mut self, def: &tree::Def<'a>, body: &tree::Expr<'a>, modifiers: Modifiers, span: Span) -> Method {
+    fn method(
+        &mut self,
+        def: &tree::Def<'a>,
+        body: &tree::Expr<'a>,
+        modifiers: Modifiers,
+        span: Span,
+    ) -> Method {
         let site = self.site(span);
         let outer = (mem::replace(&mut self.owner, site), self.within.take());
         let lists = def.lists.iter().map(|list| self.params(list)).collect();

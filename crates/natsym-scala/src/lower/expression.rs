@@ -6,17 +6,22 @@ use natsym_core::scalar::Prim;
 use testkit_model::Span;
 
 use super::Lowering;
-use crate::ir::{Arg, Call, Expr, Kind, Param, Site, Statement, Type};
-use crate::signature::{FUNCTION, PREDICATE, Signature};
+use crate::ir::{Arg, Call, Drain, Expr, Kind, Param, Site, Statement, Type};
+use crate::signature::{DEFERS, DRAINS, DRAINS_RESULT, FUNCTION, PREDICATE, Signature};
 use crate::syntax::tree::{self, ExprKind};
 
 pub(super) fn call(
     site: Site,
-    receiver: Option<Expr>,
+    mut receiver: Option<Expr>,
     name: &str,
     name_site: Site,
     args: Option<Vec<Expr>>,
 ) -> Expr {
+    match &mut receiver {
+        Some(source) if Signature::has(name, DRAINS) => drain(source, Drain::AtOnce),
+        Some(source) if name == "foreach" => drain(source, Drain::Wholly),
+        _ => {}
+    }
     let list = args.map(|args| {
         args.into_iter().map(|value| Arg { name: None, value, spread: false }).collect()
     });
@@ -27,8 +32,32 @@ pub(super) fn call(
         types: Vec::new(),
         lists: Vec::from_iter(list),
         may_be_method: false,
+        drain: Drain::Unknown,
     };
     Expr { site, kind: Kind::Call(Box::new(call)) }
+}
+
+/// Marks the call that gives an expression its value, and the lazy steps that lead to it.
+fn drain(expr: &mut Expr, how: Drain) {
+    match &mut expr.kind {
+        Kind::Call(call) => {
+            call.drain = how;
+            if Signature::has(&call.name, DEFERS) && call.name != "takeWhile" {
+                call.receiver.iter_mut().for_each(|source| drain(source, Drain::Wholly));
+            }
+        }
+        Kind::Block(statements) => {
+            if let Some(Statement::Expr(last)) = statements.last_mut() {
+                drain(last, how);
+            }
+        }
+        Kind::If(parts) => parts[1..].iter_mut().for_each(|arm| drain(arm, how)),
+        Kind::Lambda(_, body) => drain(body, how),
+        Kind::Cases(cases) | Kind::Match(_, cases) => {
+            cases.iter_mut().for_each(|case| drain(&mut case.body, how))
+        }
+        _ => {}
+    }
 }
 
 pub(super) fn name(site: Site, name: &str) -> Expr {
@@ -62,7 +91,8 @@ impl<'a> Lowering<'_, 'a> {
         let site = self.site(expr.span);
         let kind = match &expr.kind {
             ExprKind::Literal(value) => {
-                let is_datum = value.num().is_some() || value.text().is_some_and(|it| (1..30).contains(&it.len()));
+                let is_datum = value.num().is_some()
+                    || value.text().is_some_and(|it| (1..30).contains(&it.len()));
                 self.program.literals.extend(is_datum.then(|| value.to_string().into()));
                 Kind::Literal(value.clone())
             }
@@ -72,7 +102,8 @@ impl<'a> Lowering<'_, 'a> {
             }
             ExprKind::Interpolated(style, texts, values) => {
                 let string = self.interpolation(style, texts, values, site);
-                return string.unwrap_or_else(|| self.unsupported("this interpolated string", expr.span));
+                return string
+                    .unwrap_or_else(|| self.unsupported("this interpolated string", expr.span));
             }
             ExprKind::Name(text) => return name(site, &self.used_name(text)),
             ExprKind::Placeholder => {
@@ -87,14 +118,18 @@ impl<'a> Lowering<'_, 'a> {
                 return self.apply(site, function, args);
             }
             ExprKind::TypeApply(function, types) => match self.operand(function).kind {
-                Kind::Call(call) => Kind::Call(Box::new(Call { types: self.types(types), ..*call })),
+                Kind::Call(call) => {
+                    Kind::Call(Box::new(Call { types: self.types(types), ..*call }))
+                }
                 _ => Kind::Unsupported("type arguments here".into()),
             },
             ExprKind::Prefix(operator, operand) => {
                 let operator = format!("unary_{}", operator.text);
                 return call(site, Some(self.operand(operand)), &operator, site, None);
             }
-            ExprKind::Infix(left, operator, right) => return self.infix(left, *operator, right, site),
+            ExprKind::Infix(left, operator, right) => {
+                return self.infix(left, *operator, right, site);
+            }
             ExprKind::Brackets(parts) => match &parts[..] {
                 [] => Kind::Literal(Prim::Unit),
                 [only] => return self.expr(only),
@@ -115,20 +150,29 @@ impl<'a> Lowering<'_, 'a> {
                 Kind::Call(target) => Kind::Assign(target, self.boxed(value)),
                 _ => Kind::Unsupported("this assignment".into()),
             },
-            ExprKind::Ascribe(value, ty) => Kind::Ascribe(Box::new(self.operand(value)), self.ty(ty)),
+            ExprKind::Ascribe(value, ty) => {
+                Kind::Ascribe(Box::new(self.operand(value)), self.ty(ty))
+            }
             ExprKind::Spread(_) => Kind::Unsupported("`_*` here".into()),
             ExprKind::If(condition, then, otherwise) => {
                 let condition = self.test(condition);
-                let [then, otherwise] = [(Some(&**then), true), (otherwise.as_deref(), false)].map(|(arm, outcome)| {
-                    self.under(implied(&condition, outcome), |this| this.optional(arm, site))
-                });
+                let [then, otherwise] =
+                    [(Some(&**then), true), (otherwise.as_deref(), false)].map(|(arm, outcome)| {
+                        self.under(implied(&condition, outcome), |this| this.optional(arm, site))
+                    });
                 Kind::If(Box::new([condition, then, otherwise]))
             }
-            &ExprKind::While { ref condition, ref body, body_first } => {
-                Kind::While { condition: Box::new(self.test(condition)), body: self.boxed(body), body_first }
+            &ExprKind::While { ref condition, ref body, body_first } => Kind::While {
+                condition: Box::new(self.test(condition)),
+                body: self.boxed(body),
+                body_first,
+            },
+            ExprKind::For { clauses, body, yields } => {
+                return self.comprehension(clauses, body, *yields, site);
             }
-            ExprKind::For { clauses, body, yields } => return self.comprehension(clauses, body, *yields, site),
-            ExprKind::Match(subject, cases) => Kind::Match(Box::new(self.operand(subject)), self.cases(cases, false)),
+            ExprKind::Match(subject, cases) => {
+                Kind::Match(Box::new(self.operand(subject)), self.cases(cases, false))
+            }
             ExprKind::Try { body, handler, finally } => Kind::Try {
                 body: self.boxed(body),
                 cases: match handler.as_deref().map(|it| &it.kind) {
@@ -139,7 +183,9 @@ impl<'a> Lowering<'_, 'a> {
                 finally: finally.as_deref().map(|it| self.boxed(it)),
             },
             ExprKind::Throw(exception) => Kind::Throw(self.boxed(exception)),
-            ExprKind::Return(value) => Kind::Return(self.owner, Box::new(self.optional(value.as_deref(), site))),
+            ExprKind::Return(value) => {
+                Kind::Return(self.owner, Box::new(self.optional(value.as_deref(), site)))
+            }
             ExprKind::Other(what) => Kind::Unsupported((*what).into()),
         };
         Expr { site, kind }
@@ -156,8 +202,15 @@ impl<'a> Lowering<'_, 'a> {
         call(site, Some(receiver), &self.used_name(member.text), self.site(member.span), None)
     }
 
-    fn infix(&mut self, left: &tree::Expr<'a>, operator: tree::Name<'a>, right: &tree::Expr<'a>, site: Site) -> Expr {
-        let (symbol, symbol_site, left) = (operator.text, self.site(operator.span), self.operand(left));
+    fn infix(
+        &mut self,
+        left: &tree::Expr<'a>,
+        operator: tree::Name<'a>,
+        right: &tree::Expr<'a>,
+        site: Site,
+    ) -> Expr {
+        let (symbol, symbol_site, left) =
+            (operator.text, self.site(operator.span), self.operand(left));
         if let "&&" | "||" = symbol {
             let left = self.condition(left);
             let right = self.under(implied(&left, symbol == "&&"), |this| {
@@ -165,18 +218,23 @@ impl<'a> Lowering<'_, 'a> {
                 this.condition(right)
             });
             let sides = Box::new([left, right]);
-            return Expr { site, kind: if symbol == "&&" { Kind::And(sides) } else { Kind::Or(sides) } };
+            return Expr {
+                site,
+                kind: if symbol == "&&" { Kind::And(sides) } else { Kind::Or(sides) },
+            };
         }
         if symbol.ends_with(':') {
             // The right side is the receiver, and yet the left is evaluated first.
             let (first, receiver) = (name(left.site, "<left>"), self.operand(right));
             let pattern = super::pattern::binding(left.site, "<left>".into());
-            let definition = Statement::Val { pattern, ty: Type::default(), value: left, mutable: false };
+            let definition =
+                Statement::Val { pattern, ty: Type::default(), value: left, mutable: false };
             let result = call(site, Some(receiver), symbol, symbol_site, Some(vec![first]));
             return Expr { site, kind: Kind::Block(vec![definition, Statement::Expr(result)]) };
         }
         // Other operators take one argument, so the compiler makes a tuple of several.
-        let takes_several = symbol.starts_with(char::is_alphabetic) || matches!(symbol, "+" | "-" | "+=" | "-=");
+        let takes_several =
+            symbol.starts_with(char::is_alphabetic) || matches!(symbol, "+" | "-" | "+=" | "-=");
         let args = match &right.kind {
             ExprKind::Brackets(args) if takes_several => self.arguments(args),
             _ => vec![Arg { name: None, value: self.operand(right), spread: false }],
@@ -194,8 +252,10 @@ impl<'a> Lowering<'_, 'a> {
         self.shown -=
             isize::from(matches!(&*target.name, "println" | "print") && args.iter().all(is_fixed));
         if let [Arg { value: Expr { kind: Kind::Call(only), .. }, .. }] = &mut args[..] {
-            only.may_be_method =
-                Signature::has(&target.name, FUNCTION);
+            only.may_be_method = Signature::has(&target.name, FUNCTION);
+        }
+        if Signature::has(&target.name, DRAINS_RESULT) {
+            args.iter_mut().for_each(|arg| drain(&mut arg.value, Drain::AtOnce));
         }
         if Signature::has(&target.name, PREDICATE) && args.len() == 1 {
             let Arg { name, value, spread } = args.remove(0);
@@ -230,7 +290,8 @@ impl<'a> Lowering<'_, 'a> {
         let ([class], None) = (&template.parents[..], &template.body) else {
             return Kind::Anonymous(Box::new(self.anonymous(template, span)));
         };
-        let (Type { name: class_name, args: types }, name_site) = (self.ty(class), self.site(class.name.span));
+        let (Type { name: class_name, args: types }, name_site) =
+            (self.ty(class), self.site(class.name.span));
         Kind::New(Box::new(Call {
             // The package tells Java's collections from Scala's of the same name.
             receiver: class.owner.map(|owner| name(name_site, &self.used_name(owner))),
@@ -239,6 +300,7 @@ impl<'a> Lowering<'_, 'a> {
             types,
             lists: template.args.iter().map(|list| self.arguments(list)).collect(),
             may_be_method: false,
+            drain: Drain::Unknown,
         }))
     }
 
@@ -291,7 +353,6 @@ impl<'a> Lowering<'_, 'a> {
         };
         Expr { site, kind }
     }
-
 }
 
 /// A branch outcome that must have happened if the condition is `outcome`.
@@ -304,4 +365,3 @@ fn implied(condition: &Expr, outcome: bool) -> Option<(usize, bool)> {
         _ => None,
     }
 }
-

@@ -6,7 +6,13 @@ use crate::ir::{Expr, Kind, Site};
 use crate::syntax::{tree, unescape};
 
 impl<'a> Lowering<'_, 'a> {
-    pub(super) fn interpolation(&mut self, style: &str, texts: &[&str], values: &[tree::Expr<'a>], site: Site) -> Option<Expr> {
+    pub(super) fn interpolation(
+        &mut self,
+        style: &str,
+        texts: &[&str],
+        values: &[tree::Expr<'a>],
+        site: Site,
+    ) -> Option<Expr> {
         let cooked = |raw: &&str| {
             let text = Vec::from_iter(raw.split("$$").map(|it| it.replace("$\"", "\""))).join("$");
             match style {

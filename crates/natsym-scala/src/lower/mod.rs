@@ -18,7 +18,10 @@ pub fn add_file(program: &mut Program, name: &str, text: &str) -> Result<BTreeSe
     natsym_core::error::check_size(name, text.len(), ErrorKind::Job)?;
     // A checkout's line ends do not change a string of several lines.
     let text = &text.replace("\r\n", "\n").replace('\r', "\n");
-    let (statements, tokens) = syntax::parse(text).map_err(|fault| Error::new(ErrorKind::Job, fault, name, text))?;
+    let (statements, tokens) =
+        syntax::parse(text).map_err(|fault| Error::new(ErrorKind::Job, fault, name, text))?;
+    program.uses_kryo |=
+        ["KryoSerializer", "registerKryoClasses"].iter().any(|it| text.contains(it));
     let file = program.files.len() as u32;
     program.files.push(File { name: name.to_owned(), text: text.clone(), ..File::default() });
     let mut lowering = Lowering {
@@ -62,7 +65,9 @@ impl<'a> Lowering<'_, 'a> {
 
     fn used_name(&mut self, name: &'a str) -> String {
         self.used.insert(name);
-        self.shown += isize::from(matches!(name, "println" | "print" | "printf" | "write") || name.starts_with("saveAs"));
+        self.shown += isize::from(
+            matches!(name, "println" | "print" | "printf" | "write") || name.starts_with("saveAs"),
+        );
         name.to_owned()
     }
 

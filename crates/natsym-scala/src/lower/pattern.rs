@@ -26,15 +26,26 @@ impl<'a> Lowering<'_, 'a> {
         let kind = match &pattern.kind {
             Source::Any | Source::Rest => PatternKind::Any,
             Source::Name { binds: true, .. } => return self.definition_pattern(pattern),
-            Source::Name { name: text, .. } => PatternKind::Equal(name(site, &self.used_name(text))),
-            Source::Bind(name, inner) => PatternKind::Bind(self.bound_name(name), Box::new(self.pattern(inner))),
-            Source::Typed(inner, ty) => PatternKind::Typed(Box::new(self.definition_pattern(inner)), self.ty(ty)),
+            Source::Name { name: text, .. } => {
+                PatternKind::Equal(name(site, &self.used_name(text)))
+            }
+            Source::Bind(name, inner) => {
+                PatternKind::Bind(self.bound_name(name), Box::new(self.pattern(inner)))
+            }
+            Source::Typed(inner, ty) => {
+                PatternKind::Typed(Box::new(self.definition_pattern(inner)), self.ty(ty))
+            }
             Source::Equal(value) => PatternKind::Equal(self.expr(value)),
             Source::Tuple(parts) => PatternKind::Tuple(self.patterns(parts)),
             Source::Either(choices) => PatternKind::Either(self.patterns(choices)),
             Source::Extract(path, parts) => {
-                let (ExprKind::Name(text) | ExprKind::Select(_, tree::Name { text, .. })) = path.kind else {
-                    return Pattern { site, kind: PatternKind::Equal(self.unsupported("this pattern", path.span)) };
+                let (ExprKind::Name(text) | ExprKind::Select(_, tree::Name { text, .. })) =
+                    path.kind
+                else {
+                    return Pattern {
+                        site,
+                        kind: PatternKind::Equal(self.unsupported("this pattern", path.span)),
+                    };
                 };
                 // The path's names may be defined in other files.
                 self.operand(path);
@@ -63,7 +74,13 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// `for` as calls of `flatMap`, `map` and `foreach`.
-    pub(super) fn comprehension(&mut self, clauses: &[Clause<'a>], body: &tree::Expr<'a>, yields: bool, site: Site) -> Expr {
+    pub(super) fn comprehension(
+        &mut self,
+        clauses: &[Clause<'a>],
+        body: &tree::Expr<'a>,
+        yields: bool,
+        site: Site,
+    ) -> Expr {
         let Some((first, rest)) = clauses.split_first() else { return self.expr(body) };
         // What follows a generator gives a collection, unless nothing can drop an element.
         let is_plain = rest.iter().all(|clause| matches!(clause, Clause::Let(..)));
@@ -89,12 +106,14 @@ impl<'a> Lowering<'_, 'a> {
             }
             Clause::Let(pattern, value) => {
                 let (value, pattern) = (self.expr(value), self.definition_pattern(pattern));
-                let definition = Statement::Val { pattern, ty: Type::default(), value, mutable: false };
+                let definition =
+                    Statement::Val { pattern, ty: Type::default(), value, mutable: false };
                 let rest = Statement::Expr(self.comprehension(rest, body, yields, site));
                 Expr { site, kind: Kind::Block(vec![definition, rest]) }
             }
             Clause::If(guard) => {
-                let (condition, mut kept) = (self.test(guard), self.comprehension(rest, body, yields, site));
+                let (condition, mut kept) =
+                    (self.test(guard), self.comprehension(rest, body, yields, site));
                 if is_plain {
                     kept = call(site, None, "Some", site, Some(vec![kept]));
                 }
@@ -119,4 +138,3 @@ fn can_fail(pattern: &Pattern) -> bool {
         _ => true,
     }
 }
-

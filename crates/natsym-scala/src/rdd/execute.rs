@@ -15,6 +15,9 @@ use std::rc::Rc;
 /// Takes each row, while the machine is on that row's trail.
 pub type Sink<'s, H> = &'s mut dyn FnMut(&mut H, <H as Types>::Value) -> Outcome<H, ()>;
 
+/// The most rows in caches, in shuffles and in the step at hand. That many fit in 2 GB.
+const MOST_HELD: usize = 4_000_000;
+
 /// The most operators that a row may pass through.
 const LONGEST_LINEAGE: usize = 2000;
 
@@ -45,12 +48,25 @@ pub trait Execute<'r>: Host<'r> {
         Row { value, trail: self.recorder().trail(), partition: self.tasks().partition }
     }
 
+    fn hold(
+        &mut self,
+        rows: &mut Vec<Row<Self::Value>>,
+        value: Self::Value,
+        site: Site,
+    ) -> Outcome<Self, ()> {
+        if rows.len() + self.tasks().held >= MOST_HELD {
+            return Err(Self::refuse(
+                &format!("more than {MOST_HELD} rows in memory at once"),
+                site,
+            ));
+        }
+        rows.push(self.row(value));
+        Ok(())
+    }
+
     fn rows(&mut self, rdd: &Rdd<Self::Value>) -> Outcome<Self, Vec<Row<Self::Value>>> {
         let mut rows = Vec::new();
-        self.stream(rdd, &mut |machine, value| {
-            rows.push(machine.row(value));
-            Ok(())
-        })?;
+        self.stream(rdd, &mut |machine, value| machine.hold(&mut rows, value, rdd.site))?;
         Ok(rows)
     }
 
@@ -117,16 +133,23 @@ pub trait Execute<'r>: Host<'r> {
         }
         let mut rows = Vec::new();
         self.compute(rdd, &mut |machine, value| {
-            rows.push(machine.row(value));
-            Ok(())
+            if rdd.cached.get() {
+                machine.cache_row(&value);
+            }
+            machine.hold(&mut rows, value, rdd.site)
         })?;
+        self.tasks().held += rows.len();
         Ok(rdd.stored.borrow_mut().insert(rows.into()).clone())
     }
 
     fn compute(&mut self, rdd: &Rdd<Self::Value>, sink: Sink<'_, Self>) -> Outcome<Self, ()> {
-        let Some(model) = rdd.model.get() else { return self.run_plan(rdd, sink) };
-        self.run_plan(rdd, &mut |machine, value| {
-            let value = machine.typed_like(value, model);
+        self.run_plan(rdd, &mut |machine, mut value| {
+            if let Some(model) = rdd.model.get() {
+                value = machine.typed_like(value, model);
+            }
+            if let (Some(name), Some(term)) = (rdd.name.get(), value.scalar()) {
+                machine.recorder().name_part(term, name);
+            }
             sink(machine, value)
         })
     }

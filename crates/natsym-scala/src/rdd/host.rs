@@ -38,13 +38,15 @@ pub struct Tasks<V> {
     pub partition: usize,
     /// How many plans are being streamed through.
     pub lineage: usize,
+    /// How many rows caches and shuffles hold.
+    pub held: usize,
     /// What the other stages of the last action would throw.
     pub rival_crashes: Vec<V>,
 }
 
 impl<V> Default for Tasks<V> {
     fn default() -> Self {
-        Self { partition: 0, lineage: 0, rival_crashes: Vec::new() }
+        Self { partition: 0, lineage: 0, held: 0, rival_crashes: Vec::new() }
     }
 }
 
@@ -58,6 +60,7 @@ pub trait Host<'r>: Types + Sized {
     fn tasks(&mut self) -> &mut Tasks<Self::Value>;
 
     fn throw(class: &'static str, message: &str, site: Site) -> Self::Stop;
+    fn refuse(what: &str, site: Site) -> Self::Stop;
     /// The run has passed a bound.
     fn cut(site: Site) -> Self::Stop;
     /// What was thrown, if that is why it stops.
@@ -118,6 +121,10 @@ pub trait Host<'r>: Types + Sized {
     fn fresh_copy(&self, value: &Self::Value) -> Self::Value;
     /// The value as one of the same type as `model`.
     fn typed_like(&self, value: Self::Value, model: &Self::Value) -> Self::Value;
+    /// Fails if a row cannot be sent to another task, or to the driver.
+    fn send_row(&self, row: &Self::Value, site: Site) -> Outcome<Self, ()>;
+    /// Notes that a cache holds the row.
+    fn cache_row(&self, row: &Self::Value);
     /// The whole text of an input.
     fn whole_text(&mut self, table: usize, site: Site) -> Outcome<Self>;
 

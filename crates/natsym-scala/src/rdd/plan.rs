@@ -31,12 +31,25 @@ pub struct Rdd<V> {
     pub remaining: RefCell<Option<V>>,
     /// A value of the declared type of its rows.
     pub model: OnceCell<V>,
+    /// What the job calls it.
+    pub name: OnceCell<String>,
 }
 
 impl<V: Datum> Rdd<V> {
     pub fn new(plan: Plan<V>, layout: Layout<V>, site: Site, context: u64) -> Self {
-        let (cached, stored, remaining, model) = Default::default();
-        Self { plan, layout, site, context, cached, stored, is_iterator: false, remaining, model }
+        let (cached, stored, remaining, model, name) = Default::default();
+        Self {
+            plan,
+            layout,
+            site,
+            context,
+            cached,
+            stored,
+            is_iterator: false,
+            remaining,
+            model,
+            name,
+        }
     }
 
     pub fn iterator(plan: Plan<V>, site: Site, context: u64) -> Source<V> {

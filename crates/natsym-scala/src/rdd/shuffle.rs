@@ -6,7 +6,7 @@ use natsym_core::{Site, Trail};
 
 use super::host::{Datum, Host, Outcome};
 use super::{Aggregator, Execute, JoinKind, Partition, Rdd, Row, Source, Start};
-use crate::jvm::murmur;
+use crate::jvm::rehash;
 use crate::keys::{Entries, Key as _};
 use std::collections::BTreeMap;
 
@@ -53,12 +53,21 @@ pub trait Shuffle<'r>: Host<'r> {
     ) -> Outcome<Self, Vec<Keyed<Self::Value>>> {
         let mut rows = self.keyed_rows(source, rdd.site)?;
         self.recorder().context = rdd.context;
+        self.send_first(&rows, rdd.site)?;
         for row in &mut rows {
             row.1.partition = self.destination(&rdd.layout, row, rdd.site)?;
         }
         self.disorder(&mut rows);
         rows.sort_by_key(|row| row.1.partition);
         Ok(rows)
+    }
+
+    /// The rows of an RDD are of one type, so the first stands for all.
+    fn send_first(&self, rows: &[Keyed<Self::Value>], site: Site) -> Outcome<Self, ()> {
+        rows.iter()
+            .take(1)
+            .flat_map(|(key, row)| [key, &row.value])
+            .try_for_each(|it| self.send_row(it, site))
     }
 
     /// Each key's partition, and its rows by side. They still name the partitions that they left.
@@ -71,6 +80,10 @@ pub trait Shuffle<'r>: Host<'r> {
         let (mut partitions, count) = (BTreeMap::<_, Sides<Self::Value>>::new(), sides.len());
         self.recorder().context = rdd.context;
         for (side, rows) in sides.into_iter().enumerate() {
+            // What is combined before the shuffle is sent only in its combined form.
+            if !combined_before {
+                self.send_first(&rows, rdd.site)?;
+            }
             for mut row in rows {
                 if row.0.is_array() {
                     return Err(Self::throw("SparkException", "arrays cannot be keys", rdd.site));
@@ -102,8 +115,7 @@ pub trait Shuffle<'r>: Host<'r> {
         if combined_before {
             groups.sort_by_key(|(hash, sides)| (sides[0][0].1.partition, *hash));
         }
-        let hashes: Vec<_> =
-            groups.iter().map(|group| murmur(0, [group.0].into_iter(), 4) as usize).collect();
+        let hashes: Vec<_> = groups.iter().map(|group| rehash(group.0) as usize).collect();
         let mut ordered: Vec<_> =
             probe_order(&hashes).into_iter().map(|at| std::mem::take(&mut groups[at].1)).collect();
         self.disorder(&mut ordered);
@@ -194,6 +206,9 @@ pub trait Shuffle<'r>: Host<'r> {
             };
             self.tasks().partition = partition;
             results.push((key, self.row(value)));
+        }
+        if combined_before {
+            self.send_first(&results, site)?;
         }
         self.note_keys(&results, 0, site);
         Ok(results.into_iter().map(rejoin).collect())

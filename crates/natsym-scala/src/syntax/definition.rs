@@ -3,19 +3,27 @@
 use super::expression::Place;
 use super::lexer::Kind;
 use super::parser::{Parsed, Parser};
-use super::tree::{Class, Def, Expr, ExprKind, Import, Modifiers, Param, Statement, StatementKind, Template, Type};
+use super::tree::{
+    Class, Def, Expr, ExprKind, Import, Modifiers, Param, Statement, StatementKind, Template, Type,
+};
 
-const MODIFIERS: &[&str] = &["abstract", "final", "sealed", "implicit", "lazy", "override", "private", "protected"];
+const MODIFIERS: &[&str] =
+    &["abstract", "final", "sealed", "implicit", "lazy", "override", "private", "protected"];
 
 impl<'a> Parser<'_, 'a> {
     pub fn file(&mut self) -> Parsed<Vec<Statement<'a>>> {
         let statements = self.statements(Place::Template)?;
-        if self.peek().kind == Kind::End { Ok(statements) } else { Err(self.expected("a definition")) }
+        if self.peek().kind == Kind::End {
+            Ok(statements)
+        } else {
+            Err(self.expected("a definition"))
+        }
     }
 
     /// The statements up to a closing brace or the next case.
     pub(super) fn statements(&mut self, place: Place) -> Parsed<Vec<Statement<'a>>> {
-        let is_over = |this: &Self| this.sees("}") || this.sees_case() || this.peek().kind == Kind::End;
+        let is_over =
+            |this: &Self| this.sees("}") || this.sees_case() || this.peek().kind == Kind::End;
         let mut statements = Vec::new();
         self.separator();
         while !is_over(self) {
@@ -59,7 +67,9 @@ impl<'a> Parser<'_, 'a> {
                 self.bounds()?;
                 StatementKind::Alias(name, self.after("=", Self::ty)?.unwrap_or_default())
             }
-            "case" | "class" | "object" | "trait" | "package" => StatementKind::Class(self.class()?),
+            "case" | "class" | "object" | "trait" | "package" => {
+                StatementKind::Class(self.class()?)
+            }
             _ => StatementKind::Expr(self.expr_in(place)?),
         };
         Ok(Statement { span: self.since(first), modifiers, kind })
@@ -152,7 +162,11 @@ impl<'a> Parser<'_, 'a> {
     fn method_body(&mut self) -> Parsed<Expr<'a>> {
         let (first, is_macro) = (self.at, self.eat_operator("macro"));
         let body = self.expr()?;
-        Ok(if is_macro { Expr { span: self.since(first), kind: ExprKind::Other("a macro") } } else { body })
+        Ok(if is_macro {
+            Expr { span: self.since(first), kind: ExprKind::Other("a macro") }
+        } else {
+            body
+        })
     }
 
     fn param_lists(&mut self) -> Parsed<Vec<Vec<Param<'a>>>> {
@@ -168,7 +182,8 @@ impl<'a> Parser<'_, 'a> {
                 _ = this.eat("val") || this.eat("var");
                 let name = this.name()?.text;
                 this.expect(":")?;
-                let ((ty, by_name, repeated), default) = (this.param_type()?, this.after("=", Self::expr)?);
+                let ((ty, by_name, repeated), default) =
+                    (this.param_type()?, this.after("=", Self::expr)?);
                 Ok(Param { name, ty, default, repeated, by_name, is_implicit })
             })?);
         }
@@ -208,7 +223,8 @@ impl<'a> Parser<'_, 'a> {
             return Ok(Template { body: early, ..Template::default() });
         }
         let span = self.since(first);
-        let mut template = Template { parents: vec![self.annotated_type()?], ..Template::default() };
+        let mut template =
+            Template { parents: vec![self.annotated_type()?], ..Template::default() };
         while self.sees("(") {
             template.args.push(self.arguments()?);
         }
@@ -217,8 +233,12 @@ impl<'a> Parser<'_, 'a> {
         }
         template.body = self.template_body()?;
         if early.is_some() {
-            let kind = StatementKind::Expr(Expr { span, kind: ExprKind::Other("early definitions") });
-            template.body.get_or_insert_default().insert(0, Statement { span, modifiers: Modifiers::default(), kind });
+            let kind =
+                StatementKind::Expr(Expr { span, kind: ExprKind::Other("early definitions") });
+            template
+                .body
+                .get_or_insert_default()
+                .insert(0, Statement { span, modifiers: Modifiers::default(), kind });
         }
         Ok(template)
     }

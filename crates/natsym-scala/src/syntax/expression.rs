@@ -56,7 +56,9 @@ fn as_param<'a>(expr: Expr<'a>, ty: Type<'a>) -> Parsed<Param<'a>> {
         ExprKind::Placeholder => Ok(Param { name: "_", ty, ..Param::default() }),
         ExprKind::Ascribe(inner, ty) => as_param(*inner, ty),
         ExprKind::Brackets(mut inner) if inner.len() == 1 => as_param(inner.remove(0), ty),
-        _ => Err(Diagnostic::error("syntax error: this is not a function's parameter").at(expr.span)),
+        _ => {
+            Err(Diagnostic::error("syntax error: this is not a function's parameter").at(expr.span))
+        }
     }
 }
 
@@ -143,7 +145,9 @@ impl<'a> Parser<'_, 'a> {
                     let pattern = self.typed_pattern()?;
                     match self.after("=", Self::expr)? {
                         Some(value) => Clause::Let(pattern, value),
-                        None => Clause::Each(pattern, self.expect("<-").and_then(|()| self.expr())?),
+                        None => {
+                            Clause::Each(pattern, self.expect("<-").and_then(|()| self.expr())?)
+                        }
                     }
                 }
             });
@@ -258,7 +262,10 @@ impl<'a> Parser<'_, 'a> {
             }
             let kind = if self.eat(".") {
                 let is_reserved = self.peek().is_any(&["this", "super"]);
-                ExprKind::Select(Box::new(expr), if is_reserved { self.any_name() } else { self.name()? })
+                ExprKind::Select(
+                    Box::new(expr),
+                    if is_reserved { self.any_name() } else { self.name()? },
+                )
             } else if self.sees("[") {
                 ExprKind::TypeApply(Box::new(expr), self.type_arguments()?)
             } else if can_apply && self.sees("(") {
@@ -280,7 +287,14 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn arguments(&mut self) -> Parsed<Vec<Expr<'a>>> {
-        self.list(["(", ")"], Self::expr)
+        // The latest compilers let Scala 3's word for implicit arguments start a list.
+        let mut may_use = true;
+        self.list(["(", ")"], |this| {
+            if std::mem::take(&mut may_use) && begins_expression(&this.ahead(1)) {
+                this.eat_operator("using");
+            }
+            this.expr()
+        })
     }
 
     fn primary(&mut self) -> Parsed<Expr<'a>> {

@@ -15,7 +15,8 @@ const RESERVED: &[&str] = &[
     "_", ":", "=", "=>", "<-", "<:", "<%", ">:", "#", "@",
 ];
 
-const END_A_STATEMENT: &[&str] = &["this", "null", "true", "false", "return", "type", "_", ")", "]", "}"];
+const END_A_STATEMENT: &[&str] =
+    &["this", "null", "true", "false", "return", "type", "_", ")", "]", "}"];
 
 #[rustfmt::skip]
 const BEGIN_NO_STATEMENT: &[&str] = &[
@@ -205,24 +206,32 @@ impl<'a> Lexer<'a> {
     fn token(&mut self) -> Result<(), Diagnostic> {
         let (start, mut chars) = (self.at, self.rest().chars());
         let (first, second) = (chars.next().unwrap_or(' '), chars.next().unwrap_or(' '));
-        let follows_a_gap = start == 0 || self.text[..start].ends_with([' ', '\t', '\n', '(', '{', '>']);
+        let follows_a_gap =
+            start == 0 || self.text[..start].ends_with([' ', '\t', '\n', '(', '{', '>']);
         match first {
             '0'..='9' => self.number(),
             '.' if second.is_ascii_digit() => self.number(),
             '"' => self.string()?,
             '\'' => self.character()?,
             '`' => {
-                let length = self.rest()[1..].find(['`', '\n']).filter(|&it| self.rest()[it + 1..].starts_with('`'));
-                self.at += 2 + length.ok_or_else(|| self.fault("this name is not closed", start))?;
+                let length = self.rest()[1..]
+                    .find(['`', '\n'])
+                    .filter(|&it| self.rest()[it + 1..].starts_with('`'));
+                self.at +=
+                    2 + length.ok_or_else(|| self.fault("this name is not closed", start))?;
                 self.push_inner(Kind::Quoted, start, &self.text[start + 1..self.at - 1]);
             }
-            '<' if follows_a_gap && (second.is_alphabetic() || "_!?".contains(second)) => self.xml()?,
+            '<' if follows_a_gap && (second.is_alphabetic() || "_!?".contains(second)) => {
+                self.xml()?
+            }
             '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';' | '.' => {
                 self.at += 1;
                 self.push(Kind::Reserved, start);
                 if first == '{' {
                     self.open.push(None);
-                } else if first == '}' && let Some(Some(quotes)) = self.open.pop() {
+                } else if first == '}'
+                    && let Some(Some(quotes)) = self.open.pop()
+                {
                     self.interpolated(self.at, quotes)?;
                 }
             }
@@ -268,7 +277,9 @@ impl<'a> Lexer<'a> {
         let is_digit = |c: char| c.is_ascii_digit() || c == '_';
         let digit_after = |text: &str, prefixes: &[&str]| {
             let length = |prefix: &&str| {
-                text.strip_prefix(prefix)?.starts_with(|c: char| c.is_ascii_digit()).then_some(prefix.len())
+                text.strip_prefix(prefix)?
+                    .starts_with(|c: char| c.is_ascii_digit())
+                    .then_some(prefix.len())
             };
             prefixes.iter().find_map(length)
         };
@@ -292,7 +303,9 @@ impl<'a> Lexer<'a> {
     fn character(&mut self) -> Result<(), Diagnostic> {
         let (start, body) = (self.at, &self.rest()[1..]);
         let length = match body.starts_with('\\') {
-            true => body.get(2..).and_then(|it| it.find('\'')).map(|it| it + 2).filter(|&it| it < 9),
+            true => {
+                body.get(2..).and_then(|it| it.find('\'')).map(|it| it + 2).filter(|&it| it < 9)
+            }
             false => Some(body.ceil_char_boundary(1)).filter(|&it| body[it..].starts_with('\'')),
         };
         self.at += 1;
@@ -324,7 +337,9 @@ impl<'a> Lexer<'a> {
             let rest = &self.text.as_bytes()[self.at..];
             self.at += match rest {
                 [] => return Err(self.fault("this string is not closed", start - 1)),
-                [b'\n', ..] if !is_long => return Err(self.fault("this string is not closed", start - 1)),
+                [b'\n', ..] if !is_long => {
+                    return Err(self.fault("this string is not closed", start - 1));
+                }
                 [b'\\', b'"' | b'\\', ..] if !is_long => 2,
                 [b'$', b'$' | b'"', ..] if has_values => 2,
                 [b'$', ..] if has_values => {
@@ -353,7 +368,11 @@ impl<'a> Lexer<'a> {
     fn interpolated(&mut self, mut start: usize, quotes: &'static str) -> Result<(), Diagnostic> {
         loop {
             let (from, (end, is_last)) = (self.at, self.string_text(quotes, true)?);
-            self.push_inner(if is_last { Kind::LastText } else { Kind::Text }, start, &self.text[from..end]);
+            self.push_inner(
+                if is_last { Kind::LastText } else { Kind::Text },
+                start,
+                &self.text[from..end],
+            );
             start = self.at;
             if is_last {
                 return Ok(());
@@ -365,7 +384,9 @@ impl<'a> Lexer<'a> {
             }
             self.skip_while(|c| c.is_alphanumeric() || c == '_');
             if self.at == start {
-                return Err(self.fault("a `$` in this string needs a name, a `{` or another `$`", end));
+                return Err(
+                    self.fault("a `$` in this string needs a name, a `{` or another `$`", end)
+                );
             }
             self.push(Kind::Name, start);
             start = self.at;
@@ -383,14 +404,16 @@ impl<'a> Lexer<'a> {
                 _ if rest.starts_with("<?") => "?>",
                 _ => ">",
             };
-            let length = rest.find(closer).ok_or_else(|| self.fault("this XML is not closed", start))?;
+            let length =
+                rest.find(closer).ok_or_else(|| self.fault("this XML is not closed", start))?;
             depth += match &rest[..length] {
                 tag if tag.starts_with("</") => -1,
                 tag if closer != ">" || tag.ends_with('/') => 0,
                 _ => 1,
             };
             self.at += length + closer.len();
-            let opens_tag = |after: &str| after.starts_with(|c: char| c.is_alphabetic() || "/!?".contains(c));
+            let opens_tag =
+                |after: &str| after.starts_with(|c: char| c.is_alphabetic() || "/!?".contains(c));
             let mut tags = self.rest().match_indices('<').map(|it| it.0);
             let next = tags.find(|&at| opens_tag(&self.rest()[at + 1..]));
             match next.filter(|&at| depth > 0 || self.rest()[..at].trim().is_empty()) {

@@ -13,10 +13,14 @@ impl<'a> Parser<'_, 'a> {
         let is_negative = self.ahead(1).kind == Kind::Number && self.eat_operator("-");
         let Token { kind, text, span } = self.peek();
         let is_long = span.end - span.start == text.len() + 6;
-        let string = |text: Option<String>| text.map_or(ExprKind::Other("this escape"), |it| ExprKind::Literal(it.into()));
+        let string = |text: Option<String>| {
+            text.map_or(ExprKind::Other("this escape"), |it| ExprKind::Literal(it.into()))
+        };
         let literal = match (kind, text) {
             (Kind::Number, _) => {
-                let fault = || Diagnostic::error("syntax error: this number does not fit its type").at(span);
+                let fault = || {
+                    Diagnostic::error("syntax error: this number does not fit its type").at(span)
+                };
                 ExprKind::Literal(number(text, is_negative).ok_or_else(fault)?)
             }
             (Kind::String, _) if is_long => string(unicode_escapes(text)),
@@ -43,7 +47,11 @@ fn number(source: &str, is_negative: bool) -> Option<Prim> {
     if let Some(hex) = digits.strip_prefix("0x") {
         let bits = u64::from_str_radix(hex, 16).ok()?;
         let value = if is_negative { bits.wrapping_neg() } else { bits }.cast_signed();
-        return if is_long { Some(Prim::Long(value)) } else { u32::try_from(bits).ok().map(|_| Prim::Int(value as i32)) };
+        return if is_long {
+            Some(Prim::Long(value))
+        } else {
+            u32::try_from(bits).ok().map(|_| Prim::Int(value as i32))
+        };
     }
     let signed = format!("{sign}{}", digits.trim_end_matches(['f', 'd']));
     match digits {

@@ -15,8 +15,8 @@ mod types;
 
 use testkit_model::Diagnostic;
 
-pub use self::literal::unescape;
 use self::lexer::{Kind, Token};
+pub use self::literal::unescape;
 use self::parser::Parser;
 use self::tree::Statement;
 

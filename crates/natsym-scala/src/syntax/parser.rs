@@ -65,7 +65,11 @@ impl<'t, 'a> Parser<'t, 'a> {
     }
 
     /// What `rule` reads after this keyword or sign, if that comes next.
-    pub(super) fn after<T>(&mut self, reserved: &str, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Option<T>> {
+    pub(super) fn after<T>(
+        &mut self,
+        reserved: &str,
+        rule: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
         self.eat(reserved).then(|| rule(self)).transpose()
     }
 
@@ -76,7 +80,8 @@ impl<'t, 'a> Parser<'t, 'a> {
             Kind::Newline | Kind::BlankLine => "the end of the line".to_owned(),
             _ => format!("`{}`", &token.text[..token.text.floor_char_boundary(30)]),
         };
-        Diagnostic::error(format!("syntax error: expected {what}, and found {found}")).at(token.span)
+        Diagnostic::error(format!("syntax error: expected {what}, and found {found}"))
+            .at(token.span)
     }
 
     pub(super) fn name(&mut self) -> Parsed<Name<'a>> {
@@ -119,7 +124,10 @@ impl<'t, 'a> Parser<'t, 'a> {
         self.at > start
     }
 
-    pub(super) fn commas<T>(&mut self, mut rule: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn commas<T>(
+        &mut self,
+        mut rule: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let mut items = vec![rule(self)?];
         while self.eat(",") {
             items.push(rule(self)?);
@@ -128,7 +136,11 @@ impl<'t, 'a> Parser<'t, 'a> {
     }
 
     /// Any number of items between two brackets.
-    pub(super) fn list<T>(&mut self, [open, close]: [&str; 2], rule: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn list<T>(
+        &mut self,
+        [open, close]: [&str; 2],
+        rule: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         self.expect(open)?;
         let items = if self.sees(close) { Vec::new() } else { self.commas(rule)? };
         self.expect(close).map(|()| items)

@@ -34,7 +34,11 @@ impl<'a> Parser<'_, 'a> {
         while self.eat_operator("|") {
             choices.push(self.typed_pattern()?);
         }
-        Ok(if choices.len() == 1 { choices.remove(0) } else { self.finish(first, PatternKind::Either(choices)) })
+        Ok(if choices.len() == 1 {
+            choices.remove(0)
+        } else {
+            self.finish(first, PatternKind::Either(choices))
+        })
     }
 
     pub(super) fn typed_pattern(&mut self) -> Parsed<Pattern<'a>> {
@@ -60,7 +64,10 @@ impl<'a> Parser<'_, 'a> {
 
     fn infix_pattern(&mut self, least: u8) -> Parsed<Pattern<'a>> {
         let (first, mut left) = (self.at, self.simple_pattern()?);
-        while self.peek().is_name() && !self.peek().is_operator("|") && precedence(self.peek().text) >= least {
+        while self.peek().is_name()
+            && !self.peek().is_operator("|")
+            && precedence(self.peek().text) >= least
+        {
             self.deepen()?;
             let operator = self.any_name();
             let right = self.infix_pattern(right_precedence(operator.text))?;
@@ -78,13 +85,19 @@ impl<'a> Parser<'_, 'a> {
         } else if token.is("(") {
             let mut parts = self.list(["(", ")"], Self::pattern)?;
             match parts.len() {
-                0 => PatternKind::Equal(Expr { span: self.since(first), kind: ExprKind::Literal(Prim::Unit) }),
+                0 => PatternKind::Equal(Expr {
+                    span: self.since(first),
+                    kind: ExprKind::Literal(Prim::Unit),
+                }),
                 1 => return Ok(parts.remove(0)),
                 _ => PatternKind::Tuple(parts),
             }
         } else if token.kind == Kind::Interpolator {
             while !matches!(self.next().kind, Kind::LastText | Kind::End) {}
-            PatternKind::Equal(Expr { span: self.since(first), kind: ExprKind::Other("an interpolated pattern") })
+            PatternKind::Equal(Expr {
+                span: self.since(first),
+                kind: ExprKind::Other("an interpolated pattern"),
+            })
         } else if let Some(kind) = self.literal()? {
             PatternKind::Equal(Expr { span: self.since(first), kind })
         } else {
@@ -93,13 +106,18 @@ impl<'a> Parser<'_, 'a> {
             while self.eat(".") {
                 self.deepen()?;
                 let member = if self.sees("this") { self.any_name() } else { self.name()? };
-                path = Expr { span: self.since(first), kind: ExprKind::Select(Box::new(path), member) };
+                path = Expr {
+                    span: self.since(first),
+                    kind: ExprKind::Select(Box::new(path), member),
+                };
             }
             if self.sees("[") {
                 self.type_arguments()?;
             }
             match path.kind {
-                _ if self.sees("(") => PatternKind::Extract(path, self.list(["(", ")"], Self::pattern)?),
+                _ if self.sees("(") => {
+                    PatternKind::Extract(path, self.list(["(", ")"], Self::pattern)?)
+                }
                 ExprKind::Name(name) => {
                     let is_variable = name.starts_with(|c: char| c.is_lowercase() || c == '_');
                     PatternKind::Name { name, binds: is_variable && token.kind == Kind::Name }

@@ -53,10 +53,22 @@ pub enum ExprKind<'a> {
     /// `values: _*`
     Spread(Child<'a>),
     If(Child<'a>, Child<'a>, Option<Child<'a>>),
-    While { condition: Child<'a>, body: Child<'a>, body_first: bool },
-    For { clauses: Vec<Clause<'a>>, body: Child<'a>, yields: bool },
+    While {
+        condition: Child<'a>,
+        body: Child<'a>,
+        body_first: bool,
+    },
+    For {
+        clauses: Vec<Clause<'a>>,
+        body: Child<'a>,
+        yields: bool,
+    },
     Match(Child<'a>, Vec<Case<'a>>),
-    Try { body: Child<'a>, handler: Option<Child<'a>>, finally: Option<Child<'a>> },
+    Try {
+        body: Child<'a>,
+        handler: Option<Child<'a>>,
+        finally: Option<Child<'a>>,
+    },
     Throw(Child<'a>),
     Return(Option<Child<'a>>),
     /// Scala that natsym reads past and cannot run, in words.
@@ -91,7 +103,10 @@ pub enum PatternKind<'a> {
     /// `_*`
     Rest,
     /// A simple name, which `binds` if it is lower case and not in backquotes.
-    Name { name: &'a str, binds: bool },
+    Name {
+        name: &'a str,
+        binds: bool,
+    },
     Bind(&'a str, Box<Pattern<'a>>),
     Typed(Box<Pattern<'a>>, Type<'a>),
     /// A literal or a path.
@@ -145,7 +160,12 @@ pub enum StatementKind<'a> {
     Package(Vec<&'a str>, Vec<Statement<'a>>),
     Import(Vec<Import<'a>>),
     /// It has no value if it is abstract.
-    Val { patterns: Vec<Pattern<'a>>, ty: Type<'a>, value: Option<Expr<'a>>, mutable: bool },
+    Val {
+        patterns: Vec<Pattern<'a>>,
+        ty: Type<'a>,
+        value: Option<Expr<'a>>,
+        mutable: bool,
+    },
     Def(Def<'a>),
     Alias(&'a str, Type<'a>),
     Class(Class<'a>),

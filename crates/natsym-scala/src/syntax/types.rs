@@ -1,7 +1,7 @@
 //! Types, type parameters and annotations.
 
-use super::parser::{Parsed, Parser};
 use super::lexer::Kind;
+use super::parser::{Parsed, Parser};
 use super::tree::{Type, TypeParam};
 
 impl<'a> Parser<'_, 'a> {
@@ -28,7 +28,8 @@ impl<'a> Parser<'_, 'a> {
 
     pub(super) fn infix_type(&mut self) -> Parsed<Type<'a>> {
         let left = self.compound_type()?;
-        let is_repeated = self.peek().is_operator("*") && self.ahead(1).is_any(&[")", ",", "=", "}"]);
+        let is_repeated =
+            self.peek().is_operator("*") && self.ahead(1).is_any(&[")", ",", "=", "}"]);
         if !self.peek().is_name() || is_repeated {
             return Ok(left);
         }
@@ -39,7 +40,8 @@ impl<'a> Parser<'_, 'a> {
 
     /// The first type of `A with B { .. }`.
     pub(super) fn compound_type(&mut self) -> Parsed<Type<'a>> {
-        let first = if self.sees("{") { Type::named("AnyRef", Vec::new()) } else { self.annotated_type()? };
+        let first =
+            if self.sees("{") { Type::named("AnyRef", Vec::new()) } else { self.annotated_type()? };
         while self.eat("with") {
             self.annotated_type()?;
         }
@@ -69,11 +71,12 @@ impl<'a> Parser<'_, 'a> {
 
     pub(super) fn simple_type(&mut self) -> Parsed<Type<'a>> {
         let token = self.peek();
-        let is_literal = matches!(token.kind, Kind::Number | Kind::String | Kind::Char) || token.is_any(&["true", "false"]);
+        let is_literal = matches!(token.kind, Kind::Number | Kind::String | Kind::Char)
+            || token.is_any(&["true", "false"]);
         let mut ty = if token.is("(") {
             let mut parts = self.list(["(", ")"], |this| Ok(this.param_type()?.0))?;
             if parts.len() == 1 { parts.remove(0) } else { Type::named("Tuple", parts) }
-        } else if token.is("_") || is_literal {
+        } else if token.is("_") || token.is_operator("?") || is_literal {
             self.next();
             self.bounds()?;
             Type::default()

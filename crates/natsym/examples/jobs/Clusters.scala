@@ -32,7 +32,7 @@ object Clusters {
     var round = 0
     do {
       val moved = points.map(p => (closest(p, centres), (p, 1)))
-        .reduceByKey { case ((p1, c1), (p2, c2)) => (p1 + p2, c1 + c2) }
+        .reduceByKey((a, b) => (a._1 + b._1, a._2 + b._2))
         .map { case (i, (sum, count)) => (i, sum / count) }
         .collectAsMap()
       for ((i, centre) <- moved) centres(i) = centre

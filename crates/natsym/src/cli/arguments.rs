@@ -1,8 +1,9 @@
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use natsym::{JobOptions, Options, Seed};
+use natsym::{JobOptions, Options, Seed, SparkVersion};
 
 /// Natural test inputs for every path of a Scala Spark job
 #[derive(Parser)]
@@ -32,6 +33,8 @@ pub enum Command {
         inputs: Vec<PathBuf>,
         #[command(flatten)]
         start: Start,
+        #[command(flatten)]
+        model: Model,
     },
     /// Write a config from samples of real data
     Infer {
@@ -47,6 +50,9 @@ pub enum Command {
         /// Whether the first row names the columns [default: if it is unlike the others]
         #[arg(long, value_name = "true|false")]
         header: Option<bool>,
+        /// Copy this column's common values into the config, by its heading or number; repeat it for each
+        #[arg(long, value_name = "COLUMN")]
+        keep: Vec<String>,
     },
     /// Run a folder of tests on real Spark, and compare with their expected outputs
     Verify {
@@ -56,6 +62,8 @@ pub enum Command {
         dir: PathBuf,
         #[command(flatten)]
         start: Start,
+        #[command(flatten)]
+        libraries: Libraries,
     },
 }
 
@@ -67,6 +75,20 @@ pub struct Start {
     /// An argument for the job; repeat it for each [default: made up]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     arg: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Model {
+    /// Give the results of this Spark, where none confirms them [default: 3]
+    #[arg(long, value_name = "3|4", value_parser = spark_version)]
+    pub spark_version: Option<SparkVersion>,
+}
+
+#[derive(Args)]
+pub struct Libraries {
+    /// The job's own jars and class folders, as Java takes them
+    #[arg(long, value_name = "PATHS")]
+    classpath: Vec<OsString>,
 }
 
 #[derive(Args)]
@@ -87,6 +109,13 @@ pub struct Generate {
     pub emit: Option<Framework>,
     #[command(flatten)]
     pub start: Start,
+    /// Do not confirm the tests on Spark, even if one is installed
+    #[arg(long)]
+    pub no_spark: bool,
+    #[command(flatten)]
+    pub model: Model,
+    #[command(flatten)]
+    pub libraries: Libraries,
     /// Past this many paths, look only for branches that are not covered
     #[arg(long, value_name = "N", default_value_t = Options::default().max_paths)]
     max_paths: usize,
@@ -117,11 +146,25 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
     }
 }
 
+fn spark_version(text: &str) -> Result<SparkVersion, &'static str> {
+    match text.split('.').next() {
+        Some("3") => Ok(SparkVersion::Three),
+        Some("4") => Ok(SparkVersion::Four),
+        _ => Err("give 3 or 4"),
+    }
+}
+
+impl Libraries {
+    pub fn entries(&self) -> Vec<PathBuf> {
+        self.classpath.iter().flat_map(std::env::split_paths).collect()
+    }
+}
+
 impl Start {
     /// These options, and where they are silent those `stored`.
-    pub fn over(self, mut stored: JobOptions) -> JobOptions {
-        stored.entry = self.entry.or(stored.entry);
-        stored.args = Some(self.arg).filter(|args| !args.is_empty()).or(stored.args);
+    pub fn over(&self, mut stored: JobOptions) -> JobOptions {
+        stored.entry = self.entry.clone().or(stored.entry);
+        stored.args = Some(self.arg.clone()).filter(|args| !args.is_empty()).or(stored.args);
         stored
     }
 }

@@ -1,16 +1,22 @@
 //! A folder of tests, each in a folder of its own.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::seal::{check_replaceable, digest, is_sealed, sealed, short_hash, would_replace};
 use super::{Expected, Suite, Test, TestKind};
-use crate::{Error, ErrorKind, JobOptions, read_rows};
-use natsym_core::error::read_text;
+use crate::{Error, ErrorKind, JobOptions};
+use natsym_core::error::{lines, read_text};
+use serde_json::json;
 
 /// The version of `test.json`.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+
+/// The summary while tests are being written.
+const UNFINISHED: &str = "natsym has not finished writing these tests.\n";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -21,6 +27,9 @@ struct Manifest {
     /// Tells a test as natsym wrote it from one that was edited or copied.
     #[serde(default)]
     digest: String,
+    /// The digest of each other file.
+    #[serde(default)]
+    files: BTreeMap<String, String>,
     #[serde(flatten)]
     expected: Expected,
 }
@@ -29,6 +38,10 @@ struct Manifest {
 pub fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
     testkit_model::replace_file(path, |out| out.write_all(text.as_bytes()))
         .map_err(Error::io("write", path))
+}
+
+fn read_rows(path: &Path) -> Result<Vec<String>, Error> {
+    Ok(lines(&read_text(path, ErrorKind::Data)?).map(str::to_owned).collect())
 }
 
 fn as_text(lines: &[String]) -> String {
@@ -54,20 +67,16 @@ fn test_names(directory: &Path) -> Result<Vec<String>, Error> {
     Ok(names)
 }
 
-/// It rests on the lines, so that a checkout's line ends do not count as an edit.
-fn digest(test: &Test) -> String {
-    let lines = |rows: &[String]| {
-        Vec::from_iter(natsym_core::error::lines(&as_text(rows)).map(str::to_owned))
-    };
-    let inputs = Vec::from_iter(test.inputs.iter().map(|rows| lines(rows)));
-    let content =
-        serde_json::json!([test.name, inputs, lines(&test.expected.output), test.expected]);
-    sha1_smol::Sha1::from(content.to_string()).digest().to_string()[..12].to_owned()
+/// The one digest of format 1, which left out `condition.txt`.
+fn first_digest(test: &Test) -> String {
+    short_hash(&json!([test.name, test.inputs, test.expected.output, test.expected]).to_string())
 }
 
-fn would_replace(path: &Path, cause: &str, advice: &str) -> Error {
-    let message = format!("{} {cause}, and would be replaced", path.display());
-    Error::plain(ErrorKind::Io, message).help(advice)
+/// Whether each line is of a form that format 1 wrote, as that is all that tells an edit there.
+fn is_first_condition(lines: &[String]) -> bool {
+    let starts =
+        ["line ", "the row reaches the result", "the job runs to its end", "(earlier steps"];
+    lines.iter().all(|line| starts.iter().any(|start| line.starts_with(start)))
 }
 
 fn input_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
@@ -76,83 +85,124 @@ fn input_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
         .take_while(|path| path.exists())
 }
 
+impl Manifest {
+    fn own_digest(&self, name: &str) -> String {
+        let Self { kind, entry, args, files, expected, .. } = self;
+        short_hash(&json!([name, kind, entry, args, files, expected]).to_string())
+    }
+}
+
+/// Fails unless all of a test that is there is as natsym wrote it. A killed run leaves only part.
+fn check_unedited(directory: &Path, name: &str) -> Result<(), Error> {
+    let folder = directory.join(name);
+    let is_unedited = match read_manifest(&folder)? {
+        None => false,
+        Some(manifest) if manifest.format == 1 => {
+            let (test, _) = read_test(directory, name)?;
+            manifest.digest == first_digest(&test) && is_first_condition(&test.condition)
+        }
+        Some(manifest) => {
+            let is_own = |file: String| {
+                let text = read_text(&folder.join(&file), ErrorKind::Data);
+                text.is_ok_and(|text| manifest.files.get(&file) == Some(&digest(&text)))
+            };
+            manifest.digest == manifest.own_digest(name)
+                && own_files(&folder).into_iter().all(is_own)
+        }
+    };
+    let advice = "to keep it as a test, give its folder a name of your own; or remove it";
+    if is_unedited { Ok(()) } else { Err(would_replace(&folder, advice)) }
+}
+
+/// The names in a test's folder that natsym writes, but for `test.json`.
+fn own_files(folder: &Path) -> Vec<String> {
+    let is_own = |name: &String| {
+        let number = name.strip_prefix("input").and_then(|it| it.strip_suffix(".csv"));
+        number.is_some_and(|it| it.parse::<u32>().is_ok())
+            || name == "expected.txt"
+            || name == "condition.txt"
+    };
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.file_name().display().to_string()).filter(is_own).collect()
+}
+
 impl Suite {
     /// Writes each test to a folder in `directory`, in place of the tests that natsym wrote there
     /// before. Other files stay, and it fails before it would replace anything of the user's.
     pub fn write(&self, directory: &Path) -> Result<(), Error> {
         fs::create_dir_all(directory).map_err(Error::io("create", directory))?;
-        let mut old = test_names(directory)?;
+        let (mut old, summary) = (test_names(directory)?, directory.join("summary.txt"));
         old.retain(|name| numbered(name).is_some());
-        for name in &old {
-            let (test, manifest) = read_test(directory, name)?;
-            if manifest.is_none_or(|it| it.digest != digest(&test)) {
-                let advice =
-                    "to keep it as a test, give its folder a name of your own; or remove it";
-                return Err(would_replace(
-                    &directory.join(name),
-                    "is not as natsym wrote it",
-                    advice,
-                ));
-            }
-        }
-        let summary = directory.join("summary.txt");
-        if summary.exists() && !read_text(&summary, ErrorKind::Io)?.contains("\nBranches: ") {
-            let advice = "move it, or choose another folder";
-            return Err(would_replace(&summary, "was not written by natsym", advice));
-        }
+        old.iter().try_for_each(|name| check_unedited(directory, name))?;
+        // Format 1 had no seal, and ended with the number of tests.
+        let is_first =
+            |text: &str| text.lines().next_back().is_some_and(|it| it.starts_with("Tests: "));
+        check_replaceable(&summary, |text| is_sealed(text) || is_first(text))?;
+        write_atomically(&summary, &sealed(UNFINISHED, ""))?;
+        // `test.json` comes first and goes last, so it vouches for whatever a killed run leaves.
         for folder in old.iter().map(|name| directory.join(name)) {
-            let inputs: Vec<_> = input_files(&folder).collect();
-            for file in inputs
-                .into_iter()
-                .chain(["expected.txt", "condition.txt", "test.json"].map(|name| folder.join(name)))
-                .filter(|it| it.exists())
-            {
+            for name in own_files(&folder).into_iter().chain(["test.json".into()]) {
+                let file = folder.join(name);
                 fs::remove_file(&file).map_err(Error::io("remove", &file))?;
             }
             // It stays if the user has put something in it.
             _ = fs::remove_dir(folder);
         }
-        let entry = format!("{}.{}", self.start.class.trim_end_matches('$'), self.start.method);
-        for test in &self.tests {
-            let manifest = Manifest {
-                format: FORMAT,
-                kind: test.kind,
-                entry: entry.clone(),
-                args: self.start.args.clone(),
-                digest: digest(test),
-                expected: test.expected.clone(),
-            };
-            let mut files = vec![
-                (
-                    "test.json".to_owned(),
-                    serde_json::to_string_pretty(&manifest).expect("a manifest is plain data")
-                        + "\n",
-                ),
-                ("expected.txt".to_owned(), as_text(&test.expected.output)),
-                ("condition.txt".to_owned(), as_text(&test.condition)),
-            ];
-            files.extend(
-                (1..)
-                    .zip(&test.inputs)
-                    .map(|(number, rows)| (format!("input{number}.csv"), as_text(rows))),
-            );
-            let folder = directory.join(&test.name);
-            fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
-            files.iter().try_for_each(|(name, text)| write_atomically(&folder.join(name), text))?;
-        }
-        write_atomically(&summary, &self.summary(true))
+        self.tests
+            .iter()
+            .try_for_each(|test| self.write_test(test, &directory.join(&test.name)))?;
+        write_atomically(&summary, &sealed(&self.summary(true), ""))
+    }
+
+    fn write_test(&self, test: &Test, folder: &Path) -> Result<(), Error> {
+        let inputs =
+            (1..).zip(&test.inputs).map(|(number, rows)| (format!("input{number}.csv"), rows));
+        let others = [
+            ("condition.txt".into(), &test.condition),
+            ("expected.txt".into(), &test.expected.output),
+        ];
+        let files =
+            Vec::from_iter(inputs.chain(others).map(|(name, lines)| (name, as_text(lines))));
+        let mut manifest = Manifest {
+            format: FORMAT,
+            kind: test.kind,
+            entry: format!("{}.{}", self.start.class.trim_end_matches('$'), self.start.method),
+            args: test.expected.args.as_ref().unwrap_or(&self.start.args).clone(),
+            digest: String::new(),
+            files: files.iter().map(|(name, text)| (name.clone(), digest(text))).collect(),
+            expected: test.expected.clone(),
+        };
+        manifest.digest = manifest.own_digest(&test.name);
+        let json = serde_json::to_string_pretty(&manifest).expect("a manifest is plain data");
+        fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+        write_atomically(&folder.join("test.json"), &(json + "\n"))?;
+        files.iter().try_for_each(|(name, text)| write_atomically(&folder.join(name), text))
+    }
+
+    /// Fails if [`Suite::write_scalatest`] would, as `path` holds anything but an unedited suite.
+    pub fn check_scalatest(path: &Path) -> Result<(), Error> {
+        check_replaceable(path, is_sealed)
+    }
+
+    /// Writes [`Suite::scalatest`] to a file, unless that would replace anything of the user's.
+    pub fn write_scalatest(&self, path: &Path) -> Result<(), Error> {
+        Self::check_scalatest(path).and_then(|()| write_atomically(path, &self.scalatest()))
     }
 }
 
-fn read_manifest(path: &Path) -> Result<Manifest, Error> {
+fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
+    let path = folder.join("test.json");
+    if !path.exists() {
+        return Ok(None);
+    }
     let fault =
         |cause: String| Error::plain(ErrorKind::Data, format!("{}: {cause}", path.display()));
-    let json: serde_json::Value = serde_json::from_str(&read_text(path, ErrorKind::Data)?)
+    let json: serde_json::Value = serde_json::from_str(&read_text(&path, ErrorKind::Data)?)
         .map_err(|it| fault(it.to_string()))?;
-    if json["format"] != FORMAT {
-        let format = &json["format"];
+    let format = &json["format"];
+    if !(1..=FORMAT).any(|known| *format == known) {
         return Err(fault(format!(
-            "its format is {format}, and this natsym reads format {FORMAT}"
+            "its format is {format}, and this natsym reads formats 1 to {FORMAT}"
         )));
     }
     serde_json::from_value(json).map_err(|it| fault(it.to_string()))
@@ -160,8 +210,7 @@ fn read_manifest(path: &Path) -> Result<Manifest, Error> {
 
 fn read_test(directory: &Path, name: &str) -> Result<(Test, Option<Manifest>), Error> {
     let folder = directory.join(name);
-    let manifest = Some(folder.join("test.json")).filter(|it| it.exists());
-    let manifest = manifest.as_deref().map(read_manifest).transpose()?;
+    let manifest = read_manifest(&folder)?;
     let (kind, mut expected) = match &manifest {
         Some(manifest) => (manifest.kind, manifest.expected.clone()),
         None => (TestKind::Path, Expected::default()),
@@ -180,11 +229,21 @@ fn read_test(directory: &Path, name: &str) -> Result<(Test, Option<Manifest>), E
 
 /// Reads the tests in a folder, with the entry and the arguments that they were made for.
 pub fn read_tests(directory: &Path) -> Result<(Vec<Test>, JobOptions), Error> {
+    let summary = read_text(&directory.join("summary.txt"), ErrorKind::Data);
+    if summary.is_ok_and(|it| it.starts_with(UNFINISHED.trim_end())) {
+        let fault = format!(
+            "natsym was stopped while it wrote {}, so tests may be missing",
+            directory.display()
+        );
+        return Err(Error::plain(ErrorKind::Data, fault).help("write them again with --out"));
+    }
     let (mut tests, mut options) = (Vec::new(), JobOptions::default());
     for name in test_names(directory)? {
-        let (test, manifest) = read_test(directory, &name)?;
-        if let Some(manifest) = manifest {
-            (options.entry, options.args) = (Some(manifest.entry), Some(manifest.args));
+        let (mut test, manifest) = read_test(directory, &name)?;
+        if let Some(Manifest { entry, args, .. }) = manifest {
+            options.entry = Some(entry);
+            let usual = options.args.get_or_insert_with(|| args.clone());
+            test.expected.args = Some(args).filter(|args| args != usual);
         }
         tests.push(test);
     }

@@ -2,13 +2,12 @@
 
 mod folder;
 mod scalatest;
-mod verify;
+mod seal;
 
 use std::fmt::Write;
 
 pub use folder::{read_tests, write_atomically};
 use natsym_scala::Launch;
-pub use verify::{Spark, Verdict, Verification};
 
 use crate::{Branch, Error, Expected, Gap, Options, Status, Test, TestKind};
 
@@ -24,8 +23,10 @@ pub struct Suite {
     pub gaps: Vec<Gap>,
     /// The path or parameter that each input stands for.
     pub inputs: Vec<String>,
-    /// Doubts about the config.
+    /// Doubts about the config and the tests.
     pub warnings: Vec<Error>,
+    /// The name of each test on which Spark showed natsym wrong, and how.
+    pub disagreements: Vec<(String, String)>,
     pub(crate) start: Launch,
     /// What the job takes from outside its inputs, and the tests hold fixed.
     pub(crate) fixed: Vec<&'static str>,
@@ -63,6 +64,11 @@ impl Suite {
         if !self.start.args.is_empty() {
             _ = writeln!(text, "The job's arguments are {:?}", self.start.args);
         }
+        for test in self.tests.iter().filter(|_| detailed) {
+            if let Some(args) = &test.expected.args {
+                _ = writeln!(text, "{} has the arguments {args:?}", test.name);
+            }
+        }
         if !self.fixed.is_empty() {
             _ = writeln!(
                 text,
@@ -91,6 +97,18 @@ impl Suite {
         let branches =
             |status| self.branches.iter().filter(|branch| branch.status == status).count();
         let Options { max_paths, budget, loop_bound, max_rows, .. } = self.options;
+        match self.tests.first().and_then(|test| test.expected.confirmed_by.as_ref()) {
+            Some(spark) => _ = writeln!(text, "The expected outputs come from {spark}"),
+            None => {
+                _ = writeln!(
+                    text,
+                    "The expected outputs are natsym's own: no Spark has confirmed them"
+                )
+            }
+        }
+        for (name, _) in &self.disagreements {
+            _ = writeln!(text, "Spark disagrees with natsym on {name}, which counts for no branch");
+        }
         _ = writeln!(
             text,
             "Bounds: {loop_bound} turns of a loop, {max_rows} rows, {max_paths} paths, {budget} attempts"

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use super::verify::HARNESS;
+use super::seal::sealed;
 use super::{Launch, Suite};
+use crate::spark::HARNESS;
 
 /// The JVM refuses a longer constant, and a method that is much longer.
 const LONGEST_LITERAL: usize = 10_000;
@@ -61,7 +62,7 @@ impl Suite {
 
     /// The source of a ScalaTest suite that runs the compiled job on each test.
     pub fn scalatest(&self) -> String {
-        let (name, Launch { class, method, arity, args, existing, result, reload }) =
+        let (name, Launch { class, method, arity, args, existing, result, reload, kryo }) =
             (self.scalatest_name(), &self.start);
         let mut text = class
             .rsplit_once('.')
@@ -73,14 +74,13 @@ impl Suite {
         );
         _ = writeln!(
             text,
-            "  private val job = new Job({}, {}, {arity}, {}, {existing}, {}, {reload}, getClass.getClassLoader)\n",
+            "  private val job = new Job({}, {}, {arity}, {existing}, {}, {reload}, {kryo}, getClass.getClassLoader)\n",
             literal(class),
             literal(method),
-            list(args),
             literal(result)
         );
-        text += "  private def check(inputs: Seq[Seq[String]], expected: Expected): Unit = {\n    \
-                 val fault = job.check(inputs, expected)\n    assert(fault.isEmpty, fault.getOrElse(\"\"))\n  }\n";
+        text += "  private def check(args: Seq[String], inputs: Seq[Seq[String]], expected: Expected): Unit = {\n    \
+                 val fault = job.check(args, inputs, expected)\n    assert(fault.isEmpty, fault.getOrElse(\"\"))\n  }\n";
         for test in &self.tests {
             text.push('\n');
             // Scala 2.12 reads a backslash and `u` as an escape even in a comment.
@@ -117,12 +117,16 @@ impl Suite {
             fields.extend((!saved.is_empty()).then(|| format!("saved = Map({saved})")));
             _ = writeln!(
                 text,
-                "  test({}) {{\n    check(\n      {},\n      Expected({}))\n  }}",
+                "  test({}) {{\n    check(\n      {},\n      {},\n      Expected({}))\n  }}",
                 literal(&test.name),
+                list(expected.args.as_ref().unwrap_or(args)),
                 lists(&test.inputs),
                 fields.join(", ")
             );
         }
-        text + "}\n\n" + &HARNESS.replace("NatsymHarness", &format!("{name}Harness"))
+        sealed(
+            &(text + "}\n\n" + &HARNESS.replace("NatsymHarness", &format!("{name}Harness"))),
+            "// ",
+        )
     }
 }

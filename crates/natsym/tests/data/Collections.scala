@@ -66,7 +66,7 @@ object Collections {
       Set(new Word("Ab"), new Word("a", "B"), new Word("c")), new Word("x") == new Word("X"), List(new Word("a"), new Word("b")).sorted,
       mutable.Map(entries: _*).retain((_, v) => v > 2).transform((k, v) => v + k.length),
       List(List(1, 2), List(3, 4)).transpose, List((1, 2, 3)).unzip3, List(1, 2, 3).reduceRight(_ - _), List(1, 2).tails.toList, List(2, 1, 2).permutations.toList, sorted.takeRight(2),
-      Seq(0, 3, 4, 9).map(java.util.Arrays.binarySearch(Array(1, 3, 3, 3, 8), _)), Array.tabulate(2, 2)(_ - _).deep, line.split(" ").dropRight(9).toList,
+      Seq(0, 3, 4, 9).map(java.util.Arrays.binarySearch(Array(1, 3, 3, 3, 8), _)), Array.tabulate(2, 2)(_ - _).map(_.toList).toList, line.split(" ").dropRight(9).toList,
       org.apache.commons.lang3.StringUtils.leftPad("7", 3, '0'), org.apache.commons.lang3.StringUtils.splitPreserveAllTokens("a;,", ",;").toList,
       Seq[String => Any](_.head, _.last, _.tail, _.init).map(cut => try cut("") catch { case e: Exception => e.getClass.getSimpleName }),
       java.math.BigDecimal.valueOf(2.5).negate.divide(java.math.BigDecimal.ONE.add(new java.math.BigDecimal(2)), 2, java.math.RoundingMode.HALF_UP),

@@ -14,6 +14,9 @@ fn natsym(directory: &Path, threads: &str, args: &str) -> (i32, String, String) 
         .current_dir(directory)
         .env_remove("LD_LIBRARY_PATH")
         .env("RAYON_NUM_THREADS", threads)
+        // No Spark is found, unless a test names one.
+        .env("PATH", "")
+        .env_remove("SPARK_HOME")
         .args(args.split(' '))
         .output()
         .unwrap();
@@ -76,10 +79,19 @@ fn replaces_its_own_tests_and_nothing_else() {
     assert_eq!([&*tests[0].name, &tests[1].name], ["mine", "path-1"]);
     assert_eq!(options.entry.as_deref(), Some("grades.execute"));
 
-    for (file, edit) in [("t/path-1/expected.txt", "edited\n"), ("t/summary.txt", "mine\n")] {
+    natsym(root, "1", "grades.scala --out t --emit scalatest");
+    for file in [
+        "path-1/expected.txt",
+        "path-1/condition.txt",
+        "path-1/input2.csv",
+        "summary.txt",
+        "gradesSuite.scala",
+    ] {
+        let file = &format!("t/{file}");
         let old = fs::read_to_string(root.join(file)).unwrap();
-        fs::write(root.join(file), edit).unwrap();
-        let (status, _, errors) = natsym(root, "1", "grades.scala --out t");
+        let edit = format!("{old}mine\n");
+        fs::write(root.join(file), &edit).unwrap();
+        let (status, _, errors) = natsym(root, "1", "grades.scala --out t --emit scalatest");
         assert!(status == 2 && errors.contains("would be replaced"), "{errors}");
         assert_eq!(fs::read_to_string(root.join(file)).unwrap(), edit);
         // A checkout's line ends are no edit.
@@ -88,4 +100,68 @@ fn replaces_its_own_tests_and_nothing_else() {
     assert_eq!(natsym(root, "1", "grades.scala --out t").0, 0);
     fs::rename(root.join("t/mine"), root.join("t/path-99")).unwrap();
     assert_eq!(natsym(root, "1", "grades.scala --out t").0, 2);
+}
+
+#[test]
+fn a_killed_run_does_not_block_the_next() {
+    let project = project();
+    let root = project.path();
+    natsym(root, "1", "grades.scala --out t");
+    for file in ["path-1/input1.csv", "path-2/expected.txt"] {
+        fs::remove_file(root.join("t").join(file)).unwrap();
+    }
+    assert_eq!(natsym(root, "1", "grades.scala --out t").0, 0);
+    assert!(natsym::read_tests(&root.join("t")).is_ok());
+}
+
+#[test]
+fn tests_of_format_1_are_replaced_unless_edited() {
+    let project = project();
+    let (root, old) = (project.path(), examples().join("../tests/data/format-1"));
+    for entry in walkdir::WalkDir::new(&old).into_iter().map(Result::unwrap) {
+        let copy = root.join("t").join(entry.path().strip_prefix(&old).unwrap());
+        if entry.path().is_dir() {
+            fs::create_dir(copy)
+        } else {
+            fs::copy(entry.path(), copy).map(drop)
+        }
+        .unwrap();
+    }
+    let condition = fs::read_to_string(root.join("t/path-1/condition.txt")).unwrap();
+    for (text, status) in [(format!("{condition}my note\n"), 2), (condition, 0)] {
+        fs::write(root.join("t/path-1/condition.txt"), text).unwrap();
+        assert_eq!(natsym(root, "1", "grades.scala --out t").0, status);
+    }
+}
+
+#[test]
+fn infer_replaces_only_its_own_config() {
+    let project = project();
+    let root = project.path();
+    fs::write(root.join("s.csv"), "a,b\n1,x\n2,y\n").unwrap();
+    let statuses = ["new.config", "new.config", "./s.csv", "grades.config"]
+        .map(|out| natsym(root, "1", &format!("infer s.csv -o {out}")).0);
+    assert_eq!(statuses, [0, 0, 2, 2]);
+}
+
+#[test]
+fn input_files_are_read_as_spark_reads_them() {
+    let project = project();
+    let root = project.path();
+    let run = |read: &str, name: &str, bytes: &[u8]| {
+        let job = format!(
+            "object J {{ def execute(sc: SparkContext) = sc.{read}.map(_.map(_.toInt).mkString(\" \")) }}"
+        );
+        fs::write(root.join("J.scala"), job)
+            .and_then(|()| fs::write(root.join(name), bytes))
+            .unwrap();
+        natsym(root, "1", &format!("run J.scala {name}"))
+    };
+    let (lines, whole) = ("textFile(\"in\")", "wholeTextFiles(\"in\").values");
+    assert_eq!(run(lines, "a", b"\xEF\xBB\xBFa\r\n\xE9").1, "97\n65533\n");
+    assert_eq!(run(whole, "a", b"\xEF\xBB\xBFa\r\nb").1, "65279 97 13 10 98\n");
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, b"a\n").unwrap();
+    assert_eq!(run(lines, "a.gz", &packed.finish().unwrap()).1, "97\n");
+    assert!(run(lines, "a", b"\xFF\xFEa\0").2.contains("UTF-16"));
 }

@@ -235,7 +235,7 @@ fn rows_take_the_shape_and_number_that_a_job_needs() {
         r#"a.map(_.split(",")).map(c => (c.last, c.slice(1, c.length - 2))).collect { case (_, Array(w, x, y, z)) => z.toInt }.filter(_ > 5)"#,
         r#"a.sample(false, 0.05).filter(_.toInt > 5)"#,
         r#"a.mapPartitions { rows => var n = 0; rows.foreach { _ => n += 1; if (n > 12) n = 0 }; Iterator(n) }"#,
-        r#"class K(val n: Int) extends Ordered[K] { def compare(o: K) = if (n == o.n) 0 else n - o.n }
+        r#"class K(val n: Int) extends Ordered[K] with Serializable { def compare(o: K) = if (n == o.n) 0 else n - o.n }
            a.map(_.split(",")).map(c => (c(0), c(1).toInt)).reduceByKey(_ + _).sortBy(x => new K(x._2))"#,
     ] {
         let suite = suite(body, "", 0);

@@ -6,9 +6,15 @@ use natsym::{Config, InferOptions, Seed};
 use rand::RngExt;
 
 fn inferred(text: &str) -> Result<String, natsym::Error> {
+    keeping(&[], text)
+}
+
+fn keeping(columns: &[&str], text: &str) -> Result<String, natsym::Error> {
+    let mut options = InferOptions::default();
+    options.keep = columns.iter().map(|&it| it.into()).collect();
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, text).unwrap();
-    natsym::infer(&[file.path()], &InferOptions::default())
+    natsym::infer(&[file.path()], &options)
 }
 
 fn sample() -> String {
@@ -29,7 +35,7 @@ fn sample() -> String {
 
 #[test]
 fn types_are_fitted_and_identities_are_not_copied() {
-    let text = inferred(&sample()).unwrap();
+    let text = keeping(&["plan"], &sample()).unwrap();
     for private in ["Quincy", "Xiomara", "zq", "corp", "55501"] {
         assert!(!text.contains(private), "{text}");
     }
@@ -84,6 +90,10 @@ fn identities_that_recur_are_not_copied() {
         ("a", ["QUINCY SMITH", "XIOMARA LEE"]),
         ("a", ["maria", "quincy"]),
         ("a", ["12 Elm Street", "4 Oak Rd"]),
+        ("api_key", ["tok_51Hx9aQ2mZ", "tok_77Bq0zK4pW"]),
+        ("diagnosis", ["asthma", "diabetes"]),
+        ("担当", ["田中太郎", "佐藤花子"]),
+        ("pin", ["4711", "4711"]),
         ("a", ["5551234567", "5551234569"]),
         ("a", ["91234.56", "91234.56"]),
     ] {
@@ -118,7 +128,7 @@ fn columns_that_give_an_identity_away_are_not_copied() {
     };
     let text = inferred(&(0..90).map(row).collect::<String>()).unwrap();
     assert!(["uist", "ander", "李"].iter().all(|it| !text.contains(it)), "{text}");
-    assert!(text.contains("PAID"), "{text}");
+    assert!(!text.contains("PAID") && text.contains("2 categories, which `--keep 5`"), "{text}");
 }
 
 #[test]
@@ -141,4 +151,24 @@ fn quotes_and_well_known_forms_are_kept() {
         assert_eq!(admitted, [Some(true), Some(false)], "{natural}\n{text}");
     }
     assert!(inferred("{\"a\":1,\"b\":2}\n").unwrap_err().to_string().contains("JSON"));
+}
+
+#[test]
+fn only_named_columns_are_copied() {
+    let text =
+        "day,status,owner\n".to_owned() + &"20210105,open,Oona\n20211203,shut,Ilse\n".repeat(5);
+    for name in ["status", "STATUS", "2", "input1.2"] {
+        let config = keeping(&[name], &text).unwrap();
+        assert!(
+            config.contains("\"open\":0.5") && config.contains("Date(\"yyyyMMdd\""),
+            "{config}"
+        );
+        assert!(!config.contains("Oona") && !config.contains("owner"), "{config}");
+    }
+    assert!(
+        keeping(&["state"], &text)
+            .unwrap_err()
+            .to_string()
+            .contains("no sample has the column `state`")
+    );
 }

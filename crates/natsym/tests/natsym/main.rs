@@ -2,11 +2,13 @@
 
 mod cli;
 mod config;
+mod faults;
 mod generate;
 mod infer;
 mod mangled;
 mod semantics;
 mod spark;
+mod syntax;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -53,7 +55,9 @@ struct Example {
 }
 
 /// Every example and benchmark subject, with its tests.
-static EXAMPLES: LazyLock<Vec<Example>> = LazyLock::new(|| {
+static EXAMPLES: LazyLock<Vec<Example>> = LazyLock::new(|| examples_for(&JobOptions::default()));
+
+fn examples_for(options: &JobOptions) -> Vec<Example> {
     let paths = walkdir::WalkDir::new(examples())
         .sort_by_file_name()
         .into_iter()
@@ -65,9 +69,9 @@ static EXAMPLES: LazyLock<Vec<Example>> = LazyLock::new(|| {
     let example = |path: PathBuf| {
         let config = Some(path.with_extension("config")).filter(|it| it.exists());
         let config = config.map_or_else(Config::default, |path| Config::load(&path).unwrap());
-        let job = Job::load(&path, &JobOptions::default()).unwrap();
+        let job = Job::load(&path, options).unwrap();
         let suite = job.generate(&config, &seeded(0)).unwrap();
         Example { name: path.file_stem().unwrap().display().to_string(), job, config, suite }
     };
     paths.filter(is_job).map(example).collect()
-});
+}

@@ -96,7 +96,7 @@ fn endless_files_are_refused() {
     for (error, limit) in [
         (Job::load(endless, &JobOptions::default()).unwrap_err(), "limit of 1 MB"),
         (Config::load(endless).unwrap_err(), "limit of 16 MB"),
-        (natsym::read_rows(endless).unwrap_err(), "limit of 256 MB"),
+        (natsym::read_rows(endless).unwrap_err(), "limit of 32 MB"),
     ] {
         assert!(error.to_string().contains(limit), "{error}");
     }

@@ -174,7 +174,7 @@ fn what_is_not_known_is_an_error_with_its_place() {
     assert!(parse("object J { def go(a: RDD[String]) = a }").contains("--entry: go"));
     assert!(
         parse(&format!("object J {{ val x = {}1{} }}", "(".repeat(5000), ")".repeat(5000)))
-            .contains("limit of 400")
+            .contains("limit of 1000")
     );
 }
 

@@ -1,13 +1,14 @@
 //! Real Spark judges every example's tests, and `natsym run` on random inputs.
 
 use std::env;
-use std::path::Path;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
 
-use natsym::{Job, JobOptions, Seed, Spark, Test, TestKind, Verdict};
+use natsym::{Config, Expected, Job, JobOptions, Seed, Spark, Status, Test, TestKind, Verdict};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use crate::{EXAMPLES, Example, examples};
+use crate::{Example, examples, examples_for, seeded};
 
 const ODD_CELLS: &[&str] = &["", "0", "-7", "2147483647", "+5", " 3", "1e3", "007", "é𝄞"];
 
@@ -77,87 +78,156 @@ fn random_test(example: &Example, round: u64) -> Test {
     if expected.crash.is_none() {
         assert_eq!(example.job.run(&inputs).unwrap().output, expected.output);
     }
-    Test {
-        name: format!("random-{round}"),
-        kind: TestKind::Path,
-        inputs,
-        condition: Vec::new(),
-        expected,
+    test(&format!("random-{round}"), inputs, expected)
+}
+
+/// The Sparks that `NATSYM_TEST_SPARK` lists, the newest last.
+pub fn homes() -> Vec<PathBuf> {
+    let homes = env::var_os("NATSYM_TEST_SPARK");
+    if homes.is_none() {
+        assert!(env::var_os("CI").is_none(), "in CI, NATSYM_TEST_SPARK must name a Spark");
+        eprintln!("skipped, as NATSYM_TEST_SPARK names no Spark; `cargo xtask test` sets it");
+    }
+    homes.iter().flat_map(env::split_paths).collect()
+}
+
+/// The oldest Spark and the newest, which runs on the Java in `NATSYM_TEST_JAVA` if that is set.
+fn sparks() -> Vec<(Spark, JobOptions)> {
+    let (homes, java) =
+        (homes(), env::var_os("NATSYM_TEST_JAVA").map(|it| Path::new(&it).join("bin/java")));
+    let spark = |home: &PathBuf| {
+        let java = java.as_ref().filter(|_| Some(home) == homes.last());
+        let spark =
+            java.map_or_else(|| Spark::at(home), |java| Spark::with_java(home, java)).unwrap();
+        let mut options = JobOptions::default();
+        options.spark = spark.version();
+        (spark, options)
+    };
+    homes.iter().map(spark).collect()
+}
+
+/// What Spark says of each test that it does not pass.
+fn faults(spark: &Spark, jobs: &[(Job, Vec<Test>)]) -> Vec<String> {
+    let plan = Vec::from_iter(jobs.iter().map(|(job, tests)| (job, &tests[..])));
+    let mut faults = Vec::new();
+    for ((job, tests), verdicts) in jobs.iter().zip(spark.verify(&plan, &|| false).unwrap()) {
+        let verdicts = verdicts.inspect_err(|error| faults.push(error.to_string()));
+        for (test, verdict) in tests.iter().zip(verdicts.unwrap_or_default()) {
+            if let Verdict::Differs(how) = verdict {
+                faults.push(format!("{spark}: {} {}: {how}", job.files()[0].display(), test.name));
+            }
+        }
+    }
+    faults
+}
+
+fn test(name: &str, inputs: Vec<Vec<String>>, expected: Expected) -> Test {
+    Test { name: name.into(), kind: TestKind::Path, inputs, condition: Vec::new(), expected }
+}
+
+#[test]
+fn spark_agrees_on_every_example() {
+    for (spark, options) in sparks() {
+        let with_random = |example: Example| {
+            let random = Vec::from_iter((0..2).map(|round| random_test(&example, round)));
+            (example.job, [example.suite.tests, random].concat())
+        };
+        let faults =
+            faults(&spark, &Vec::from_iter(examples_for(&options).into_iter().map(with_random)));
+        assert!(faults.is_empty(), "{}", faults.join("\n"));
     }
 }
 
 #[test]
-fn real_spark_agrees() {
-    let Some(home) = env::var_os("NATSYM_TEST_SPARK") else {
-        assert!(env::var_os("CI").is_none(), "in CI, NATSYM_TEST_SPARK must name a Spark");
-        return eprintln!(
-            "skipped, as NATSYM_TEST_SPARK names no Spark; `cargo xtask test` sets it"
-        );
+fn spark_agrees_on_the_tours_of_the_libraries() {
+    let on_spark = |(spark, options): (Spark, JobOptions)| {
+        let tour = |(name, cases): (&str, &[&str])| {
+            let job = Job::load(&examples().join(format!("../tests/data/{name}.scala")), &options)
+                .unwrap();
+            let case = |rows: &&str| {
+                let inputs = vec![rows.lines().map(str::to_owned).collect(); 8];
+                let mut expected = job.expect(&inputs).unwrap();
+                assert_eq!(expected.crash, None);
+                // Even the order of hashed maps, sets and partitions must be Spark's.
+                (expected.alternatives, expected.any_order) = (Vec::new(), false);
+                test(&rows.replace('\n', " "), inputs, expected)
+            };
+            let tests = cases.iter().map(case).collect();
+            (job, tests)
+        };
+        faults(&spark, &TOURS.map(tour))
     };
-    let with_random = |example: &Example| {
-        example
-            .suite
-            .tests
-            .iter()
-            .cloned()
-            .chain((0..2).map(|round| random_test(example, round)))
-            .collect()
+    let faults = Vec::from_iter(sparks().into_iter().flat_map(on_spark));
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn job_of(body: &str, options: &JobOptions) -> Job {
+    let source =
+        format!("object J {{ def execute(a: org.apache.spark.rdd.RDD[String]) = {{ {body} }} }}");
+    Job::parse("J.scala", &source, options).unwrap()
+}
+
+#[test]
+fn a_job_changes_no_file_and_reaches_no_server() {
+    let Some((spark, options)) = sparks().pop() else { return };
+    let (kept, server) =
+        (tempfile::NamedTempFile::new().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (path, port) = (kept.path(), server.local_addr().unwrap().port());
+    let acts = [
+        format!("java.nio.file.Files.delete(java.nio.file.Paths.get({path:?}))"),
+        format!("new java.io.File({path:?}).renameTo(new java.io.File(\"moved\"))"),
+        format!("new ProcessBuilder(\"rm\", {path:?}).start().waitFor()"),
+        format!("new java.net.Socket(\"127.0.0.1\", {port})"),
+    ];
+    // A job that catches the refusal fails all the same.
+    let job = |act: String| {
+        let tests = vec![test("act", vec![Vec::new()], Expected::default())];
+        (job_of(&format!("scala.util.Try({act}); ()"), &options), tests)
     };
-    let mut tests: Vec<Vec<_>> = EXAMPLES.iter().map(with_random).collect();
-    // The judge must be able to say no.
-    let mut wrong = tests[0][0].clone();
-    wrong.name = "wrong".into();
-    let mut misplaced = wrong.clone();
+    let faults = faults(&spark, &acts.map(job));
+    assert!(
+        faults.len() == 4 && faults.iter().all(|it| it.contains("does not let a job")),
+        "{faults:?}"
+    );
+    server.set_nonblocking(true).unwrap();
+    assert!(path.exists() && server.accept().is_err());
+}
+
+#[test]
+fn spark_has_the_last_word() {
+    let Some((spark, options)) = sparks().pop() else { return };
+    let job = job_of("a.map(it => if (it.toInt > 5) \"big\" else \"small\")", &options);
+    let mut suite = job.generate(&Config::default(), &seeded(0)).unwrap();
+    for test in suite.tests.iter_mut().filter(|it| it.expected.output == ["big"]) {
+        test.expected.output = vec!["wrong".into()];
+    }
+    spark.confirm(&job, &mut suite, &|| false).unwrap();
+    let disputed = |test: &Test| suite.disagreements.iter().any(|it| it.0 == test.name);
+    for test in &suite.tests {
+        assert_eq!(disputed(test), test.expected.output == ["big"], "{test:?}");
+        assert_eq!(test.expected.confirmed_by, Some(spark.to_string()));
+    }
+    assert_eq!(
+        Vec::from_iter(suite.branches.iter().map(|it| it.status)),
+        [Status::Unreached, Status::Covered]
+    );
+}
+
+#[test]
+fn tests_of_format_1_verify_and_wrong_ones_do_not() {
+    let Some((spark, _)) = sparks().pop() else { return };
+    let (mut tests, options) =
+        natsym::read_tests(&examples().join("../tests/data/format-1")).unwrap();
+    let [mut wrong, mut misplaced] =
+        ["wrong", "misplaced"].map(|name| Test { name: name.into(), ..tests[0].clone() });
     wrong.expected.output.push("one line too many".into());
     misplaced.expected.saved.insert("elsewhere".into(), 1);
-    tests[0].extend([misplaced, wrong]);
-
-    let tours = TOURS.map(|(name, _)| {
-        let path = examples().join(format!("../tests/data/{name}.scala"));
-        Job::load(&path, &JobOptions::default()).unwrap()
-    });
-    for (job, (_, cases)) in tours.iter().zip(TOURS) {
-        let test = |rows: &&str| {
-            let inputs = vec![rows.lines().map(str::to_owned).collect(); 8];
-            let mut expected = job.expect(&inputs).unwrap();
-            assert_eq!(expected.crash, None);
-            // Even the order of hashed maps, sets and partitions must be Spark's.
-            (expected.alternatives, expected.any_order) = (Vec::new(), false);
-            let name = rows.replace('\n', " ");
-            Test { name, kind: TestKind::Path, inputs, condition: Vec::new(), expected }
-        };
-        tests.push(cases.iter().map(test).collect());
-    }
-
-    // A job that natsym would refuse is stopped before it changes a file.
-    let kept = tempfile::NamedTempFile::new().unwrap();
-    let delete = format!("java.nio.file.Files.delete(java.nio.file.Paths.get({:?}))", kept.path());
-    let source =
-        format!("object J {{ def execute(a: org.apache.spark.rdd.RDD[String]) = {delete} }}");
-    let vandal = Job::parse("J.scala", &source, &JobOptions::default()).unwrap();
-    tests.push(vec![Test { expected: Default::default(), ..tests[0].last().unwrap().clone() }]);
-
-    let jobs: Vec<_> = EXAMPLES
-        .iter()
-        .map(|example| &example.job)
-        .chain(&tours)
-        .chain([&vandal])
-        .zip(tests.iter().map(Vec::as_slice))
-        .collect();
-    let verifications = Spark::at(Path::new(&home)).unwrap().verify(&jobs, &|| false).unwrap();
-    let mut faults = Vec::new();
-    for ((job, tests), verification) in jobs.iter().zip(verifications) {
-        let verdicts =
-            verification.inspect_err(|error| faults.push(error.to_string())).unwrap_or_default();
-        for (test, verdict) in tests.iter().zip(verdicts) {
-            match (verdict, test.name == "wrong") {
-                (Verdict::Differs(how), false) => {
-                    faults.push(format!("{} {}: {how}", job.files()[0].display(), test.name))
-                }
-                (Verdict::Agrees, true) => faults.push("a wrong expectation passed".into()),
-                _ => {}
-            }
-        }
-    }
-    assert!(faults.is_empty() && kept.path().exists(), "{}", faults.join("\n"));
+    assert_eq!(tests.len(), 10);
+    tests.extend([wrong, misplaced]);
+    let faults =
+        faults(&spark, &[(Job::load(&examples().join("grades.scala"), &options).unwrap(), tests)]);
+    assert!(
+        matches!(&faults[..], [a, b] if a.contains(" wrong: ") && b.contains(" misplaced: ")),
+        "{faults:?}"
+    );
 }

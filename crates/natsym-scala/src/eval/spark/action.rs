@@ -3,7 +3,7 @@
 use super::{Aggregator, Plan, Projection, Row, Source};
 use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Stop, TableKind, Value, throw};
 use crate::ir::Site;
-use crate::rdd::{Execute, Partition, Shuffle};
+use crate::rdd::{Execute, Host, Partition, Shuffle};
 use natsym_core::scalar::{Prim, Term};
 use natsym_core::trace::{Event, Fate, Step};
 
@@ -27,7 +27,7 @@ impl<'p> Machine<'p> {
                     machine.recorder.context = context;
                     visit(machine, &value)?;
                     machine.recorder.end(Fate::Output, site);
-                    rows.push(machine.row(value));
+                    machine.hold(&mut rows, value, site)?;
                 }
                 if rows.len() == most { Err(Box::new(Stop::Enough)) } else { Ok(()) }
             });
@@ -174,6 +174,7 @@ impl<'p> Machine<'p> {
             | ("histogram", [_, ..]) => self.statistics(rdd, ask)?,
             _ => return Err(ask.unknown("RDD")),
         };
+        self.send_row(&result, site)?;
         self.collected.push(result.clone());
         Ok(result)
     }

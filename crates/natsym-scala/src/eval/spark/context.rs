@@ -4,6 +4,7 @@ use super::Layout;
 use super::{Plan, Projection};
 use crate::eval::{Ask, Eval, Machine, Native, Stop, Value, unsupported};
 use crate::ir::Site;
+use crate::rdd::Host;
 
 pub(super) fn refuse_sql<'p>(site: Site) -> Box<Stop<'p>> {
     unsupported("DataFrames, Datasets or SQL yet, only jobs on RDDs", site)
@@ -76,7 +77,11 @@ impl<'p> Machine<'p> {
                 let sources = all.iter().filter_map(Value::rdd).cloned();
                 self.rdd(Plan::Union(sources.collect()), site)
             }
-            (_, "broadcast", [value]) => Value::native(Native::Broadcast(value.clone())),
+            (_, "broadcast", [value]) => {
+                self.send_row(value, site)?;
+                self.share(value);
+                Value::native(Native::Broadcast(value.clone()))
+            }
             (
                 _,
                 "longAccumulator" | "doubleAccumulator" | "collectionAccumulator" | "accumulator",
@@ -92,6 +97,7 @@ impl<'p> Machine<'p> {
                     .unwrap_or_else(Value::unit)
             }
             (_, "isLocal", []) => true.into(),
+            (_, "deployMode", []) => "client".into(),
             (_, "jarOfClass" | "jarOfObject", _) => Value::option(None),
             (_, "defaultParallelism" | "defaultMinPartitions", []) => 1.into(),
             _ => return Err(ask.unknown(owner)),

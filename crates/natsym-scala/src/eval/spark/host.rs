@@ -4,7 +4,7 @@ use natsym_core::Recorder;
 use natsym_core::scalar::Term;
 
 use super::{Partitioner, Source};
-use crate::eval::{Eval, Machine, Native, SeqKind, Stop, Value, throw};
+use crate::eval::{Eval, Machine, Native, SeqKind, Stop, Value, throw, unsupported};
 use crate::ir::Site;
 use crate::rdd::{Datum, Execute, Host, Tasks, Types};
 
@@ -62,6 +62,10 @@ impl<'p> Host<'p> for Machine<'p> {
 
     fn throw(class: &'static str, message: &str, site: Site) -> Self::Stop {
         throw(class, message, site)
+    }
+
+    fn refuse(what: &str, site: Site) -> Self::Stop {
+        unsupported(what, site)
     }
 
     fn cut(site: Site) -> Self::Stop {
@@ -130,7 +134,7 @@ impl<'p> Host<'p> for Machine<'p> {
     }
 
     fn hash_of(&self, key: &Value<'p>) -> i32 {
-        key.hash_code()
+        key.hash_code(self.program.spark)
     }
 
     fn array_of(&self, items: Vec<Value<'p>>) -> Value<'p> {
@@ -153,7 +157,24 @@ impl<'p> Host<'p> for Machine<'p> {
         self.widen_like(value, model)
     }
 
+    fn send_row(&self, row: &Value<'p>, site: Site) -> Eval<'p, ()> {
+        match self.unserializable(row).filter(|_| !self.program.uses_kryo) {
+            Some(class) => Err(unsupported(
+                format!("sending a {class} between tasks, which Spark cannot serialize"),
+                site,
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn cache_row(&self, row: &Value<'p>) {
+        self.share(row);
+    }
+
     fn whole_text(&mut self, table: usize, site: Site) -> Eval<'p> {
+        if let Some(text) = self.recorder.input.texts.get(table) {
+            return Ok((**text).into());
+        }
         let lines = self.read_all(table, site);
         self.unlines(&lines, site).map(Value::from)
     }

@@ -5,6 +5,7 @@ mod context;
 mod host;
 mod partitioner;
 mod sample;
+mod serial;
 mod transform;
 
 pub use partitioner::Partitioner;

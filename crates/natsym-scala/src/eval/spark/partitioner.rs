@@ -80,7 +80,9 @@ impl<'p> Machine<'p> {
     ) -> Eval<'p, usize> {
         Ok(match partitioner {
             _ if partitioner.count() == 1 => 0,
-            Partitioner::Hash(count) => key.hash_code().rem_euclid(*count as i32) as usize,
+            Partitioner::Hash(count) => {
+                key.hash_code(self.program.spark).rem_euclid(*count as i32) as usize
+            }
             Partitioner::Range { bounds, ordering, ascending } => {
                 let mut at = 0;
                 while at < bounds.len()

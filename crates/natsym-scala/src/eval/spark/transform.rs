@@ -45,6 +45,11 @@ impl<'p> Machine<'p> {
             let what = "an RDD within another's function, which Spark refuses too";
             return Err(unsupported(what, site));
         }
+        let sent = ask.args.iter().filter(|arg| matches!(arg, Value::Function(_)));
+        if let Some(class) = sent.into_iter().find_map(|function| self.unserializable(function)) {
+            let message = format!("Task not serializable, as its function captures a {class}");
+            return Err(crate::eval::throw("SparkException", message, site));
+        }
         let has_true = ask.args.iter().any(|arg| arg.prim().is_some_and(Prim::is_true));
         let plan = match (ask.name, &ask.args[..]) {
             ("cache" | "persist" | "unpersist" | "setName" | "rdd", _)
@@ -60,6 +65,7 @@ impl<'p> Machine<'p> {
                 let partitions = vec![Value::Library("Partition"); rdd.layout.count];
                 return Ok(self.seq(SeqKind::Array, partitions));
             }
+            ("getClass", []) => return Ok("class RDD".into()),
             ("toDebugString", []) => return Ok("<lineage>".into()),
             ("toDF" | "toDS" | "select" | "show" | "withColumn" | "createOrReplaceTempView", _) => {
                 return Err(refuse_sql(site));

@@ -1,15 +1,21 @@
 //! Finds how to start a job so that it gets to its work: its arguments, which paths exist, and
 //! what counts as its result.
 
-use crate::eval::{Entry, OutputMode};
+use crate::eval::{ARGUMENTS, Entry, OutputMode};
 use crate::ir::Program;
 use crate::{Job, JobOptions};
 use natsym_core::Error;
 use natsym_core::input::Input;
+use natsym_core::scalar::{Op, Term};
 use natsym_core::{Run, Settings};
 
 /// Every set of answers for the first four paths that a job asks about.
 const MOST_ANSWERS: u32 = 1 << 4;
+
+const DRY_FUEL: u64 = 1_000_000;
+
+/// The most tests whose runs are searched for what the arguments are compared with.
+const MOST_PROBES: usize = 20;
 
 // What an argument is if the job reads it as a number.
 const NUMBER: &str = "3";
@@ -26,21 +32,96 @@ fn next_guess(exception: &str, last: &str) -> &'static str {
     guesses.get(tried).unwrap_or(&NUMBER)
 }
 
+/// The number of the argument that a term is, or is a tidied or parsed form of.
+fn argument(term: &Term) -> Option<usize> {
+    match term.parts()? {
+        (Op::Row(row), _) => (row.table == ARGUMENTS).then_some(row.index),
+        (Op::Trim | Op::Lower | Op::Upper | Op::Parse(_) | Op::Cast(_), [inner]) => argument(inner),
+        _ => None,
+    }
+}
+
+/// If the term tests an argument: its number, with each value that would tell the outcomes apart.
+fn telling_values(term: &Term) -> Option<Vec<(usize, String)>> {
+    let (at, values) = match term.parts()? {
+        (Op::ParseBool, [text]) => (argument(text)?, vec!["true".into(), "false".into()]),
+        (Op::Compare(_) | Op::StartsWith | Op::EndsWith | Op::Contains, [a, b]) => {
+            let (tested, constant) = if b.is_symbolic() { (b, a) } else { (a, b) };
+            let beside = [1, -1].into_iter().filter(|_| constant.value.num().is_some());
+            let beside = beside.flat_map(|by| Op::Add.apply(&[constant.value.clone(), by.into()]));
+            let values = [constant.value.clone()].into_iter().chain(beside);
+            (
+                argument(tested).filter(|_| !constant.is_symbolic())?,
+                values.map(|it| it.to_string()).collect(),
+            )
+        }
+        _ => return None,
+    };
+    Some(values.into_iter().map(|value| (at, value)).collect())
+}
+
 impl Job {
-    pub(crate) fn new(program: Program, options: &JobOptions) -> Result<Self, Error> {
+    pub(crate) fn new(mut program: Program, options: &JobOptions) -> Result<Self, Error> {
+        program.spark = options.spark;
         let entry = Entry::find(&program, options.entry.as_deref())?;
-        let mut job = Self { program, entry };
+        let mut job =
+            Self { program: program.into(), entry, has_free_args: options.args.is_none() };
         match &options.args {
             Some(args) => job.entry.args.clone_from(args),
             None => job.invent_args(),
         }
-        let is_idle = job.dry_run().is_some_and(|run| run.actions == 0 && run.crash.is_none());
-        job.entry.mode = match job.program.files.iter().any(|file| file.shows_values) {
+        job.settle_mode();
+        Ok(job)
+    }
+
+    fn settle_mode(&mut self) {
+        self.entry.mode = OutputMode::Printed;
+        let is_idle = self.dry_run().is_some_and(|run| run.actions == 0 && run.crash.is_none());
+        self.entry.mode = match self.program.files.iter().any(|file| file.shows_values) {
             _ if is_idle => OutputMode::LastRdd,
             true => OutputMode::Printed,
             false => OutputMode::Collected,
         };
-        Ok(job)
+    }
+
+    /// The job with one argument more, or with one changed to a value that runs on these inputs
+    /// compare it with. There are none if the user gave the arguments.
+    pub fn variants(&self, inputs: &[Input]) -> Vec<Self> {
+        if !self.has_free_args {
+            return Vec::new();
+        }
+        let (entry, mut changes) = (Entry { traces_args: true, ..self.entry.clone() }, Vec::new());
+        let settings = Settings { traced: true, loop_bound: 100, ..Settings::concrete(DRY_FUEL) };
+        natsym_core::on_deep_stack(|| {
+            for run in inputs
+                .iter()
+                .take(MOST_PROBES)
+                .flat_map(|it| entry.run(&self.program, it, settings))
+            {
+                for condition in run.trace.steps.iter().flat_map(|step| &step.condition) {
+                    condition.walk(&mut |term| {
+                        changes.extend(telling_values(term).into_iter().flatten());
+                        true
+                    });
+                }
+            }
+            let count = self.entry.args.len();
+            changes.push((count, NUMBER.into()));
+            let mut variants: Vec<Self> = Vec::new();
+            for (at, value) in changes {
+                let mut variant = self.clone();
+                variant.entry.args.splice(at..count.min(at + 1), [value]);
+                if variants.iter().chain([self]).all(|it| it.args() != variant.args()) {
+                    variant.settle_mode();
+                    variants.push(variant);
+                }
+            }
+            // All the tests of a suite start the job in one way.
+            variants.retain(|it| {
+                (it.entry.mode, it.entry.existing) == (self.entry.mode, self.entry.existing)
+            });
+            variants
+        })
     }
 
     /// Runs the job on empty inputs. If it asks which paths exist, this finds answers with which
@@ -59,7 +140,7 @@ impl Job {
 
     fn run_on_nothing(&self) -> Option<Run> {
         self.entry
-            .run(&self.program, &Input::default(), Settings::concrete(1_000_000))
+            .run(&self.program, &Input::default(), Settings::concrete(DRY_FUEL))
             .ok()
             .filter(|run| run.cut.is_none())
     }

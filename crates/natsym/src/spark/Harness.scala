@@ -26,6 +26,9 @@ object NatsymHarness {
       paths: Seq[String] = Nil,
       saved: Map[String, Int] = Map.empty)
 
+  /** The lines of a run, or what it threw and the causes of that. */
+  type Outcome = Either[Seq[Throwable], Seq[String]]
+
   private final class exit(val status: Int) extends scala.util.control.ControlThrowable
 
   private val printed = new ByteArrayOutputStream
@@ -80,12 +83,14 @@ object NatsymHarness {
   def setNow(calendar: java.util.Calendar): Unit = calendar.setTimeInMillis(currentTimeMillis())
   val generator = new Random
   def seed(): Long = generator.nextLong()
+  def randomUUID(): java.util.UUID = new java.util.UUID(seed(), seed())
   def random(): Double = generator.nextDouble()
   def saveAsTextFile(rdd: RDD[_], path: String): Unit = {
     val rows = rdd.map(row => String.valueOf(row)).collect()
     saved(path) += rows.length
     rows.foreach(out.println)
   }
+  def refuse(act: String): Unit = NatsymHarnessGuard.refuse(act)
   def quit(status: Int): Unit = throw new exit(status)
   def note(value: Any): Unit = value match {
     case _: RDD[_] => lastRdd = value
@@ -144,6 +149,9 @@ object NatsymHarness {
         case ("SparkContext", "appName" | "master") => instead(name)
         case ("RDD", "toDebugString") => skip(); mv.visitLdcInsn("<lineage>")
         case ("SparkContext" | "SparkSession", "version" | "applicationId") => skip(); mv.visitLdcInsn(s"<$name>")
+        case ("Thread", "getName") => skip(); mv.visitLdcInsn("main")
+        case ("Thread", "getId") => skip(); mv.visitInsn(LCONST_1)
+        case ("UUID", "randomUUID") => instead(name)
         case ("SparkFiles$", "get") => keepFirst()
         case ("SparkContext" | "DataFrameReader", "textFile" | "wholeTextFiles") => call(name, s"(L$owner;" + descriptor.tail)
         case ("RDD", "saveAsTextFile" | "saveAsObjectFile") => drop(args.tail); call("saveAsTextFile", s"(L$owner;Ljava/lang/String;)V")
@@ -185,7 +193,9 @@ object NatsymHarness {
         case ("Files", "deleteIfExists") | ("FileUtil", "fullyDelete") | ("Directory", "deleteRecursively") => skip(); mv.visitInsn(ICONST_0)
         case ("FileHandler", "<init>") => drop(args); call("logFile", "()Ljava/lang/String;"); givenOnly("Ljava/lang/String;")
         case ("FileSystem", "get" | "getLocal") | ("Path", "getFileSystem") => skip(); mv.visitInsn(ACONST_NULL)
-        case _ => proceed()
+        case _ =>
+          for (act <- NatsymHarnessGuard.act(owner, name, takesPath)) { mv.visitLdcInsn(act); call("refuse", "(Ljava/lang/String;)V") }
+          proceed()
       }
       if (result.getDescriptor == "Lorg/apache/spark/rdd/RDD;") note("")
       else if (owner.startsWith("org/apache/spark/rdd/") && Actions(name))
@@ -216,7 +226,7 @@ object NatsymHarness {
     }
   }
 
-  private def startSpark(loader: ClassLoader): Unit = if (spark == null || spark.isStopped || (sparkLoader ne loader)) {
+  private def startSpark(loader: ClassLoader, kryo: Boolean): Unit = if (spark == null || spark.isStopped || (sparkLoader ne loader)) {
     if (spark != null) spark.stop()
     SparkSession.clearActiveSession()
     SparkSession.clearDefaultSession()
@@ -225,17 +235,28 @@ object NatsymHarness {
       .set("spark.default.parallelism", "1").set("spark.ui.showConsoleProgress", "false")
       .set("spark.shuffle.compress", "false").set("spark.broadcast.compress", "false")
       .set("spark.cleaner.referenceTracking", "false").set("spark.diskStore.subDirectories", "1")
+    if (kryo) conf.set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
     spark = new SparkContext(conf)
     spark.setLogLevel("OFF")
     sparkLoader = loader
   }
 
-  final class Job(className: String, methodName: String, arity: Int, args: Seq[String], existingPaths: Int, result: String,
-      reload: Boolean, parent: ClassLoader) {
+  def warmUp(): Unit = Console.withOut(out) {
+    startSpark(getClass.getClassLoader, kryo = false)
+    spark.parallelize(Seq(1)).distinct().count()
+  }
+
+  final class Job(className: String, methodName: String, arity: Int, existingPaths: Int, result: String, reload: Boolean,
+      kryo: Boolean, parent: ClassLoader) {
     private lazy val shared = new Loader(parent, className)
 
     /** How the job's result differs from what is expected, if it does. */
-    def check(inputs: Seq[Seq[String]], expected: Expected): Option[String] = (run(inputs, expected.paths), expected.crash) match {
+    def check(args: Seq[String], inputs: Seq[Seq[String]], expected: Expected): Option[String] =
+      NatsymHarness.synchronized(judge(run(args, inputs, expected.paths), expected))
+
+    /** The same for the outcome of the latest run. */
+    def judge(outcome: Outcome, expected: Expected): Option[String] = (outcome, expected.crash) match {
+      case _ if NatsymHarnessGuard.tried.nonEmpty => NatsymHarnessGuard.tried.map("natsym does not let a job " + _)
       case (Left(causes), Some(crash)) if causes.map(nameOf).exists((crash +: expected.otherExceptions).contains) => None
       case (Left(causes), crash) => Some(s"expected ${crash.getOrElse(listed(expected.output))}\nbut the job failed with ${causes.last}")
       case (Right(lines), None) if (expected.output +: expected.alternatives).exists(agree(_, lines, expected)) =>
@@ -247,12 +268,16 @@ object NatsymHarness {
       case (Right(lines), crash) => Some(s"expected ${crash.getOrElse(listed(expected.output))}\nbut Spark gave ${listed(lines)}")
     }
 
-    private def run(inputs: Seq[Seq[String]], inputPaths: Seq[String]): Either[Seq[Throwable], Seq[String]] = NatsymHarness.synchronized {
+    def run(args: Seq[String], inputs: Seq[Seq[String]], inputPaths: Seq[String]): Outcome = {
       val (loader, thread) = (if (reload) new Loader(parent, className) else shared, Thread.currentThread)
       val (outerLoader, locale, zone) = (thread.getContextClassLoader, java.util.Locale.getDefault, java.util.TimeZone.getDefault)
       files = inputs.map(rows => Files.write(Files.createTempFile("natsym", ".csv"), rows.map(_ + "\n").mkString.getBytes(UTF_8)))
       Seq(opened, asked, written, collected).foreach(_.clear())
       saved.clear()
+      lastRdd = null
+      NatsymHarnessGuard.tried = None
+      val proxies = java.net.ProxySelector.getDefault
+      java.net.ProxySelector.setDefault(NatsymHarnessGuard.Hosts)
       paths = inputPaths
       existing = existingPaths
       now = 1705320000000L
@@ -261,15 +286,15 @@ object NatsymHarness {
       thread.setContextClassLoader(loader)
       java.util.Locale.setDefault(java.util.Locale.US)
       java.util.TimeZone.setDefault(java.util.TimeZone.getTimeZone("UTC"))
-      def lines = (printed.toByteArray +: written.map(Files.readAllBytes)).flatMap { bytes =>
+      def lines = (printed.toByteArray :: written.toList.map(Files.readAllBytes)).flatMap { bytes =>
         val all = TaskFailure.replaceAllIn(new String(bytes, UTF_8), "$1").split("\r?\n", -1).toSeq
         if (all.last.isEmpty) all.init else all
       }
       // Spark's threads start within this block, and so print to the same stream.
       try Console.withOut(out) {
-        startSpark(loader)
+        startSpark(loader, kryo)
         printed.reset()
-        try { show(invoke(loader.loadClass(className))); Right(lines) } catch {
+        try { show(invoke(loader.loadClass(className), args)); Right(lines) } catch {
           case failure: Throwable => Iterator.iterate(failure)(_.getCause).takeWhile(_ != null).take(20).toList match {
             case causes if causes.exists { case it: exit => it.status == 0; case _ => false } => Right(lines)
             case causes => Left(causes)
@@ -277,13 +302,14 @@ object NatsymHarness {
         }
       } finally {
         thread.setContextClassLoader(outerLoader)
+        java.net.ProxySelector.setDefault(proxies)
         java.util.Locale.setDefault(locale)
         java.util.TimeZone.setDefault(zone)
         (files ++ written).foreach(Files.delete)
       }
     }
 
-    private def invoke(job: Class[_]): Any = {
+    private def invoke(job: Class[_], args: Seq[String]): Any = {
       val plain = args.iterator
       def supply(kind: Class[_]): AnyRef = kind.getSimpleName match {
         case "RDD" => textFile(spark, "", 1)
@@ -328,25 +354,34 @@ object NatsymHarness {
   }
 
   /** Spark has a subclass of its own for some of Java's exceptions. */
-  private def nameOf(failure: Throwable) = failure.getClass.getSimpleName.replaceFirst("^Spark(?!Exception)", "")
+  def nameOf(failure: Throwable): String = failure.getClass.getSimpleName.replaceFirst("^Spark(?!Exception)", "")
 
   private def listed(lines: Seq[String]) = if (lines.isEmpty) "no output" else lines.take(30).mkString("\n    ", "\n    ", "")
 
-  private val Address = """(\[+(L[\w.$]+;|[A-Z])|[A-Z][\w$]*)@[0-9a-f]{1,8}\b""".r
+  private val Address = """(\[+(L[\w.$]+;|[A-Z])|[A-Z][\w$]*)@[0-9a-f]{1,8}\b(?![.-][a-z])""".r
   private val RddName = """\w+RDD\[\d+\] at \w+ at [\w$<>.]+:\d+""".r
   private val TaskFailure = """(?s)(Job aborted due to stage failure).*?Driver stacktrace:""".r
   private val Fraction = """-?\d+\.\d+(E-?\d+)?""".r
 
+  /** A line without what differs from run to run. */
+  def steady(line: String): String = {
+    val named = RddName.replaceAllIn(line, "RDD@0").replaceAll("""Accumulator\(id: \d+""", "Accumulator(id: 0")
+      .replaceAll("""class org\.apache\.spark\.rdd\.\w+""", "class RDD")
+    Address.replaceAllIn(named, "$1@0")
+  }
+
   /** The JVM's addresses are not compared, and its `sin` or `pow` may differ in the last digits. */
   private def agree(expected: Seq[String], actual: Seq[String], rules: Expected): Boolean = {
     def parts(lines: Seq[String]) = {
-      val kept = lines.map(RddName.replaceAllIn(_, "RDD@0").replaceAll("""Accumulator\(id: \d+""", "Accumulator(id: 0")).map { line =>
-        Address.replaceAllIn(line, it => if (it.matched.startsWith("[")) "[@" else "@").replaceAll("""[\w.$]+[.$]@""", "@")
+      val kept = lines.map { line =>
+        Address.replaceAllIn(steady(line), it => if (it.matched.startsWith("[")) "[@" else "@").replaceAll("""[\w.$]+[.$]@""", "@")
       }
       val split = kept.map(line => (Fraction.replaceAllIn(line, "#"), Fraction.findAllIn(line).toList))
       if (rules.anyOrder) split.sortBy { case (text, numbers) => (text, numbers.map(it => "%.9e".format(it.toDouble)).mkString) } else split
     }
-    def near(a: String, b: String) = a == b || a.length.max(b.length) > 14 && (a.toDouble - b.toDouble).abs <= 1e-12 * a.toDouble.abs
+    def near(a: String, b: String) = a == b || isOneFloat(a, b) || a.length.max(b.length) > 14 && (a.toDouble - b.toDouble).abs <= 1e-12 * a.toDouble.abs
+    // Before Java 19, a large `Float` may be written with a digit too many.
+    def isOneFloat(a: String, b: String) = a.length != b.length && Seq(a, b).forall(_.matches("""-?\d\.\d{1,8}E\d+""")) && a.toFloat == b.toFloat
     parts(expected).corresponds(parts(actual))((a, b) => a._1 == b._1 && a._2.corresponds(b._2)(near))
   }
 }

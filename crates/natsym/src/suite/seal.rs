@@ -1,0 +1,41 @@
+//! Tells a file as natsym wrote it from one that has been edited.
+
+use std::path::Path;
+
+use natsym_core::error::{lines, read_text};
+
+use crate::{Error, ErrorKind};
+
+const SEAL: &str = "natsym replaces this file only while its digest is ";
+
+/// It rests on the lines, so that a checkout's line ends do not count as an edit.
+pub fn digest(text: &str) -> String {
+    short_hash(&Vec::from_iter(lines(text)).join("\n"))
+}
+
+pub fn short_hash(text: &str) -> String {
+    sha1_smol::Sha1::from(text).digest().to_string()[..12].to_owned()
+}
+
+/// The lines, and one more that holds their digest.
+pub fn sealed(text: &str, comment: &str) -> String {
+    format!("{text}{comment}{SEAL}{}\n", digest(text))
+}
+
+pub fn is_sealed(text: &str) -> bool {
+    let (body, last) = text.trim_end().rsplit_once('\n').unwrap_or_default();
+    last.ends_with(&format!("{SEAL}{}", digest(&format!("{body}\n"))))
+}
+
+pub fn would_replace(path: &Path, advice: &str) -> Error {
+    let message = format!("{} is not as natsym wrote it, and would be replaced", path.display());
+    Error::plain(ErrorKind::Io, message).help(advice)
+}
+
+/// Fails if there is a file that natsym may not replace.
+pub fn check_replaceable(path: &Path, is_own: impl Fn(&str) -> bool) -> Result<(), Error> {
+    match !path.exists() || is_own(&read_text(path, ErrorKind::Io)?) {
+        true => Ok(()),
+        false => Err(would_replace(path, "move or remove it")),
+    }
+}

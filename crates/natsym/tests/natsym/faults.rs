@@ -1,0 +1,232 @@
+//! Wrong results and weak tests that natsym once gave, each named for what must hold.
+
+use natsym::{Config, ErrorKind, Job, JobOptions, Options, SparkVersion, Status, Suite, TestKind};
+
+use crate::{job, rows, seeded, suite};
+
+/// What the body gives for the row `7,x`, or the refusal.
+fn result(body: &str) -> String {
+    match job(body).run(&[vec!["7,x"]]) {
+        Ok(outcome) => outcome.crash.map_or(outcome.output.join("|"), |it| it.exception),
+        Err(error) => {
+            assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
+            "refused".into()
+        }
+    }
+}
+
+fn with_members(members: &str, call: &str) -> String {
+    result(&format!(
+        "object O extends Serializable {{ {members} }}\nimport O._\na.map {{ line => val f = line.split(\",\"); {call} }}"
+    ))
+}
+
+#[test]
+fn overloads_are_chosen_as_the_compiler_does_or_refused() {
+    let kinds = r#"case class A(n: Int); case class B(n: Int)
+        def k(n: Int) = "int"; def k(n: Long) = "long"; def k(n: Double) = "double"
+        def k(a: A) = "A"; def k(b: B) = "B"; def k(s: Array[String]) = "array"
+        def k(s: List[Int]) = "list"; def k(d: java.util.Date) = "date"; def k(s: String) = "text""#;
+    let all = "(k(f(0).toInt), k(f(0).toLong), k(1f), k('c'), k(A(1)), k(B(1)), k(f), k(List(1)), k(new java.util.Date(0)), k(line))";
+    assert_eq!(with_members(kinds, all), "(int,long,double,int,A,B,array,list,date,text)");
+    let wide =
+        r#"def k(x: Any) = "any"; def k(s: String) = "text"; def k(n: Int, m: Int = 1) = "two""#;
+    assert_eq!(with_members(wide, r#"(k("a"), k(1.5), k(1, 2))"#), "(text,any,two)");
+    assert_eq!(with_members(wide, "val x: Any = line; k(x)"), "refused");
+    assert_eq!(with_members("def k(xs: Int*) = 1; def k(x: Int) = 2", "(k(1), k(1, 2))"), "(2,1)");
+    let classes = r#"class C(val s: String) { def this(n: Int) = this("int"); def this() = this(1) }
+        case class P(n: Int); object P { def apply(s: String): P = P(s.length) }"#;
+    assert_eq!(
+        with_members(classes, r#"(new C().s, new C("a").s, P("abc"), P(1))"#),
+        "(int,a,P(3),P(1))"
+    );
+}
+
+#[test]
+fn nothing_is_accepted_and_ignored() {
+    for (call, expected) in [
+        (r#"String.format(java.util.Locale.US, "%.1f", Double.box(1.5))"#, "1.5"),
+        (r#"String.format(java.util.Locale.GERMANY, "%.1f", Double.box(1.5))"#, "refused"),
+        (r#""%.1f".formatLocal(java.util.Locale.FRANCE, 1.5)"#, "refused"),
+        (r#"line.toUpperCase(new java.util.Locale("tr"))"#, "refused"),
+        (
+            r#"new java.text.SimpleDateFormat("yyyy-MM", java.util.Locale.CHINA).format(new java.util.Date(0))"#,
+            "1970-01",
+        ),
+        (
+            r#"new java.text.SimpleDateFormat("MMM", java.util.Locale.CHINA).format(new java.util.Date(0))"#,
+            "refused",
+        ),
+        ("line.getBytes(java.nio.charset.StandardCharsets.UTF_16).length", "refused"),
+        ("List(1, 2, 3).slice(until = 2, from = 1)", "List(2)"),
+        ("List(1, 2).mkString(other = line)", "refused"),
+    ] {
+        assert_eq!(with_members("", call), expected, "{call}");
+    }
+}
+
+#[test]
+fn what_natsym_would_get_wrong_is_modelled_or_refused() {
+    for (body, expected) in [
+        ("class C { val n = 1 }; val c = new C; a.map(_.length + c.n)", "SparkException"),
+        ("class C extends Serializable { val n = 1 }; val c = new C; a.map(_.length + c.n)", "4"),
+        ("class C(val n: Int); a.map(x => (x, new C(1))).groupByKey().keys", "refused"),
+        ("a.map(x => (x, Map(1 -> 2).mapValues(_ + 1))).groupByKey().keys", "refused"),
+        (
+            r#"a.map { _ => val b = ArrayBuffer[(String, Double)](); b += (("a", 1)); b.head }"#,
+            "(a,1.0)",
+        ),
+        ("a.map { _ => var n = 0; Iterator(1, 2).map { x => n += 1; x }; n }", "refused"),
+        ("a.map { _ => var n = 0; Iterator(1, 2).map { x => n += 1; x }.toList; n }", "2"),
+        (r#"a.map(_.split(",").view.map(_.toInt).head)"#, "refused"),
+        (r#"a.map(_.split(",").iterator.map(_.toInt).sum)"#, "NumberFormatException"),
+        ("a.map { _ => val x = Array(1); val s = x.toSeq; x(0) = 2; s.head }", "refused"),
+        ("val c = a.map(_ => Array(1)).cache(); c.foreach(_(0) += 1); c.map(_(0))", "refused"),
+        ("a.map(x => Try(List[Int]().head).failed.get.getMessage)", "refused"),
+        ("a.map(x => List(1.0, Double.NaN).max)", "refused"),
+        ("a.map(x => LocalDate.of(2020, 1, 1).compareTo(LocalDate.of(2017, 5, 1)))", "3"),
+        ("a.map(x => Map(x -> 1).groupBy(_._2).mapValues(_.values.sum).toList)", "List((1,1))"),
+    ] {
+        assert_eq!(result(body), expected, "{body}");
+    }
+}
+
+#[test]
+fn each_spark_prints_collections_in_its_own_words() {
+    let source = "object J { def execute(a: RDD[String]) = a.map(x => (x, x.split(\" \").toSeq)).groupByKey() }";
+    for (spark, expected) in [
+        (SparkVersion::Three, "(a,CompactBuffer(WrappedArray(a)))"),
+        (SparkVersion::Four, "(a,Seq(ArraySeq(a)))"),
+    ] {
+        let mut options = JobOptions::default();
+        options.spark = spark;
+        assert_eq!(
+            Job::parse("J.scala", source, &options).unwrap().run(&[vec!["a"]]).unwrap().output,
+            [expected]
+        );
+    }
+}
+
+fn statuses(suite: &Suite, condition: &str) -> Vec<Status> {
+    suite.branches.iter().filter(|it| it.outcome.contains(condition)).map(|it| it.status).collect()
+}
+
+#[test]
+fn infeasible_allows_for_nan_and_rounding() {
+    let numbers = |body: &str| suite(&format!("a.map(_.toDouble).map(x => {body})"), "", 0);
+    let third = numbers("if (x > 5) 1 else if (x <= 5) 2 else 3");
+    assert_eq!(statuses(&third, "x <= 5"), [Status::Covered; 2]);
+    assert!(rows(&third, TestKind::Path).contains(&"NaN"));
+    assert_ne!(statuses(&numbers("if (x + 1 == x) 1 else 2"), "x + 1")[0], Status::Infeasible);
+    assert_eq!(statuses(&numbers("if (x > 5 && x < 3) 1 else 2"), "x < 3")[0], Status::Infeasible);
+}
+
+const PAIRS: &str = r#"a.map(_.split(",")).map(f => (f(0), f(1).toInt))"#;
+
+#[test]
+fn reductions_get_three_rows_and_a_sum_that_wraps() {
+    let sums = |config| suite(&format!("{PAIRS}.reduceByKey(_ + _)"), config, 0);
+    let wraps =
+        |suite: &Suite| suite.tests.iter().any(|it| it.expected.output.concat().contains(",-"));
+    assert!(wraps(&sums("")) && !wraps(&sums("input1 := | Uniform(0, 100)")));
+    let mean = suite(
+        &format!("{PAIRS}.reduceByKey((a, b) => (a + b) / 2)"),
+        "input1 := | Uniform(0, 1000)",
+        0,
+    );
+    assert!(
+        mean.tests.iter().any(|it| it.inputs[0].len() == 3 && !it.expected.alternatives.is_empty())
+    );
+}
+
+#[test]
+fn crashes_include_large_numbers_and_text_that_a_regex_lets_in() {
+    let crashes = |body| rows(&suite(body, "", 0), TestKind::Crash).join("|");
+    assert!(crashes(r#"a.map(_.toLong + "_x").map(_.split("_")(0).toInt)"#).contains("3000000000"));
+    assert!(
+        crashes(r#"val L = "(\\w+) ([\\d-]+)".r; a.collect { case L(_, size) => size.toInt }"#)
+            .contains(" -")
+    );
+}
+
+#[test]
+fn arguments_come_from_the_jobs_constants_unless_they_are_given() {
+    let source = r#"object J { def main(args: Array[String]): Unit = {
+        val mode = args(1)
+        new SparkContext().textFile(args(0)).map(_.toInt).filter { v =>
+          mode match { case "up" => v > 5; case "down" => v < -5; case _ => false }
+        }.foreach(println) } }"#;
+    let modes = |options: &JobOptions| {
+        let suite = Job::parse("J.scala", source, options)
+            .unwrap()
+            .generate(&Config::default(), &seeded(0))
+            .unwrap();
+        let mut modes = Vec::from_iter(
+            suite.tests.iter().filter_map(|it| Some(it.expected.args.as_ref()?[1].clone())),
+        );
+        modes.sort();
+        modes.dedup();
+        (modes, suite.warnings.len())
+    };
+    let mut options = JobOptions::default();
+    assert_eq!(modes(&options), (vec!["down".into(), "up".into()], 0));
+    // Then every output is empty, which is worth a warning.
+    options.args = Some(vec!["in".into(), "other".into()]);
+    assert_eq!(modes(&options), (Vec::new(), 1));
+}
+
+#[test]
+fn debug_prints_do_not_hide_a_wrong_reduction() {
+    let body = |operator: &str| {
+        format!(
+            r#"val sums = {PAIRS}.reduceByKey(_ {operator} _)
+            sums.foreach(println)
+            val big = sums.filter(_._2 > 10000).map(it => (it._1, 1))
+            big.foreach(println)
+            big.join(b.map(_.split(",")).map(f => (f(0), f(1)))).filter(_._2._2 == "TN").keys"#
+        )
+    };
+    let faulty = job(&body("*"));
+    for seed in 0..4 {
+        let tests = suite(&body("+"), "input1 := | Uniform(0, 20000)", seed).tests;
+        let mut sound = tests.iter().filter(|it| it.kind != TestKind::Crash);
+        assert!(
+            sound.any(|it| faulty.run(&it.inputs).unwrap().output != it.expected.output),
+            "{seed}"
+        );
+    }
+}
+
+#[test]
+fn a_row_may_have_200_columns() {
+    let sum = Vec::from_iter((0..200).map(|at| format!("c({at}).toInt"))).join(" + ");
+    let mut options = seeded(0);
+    options.timeout *= 20;
+    let suite = job(&format!(r#"a.map(_.split(",")).map(c => {sum}).filter(_ > 100)"#))
+        .generate(&Config::default(), &options);
+    assert_eq!(statuses(&suite.unwrap(), "> 100"), [Status::Covered; 2]);
+}
+
+#[test]
+fn a_search_without_time_gives_only_finished_tests() {
+    let mut options = Options::default();
+    options.timeout = std::time::Duration::ZERO;
+    let endless = job("a.map { x => var n = 0L; while (n < 1000000000L) n += 1; n }");
+    assert!(endless.generate(&Config::default(), &options).unwrap().tests.is_empty());
+}
+
+#[test]
+fn a_value_fits_what_the_job_calls_it() {
+    let ratings = suite(r#"val ratings = a.map(_.split(",")(1)); ratings.distinct()"#, "", 0);
+    assert!(
+        rows(&ratings, TestKind::Path).iter().all(|it| it
+            .split(',')
+            .nth(1)
+            .unwrap()
+            .parse::<f64>()
+            .is_ok())
+    );
+    let dates =
+        suite(r#"def orderDate(line: String) = line.split(",")(0); a.map(orderDate)"#, "", 0);
+    assert!(rows(&dates, TestKind::Path).iter().all(|it| it.starts_with("20")));
+}
