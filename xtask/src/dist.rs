@@ -175,7 +175,8 @@ impl Dist {
     /// Runs each library's README as the doctests of a project that depends on nothing else.
     fn use_libraries(&self) -> Result<()> {
         for Crate { name, .. } in &self.crates {
-            if !self.unpacked(name).join("src/lib.rs").exists() {
+            // natsym's parts are used only through natsym.
+            if !self.unpacked(name).join("src/lib.rs").exists() || name.starts_with("natsym-") {
                 continue;
             }
             eprintln!("\n== {name} as a library ==");

@@ -327,8 +327,7 @@ impl Law {
 #[cfg(test)]
 #[test]
 fn quantiles_agree_with_scipy() {
-    let lines: Vec<_> =
-        include_str!("../../tests/data/scipy_quantiles.tsv").lines().skip(1).collect();
+    let lines: Vec<_> = include_str!("../../tests/scipy_quantiles.tsv").lines().skip(1).collect();
     assert_eq!(lines.len(), FAMILIES.len());
     for line in lines {
         let [name, args, figures] = line.split('\t').collect::<Vec<_>>()[..] else {

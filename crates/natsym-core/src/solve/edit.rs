@@ -117,7 +117,11 @@ impl Solver<'_> {
                     source = self.resized(&args[0], &source, pattern, index + 1)?;
                     pieces = text::pieces(&source, pattern, limit).ok()?;
                 }
-                source.replace_range(pieces.get(index)?.clone(), &part);
+                // The last piece of a whole file holds the end of its line.
+                let piece = pieces.get(index)?.clone();
+                let end = piece.end
+                    - usize::from(source[piece.clone()].ends_with('\n') && !part.ends_with('\n'));
+                source.replace_range(piece.start..end, &part);
                 (text::pieces(&source, pattern, limit).ok()?.len() == pieces.len()).then_some(())?;
             }
             (Op::Count, [pattern, _]) => {

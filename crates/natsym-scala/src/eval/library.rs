@@ -154,9 +154,10 @@ impl<'p> Machine<'p> {
                     ("Locale", "US" | "ENGLISH" | "getDefault") => Value::Library("Locale"),
                     ("Locale", _) if name == name.to_uppercase() => Value::Library(FOREIGN),
                     ("StandardCharsets" | "Charsets", _) => name.replace('_', "-").into(),
-                    ("Thread", "currentThread" | "getName" | "getId") | ("UUID", "randomUUID") => {
-                        self.library_method(owner, &ask)?
-                    }
+                    ("Thread", "currentThread" | "getName" | "getId")
+                    | ("UUID", "randomUUID")
+                    | ("StdIn", "readLine")
+                    | ("in", "read") => self.library_method(owner, &ask)?,
                     (_, "HALF_UP") | ("RoundingMode", _) => Value::Library(qualified(owner, name)),
                     ("SparkContext" | "SparkSession" | "Builder" | "DataFrameReader", _)
                         if name != "textFile" =>
@@ -266,6 +267,9 @@ impl<'p> Machine<'p> {
                 ))
             }
             ("TaskContext", "get", []) | ("Thread", "currentThread", []) => Value::Library(owner),
+            // A job often waits for a key, to keep Spark's pages open.
+            ("StdIn", "readLine", []) => Prim::Null.into(),
+            ("in", "read", []) => (-1).into(),
             ("Thread", "getName", []) => "main".into(),
             ("Thread", "getId", []) => 1_i64.into(),
             ("Locale", "getDefault", []) | ("Locale", "setDefault", [Value::Library("Locale")]) => {

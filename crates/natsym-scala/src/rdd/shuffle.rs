@@ -22,6 +22,9 @@ pub type Keyed<V> = (V, Row<V>);
 /// The rows of each source of a shuffle.
 type Sides<V> = Vec<Vec<Keyed<V>>>;
 
+/// A key's partition, and its rows.
+type Group<V> = (usize, Sides<V>);
+
 pub trait Shuffle<'r>: Host<'r> {
     /// Puts items whose order Spark leaves open in this schedule's order.
     fn disorder<T>(&mut self, items: &mut [T]) {
@@ -76,7 +79,7 @@ pub trait Shuffle<'r>: Host<'r> {
         rdd: &Rdd<Self::Value>,
         sides: Vec<Vec<Keyed<Self::Value>>>,
         combined_before: bool,
-    ) -> Outcome<Self, Vec<(usize, Sides<Self::Value>)>> {
+    ) -> Outcome<Self, Vec<Group<Self::Value>>> {
         let (mut partitions, count) = (BTreeMap::<_, Sides<Self::Value>>::new(), sides.len());
         self.recorder().context = rdd.context;
         for (side, rows) in sides.into_iter().enumerate() {

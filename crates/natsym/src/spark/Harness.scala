@@ -54,6 +54,7 @@ object NatsymHarness {
   def appName(): String = settings.get("spark.app.name", "natsym")
   def master(): String = settings.get("spark.master", "local")
   def stdout(): PrintStream = out
+  def stdin(): InputStream = new java.io.ByteArrayInputStream(Array.empty)
   def textFile(sc: SparkContext, path: String, partitions: Int): RDD[String] =
     // The same rows as Hadoop would read, without the cost of sending its configuration to each task.
     spark.parallelize(Files.readAllLines(open(path), UTF_8).toArray(Array.empty[String]).toSeq, 1)
@@ -124,6 +125,7 @@ object NatsymHarness {
 
     override def visitFieldInsn(op: Int, owner: String, name: String, descriptor: String): Unit =
       if (owner == "java/lang/System" && name == "out") call("stdout", "()" + descriptor)
+      else if (owner == "java/lang/System" && name == "in") call("stdin", "()" + descriptor)
       else mv.visitFieldInsn(op, owner, name, descriptor)
 
     override def visitMethodInsn(op: Int, owner: String, name: String, descriptor: String, isInterface: Boolean): Unit = {
@@ -149,6 +151,7 @@ object NatsymHarness {
         case ("SparkContext", "appName" | "master") => instead(name)
         case ("RDD", "toDebugString") => skip(); mv.visitLdcInsn("<lineage>")
         case ("SparkContext" | "SparkSession", "version" | "applicationId") => skip(); mv.visitLdcInsn(s"<$name>")
+        case ("StdIn$", "readLine") if args.isEmpty => skip(); mv.visitInsn(ACONST_NULL)
         case ("Thread", "getName") => skip(); mv.visitLdcInsn("main")
         case ("Thread", "getId") => skip(); mv.visitInsn(LCONST_1)
         case ("UUID", "randomUUID") => instead(name)
