@@ -29,6 +29,6 @@ pub use diagnostic::{Diagnostic, Label, Severity, Source, Span};
 pub use read::read_within;
 #[cfg(feature = "render")]
 pub use render::Style;
-pub use replace::replace_file;
+pub use replace::{is_stream, replace_file};
 pub use seed::Seed;
 pub use value::{Number, Value};
