@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
+use glob::Pattern;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
@@ -84,11 +85,19 @@ fn identity(found: &Metadata) -> Identity {
     (found.dev(), found.ino())
 }
 
+/// What a run leaves in the directory of `--save-results` or `--gitlab`.
+fn is_report(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    name.starts_with("vvtresults.") || name.ends_with(".md")
+}
+
 #[derive(Default)]
 pub struct Digests {
     store: PathBuf,
     /// What this run writes itself, which must not count as a change to a tree that holds it.
     outputs: HashSet<Identity>,
+    /// What the project file's `ignore` leaves out: a directory, and names in it.
+    ignored: Vec<(Identity, Pattern)>,
     stored: OnceLock<HashMap<u128, u128>>,
     /// The digest of each version that this run has met, and whether it may be kept.
     met: Mutex<HashMap<u128, (u128, bool)>>,
@@ -96,9 +105,27 @@ pub struct Digests {
 }
 
 impl Digests {
-    pub fn new(store: PathBuf, outputs: impl Iterator<Item = PathBuf>) -> Self {
-        let outputs = outputs.filter_map(|it| Some(identity(&it.metadata().ok()?))).collect();
-        Self { store, outputs, ..Self::default() }
+    pub fn new(
+        store: PathBuf,
+        outputs: impl Iterator<Item = PathBuf>,
+        ignored: Vec<(PathBuf, Pattern)>,
+    ) -> Self {
+        let find = |path: PathBuf| Some(identity(&path.metadata().ok()?));
+        let outputs = outputs.filter_map(find).collect();
+        let ignored = ignored.into_iter().filter_map(|it| Some((find(it.0)?, it.1))).collect();
+        Self { store, outputs, ignored, ..Self::default() }
+    }
+
+    fn is_ignored_in(&self, directory: Identity, name: &OsStr) -> bool {
+        self.ignored.iter().any(|it| it.0 == directory && it.1.matches(&name.to_string_lossy()))
+    }
+
+    pub fn is_ignored(&self, path: &Path) -> bool {
+        let check = || {
+            let directory = identity(&path.parent()?.metadata().ok()?);
+            Some(self.is_ignored_in(directory, path.file_name()?))
+        };
+        !self.ignored.is_empty() && check() == Some(true)
     }
 
     /// A damaged store only costs time.
@@ -136,7 +163,8 @@ impl Digests {
     pub fn of(&self, path: &Path, scope: Scope) -> u128 {
         let Ok(found) = fs::metadata(path) else { return 0 };
         if !found.is_dir() {
-            return self.file(path, &found);
+            let is_output = self.outputs.contains(&identity(&found));
+            return if is_output { 1 } else { self.file(path, &found) };
         }
         let key = (path.to_owned(), scope);
         if let Some(&known) = lock(&self.trees).get(&key) {
@@ -147,7 +175,8 @@ impl Digests {
         digest
     }
 
-    /// `None` for a results directory, which may lie inside a tree and changes with each run.
+    /// `None` for a directory of results or reports, which may lie inside a tree and changes with
+    /// each run.
     fn tree(&self, path: &Path, scope: Scope, ancestors: &[Identity]) -> Option<u128> {
         let entries = fs::read_dir(path).into_iter().flatten().flatten();
         let mut entries: Vec<_> = entries.map(|it| (it.file_name(), it)).collect();
@@ -155,7 +184,17 @@ impl Digests {
             return None;
         }
         let is_cmake_build = entries.iter().any(|it| it.0 == "CMakeCache.txt");
-        entries.retain(|it| !is_bookkeeping(&it.0, is_cmake_build));
+        let here = *ancestors.last()?;
+        entries.retain(|it| {
+            !is_bookkeeping(&it.0, is_cmake_build) && !self.is_ignored_in(here, &it.0)
+        });
+        if self.outputs.contains(&here) {
+            // Programs may lie beside the reports.
+            entries.retain(|it| !is_report(&it.0));
+            if entries.is_empty() {
+                return None;
+            }
+        }
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let digest = |entry: &fs::DirEntry| {
             let path = entry.path();
@@ -163,7 +202,9 @@ impl Digests {
             let found = entry.metadata().ok().filter(|it| !it.is_symlink());
             let Some(found) = found.or_else(|| path.metadata().ok()) else { return Some(0) };
             match identity(&found) {
-                it if self.outputs.contains(&it) || ancestors.contains(&it) => None,
+                it if self.outputs.contains(&it) && !found.is_dir() || ancestors.contains(&it) => {
+                    None
+                }
                 _ if scope == Scope::Programs && is_no_program(&entry.file_name(), &found) => None,
                 it if found.is_dir() => self.tree(&path, scope, &[ancestors, &[it]].concat()),
                 _ => Some(self.file(&path, &found)),

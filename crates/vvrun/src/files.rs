@@ -20,29 +20,27 @@ pub fn read_whole(mut reader: impl Read) -> Result<Vec<u8>> {
     Ok(testkit_model::read_within(&mut reader, MAX_WHOLE_MEBIBYTES)?)
 }
 
-/// Replaces a file atomically with what `write` gives. `-` is stdout. A device or a stream is added to.
+/// Replaces a file whose name vvrun chose. A link there could lead anywhere, so it is not followed.
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    if path.is_symlink() {
+        fs::remove_file(path).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    write_output(path, write)
+}
+
+/// Replaces a file that the user named, atomically and through any link. `-` is stdout.
+pub fn write_output(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let attempt = || {
         if path == Path::new("-") {
             let mut text = Vec::new();
             write(&mut text)?;
             return Ok(ignoring_closed_pipe(io::stdout().write_all(&text))?);
         }
-        if is_stream(path) || fs::metadata(path).is_ok_and(|it| !it.is_file()) {
-            return write(&mut fs::File::options().append(true).open(path)?);
-        }
         let parent = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref());
         fs::create_dir_all(parent)?;
         testkit_model::replace_file(path, write)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Whether the path names a stream that is open, which may lead to a file. A rename would replace
-/// the system's own link.
-pub fn is_stream(path: &Path) -> bool {
-    let names = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
-    names.iter().any(|it| path.starts_with(it))
 }
 
 /// A reader of stdout that has had enough is no fault.

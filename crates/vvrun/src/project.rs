@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
+use glob::Pattern;
 use serde::Deserialize;
 
 use crate::cli::Cli;
@@ -25,6 +26,9 @@ pub struct Project {
     pub path: PathBuf,
     /// An empty list says that there is nothing to watch, and none says nothing.
     pub watch: Option<Vec<String>>,
+    /// What tests write among the watched files.
+    #[serde(default)]
+    ignore: Vec<String>,
     #[serde(default)]
     flags: Vec<String>,
 }
@@ -71,8 +75,23 @@ impl Project {
         let project: Self = toml::from_str(text)?;
         let is_blank = |it: &String| it.trim().is_empty();
         ensure!(!project.watch.iter().flatten().any(is_blank), "`watch` has an empty name");
+        project.ignored()?;
         project.defaults()?;
         Ok(project)
+    }
+
+    /// Each name in `ignore`, as a directory and a pattern for its entries.
+    pub fn ignored(&self) -> Result<Vec<(PathBuf, Pattern)>> {
+        let split = |text: &String| {
+            let path = Path::new(text);
+            let parent = path.parent().filter(|it| !it.to_string_lossy().contains(['*', '?']));
+            let name = path.file_name().and_then(|it| Pattern::new(it.to_str()?).ok());
+            let (parent, name) = parent.zip(name).with_context(|| {
+                format!("`ignore`: `{text}` must end in a name, and only that may be a glob")
+            })?;
+            Ok((self.path.with_file_name(parent), name))
+        };
+        self.ignore.iter().map(split).collect()
     }
 
     fn defaults(&self) -> Result<Cli> {

@@ -90,8 +90,7 @@ pub fn is_wanted(app: &App, status: Status) -> bool {
 
 fn copy_back(from: &Path, to: &Path) -> Result<()> {
     let mut new = File::open(from).with_context(|| format!("cannot read {}", from.display()))?;
-    let to = to.canonicalize().unwrap_or_else(|_| to.to_owned());
-    let mode = fs::metadata(&to).or_else(|_| new.metadata())?.permissions();
-    files::replace(&to, |out| Ok(io::copy(&mut new, out).map(drop)?))?;
+    let mode = fs::metadata(to).or_else(|_| new.metadata())?.permissions();
+    files::write_output(to, |out| Ok(io::copy(&mut new, out).map(drop)?))?;
     Ok(fs::set_permissions(to, mode)?)
 }

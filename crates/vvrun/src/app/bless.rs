@@ -93,6 +93,6 @@ fn bless(app: &App, path: &Path, name: &str, users: &[User<'_>], root: &Path) ->
             report.unwrap_or_default().trim_end()
         );
     }
-    files::replace(path, |out| Ok(out.write_all(new.source().as_bytes())?))?;
+    files::write_output(path, |out| Ok(out.write_all(new.source().as_bytes())?))?;
     Ok(true)
 }

@@ -80,7 +80,7 @@ pub fn conclude(
     let mut written = report.write(flags);
     written.push(save(app, &report));
     let mut files =
-        report::targets(flags).filter(|it| it.is_file() && !crate::files::is_stream(it));
+        report::targets(flags).filter(|it| it.is_file() && !testkit_model::is_stream(it));
     written.push(files.try_for_each(|it| permissions::apply(&app.cli.run.perms, &it)));
     report.objections.iter().for_each(report::error);
     let errors = written

@@ -93,8 +93,13 @@ pub fn run(app: &App) -> Result<u8> {
     supervisor.release();
     supervisor.arm(false);
 
-    let executed = executed.and_then(|()| settle(app, &plan, &mut record, before));
-    let objections = Vec::from_iter(unvouched(app, &plan, &record));
+    let mut objections = Vec::new();
+    let executed = executed.and_then(|()| {
+        objections.extend(look_again(app, &plan, &mut record, before)?);
+        app.digests.save()?;
+        if supervisor.stopped().is_none() { record.end() } else { Ok(()) }
+    });
+    objections.extend(unvouched(app, &plan, &record));
 
     let mut pool = list::Pool::default();
     let mut rows = Vec::with_capacity(plan.tests.len() + probes.len());
@@ -123,34 +128,48 @@ pub fn run(app: &App) -> Result<u8> {
     Ok(status)
 }
 
-/// Brings the record up to date when the last test has ended.
-fn settle(app: &App, plan: &Plan, record: &mut Record, before: u64) -> Result<()> {
-    if record.history.length > before {
-        app.digests.forget_trees();
-        // Nobody knows which version such a test ran, so its result matches none.
-        if app.program().ok().as_ref() != Some(&plan.program) {
-            report::warn(
-                "what the suite watches changed during the run, so the next run repeats these tests",
-            );
-            for test in plan.selected() {
-                let ran =
-                    record.history.get(&plan.tests[test].id).filter(|it| it.sequence > before);
-                if let Some(outcome) = ran.map(|it| it.outcome.clone()) {
-                    record.store(Outcome { program: String::new(), ..outcome })?;
-                }
-            }
-        }
+/// Withdraws the passes whose files changed while tests ran, as nobody knows which version they
+/// met, and objects to the run. `before` is where this run's tests begin in the journal.
+fn look_again(app: &App, plan: &Plan, record: &mut Record, before: u64) -> Result<Option<String>> {
+    let has_run = |test: usize| plan.choices[test] == Choice::Run;
+    if !plan.selected().any(has_run) {
+        return Ok(None);
     }
-    app.digests.save()?;
-    if app.session.supervisor.stopped().is_none() { record.end() } else { Ok(()) }
+    app.digests.forget_trees();
+    let is_shared = app.program().ok().as_ref() != Some(&plan.program);
+    let tests = match is_shared {
+        true => plan.selected().collect(),
+        false => plan.overtaken(&record.history, before, &app.session),
+    };
+    for &test in &tests {
+        let Some(stored) = record.history.get(&plan.tests[test].id) else { continue };
+        let (is_new, mut outcome) = (stored.sequence > before, stored.outcome.clone());
+        if outcome.status == Status::Pass {
+            outcome.status = Status::NotRun;
+            outcome.note = "it passed, but what it rests on changed during the run".to_owned();
+        } else if is_new {
+            // It stays a failure, and matches no version.
+            outcome.program.clear();
+        }
+        record.store(outcome)?;
+    }
+    Ok(tests.first().map(|&first| {
+        let what = match is_shared {
+            true => "-j, a config directory or what vvrun.toml watches".to_owned(),
+            false => format!("a file that {} rests on", plan.tests[first].id),
+        };
+        format!(
+            "{what} changed during the run, so passes that rest on it do not count: run again, and \
+             if tests write there, name those files in `ignore = [\"PATH\"]` in vvrun.toml"
+        )
+    }))
 }
 
 /// Objects to the passes of finished runs, if nothing would have shown that they are out of date.
 fn unvouched(app: &App, plan: &Plan, record: &Record) -> Option<String> {
     let is_unvouched = |&test: &usize| {
         let (test, is_kept) = (&plan.tests[test], plan.choices[test] == Choice::Keep);
-        let stored =
-            record.history.get(&test.id).filter(|_| is_kept && !test.family.declares_program);
+        let stored = record.history.get(&test.id).filter(|_| is_kept && !test.declares_program());
         stored.is_some_and(|it| {
             it.outcome.status == Status::Pass && it.sequence <= record.history.ended_at
         })

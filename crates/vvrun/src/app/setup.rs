@@ -179,7 +179,8 @@ impl App {
         let machine = Machine::new(&cli, &specs, allocation);
         let outputs = report::targets(&cli.report).chain(saved_directory.clone());
         let outputs = outputs.chain(["/dev/stdout".into(), "/dev/stderr".into()]);
-        let digests = Arc::new(Digests::new(store::digests(&location), outputs));
+        let ignored = project.as_ref().map(Project::ignored).transpose()?.unwrap_or_default();
+        let digests = Arc::new(Digests::new(store::digests(&location), outputs, ignored));
         Ok(Self {
             cli,
             command,

@@ -149,6 +149,10 @@ impl<'a> Launcher<'a> {
             if outcome.status.is_failure() && has_no_room() {
                 bail!("the disk that holds {} is full", self.results.root.display());
             }
+            if outcome.status == Status::Skip && retries > 0 {
+                outcome.status = Status::Fail;
+                outcome.note = "it failed, and skipped itself when tried again".to_owned();
+            }
             passes += u64::from(outcome.status == Status::Pass);
             let will_retry = outcome.status.is_failure() && retries < self.options.retries;
             if !will_retry && (outcome.status != Status::Pass || passes >= self.options.repeats) {

@@ -61,6 +61,9 @@ pub fn own<'a>(
     for name in test.named_files(platform) {
         for found in files::expand(&directory, &name) {
             let path = directory.join(&found);
+            if digests.is_ignored(&path) {
+                continue;
+            }
             parts.add(found.as_os_str().as_encoded_bytes());
             parts.add_digest(digests.of(&path, Scope::Everything));
             if path.extension().is_some_and(|it| it == "py") {
@@ -70,6 +73,11 @@ pub fn own<'a>(
     }
     add_watched(&mut parts, &directory, &test.watched(platform), session, digests)?;
     Ok(parts.text())
+}
+
+/// Whether a test's file, with what it includes and imports, differs from when this run first read it.
+pub fn is_edited(file: &TestFile, digests: &Digests) -> bool {
+    file.digest.get().is_some_and(|it| *it != script(file, digests))
 }
 
 fn start_of(path: &Path) -> Vec<u8> {
@@ -137,7 +145,7 @@ fn add_watched(
     for name in names {
         let found = watched(directory, name, session);
         ensure!(!found.is_empty(), "cannot watch `{name}`: there is no such file or program");
-        for path in found {
+        for path in found.into_iter().filter(|it| !digests.is_ignored(it)) {
             parts.add(path.strip_prefix(directory).unwrap_or(&path).as_os_str().as_encoded_bytes());
             parts.add_digest(digests.of(&path, Scope::Everything));
         }

@@ -162,6 +162,23 @@ impl Plan {
         fingerprint::own(&self.tests[test], dependencies, session, &self.digests)
     }
 
+    /// The selected tests whose own files are no longer those that their passes rest on.
+    pub fn overtaken(&self, history: &History, before: u64, session: &Session) -> Vec<usize> {
+        let counts = |&test: &usize| {
+            self.choices[test] == Choice::Keep
+                || history.get(&self.tests[test].id).is_some_and(|it| it.sequence > before)
+        };
+        let selected: Vec<usize> = self.selected().filter(counts).collect();
+        let has_changed = |&test: &usize| {
+            let stored = history.get(&self.tests[test].id).map(|it| &it.outcome);
+            stored.filter(|it| it.status == Status::Pass).is_some_and(|outcome| {
+                fingerprint::is_edited(&self.tests[test].family.file, &self.digests)
+                    || !self.fingerprint(test, session).is_ok_and(|it| it == outcome.inputs)
+            })
+        };
+        selected.into_par_iter().with_min_len(64).filter(has_changed).collect()
+    }
+
     /// Whether this run does less than the whole test under its ID: only its analysis, or the
     /// analysis of other instances than its header gives.
     pub fn is_partial(&self, test: usize, session: &Session) -> bool {

@@ -99,7 +99,7 @@ impl Cdash {
     pub fn publish(&self, report: &Report<'_>, flags: &cli::Report) -> Result<()> {
         let write = |path: &Path| {
             target::check(path)
-                .and_then(|()| files::replace(path, |out| self.write(report, flags, out)))
+                .and_then(|()| files::write_output(path, |out| self.write(report, flags, out)))
         };
         let Some(url) = self.url(flags)? else { return write(Path::new(&self.target)) };
         let directory = tempfile::tempdir()?;

@@ -165,7 +165,10 @@ impl Report<'_> {
             [(&flags.junit, junit::write), (&flags.json, json::write), (&flags.html, html::write)];
         let written = formats.into_iter().filter_map(|(path, write)| {
             let path = path.as_ref()?;
-            Some(target::check(path).and_then(|()| files::replace(path, |out| write(self, out))))
+            Some(
+                target::check(path)
+                    .and_then(|()| files::write_output(path, |out| write(self, out))),
+            )
         });
         let gitlab = flags.gitlab.iter().map(|target| gitlab::publish(self, target, flags));
         written

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::gitlab;
-use crate::{cli, files};
+use crate::cli;
 
 /// For each kind of report, vvtest's too: how it starts, and a text that follows soon.
 const SIGNATURES: &[(&str, &str)] = &[
@@ -54,7 +54,7 @@ pub fn refuse_to_replace(path: &Path, kind: &str, is_such: fn(&[u8]) -> bool) ->
         "{} names a test, and is not written over",
         path.display()
     );
-    if real.is_file() && path != "-" && !files::is_stream(path) {
+    if real.is_file() && path != "-" && !testkit_model::is_stream(path) {
         let mut start = Vec::new();
         let read = File::open(path).and_then(|it| it.take(64 << 10).read_to_end(&mut start));
         read.with_context(|| format!("cannot read {}", path.display()))?;

@@ -111,8 +111,8 @@ pub struct Family {
     pub probe_of: Option<Arc<Family>>,
     pub sources: Vec<String>,
     pub watched: Filtered<String>,
-    /// Whether a `watch` directive says what it tests, even if that is nothing.
-    pub declares_program: bool,
+    /// The `watch` directives, each of which says what it tests, even if that is nothing.
+    pub declarations: Filtered<()>,
     /// The first word of each generator, which may be a file beside the test.
     pub generators: Vec<String>,
 }
@@ -290,7 +290,7 @@ impl Family {
             }
             Keyword::Sources => self.sources.extend(words().map(str::to_owned)),
             Keyword::Watch => {
-                self.declares_program = true;
+                self.declarations.add(directive, [()]);
                 self.watched.add(directive, words().map(str::to_owned));
             }
             Keyword::Baseline => match Invocation::new(directive.required()?) {

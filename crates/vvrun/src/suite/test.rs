@@ -125,6 +125,11 @@ impl Test {
         self.family.watched.with(&parameters).map(|it| self.expand(it, platform)).collect()
     }
 
+    /// Whether a `watch` directive applies to this instance.
+    pub fn declares_program(&self) -> bool {
+        self.family.declarations.with(&self.parameters()).next().is_some()
+    }
+
     /// What its header links and copies, and an analyze script.
     pub fn working_files(&self, platform: &str) -> Vec<WorkingFile> {
         let expand = |it: &WorkingFile| WorkingFile {

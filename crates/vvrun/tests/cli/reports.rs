@@ -183,6 +183,26 @@ fn a_submission_counts_only_if_cdash_says_ok() {
 }
 
 #[test]
+fn a_report_can_go_to_an_open_stream() {
+    Project::new().test("t", "", "").run("--junit /dev/fd/2").exits(0).says("</testsuites>");
+}
+
+#[test]
+fn a_link_is_followed_only_where_the_user_named_it() {
+    let project = Project::new();
+    let link = |to, name| std::os::unix::fs::symlink(project.path(to), project.path(name)).unwrap();
+    link("real.xml", "latest.xml");
+    project.test("t", "", "").run("--junit latest.xml").exits(0);
+    assert!(project.path("latest.xml").is_symlink());
+    assert!(project.read("real.xml").contains("</testsuites>"));
+    let module = "TestResults.Linux/.vvrun/support/script_util.sh";
+    std::fs::remove_file(project.path(module)).unwrap();
+    link("mine", module);
+    project.file("mine", "mine").run("-R").exits(0);
+    assert_eq!(project.read("mine"), "mine");
+}
+
+#[test]
 fn a_report_replaces_only_an_earlier_report() {
     let project = Project::new();
     project
@@ -202,7 +222,6 @@ fn a_report_replaces_only_an_earlier_report() {
         project.file("out", "").run(&format!("{flag} out")).exits(0);
         project.run(&format!("{flag} out")).exits(0);
     }
-    project.run("--junit /dev/fd/2").exits(0).says("</testsuites>");
     project.run("--gitlab .").exits(1).says("not written over");
     project.run("--partition 1").exits(1).says("not written over");
     project.run("--gitlab pages").exits(0);

@@ -123,8 +123,68 @@ fn an_interrupted_run_is_resumed_without_one() {
 fn a_pass_during_a_rebuild_speaks_for_neither_build() {
     let project = Project::new();
     project.file("build/solver", "1").test("t", "", r#"echo 2 >"$PROJECT/solver""#);
-    project.run("-j build").exits(0).says("changed during the run");
+    project.run("-j build").exits(1).says("changed during the run");
+    project.run("-i").exits(1);
     assert_eq!(project.file("build/solver", "1").run("-j build").started(), "t");
+}
+
+#[test]
+fn a_change_to_a_tests_own_files_during_the_run_withdraws_its_pass() {
+    for (header, file) in [("watch : bin", "bin/solver"), ("link : deck", "deck"), ("", "t.vvt")] {
+        let project = Project::new();
+        project.file("bin/solver", "1").file("deck", "1").test("t", header, "");
+        project.test("build", "depends on : t", &format!(r#"echo >>"$P/{file}""#));
+        project.run("").exits(1).says("a file that t rests on changed during the run");
+        assert_eq!(project.results(), "build:pass t:notrun");
+    }
+}
+
+#[test]
+fn what_tests_write_among_the_programs_can_be_ignored() {
+    let project = Project::new();
+    project.file("vvrun.toml", "ignore = ['build/*.tmp', 'tally']").file("build/solver", "1");
+    project.file("tally", "").test("t", "link : tally", r#"echo >>tally; echo >"$PROJECT/$$.tmp""#);
+    project.run("-j build").exits(0);
+    assert_eq!(project.run("-j build").exits(0).started(), "");
+    assert_eq!(project.file("build/solver", "2").run("-j build").exits(0).started(), "t");
+    project.file("vvrun.toml", "ignore = ['*/x']").run("").exits(1).says("only that may be a glob");
+}
+
+#[test]
+fn a_program_beside_saved_results_is_watched() {
+    let project = Project::new();
+    project.executable("build/bin/solver", WORKS).test("t", "", "$PROJECT/bin/solver");
+    let flags = "-j build --save-results=build/bin --gitlab build/pages";
+    project.run(flags).exits(0);
+    assert_eq!(project.run(flags).exits(0).started(), "");
+    project.executable("build/bin/solver", BROKEN).run(flags).exits(1);
+}
+
+#[test]
+fn a_report_that_a_glob_matches_is_no_change() {
+    let project = Project::new();
+    project.file("j.xml", "").test("t", "watch : *.xml", "").run("--junit j.xml").exits(0);
+    assert_eq!(project.run("--junit j.xml").exits(0).started(), "");
+}
+
+#[test]
+fn a_filtered_watch_vouches_only_for_its_instances() {
+    let project = Project::undeclared();
+    project.file("solver", "").test(
+        "t",
+        "parameterize : n = 1 2\nwatch (parameters=\"n=2\") : solver",
+        "",
+    );
+    project.run("").exits(0);
+    project.run("").exits(1).says("cannot vouch for 1 ");
+}
+
+#[test]
+fn a_self_skip_on_a_retry_hides_no_failure() {
+    let project = Project::new();
+    project.test("t", "", r#"[ -e "$P/tried" ] && exit 63; touch "$P/tried"; exit 1"#);
+    project.test("u", "", "").run("--retries 1").exits(1);
+    assert_eq!(project.results(), "t:fail u:pass");
 }
 
 #[test]
