@@ -23,6 +23,9 @@ impl Completer {
 
 /// The cells that no valid row holds.
 pub(crate) fn dead_cells(problem: &Problem) -> Result<Vec<Cell>, Failure> {
+    if let Some(dead) = super::binary::dead_cells(problem) {
+        return Ok(dead);
+    }
     let mut oracle = Oracle::new(problem)?;
     let mut dead = Vec::new();
     for (column, &size) in problem.sizes.iter().enumerate() {

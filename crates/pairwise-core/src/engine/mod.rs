@@ -1,6 +1,7 @@
 //! Turns a [`Problem`] into rows.
 
 mod ask;
+mod binary;
 mod bits;
 mod bound;
 mod constants;
@@ -55,6 +56,9 @@ const CHEAP_TUPLES: u64 = 20_000;
 /// Past this many, it takes many seconds, and any construction that is near it is taken instead.
 const DEAR_TUPLES: u64 = 1 << 28;
 
+/// Up to this many columns, the general search may still improve on that for on/off columns.
+const MAX_COLUMNS_FOR_BOTH: usize = 200;
+
 /// How much work goes into making a suite small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Effort {
@@ -107,10 +111,33 @@ fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
     if widest * space.width() as u128 > MAX_SUITE_CELLS as u128 {
         return Err(Failure::TooLarge { tuples: tuples.into(), is_exact: true });
     }
+    let is_small = space.width() <= MAX_COLUMNS_FOR_BOTH;
+    let mut packed = None;
+    if binary::applies(problem) {
+        // Where both engines run, the endless search is the general one's.
+        let effort = if is_small && settings.effort == Effort::Best {
+            Effort::Default
+        } else {
+            settings.effort
+        };
+        packed = binary::solve(problem, &Settings { effort, ..*settings })?;
+    }
+    let is_final = |packed: &mut Solution| {
+        problem.weights.is_empty()
+            && (!is_small || packed.cells.len() == packed.lower_bound * space.width())
+    };
+    if let Some(packed) = packed.take_if(is_final) {
+        return Ok(ordered(packed, problem, &space, settings));
+    }
     let job = &Job::new(problem, &space, checked_oracle(problem)?, settings);
     let random = &mut Random::new(settings.seed, 0);
+    if let Some(packed) = &packed {
+        job.offer(&packed.cells);
+        job.lower_bound.set(packed.lower_bound);
+    }
     let (first, impossible) = first_suites(job, tuples, random)?;
-    job.lower_bound.set(bound::lower_bound(job));
+    let impossible = packed.map_or(impossible, |packed| packed.impossible);
+    job.lower_bound.set(job.lower_bound.get().max(bound::lower_bound(job)));
     if settings.effort != Effort::Fast {
         match improve(job, first, tuples, settings.effort, random) {
             Ok(()) | Err(Failure::Interrupted | Failure::TooHard) => {}
@@ -118,20 +145,23 @@ fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
         }
     }
     let mut cells = job.best.take();
-    if Grid::fits(&space, &cells) {
-        if !problem.weights.is_empty() {
-            cells = reduce::favour(job, &cells, random);
-        }
-        if settings.effort != Effort::Fast {
-            cells = order::most_coverage_first(&space, &cells, problem.required.len());
-        }
+    if Grid::fits(&space, &cells) && !problem.weights.is_empty() {
+        cells = reduce::favour(job, &cells, random);
     }
-    Ok(Solution {
-        cells,
-        covered: tuples - impossible,
-        impossible,
-        lower_bound: job.lower_bound.get(),
-    })
+    let (covered, lower_bound) = (tuples - impossible, job.lower_bound.get());
+    Ok(ordered(Solution { cells, covered, impossible, lower_bound }, problem, &space, settings))
+}
+
+fn ordered(
+    mut solution: Solution,
+    problem: &Problem,
+    space: &Space,
+    settings: &Settings,
+) -> Solution {
+    if settings.effort != Effort::Fast && Grid::fits(space, &solution.cells) {
+        solution.cells = order::most_coverage_first(space, &solution.cells, problem.required.len());
+    }
+    solution
 }
 
 /// Gives the job a complete suite, quickly. Returns the grown one, unless a construction made

@@ -9,15 +9,37 @@ use crate::limits::MAX_TUPLES;
 /// The most ways in which the parts of one group's tuples may lie in other groups.
 const MAX_OVERLAPS: usize = 100_000;
 
+/// The ways to choose `some` of `all`, for a result that is known to fit.
+pub(crate) fn ways(all: usize, some: usize) -> u64 {
+    let Some(rest) = all.checked_sub(some) else { return 0 };
+    (0..some.min(rest))
+        .fold(1u128, |ways, taken| ways * (all - taken) as u128 / (taken + 1) as u128) as u64
+}
+
 impl Problem {
     /// The distinct tuples of the essential groups, possible or not.
     pub fn tuple_count(&self) -> Result<u64, Failure> {
+        self.tuple_count_up_to(MAX_TUPLES)
+    }
+
+    /// As [`tuple_count`](Self::tuple_count), for tuples that need not be visited one by one.
+    pub fn unlimited_tuple_count(&self) -> Result<u64, Failure> {
+        // Reports multiply a count by 1000.
+        self.tuple_count_up_to(1 << 54)
+    }
+
+    /// The problem with only one group to cover.
+    pub fn covering(&self, columns: &[usize], strength: usize) -> Self {
+        Self { groups: vec![Group { columns: columns.to_vec(), strength }], ..self.clone() }
+    }
+
+    fn tuple_count_up_to(&self, limit: u128) -> Result<u64, Failure> {
         let groups = self.essential_groups();
         let mut tuples = 0u128;
         for (index, group) in groups.iter().enumerate() {
             let more = self.tuples_beyond(group, &groups[..index]);
             tuples = tuples.saturating_add(more.ok_or(Failure::TooEntangled)?);
-            if tuples > MAX_TUPLES {
+            if tuples > limit {
                 return Err(Failure::TooLarge {
                     tuples,
                     is_exact: index + 1 == groups.len() && tuples < u128::MAX,

@@ -5,6 +5,7 @@ mod formula;
 #[cfg(test)]
 pub(crate) mod samples;
 
+pub(crate) use count::ways;
 pub(crate) use formula::{Diagram, Edge, Formula};
 
 /// The index of a value within its column.

@@ -25,7 +25,7 @@ fn random_diagram(source: &mut Source, sizes: &[usize]) -> Diagram {
     Diagram { nodes }
 }
 
-fn random_formula(source: &mut Source, sizes: &[usize], depth: u32) -> Formula {
+pub(crate) fn random_formula(source: &mut Source, sizes: &[usize], depth: u32) -> Formula {
     let part = |source: &mut Source| random_formula(source, sizes, depth - 1);
     match if depth == 0 { 0 } else { source.draw(0..9) } {
         0 => {

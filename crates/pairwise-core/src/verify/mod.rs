@@ -9,7 +9,7 @@ mod solver;
 mod tests;
 mod walk;
 
-use crate::problem::{Cell, Failure, Level, Problem};
+use crate::problem::{Cell, Failure, Group, Level, Problem, ways};
 use cell_set::Numbering;
 use matrix::{Matrix, RowSet};
 use oracle::Oracle;
@@ -33,7 +33,9 @@ pub(crate) fn check(
     cells: &[Level],
     missing_limit: usize,
 ) -> Result<Report, Failure> {
-    let tuples = problem.tuple_count()?;
+    let groups = problem.essential_groups();
+    let tuples =
+        if groups.len() == 1 { problem.unlimited_tuple_count()? } else { problem.tuple_count()? };
     let numbering = Numbering::new(&problem.sizes);
     let mut suite = Matrix::new(&numbering);
     let rows: Vec<&[Level]> = cells.chunks_exact(problem.sizes.len().max(1)).collect();
@@ -43,9 +45,30 @@ pub(crate) fn check(
     let (valid, invalid) = sort_out(problem, &suite, &rows);
 
     let oracle = Oracle::new(problem, &numbering, &suite, &valid)?;
+    let dead = oracle.dead.clone();
     let mut walk = Walk::new(&numbering, &suite, &valid, oracle);
     let mut report = Report { invalid, ..Report::default() };
-    let groups = problem.essential_groups();
+    if let ([group], Err(_)) = (&groups[..], problem.tuple_count()) {
+        // A valid row holds each fixed column's value, so a tuple fares as the rest of it does.
+        let mut varying = group.columns.clone();
+        varying.retain(|&column| {
+            numbering.numbers(column).filter(|&cell| !cell_set::contains(&dead, cell)).count() > 1
+        });
+        let (fixed, highest) =
+            (group.columns.len() - varying.len(), group.strength.min(varying.len()));
+        *if valid.is_empty() { &mut report.missing_count } else { &mut report.covered } =
+            ways(fixed, group.strength);
+        for strength in (group.strength.saturating_sub(fixed).max(1)..=highest).rev() {
+            problem.covering(&varying, strength).tuple_count()?;
+            let (rest, mut part) =
+                (Group { columns: varying.clone(), strength }, Report::default());
+            walk.tally(&rest, &[], if strength == highest { missing_limit } else { 0 }, &mut part)?;
+            report.covered += part.covered * ways(fixed, group.strength - strength);
+            report.missing_count += part.missing_count * ways(fixed, group.strength - strength);
+            report.missing.append(&mut part.missing);
+        }
+        return Ok(Report { impossible: tuples - report.covered - report.missing_count, ..report });
+    }
     for (index, group) in groups.iter().enumerate() {
         walk.tally(group, &groups[..index], missing_limit, &mut report)?;
     }

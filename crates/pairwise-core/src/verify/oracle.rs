@@ -124,24 +124,17 @@ impl<'a> Oracle<'a> {
         self.witnesses.strike(self.witnesses.holding(&witnesses, held), &mut doubted);
 
         let held: Vec<Cell> = held.iter().map(|&number| numbering.cell(number)).collect();
-        let mut impossible = Vec::new();
-        loop {
-            let Some(first) = cell_set::members(&doubted).next() else { return Ok(impossible) };
-            // One question settles all the doubted levels of a column, if none is possible.
-            let (asked, settled): (Vec<usize>, Vec<usize>) = numbering
-                .numbers(numbering.cell(first).0)
-                .partition(|&number| cell_set::contains(&doubted, number));
-            let avoided: Vec<Cell> = settled.into_iter().map(|cell| numbering.cell(cell)).collect();
-            if let Some(row) = self.solver(home)?.find(&held, &avoided)? {
-                row.iter().for_each(|&cell| cell_set::remove(&mut doubted, numbering.number(cell)));
-                if self.witnesses.bytes() < WITNESS_BYTES {
-                    self.witnesses.push(row);
-                }
-            } else {
-                asked.iter().for_each(|&number| cell_set::remove(&mut doubted, number));
-                impossible.extend(asked);
+        while !cell_set::is_empty(&doubted) {
+            // One question settles all the doubted cells, if none is possible.
+            let asked: Vec<Cell> =
+                cell_set::members(&doubted).map(|cell| numbering.cell(cell)).collect();
+            let Some(row) = self.solver(home)?.find(&held, &asked)? else { break };
+            row.iter().for_each(|&cell| cell_set::remove(&mut doubted, numbering.number(cell)));
+            if self.witnesses.bytes() < WITNESS_BYTES {
+                self.witnesses.push(row);
             }
         }
+        Ok(cell_set::members(&doubted).collect())
     }
 
     fn solver(&mut self, home: usize) -> Result<&mut Solver, Failure> {

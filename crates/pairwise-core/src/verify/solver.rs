@@ -12,6 +12,9 @@ const RESERVE: u64 = 300_000;
 /// What each question puts back, so that any number of easy ones never run out.
 const ALLOWANCE: u64 = 200;
 
+/// The most cells in one question.
+const BATCH: usize = 256;
+
 struct Budget(u64);
 
 impl Callbacks for Budget {
@@ -59,20 +62,36 @@ impl Solver {
         Ok(solver)
     }
 
-    /// The component's cells in some valid row that holds all of `held` and none of `avoided`.
-    pub fn find(&mut self, held: &[Cell], avoided: &[Cell]) -> Result<Option<Vec<Cell>>, Failure> {
+    /// The component's cells in some valid row that holds all of `held` and one of `asked`.
+    pub fn find(&mut self, held: &[Cell], asked: &[Cell]) -> Result<Option<Vec<Cell>>, Failure> {
         let literal = |&(column, level): &Cell| self.levels[&column][level as usize];
-        let demands: Vec<Lit> =
-            held.iter().map(literal).chain(avoided.iter().map(|cell| !literal(cell))).collect();
-        if !self.solve(&demands)? {
-            return Ok(None);
-        }
+        let mut demands: Vec<Lit> = held.iter().map(literal).collect();
+        let asked: Vec<Lit> = asked.iter().map(literal).collect();
+        let Some(found) = self.one_of(&demands, &asked)? else { return Ok(None) };
+        demands.push(found);
         self.scatter(&demands)?;
         let chosen = |(&column, levels): (&usize, &Vec<Lit>)| {
             let level = levels.iter().position(|&lit| self.sat.value_lit(lit) == lbool::TRUE);
             (column, level.expect("a column holds one level") as Level)
         };
         Ok(Some(self.levels.iter().map(chosen).collect()))
+    }
+
+    /// One of `asked` that can be true with the `demands`.
+    fn one_of(&mut self, demands: &[Lit], asked: &[Lit]) -> Result<Option<Lit>, Failure> {
+        // Each batch is a question with its own allowance. The clause that asks it is then turned off.
+        for batch in asked.chunks(BATCH) {
+            let switch = self.fresh();
+            self.clause(batch.iter().copied().chain([!switch]));
+            let found = self
+                .solve(&[demands, &[switch]].concat())?
+                .then(|| batch.iter().copied().find(|&lit| self.sat.value_lit(lit) == lbool::TRUE));
+            self.clause([!switch]);
+            if found.is_some() {
+                return Ok(found.flatten());
+            }
+        }
+        Ok(None)
     }
 
     /// Moves to a random solution of `demands`. Left alone, the solver stays next to its last

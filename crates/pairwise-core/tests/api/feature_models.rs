@@ -146,3 +146,45 @@ fn no_slip_of_the_hand_panics() {
         }
     });
 }
+
+#[test]
+fn two_alternatives_are_proved_to_need_their_product() {
+    let group = |name: &str| {
+        let members: String = (0..16).map(|i| format!("     {name}{i}\n")).collect();
+        format!("   {name}\n    alternative\n{members}")
+    };
+    let model =
+        Model::parse(&format!("features\n R\n  mandatory\n{}{}", group("a"), group("b"))).unwrap();
+    let suite = model.generate().unwrap();
+    assert_eq!((suite.len(), suite.summary().optimal), (256, true));
+    assert!(model.verify(&suite, &Options::default()).unwrap().is_complete());
+}
+
+#[test]
+fn a_large_tree_is_covered_as_the_verifier_counts() {
+    let clauses: String = (2..=400)
+        .map(|i| format!("-{i} {} 0\n-{i} -{} {} 0\n", i / 2, i * 7 % 400 + 1, i * 13 % 400 + 1))
+        .collect();
+    let model = Model::parse(&format!("p cnf 400 798\n{clauses}")).unwrap();
+    let options = Options::default().effort(pairwise_core::Effort::Fast);
+    let suite = model.generate_with(&options).unwrap();
+    let coverage = model.verify(&suite, &options).unwrap();
+    assert!(coverage.is_complete());
+    assert_eq!(coverage.covered, suite.summary().covered);
+}
+
+#[test]
+fn fixed_options_do_not_count_toward_the_limit_on_tuples() {
+    let units: String = (11..=1500).map(|variable| format!("-{variable} 0\n")).collect();
+    let model = Model::parse(&format!("p cnf 1500 1490\n{units}")).unwrap();
+    let options = Options::default().order(3);
+    let suite = model.generate_with(&options).unwrap();
+    let possible = 120 * 8 + 45 * 4 * 1490 + 20 * (1490 * 1489 / 2) + 1490 * 1489 * 1488 / 6;
+    assert!(suite.len() < 20);
+    assert_eq!(suite.summary().covered, possible);
+    let coverage = model.verify(&suite, &options).unwrap();
+    assert_eq!((coverage.covered, coverage.missing), (possible, 0));
+    let few = suite.rows().take(7).map(|row| Vec::from_iter(row.indices().map(Some)));
+    let coverage = model.verify_indices(few, &options).unwrap();
+    assert!(coverage.missing > 0 && coverage.covered + coverage.missing == possible);
+}
