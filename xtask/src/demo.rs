@@ -28,6 +28,14 @@ pub const DEMOS: &[Demo] = &[
         runs: &["browsers.pict"],
     },
     Demo {
+        tool: "cargo-pairwise",
+        package: "cargo-pairwise",
+        program: "cargo-pairwise",
+        is_command: true,
+        // It needs a package to work on, which this crate's tests generate.
+        runs: &["--help"],
+    },
+    Demo {
         tool: "pattern-match",
         package: "pattern-match-cli",
         program: "pmatch",
