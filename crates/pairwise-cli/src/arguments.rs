@@ -157,7 +157,7 @@ pub struct Generation {
     #[arg(long, value_name = "N")]
     pub max_rows: Option<usize>,
 
-    /// How to print the rows [default: tsv]
+    /// How to print the rows [default: PICT's tab-separated text]
     #[arg(long, value_enum)]
     pub format: Option<Format>,
 

@@ -24,7 +24,7 @@ pub enum Format {
     Markdown,
     /// One line for a GitHub Actions `matrix`
     GithubMatrix,
-    /// The same as `tsv`: PICT's `/f:text`
+    /// As `tsv`, but always one line for each row: PICT's `/f:text`
     Pict,
     /// Arrays of keys with values, as PICT's `/f:json`
     PictJson,
@@ -43,7 +43,12 @@ pub fn write_rows<'a>(
 ) -> io::Result<()> {
     let with_header = |rows| std::iter::once(Ok(header.to_vec())).chain(rows);
     match format {
-        None | Some(Format::Tsv | Format::Pict) => write_text(out, with_header(rows)),
+        None | Some(Format::Pict) => {
+            write_text(out, with_header(rows), |note| note.replace(char::is_control, " "))
+        }
+        Some(Format::Tsv) => {
+            write_text(out, with_header(rows), |note| format!("\"{}\"", note.replace('"', "\"\"")))
+        }
         Some(Format::Csv) => write_csv(out, with_header(rows)),
         Some(Format::Xlsx) => workbook::write(out, with_header(rows)),
         Some(Format::Markdown) => write_markdown(out, header, rows),
@@ -92,6 +97,7 @@ fn typed(text: &str) -> serde_json::Value {
 fn write_text<'a>(
     out: &mut dyn Write,
     rows: impl Iterator<Item = io::Result<Vec<&'a str>>>,
+    escape: fn(&str) -> String,
 ) -> io::Result<()> {
     let mut line = String::new();
     for row in rows {
@@ -99,7 +105,7 @@ fn write_text<'a>(
         for text in row? {
             // Only a column that is carried over from a spreadsheet can hold a tab or line break.
             match text.bytes().any(|byte| byte < b' ') {
-                true => line += &format!("\"{}\"", text.replace('"', "\"\"")),
+                true => line += &escape(text),
                 false => line += text,
             }
             line.push('\t');
