@@ -111,11 +111,13 @@ fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
     if widest * space.width() as u128 > MAX_SUITE_CELLS as u128 {
         return Err(Failure::TooLarge { tuples: tuples.into(), is_exact: true });
     }
-    let is_small = space.width() <= MAX_COLUMNS_FOR_BOTH;
+    // With few rules, a construction is a good start at any size.
+    let tries_both = 4 * problem.rules.len() <= space.width()
+        || space.width() <= MAX_COLUMNS_FOR_BOTH && settings.effort != Effort::Fast;
     let mut packed = None;
     if binary::applies(problem) {
         // Where both engines run, the endless search is the general one's.
-        let effort = if is_small && settings.effort == Effort::Best {
+        let effort = if tries_both && settings.effort == Effort::Best {
             Effort::Default
         } else {
             settings.effort
@@ -124,7 +126,7 @@ fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
     }
     let is_final = |packed: &mut Solution| {
         problem.weights.is_empty()
-            && (!is_small || packed.cells.len() == packed.lower_bound * space.width())
+            && (!tries_both || packed.cells.len() == packed.lower_bound * space.width())
     };
     if let Some(packed) = packed.take_if(is_final) {
         return Ok(ordered(packed, problem, &space, settings));

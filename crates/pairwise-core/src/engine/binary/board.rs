@@ -77,6 +77,17 @@ impl Board {
         filled.map(|(_, weight)| 1 + weight).sum()
     }
 
+    /// The gaps, and then the pairs that have earned weight, the heaviest first.
+    pub fn troubled(&self) -> Vec<Pair> {
+        let mut weighed: Vec<(u32, Pair)> = self.gaps.iter().map(|gap| (u32::MAX, gap.0)).collect();
+        for (point, earned) in self.earned.iter().enumerate() {
+            let lower = earned.iter().filter(|entry| entry.0 as usize <= point);
+            weighed.extend(lower.map(|&(other, weight)| (weight, [point, other as Point])));
+        }
+        weighed.sort_unstable();
+        weighed.into_iter().rev().map(|(_, pair)| pair).collect()
+    }
+
     pub fn drop_row(&mut self, slot: usize) {
         let points: Vec<Point> = bits::members(self.held.of(slot)).collect();
         points.into_iter().for_each(|point| self.take(slot, point));

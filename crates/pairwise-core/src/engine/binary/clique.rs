@@ -1,15 +1,33 @@
 //! A lower bound: possible pairs of which no two fit in one row need a row each.
 //!
-//! The candidates are the pairs that a small suite covers only once. One joins if it fits with no
-//! member, and may take the place of the only member that it fits with. Two pairs count as fitting
-//! unless propagation and the impossible pairs show otherwise, so the bound errs only downwards.
+//! The candidates are the pairs that gave the search trouble, and those that its suite covers only
+//! once and that nothing else in their row implies. One joins if it fits with no member, and may
+//! take the place of the only member that it fits with. Two pairs count as fitting unless
+//! propagation and the impossible pairs show otherwise, so the bound errs only downwards.
 
-use super::pairs::{Matrix, Pair, Pairs, shared};
+use itertools::Itertools;
+
+use super::{
+    board::Board,
+    pairs::{Matrix, Pair, Pairs, Point, shared},
+};
 use crate::engine::{bits, random::Random};
 
-const MAX_CANDIDATES: u64 = 100_000;
-/// Passes without growth before a candidate is let in at the cost of two members.
-const PATIENCE: u32 = 12;
+/// Candidates from all rows together, and the fewest from each.
+const POOL: usize = 60_000;
+const MIN_PER_ROW: usize = 16;
+/// Candidates in one climb, for each row and beside those.
+const DRAWN_PER_ROW: usize = 12;
+const MIN_DRAWN: usize = 1000;
+/// Passes without growth that end a climb.
+const PATIENCE: u32 = 24;
+/// Every so many of those propagate both pairs together, which is slow but sees more.
+const THOROUGH_EVERY: u32 = 8;
+/// Such a pass does so for one candidate in this many.
+const THOROUGH_ODDS: usize = 8;
+/// Pairs around which to look for a product, and points to compare for each place in it.
+const PRODUCT_STARTS: usize = 24;
+const MAX_COMPARED: usize = 64;
 
 struct Clique<'a> {
     pairs: &'a mut Pairs,
@@ -25,80 +43,183 @@ struct Clique<'a> {
 pub(super) fn grow(
     pairs: &mut Pairs,
     start: &[Pair],
-    once: &Matrix,
+    board: &Board,
     most: usize,
     work: u64,
     random: &mut Random,
 ) -> Vec<Pair> {
-    let candidates = candidates(pairs, once, random);
+    let (troubled, lone) = (board.troubled(), lone_pairs(pairs, board, random));
     let fits = Matrix::new(pairs.len(), most);
     let mut clique = Clique { pairs, members: vec![None; most], size: 0, fits, work: 0 };
-    start.iter().for_each(|&pair| clique.admit(pair));
-    let (mut best, mut idle) = (start.to_vec(), 0);
-    loop {
-        let (before, mut near) = (clique.size, [Vec::new(), Vec::new()]);
-        for &pair in &candidates {
-            match clique.fitting(pair) {
-                0 => clique.admit(pair),
-                count => near.get_mut(count - 1).into_iter().for_each(|near| near.push(pair)),
-            }
+    let (mut best, drawn) = (start.to_vec(), MIN_DRAWN + DRAWN_PER_ROW * most);
+    for climb in 0.. {
+        // A clique is often far from a larger one, so some climbs start afresh.
+        let start = match if best.is_empty() { 1 } else { climb % 4 } {
+            1 => product(clique.pairs, &lone, random),
+            3 => Vec::new(),
+            _ => best.clone(),
+        };
+        clique.restart(&start);
+        let mut candidates = [&troubled, &lone].map(|pool| draw(pool, drawn, random));
+        if random.below(2) == 0 {
+            candidates.reverse();
         }
-        if clique.size > best.len() {
+        let crossed = clique.crossed(drawn / 2, random);
+        clique.climb(&[&candidates.concat()[..], &crossed].concat(), work, random);
+        if clique.size >= best.len() {
             best = clique.members.iter().flatten().copied().collect();
         }
-        if best.len() == most || clique.work >= work || candidates.is_empty() {
-            return best;
-        }
-        idle = if clique.size > before { 0 } else { idle + 1 };
-        for _ in 0..near[0].len().min(1 + clique.size / 4) {
-            let pair = near[0][random.below(near[0].len())];
-            if clique.fitting(pair) <= 1 {
-                clique.admit(pair);
-            }
-        }
-        if idle >= PATIENCE && !near[1].is_empty() {
-            clique.admit(near[1][random.below(near[1].len())]);
+        if best.len() == most || clique.work >= work {
+            break;
         }
     }
+    best
 }
 
-/// A sample of the pairs in `once`, those that rule out the most first.
-fn candidates(pairs: &Pairs, once: &Matrix, random: &mut Random) -> Vec<Pair> {
-    let count: u64 = (0..pairs.len()).map(|point| shared(once.of(point), once.of(point))).sum();
-    let odds = (count / 2).div_ceil(MAX_CANDIDATES).max(1) as usize;
-    let all = (0..pairs.len())
-        .flat_map(|a| bits::members(once.of(a)).take_while(move |&b| b <= a).map(move |b| [a, b]));
-    let mut sample: Vec<Pair> = all.filter(|_| random.below(odds) == 0).collect();
-    sample.sort_by_cached_key(|&[a, b]| shared(pairs.possible.of(a), pairs.possible.of(b)));
-    sample
+/// The largest of some cliques that cross two sets of points, each of which exclude one another.
+fn product(pairs: &Pairs, pool: &[Pair], random: &mut Random) -> Vec<Pair> {
+    let rivals_around = |mut point: Point, random: &mut Random| {
+        let (mut open, mut rivals) = (pairs.set_of(0..pairs.len()), Vec::new());
+        loop {
+            rivals.push(point);
+            open.iter_mut().zip(pairs.possible.of(point)).for_each(|(open, free)| *open &= !free);
+            let spared =
+                |&other: &Point| (shared(pairs.possible.of(other), &open), random.below(1 << 20));
+            match bits::members(&open).take(MAX_COMPARED).min_by_key(spared) {
+                Some(next) => point = next,
+                None => return rivals,
+            }
+        }
+    };
+    let mut sets: Vec<Vec<Point>> = Vec::new();
+    for _ in 0..pool.len().min(PRODUCT_STARTS) {
+        let reach = 1 + random.below(pool.len());
+        sets.extend(pool[random.below(reach)].map(|point| rivals_around(point, random)));
+    }
+    let masks: Vec<_> = sets.iter().map(|set| pairs.set_of(set.iter().copied())).collect();
+    let size = |&(left, right): &(usize, usize)| -> u64 {
+        sets[left].iter().map(|&point| shared(pairs.possible.of(point), &masks[right])).sum()
+    };
+    let Some((left, right)) = (0..sets.len()).tuple_combinations().max_by_key(size) else {
+        return Vec::new();
+    };
+    let crossed = sets[left].iter().cartesian_product(&sets[right]).map(|(&a, &b)| [a, b]);
+    crossed.filter(|&pair| pairs.possible.has(pair)).collect()
+}
+
+/// About `count` of the pool, roughly in its order, and more from its start than from its end.
+fn draw(pool: &[Pair], count: usize, random: &mut Random) -> Vec<Pair> {
+    let mut places: Vec<usize> = (0..pool.len()).collect();
+    places.retain(|&place| random.below(place + 1) < count / 2);
+    let spread = 1 + random.below(pool.len().min(count));
+    places.sort_by_cached_key(|&place| place + random.below(spread));
+    places.into_iter().map(|place| pool[place]).collect()
+}
+
+/// Of each row, some pairs that only it covers; those that rule out the most come first.
+fn lone_pairs(pairs: &Pairs, board: &Board, random: &mut Random) -> Vec<Pair> {
+    let freedom = |a, b| shared(pairs.possible.of(a), pairs.possible.of(b));
+    let (mut pool, per_row) = (Vec::new(), MIN_PER_ROW.max(POOL / board.live.len().max(1)));
+    for held in board.live.iter().map(|&slot| board.held.of(slot)) {
+        let is_implied = |point: usize| {
+            let words = held.iter().zip(pairs.possible.of(point ^ 1)).enumerate();
+            words
+                .flat_map(|(index, (held, free))| bits::in_word(held & !free, index))
+                .any(|other| other != point)
+        };
+        let lone = bits::members(held).filter(|&point| bits::meet(board.once.of(point), held));
+        let causes = pairs.set_of(lone.filter(|&point| !is_implied(point)));
+        let mut own: Vec<Pair> = Vec::new();
+        for a in bits::members(&causes) {
+            let partners = bits::both(board.once.of(a), &causes);
+            own.extend(bits::members(&partners).take_while(|&b| b <= a).map(|b| [a, b]));
+        }
+        let count = own.len();
+        pool.extend(own.into_iter().filter(|_| random.below(count) < per_row));
+    }
+    pool.sort_by_cached_key(|&[a, b]| freedom(a, b));
+    pool
 }
 
 impl Clique<'_> {
-    /// The members that the pair may share a row with, counted up to 3.
-    fn fitting(&mut self, [a, b]: Pair) -> usize {
-        let mut count = 0;
-        self.work += 6;
-        for (index, (left, right)) in self.fits.of(a).iter().zip(self.fits.of(b)).enumerate() {
-            self.work += 2;
-            count += bits::in_word(left & right, index).take(3).count();
-            if count >= 3 {
-                return 3;
-            }
-        }
-        count
+    fn restart(&mut self, members: &[Pair]) {
+        self.members.fill(None);
+        (self.fits, self.size) = (Matrix::new(self.pairs.len(), self.members.len()), 0);
+        members.iter().for_each(|&pair| self.admit(pair));
     }
 
-    /// Lets the pair in, and puts out the members that it fits with.
-    fn admit(&mut self, pair: Pair) {
-        for slot in bits::members(&bits::both(self.fits.of(pair[0]), self.fits.of(pair[1]))) {
-            (self.members[slot], self.size) = (None, self.size - 1);
-            (0..self.pairs.len()).for_each(|point| bits::remove(self.fits.of_mut(point), slot));
+    /// Possible pairs that mix the points of two members.
+    fn crossed(&self, count: usize, random: &mut Random) -> Vec<Pair> {
+        let points: Vec<Point> = self.members.iter().flatten().flatten().copied().collect();
+        let drawn = (0..count.min(points.len().pow(2)))
+            .map(|_| [(); 2].map(|()| points[random.below(points.len())]));
+        drawn.filter(|&pair| self.pairs.possible.has(pair)).collect()
+    }
+
+    /// Adds and swaps until that has long gained nothing. The clique never shrinks.
+    fn climb(&mut self, candidates: &[Pair], work: u64, random: &mut Random) {
+        let mut idle = 0;
+        self.work += 200_000 + 50 * candidates.len() as u64;
+        loop {
+            let is_thorough = idle % THOROUGH_EVERY == THOROUGH_EVERY / 2;
+            let (before, mut swaps) = (self.size, Vec::new());
+            for &pair in candidates {
+                match self.fitting(
+                    pair,
+                    is_thorough && self.work < work && random.below(THOROUGH_ODDS) == 0,
+                ) {
+                    [None, _] => self.admit(pair),
+                    [Some(_), None] => swaps.push(pair),
+                    _ => {}
+                }
+            }
+            idle = if self.size > before { 0 } else { idle + 1 };
+            if idle == PATIENCE || self.work >= work {
+                return;
+            }
+            for _ in 0..swaps.len().min(2 + self.size / 4) {
+                let pair = swaps[random.below(swaps.len())];
+                if let [displaced, None] = self.fitting(pair, is_thorough) {
+                    displaced.into_iter().for_each(|slot| self.expel(slot));
+                    self.admit(pair);
+                }
+            }
         }
-        let slot = self
-            .members
-            .iter()
-            .position(Option::is_none)
-            .expect("no clique outgrows a complete suite");
+    }
+
+    /// The slots of the first two members that the pair may share a row with.
+    fn fitting(&mut self, pair: Pair, is_thorough: bool) -> [Option<usize>; 2] {
+        let words = self.fits.of(pair[0]).iter().zip(self.fits.of(pair[1])).enumerate();
+        let mut slots = words.flat_map(|(index, (left, right))| bits::in_word(left & right, index));
+        self.work += 8 + self.fits.stride as u64;
+        if !is_thorough {
+            return [slots.next(), slots.next()];
+        }
+        let before = self.pairs.solver.work;
+        for point in pair {
+            self.pairs.assume(point);
+        }
+        let depth = self.pairs.solver.depth();
+        let mut slots = slots.filter(|&slot| {
+            let fits = self.members[slot].iter().flatten().all(|&point| self.pairs.assume(point));
+            self.pairs.solver.retract_to(depth);
+            fits
+        });
+        let found = [slots.next(), slots.next()];
+        self.pairs.solver.retract_to(0);
+        self.work += self.pairs.solver.work - before;
+        found
+    }
+
+    fn expel(&mut self, slot: usize) {
+        (self.members[slot], self.size) = (None, self.size - 1);
+        (0..self.pairs.len()).for_each(|point| bits::remove(self.fits.of_mut(point), slot));
+    }
+
+    /// Lets in a pair that fits with no member.
+    fn admit(&mut self, pair: Pair) {
+        let slot = self.members.iter().position(Option::is_none);
+        let slot = slot.expect("no clique outgrows a complete suite");
         (self.members[slot], self.size) = (Some(pair), self.size + 1);
         let (mut partners, before) =
             (self.pairs.possible.of(pair[0]).to_vec(), self.pairs.solver.work);

@@ -3,21 +3,30 @@
 use super::solver::{Lit, Solver};
 use crate::problem::{Edge, Formula, Problem};
 
+/// Enough for groups with cardinalities, but not for a sum over all columns.
+const MAX_NODES_PER_COLUMN: usize = 3;
+
 /// A solver for the rules of a problem whose columns have at most two levels, unless they clash
-/// at first sight.
+/// at first sight or are mostly arithmetic, which propagates poorly.
 pub(super) fn solver(problem: &Problem) -> Option<Solver> {
     let truth = 2 * problem.sizes.len() + 1;
-    let mut encoder =
-        Encoder { variables: problem.sizes.len() + 1, truth, clauses: vec![vec![truth]] };
+    let mut encoder = Encoder {
+        variables: problem.sizes.len() + 1,
+        truth,
+        diagram_nodes: 0,
+        clauses: vec![vec![truth]],
+    };
     let constant = problem.sizes.iter().enumerate().filter(|&(_, &size)| size == 1);
     encoder.clauses.extend(constant.map(|(column, _)| vec![2 * column]));
     problem.rules.iter().for_each(|rule| encoder.require(rule, true));
-    Solver::new(encoder.variables, encoder.clauses)
+    let suits = encoder.diagram_nodes <= MAX_NODES_PER_COLUMN * problem.sizes.len();
+    suits.then(|| Solver::new(encoder.variables, encoder.clauses))?
 }
 
 struct Encoder {
     variables: usize,
     truth: Lit,
+    diagram_nodes: usize,
     clauses: Vec<Vec<Lit>>,
 }
 
@@ -55,6 +64,7 @@ impl Encoder {
                 self.choice(left, right, right ^ 1)
             }
             (Formula::Diagram(diagram), _) => {
+                self.diagram_nodes += diagram.nodes.len();
                 let mut nodes: Vec<Lit> = Vec::new();
                 for (column, edges) in &diagram.nodes {
                     let [low, high] = [edges[0], edges[edges.len() - 1]].map(|edge| match edge {

@@ -24,9 +24,12 @@ use crate::{
 
 /// Smaller problems are left to the general engine.
 const MIN_COLUMNS: usize = 24;
-/// Steps of about a nanosecond, at default effort: for each two points, and their bounds.
+/// Steps of about a nanosecond, at default effort: for each two points, and their bounds. Small
+/// problems get more for each, up to a tenth of a second.
 const WORK_PER_PAIR: u64 = 2000;
-const MIN_WORK: u64 = 10_000_000;
+const SMALL_WORK_PER_PAIR: u64 = 12_000;
+const SMALL_WORK: u64 = 100_000_000;
+const MIN_WORK: u64 = 2_000_000;
 const MAX_WORK: u64 = 3_000_000_000;
 /// On the largest problems, dropping one row alone takes some steps for each two points.
 const LEAST_WORK_PER_PAIR: u64 = 200;
@@ -134,26 +137,37 @@ impl Run<'_> {
         self.best.len() <= self.lower_bound().max(self.required.len())
     }
 
+    fn progress(&self) -> Progress {
+        Progress { done: 1.0, rows: Some(self.best.len()), lower_bound: self.lower_bound() }
+    }
+
     fn report(&self) -> Result<(), Failure> {
-        let progress =
-            Progress { done: 1.0, rows: Some(self.best.len()), lower_bound: self.lower_bound() };
-        if (self.settings.observer)(progress).is_break() {
-            Err(Failure::Interrupted)
-        } else {
-            Ok(())
-        }
+        (self.settings.observer)(self.progress()).continue_value().ok_or(Failure::Interrupted)
     }
 
     fn improve(&mut self, random: &mut Random) -> Result<(), Failure> {
         let square = (self.pairs.len() as u64).pow(2);
-        let work =
-            (square * WORK_PER_PAIR).clamp(MIN_WORK, MAX_WORK).max(square * LEAST_WORK_PER_PAIR)
-                / ROUNDS;
+        let work = (square * WORK_PER_PAIR)
+            .max(SMALL_WORK.min(square * SMALL_WORK_PER_PAIR))
+            .clamp(MIN_WORK, MAX_WORK)
+            .max(square * LEAST_WORK_PER_PAIR)
+            / ROUNDS;
         let mut search =
             Search::new(Board::new(&self.pairs, self.best.clone()), self.required.len());
         self.raise_bound(&search.board, work / 64, random);
+        // Pairs that need a row each do best if they get the first rows.
+        if !self.is_finished() && 2 * self.clique.len() > self.best.len() {
+            let (progress, observer) = (self.progress(), self.settings.observer);
+            let watch = |_, _| observer(progress).continue_value().ok_or(Failure::Interrupted);
+            let rows = pack::pack(&mut self.pairs, &self.required, &self.clique, random, watch)?;
+            if rows.len() < self.best.len() {
+                self.best = rows;
+                search =
+                    Search::new(Board::new(&self.pairs, self.best.clone()), self.required.len());
+            }
+        }
         let rounds = match self.settings.effort {
-            Effort::Fast => 0,
+            Effort::Fast => return self.shrink(&mut search, work / 64, random).map(drop),
             Effort::Default => ROUNDS,
             Effort::Best => u64::MAX,
         };
@@ -161,14 +175,14 @@ impl Run<'_> {
             if !self.shrink(&mut search, work, random)? {
                 break;
             }
-            self.raise_bound(&search.board, (work / 4).min(MAX_WORK / 8), random);
+            self.raise_bound(&search.board, (work / 2).min(MAX_WORK / 4), random);
         }
         Ok(())
     }
 
     fn raise_bound(&mut self, board: &Board, work: u64, random: &mut Random) {
         self.clique =
-            clique::grow(&mut self.pairs, &self.clique, &board.once, self.best.len(), work, random);
+            clique::grow(&mut self.pairs, &self.clique, board, self.best.len(), work, random);
     }
 
     /// Says whether more work could help.

@@ -1,6 +1,6 @@
 //! The first suite, a row at a time. The columns with the most uncovered pairs choose their values
-//! first, under propagation alone, and the solver fills in the rest. Each row starts from a pair
-//! that the solver has accepted, so pairs that it refuses are found on the way.
+//! first, under propagation alone, and the solver fills in the rest. Each row starts from an
+//! uncovered pair, so the impossible ones are found on the way, when the solver refuses them.
 
 use std::cmp::Reverse;
 
@@ -24,7 +24,8 @@ pub(super) fn pack(
 ) -> Result<Vec<Assignment>, Failure> {
     let uncovered = pairs.possible.clone();
     let degrees = (0..pairs.len()).map(|point| shared(uncovered.of(point), uncovered.of(point)));
-    let mut packer = Packer { degrees: degrees.collect(), uncovered, pairs, random };
+    let mut packer =
+        Packer { degrees: degrees.collect(), uncovered, pairs, random, was_refused: false };
     let (mut rows, all) = (Vec::new(), packer.degrees.iter().sum::<u64>().max(1));
     for demands in required {
         let refused = Failure::RequiredRow { row: rows.len(), rules: Vec::new() };
@@ -52,6 +53,7 @@ struct Packer<'a> {
     uncovered: Matrix,
     /// By point, its uncovered pairs.
     degrees: Vec<u64>,
+    was_refused: bool,
 }
 
 impl Packer<'_> {
@@ -78,15 +80,16 @@ impl Packer<'_> {
 
     fn row(&mut self, demands: &[Lit]) -> Result<Option<Assignment>, Failure> {
         let others = any_wishes(&self.pairs.solver, self.random);
-        if self.pairs.solver.solve(demands, &others)?.is_none() {
+        // Refusals come in runs, and a row that is filled and then refused is wasted.
+        if self.was_refused && self.pairs.solver.solve(demands, &others)?.is_none() {
             return Ok(None);
         }
-        for &lit in demands {
-            self.pairs.solver.assume(lit);
+        if demands.iter().all(|&lit| self.pairs.solver.assume(lit)) {
+            self.fill();
         }
-        self.fill();
         let wishes = [self.pairs.solver.assumed(), &others].concat();
         let row = self.pairs.solver.solve(demands, &wishes)?;
+        self.was_refused = row.is_none();
         let held = row.as_ref().map_or(Vec::new(), |row| self.pairs.held_by(row));
         for point in bits::members(&held) {
             if self.degrees[point] > 0 {

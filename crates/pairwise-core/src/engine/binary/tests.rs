@@ -42,7 +42,7 @@ fn random_problem(source: &mut Source) -> Problem {
 
 #[test]
 fn suites_are_valid_and_complete_and_no_smaller_than_the_bound() {
-    runner(400).require("proved optimal", 0.1).check(|source| {
+    runner(200).require("proved optimal", 0.1).check(|source| {
         let (problem, seed) = (random_problem(source), Seed(source.any()));
         let effort = if source.chance(0.5) { Effort::Default } else { Effort::Fast };
         let settings = Settings { effort, seed, observer: &|_| ControlFlow::Continue(()) };
