@@ -156,7 +156,10 @@ impl Run<'_> {
             Search::new(Board::new(&self.pairs, self.best.clone()), self.required.len());
         self.raise_bound(&search.board, work / 64, random);
         // Pairs that need a row each do best if they get the first rows.
-        if !self.is_finished() && 2 * self.clique.len() > self.best.len() {
+        // That doubles the time of fast effort, which is not worth it near the bound.
+        let is_near =
+            self.settings.effort == Effort::Fast && 8 * self.clique.len() > 7 * self.best.len();
+        if !self.is_finished() && !is_near && 2 * self.clique.len() > self.best.len() {
             let (progress, observer) = (self.progress(), self.settings.observer);
             let watch = |_, _| observer(progress).continue_value().ok_or(Failure::Interrupted);
             let rows = pack::pack(&mut self.pairs, &self.required, &self.clique, random, watch)?;
