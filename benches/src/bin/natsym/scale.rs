@@ -80,12 +80,12 @@ pub fn table(report: &Report) -> Result<Table> {
     for (title, counts, unit, body) in SHAPES {
         scale.row("`natsym`", title, (counts, unit), |count| {
             fs::write(folder.join("J.scala"), job(&body(count)))?;
-            natsym("J.scala --out tests --emit scalatest")
+            natsym("J.scala --no-spark --out tests --emit scalatest")
         })?;
     }
     scale.row("`natsym`", "A source tree", ([10, 1000, 10_000], "files"), |count| {
         source_tree(&folder.join(format!("trees/{count}/src")), count)?;
-        natsym(&format!("trees/{count}/src/J.scala"))
+        natsym(&format!("trees/{count}/src/J.scala --no-spark"))
     })?;
     for (title, body) in RUNS {
         fs::write(folder.join("J.scala"), job(body))?;

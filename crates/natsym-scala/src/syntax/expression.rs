@@ -141,7 +141,7 @@ impl<'a> Parser<'_, 'a> {
             clauses.push(match self.after("if", Self::guard)? {
                 Some(guard) => Clause::If(guard),
                 None => {
-                    self.eat("val");
+                    _ = self.eat("val") || self.eat("case");
                     let pattern = self.typed_pattern()?;
                     match self.after("=", Self::expr)? {
                         Some(value) => Clause::Let(pattern, value),

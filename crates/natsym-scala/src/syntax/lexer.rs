@@ -131,6 +131,7 @@ fn with_line_ends<'a>(text: &str, plain: &[Token<'a>]) -> Vec<Token<'a>> {
             "[" => regions.push("]"),
             "{" => regions.push("}"),
             "case" if opens_case => regions.push("=>"),
+            "<-" => _ = regions.pop_if(|it| *it == "=>"),
             "}" => regions.truncate(regions.iter().rposition(|it| *it == "}").unwrap_or(0)),
             closer => _ = regions.pop_if(|it| *it == closer),
         }

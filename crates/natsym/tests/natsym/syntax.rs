@@ -110,6 +110,7 @@ fn indentation_means_nothing() {
         ("val text = if (n > 5) \" a\" else \" b\"\n  .trim\ntext", " a"),
         ("var sum = 0\nfor (i <- 1 to 3)\n  sum += i\n  sum += n\nsum", "13"),
         ("def twice(x: Int) =\n  x * 2\n  n + 1\ntwice(n)", "14"),
+        ("for {\ncase (x, _) <- List((n, 1))\ny = x + 1\n} yield y", "List(8)"),
         ("List(n).map\n{ _ + 1 }.head", "8"),
     ] {
         let job = job(&format!("a.map {{ line =>\nval n = line.toInt\n{body}\n}}"));
