@@ -112,8 +112,10 @@ pub fn numbers(cells: &[&str]) -> Option<(String, String)> {
         2 + (value.abs().max(1e-12) / (most - least).max(1e-9)).log10().clamp(0.0, 12.0).ceil()
             as i32
     };
-    // Bounds keep two digits of the range, so that they are no one's own figure.
-    let unit = 10f64.powi((most - least).max(1e-9).log10().floor() as i32 - 1);
+    // Bounds keep two digits of the range, so that they are no one's own figure. A small sample
+    // gets one digit and no moments, from which its numbers could be worked out.
+    let is_small = values.len() < FEW_VALUES;
+    let unit = 10f64.powi((most - least).max(1e-9).log10().floor() as i32 - i32::from(!is_small));
     let [low, high] = [(least / unit + 1e-9).floor(), (most / unit - 1e-9).ceil()]
         .map(|units| brief(units * unit, 12, f64::round));
     let round = |value: f64| brief(value, 4.max(digits(value)), f64::round);
@@ -154,6 +156,9 @@ pub fn numbers(cells: &[&str]) -> Option<(String, String)> {
         };
         (1..50).map(|at| miss(f64::from(at) / 50.0)).fold(0.0, f64::max)
     };
+    if is_small {
+        candidates.truncate(1);
+    }
     // The simpler families come first, and a later one must do clearly better.
     let scored = (0..)
         .zip(candidates)

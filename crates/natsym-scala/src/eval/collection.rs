@@ -518,9 +518,15 @@ impl<'p> Machine<'p> {
                 self.fold(first()?, each().skip(1), function, site)?
             }
             ("sum" | "product", []) => {
-                let (zero, operator) = if ask.name == "sum" { (0, "+") } else { (1, "*") };
-                let mut rest = each();
-                let start = rest.next().unwrap_or_else(|| zero.into());
+                let (operator, mut rest) = (if ask.name == "sum" { "+" } else { "*" }, each());
+                // The search goes on with other paths.
+                let start = rest.next().ok_or_else(|| match self.recorder.settings.traced {
+                    true => Box::new(super::Stop::Cut(site)),
+                    false => super::unsupported(
+                        format!("the `{}` of no elements of an undeclared type", ask.name),
+                        site,
+                    ),
+                })?;
                 rest.try_fold(start, |sum, item| self.send(&sum, operator, vec![item], site))?
             }
             ("max" | "min", [])

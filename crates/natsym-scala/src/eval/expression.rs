@@ -175,6 +175,9 @@ impl<'p> Machine<'p> {
             if let Some(handled) = self.first_match(cases, exception, env).transpose() {
                 result = handled.map(|value| self.widen_to_arms(value, [body], env));
             }
+        } else {
+            result =
+                result.map(|value| self.widen_to_arms(value, cases.iter().map(|it| &it.body), env));
         }
         let is_job_over = result.as_ref().is_err_and(|stop| {
             matches!(**stop, Stop::Cut(_) | Stop::Unsupported(..) | Stop::Exit(..))

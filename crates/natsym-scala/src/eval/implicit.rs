@@ -174,7 +174,14 @@ impl<'p> Machine<'p> {
         site: Site,
         env: &Env<'p>,
     ) -> Eval<'p> {
-        let value = self.conform(value, ty);
+        let value = match (&value, &*ty.name, &ty.args[..]) {
+            (Value::Product("None", _), "Option", [content])
+                if let Some(model) = super::model_of(content) =>
+            {
+                self.none_of(Some(&model))
+            }
+            _ => self.conform(value, ty),
+        };
         if !self.program.has_conversions
             || ty.name.is_empty()
             || value.prim() == Some(&Prim::Null)

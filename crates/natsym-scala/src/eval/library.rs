@@ -79,7 +79,7 @@ pub(super) fn qualified<'p>(owner: &'p str, name: &'p str) -> &'p str {
             | "PriorityQueue" | "Stack",
         )
         | (_, "ArrayList" | "LinkedList" | "Properties") => "java.util",
-        (_, "Math" | "StrictMath") => "math",
+        (_, "StrictMath") => "Math",
         (_, "Integer") => "Int",
         _ if INERT.contains(&owner) => owner,
         _ => name,
@@ -215,7 +215,7 @@ impl<'p> Machine<'p> {
                 | "SparkFiles",
                 ..,
             ) => self.file_function(owner, ask)?,
-            ("Random", ..) | ("math", "random", []) => self.random_method(None, ask)?,
+            ("Random", ..) | ("math" | "Math", "random", []) => self.random_method(None, ask)?,
             ("DenseVector" | "linalg", ..) | (_, "DenseVector", _) => self.vector_function(ask)?,
             (_, "StatCounter", _) => self.new_stats(args, site)?,
             ("PriorityQueue", "empty", _) | (_, "PriorityQueue", _) => self.new_heap(ask)?,

@@ -36,6 +36,14 @@ pub(super) fn converted_kind(name: &str, from: SeqKind, spark: SparkVersion) -> 
     })
 }
 
+/// The methods whose result has elements of the receiver's type.
+#[rustfmt::skip]
+const KEEP_ELEMENTS: &[&str] = &[
+    "filter", "filterNot", "withFilter", "take", "takeRight", "takeWhile", "drop", "dropRight", "dropWhile", "slice", "tail",
+    "init", "diff", "intersect", "distinct", "reverse", "sorted", "sortBy", "sortWith", "toList", "toSeq", "toArray", "toVector",
+    "toIndexedSeq", "toIterable", "toIterator", "iterator", "view",
+];
+
 impl<'p> Machine<'p> {
     /// Every element of anything that can be traversed. An iterator is used up.
     pub fn elements(&mut self, value: &Value<'p>, site: Site) -> Eval<'p, Vec<Value<'p>>> {
@@ -107,6 +115,29 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn seq_method(&mut self, seq: &Rc<Seq<'p>>, ask: &Ask<'p>) -> Eval<'p> {
+        if !KEEP_ELEMENTS.contains(&ask.name) && !matches!(ask.name, "map" | "flatMap") {
+            return self.seq_operation(seq, ask);
+        }
+        let (element, result) = (seq.element(), self.seq_operation(seq, ask)?);
+        // An empty result still has a type, which its sum shows.
+        if let Value::Seq(empty) = &result
+            && empty.count() == 0
+            && let Some(model) = match (ask.name, &ask.args[..]) {
+                ("map", [function]) => self.result_model(function, element),
+                ("flatMap", [function]) => match self.result_model(function, element) {
+                    Some(Value::Product("Some", content)) => content.first().cloned(),
+                    Some(Value::Seq(inner)) => inner.element(),
+                    _ => None,
+                },
+                _ => element,
+            }
+        {
+            _ = empty.model.set(Box::new(model));
+        }
+        Ok(result)
+    }
+
+    fn seq_operation(&mut self, seq: &Rc<Seq<'p>>, ask: &Ask<'p>) -> Eval<'p> {
         let (site, kind, length) = (ask.site, seq.kind, seq.length());
         let (this, spark) = (Value::Seq(seq.clone()), self.program.spark);
         // Other arguments than these may take the job elsewhere.
@@ -244,9 +275,8 @@ impl<'p> Machine<'p> {
                     .into_iter()
                     .map(|item| self.apply(function, vec![item], site));
                 let items: Vec<_> = items.collect::<Eval<'p, _>>()?;
-                let specimen = if items.is_empty() { self.result_specimen(function) } else { None };
                 self.new_seq(kind.derived(true, self.program.spark), items)
-                    .with(seq.length.as_ref().map(|_| length), specimen)
+                    .with(seq.length.as_ref().map(|_| length), None)
             }
             ("toSeq" | "toIterable", [])
                 if is_buffer && (spark == SparkVersion::Three || ask.name != "toSeq") =>
@@ -261,18 +291,12 @@ impl<'p> Machine<'p> {
                 }
                 self.dropped(seq, new_kind, 0)
             }
-            ("sum", []) if seq.items().is_empty() => {
-                seq.specimen.clone().unwrap_or(Prim::Int(0)).into()
-            }
-            ("filter" | "filterNot", [_]) => {
-                let (specimen, items) = (
-                    seq.items().first().and_then(Value::prim).cloned(),
-                    self.elements(&this, site)?,
-                );
-                let kept = self.collection_method(kind, items, "Seq", ask)?;
-                let kept = self.elements(&kept, site)?;
-                let specimen = specimen.and_then(|it| Prim::Int(0).cast(it.num()?));
-                self.new_seq(kind.derived(false, self.program.spark), kept).with(None, specimen)
+            ("sum" | "product", [])
+                if seq.items().is_empty()
+                    && let Some(num) = seq.element().and_then(|it| it.prim()?.num())
+                    && let Some(unit) = Prim::Int((ask.name == "product").into()).cast(num) =>
+            {
+                unit.into()
             }
             ("contains", [Value::Scalar(wanted)])
                 if kind == SeqKind::Range

@@ -87,6 +87,25 @@ impl<'p> Machine<'p> {
                 model_of(element).into_iter().for_each(|model| _ = seq.model.set(Box::new(model)));
                 value
             }
+            (Value::Seq(seq), _)
+                if seq.kind == SeqKind::Array
+                    && matches!(&*ty.name, "Seq" | "IndexedSeq" | "Iterable") =>
+            {
+                seq.cells().born.set(super::SHARED);
+                self.conform(self.dropped(seq, SeqKind::WrappedArray, 0), ty)
+            }
+            (Value::Seq(seq), [element])
+                if matches!(seq.kind, SeqKind::List | SeqKind::Vector)
+                    && !seq.is_deferred()
+                    && seq.model.get().is_none()
+                    && let Some(model @ Value::Product(..)) = model_of(element) =>
+            {
+                let items =
+                    seq.items().iter().map(|it| self.widen_like(it.clone(), &model)).collect();
+                let widened = self.new_seq(seq.kind, items);
+                _ = widened.model.set(Box::new(model));
+                widened.with(None, None)
+            }
             (Value::Seq(seq), [element])
                 if element.num().is_some() && seq.specimen.is_none() && !seq.is_deferred() =>
             {
@@ -206,9 +225,33 @@ impl<'p> Machine<'p> {
 
     /// The zero of a function's numeric result, which is the sum of none of them.
     pub fn result_specimen(&self, function: &Value<'p>) -> Option<Prim> {
+        Prim::Int(0).cast(self.result_model(function, None)?.prim()?.num()?)
+    }
+
+    /// A value of the type that a function gives for an argument of this one's type.
+    pub(super) fn result_model(
+        &self,
+        function: &Value<'p>,
+        argument: Option<Value<'p>>,
+    ) -> Option<Value<'p>> {
         let Value::Function(function) = function else { return None };
-        let Function::Lambda(_, body, env) = &**function else { return None };
-        Prim::Int(0).cast(self.specimen(body, env, 12)?.prim()?.num()?)
+        match &**function {
+            Function::Lambda([param], body, env) => {
+                let scope = self.scope(env);
+                shadow(&scope, &param.name, model_of(&param.ty).or(argument));
+                self.specimen(body, &scope, 12)
+            }
+            Function::Cases(cases, env) => {
+                let of_case = |case: &'p Case| {
+                    let scope = self.scope(env);
+                    self.shadow_all(&case.pattern, argument.clone(), &scope);
+                    self.specimen(&case.body, &scope, 12)
+                };
+                cases.iter().filter_map(of_case).max_by_key(num_of)
+            }
+            Function::Typed(_, models) => models.last().cloned(),
+            _ => None,
+        }
     }
 
     /// A value of the expression's type, found from the values in scope without running it.
@@ -220,11 +263,21 @@ impl<'p> Machine<'p> {
         match &expr.kind {
             Kind::Literal(prim) => Some(prim.clone().into()),
             Kind::Ascribe(_, ty) => specimen_of(ty.num()?),
+            // This is what a guard in a `for` becomes.
+            Kind::If(parts) if matches!(&parts[2].kind, Kind::Call(it) if matches!(&*it.name, "Nil" | "None")) => {
+                self.specimen(&parts[1], env, depth)
+            }
             Kind::If(parts) => widest(&mut parts[1..].iter()),
             Kind::Match(_, cases) | Kind::Cases(cases) => {
                 widest(&mut cases.iter().map(|case| &case.body))
             }
-            Kind::Try { body, .. } => self.specimen(body, env, depth),
+            Kind::Try { body, cases, .. } => {
+                widest(&mut cases.iter().map(|it| &it.body).chain([&**body]))
+            }
+            Kind::Tuple(parts) => {
+                let part = |it| self.specimen(it, env, depth).unwrap_or_else(Value::unit);
+                Some(Value::Product("", parts.iter().map(part).collect()))
+            }
             Kind::Lambda(params, body) => {
                 let scope = self.scope(env);
                 params.iter().for_each(|param| {
@@ -269,9 +322,7 @@ impl<'p> Machine<'p> {
             _ => None,
         };
         let element = |value: &Value<'p>| match value {
-            Value::Seq(seq) => {
-                seq.items().first().cloned().or(seq.specimen.clone().map(Value::from))
-            }
+            Value::Seq(seq) => seq.element(),
             Value::Table(table) => table.members().iter().next().map(|entry| entry.1.clone()),
             Value::Product(_, parts) => {
                 parts.first().cloned().or_else(|| self.content_specimen(value))
@@ -313,7 +364,15 @@ impl<'p> Machine<'p> {
                 )
             }
             "sqrt" | "pow" | "exp" | "log" | "log10" | "floor" | "ceil" | "sin" | "cos" | "tan"
-            | "atan2" | "mean" | "NaN" => specimen_of(Num::Double),
+            | "atan2" | "mean" | "Pi" | "PI" => specimen_of(Num::Double),
+            "Some" => Some(Value::Product("Some", args.collect())),
+            "length" | "size" | "indexOf" => specimen_of(Num::Int),
+            // The constants of a numeric type, such as `Long.MaxValue`.
+            _ if let Some(Expr { kind: Kind::Call(owner), .. }) = &call.receiver
+                && let Some(num) = Num::named(&owner.name) =>
+            {
+                specimen_of(num)
+            }
             _ => match receiver? {
                 Value::Product("", parts) => parts
                     .get(name.strip_prefix('_')?.parse::<usize>().ok()?.checked_sub(1)?)

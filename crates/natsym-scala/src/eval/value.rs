@@ -95,7 +95,7 @@ pub struct Seq<'p> {
     pub length: Option<Term>,
     /// A value of the elements' type, where that is known though there are none.
     pub specimen: Option<Prim>,
-    /// For a buffer, a value of the declared type of its elements.
+    /// The same for elements of any type, as declared or as the sequence's source had them.
     pub model: OnceCell<Box<Value<'p>>>,
 }
 
@@ -133,6 +133,17 @@ impl<'p> Seq<'p> {
     /// The items of an array or a buffer, to change.
     pub fn cells(&self) -> &Shared<Vec<Value<'p>>> {
         &self.items
+    }
+
+    /// A value of the elements' type.
+    pub fn element(&self) -> Option<Value<'p>> {
+        let first = match &*self.deferred.borrow() {
+            Some(it) => it.front.first().or(it.back.first()).cloned(),
+            None => self.items.data.borrow().first().cloned(),
+        };
+        first
+            .or_else(|| self.specimen.clone().map(Value::from))
+            .or_else(|| self.model.get().map(|it| (**it).clone()))
     }
 
     pub fn is_deferred(&self) -> bool {

@@ -12,7 +12,7 @@ use std::time::Duration;
 use anstream::eprintln;
 use clap::Parser;
 use indicatif::ProgressBar;
-use natsym::{Error, InferOptions, Job, JobOptions, Spark, Style, Verdict, write_atomically};
+use natsym::{Error, InferOptions, Job, JobOptions, Spark, Style, Verdict};
 
 use crate::arguments::{Arguments, Command, Libraries, Start};
 
@@ -85,21 +85,12 @@ fn on_spark<T>(tests: usize, work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
 fn infer(samples: &[PathBuf], out: Option<&Path>, options: &InferOptions) -> Result<Exit, Error> {
     let config = natsym::infer(samples, options)?;
     let Some(path) = out else { return Ok(print(&config)) };
-    // That spares a sample under any of its names, and a config of the user's own.
-    let is_inferred =
-        |old: Vec<u8>| old.is_empty() || old.starts_with(b"# Written by `natsym infer`");
-    if path.is_file() && !std::fs::read(path).is_ok_and(is_inferred) {
-        eprintln!(
-            "error: {} was not written by `natsym infer`, and would be replaced",
-            path.display()
-        );
-        return Ok(Exit::Failed);
-    }
+    natsym::write_inferred(path, &config)?;
     config
         .lines()
         .filter(|line| line.contains("`--keep "))
         .for_each(|line| eprintln!("{}", line.trim_start_matches(['#', ' '])));
-    write_atomically(path, &config).map(|()| Exit::Success)
+    Ok(Exit::Success)
 }
 
 fn run(job: &Path, files: &[PathBuf], options: &JobOptions) -> Result<Exit, Error> {

@@ -100,7 +100,7 @@ object NatsymHarness {
 
   private def open(path: String): Path = {
     if (path.isEmpty || !opened.contains(path)) opened += path
-    files.lift(if (paths.contains(path)) paths.indexOf(path) else opened.lastIndexOf(path)).getOrElse(sys.error(s"the test has no input for $path"))
+    files.lift(if (paths.contains(path)) paths.indexOf(path) else opened.lastIndexOf(path)).getOrElse(sys.error(s"the test has no input${opened.lastIndexOf(path) + 1}.csv" + (if (path.isEmpty) "" else s", for $path")))
   }
 
   private val Self = getClass.getName.stripSuffix("$").replace('.', '/')
@@ -361,28 +361,37 @@ object NatsymHarness {
 
   private def listed(lines: Seq[String]) = if (lines.isEmpty) "no output" else lines.take(30).mkString("\n    ", "\n    ", "")
 
-  private val Address = """(\[+(L[\w.$]+;|[A-Z])|[A-Z][\w$]*)@[0-9a-f]{1,8}\b(?![.-][a-z])""".r
+  private val Address = """(\[+(?:L[\w.$]+;|[BCDFIJSZ])|(?<![\w.$])[\w.$]+)@[0-9a-f]{4,8}\b(?![.-][a-z])""".r
+  private val Placeholder = """(\[+(?:L[\w.$]+;|[A-Z])|(?<![\w.$])[\w.$]+)@0\b""".r
   private val RddName = """\w+RDD\[\d+\] at \w+ at [\w$<>.]+:\d+""".r
   private val TaskFailure = """(?s)(Job aborted due to stage failure).*?Driver stacktrace:""".r
   private val Fraction = """-?\d+\.\d+(E-?\d+)?""".r
+
+  /** Only an array or a class has an address: `Order@12345` is data. Other text may run into the name. */
+  private def hasAddress(name: String) = name.startsWith("[") ||
+    name.takeRight(300).tails.exists(it => it.nonEmpty && sparkLoader.getResource(it.replace('.', '/') + ".class") != null)
 
   /** A line without what differs from run to run. */
   def steady(line: String): String = {
     val named = RddName.replaceAllIn(line, "RDD@0").replaceAll("""Accumulator\(id: \d+""", "Accumulator(id: 0")
       .replaceAll("""class org\.apache\.spark\.rdd\.\w+""", "class RDD")
-    Address.replaceAllIn(named, "$1@0")
+    Address.replaceAllIn(named, it => java.util.regex.Matcher.quoteReplacement(if (hasAddress(it.group(1))) it.group(1) + "@0" else it.matched))
   }
 
   /** The JVM's addresses are not compared, and its `sin` or `pow` may differ in the last digits. */
   private def agree(expected: Seq[String], actual: Seq[String], rules: Expected): Boolean = {
+    // natsym does not know a class's name on the JVM.
+    val hasAddresses = actual.exists(line => steady(line) != line)
     def parts(lines: Seq[String]) = {
-      val kept = lines.map { line =>
-        Address.replaceAllIn(steady(line), it => if (it.matched.startsWith("[")) "[@" else "@").replaceAll("""[\w.$]+[.$]@""", "@")
+      val kept = lines.map(steady).map { line =>
+        if (hasAddresses) Placeholder.replaceAllIn(line, it => if (it.matched.startsWith("[")) "[@" else "@") else line
       }
       val split = kept.map(line => (Fraction.replaceAllIn(line, "#"), Fraction.findAllIn(line).toList))
       if (rules.anyOrder) split.sortBy { case (text, numbers) => (text, numbers.map(it => "%.9e".format(it.toDouble)).mkString) } else split
     }
-    def near(a: String, b: String) = a == b || isOneFloat(a, b) || a.length.max(b.length) > 14 && (a.toDouble - b.toDouble).abs <= 1e-12 * a.toDouble.abs
+    def near(a: String, b: String) = a == b || isOneFloat(a, b) ||
+      a.length.max(b.length) > 14 && (a.toDouble - b.toDouble).abs <= slack(a.toDouble.abs)
+    def slack(size: Double) = (1e-12 * size).min(1e-6).max(4 * Math.ulp(size))
     // Before Java 19, a large `Float` may be written with a digit too many.
     def isOneFloat(a: String, b: String) = a.length != b.length && Seq(a, b).forall(_.matches("""-?\d\.\d{1,8}E\d+""")) && a.toFloat == b.toFloat
     parts(expected).corresponds(parts(actual))((a, b) => a._1 == b._1 && a._2.corresponds(b._2)(near))

@@ -32,6 +32,14 @@ pub fn would_replace(path: &Path, advice: &str) -> Error {
     Error::plain(ErrorKind::Io, message).help(advice)
 }
 
+/// Saves the result of [`infer`](crate::infer). It replaces nothing but an earlier one that is unedited.
+pub fn write_inferred(path: &Path, config: &str) -> Result<(), Error> {
+    if path.is_file() {
+        check_replaceable(path, |old| old.is_empty() || old.starts_with('#') && is_sealed(old))?;
+    }
+    super::write_atomically(path, &sealed(config, "# "))
+}
+
 /// Fails if there is a file that natsym may not replace.
 pub fn check_replaceable(path: &Path, is_own: impl Fn(&str) -> bool) -> Result<(), Error> {
     match !path.exists() || is_own(&read_text(path, ErrorKind::Io)?) {

@@ -142,6 +142,9 @@ fn infer_replaces_only_its_own_config() {
     let statuses = ["new.config", "new.config", "./s.csv", "grades.config"]
         .map(|out| natsym(root, "1", &format!("infer s.csv -o {out}")).0);
     assert_eq!(statuses, [0, 0, 2, 2]);
+    let edited = fs::read_to_string(root.join("new.config")).unwrap().replace("input1", "input2");
+    fs::write(root.join("new.config"), edited).unwrap();
+    assert_eq!(natsym(root, "1", "infer s.csv -o new.config").0, 2);
 }
 
 #[test]

@@ -230,3 +230,33 @@ fn a_value_fits_what_the_job_calls_it() {
         suite(r#"def orderDate(line: String) = line.split(",")(0); a.map(orderDate)"#, "", 0);
     assert!(rows(&dates, TestKind::Path).iter().all(|it| it.starts_with("20")));
 }
+
+#[test]
+fn a_number_keeps_its_static_type() {
+    for (code, expected) in [
+        ("List((\"a\", 1.5)).filter(_._1 == \"b\").map(_._2).sum", "0.0"),
+        (
+            "List((\"a\", 1L)).filter(_._1 == \"b\").map { case (_, v) => v }.sum + n * 1L << 31",
+            "15032385536",
+        ),
+        ("List(Sale(2.5)).drop(1).map(_.price).sum", "0.0"),
+        ("List(2.5).take(0).toArray.sum", "0.0"),
+        ("(for (x <- List(2.5) if x > 3) yield x * 2).sum", "0.0"),
+        ("List(2.5).filter(_ > 3).product", "1.0"),
+        ("List(line).tail.map(_.length).sum", "0"),
+        ("List(f(0)).flatMap(_.toDouble :: Nil drop 1).sum", "refused"),
+        ("try n catch { case e: Exception => Double.NaN }", "7.0"),
+        ("(if (n > 0) n else Long.MaxValue) * 2000000000", "14000000000"),
+        (
+            "val o: Option[Double] = None; (o match { case Some(v) => v; case None => 1 }) / 2",
+            "0.5",
+        ),
+        ("val l: List[(String, Double)] = List((\"a\", 1)); l.head", "(a,1.0)"),
+        ("math.round(n) * 2000000000", "14000000000"),
+        ("Math.round(n) * 2000000000", "1115098112"),
+        ("val s: Seq[Int] = Array(1, 2); s", "WrappedArray(1, 2)"),
+    ] {
+        let code = format!("val n = f(0).toInt; {code}");
+        assert_eq!(with_members("case class Sale(price: Double)", &code), expected, "{code}");
+    }
+}

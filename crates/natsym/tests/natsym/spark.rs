@@ -231,3 +231,26 @@ fn tests_of_format_1_verify_and_wrong_ones_do_not() {
         "{faults:?}"
     );
 }
+
+#[test]
+fn data_is_not_taken_for_an_address_or_a_rounding_error() {
+    let Some((spark, options)) = sparks().pop() else { return };
+    let pairs = [
+        ("Widget@25", "Widget@99"),
+        ("Order@123456", "Order@0"),
+        ("Bob@0", "Alice@0"),
+        ("1700000000001.0", "1700000000000.0"),
+        ("12345678901234.56", "12345678901234.57"),
+    ];
+    let wrong = pairs.map(|(row, other)| {
+        let mut expected = Expected::default();
+        expected.output.push(other.into());
+        test(row, vec![vec![row.into()]], expected)
+    });
+    let faults = faults(&spark, &[(job_of("a.map(_.trim)", &options), wrong.into())]);
+    assert_eq!(
+        faults.iter().filter(|it| it.contains("but Spark gave")).count(),
+        pairs.len(),
+        "{faults:?}"
+    );
+}
