@@ -51,8 +51,8 @@ pub struct Launch {
     pub class: String,
     /// The method, which is `main` for an `App`.
     pub method: String,
-    /// The number of its parameters.
-    pub arity: usize,
+    /// The simple name of each parameter's type, which tells the method from its overloads.
+    pub params: Vec<String>,
     /// The job's arguments.
     pub args: Vec<String>,
     /// A bit for each path that the job asks about, in order, which is set if the path exists.
@@ -130,10 +130,9 @@ impl Job {
                 .method(&self.program)
                 .map_or("main", |method| &method.name)
                 .to_owned(),
-            arity: self
-                .entry
-                .method(&self.program)
-                .map_or(1, |method| method.lists.iter().map(Vec::len).sum()),
+            params: self.entry.method(&self.program).map_or(vec!["Array".into()], |method| {
+                method.lists.iter().flatten().map(|it| it.ty.name.to_string()).collect()
+            }),
             args: self.entry.args.clone(),
             existing: self.entry.existing,
             result: match self.entry.mode {

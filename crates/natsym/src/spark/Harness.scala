@@ -249,7 +249,7 @@ object NatsymHarness {
     spark.parallelize(Seq(1)).distinct().count()
   }
 
-  final class Job(className: String, methodName: String, arity: Int, existingPaths: Int, result: String, reload: Boolean,
+  final class Job(className: String, methodName: String, params: Seq[String], existingPaths: Int, result: String, reload: Boolean,
       kryo: Boolean, parent: ClassLoader) {
     private lazy val shared = new Loader(parent, className)
 
@@ -330,7 +330,10 @@ object NatsymHarness {
         constructor.newInstance(constructor.getParameterTypes.map(supply): _*)
       }
       val methods = job.getDeclaredMethods ++ job.getMethods
-      val method = methods.filter(it => it.getName == methodName && it.getParameterCount == arity).minBy(_.isBridge)
+      def misfits(kinds: Array[Class[_]]) =
+        kinds.zip(params).count { case (kind, name) => !name.equalsIgnoreCase(if (kind.isArray) "Array" else kind.getSimpleName) }
+      val method = methods.filter(it => it.getName == methodName && it.getParameterCount == params.size)
+        .minBy(it => (misfits(it.getParameterTypes), it.isBridge))
       method.setAccessible(true)
       val values = method.getParameterTypes.zipWithIndex.map { case (kind, at) =>
         methods.find(_.getName == methodName + "$default$" + (at + 1)).fold(supply(kind))(_.invoke(owner))

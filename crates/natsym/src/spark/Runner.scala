@@ -62,7 +62,7 @@ object NatsymRunner {
         case None =>
           val urls = (classes :: classpath.map(new File(_))).map(_.toURI.toURL)
           val runner = new NatsymHarness.Job(start.get("class").asText, start.get("method").asText,
-            start.get("arity").asInt, start.get("existing").asInt, start.get("result").asText,
+            texts(start.get("params")), start.get("existing").asInt, start.get("result").asText,
             start.get("reload").asBoolean, start.get("kryo").asBoolean, new JobFirst(urls.toArray))
           items(job.get("tests")).foreach(check(runner, _, outcomes.addObject()))
       }

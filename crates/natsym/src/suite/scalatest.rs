@@ -62,7 +62,7 @@ impl Suite {
 
     /// The source of a ScalaTest suite that runs the compiled job on each test.
     pub fn scalatest(&self) -> String {
-        let (name, Launch { class, method, arity, args, existing, result, reload, kryo }) =
+        let (name, Launch { class, method, params, args, existing, result, reload, kryo }) =
             (self.scalatest_name(), &self.start);
         let mut text = class
             .rsplit_once('.')
@@ -74,9 +74,10 @@ impl Suite {
         );
         _ = writeln!(
             text,
-            "  private val job = new Job({}, {}, {arity}, {existing}, {}, {reload}, {kryo}, getClass.getClassLoader)\n",
+            "  private val job = new Job({}, {}, {}, {existing}, {}, {reload}, {kryo}, getClass.getClassLoader)\n",
             literal(class),
             literal(method),
+            list(params),
             literal(result)
         );
         text += "  private def check(args: Seq[String], inputs: Seq[Seq[String]], expected: Expected): Unit = {\n    \

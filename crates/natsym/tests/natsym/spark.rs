@@ -254,3 +254,18 @@ fn data_is_not_taken_for_an_address_or_a_rounding_error() {
         "{faults:?}"
     );
 }
+
+#[test]
+fn spark_starts_the_overload_that_natsym_ran() {
+    let Some((spark, options)) = sparks().pop() else { return };
+    let others = ["Array[RDD[String]]", "Int", "Long", "Option[Int]", "List[Int]"]
+        .map(|it| format!("def execute(other: {it}): RDD[_] = null\n"));
+    let source = format!(
+        "import org.apache.spark.rdd.RDD\ntrait T {{ {} }}\nobject J extends T {{ def execute(a: RDD[String]) = a.map(_.trim) }}",
+        others.concat()
+    );
+    let job = Job::parse("J.scala", &source, &options).unwrap();
+    let tests = job.generate(&Config::default(), &seeded(0)).unwrap().tests;
+    assert!(!tests.is_empty());
+    assert_eq!(faults(&spark, &[(job, tests)]), [""; 0]);
+}
