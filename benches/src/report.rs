@@ -127,14 +127,14 @@ impl Report {
         Ok(())
     }
 
-    /// The command that repeats this run, without the place of the corpus.
+    /// The command that repeats this run, without this machine's paths.
     fn command(&self) -> String {
         let corpus = self.options.corpus.as_ref().map(|path| path.to_string_lossy());
         let mut words = vec![format!("cargo xtask bench {}", self.set)];
         for word in env::args().skip(1).filter(|word| word != "--write-docs") {
             words.push(match word {
                 _ if word.starts_with("--corpus=") => "--corpus DIR".to_owned(),
-                _ if corpus.as_deref() == Some(&word) => "DIR".to_owned(),
+                _ if corpus.as_deref() == Some(&word) || word.starts_with('/') => "DIR".to_owned(),
                 _ => word,
             });
         }

@@ -519,13 +519,11 @@ impl<'p> Machine<'p> {
             }
             ("sum" | "product", []) => {
                 let (operator, mut rest) = (if ask.name == "sum" { "+" } else { "*" }, each());
-                // The search goes on with other paths.
-                let start = rest.next().ok_or_else(|| match self.recorder.settings.traced {
-                    true => Box::new(super::Stop::Cut(site)),
-                    false => super::unsupported(
-                        format!("the `{}` of no elements of an undeclared type", ask.name),
+                let start = rest.next().ok_or_else(|| {
+                    self.beyond(
+                        &format!("the `{}` of no elements of an undeclared type", ask.name),
                         site,
-                    ),
+                    )
                 })?;
                 rest.try_fold(start, |sum, item| self.send(&sum, operator, vec![item], site))?
             }

@@ -196,6 +196,13 @@ impl<'p> Machine<'p> {
             ("tail", []) if length.value == Prim::Int(0) => {
                 return Err(throw("UnsupportedOperationException", "empty.tail", site));
             }
+            // Scala 2.12 moves the iterator itself on, and jobs rely on that.
+            ("drop", [Value::Scalar(skipped)])
+                if kind == SeqKind::Iterator && spark == SparkVersion::Three =>
+            {
+                seq.skip(count(&self.recorder.pin(skipped).into()).min(seq.count()));
+                this
+            }
             ("tail", []) | ("drop", [Value::Scalar(_)]) => {
                 let skipped = ask
                     .args

@@ -16,7 +16,7 @@ use std::rc::Rc;
 pub type Sink<'s, H> = &'s mut dyn FnMut(&mut H, <H as Types>::Value) -> Outcome<H, ()>;
 
 /// The most rows in caches, in shuffles and in the step at hand. That many fit in 2 GB.
-const MOST_HELD: usize = 2_000_000;
+const MOST_HELD: usize = 1_500_000;
 
 /// The most operators that a row may pass through.
 const LONGEST_LINEAGE: usize = 2000;

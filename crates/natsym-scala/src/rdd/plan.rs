@@ -64,6 +64,7 @@ impl<V: Datum> Rdd<V> {
 
 pub type Source<V> = Rc<Rdd<V>>;
 
+#[derive(Clone)]
 pub enum Plan<V> {
     Scan(usize),
     /// One pair of a path and all the text of that input.
@@ -96,6 +97,7 @@ pub enum Plan<V> {
     Sort(Source<V>, Option<V>),
 }
 
+#[derive(Clone)]
 pub enum Projection<V> {
     Map(V),
     FlatMap(V),
@@ -114,6 +116,7 @@ pub enum Projection<V> {
     Skip(usize),
 }
 
+#[derive(Clone)]
 pub enum Aggregator<V> {
     Group,
     First,
@@ -122,6 +125,7 @@ pub enum Aggregator<V> {
 }
 
 /// How a key's first value becomes its running result.
+#[derive(Clone)]
 pub enum Start<V> {
     Itself,
     AddedTo(V),

@@ -260,3 +260,14 @@ fn a_number_keeps_its_static_type() {
         assert_eq!(with_members("case class Sale(price: Double)", &code), expected, "{code}");
     }
 }
+
+#[test]
+fn drop_moves_an_iterator_on_in_scala_2_12() {
+    for (body, expected) in [
+        ("a.mapPartitions { it => it.drop(1); it }", "b|c"),
+        ("a.mapPartitions { it => it.drop(1); it.drop(1); it.map(_ * 2) }", "cc"),
+        ("val it = a.collect().iterator; it.drop(1); println(it.next())", "b"),
+    ] {
+        assert_eq!(job(body).run(&[vec!["a", "b", "c"]]).unwrap().output.join("|"), expected);
+    }
+}

@@ -225,11 +225,16 @@ impl<'p> Machine<'p> {
                 _ => None,
             };
             if let Some(step) = step {
-                return Ok(Value::Rdd(Rdd::iterator(
-                    Plan::Each(iterator.clone(), step),
-                    site,
-                    self.recorder.context,
-                )));
+                let of = |plan| Rdd::iterator(plan, site, self.recorder.context);
+                // Scala 2.12's `drop` moves the iterator itself on, and jobs rely on that.
+                if ask.name == "drop" && self.program.spark == crate::SparkVersion::Three {
+                    let before =
+                        Rdd::iterator(iterator.plan.clone(), iterator.site, iterator.context);
+                    let after = Value::Rdd(of(Plan::Each(before, step)));
+                    iterator.remaining.replace(Some(after.clone()));
+                    return Ok(after);
+                }
+                return Ok(Value::Rdd(of(Plan::Each(iterator.clone(), step))));
             }
             let items = self.gather_values(iterator, site)?;
             iterator.remaining.replace(Some(self.seq(SeqKind::Iterator, items)));
