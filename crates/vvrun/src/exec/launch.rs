@@ -53,6 +53,14 @@ impl Grant {
     pub fn alone(size: Size, total: Size) -> Self {
         Self { cores: (0..size.cores).collect(), devices: (0..size.devices).collect(), total }
     }
+
+    /// Its devices, counted through the list that vvrun was given itself, such as `2,3`.
+    pub fn device_names(&self, given: &str) -> Vec<String> {
+        let given: Vec<&str> = given.split(',').filter(|it| !it.is_empty()).collect();
+        let name =
+            |&id: &u64| given.get(id as usize).map_or_else(|| id.to_string(), |it| it.to_string());
+        self.devices.iter().map(name).collect()
+    }
 }
 
 pub struct Launcher<'a> {
@@ -341,7 +349,7 @@ impl<'a> Launcher<'a> {
                 grant,
                 &self.listed(&format!("{}/steps", self.support))?,
                 &mut environment,
-            );
+            )?;
         }
         let base = &environment;
         let ours = [directory].into_iter().chain(self.config_dirs()).map(|it| self.listed(it));
@@ -360,16 +368,8 @@ impl<'a> Launcher<'a> {
             ("PYTHONPATH", in_front("PYTHONPATH", ":")),
         ];
         if !grant.devices.is_empty() {
-            // Where we were given some devices ourselves, IDs count through those.
             let given = base.get("CUDA_VISIBLE_DEVICES").unwrap_or_default();
-            let given: Vec<&str> = given.split(',').filter(|it| !it.is_empty()).collect();
-            let name = |&id: &u64| {
-                given.get(id as usize).map_or_else(|| id.to_string(), |it| it.to_string())
-            };
-            changes.push((
-                "CUDA_VISIBLE_DEVICES",
-                Some(grant.devices.iter().map(name).collect::<Vec<_>>().join(",")),
-            ));
+            changes.push(("CUDA_VISIBLE_DEVICES", Some(grant.device_names(&given).join(","))));
         }
         environment.0.extend(changes.into_iter().map(|(name, value)| (name.to_owned(), value)));
         Ok(environment)

@@ -5,6 +5,7 @@ mod interpreter;
 mod judge;
 mod launch;
 mod local;
+pub mod srun;
 pub mod steps;
 mod strays;
 mod supervisor;

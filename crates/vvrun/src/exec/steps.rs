@@ -2,15 +2,23 @@
 //!
 //! Inside a Slurm job, a test is told that the job is just its own share: its nodes, its number of
 //! tasks and its GPUs. With `SLURM_EXACT`, a step takes only the cores that it asks for, so Slurm
-//! itself gives each step cores and GPUs that no other has. The scheduler never starts more than
-//! fits, so no step waits. MPI launchers read their hosts and slots from the same variables.
+//! itself gives each step cores that no other has. The scheduler never starts more than fits, so no
+//! step waits. MPI launchers read their hosts and slots from the same variables.
+//!
+//! GPUs must have one chooser, and Slurm knows nothing of those that a script uses without a step.
+//! So where tests share a node's GPUs, vvrun chooses: their steps overlap, take all of the node's
+//! GPUs, and are bound to the test's own.
 //!
 //! A test that fits on one node gets the node that its script runs on. A wider one runs alone, on
 //! that node and as many of the next as it needs.
 
 use std::env;
+use std::path::Path;
+
+use anyhow::Result;
 
 use super::Grant;
+use super::srun::{self, HOSTS};
 use crate::files;
 use crate::platform::{Allocation, Node};
 use crate::python::Environment;
@@ -18,6 +26,8 @@ use crate::schedule::Size;
 
 /// The nodes of the allocation that a job of ours has, parted by commas.
 pub const NODES: &str = "VVRUN_NODES";
+
+const PROLOG: &str = "SLURM_TASK_PROLOG";
 
 /// What describes the shape of a job, and would be taken as a wish for each step.
 pub const SHAPE: &[&str] = &[
@@ -109,7 +119,12 @@ impl Steps {
     }
 
     /// Describes a test's share. `wrappers` is the directory of our `srun`.
-    pub fn describe(&self, grant: &Grant, wrappers: &str, environment: &mut Environment) {
+    pub fn describe(
+        &self,
+        grant: &Grant,
+        wrappers: &str,
+        environment: &mut Environment,
+    ) -> Result<()> {
         let (cores, gpus) = (grant.cores.len() as u64, grant.devices.len() as u64);
         let wanted = Size { cores, devices: if self.has_gpus { gpus } else { 0 } };
         let mut room = Size::default();
@@ -149,13 +164,21 @@ impl Steps {
         if self.has_gpus {
             environment.set("SLURM_GPUS", gpus);
         }
-        if self.must_overlap {
-            self.overlap(grant, &nodes, environment);
+        // Under `salloc` on a login node, only steps can reach a GPU, and Slurm may choose.
+        let is_on_node = nodes.len() == 1 && environment.get("SLURMD_NODENAME").is_some();
+        let shares_gpus = is_on_node && (1..room.devices).contains(&wanted.devices);
+        if shares_gpus {
+            bind_gpus(grant, room.devices, wrappers, environment);
+        }
+        if self.must_overlap || shares_gpus {
+            // Slurm keeps no account of steps that overlap, and would bind them all to the same cores.
+            environment.set("SLURM_OVERLAP", 1);
+            environment.set("SLURM_CPU_BIND", "none");
         } else if nodes.len() == 1 && cores < room.cores {
             share_node(cores, room.cores, environment);
         }
 
-        if nodes.len() == 1 && environment.get("SLURMD_NODENAME").is_some() {
+        if is_on_node {
             environment.set("SLURM_CPUS_ON_NODE", cores);
             // Hydra hands this script's list of GPUs to its ranks, where a step would renumber them.
             environment.default_to("HYDRA_LAUNCHER", "fork");
@@ -164,29 +187,59 @@ impl Steps {
 
         let others: Vec<&str> =
             self.names.iter().map(|it| &**it).filter(|it| !names.contains(it)).collect();
+        if !others.is_empty() && environment.get(HOSTS).is_none() {
+            // A test that does not declare its `np` may start a rank on each core.
+            let slots = if nodes.len() == 1 { vec![room.cores.max(cores)] } else { tasks };
+            let hosts = write_hosts(&names, &slots, wrappers)?;
+            environment.set(HOSTS, &hosts);
+            environment.set(srun::OUR_HOSTS, hosts);
+        }
         let path = environment.get("PATH").unwrap_or_default();
-        let srun = || {
-            environment
-                .get("VVRUN_SRUN")
-                .or(files::on_path("srun", &path)?.to_str().map(str::to_owned))
-        };
-        if let Some(srun) = (!others.is_empty()).then(srun).flatten() {
-            environment.set("VVRUN_SRUN", srun);
-            environment.set("VVRUN_OTHER_NODES", others.join(","));
+        let on_path = || files::on_path("srun", &path)?.to_str().map(str::to_owned);
+        if (shares_gpus || !others.is_empty())
+            && let Some(program) = environment.get(srun::PROGRAM).or_else(on_path)
+        {
+            environment.set(srun::PROGRAM, program);
+            environment.set(srun::OTHER_NODES, others.join(","));
             environment.set("PATH", format!("{wrappers}:{path}"));
         }
+        Ok(())
     }
+}
 
-    /// Slurm keeps no account of steps that overlap, and would give them all the same cores and GPUs.
-    fn overlap(&self, grant: &Grant, nodes: &[&Node], environment: &mut Environment) {
-        environment.set("SLURM_OVERLAP", 1);
-        environment.set("SLURM_CPU_BIND", "none");
-        if let ([node], true, [_, ..]) = (nodes, self.has_gpus, &grant.devices[..]) {
-            let mask = grant.devices.iter().fold(0u128, |mask, id| mask | 1 << (id % 128));
-            environment.set("SLURM_GPUS", node.size.devices);
-            environment.set("SLURM_GPU_BIND", format!("mask_gpu:{mask:#x}"));
-        }
+/// Writes the file that keeps an `srun` that is called by its full path on these nodes. It has a
+/// line for each task, and is named for its content, so tests can share it.
+fn write_hosts(names: &[&str], slots: &[u64], directory: &str) -> Result<String> {
+    let lines =
+        names.iter().zip(slots).map(|(name, &count)| format!("{name}\n").repeat(count as usize));
+    let text: String = lines.collect();
+    let path = format!("{directory}/hosts.{}", sha1_smol::Sha1::from(&text).digest());
+    if !Path::new(&path).exists() {
+        files::replace(path.as_ref(), |out| Ok(out.write_all(text.as_bytes())?))?;
     }
+    Ok(path)
+}
+
+/// Binds a test's steps to its own of the `all` GPUs of its node.
+fn bind_gpus(grant: &Grant, all: u64, wrappers: &str, environment: &mut Environment) {
+    // `--gpu-bind` and CUDA number alike: from 0 if a cgroup hides the other jobs' GPUs.
+    let visible = environment.get("CUDA_VISIBLE_DEVICES").unwrap_or_default();
+    let names = grant.device_names(&visible);
+    let number = |(name, &id): (&String, &u64)| name.parse().unwrap_or(id as u32);
+    let gpus: Vec<u32> = names.iter().zip(&grant.devices).map(number).collect();
+    environment.set("SLURM_GPUS", all);
+    environment.set("SLURM_GPU_BIND", srun::binding([&gpus[..]]));
+    environment.set(srun::GPUS, Vec::from_iter(gpus.iter().map(u32::to_string)).join(","));
+
+    // The prolog gets the GPUs of the node and of the test, as CUDA and as Slurm number them.
+    let global = environment.get("SLURM_STEP_GPUS").or_else(|| environment.get("SLURM_JOB_GPUS"));
+    let global = global.unwrap_or_default();
+    environment.set("VVRUN_OWN_DEVICES", names.join(","));
+    environment.set("VVRUN_NODE_DEVICES", visible);
+    environment.set("VVRUN_OWN_GPUS", grant.device_names(&global).join(","));
+    environment.set("VVRUN_NODE_GPUS", global);
+    environment.set(srun::USERS_PROLOG, environment.get(PROLOG).unwrap_or_default());
+    environment.set(PROLOG, format!("{wrappers}/prolog"));
 }
 
 /// By default a step takes all of the job's cores and memory on its node, and the others wait.

@@ -17,6 +17,7 @@ macro_rules! embed {
 
 const FILES: &[(&str, &str)] = &embed![
     "exprutil",
+    "steps/prolog",
     "steps/srun",
     "script_util.sh",
     "script_util/__init__.py",

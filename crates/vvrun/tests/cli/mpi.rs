@@ -89,8 +89,59 @@ fn the_tests_of_an_allocation_have_their_own_nodes_and_gpus() {
         let expected = "node1 cores=2 gpus=0,1; node1 cores=2 gpus=2,3; node2 cores=2 gpus=0,1; node2 cores=2 gpus=2,3";
         for launcher in LAUNCHERS {
             let found = places(&pairs(project, 4, "parameterize : ndevice = 2", launcher, &line));
-            assert_eq!(found, expected, "{launcher}");
+            // Steps that share a node's GPUs overlap, and so see all its cores.
+            assert_eq!(found.replace("cores=4", "cores=2"), expected, "{launcher}");
         }
+    });
+}
+
+#[test]
+fn gpu_tests_with_and_without_srun_never_share_a_gpu() {
+    with_slurm(|project| {
+        project.executable("rank", RANK);
+        let tests = [
+            ("a", "1,1", ""),
+            ("b", "1,1", "srun"),
+            ("c", "2,2", "srun -n 2 --gpus-per-task=1"),
+            ("d", "1,1", "/usr/bin/srun"),
+            ("e", "1,1", "srun --gres=gpu:1"),
+            ("f", "1,1", ""),
+            ("g", "1,1", "srun -G 1"),
+        ];
+        for (name, size, launcher) in tests {
+            let header = format!("parameterize : np,ndevice = {size}\ntimeout : 100");
+            let body = format!("echo given $CUDA_VISIBLE_DEVICES; {launcher} $P/rank 8");
+            project.test(name, &header, &body);
+        }
+        let line = format!("salloc -N2 --ntasks-per-node=4 --gpus-per-node=4 '{VVRUN}' --batch");
+        client(project, &format!("mkdir ranks; {line} --minimal-xdirs"));
+        let mut used = BTreeSet::new();
+        for (name, ..) in tests {
+            let log = project.printed(&format!("{name}."));
+            let given: Vec<_> = log.lines().next().unwrap()["given ".len()..].split(',').collect();
+            for rank in log.lines().filter(|it| it.starts_with("rank ")) {
+                let (node, gpu) = (rank.split(' ').nth(1), rank.rsplit('=').next().unwrap());
+                assert!(given.contains(&gpu) && used.insert(format!("{node:?} {gpu}")), "{log}");
+            }
+        }
+        assert_eq!(used.len(), 8);
+    });
+}
+
+#[test]
+fn srun_by_its_full_path_keeps_to_the_tests_node_and_gpus() {
+    with_slurm(|project| {
+        // With cores to spare on the first node, Slurm would put every step there.
+        let line = format!("salloc -N2 --ntasks-per-node=4 '{VVRUN}' --batch --batch-length 0");
+        let found = places(&pairs(project, 2, "", "/usr/bin/srun", &line));
+        assert_eq!(found, "node1 cores=2 gpus=; node2 cores=2 gpus=");
+        // Slurm gives both steps the first GPU, which only one of the tests has.
+        let body = r#"touch "$P/$p"; until [ -e "$P/1" ] && [ -e "$P/2" ]; do sleep 0.1; done
+            /usr/bin/srun --gpus=1 true"#;
+        project.test("t", "parameterize : p,ndevice = 1,1 2,1", body);
+        let flags = "--platopt dpn=2 --platopt 'submit_flags=-w node1 --gres=gpu:2'";
+        let output = project.run(&format!("-w {FLAGS} {flags}")).exits(1);
+        output.says("is not this test's").says("1 pass");
     });
 }
 
