@@ -33,5 +33,5 @@ pub use natsym_core::{Config, Error, ErrorKind};
 pub use natsym_scala::{JobOptions, SparkVersion};
 pub use rows::read_rows;
 pub use spark::{Spark, Verdict, Verification};
-pub use suite::{Suite, read_tests, write_atomically, write_inferred};
+pub use suite::{Suite, read_tests, write_atomically, write_inferred, write_listing};
 pub use testkit_model::{Seed, Style};

@@ -108,6 +108,11 @@ impl Prim {
         }
     }
 
+    /// Whether it is a `Char` that is half of a character.
+    pub fn is_surrogate(&self) -> bool {
+        matches!(self, Self::Char(0xD800..=0xDFFF))
+    }
+
     pub fn is_true(&self) -> bool {
         matches!(self, Self::Bool(true))
     }

@@ -199,7 +199,7 @@ impl Op {
                 let is_nan = |it: &Prim| it.real().is_some_and(f64::is_nan);
                 Some(Int(order(a, b).unwrap_or_else(|| is_nan(a).cmp(&is_nan(b))) as i32))
             }
-            (Self::Concat, _) => Some(bounded(args.iter().map(Prim::to_string).collect())?),
+            (Self::Concat, _) => Some(bounded(text::concat(args)?)?),
             (Self::Format, [Str(template), rest @ ..]) => {
                 Some(format::format(template, rest)?.into())
             }
@@ -246,6 +246,7 @@ impl Op {
             (Self::Is(class), [Char(it)]) => {
                 Some(Bool(char::from_u32((*it).into()).is_some_and(|c| class.contains(c))))
             }
+            (Self::Lower | Self::Upper, [it]) if it.is_surrogate() => Some(it.clone()),
             (Self::Lower | Self::Upper, [it @ Char(_)]) => {
                 self.apply(&[it.to_string().into()])?.to_string().encode_utf16().next().map(Char)
             }
@@ -322,10 +323,10 @@ impl Op {
                 if from < 0 || from > until || until > length {
                     return Err(outside(format!("begin {from}, end {until}, length {length}")));
                 }
-                text[text::slice(text, from, until)].into()
+                text::cut(text, from, until)?.into()
             }
             (Self::Slice, [Int(from), Int(until)]) => {
-                text[text::slice(text, (*from).into(), (*until).into())].into()
+                text::cut(text, (*from).into(), (*until).into())?.into()
             }
             (Self::CharAt, [Int(at)]) => {
                 let unit = usize::try_from(*at).ok().and_then(|at| text.encode_utf16().nth(at));

@@ -1,8 +1,11 @@
-//! Java's strings, which count UTF-16 units.
+//! Java's strings, which count UTF-16 units. Ours are UTF-8, and cannot hold half of a character.
 
 use std::ops::Range;
 
 use super::{Failure, Num, Prim, regex};
+
+/// What natsym says that it cannot follow.
+pub const HALF: &str = "a string with half of a surrogate pair";
 
 pub fn length(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
@@ -25,6 +28,31 @@ pub fn offset(text: &str, units: usize) -> usize {
 pub fn slice(text: &str, from: i64, until: i64) -> Range<usize> {
     let start = offset(text, from.max(0) as usize);
     start..offset(text, until.max(0) as usize).max(start)
+}
+
+/// The same as text, unless a bound lies within a character.
+pub fn cut(text: &str, from: i64, until: i64) -> Result<&str, Failure> {
+    let is_within = |at: i64| {
+        let unit = usize::try_from(at).ok().and_then(|at| text.encode_utf16().nth(at));
+        matches!(unit, Some(0xDC00..=0xDFFF))
+    };
+    if from < until && !text.is_ascii() && (is_within(from) || is_within(until)) {
+        return Err(Failure::Unsupported(HALF.into()));
+    }
+    Ok(&text[slice(text, from, until)])
+}
+
+/// The values as one text, in which the two halves of a character join again.
+pub fn concat(parts: &[Prim]) -> Result<String, Failure> {
+    if !parts.iter().any(Prim::is_surrogate) {
+        return Ok(parts.iter().map(Prim::to_string).collect());
+    }
+    let units = |part: &Prim| match part {
+        Prim::Char(unit) => vec![*unit],
+        _ => part.to_string().encode_utf16().collect(),
+    };
+    String::from_utf16(&Vec::from_iter(parts.iter().flat_map(units)))
+        .map_err(|_| Failure::Unsupported(HALF.into()))
 }
 
 pub fn trim(text: &str) -> &str {
@@ -50,7 +78,16 @@ pub fn pieces(text: &str, pattern: &str, limit: i64) -> Result<Vec<Range<usize>>
         Some(separator) => {
             text.match_indices(separator).for_each(|(at, it)| cut(at..at + it.len()))
         }
-        None => regex::find_all(text, pattern)?.into_iter().for_each(cut),
+        None => {
+            let found = regex::find_all(text, pattern)?;
+            // After an empty match Java goes on by one unit, which may be half of a character.
+            let halves =
+                |it: &Range<usize>| text[it.end..].starts_with(|c: char| c.len_utf16() > 1);
+            if found.iter().any(|it| it.is_empty() && halves(it)) {
+                return Err(Failure::Unsupported(HALF.into()));
+            }
+            found.into_iter().for_each(cut)
+        }
     }
     crate::effort::add(text.len() as u64 / 256 + pieces.len() as u64 / 64);
     pieces.push(start..text.len());

@@ -1,13 +1,20 @@
 //! `StringBuilder`, which keeps its pieces apart until its text is needed.
 
-use std::cell::RefCell;
+use std::rc::Rc;
 
-use super::{Ask, Eval, Machine, Value};
+use super::value::Shared;
+use super::{Ask, Eval, Machine, Native, Place, Value};
 use crate::ir::Site;
 use natsym_core::scalar::{Op, Term};
 
 impl<'p> Machine<'p> {
-    pub(super) fn built(&mut self, pieces: &RefCell<Vec<Term>>, site: Site) -> Eval<'p, Term> {
+    pub(super) fn builder(&self, pieces: Vec<Term>) -> Value<'p> {
+        Value::native(Native::Builder(Rc::new(Shared::new(pieces, self.epoch))))
+    }
+
+    pub(super) fn built(&mut self, state: &Shared<Vec<Term>>, site: Site) -> Eval<'p, Term> {
+        self.watch.read(Place::whole(state.serial));
+        let pieces = &state.data;
         if pieces.borrow().len() != 1 {
             let text = self.op(Op::Concat, &pieces.borrow(), site)?;
             pieces.replace(vec![text]);
@@ -18,20 +25,20 @@ impl<'p> Machine<'p> {
     pub(super) fn builder_method(
         &mut self,
         this: Value<'p>,
-        cell: &RefCell<Vec<Term>>,
+        cell: &Rc<Shared<Vec<Term>>>,
         ask: &Ask<'p>,
     ) -> Eval<'p> {
         let site = ask.site;
         if let ("append" | "++=" | "+=" | "write", [more]) = (ask.name, &ask.args[..]) {
             let more = self.show(more, site)?;
             self.spend(more.value.text().map_or(0, str::len) / 8, site)?;
-            cell.borrow_mut().push(more);
+            self.edit(cell, |it| it).push(more);
             return Ok(this);
         }
         let text = self.built(cell, site)?;
         let splice = |machine: &mut Self, from: &Term, new: Term, until: Term| {
             let head = machine.op(Op::Substring, &[text.clone(), 0.into(), from.clone()], site)?;
-            let tail = Term::of(Op::Slice, &[text.clone(), until, i32::MAX.into()]);
+            let tail = machine.op(Op::Slice, &[text.clone(), until, i32::MAX.into()], site)?;
             machine.op(Op::Concat, &[head, new, tail], site)
         };
         let changed = match (ask.name, &ask.args[..]) {
@@ -60,7 +67,7 @@ impl<'p> Machine<'p> {
             }
             _ => return Err(ask.unknown("StringBuilder")),
         };
-        cell.replace(vec![changed]);
+        *self.edit(cell, |it| it) = vec![changed];
         Ok(this)
     }
 }

@@ -6,7 +6,9 @@ use super::scalar::is_scalar_method;
 use super::value::{Args, Env, Function};
 use super::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, throw, unsupported};
 use crate::ir::{Arg, Call, Expr, Kind, Method, Site};
-use crate::signature::{DEFERS, NEEDS_ARGUMENTS, QUESTION, Receiver, Signature, TYPED_ZERO};
+use crate::signature::{
+    DEFERS, NEEDS_ARGUMENTS, QUESTION, Receiver, Signature, TAKES_ANY, TYPED_ZERO, UNIVERSAL, VIEWS,
+};
 use natsym_core::scalar::{Op, Prim, Term};
 
 fn signature(name: &str, receiver: &Value<'_>) -> Signature {
@@ -189,8 +191,8 @@ impl<'p> Machine<'p> {
         let (taken, rest) = lists.split_at(most.min(lists.len()));
         let mut args = Vec::new();
         let is_text = receiver.prim().is_some_and(|it| it.text().is_some());
-        let takes_any = matches!(name, "println" | "print")
-            || is_text && matches!(name, "+" | "format")
+        let takes_any = signature.is(TAKES_ANY)
+            && (is_text || matches!(receiver, Value::Library(owner) if owner != "String"))
             || matches!(&call.types[..], [ty] if ty.name == "Any");
         for (at, list) in taken.iter().enumerate() {
             if takes_any
@@ -224,7 +226,8 @@ impl<'p> Machine<'p> {
         };
         let is_lazy = match &receiver {
             Value::Seq(seq) => matches!(seq.kind, SeqKind::Iterator | SeqKind::Stream),
-            Value::Table(_) => matches!(name, "mapValues" | "filterKeys"),
+            Value::Table(_) => signature.is(VIEWS),
+            Value::Rdd(rdd) => rdd.is_iterator,
             _ => false,
         };
         let value = if is_lazy && signature.is(DEFERS) {
@@ -346,8 +349,12 @@ impl<'p> Machine<'p> {
             (_, _, Value::Product(name, parts)) => {
                 self.product_method(receiver, name, parts, &ask)?
             }
-            (_, _, Value::Seq(seq)) => self.seq_method(seq, &ask)?,
-            (_, _, Value::Table(table)) => self.table_method(table, &ask)?,
+            (_, _, Value::Seq(seq)) => {
+                self.on_collection(receiver, &ask, |it| it.seq_method(seq, &ask))?
+            }
+            (_, _, Value::Table(table)) => {
+                self.on_collection(receiver, &ask, |it| it.table_method(table, &ask))?
+            }
             (_, _, Value::Object(scope)) => self.object_method(scope, &ask)?,
             (_, _, Value::Rdd(rdd)) => self.rdd_method(rdd, &ask)?,
             (_, _, Value::Library(owner)) => self.library_method(owner, &ask)?,
@@ -493,7 +500,7 @@ impl<'p> Machine<'p> {
 /// Whether a value is sure to have the method itself, so that Scala tries no implicit for it.
 fn has_own_meaning(value: &Value<'_>, name: &str, lists: &[Vec<Arg>]) -> bool {
     let arity = lists.first().map_or(0, Vec::len);
-    matches!(name, "toString" | "equals" | "hashCode" | "==" | "!=")
+    Signature::has(name, UNIVERSAL)
         || value.prim().is_some_and(|it| is_scalar_method(it, name, arity))
 }
 

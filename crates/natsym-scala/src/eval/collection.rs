@@ -258,7 +258,8 @@ impl<'p> Machine<'p> {
             },
         );
         let halves = |machine: &Self, [a, b]: [Items<'p>; 2]| {
-            Value::pair(machine.seq(part_kind, a), machine.seq(part_kind, b))
+            let kind = if kind == SeqKind::Iterator { kind } else { part_kind };
+            Value::pair(machine.seq(kind, a), machine.seq(kind, b))
         };
         let split_at = |at: usize| [items[..at].to_vec(), items[at..].to_vec()];
         Ok(Some(match (ask.name, &ask.args[..]) {

@@ -1,7 +1,5 @@
 //! The library's constructors, and the factories of its collections.
 
-use std::cell::RefCell;
-
 use super::library::{INERT, qualified};
 use super::pattern::exception_package;
 use super::spark::Partitioner;
@@ -67,8 +65,8 @@ impl<'p> Machine<'p> {
         let root = self.root.clone();
         let items = items.into_iter().map(|item| self.expected(item, &ty, ask.site, &root));
         let items = items.collect::<Eval<'p, _>>()?;
-        let specimen = ty.num().map(|_| ty.zero());
-        let seq = self.new_seq(kind, items).with(None, specimen);
+        let model = ty.num().map(|_| ty.zero().into());
+        let seq = self.new_seq(kind, items).with(None, model);
         Ok(Some(self.conform(seq, &Type { name: class.into(), args: vec![ty] })))
     }
 
@@ -116,9 +114,9 @@ impl<'p> Machine<'p> {
                 let items = vec![zero.into(); self.bounded(&length, site)?];
                 self.seq(SeqKind::Array, items)
             }
-            ("StringBuilder" | "StringBuffer", text) => Value::native(Native::Builder(
-                RefCell::new(Vec::from_iter(text.filter(|it| it.value.text().is_some()))),
-            )),
+            ("StringBuilder" | "StringBuffer", text) => {
+                self.builder(Vec::from_iter(text.filter(|it| it.value.text().is_some())))
+            }
             ("String", Some(text)) => text.into(),
             ("String", None) if let [characters] = &ask.args[..] => {
                 self.send(characters, "mkString", Vec::new(), site)?

@@ -1,7 +1,7 @@
 //! Expressions and statements.
 
 use super::value::{Env, Function, Item, Slot};
-use super::{Eval, Machine, Stop, Value, throw, unsupported};
+use super::{Eval, Machine, Place, Stop, Value, throw, unsupported};
 use crate::ir::{Call, Case, Expr, Kind, Site, Statement};
 use natsym_core::scalar::{Op, Prim};
 
@@ -294,13 +294,14 @@ impl<'p> Machine<'p> {
             || unsupported(format!("assigning to `{name}`"), site),
             self.recorder.trail().is_loose(),
         );
-        let Some(Slot { item: Item::Value(old), .. }) = owner.own(name) else {
+        let Some(Slot { name, item: Item::Value(old), .. }) = owner.own(name) else {
             return Err(refusal());
         };
         if owner.own(super::identity::IDENTITY).is_some() {
             return Err(unsupported("changing an instance that has its own `equals`", site));
         }
         let value = self.widen_like(value, &old);
+        self.watch.change(Place::variable(owner.slots.serial, name));
         let mut slots = self.edit(owner, |scope| &scope.slots);
         let slot = slots.iter_mut().rfind(|slot| slot.name == name).ok_or_else(refusal)?;
         (slot.item, slot.loose) = (Item::Value(value), slot.loose || loose);

@@ -1,7 +1,5 @@
 //! Paths, readers and writers. A file that is read is an input, and one that is written is output.
 
-use std::cell::RefCell;
-
 use super::{Ask, Eval, Machine, Native, SeqKind, Value, unsupported};
 use crate::ir::Site;
 use crate::rdd::Execute;
@@ -133,7 +131,7 @@ impl<'p> Machine<'p> {
     /// `new`, or `apply`, for the classes of this module.
     pub(super) fn new_file(&mut self, class: &str, ask: &Ask<'p>) -> Eval<'p, Option<Value<'p>>> {
         let Some(first) = ask.args.first() else {
-            let text = || Value::native(Native::Builder(RefCell::default()));
+            let text = || self.builder(Vec::new());
             return Ok((class == "StringWriter").then(text));
         };
         Ok(Some(match class {

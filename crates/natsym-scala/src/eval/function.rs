@@ -20,15 +20,11 @@ impl<'p> Machine<'p> {
     ) -> Eval<'p> {
         let (site, num) = (ask.site, Num::named(owner));
         let op = match (owner, ask.name, args) {
-            ("math" | "Math", name, _) if let Some(name) = MATH.iter().find(|it| **it == name) => {
+            ("math", name, _) if let Some(name) = MATH.iter().find(|it| **it == name) => {
                 Op::Math(name)
             }
-            // Scala rounds a whole number as a `Long`, and Java as a `Float`.
             ("math", "round", [it]) if it.value.whole().is_some() => Op::Cast(Num::Long),
-            ("Math", "round", [it]) if it.value.whole().is_some() => {
-                return Ok(Term::of(Op::Round, &[Term::of(Op::Cast(Num::Float), args)]).into());
-            }
-            ("math" | "Math", "floorMod", [a, b]) => {
+            ("math", "floorMod", [a, b]) => {
                 let remainder = self.op(Op::Rem, &[a.clone(), b.clone()], site)?;
                 return Ok(Term::of(
                     Op::Rem,
@@ -36,14 +32,14 @@ impl<'p> Machine<'p> {
                 )
                 .into());
             }
-            ("math" | "Math", "floorDiv", [a, b]) => {
+            ("math", "floorDiv", [a, b]) => {
                 let remainder =
                     self.scalar_function(owner, args, &ask.instead("floorMod", Vec::new()))?;
                 let multiple = self.send(&a.clone().into(), "-", vec![remainder], site)?;
                 return self.send(&multiple, "/", vec![b.clone().into()], site);
             }
             (_, "box" | "unbox", [it]) => return Ok(it.clone().into()),
-            ("math" | "Math", "signum", [it]) if let Some(num) = it.value.num() => {
+            ("math", "signum", [it]) if let Some(num) = it.value.num() => {
                 return Ok(Term::of(
                     Op::Cast(num),
                     &[Term::of(Op::CompareTo, &[it.clone(), 0.into()])],
@@ -51,7 +47,7 @@ impl<'p> Machine<'p> {
                 .into());
             }
             (
-                "math" | "Math" | "Character" | "Int" | "Long" | "Double" | "Float",
+                "math" | "Character" | "Int" | "Long" | "Double" | "Float",
                 name,
                 [first, rest @ ..],
             ) if !name.starts_with("parse") && name != "valueOf" => {

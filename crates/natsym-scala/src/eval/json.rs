@@ -5,6 +5,7 @@ use std::cell::Cell;
 use super::construct::seq_kind;
 use super::value::Args;
 use super::{Ask, Eval, Machine, Native, SeqKind, Value, throw, unsupported};
+use crate::SparkVersion;
 use crate::ir::{Class, Site, Type};
 use natsym_core::scalar::json::{self, Kind};
 use natsym_core::scalar::{Cmp, Num, Op, Prim, Term};
@@ -135,8 +136,14 @@ impl<'p> Machine<'p> {
         }
         if let (Some(kind), [inner]) = (seq_kind(&ty.name), &ty.args[..]) {
             if self.recorder.decide(&is(text, Kind::Missing), site) {
-                let is_empty = is_json4s || self.program.spark == crate::SparkVersion::Four;
-                return Ok(if is_empty { self.seq(kind, Vec::new()) } else { Prim::Null.into() });
+                return match self.program.spark {
+                    _ if is_json4s => Ok(self.seq(kind, Vec::new())),
+                    SparkVersion::Three => Ok(Prim::Null.into()),
+                    // It is `null` in Spark 4.0, and empty from Jackson 2.19 on.
+                    SparkVersion::Four => {
+                        Err(self.beyond("a collection that Jackson misses", site))
+                    }
+                };
             }
             let items = self.json_elements(text, site)?;
             let items = items.iter().map(|it| self.decode_json(it, inner, library, site));

@@ -3,7 +3,7 @@
 use super::function::MATH;
 use super::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, calendar, date, json, throw};
 use crate::ir::{Site, Type};
-use natsym_core::scalar::{Num, Prim};
+use natsym_core::scalar::{Num, Op, Prim, Term};
 
 /// Things whose methods have no bearing on the result: settings, loggers and stderr.
 #[rustfmt::skip]
@@ -39,10 +39,15 @@ pub(super) fn check_locale<'p>(name: &str, args: &mut [Value<'p>], site: Site) -
     Ok(())
 }
 
+/// Java's `Math` is Scala's `math`, but for the rounding of a whole number.
+fn in_scala(owner: &str) -> &str {
+    if owner == "Math" { "math" } else { owner }
+}
+
 /// Whether `import owner._` brings this name.
 pub(super) fn exports(owner: &str, name: &str) -> bool {
-    match owner {
-        "math" | "Math" => {
+    match in_scala(owner) {
+        "math" => {
             MATH.contains(&name)
                 || matches!(
                     name,
@@ -95,6 +100,7 @@ impl<'p> Machine<'p> {
         types: &'p [Type],
         site: Site,
     ) -> Eval<'p, Option<Value<'p>>> {
+        let owner = in_scala(owner);
         let prim: Prim = match (owner, name) {
             ("Int", "MaxValue" | "MAX_VALUE") => i32::MAX.into(),
             ("Int", "MinValue" | "MIN_VALUE") => i32::MIN.into(),
@@ -107,8 +113,8 @@ impl<'p> Machine<'p> {
             ("Double", "PositiveInfinity" | "POSITIVE_INFINITY") => f64::INFINITY.into(),
             ("Double", "NegativeInfinity" | "NEGATIVE_INFINITY") => f64::NEG_INFINITY.into(),
             ("Double", "NaN") => f64::NAN.into(),
-            ("math" | "Math", "Pi" | "PI") => std::f64::consts::PI.into(),
-            ("math" | "Math", "E") => std::f64::consts::E.into(),
+            ("math", "Pi" | "PI") => std::f64::consts::PI.into(),
+            ("math", "E") => std::f64::consts::E.into(),
             ("Calendar", _) if let Some(number) = calendar::constant(name) => number.into(),
             ("Pattern", "CASE_INSENSITIVE") => 2.into(),
             ("Pattern", "MULTILINE") => 8.into(),
@@ -164,7 +170,7 @@ impl<'p> Machine<'p> {
                     {
                         self.library_method(owner, &ask)?
                     }
-                    ("math" | "Math", "random")
+                    ("math", "random")
                     | ("sys", "env" | "props")
                     | (
                         "Random",
@@ -197,6 +203,14 @@ impl<'p> Machine<'p> {
 
     pub(super) fn library_method(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
         let (site, args, owner) = (ask.site, &ask.args[..], qualified("", owner));
+        // Java rounds a whole number as a `Float`, and Scala as a `Long`.
+        if let ("Math", "round", [Value::Scalar(number)]) = (owner, ask.name, args)
+            && number.value.whole().is_some()
+        {
+            let float = Term::of(Op::Cast(Num::Float), std::slice::from_ref(number));
+            return Ok(Term::of(Op::Round, &[float]).into());
+        }
+        let owner = in_scala(owner);
         if let "SparkContext" | "SparkSession" | "Builder" | "DataFrameReader" = owner {
             return self.context_method(owner, ask);
         }
@@ -215,7 +229,7 @@ impl<'p> Machine<'p> {
                 | "SparkFiles",
                 ..,
             ) => self.file_function(owner, ask)?,
-            ("Random", ..) | ("math" | "Math", "random", []) => self.random_method(None, ask)?,
+            ("Random", ..) | ("math", "random", []) => self.random_method(None, ask)?,
             ("DenseVector" | "linalg", ..) | (_, "DenseVector", _) => self.vector_function(ask)?,
             (_, "StatCounter", _) => self.new_stats(args, site)?,
             ("PriorityQueue", "empty", _) | (_, "PriorityQueue", _) => self.new_heap(ask)?,

@@ -8,7 +8,7 @@ use super::value::Shared;
 use super::{Ask, Eval, Machine, SeqKind, TableKind, Value, throw};
 use crate::SparkVersion;
 use crate::ir::Site;
-use crate::signature::{KEEPS_TABLE, Signature};
+use crate::signature::{CHANGES, HALVES, KEEPS_TABLE, KEYED, Receiver, Signature};
 use natsym_core::scalar::{Op, Term};
 
 /// A failed look-up is recorded against no more keys than this.
@@ -162,21 +162,12 @@ impl<'p> Machine<'p> {
 
     pub(super) fn table_method(&mut self, table: &Rc<Table<'p>>, ask: &Ask<'p>) -> Eval<'p> {
         let (site, this, is_set) = (ask.site, Value::Table(table.clone()), table.is_set);
-        let changes = ask.name.ends_with('=')
-            || matches!(
-                ask.name,
-                "update" | "put" | "add" | "remove" | "clear" | "getOrElseUpdate"
-            );
-        if changes && table.kind == TableKind::View {
+        let signature = Signature::of(ask.name, Receiver::Table);
+        if signature.is(CHANGES) && table.kind == TableKind::View {
             return Err(super::unsupported("changing a Java collection through `asScala`", site));
         }
         let mut args = ask.args.clone();
-        if let (
-            "contains" | "apply" | "get" | "getOrElse" | "getOrElseUpdate" | "update" | "put"
-            | "add" | "remove",
-            [key, ..],
-        ) = (ask.name, &mut args[..])
-        {
+        if let Some(key) = args.first_mut().filter(|_| signature.is(KEYED)) {
             *key = self.held_key(table, key, site)?;
         }
         Ok(match (ask.name, &args[..]) {
@@ -428,14 +419,10 @@ impl<'p> Machine<'p> {
                 };
                 let result = self.collection_method(kind, items, table.name(), ask)?;
                 match &result {
-                    Value::Product("", halves)
-                        if matches!(name, "partition" | "span" | "splitAt") =>
-                    {
-                        Ok(Value::pair(
-                            self.rebuild(table, &halves[0], site)?,
-                            self.rebuild(table, &halves[1], site)?,
-                        ))
-                    }
+                    Value::Product("", halves) if Signature::has(name, HALVES) => Ok(Value::pair(
+                        self.rebuild(table, &halves[0], site)?,
+                        self.rebuild(table, &halves[1], site)?,
+                    )),
                     // In Scala 2.12, a map of new pairs starts from the small kind again.
                     _ if !table.is_set
                         && self.program.spark == SparkVersion::Three

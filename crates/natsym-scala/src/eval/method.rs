@@ -2,7 +2,7 @@
 
 use super::overload::{first_list, overloads};
 use super::value::{Args, Env, Function, Item, Slot};
-use super::{Eval, Machine, SeqKind, Stop, Value, unsupported};
+use super::{Eval, Machine, Place, SeqKind, Stop, Value, unsupported};
 use crate::ir::{Arg, Method, Param, Site, Type};
 use natsym_core::trace;
 
@@ -18,6 +18,7 @@ impl<'p> Machine<'p> {
         let value = match slot.item {
             Item::Value(value) => {
                 self.recorder.loosen_if(slot.loose);
+                self.watch.read(Place::variable(scope.slots.serial, slot.name));
                 value
             }
             Item::ByName(thunk) => self.apply(&thunk, Vec::new(), site)?,

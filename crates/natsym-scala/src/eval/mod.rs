@@ -18,7 +18,6 @@ mod environment;
 mod expression;
 mod files;
 mod function;
-mod hazard;
 mod heap;
 mod identity;
 mod implicit;
@@ -26,6 +25,7 @@ mod java;
 mod json;
 mod json_output;
 mod layout;
+mod lazy;
 mod library;
 mod map;
 mod matcher;
@@ -41,6 +41,7 @@ mod random;
 mod record;
 mod scalar;
 mod sequence;
+mod sharing;
 mod show;
 mod spark;
 mod statistics;
@@ -66,6 +67,7 @@ pub use typing::model_of;
 pub use value::{SeqKind, Value};
 
 use self::environment::Environment;
+use self::lazy::{Place, Watch};
 use self::value::{Env, Item, Scope, Seq, Shared, Slot};
 use crate::ir::{Program, Site};
 use crate::jvm::Generator;
@@ -124,6 +126,7 @@ pub struct Machine<'p> {
     /// The least serial number of any state that has been changed.
     oldest_edited: u64,
     has_changed_shared: bool,
+    watch: Watch,
     undo: Vec<Box<dyn FnOnce() + 'p>>,
 
     pub printed: String,
@@ -162,6 +165,7 @@ impl<'p> Machine<'p> {
             actions: 0,
             oldest_edited: u64::MAX,
             has_changed_shared: false,
+            watch: Watch::default(),
             undo: Vec::new(),
             printed: String::new(),
             saved: BTreeMap::new(),
@@ -183,11 +187,6 @@ impl<'p> Machine<'p> {
         Value::Seq(Rc::new(self.new_seq(kind, items)))
     }
 
-    /// An array, with a value of the type of its elements in case it has none.
-    pub fn array(&self, items: Vec<Value<'p>>, specimen: Option<Prim>) -> Value<'p> {
-        self.new_seq(SeqKind::Array, items).with(None, specimen)
-    }
-
     fn new_seq(&self, kind: SeqKind, items: Vec<Value<'p>>) -> Seq<'p> {
         Seq::new(kind, items, self.epoch)
     }
@@ -200,6 +199,7 @@ impl<'p> Machine<'p> {
     ) -> RefMut<'o, T> {
         let shared = part(owner);
         self.oldest_edited = self.oldest_edited.min(shared.serial);
+        self.watch.change(Place::whole(shared.serial));
         self.has_changed_shared |= shared.born.get() == SHARED;
         if self.recorder.driver.is_some() && shared.born.get() < self.actions {
             let (owner, data, born) =

@@ -30,7 +30,7 @@ pub enum Native<'p> {
     /// What qualifies a class's name, and its simple name.
     Class(String, String),
     /// The pieces of a `StringBuilder`.
-    Builder(RefCell<Vec<Term>>),
+    Builder(Rc<Shared<Vec<Term>>>),
     /// A `BigDecimal` of a double, and its scale once that is set.
     Decimal(Term, Option<usize>),
     Big(super::big::Big),

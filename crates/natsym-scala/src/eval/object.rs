@@ -355,7 +355,7 @@ impl<'p> Machine<'p> {
             }
             Value::Seq(seq) => {
                 let items = seq.items().iter().map(|it| self.deep_copy(it)).collect();
-                self.new_seq(seq.kind, items).with(None, seq.specimen.clone())
+                self.new_seq(seq.kind, items).with(None, seq.model.get().cloned())
             }
             Value::Native(native) if let Native::Java(java) = &**native => {
                 java.holding(self.deep_copy(&java.inner))
@@ -364,7 +364,7 @@ impl<'p> Machine<'p> {
                 Value::native(Native::Stats(stats.clone()))
             }
             Value::Native(native) if let Native::Builder(text) = &**native => {
-                Value::native(Native::Builder(text.clone()))
+                self.builder(text.data.borrow().clone())
             }
             Value::Native(native) if let Native::Vector(items) = &**native => {
                 Value::native(Native::Vector(self.deep_copy(items)))

@@ -2,8 +2,9 @@
 
 use super::table::Members;
 use super::{Ask, Eval, Machine, Native, SeqKind, Value, failed, throw};
+use crate::SparkVersion;
 use crate::ir::Site;
-use crate::signature::{KEEPS_TEXT, Signature};
+use crate::signature::{HALVES, KEEPS_TEXT, Receiver, Signature, WINDOWS};
 use natsym_core::scalar::{CharClass, Cmp, Num, Op, Prim, Term, regex, text};
 use natsym_core::trace::Hazard;
 
@@ -89,6 +90,16 @@ impl<'p> Machine<'p> {
             ("+", [other]) if is_text || is_string(other) => {
                 let pieces = [this.clone(), self.show(other, site)?];
                 return self.op(Op::Concat, &pieces, site).map(Value::from);
+            }
+            // Scala 2.12 swaps the halves of a surrogate pair too.
+            ("reverse", [])
+                if self.program.spark == SparkVersion::Three
+                    && this
+                        .value
+                        .text()
+                        .is_some_and(|it| it.chars().any(|c| c.len_utf16() > 1)) =>
+            {
+                return Err(self.beyond(text::HALF, site));
             }
             ("format", args) if is_text => return self.format(this, args, site).map(Value::from),
             ("toLowerCase" | "toUpperCase", [Value::Library("Locale")]) => {
@@ -291,7 +302,7 @@ impl<'p> Machine<'p> {
         let of = |op, rest: &[Term]| Term::of(op, &[std::slice::from_ref(this), rest].concat());
         let from_end = |count: &Term| Term::of(Op::Sub, &[of(Op::Length, &[]), count.clone()]);
         let slice = |from: Term, until: Term| of(Op::Slice, &[from, until]);
-        Ok(Value::Scalar(match (ask.name, args) {
+        let result = match (ask.name, args) {
             ("isEmpty", []) => this.compare(Cmp::Eq, &"".into()),
             ("nonEmpty", []) => this.compare(Cmp::Ne, &"".into()),
             ("isBlank", []) => of(Op::Trim, &[]).compare(Cmp::Eq, &"".into()),
@@ -324,10 +335,9 @@ impl<'p> Machine<'p> {
             ("takeRight", [count]) => slice(from_end(count), i32::MAX.into()),
             ("dropRight", [count]) => slice(0.into(), from_end(count)),
             ("splitAt", [at]) => {
-                return Ok(Value::pair(
-                    slice(0.into(), at.clone()).into(),
-                    slice(at.clone(), i32::MAX.into()).into(),
-                ));
+                let mut part =
+                    |name| self.send(&this.clone().into(), name, vec![at.clone().into()], site);
+                return Ok(Value::pair(part("take")?, part("drop")?));
             }
             ("head" | "last" | "tail" | "init", []) => {
                 let is_end = matches!(ask.name, "head" | "last");
@@ -377,7 +387,14 @@ impl<'p> Machine<'p> {
                 return self.split(this, &pattern, limit, site);
             }
             _ => return self.as_characters(this, ask),
-        }))
+        };
+        // An operator without a result gives `null`, as a slice through a character does.
+        match result.value {
+            Prim::Null if args.iter().all(|arg| arg.value != Prim::Null) => {
+                Err(self.beyond(text::HALF, site))
+            }
+            _ => Ok(result.into()),
+        }
     }
 
     pub(super) fn split(
@@ -460,13 +477,10 @@ impl<'p> Machine<'p> {
             return Ok(self.seq(SeqKind::Array, characters));
         }
         let result = self.collection_method(SeqKind::Vector, characters, "String", ask)?;
-        let is_text = Signature::has(ask.name, KEEPS_TEXT);
+        let signature = Signature::of(ask.name, Receiver::Any);
         match (ask.name, &result) {
-            _ if is_text => self.restring(result, ask.site),
-            (
-                "sliding" | "grouped" | "tails" | "inits" | "permutations" | "combinations",
-                Value::Seq(windows),
-            ) => {
+            _ if signature.is(KEEPS_TEXT) => self.restring(result, ask.site),
+            (_, Value::Seq(windows)) if signature.is(WINDOWS) => {
                 let windows =
                     windows.items().to_vec().into_iter().map(|it| self.restring(it, ask.site));
                 let windows = windows.collect::<Eval<'p, _>>()?;
@@ -479,7 +493,7 @@ impl<'p> Machine<'p> {
                 }
                 Ok(self.table_like(groups, texts))
             }
-            ("span" | "partition", Value::Product(_, halves)) => Ok(Value::pair(
+            (_, Value::Product(_, halves)) if signature.is(HALVES) => Ok(Value::pair(
                 self.restring(halves[0].clone(), ask.site)?,
                 self.restring(halves[1].clone(), ask.site)?,
             )),

@@ -6,6 +6,7 @@ use super::value::Seq;
 use super::{Ask, Eval, Machine, SeqKind, Value, throw, unsupported};
 use crate::SparkVersion;
 use crate::ir::Site;
+use crate::signature::{KEEPS_ELEMENTS, Signature};
 use natsym_core::scalar::{Cmp, Op, Prim, Term};
 use natsym_core::trace::Hazard;
 
@@ -36,17 +37,10 @@ pub(super) fn converted_kind(name: &str, from: SeqKind, spark: SparkVersion) -> 
     })
 }
 
-/// The methods whose result has elements of the receiver's type.
-#[rustfmt::skip]
-const KEEP_ELEMENTS: &[&str] = &[
-    "filter", "filterNot", "withFilter", "take", "takeRight", "takeWhile", "drop", "dropRight", "dropWhile", "slice", "tail",
-    "init", "diff", "intersect", "distinct", "reverse", "sorted", "sortBy", "sortWith", "toList", "toSeq", "toArray", "toVector",
-    "toIndexedSeq", "toIterable", "toIterator", "iterator", "view",
-];
-
 impl<'p> Machine<'p> {
     /// Every element of anything that can be traversed. An iterator is used up.
     pub fn elements(&mut self, value: &Value<'p>, site: Site) -> Eval<'p, Vec<Value<'p>>> {
+        self.consult(value, site)?;
         let items = match value {
             Value::Seq(seq) => {
                 self.visit(seq);
@@ -111,11 +105,22 @@ impl<'p> Machine<'p> {
             _ => Term::of(Op::Max, &[Term::of(Op::Sub, &[length, count.into()]), 0.into()]),
         };
         let length = length.map(shorter);
-        self.new_seq(kind, items).with(length, from.specimen.clone())
+        self.new_seq(kind, items).with(length, from.model.get().cloned())
+    }
+
+    /// An array as a `Seq`, which shares its elements.
+    pub(super) fn wrapped(&self, array: &Seq<'p>) -> Value<'p> {
+        let wrapper = array.wrapper.get_or_init(|| {
+            let mut wrapper = self.new_seq(SeqKind::WrappedArray, array.items().to_vec());
+            (wrapper.length, wrapper.model) = (array.length.clone(), array.model.clone());
+            [array, &wrapper].iter().for_each(|it| it.cells().born.set(super::SHARED));
+            Rc::new(wrapper)
+        });
+        Value::Seq(wrapper.clone())
     }
 
     pub(super) fn seq_method(&mut self, seq: &Rc<Seq<'p>>, ask: &Ask<'p>) -> Eval<'p> {
-        if !KEEP_ELEMENTS.contains(&ask.name) && !matches!(ask.name, "map" | "flatMap") {
+        if !Signature::has(ask.name, KEEPS_ELEMENTS) && !matches!(ask.name, "map" | "flatMap") {
             return self.seq_operation(seq, ask);
         }
         let (element, result) = (seq.element(), self.seq_operation(seq, ask)?);
@@ -132,7 +137,7 @@ impl<'p> Machine<'p> {
                 _ => element,
             }
         {
-            _ = empty.model.set(Box::new(model));
+            _ = empty.model.set(model);
         }
         Ok(result)
     }
@@ -196,11 +201,7 @@ impl<'p> Machine<'p> {
             ("tail", []) if length.value == Prim::Int(0) => {
                 return Err(throw("UnsupportedOperationException", "empty.tail", site));
             }
-            // Scala 2.12 moves the iterator itself on, and jobs rely on that.
-            ("drop", [Value::Scalar(skipped)])
-                if kind == SeqKind::Iterator && spark == SparkVersion::Three =>
-            {
-                seq.skip(count(&self.recorder.pin(skipped).into()).min(seq.count()));
+            ("iterator" | "toIterator" | "asScala" | "seq", []) if kind == SeqKind::Iterator => {
                 this
             }
             ("tail", []) | ("drop", [Value::Scalar(_)]) => {
@@ -291,10 +292,10 @@ impl<'p> Machine<'p> {
                 this
             }
             (name, []) if let Some(new_kind) = converted_kind(name, kind, spark) => {
-                let wraps = new_kind == SeqKind::WrappedArray && spark == SparkVersion::Three
-                    || name == "view";
-                if wraps {
-                    seq.cells().born.set(super::SHARED);
+                if (kind, new_kind, spark)
+                    == (SeqKind::Array, SeqKind::WrappedArray, SparkVersion::Three)
+                {
+                    return Ok(self.wrapped(seq));
                 }
                 self.dropped(seq, new_kind, 0)
             }
@@ -336,15 +337,10 @@ impl<'p> Machine<'p> {
                 } else {
                     args.to_vec()
                 };
-                let model = seq
-                    .specimen
-                    .clone()
-                    .map(Value::from)
-                    .or(seq.model.get().map(|it| (**it).clone()));
                 // A tuple among its elements shows their type, as a lone number in a buffer of `Any` may not.
                 let first =
                     || seq.items().first().filter(|it| matches!(it, Value::Product(..))).cloned();
-                if let Some(model) = model.or_else(first) {
+                if let Some(model) = seq.model.get().cloned().or_else(first) {
                     more = more.into_iter().map(|item| self.widen_like(item, &model)).collect();
                 }
                 self.edit(seq, Seq::cells).append(&mut more);

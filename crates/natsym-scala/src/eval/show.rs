@@ -35,6 +35,9 @@ impl<'p> Machine<'p> {
     }
 
     pub fn show(&mut self, value: &Value<'p>, site: Site) -> Eval<'p, Term> {
+        if let Value::Seq(_) | Value::Table(_) = value {
+            self.consult(value, site)?;
+        }
         let is_four = self.program.spark == SparkVersion::Four;
         let (name, parts, separator) = match value {
             Value::Scalar(term) if term.value.text().is_some() => return Ok(term.clone()),
@@ -42,7 +45,7 @@ impl<'p> Machine<'p> {
             Value::Product("None", _) => return Ok("None".into()),
             Value::Product(name, parts) => ((*name).to_owned(), parts.to_vec(), ","),
             Value::Seq(seq) if seq.kind == SeqKind::Array => {
-                let element = match seq.items().first().map_or(seq.specimen.as_ref(), Value::prim) {
+                let element = match seq.element().as_ref().and_then(Value::prim) {
                     Some(Prim::Str(_)) => "Ljava.lang.String;",
                     Some(Prim::Long(_)) => "J",
                     Some(Prim::Bool(_)) => "Z",
@@ -113,7 +116,11 @@ impl<'p> Machine<'p> {
         let mut pieces = vec![open];
         for (at, item) in items.iter().enumerate() {
             pieces.extend((at > 0).then(|| separator.clone()));
-            pieces.push(self.show(item, site)?);
+            pieces.push(match item {
+                // The other half of the character may follow.
+                Value::Scalar(half) if half.value.is_surrogate() => half.clone(),
+                _ => self.show(item, site)?,
+            });
         }
         pieces.push(close);
         self.op(Op::Concat, &pieces, site)

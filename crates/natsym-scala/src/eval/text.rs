@@ -99,7 +99,10 @@ impl<'p> Machine<'p> {
             ("lowerCase", []) => return self.member(subject, "toLowerCase", site),
             ("upperCase", []) => return self.member(subject, "toUpperCase", site),
             ("trimToEmpty", []) => return self.member(subject, "trim", site),
-            ("trim" | "length" | "reverse" | "capitalize", [])
+            ("reverse", []) => {
+                return self.op(Op::Reverse, std::slice::from_ref(text), site).map(Value::from);
+            }
+            ("trim" | "length" | "capitalize", [])
             | ("contains" | "startsWith" | "endsWith" | "equals" | "equalsIgnoreCase", [_]) => {
                 return self.send(subject, ask.name, rest.to_vec(), site);
             }

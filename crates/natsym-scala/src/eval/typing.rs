@@ -84,15 +84,14 @@ impl<'p> Machine<'p> {
                 Value::function(Function::Typed(value, models.collect()))
             }
             (Value::Seq(seq), [element]) if seq.kind.is_buffer() && element.num().is_none() => {
-                model_of(element).into_iter().for_each(|model| _ = seq.model.set(Box::new(model)));
+                model_of(element).into_iter().for_each(|model| _ = seq.model.set(model));
                 value
             }
             (Value::Seq(seq), _)
                 if seq.kind == SeqKind::Array
                     && matches!(&*ty.name, "Seq" | "IndexedSeq" | "Iterable") =>
             {
-                seq.cells().born.set(super::SHARED);
-                self.conform(self.dropped(seq, SeqKind::WrappedArray, 0), ty)
+                self.conform(self.wrapped(seq), ty)
             }
             (Value::Seq(seq), [element])
                 if matches!(seq.kind, SeqKind::List | SeqKind::Vector)
@@ -102,12 +101,12 @@ impl<'p> Machine<'p> {
             {
                 let items =
                     seq.items().iter().map(|it| self.widen_like(it.clone(), &model)).collect();
-                let widened = self.new_seq(seq.kind, items);
-                _ = widened.model.set(Box::new(model));
-                widened.with(None, None)
+                self.new_seq(seq.kind, items).with(None, Some(model))
             }
             (Value::Seq(seq), [element])
-                if element.num().is_some() && seq.specimen.is_none() && !seq.is_deferred() =>
+                if element.num().is_some()
+                    && seq.model.get().and_then(num_of) != element.num()
+                    && !seq.is_deferred() =>
             {
                 let is_narrower = |item: &Value<'p>| num_of(item) < element.num();
                 let is_fixed = matches!(seq.kind, SeqKind::List | SeqKind::Vector);
@@ -118,7 +117,7 @@ impl<'p> Machine<'p> {
                 }
                 let items =
                     seq.items().iter().map(|item| widen(item.clone(), element.num())).collect();
-                self.new_seq(seq.kind, items).with(None, Some(element.zero()))
+                self.new_seq(seq.kind, items).with(None, Some(element.zero().into()))
             }
             _ => value,
         }

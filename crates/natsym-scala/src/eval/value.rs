@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::rc::Rc;
 
+use super::lazy::Basis;
 use super::native::Native;
 use super::spark::Rdd;
 use super::table::Table;
@@ -30,6 +31,8 @@ pub struct Shared<T> {
     pub born: Cell<u32>,
     /// The value of [`births`] when it was made.
     pub serial: u64,
+    /// What it was computed from, if it belongs to a lazy collection.
+    pub basis: RefCell<Basis>,
 }
 
 thread_local! {
@@ -47,6 +50,7 @@ impl<T> Shared<T> {
             data: RefCell::new(data),
             born: Cell::new(born),
             serial: BIRTHS.replace(births() + 1),
+            basis: RefCell::default(),
         }
     }
 }
@@ -93,10 +97,12 @@ pub struct Seq<'p> {
     deferred: RefCell<Option<Extension<'p>>>,
     /// How the length depended on the input, for the result of a split, before any change.
     pub length: Option<Term>,
-    /// A value of the elements' type, where that is known though there are none.
-    pub specimen: Option<Prim>,
-    /// The same for elements of any type, as declared or as the sequence's source had them.
-    pub model: OnceCell<Box<Value<'p>>>,
+    /// A value of the elements' type, as declared or as the sequence's source had them.
+    pub model: OnceCell<Value<'p>>,
+    /// An array as a `Seq`. It stays true, as the array may not change from then on.
+    pub wrapper: OnceCell<Rc<Seq<'p>>>,
+    /// It is an iterator, and Scala does not say what the last call has left of it.
+    pub is_undefined: Cell<bool>,
 }
 
 /// A sequence with more elements at its ends, so that adding one does not copy the rest.
@@ -110,12 +116,14 @@ struct Extension<'p> {
 
 impl<'p> Seq<'p> {
     pub fn new(kind: SeqKind, items: Vec<Value<'p>>, born: u32) -> Self {
-        let (used, deferred, length, specimen, model) = Default::default();
-        Self { kind, items: Shared::new(items, born), used, deferred, length, specimen, model }
+        let (used, deferred, length, model, wrapper, is_undefined) = Default::default();
+        let items = Shared::new(items, born);
+        Self { kind, items, used, deferred, length, model, wrapper, is_undefined }
     }
 
-    pub fn with(self, length: Option<Term>, specimen: Option<Prim>) -> Value<'p> {
-        Value::Seq(Rc::new(Self { length, specimen, ..self }))
+    pub fn with(self, length: Option<Term>, model: Option<Value<'p>>) -> Value<'p> {
+        let model = model.map_or_else(OnceCell::new, OnceCell::from);
+        Value::Seq(Rc::new(Self { length, model, ..self }))
     }
 
     /// A sequence of the same immutable kind, with one more element.
@@ -141,9 +149,7 @@ impl<'p> Seq<'p> {
             Some(it) => it.front.first().or(it.back.first()).cloned(),
             None => self.items.data.borrow().first().cloned(),
         };
-        first
-            .or_else(|| self.specimen.clone().map(Value::from))
-            .or_else(|| self.model.get().map(|it| (**it).clone()))
+        first.or_else(|| self.model.get().cloned())
     }
 
     pub fn is_deferred(&self) -> bool {

@@ -7,7 +7,7 @@ use testkit_model::Span;
 
 use super::Lowering;
 use crate::ir::{Arg, Call, Drain, Expr, Kind, Param, Site, Statement, Type};
-use crate::signature::{DEFERS, DRAINS, DRAINS_RESULT, FUNCTION, PREDICATE, Signature};
+use crate::signature::{DEFERS, DRAINS_RESULT, FUNCTION, PREDICATE, Receiver, STOPS, Signature};
 use crate::syntax::tree::{self, ExprKind};
 
 pub(super) fn call(
@@ -17,10 +17,9 @@ pub(super) fn call(
     name_site: Site,
     args: Option<Vec<Expr>>,
 ) -> Expr {
-    match &mut receiver {
-        Some(source) if Signature::has(name, DRAINS) => drain(source, Drain::AtOnce),
-        Some(source) if name == "foreach" => drain(source, Drain::Wholly),
-        _ => {}
+    match (&mut receiver, Signature::of(name, Receiver::Any).drain()) {
+        (None, _) | (_, Drain::Unknown) => {}
+        (Some(source), how) => drain(source, how),
     }
     let list = args.map(|args| {
         args.into_iter().map(|value| Arg { name: None, value, spread: false }).collect()
@@ -42,7 +41,7 @@ fn drain(expr: &mut Expr, how: Drain) {
     match &mut expr.kind {
         Kind::Call(call) => {
             call.drain = how;
-            if Signature::has(&call.name, DEFERS) && call.name != "takeWhile" {
+            if Signature::has(&call.name, DEFERS) && !Signature::has(&call.name, STOPS) {
                 call.receiver.iter_mut().for_each(|source| drain(source, Drain::Wholly));
             }
         }

@@ -106,6 +106,12 @@ pub trait Execute<'r>: Host<'r> {
         if let Some(iterator) = remaining {
             return self.spread(&iterator, rdd.site, sink);
         }
+        if rdd.is_iterator && rdd.is_used.replace(true) {
+            return Err(Self::refuse(
+                "using a partition's iterator after a call that has moved it",
+                rdd.site,
+            ));
+        }
         if self.tasks().lineage == LONGEST_LINEAGE {
             return Err(Self::cut(rdd.site));
         }
@@ -172,6 +178,10 @@ pub trait Execute<'r>: Host<'r> {
                 return sink(self, Self::Value::paired(path.clone(), text));
             }
             Plan::Values(values) => {
+                // The host refuses it if the collection has changed since the values were taken.
+                if let Some(origin) = rdd.origin.take() {
+                    self.items_of(&origin, site)?;
+                }
                 let driver = self.recorder().driver.unwrap_or_default();
                 self.recorder().replace_loose(driver.is_loose());
                 self.recorder().record_step(

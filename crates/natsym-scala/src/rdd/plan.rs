@@ -29,6 +29,10 @@ pub struct Rdd<V> {
     pub is_iterator: bool,
     /// What remains of that iterator, once it has been used as a plain one.
     pub remaining: RefCell<Option<V>>,
+    /// That iterator has given its rows.
+    pub is_used: Cell<bool>,
+    /// An iterator of the collection that Spark has been given, and has not yet read.
+    pub origin: RefCell<Option<V>>,
     /// A value of the declared type of its rows.
     pub model: OnceCell<V>,
     /// What the job calls it.
@@ -37,7 +41,7 @@ pub struct Rdd<V> {
 
 impl<V: Datum> Rdd<V> {
     pub fn new(plan: Plan<V>, layout: Layout<V>, site: Site, context: u64) -> Self {
-        let (cached, stored, remaining, model, name) = Default::default();
+        let (cached, stored, remaining, is_used, origin, model, name) = Default::default();
         Self {
             plan,
             layout,
@@ -47,6 +51,8 @@ impl<V: Datum> Rdd<V> {
             stored,
             is_iterator: false,
             remaining,
+            is_used,
+            origin,
             model,
             name,
         }

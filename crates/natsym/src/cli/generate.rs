@@ -1,15 +1,14 @@
 //! The command without a subcommand: search, confirm, write.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anstream::{eprint, eprintln};
 use indicatif::ProgressBar;
-use natsym::{Config, Error, Job, JobOptions, Spark, Style, Suite, TestKind, write_atomically};
+use natsym::{Config, Error, Job, JobOptions, Spark, Style, Suite, TestKind, write_listing};
 
 use crate::arguments::Generate;
-use crate::{Exit, INTERRUPTED, defer_interrupts, on_spark, print};
+use crate::{Exit, defer_interrupts, on_spark, print};
 
 pub fn run(arguments: &Generate) -> Result<Exit, Error> {
     let path = arguments.job.clone().unwrap_or_default();
@@ -21,11 +20,8 @@ pub fn run(arguments: &Generate) -> Result<Exit, Error> {
     let mut suite = search(&job, arguments)?;
     suite.warnings.iter().for_each(|warning| eprintln!("{}", warning.render(Style::Colored)));
     if let Some(spark) = spark.filter(|_| !suite.tests.is_empty()) {
-        match on_spark(suite.tests.len(), |stop| spark.confirm(&job, &mut suite, stop)) {
-            Err(error) if INTERRUPTED.load(Ordering::Relaxed) => return Err(error),
-            Err(error) => warn_unconfirmed(&error),
-            Ok(()) => {}
-        }
+        on_spark(suite.tests.len(), |stop| spark.confirm(&job, &mut suite, stop))
+            .map_err(|error| error.help("--no-spark writes the tests unconfirmed"))?;
     }
     defer_interrupts();
     let exit = write(&suite, &path, arguments)?;
@@ -106,8 +102,13 @@ fn write(suite: &Suite, job: &Path, arguments: &Generate) -> Result<Exit, Error>
             );
             continue;
         }
-        match write_atomically(&file, &listing) {
-            Ok(()) => written.push(file),
+        match write_listing(&file, &listing) {
+            Ok(None) => written.push(file),
+            Ok(Some(copy)) => {
+                let (old, copy) = (file.display(), copy.display());
+                eprintln!("warning: {old} may have been edited, so it is kept as {copy}");
+                written.push(file);
+            }
             // The source may be read-only, and the tests are safe elsewhere.
             Err(error) if arguments.out.is_some() => eprintln!("warning: {error}"),
             Err(error) => return Err(error),

@@ -16,6 +16,7 @@ object NatsymHarness {
   import org.apache.xbean.asm9.Opcodes._
   import scala.collection.mutable.ArrayBuffer
   import scala.util.Random
+  import scala.util.matching.Regex
 
   final case class Expected(
       output: Seq[String],
@@ -262,7 +263,7 @@ object NatsymHarness {
       case _ if NatsymHarnessGuard.tried.nonEmpty => NatsymHarnessGuard.tried.map("natsym does not let a job " + _)
       case (Left(causes), Some(crash)) if causes.map(nameOf).exists((crash +: expected.otherExceptions).contains) => None
       case (Left(causes), crash) => Some(s"expected ${crash.getOrElse(listed(expected.output))}\nbut the job failed with ${causes.last}")
-      case (Right(lines), None) if (expected.output +: expected.alternatives).exists(agree(_, lines, expected)) =>
+      case (Right(lines), None) if agrees(lines, expected) =>
         expected.saved.collectFirst {
           case (path, count) if saved(path) != count => s"expected $count rows in $path\nbut Spark saved ${saved(path)} there"
         }
@@ -366,37 +367,45 @@ object NatsymHarness {
 
   private val Address = """(\[+(?:L[\w.$]+;|[BCDFIJSZ])|(?<![\w.$])[\w.$]+)@[0-9a-f]{4,8}\b(?![.-][a-z])""".r
   private val Placeholder = """(\[+(?:L[\w.$]+;|[A-Z])|(?<![\w.$])[\w.$]+)@0\b""".r
-  private val RddName = """\w+RDD\[\d+\] at \w+ at [\w$<>.]+:\d+""".r
+  private val RddName = """(\w+RDD)\[\d+\] at \w+ at [\w$<>.]+:\d+""".r
   private val TaskFailure = """(?s)(Job aborted due to stage failure).*?Driver stacktrace:""".r
   private val Fraction = """-?\d+\.\d+(E-?\d+)?""".r
 
-  /** Only an array or a class has an address: `Order@12345` is data. Other text may run into the name. */
-  private def hasAddress(name: String) = name.startsWith("[") ||
-    name.takeRight(300).tails.exists(it => it.nonEmpty && sparkLoader.getResource(it.replace('.', '/') + ".class") != null)
+  /** Parts a word into other text and the name of a class, as text may run into that name. */
+  private def endingInClass(word: String, prefix: String = ""): Option[(String, String)] =
+    word.takeRight(300).tails.find(it => it.nonEmpty && sparkLoader.getResource((prefix + it).replace('.', '/') + ".class") != null)
+      .map(name => (word.dropRight(name.length), name))
 
-  /** A line without what differs from run to run. */
+  private def rewrite(line: String, pattern: Regex)(name: String => Option[String]) =
+    pattern.replaceAllIn(line, it => Regex.quoteReplacement(name(it.group(1)).fold(it.matched)(_ + "@0")))
+
+  /** A line without what differs from run to run. Only an array or a class has an address: `Order@12345` is data. */
   def steady(line: String): String = {
-    val named = RddName.replaceAllIn(line, "RDD@0").replaceAll("""Accumulator\(id: \d+""", "Accumulator(id: 0")
-      .replaceAll("""class org\.apache\.spark\.rdd\.\w+""", "class RDD")
-    Address.replaceAllIn(named, it => java.util.regex.Matcher.quoteReplacement(if (hasAddress(it.group(1))) it.group(1) + "@0" else it.matched))
+    val named = rewrite(line, RddName)(word => Some(endingInClass(word, "org.apache.spark.rdd.").fold("")(_._1) + "RDD"))
+      .replaceAll("""Accumulator\(id: \d+""", "Accumulator(id: 0").replaceAll("""class org\.apache\.spark\.rdd\.\w+""", "class RDD")
+    rewrite(named, Address)(word => Some(word).filter(it => it.startsWith("[") || endingInClass(it).nonEmpty))
   }
 
+  /** natsym knows a class by its name in the source, and may not know the type of an array. */
+  private def asInSource(word: String): Option[String] =
+    if (word.startsWith("[")) Some("[") else endingInClass(word).map { case (text, name) =>
+      val simple = name.split("[.$]").filterNot(_.forall(_.isDigit)).lastOption.getOrElse(name)
+      text + (if (simple == "anon") "$" else "") + simple
+    }
+
   /** The JVM's addresses are not compared, and its `sin` or `pow` may differ in the last digits. */
-  private def agree(expected: Seq[String], actual: Seq[String], rules: Expected): Boolean = {
-    // natsym does not know a class's name on the JVM.
-    val hasAddresses = actual.exists(line => steady(line) != line)
+  private def agrees(actual: Seq[String], expected: Expected): Boolean = {
     def parts(lines: Seq[String]) = {
-      val kept = lines.map(steady).map { line =>
-        if (hasAddresses) Placeholder.replaceAllIn(line, it => if (it.matched.startsWith("[")) "[@" else "@") else line
-      }
+      val kept = lines.map(line => rewrite(steady(line), Placeholder)(asInSource))
       val split = kept.map(line => (Fraction.replaceAllIn(line, "#"), Fraction.findAllIn(line).toList))
-      if (rules.anyOrder) split.sortBy { case (text, numbers) => (text, numbers.map(it => "%.9e".format(it.toDouble)).mkString) } else split
+      if (expected.anyOrder) split.sortBy { case (text, numbers) => (text, numbers.map(it => "%.9e".format(it.toDouble)).mkString) } else split
     }
     def near(a: String, b: String) = a == b || isOneFloat(a, b) ||
       a.length.max(b.length) > 14 && (a.toDouble - b.toDouble).abs <= slack(a.toDouble.abs)
     def slack(size: Double) = (1e-12 * size).min(1e-6).max(4 * Math.ulp(size))
     // Before Java 19, a large `Float` may be written with a digit too many.
     def isOneFloat(a: String, b: String) = a.length != b.length && Seq(a, b).forall(_.matches("""-?\d\.\d{1,8}E\d+""")) && a.toFloat == b.toFloat
-    parts(expected).corresponds(parts(actual))((a, b) => a._1 == b._1 && a._2.corresponds(b._2)(near))
+    val found = parts(actual)
+    (expected.output +: expected.alternatives).exists(parts(_).corresponds(found)((a, b) => a._1 == b._1 && a._2.corresponds(b._2)(near)))
   }
 }

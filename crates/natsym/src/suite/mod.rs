@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 pub use folder::{read_tests, write_atomically};
 use natsym_scala::Launch;
-pub use seal::write_inferred;
+pub use seal::{write_inferred, write_listing};
 
 use crate::{Branch, Error, Expected, Gap, Options, Status, Test, TestKind};
 

@@ -1,6 +1,7 @@
 //! Tells a file as natsym wrote it from one that has been edited.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use natsym_core::error::{lines, read_text};
 
@@ -38,6 +39,29 @@ pub fn write_inferred(path: &Path, config: &str) -> Result<(), Error> {
         check_replaceable(path, |old| old.is_empty() || old.starts_with('#') && is_sealed(old))?;
     }
     super::write_atomically(path, &sealed(config, "# "))
+}
+
+/// Saves a [listing](crate::Suite::listing). An old one that is not as natsym wrote it is first
+/// copied to a free name, which is the result.
+pub fn write_listing(path: &Path, listing: &str) -> Result<Option<PathBuf>, Error> {
+    // NaturalSym's layout has no place for a seal, so that lies in a hidden file beside it.
+    let name = path.file_name().unwrap_or_default().display();
+    let (seal, mut copy) = (path.with_file_name(format!(".{name}.digest")), None);
+    let is_own = |old: String| {
+        let found = digest(&old);
+        old.is_empty()
+            || found == digest(listing)
+            || fs::read_to_string(&seal).is_ok_and(|known| known.trim_end() == found)
+    };
+    if path.exists() && !fs::read_to_string(path).is_ok_and(is_own) {
+        let mut names = (1..).map(|number| path.with_file_name(format!("{name}.{number}")));
+        copy = names.find(|it| it.symlink_metadata().is_err());
+    }
+    if let Some(copy) = &copy {
+        fs::copy(path, copy).map_err(Error::io("write", copy))?;
+    }
+    super::write_atomically(path, listing)?;
+    super::write_atomically(&seal, &(digest(listing) + "\n")).map(|()| copy)
 }
 
 /// Fails if there is a file that natsym may not replace.

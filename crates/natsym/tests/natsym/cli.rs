@@ -103,6 +103,41 @@ fn replaces_its_own_tests_and_nothing_else() {
 }
 
 #[test]
+fn an_edited_listing_is_kept() {
+    let project = project();
+    let (root, read) = (project.path(), |name: &str| fs::read_to_string(project.path().join(name)));
+    let generate = |seed: u32| natsym(root, "1", &format!("grades.scala --seed {seed}"));
+    assert_ne!(generate(0).1, generate(1).1);
+    assert!(read("grades.tests.1").is_err());
+    for number in 1..=2 {
+        let edits = ["grades.tests", "grades.crashes"]
+            .map(|name| (name, format!("{}my row {number}\n", read(name).unwrap())));
+        edits.iter().for_each(|(name, edit)| fs::write(root.join(name), edit).unwrap());
+        let (status, listing, errors) = generate(1);
+        assert!(status == 0 && errors.contains("may have been edited"), "{errors}");
+        assert_eq!(read("grades.tests").unwrap(), listing);
+        for (name, edit) in edits {
+            assert_eq!(read(&format!("{name}.{number}")).unwrap(), edit);
+        }
+    }
+}
+
+#[test]
+fn a_job_that_does_not_compile_is_an_error() {
+    let Some(spark) = crate::spark::homes().pop() else { return };
+    let project = project();
+    let source = "object J { def execute(a: RDD[String]) = a.map(_.trim) }";
+    fs::write(project.path().join("J.scala"), source).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_natsym"));
+    let output = command.current_dir(&project).env("SPARK_HOME", spark).arg("J.scala").output();
+    let (status, errors) = output.map(|it| (it.status, it.stderr)).unwrap();
+    let errors = String::from_utf8(errors).unwrap();
+    assert!(errors.contains("cannot compile") && errors.contains("--no-spark"), "{errors}");
+    assert_eq!(status.code(), Some(2));
+    assert!(!project.path().join("J.tests").exists());
+}
+
+#[test]
 fn a_killed_run_does_not_block_the_next() {
     let project = project();
     let root = project.path();

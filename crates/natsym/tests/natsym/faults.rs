@@ -6,7 +6,23 @@ use crate::{job, rows, seeded, suite};
 
 /// What the body gives for the row `7,x`, or the refusal.
 fn result(body: &str) -> String {
-    match job(body).run(&[vec!["7,x"]]) {
+    result_of(&job(body))
+}
+
+/// The same on Spark 3.5 and on Spark 4.
+fn results(body: &str) -> [String; 2] {
+    [SparkVersion::Three, SparkVersion::Four].map(|spark| {
+        let mut options = JobOptions::default();
+        options.spark = spark;
+        let source = format!("object J {{ def execute(a: RDD[String]) = {{\n{body}\n}} }}");
+        let result = result_of(&Job::parse("J.scala", &source, &options).unwrap());
+        // The input follows what a job prints if it runs no action.
+        result.trim_end_matches("7,x").trim_end_matches('|').into()
+    })
+}
+
+fn result_of(job: &Job) -> String {
+    match job.run(&[vec!["7,x"]]) {
         Ok(outcome) => outcome.crash.map_or(outcome.output.join("|"), |it| it.exception),
         Err(error) => {
             assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
@@ -262,12 +278,126 @@ fn a_number_keeps_its_static_type() {
 }
 
 #[test]
-fn drop_moves_an_iterator_on_in_scala_2_12() {
+fn drop_moves_a_partitions_iterator_on_in_scala_2_12() {
     for (body, expected) in [
         ("a.mapPartitions { it => it.drop(1); it }", "b|c"),
         ("a.mapPartitions { it => it.drop(1); it.drop(1); it.map(_ * 2) }", "cc"),
-        ("val it = a.collect().iterator; it.drop(1); println(it.next())", "b"),
+        ("a.mapPartitions { it => if (it.hasNext) it.drop(1); it }", "b|c"),
     ] {
         assert_eq!(job(body).run(&[vec!["a", "b", "c"]]).unwrap().output.join("|"), expected);
+    }
+}
+
+#[test]
+fn a_lazy_value_is_refused_once_what_it_reads_has_changed() {
+    // Each is given the change, and then nothing in its place.
+    for (body, change, unchanged) in [
+        ("val it = Iterator(1).map(_ + n); CHANGE; println(it.next())", "n = 5", "2"),
+        ("val it = Iterator(1).map(_ + n).take(1); CHANGE; println(it.sum)", "n = 5", "2"),
+        ("val it = Iterator(0) ++ Iterator(1).map(_ + n); CHANGE; println(it.sum)", "n = 5", "2"),
+        ("def k = n; val v = List(1).view.filter(_ == k); CHANGE; println(v.size)", "n = 5", "1"),
+        ("val m = Map(1 -> 1).mapValues(_ + n); CHANGE; println(m(1))", "n = 5", "2"),
+        (
+            "val m = Map(1 -> 1).mapValues(_ + n); val it = Iterator(1).map(m); CHANGE; println(it.sum)",
+            "n = 5",
+            "2",
+        ),
+        ("Iterator(1, 2).map(_ + n).foreach { x => print(x); CHANGE }", "n = x", "23"),
+        (
+            "class C { var k = 1 }; val c = new C; val it = Iterator(1).map(_ + c.k); CHANGE; println(it.sum)",
+            "c.k = 5",
+            "2",
+        ),
+        (
+            "val b = ArrayBuffer(1); val it = Iterator(0).map(b(_)); CHANGE; println(it.sum)",
+            "b(0) = 5",
+            "1",
+        ),
+        (
+            "val b = new StringBuilder; val it = Iterator(0).map(_ + b.length); CHANGE; println(it.sum)",
+            "b.append(1)",
+            "0",
+        ),
+        ("val b = Array(1); val it = b.iterator; CHANGE; println(it.sum)", "b(0) = 5", "1"),
+        (
+            "val m = mutable.Map(1 -> 1); val all = m.values; CHANGE; println(all.sum)",
+            "m(1) = 5",
+            "1",
+        ),
+        ("val b = ArrayBuffer(1); val r = a.sparkContext.parallelize(b); CHANGE; r", "b += 5", "1"),
+        (
+            "a.mapPartitions { it => val m = it.map(_.length + n); m.hasNext; CHANGE; m }",
+            "n = 5",
+            "4",
+        ),
+    ] {
+        let with = |change| results(&format!("var n = 1; {}", body.replace("CHANGE", change)));
+        assert_eq!([with(change), with("()")], [["refused"; 2], [unchanged; 2]], "{body}");
+    }
+    for (body, expected) in [
+        ("var n = 1; val r = a.map(_.length + n); n = 5; r", "8"),
+        ("var n = 1; val it = Iterator(1).map(_ + n); n += it.sum; println(n)", "3"),
+        ("val m = mutable.Map(1 -> 1); for (k <- m.keys) m(k) += 1; println(m(1))", "2"),
+        (
+            "val b = ArrayBuffer(1); val r = a.sparkContext.parallelize(b); r.count(); b += 5; r.count()",
+            "1|1",
+        ),
+    ] {
+        assert_eq!(results(body), [expected; 2], "{body}");
+    }
+}
+
+#[test]
+fn an_iterator_is_not_used_again_where_scala_leaves_that_undefined() {
+    for call in [
+        "drop(1)",
+        "take(1)",
+        "map(_ + 1)",
+        "filter(_ > 1)",
+        "grouped(2)",
+        "zipWithIndex",
+        "find(_ > 0)",
+    ] {
+        let body = format!("val it = Array(1, 2, 3).iterator; it.{call}; println(it.toList)");
+        assert_eq!(results(&body), ["refused"; 2], "{body}");
+    }
+    for (body, expected) in [
+        ("val it = Iterator(1); Iterator(2) ++ it; println(it.size)", "refused"),
+        ("a.mapPartitions { it => it.map(_.length).toList; it }", "refused"),
+        ("val it = Iterator(1, 2); it.next(); println((it.size, it.size))", "(1,0)"),
+        ("var it = Iterator(1, 2); it = it.drop(1); println(it.next())", "2"),
+        ("a.mapPartitions { it => it.foreach(_.length); it }.count()", "0"),
+    ] {
+        assert_eq!(results(body), [expected; 2], "{body}");
+    }
+}
+
+#[test]
+fn half_a_surrogate_pair_is_refused() {
+    for (code, expected) in [
+        ("reverse", ["refused", "b𝄞a"]),
+        ("toCharArray.reverse.mkString", ["refused"; 2]),
+        ("substring(2)", ["refused"; 2]),
+        ("take(2)", ["refused"; 2]),
+        ("splitAt(2)", ["refused"; 2]),
+        ("split(\"\").length", ["refused"; 2]),
+        ("filter(_ != 'a')", ["𝄞b"; 2]),
+        ("drop(1).init", ["𝄞"; 2]),
+    ] {
+        assert_eq!(results(&format!("println(\"a𝄞b\".{code})")), expected, "{code}");
+    }
+    assert_eq!(results("println(StringUtils.reverse(\"a𝄞b\"))"), ["b𝄞a"; 2]);
+}
+
+#[test]
+fn a_collection_that_jackson_misses_is_refused_where_versions_differ() {
+    let source = r#"case class P(tags: List[String])
+        object J { def execute(a: RDD[String]) = {
+          println(new ObjectMapper().registerModule(DefaultScalaModule).readValue("{}", classOf[P]))
+        } }"#;
+    for (spark, expected) in [(SparkVersion::Three, "P(null)|7,x"), (SparkVersion::Four, "refused")] {
+        let mut options = JobOptions::default();
+        options.spark = spark;
+        assert_eq!(result_of(&Job::parse("J.scala", source, &options).unwrap()), expected);
     }
 }

@@ -13,7 +13,7 @@ use crate::{Example, examples, examples_for, seeded};
 const ODD_CELLS: &[&str] = &["", "0", "-7", "2147483647", "+5", " 3", "1e3", "007", "é𝄞"];
 
 /// Programs that try many corners of the libraries, each with the rows of its tests.
-const TOURS: [(&str, &[&str]); 8] = [
+const TOURS: [(&str, &[&str]); 9] = [
     (
         "Library",
         &[
@@ -32,6 +32,7 @@ const TOURS: [(&str, &[&str]); 8] = [
             "1969-12-31T12:00;1970-02-01T11:59;0",
         ],
     ),
+    ("Laziness", &["a𝄞b\npear\nfig"]),
     ("Implicits", &["pear;fig;apple", "one"]),
     (
         "Json",
@@ -253,6 +254,24 @@ fn data_is_not_taken_for_an_address_or_a_rounding_error() {
         pairs.len(),
         "{faults:?}"
     );
+}
+
+#[test]
+fn an_address_hides_no_data_beside_it() {
+    let Some((spark, options)) = sparks().pop() else { return };
+    let body = r#"class C; object O; val row = a.first()
+        println(row + " n" + new C + " " + O + " " + new C {} + " " + row.split(",") + " to" + a)"#;
+    let job = job_of(body, &options);
+    let right = job.expect(&[vec!["Bob@0"]]).unwrap();
+    let edited = |(name, old, new): (&str, &str, &str)| {
+        let mut expected = right.clone();
+        expected.output[0] = expected.output[0].replace(old, new);
+        test(name, vec![vec!["Bob@0".into()]], expected)
+    };
+    let edits =
+        [("right", "", ""), ("data", "Bob", "Alice"), ("class", "O@", "P@"), ("text", "nC", "mC")];
+    let faults = faults(&spark, &[(job, edits.map(edited).into())]);
+    assert!(faults.len() == 3 && !faults.concat().contains(" right: "), "{faults:?}");
 }
 
 #[test]

@@ -100,7 +100,7 @@ impl<'p> Machine<'p> {
             ("collect", []) => {
                 let values = self.gather_values(rdd, site)?;
                 let specimen = if values.is_empty() { self.row_specimen(rdd) } else { None };
-                self.array(values, specimen)
+                self.new_seq(SeqKind::Array, values).with(None, specimen.map(Value::from))
             }
             ("toLocalIterator", []) => {
                 return self

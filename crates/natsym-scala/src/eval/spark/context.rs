@@ -2,8 +2,10 @@
 
 use super::Layout;
 use super::{Plan, Projection};
+use crate::SparkVersion;
 use crate::eval::{Ask, Eval, Machine, Native, Stop, Value, unsupported};
 use crate::ir::Site;
+use crate::rdd::Datum;
 use crate::rdd::Host;
 
 pub(super) fn refuse_sql<'p>(site: Site) -> Box<Stop<'p>> {
@@ -55,11 +57,14 @@ impl<'p> Machine<'p> {
             (_, "parallelize" | "makeRDD", [items, count @ ..]) => {
                 let values = self.elements(items, site)?;
                 let count = count.first().map(|it| self.partition_count(it, site)).transpose()?;
-                self.rdd_in(
-                    Plan::Values(values),
-                    count.map_or(Layout::DEFAULT, Layout::exactly),
-                    site,
-                )
+                let layout = count.map_or(Layout::DEFAULT, Layout::exactly);
+                let result = self.rdd_in(Plan::Values(values), layout, site);
+                // Spark 4 is given a copy of an array.
+                let is_copied = self.program.spark == SparkVersion::Four && items.is_array();
+                if let Some(rdd) = result.rdd().filter(|_| items.is_mutable() && !is_copied) {
+                    rdd.origin.replace(Some(self.member(items, "iterator", site)?));
+                }
+                result
             }
             (_, "range", [Value::Scalar(start), end]) => {
                 let start = self.send(&start.clone().into(), "toLong", Vec::new(), site)?;

@@ -5,8 +5,10 @@ use std::rc::Rc;
 use super::Layout;
 use super::context::refuse_sql;
 use super::{Aggregator, JoinKind, Plan, Projection, Rdd, Source, Start};
+use crate::SparkVersion;
 use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Value, model_of, unsupported};
 use crate::ir::Site;
+use crate::signature::{DEFERS, Receiver, Signature, TYPED_ZERO};
 use natsym_core::scalar::Prim;
 
 /// Whether an argument is a number of partitions or a partitioner.
@@ -156,7 +158,7 @@ impl<'p> Machine<'p> {
     /// The methods that move rows by key. Each may be given its partitions.
     fn shuffled(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p, Option<Value<'p>>> {
         let (site, source) = (ask.name_site, rdd.clone());
-        let zeros = usize::from(matches!(ask.name, "foldByKey" | "aggregateByKey"));
+        let zeros = usize::from(Signature::has(ask.name, TYPED_ZERO));
         let mut args = ask.args.clone();
         let asked = (zeros..args.len()).find(|&at| is_layout(&args[at])).map(|at| args.remove(at));
         let rows = |source| self.keyed_by(source, None, site);
@@ -211,33 +213,41 @@ impl<'p> Machine<'p> {
 
     /// A partition's iterator stays a plan while it can, so that each row keeps its own trail.
     fn iterator_method(&mut self, iterator: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.name_site;
+        // Scala 2.12's `drop` moves this kind of iterator itself on, and jobs rely on that.
+        if ask.name == "drop" && self.program.spark == SparkVersion::Three {
+            let before = Rdd::iterator(iterator.plan.clone(), iterator.site, iterator.context);
+            before.remaining.swap(&iterator.remaining);
+            before.is_used.set(iterator.is_used.get());
+            iterator.remaining.replace(Some(self.iterator_step(&before, ask)?));
+            return Ok(Value::Rdd(iterator.clone()));
+        }
+        if ask.name == "foreach" && iterator.remaining.borrow().is_none() {
+            let result = self.action(iterator, ask)?;
+            iterator.remaining.replace(Some(self.seq(SeqKind::Iterator, Vec::new())));
+            return Ok(result);
+        }
+        self.iterator_step(iterator, ask)
+    }
+
+    fn iterator_step(&mut self, iterator: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
+        let (site, signature) = (ask.name_site, Signature::of(ask.name, Receiver::Any));
         if iterator.remaining.borrow().is_none() {
             let step = match (ask.name, &ask.args[..]) {
                 ("drop", [Value::Scalar(count)]) => {
                     count.value.whole().map(|it| Projection::Skip(it.max(0) as usize))
                 }
-                ("foreach", [_]) => return self.action(iterator, ask),
-                (
-                    "map" | "flatMap" | "filter" | "filterNot" | "withFilter" | "collect",
-                    [function],
-                ) => projection(ask.name, function),
+                (name, [function]) if signature.is(DEFERS) => projection(name, function),
                 _ => None,
             };
             if let Some(step) = step {
-                let of = |plan| Rdd::iterator(plan, site, self.recorder.context);
-                // Scala 2.12's `drop` moves the iterator itself on, and jobs rely on that.
-                if ask.name == "drop" && self.program.spark == crate::SparkVersion::Three {
-                    let before =
-                        Rdd::iterator(iterator.plan.clone(), iterator.site, iterator.context);
-                    let after = Value::Rdd(of(Plan::Each(before, step)));
-                    iterator.remaining.replace(Some(after.clone()));
-                    return Ok(after);
-                }
-                return Ok(Value::Rdd(of(Plan::Each(iterator.clone(), step))));
+                let plan = Plan::Each(iterator.clone(), step);
+                return Ok(Value::Rdd(Rdd::iterator(plan, site, self.recorder.context)));
             }
-            let items = self.gather_values(iterator, site)?;
-            iterator.remaining.replace(Some(self.seq(SeqKind::Iterator, items)));
+            let items = self.eagerly(signature.drain(), site, |machine| {
+                let items = machine.gather_values(iterator, site)?;
+                Ok(machine.seq(SeqKind::Iterator, items))
+            })?;
+            iterator.remaining.replace(Some(items));
         }
         let remaining = iterator.remaining.borrow().clone().unwrap_or_else(Value::unit);
         self.send(&remaining, ask.name, ask.args.clone(), ask.site)
