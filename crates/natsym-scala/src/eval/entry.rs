@@ -265,6 +265,7 @@ impl<'p> Machine<'p> {
         self.recorder.discard_outputs();
         let rows = self.elements(&returned, site)?;
         self.printed.clear();
+        self.tasks.printed_earlier = 0;
         rows.iter().try_for_each(|row| self.print_line(row, site))
     }
 

@@ -137,7 +137,7 @@ pub trait Execute<'r>: Host<'r> {
         if let Some(rows) = &*rdd.stored.borrow() {
             return Ok(rows.clone());
         }
-        let mut rows = Vec::new();
+        let (mut rows, in_stage) = (Vec::new(), self.printed_in_stage());
         self.compute(rdd, &mut |machine, value| {
             if rdd.cached.get() {
                 machine.cache_row(&value);
@@ -145,7 +145,13 @@ pub trait Execute<'r>: Host<'r> {
             machine.hold(&mut rows, value, rdd.site)
         })?;
         self.tasks().held += rows.len();
+        self.tasks().printed_earlier = self.printed() - in_stage;
         Ok(rdd.stored.borrow_mut().insert(rows.into()).clone())
+    }
+
+    /// How much has been printed, apart from what the filling of caches and shuffles printed.
+    fn printed_in_stage(&mut self) -> usize {
+        self.printed() - self.tasks().printed_earlier
     }
 
     fn compute(&mut self, rdd: &Rdd<Self::Value>, sink: Sink<'_, Self>) -> Outcome<Self, ()> {
@@ -208,25 +214,21 @@ pub trait Execute<'r>: Host<'r> {
                 });
             }
             Plan::Partitions { source, function, indexed } => {
-                for (index, (at, rows)) in self.partitions(source)?.into_iter().enumerate() {
-                    let args = indexed
-                        .then(|| Term::from(index).into())
-                        .into_iter()
-                        .chain([rows])
-                        .collect();
+                return self.each_partition(source, site, |machine, index, at, rows| {
+                    let index = indexed.then(|| Term::from(index).into());
+                    let args = index.into_iter().chain([rows]).collect();
                     // What the function holds may depend on the rows that came before.
-                    self.recorder().context = rdd.context;
-                    self.recorder().follow(Trail::default());
-                    self.recorder().loosen();
-                    self.tasks().partition = at;
+                    machine.recorder().context = rdd.context;
+                    machine.recorder().follow(Trail::default());
+                    machine.recorder().loosen();
+                    machine.tasks().partition = at;
                     let sink = &mut moved(sink, |_| at);
-                    let items = self.invoke_with(function, args, site)?;
+                    let items = machine.invoke_with(function, args, site)?;
                     match items.plan() {
-                        Some(iterator) => self.stream(iterator, sink)?,
-                        None => self.spread(&items, site, sink)?,
+                        Some(iterator) => machine.stream(iterator, sink),
+                        None => machine.spread(&items, site, sink),
                     }
-                }
-                return Ok(());
+                });
             }
             Plan::Glom(source) => {
                 for (at, rows) in self.partitions(source)? {
@@ -321,6 +323,27 @@ pub trait Execute<'r>: Host<'r> {
                     rights.iter().try_for_each(|b| emit(a, b, partition))?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Gives `work` the index, the number and the iterator of each partition. Spark computes the rows
+    /// only as `work` takes them, so the order is not known if both sides print.
+    fn each_partition(
+        &mut self,
+        rdd: &Source<Self::Value>,
+        site: Site,
+        mut work: impl FnMut(&mut Self, usize, usize, Self::Value) -> Outcome<Self, ()>,
+    ) -> Outcome<Self, ()> {
+        let start = self.printed_in_stage();
+        let parts = self.partitions(rdd)?;
+        let middle = self.printed_in_stage();
+        for (index, (at, rows)) in parts.into_iter().enumerate() {
+            work(self, index, at, rows)?;
+        }
+        if start < middle && middle < self.printed_in_stage() {
+            let what = "printing in one stage both before a partition's function and from there on";
+            return Err(Self::refuse(what, site));
         }
         Ok(())
     }

@@ -40,13 +40,15 @@ pub struct Tasks<V> {
     pub lineage: usize,
     /// How many rows caches and shuffles hold.
     pub held: usize,
+    /// How much was printed while those were filled.
+    pub printed_earlier: usize,
     /// What the other stages of the last action would throw.
     pub rival_crashes: Vec<V>,
 }
 
 impl<V> Default for Tasks<V> {
     fn default() -> Self {
-        Self { partition: 0, lineage: 0, held: 0, rival_crashes: Vec::new() }
+        Self { partition: 0, lineage: 0, held: 0, printed_earlier: 0, rival_crashes: Vec::new() }
     }
 }
 
@@ -58,6 +60,8 @@ pub trait Types {
 pub trait Host<'r>: Types + Sized {
     fn recorder(&mut self) -> &mut Recorder<'r>;
     fn tasks(&mut self) -> &mut Tasks<Self::Value>;
+    /// How much the job has printed.
+    fn printed(&self) -> usize;
 
     fn throw(class: &'static str, message: &str, site: Site) -> Self::Stop;
     fn refuse(what: &str, site: Site) -> Self::Stop;

@@ -395,9 +395,22 @@ fn a_collection_that_jackson_misses_is_refused_where_versions_differ() {
         object J { def execute(a: RDD[String]) = {
           println(new ObjectMapper().registerModule(DefaultScalaModule).readValue("{}", classOf[P]))
         } }"#;
-    for (spark, expected) in [(SparkVersion::Three, "P(null)|7,x"), (SparkVersion::Four, "refused")] {
+    for (spark, expected) in [(SparkVersion::Three, "P(null)|7,x"), (SparkVersion::Four, "refused")]
+    {
         let mut options = JobOptions::default();
         options.spark = spark;
         assert_eq!(result_of(&Job::parse("J.scala", source, &options).unwrap()), expected);
+    }
+}
+
+#[test]
+fn prints_that_spark_would_interleave_are_refused() {
+    for (rest, expected) in [
+        (".foreachPartition { it => println(2); it.size }", "refused"),
+        (".mapPartitions { it => println(2); it }.collect(); ()", "refused"),
+        (".mapPartitions(_.map(_.length)).collect().foreach(println)", "1|3"),
+        (".distinct().foreachPartition { it => println(2); it.size }", "1|2"),
+    ] {
+        assert_eq!(result(&format!("a.map {{ x => println(1); x }}{rest}")), expected, "{rest}");
     }
 }

@@ -74,7 +74,7 @@ impl<'p> Machine<'p> {
             }
             ("foreachPartition", [function]) => {
                 self.in_tasks(|machine| {
-                    machine.partitions(rdd)?.into_iter().try_for_each(|(at, rows)| {
+                    machine.each_partition(rdd, site, |machine, _, at, rows| {
                         machine.tasks.partition = at;
                         machine.recorder.loosen();
                         machine.apply(function, vec![rows], site).map(drop)

@@ -60,6 +60,10 @@ impl<'p> Host<'p> for Machine<'p> {
         &mut self.tasks
     }
 
+    fn printed(&self) -> usize {
+        self.printed.len()
+    }
+
     fn throw(class: &'static str, message: &str, site: Site) -> Self::Stop {
         throw(class, message, site)
     }
