@@ -220,6 +220,7 @@ impl<'p> Machine<'p> {
         }
         self.actions += 1;
         self.tasks.rival_crashes.clear();
+        self.tasks.at_hand = 0;
         let (trail, outer) =
             (self.recorder.trail(), (self.recorder.catching, self.recorder.context, self.epoch));
         (self.recorder.driver, self.recorder.catching, self.epoch) =

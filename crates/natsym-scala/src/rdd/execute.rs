@@ -15,8 +15,12 @@ use std::rc::Rc;
 /// Takes each row, while the machine is on that row's trail.
 pub type Sink<'s, H> = &'s mut dyn FnMut(&mut H, <H as Types>::Value) -> Outcome<H, ()>;
 
-/// The most rows in caches, in shuffles and in the step at hand. That many fit in 2 GB.
-const MOST_HELD: usize = 1_500_000;
+/// The most bytes of rows in caches, in shuffles and in the steps at hand. With the input, the stack
+/// and what the estimate misses, a run then fits in 2 GB.
+const MOST_HELD: usize = 1 << 30;
+
+/// What a row takes beside its value, in the vectors and tables of a shuffle.
+const PER_ROW: usize = 300;
 
 /// The most operators that a row may pass through.
 const LONGEST_LINEAGE: usize = 2000;
@@ -48,18 +52,24 @@ pub trait Execute<'r>: Host<'r> {
         Row { value, trail: self.recorder().trail(), partition: self.tasks().partition }
     }
 
+    /// Counts a row as held until the shuffle or the action at hand ends.
+    fn charge(&mut self, value: &Self::Value, site: Site) -> Outcome<Self, ()> {
+        let tasks = self.tasks();
+        tasks.at_hand += PER_ROW + value.footprint();
+        if tasks.held + tasks.at_hand > MOST_HELD {
+            let what = format!("more than {} GB of rows in memory at once", MOST_HELD >> 30);
+            return Err(Self::refuse(&what, site));
+        }
+        Ok(())
+    }
+
     fn hold(
         &mut self,
         rows: &mut Vec<Row<Self::Value>>,
         value: Self::Value,
         site: Site,
     ) -> Outcome<Self, ()> {
-        if rows.len() + self.tasks().held >= MOST_HELD {
-            return Err(Self::refuse(
-                &format!("more than {MOST_HELD} rows in memory at once"),
-                site,
-            ));
-        }
+        self.charge(&value, site)?;
         rows.push(self.row(value));
         Ok(())
     }
@@ -138,13 +148,16 @@ pub trait Execute<'r>: Host<'r> {
             return Ok(rows.clone());
         }
         let (mut rows, in_stage) = (Vec::new(), self.printed_in_stage());
+        let at_hand = self.tasks().at_hand;
         self.compute(rdd, &mut |machine, value| {
             if rdd.cached.get() {
                 machine.cache_row(&value);
             }
             machine.hold(&mut rows, value, rdd.site)
         })?;
-        self.tasks().held += rows.len();
+        self.tasks().at_hand = at_hand;
+        self.tasks().held +=
+            rows.iter().map(|row| size_of_val(row) + row.value.footprint()).sum::<usize>();
         self.tasks().printed_earlier = self.printed() - in_stage;
         Ok(rdd.stored.borrow_mut().insert(rows.into()).clone())
     }

@@ -19,6 +19,8 @@ pub trait Datum: Clone + Key + From<Term> {
     fn plan(&self) -> Option<&Source<Self>>;
     fn scalar(&self) -> Option<&Term>;
     fn is_array(&self) -> bool;
+    /// About how many bytes it takes. What it shares with others counts in part.
+    fn footprint(&self) -> usize;
     /// Scalars that are all equal just when the values are.
     fn key_terms(&self) -> Vec<Term>;
 
@@ -38,9 +40,11 @@ pub struct Tasks<V> {
     pub partition: usize,
     /// How many plans are being streamed through.
     pub lineage: usize,
-    /// How many rows caches and shuffles hold.
+    /// About how many bytes caches and shuffles hold.
     pub held: usize,
-    /// How much was printed while those were filled.
+    /// The same for the rows of the steps at hand.
+    pub at_hand: usize,
+    /// How much was printed while caches and shuffles were filled.
     pub printed_earlier: usize,
     /// What the other stages of the last action would throw.
     pub rival_crashes: Vec<V>,
@@ -48,7 +52,14 @@ pub struct Tasks<V> {
 
 impl<V> Default for Tasks<V> {
     fn default() -> Self {
-        Self { partition: 0, lineage: 0, held: 0, printed_earlier: 0, rival_crashes: Vec::new() }
+        Self {
+            partition: 0,
+            lineage: 0,
+            held: 0,
+            at_hand: 0,
+            printed_earlier: 0,
+            rival_crashes: Vec::new(),
+        }
     }
 }
 

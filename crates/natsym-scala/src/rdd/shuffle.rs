@@ -110,7 +110,10 @@ pub trait Shuffle<'r>: Host<'r> {
         let (mut groups, count) = (Entries::default(), sides.len());
         for (side, rows) in sides.into_iter().enumerate() {
             rows.into_iter().for_each(|row| {
-                groups.entry(row.0.clone(), || vec![Vec::new(); count])[side].push(row)
+                let rows = &mut groups.entry(row.0.clone(), || vec![Vec::new(); count])[side];
+                // Most keys have one row, and a vector would start with room for four.
+                rows.reserve_exact(usize::from(rows.is_empty()));
+                rows.push(row)
             });
         }
         let mut groups: Vec<_> =
@@ -208,6 +211,7 @@ pub trait Shuffle<'r>: Host<'r> {
                 }
             };
             self.tasks().partition = partition;
+            self.charge(&value, site)?;
             results.push((key, self.row(value)));
         }
         if combined_before {
@@ -339,9 +343,12 @@ pub trait Shuffle<'r>: Host<'r> {
                 Self::Value::paired(half(0, left), half(1, right))
             };
             match is_kept {
-                true => results.push(machine.row(Self::Value::paired(key.clone(), value))),
+                true => {
+                    machine.hold(&mut results, Self::Value::paired(key.clone(), value), site)?
+                }
                 false => machine.recorder().end(Fate::Dropped, site),
             }
+            Ok(())
         };
         for (partition, group) in self.by_key(rdd, sides, false)? {
             self.tasks().partition = partition;
@@ -350,16 +357,16 @@ pub trait Shuffle<'r>: Host<'r> {
             for left in lefts {
                 for right in rights {
                     self.enter_match(left, right, site);
-                    emit(self, &left.0, Some(left), Some(right), kind != JoinKind::Anti);
+                    emit(self, &left.0, Some(left), Some(right), kind != JoinKind::Anti)?;
                 }
                 if rights.is_empty() {
                     self.enter_alone(left, Pairing::LeftOnly, &rivals[1], site);
-                    emit(self, &left.0, Some(left), None, keeps[0]);
+                    emit(self, &left.0, Some(left), None, keeps[0])?;
                 }
             }
             for right in rights.iter().filter(|_| lefts.is_empty()) {
                 self.enter_alone(right, Pairing::RightOnly, &rivals[0], site);
-                emit(self, &right.0, None, Some(right), keeps[1]);
+                emit(self, &right.0, None, Some(right), keeps[1])?;
             }
         }
         Ok(results)
@@ -407,7 +414,7 @@ pub trait Shuffle<'r>: Host<'r> {
                 .into_iter()
                 .map(|rows| self.group_of(rows.into_iter().map(|row| row.1.value).collect()));
             let buffers = Self::Value::tuple(buffers.collect());
-            results.push(self.row(Self::Value::paired(members[0].0.clone(), buffers)));
+            self.hold(&mut results, Self::Value::paired(members[0].0.clone(), buffers), site)?;
         }
         Ok(results)
     }

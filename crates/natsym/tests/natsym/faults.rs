@@ -404,6 +404,12 @@ fn a_collection_that_jackson_misses_is_refused_where_versions_differ() {
 }
 
 #[test]
+fn a_join_with_too_many_results_is_refused() {
+    let joined = job("val p = a.map((0, _)); p.join(p).count()").run(&[vec!["x"; 9000]]);
+    assert!(joined.unwrap_err().to_string().contains("rows in memory"));
+}
+
+#[test]
 fn prints_that_spark_would_interleave_are_refused() {
     for (rest, expected) in [
         (".foreachPartition { it => println(2); it.size }", "refused"),

@@ -1,9 +1,13 @@
 //! The interpreter as the host of a plan.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
 use natsym_core::Recorder;
-use natsym_core::scalar::Term;
+use natsym_core::scalar::{Prim, Term};
 
 use super::{Partitioner, Source};
+use crate::eval::value::{Item, Slot};
 use crate::eval::{Eval, Machine, Native, SeqKind, Stop, Value, throw, unsupported};
 use crate::ir::Site;
 use crate::rdd::{Datum, Execute, Host, Tasks, Types};
@@ -41,9 +45,47 @@ impl<'p> Datum for Value<'p> {
         matches!(self, Self::Seq(seq) if seq.kind == SeqKind::Array)
     }
 
+    fn footprint(&self) -> usize {
+        footprint(self, 6)
+    }
+
     fn key_terms(&self) -> Vec<Term> {
         self.leaves()
     }
+}
+
+/// A collection's first element stands for all, so the time does not grow with its size.
+fn footprint(value: &Value<'_>, depth: u32) -> usize {
+    /// What an allocation takes beside its content.
+    const BLOCK: usize = 32;
+    let part = |value: &Value<'_>| depth.checked_sub(1).map_or(0, |it| footprint(value, it));
+    let (bytes, owners) = match value {
+        Value::Scalar(Term { value: Prim::Str(text), .. }) => (text.len(), Arc::strong_count(text)),
+        Value::Product(_, parts) => (parts.iter().map(part).sum(), Rc::strong_count(parts)),
+        Value::Seq(seq) => {
+            let items = seq.cells().data.borrow();
+            (
+                size_of_val(&**seq) + items.len() * items.first().map_or(0, part),
+                Rc::strong_count(seq),
+            )
+        }
+        Value::Table(table) => {
+            let members = table.members();
+            let entry = members.iter().next().map_or(0, |it| 4 * BLOCK + part(&it.0) + part(&it.1));
+            (size_of_val(&**table) + members.count() * entry, Rc::strong_count(table))
+        }
+        Value::Object(scope) => {
+            let slot = |slot: &Slot<'_>| match &slot.item {
+                Item::Value(field) => size_of_val(slot) + part(field),
+                _ => size_of_val(slot),
+            };
+            let slots: usize = scope.slots.data.borrow().iter().map(slot).sum();
+            (size_of_val(&**scope) + slots, Rc::strong_count(scope))
+        }
+        Value::Native(native) => (size_of_val(&**native), Rc::strong_count(native)),
+        _ => return size_of_val(value),
+    };
+    size_of_val(value) + (BLOCK + bytes) / owners
 }
 
 impl<'p> Types for Machine<'p> {
