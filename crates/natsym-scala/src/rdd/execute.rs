@@ -126,16 +126,7 @@ pub trait Execute<'r>: Host<'r> {
             return Err(Self::cut(rdd.site));
         }
         self.tasks().lineage += 1;
-        let is_shuffle = matches!(
-            rdd.plan,
-            Plan::Aggregate(..)
-                | Plan::Join(..)
-                | Plan::CoGroup(_)
-                | Plan::Sort(..)
-                | Plan::Route(_)
-                | Plan::Repartition(..)
-        );
-        let result = match is_shuffle || rdd.cached.get() {
+        let result = match rdd.plan.is_shuffle() || rdd.cached.get() {
             true => self.stored(rdd).and_then(|rows| self.replay(&rows, sink)),
             false => self.compute(rdd, sink),
         };
@@ -153,7 +144,12 @@ pub trait Execute<'r>: Host<'r> {
             if rdd.cached.get() {
                 machine.cache_row(&value);
             }
-            machine.hold(&mut rows, value, rdd.site)
+            // A shuffle has counted its own results.
+            if !rdd.plan.is_shuffle() {
+                machine.charge(&value, rdd.site)?;
+            }
+            rows.push(machine.row(value));
+            Ok(())
         })?;
         self.tasks().at_hand = at_hand;
         self.tasks().held +=

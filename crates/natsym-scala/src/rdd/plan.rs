@@ -103,6 +103,20 @@ pub enum Plan<V> {
     Sort(Source<V>, Option<V>),
 }
 
+impl<V> Plan<V> {
+    pub fn is_shuffle(&self) -> bool {
+        matches!(
+            self,
+            Self::Aggregate(..)
+                | Self::Join(..)
+                | Self::CoGroup(_)
+                | Self::Sort(..)
+                | Self::Route(_)
+                | Self::Repartition(..)
+        )
+    }
+}
+
 #[derive(Clone)]
 pub enum Projection<V> {
     Map(V),
