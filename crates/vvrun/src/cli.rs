@@ -9,14 +9,15 @@ use crate::report::Cdash;
 use crate::suite::Cover;
 use crate::time::{parse_date, parse_seconds};
 
-/// Runs `#VVT:` execute/analyze test suites, on this machine or on Slurm.
+/// Runs `#VVT:` execute/analyze test suites, on this machine or in batch jobs.
 ///
 /// A run exits with 0 only if tests passed and none failed. A stored pass counts while all that it
 /// rests on is unchanged, so name the program under test: with -j, or with `watch` in vvrun.toml.
 #[derive(Debug, Parser)]
 #[command(name = "vvrun", version, args_override_self = true, infer_long_args = true)]
 pub struct Cli {
-    /// Directories to scan for `*.vvt`, test files, or lists from --partition [default: .]
+    /// Directories to scan for `*.vvt`, test files, test IDs, or files that list IDs; `-` reads a list
+    /// from stdin [default: .]
     pub paths: Vec<PathBuf>,
     #[command(flatten, next_help_heading = "Select")]
     pub select: Select,
@@ -48,6 +49,9 @@ pub struct Select {
     /// The opposite of -p
     #[arg(short = 'P', value_name = "EXPR", value_parser = Expr::<Comparison>::parse_negated)]
     pub not_parameters: Vec<Expr<Comparison>>,
+    /// The test with this ID, where the ID alone would be taken for a path
+    #[arg(long, value_name = "ID")]
+    pub id: Vec<String>,
     /// Replace a parameter's values, in the tests that have it
     #[arg(short = 'S', value_name = "NAME=VALUES")]
     pub forced: Vec<String>,
@@ -179,6 +183,9 @@ pub struct Resources {
     /// The most devices that a test may take [default: --devices, or 0]
     #[arg(long, value_name = "N")]
     pub max_devices: Option<u32>,
+    /// A pool that tests take from with `resources`, such as `licence=2` or `memory=64G/node`
+    #[arg(long, value_name = "NAME=AMOUNT", value_parser = assignment)]
+    pub resource: Vec<(String, String)>,
     /// The platform's name
     #[arg(long, value_name = "NAME")]
     pub plat: Option<String>,
@@ -210,6 +217,9 @@ pub struct Config {
     /// The programs under test, which are watched and are the tests' PROJECT; not a job count
     #[arg(short = 'j', long, value_name = "DIR")]
     pub bin_dir: Option<PathBuf>,
+    /// Add the flags of `[profiles.NAME]` in vvrun.toml
+    #[arg(long, value_name = "NAME")]
+    pub profile: Vec<String>,
     /// Leave out the default flags of vvrun.toml
     #[arg(long)]
     pub no_defaults: bool,
@@ -347,6 +357,11 @@ fn caseless(text: &str) -> Result<regex_lite::Regex, regex_lite::Error> {
 pub fn positive(text: &str) -> Result<u64, String> {
     let count = text.trim().parse().ok().filter(|count| (1..=10_000_000).contains(count));
     count.ok_or_else(|| "expected a whole number from 1 to 10000000".to_owned())
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=AMOUNT")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
 fn factor(text: &str) -> Result<f64, &'static str> {

@@ -175,6 +175,11 @@ impl Digests {
         digest
     }
 
+    /// The digest of one file, in the form that a result keeps.
+    pub fn text_of(&self, path: &Path) -> String {
+        format!("{:016x}", self.of(path, Scope::Everything) as u64)
+    }
+
     /// `None` for a directory of results or reports, which may lie inside a tree and changes with
     /// each run.
     fn tree(&self, path: &Path, scope: Scope, ancestors: &[Identity]) -> Option<u128> {

@@ -43,6 +43,21 @@ pub fn write_output(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Replaces a source file with a result. The source keeps its mode.
+pub fn copy_back(from: &Path, to: &Path) -> Result<()> {
+    let mut new =
+        fs::File::open(from).with_context(|| format!("cannot read {}", from.display()))?;
+    let mode = fs::metadata(to).or_else(|_| new.metadata())?.permissions();
+    write_output(to, |out| Ok(io::copy(&mut new, out).map(drop)?))?;
+    Ok(fs::set_permissions(to, mode)?)
+}
+
+/// One name for a file that may not exist yet.
+pub fn real_path(path: PathBuf) -> PathBuf {
+    let by_parent = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(by_parent).unwrap_or(path)
+}
+
 /// A reader of stdout that has had enough is no fault.
 pub fn ignoring_closed_pipe(result: io::Result<()>) -> io::Result<()> {
     result.or_else(

@@ -1,12 +1,12 @@
 //! The parsers, for the targets in `fuzz/` and the seeded tests. No input may make one panic.
 
 use std::fs;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use clap::Parser;
 use testkit_model::Value;
 
-use crate::batch::{Ticket, slurm};
+use crate::batch::{Description, Schedulers, Ticket, slurm};
 use crate::cli::Cli;
 use crate::expr::{Comparison, Expr, Slash, Wildcard};
 use crate::header::{Header, Keyword};
@@ -16,6 +16,7 @@ use crate::project::Project;
 use crate::python::Python;
 use crate::report::Cdash;
 use crate::settings::{Session, Settings};
+use crate::store::past::Past;
 use crate::store::{History, MARKER, Results, list, saved};
 use crate::suite::{Root, Suite, TestFile, generator};
 use crate::{Status, time};
@@ -41,22 +42,26 @@ pub fn header(bytes: &[u8]) {
     let inputs = Inputs {
         cli: &cli,
         session: &session,
-        machine: &Machine::new(&cli, &Specs::default(), None),
+        machine: &Machine::new(&cli, &Specs::default(), None, None),
+        pools: &[],
         history: &History::default(),
         results: directory.path(),
         attached_after: 0,
         saved: Default::default(),
+        past: &|| None,
         is_probing: false,
         digests: Arc::default(),
         program: String::new(),
         is_restart: false,
         left_out: &|_| None,
+        chosen: None,
         is_here: &|_| true,
     };
     let suite = Suite::load(vec![Ok(file)], &session);
     let Ok(plan) = suite.and_then(|suite| Plan::new(suite, &inputs)) else { return };
     for (at, test) in plan.tests.iter().enumerate().take(20) {
         drop((plan.entry(at, directory.path()), test.working_files(""), test.expectations("")));
+        drop((test.golds(""), test.goals()));
     }
     let work = plan.work().1;
     assert!(work.iter().enumerate().all(|(at, it)| it.needs.iter().all(|need| need.on < at)));
@@ -77,17 +82,26 @@ pub fn argument(text: &str) {
     let moment = time::parse_date(text).unwrap_or(0.0);
     assert!(moment.is_finite() && !time::date(moment, "%Y").is_empty());
     let _ = Cdash::parse(text);
+    let _ = crate::resources::amount(text);
     let _ = Project::parse(text);
     let _ = text.split_once('=').map(|(key, value)| Specs::default().set(key, value));
 }
 
-/// Reads what another program prints: Slurm's clients, or a generator.
+/// Reads what another program prints: a scheduler's clients, or a generator.
 pub fn reply(text: &str) {
     assert!(slurm::read_queue(text).count() <= text.lines().count());
     assert!(slurm::read_handle(text).is_none_or(|it| !it.is_empty()));
     assert!(
         Allocation::parse(text, None).is_none_or(|it| it.total().cores >= it.nodes.len() as u64)
     );
+    static DESCRIPTIONS: LazyLock<[Description; 5]> = LazyLock::new(|| {
+        let all = Schedulers::new(&toml::Table::new()).expect("the built-in descriptions");
+        ["pbs", "lsf", "flux", "moab", "sge"].map(|it| all.get(it, None).ok().flatten().expect(it))
+    });
+    let ticket = Ticket { name: "v1-1".to_owned(), ..Ticket::default() };
+    for description in &*DESCRIPTIONS {
+        assert!(description.read(text, &[&ticket])[0].0.is_none() || text.contains("v1-1"));
+    }
     assert!(allocation::gpus(text).all(|it| it.1 > 0));
     if let Ok((columns, rows)) = generator::read(text) {
         assert!(rows.iter().all(|row| row.values.len() == columns.len()));
@@ -107,7 +121,7 @@ pub fn stored(bytes: &[u8]) {
     let _ = Ticket::load(directory.path());
     let _ = list::read(&journal, |entry| drop(entry.shown()));
     if let Some(stored) = History::read(journal).unwrap_or_default().take("t") {
-        stored.outcome.fits().iter().for_each(|fit| drop(fit.to_string()));
+        stored.outcome.findings().verdicts().for_each(drop);
     }
     holding(MARKER);
     let _ = Results::existing(directory.path()).map(|it| it.as_ref().map(Results::settings));
@@ -118,8 +132,9 @@ pub fn stored(bytes: &[u8]) {
         date: 0.0,
         tag: None,
         update_days: None,
-        facts: serde_json::json!({}),
+        facts: None,
     };
+    drop(Past::read(directory.path(), &settings, None));
     let before = known();
     let _ = saved::write(&target, &settings, Vec::new());
     assert_eq!(known(), before);

@@ -17,6 +17,9 @@ pub fn dispatch(arguments: &[OsString]) -> Option<Result<u8>> {
     let words: Vec<&str> = arguments[2..].iter().filter_map(|it| it.to_str()).collect();
     Some(match words[..] {
         ["job", file] => batch::run_job(Path::new(file)),
+        ["compare", source, output, reference, ref rules @ ..] => {
+            exec::comparisons::serve(source, output, reference, rules)
+        }
         ["srun", ..] => exec::srun::run(&arguments[3..]),
         ["watchdog", prefix] => exec::watch(prefix).map(|()| 0),
         ["match", name, length, source] => check::serve(name, length, source).map(|()| 0),

@@ -1,4 +1,4 @@
-//! Runs vvtest's `#VVT:` execute/analyze suites, on one machine or on Slurm.
+//! Runs vvtest's `#VVT:` execute/analyze suites, on one machine or in batch jobs.
 //!
 //! The harness is a one-way pipeline: scan, header, instances, graph, select, schedule, executor,
 //! journal, reports. Its interface is the command, which [`main`] runs. The two planners do no I/O
@@ -32,6 +32,7 @@ mod platform;
 mod project;
 mod python;
 mod report;
+mod resources;
 pub mod schedule;
 mod settings;
 mod status;

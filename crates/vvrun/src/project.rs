@@ -1,5 +1,7 @@
-//! The project file, `vvrun.toml`: what the whole suite watches, and its default flags.
+//! The project file, `vvrun.toml`: what the whole suite watches, its flags and its pools, and the
+//! site's schedulers.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
@@ -10,8 +12,9 @@ use clap::Parser;
 use glob::Pattern;
 use serde::Deserialize;
 
+use crate::batch::Schedulers;
 use crate::cli::Cli;
-use crate::files;
+use crate::{files, resources};
 
 pub const NAME: &str = "vvrun.toml";
 
@@ -31,6 +34,50 @@ pub struct Project {
     ignore: Vec<String>,
     #[serde(default)]
     flags: Vec<String>,
+    #[serde(default)]
+    profiles: BTreeMap<String, Profile>,
+    #[serde(default)]
+    pub resources: BTreeMap<String, PoolSize>,
+    #[serde(default)]
+    pub schedulers: toml::Table,
+}
+
+/// The flags that `--profile` adds.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Profile {
+    flags: Vec<String>,
+}
+
+/// A number, or a text such as `64G/node`.
+#[derive(Debug, Deserialize)]
+#[serde(from = "toml::Value")]
+pub struct PoolSize(pub String);
+
+impl From<toml::Value> for PoolSize {
+    fn from(value: toml::Value) -> Self {
+        Self(match value {
+            toml::Value::String(text) => text,
+            toml::Value::Integer(count) => count.to_string(),
+            other => other.type_str().to_owned(),
+        })
+    }
+}
+
+fn check_flags(flags: &[String]) -> Result<()> {
+    let words = ["vvrun"].into_iter().chain(flags.iter().map(String::as_str));
+    let cli = Cli::try_parse_from(words).map_err(|error| {
+        let text = error.to_string();
+        let cause = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        anyhow!("`flags`: {cause}; give each word as an item, as in [\"-n\", \"4\"]")
+    })?;
+    ensure!(
+        cli.paths.is_empty() && cli.select.id.is_empty(),
+        "`flags` cannot name the paths to scan, or tests"
+    );
+    ensure!(cli.mode.runs_tests(), "`flags` cannot keep the tests from running");
+    ensure!(cli.config.profile.is_empty(), "`flags` cannot name a profile");
+    Ok(())
 }
 
 /// The project file in or above a place. A test that runs vvrun itself does not get its own suite's.
@@ -76,7 +123,14 @@ impl Project {
         let is_blank = |it: &String| it.trim().is_empty();
         ensure!(!project.watch.iter().flatten().any(is_blank), "`watch` has an empty name");
         project.ignored()?;
-        project.defaults()?;
+        check_flags(&project.flags)?;
+        for (name, profile) in &project.profiles {
+            check_flags(&profile.flags).with_context(|| format!("the profile `{name}`"))?;
+        }
+        if !project.schedulers.is_empty() {
+            Schedulers::new(&project.schedulers)?;
+        }
+        resources::pools(project.resources.iter().map(|it| (&**it.0, &*it.1.0)))?;
         Ok(project)
     }
 
@@ -94,27 +148,29 @@ impl Project {
         self.ignore.iter().map(split).collect()
     }
 
-    fn defaults(&self) -> Result<Cli> {
-        let words = ["vvrun"].into_iter().chain(self.flags.iter().map(String::as_str));
-        let cli = Cli::try_parse_from(words).map_err(|error| {
-            let text = error.to_string();
-            let cause = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
-            anyhow!("`flags`: {cause}; give each word as an item, as in [\"-n\", \"4\"]")
-        })?;
-        ensure!(cli.paths.is_empty(), "`flags` cannot name the paths to scan");
-        ensure!(cli.mode.runs_tests(), "`flags` cannot keep the tests from running");
-        Ok(cli)
+    /// The default flags, and then those of each profile that the command line names.
+    fn flags(&self, given: &Cli) -> Result<Vec<&String>> {
+        let mut flags: Vec<_> = self.flags.iter().filter(|_| !given.config.no_defaults).collect();
+        for name in &given.config.profile {
+            let profile = self.profiles.get(name).with_context(|| {
+                let names = Vec::from_iter(self.profiles.keys().map(|it| &**it)).join(", ");
+                let names = if names.is_empty() { "none" } else { &names };
+                format!("{} has no profile `{name}`; it has: {names}", self.path.display())
+            })?;
+            flags.extend(&profile.flags);
+        }
+        Ok(flags)
     }
 
-    /// Puts the default flags before the `arguments`, which alone gave `given`.
-    pub fn apply(&self, arguments: &mut Vec<OsString>, given: &Cli) -> Result<Cli, clap::Error> {
+    /// Puts the file's flags before the `arguments`, which alone gave `given`.
+    pub fn apply(&self, arguments: &mut Vec<OsString>, given: &Cli) -> Result<Cli> {
+        let flags = self.flags(given)?;
         // The last of ours stands between a default that takes an optional value and a path.
-        let words = self.flags.iter().map(String::as_str);
-        let words = words.chain((!self.flags.is_empty()).then_some("-e"));
+        let words = flags.iter().map(|it| it.as_str()).chain((!flags.is_empty()).then_some("-e"));
         let mut all = arguments.clone();
         all.splice(1..1, words.map(OsString::from));
         let mut cli = Cli::try_parse_from(all)?;
-        arguments.splice(1..1, self.flags.iter().map(OsString::from));
+        arguments.splice(1..1, flags.into_iter().map(OsString::from));
 
         // The file's directories are relative to the file, and its plug-ins yield to the user's.
         let here = env::current_dir().unwrap_or_default();
@@ -124,7 +180,13 @@ impl Project {
         let defaults = cli.config.config[..count].iter_mut();
         let bin_dir = cli.config.bin_dir.iter_mut().filter(|_| given.config.bin_dir.is_none());
         let run_dir = cli.run.run_dir.iter_mut().filter(|_| given.run.run_dir.is_none());
-        defaults.chain(bin_dir).chain(run_dir).for_each(from_file);
+        let saved = cli
+            .report
+            .save_results
+            .iter_mut()
+            .flatten()
+            .filter(|_| given.report.save_results.is_none());
+        defaults.chain(bin_dir).chain(run_dir).chain(saved).for_each(from_file);
         cli.config.config.rotate_left(count);
         Ok(cli)
     }

@@ -4,6 +4,13 @@
 //! as the chain would still end with the rest of the work, because narrow tests fill gaps and wide
 //! ones leave them. While the chosen test waits for cores, another may go ahead only if that cannot
 //! hold it up: it is expected to end in time, or uses cores that the waiting test will not need.
+//! This is list scheduling by critical path (Graham, 1969) with EASY backfilling (Lifka, 1995).
+//!
+//! A test that takes named resources is not considered while its pools are short, so it holds no
+//! cores back. It starts at the latest when nothing else is running.
+//!
+//! Invariants: the running tests never take more than the capacity or a pool, and a test starts only
+//! when all that it needs have ended with a result that it accepts.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +18,7 @@ use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Serialize};
 
+use crate::resources::{Amounts, Demands};
 use crate::{Accept, Status};
 
 /// Cores and devices.
@@ -128,6 +136,13 @@ impl Readiness {
 /// The longest chain in microseconds, and the test. The least goes first.
 type Rank = (Reverse<u64>, usize);
 
+/// What a test takes. Tests that take the same are queued together.
+type Class<'w> = (Size, &'w [u64]);
+
+/// How many of the longest tests of a class are tried as ones that may go ahead, besides its shortest.
+/// It keeps a decision quick in a large suite.
+const BACKFILL_DEPTH: usize = 8;
+
 #[derive(Debug)]
 struct Running {
     expected_end: Option<f64>,
@@ -147,7 +162,10 @@ pub struct Scheduler<'w> {
     /// The core-seconds of the tests that have not started.
     load: f64,
     readiness: Readiness,
-    ready: BTreeMap<Size, BTreeSet<Rank>>,
+    /// What each test takes of the named resources, and what is left of those.
+    demands: &'w [Amounts],
+    pools: Amounts,
+    ready: BTreeMap<Class<'w>, BTreeSet<Rank>>,
     running: BTreeMap<usize, Running>,
 }
 
@@ -155,6 +173,12 @@ impl<'w> Scheduler<'w> {
     /// Schedules `work`, in which each test comes after those that it needs. A test that is larger
     /// than `capacity` runs alone.
     pub fn new(work: &'w [Work], capacity: Size) -> Self {
+        const NONE: &Demands = &Demands { pools: Vec::new(), tests: Vec::new() };
+        Self::with_demands(work, capacity, NONE)
+    }
+
+    /// No test may take more than a whole pool.
+    pub(crate) fn with_demands(work: &'w [Work], capacity: Size, demands: &'w Demands) -> Self {
         let known = || work.iter().filter_map(|it| it.runtime);
         let typical = (known().sum::<f64>() / known().count().max(1) as f64).max(1e-3);
         let mut chains = vec![0u64; work.len()];
@@ -173,6 +197,8 @@ impl<'w> Scheduler<'w> {
             typical,
             load: 0.0,
             readiness,
+            demands: &demands.tests,
+            pools: demands.pools.iter().map(|it| it.size).collect(),
             ready,
             running,
         };
@@ -185,6 +211,17 @@ impl<'w> Scheduler<'w> {
 
     fn size(&self, test: usize) -> Size {
         Some(self.work[test].size).filter(|it| it.fits(self.capacity)).unwrap_or(self.capacity)
+    }
+
+    fn class(&self, test: usize) -> Class<'w> {
+        (self.size(test), self.demands.get(test).map_or(&[], Vec::as_slice))
+    }
+
+    /// The queues whose tests the pools have enough for, the narrowest first.
+    fn queues(&self) -> impl DoubleEndedIterator<Item = (Size, &BTreeSet<Rank>)> {
+        let is_met =
+            |demand: &[u64]| demand.iter().zip(&self.pools).all(|(wanted, free)| wanted <= free);
+        self.ready.iter().filter(move |it| is_met(it.0.1)).map(|(class, queue)| (class.0, queue))
     }
 
     fn estimate(&self, test: usize) -> f64 {
@@ -201,27 +238,29 @@ impl<'w> Scheduler<'w> {
 
     fn queue(&mut self, test: usize) {
         let rank = self.rank(test);
-        self.ready.entry(self.size(test)).or_default().insert(rank);
+        self.ready.entry(self.class(test)).or_default().insert(rank);
     }
 
     fn unqueue(&mut self, test: usize) {
         self.load -= self.load_of(test);
         let rank = self.rank(test);
-        self.ready.get_mut(&self.size(test)).map(|queue| queue.remove(&rank));
+        let class = self.class(test);
+        if let Some(queue) = self.ready.get_mut(&class) {
+            queue.remove(&rank);
+        }
     }
 
     /// The test to start at `now`, in seconds on any clock, if one can start.
     pub fn start(&mut self, now: f64) -> Option<usize> {
         let order = |&(size, rank): &(Size, Rank)| (rank.0, Reverse(size), rank.1);
-        let firsts =
-            || self.ready.iter().filter_map(|(&size, queue)| Some((size, *queue.first()?)));
+        let firsts = || self.queues().filter_map(|(size, queue)| Some((size, *queue.first()?)));
         let (longest, widest) = (firsts().min_by_key(order)?, firsts().next_back()?);
         let delayed_end = self.estimate(widest.1.1) + self.chains[longest.1.1] as f64 / 1e6;
         let has_slack = delayed_end <= self.load / self.capacity.cores as f64;
         let (wanted, (_, head)) = if has_slack { widest } else { longest };
         let mut test = head;
         if !wanted.fits(self.free) {
-            let fitting = || self.ready.iter().filter(|(size, _)| size.fits(self.free));
+            let fitting = || self.queues().filter(|(size, _)| size.fits(self.free));
             fitting().next()?;
             let ahead = self.running.iter().filter(|it| it.1.jumped);
             let taken = ahead.fold(wanted, |sum, (&test, _)| sum + self.size(test));
@@ -231,13 +270,15 @@ impl<'w> Scheduler<'w> {
                 (taken + size).fits(self.capacity)
                     || end.zip(deadline).is_some_and(|(end, by)| end <= by)
             };
-            let ends = fitting().flat_map(|(&size, queue)| {
-                queue.iter().take(8).chain(queue.last()).map(move |&rank| (size, rank))
+            let ends = fitting().flat_map(|(size, queue)| {
+                queue.iter().take(BACKFILL_DEPTH).chain(queue.last()).map(move |&rank| (size, rank))
             });
             test = ends.filter(is_harmless).min_by_key(order)?.1.1;
         }
         self.unqueue(test);
-        self.free = self.free - self.size(test);
+        let (size, demand) = self.class(test);
+        self.free = self.free - size;
+        self.pools.iter_mut().zip(demand).for_each(|(free, taken)| *free -= taken);
         let expected_end = self.work[test].runtime.map(|runtime| now + runtime);
         self.running.insert(test, Running { expected_end, jumped: test != head });
         Some(test)
@@ -259,7 +300,11 @@ impl<'w> Scheduler<'w> {
     /// it blocks.
     pub fn finish(&mut self, test: usize, status: Status) -> Vec<Blocked> {
         match self.running.remove(&test) {
-            Some(_) => self.free = self.free + self.size(test),
+            Some(_) => {
+                let (size, demand) = self.class(test);
+                self.free = self.free + size;
+                self.pools.iter_mut().zip(demand).for_each(|(free, taken)| *free += taken);
+            }
             None => self.unqueue(test),
         }
         let mut ready = Vec::new();

@@ -51,6 +51,16 @@ unixdiff() {
     }
 }
 
+# Compares a file with a reference beside the test, as the `compare` directive does. Rules such as
+# rel=1e-6 may follow. A difference is noted, and vvrun takes it into the result in any case.
+compare_files() {
+    [ $# -ge 2 ] || _vvrun_fail "compare_files takes an output, a reference and any rules"
+    "$(cat "$VVTESTSRC/vvrun-path")" --internal compare "$SRCDIR" "$@" || {
+        [ $? = "$diff_exit_status" ] || _vvrun_fail "cannot compare $1 with $2"
+        set_have_diff
+    }
+}
+
 # Notes a diff if a file has more than so many lines. The test fails if it is missing.
 nlinesdiff() {
     [ $# = 2 ] && [ -f "$1" ] || _vvrun_fail "nlinesdiff takes a file that exists, and a number"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # A private two-node Slurm for the tests, with a spare node to drain. It needs root, and the packages
-# slurm-wlm, munge and iproute2. The daemons listen on loopback in a network namespace of their own.
+# slurm-wlm, slurm-wlm-torque, munge and iproute2. The daemons listen on loopback in a network namespace of their own.
 #
 #   slurm.sh start DIR    then run the tests with VVRUN_TEST_SLURM=DIR
 #   slurm.sh stop DIR
@@ -51,7 +51,7 @@ CONF
     unshare --net "$0" daemons "$directory" </dev/null >"$directory/start.log" 2>&1 ||
         { cat "$directory/start.log" >&2; exit 1; }
     # These enter the namespace, so that nothing else has to.
-    for client in sbatch squeue scancel scontrol salloc sinfo; do
+    for client in sbatch squeue scancel scontrol salloc sinfo qsub qstat qdel; do
         printf '#!/bin/bash\nSLURM_CONF=%q exec nsenter --net=/proc/%s/ns/net %q "$@"\n' \
             "$SLURM_CONF" "$(cat "$directory/munged.pid")" "$(command -v $client)" >"$directory/bin/$client"
         chmod +x "$directory/bin/$client"

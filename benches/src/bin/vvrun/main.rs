@@ -1,5 +1,6 @@
 //! vvrun beside `xargs`, a shell loop, `grep`, CTest and canary, and its packer at scale.
 
+mod checks;
 mod packing;
 mod rerun;
 mod scale;
@@ -29,7 +30,7 @@ fn main() -> anyhow::Result<()> {
     let arguments = Arguments::parse();
     let mut report = Report::new(
         "vvrun",
-        &["run", "rerun", "list", "plan", "scale", "pack", "slurm"],
+        &["run", "rerun", "list", "plan", "scale", "checks", "gold", "pack", "slurm"],
         &arguments.common,
     )?;
     let bench = suites::Bench::new(&arguments)?;
@@ -47,6 +48,12 @@ fn main() -> anyhow::Result<()> {
     }
     if report.wants_table("scale") {
         report.add(scale::table(&bench, &report)?)?;
+    }
+    if report.wants_table("checks") {
+        report.add(checks::table(&bench, &report)?)?;
+    }
+    if report.wants_table("gold") {
+        report.add(checks::gold_table(&bench)?)?;
     }
     if report.wants_table("pack") {
         report.add(packing::table(&report))?;

@@ -73,3 +73,18 @@ def solve(solver: str, scheme: str, shape: str, wind: float, h: float) -> tuple[
     u = {"thomas": thomas, "sor": sor, "cg": cg}[solver](stencil, f)
     residual = max(abs(a - b) for a, b in zip(apply(stencil, u), f))
     return residual, max(abs(a - b[0]) for a, b in zip(u, exact))
+
+
+def plume(cells: int, wind: float = 5.0) -> tuple[list[float], int]:
+    """Spreads a source for which u is not known. Returns u at each point, and the sweeps taken."""
+    h, relaxation = 1 / cells, 2 / (1 + 4 / cells)
+    below, middle, above = -1 / h**2 - wind / (2 * h), 2 / h**2, -1 / h**2 + wind / (2 * h)
+    f = [math.exp(-((5 * i * h - 2) ** 2)) for i in range(cells)]
+    u, sweeps, change = [0.0] * (cells + 1), 0, 1.0
+    while change > 1e-13:
+        sweeps, change = sweeps + 1, 0.0
+        for i in range(1, cells):
+            step = (f[i] - below * u[i - 1] - above * u[i + 1]) / middle - u[i]
+            u[i] += relaxation * step
+            change = max(change, abs(step))
+    return u, sweeps

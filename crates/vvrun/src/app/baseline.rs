@@ -1,22 +1,21 @@
 //! `-b` and `-B`: copies results back to the sources, and runs baseline scripts, one at a time.
 
 use std::fs::{self, File};
-use std::path::Path;
-use std::{env, io, thread};
+use std::{env, thread};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 
-use super::{App, bless};
+use super::runner::Record;
+use super::{App, bless, golds};
 use crate::exec::{Grant, Launcher};
 use crate::plan::Plan;
 use crate::report::{self, console};
-use crate::store::History;
 use crate::{Status, files, time};
 
 pub fn rebaseline(
     app: &App,
     plan: &Plan,
-    history: &History,
+    record: &mut Record,
     launcher: &Launcher<'_>,
     lock: &File,
 ) -> Result<u8> {
@@ -26,8 +25,12 @@ pub fn rebaseline(
         .map_err(|it| anyhow!("{variable}: {it}"))?;
     session.supervisor.guard(Some(lock))?;
     session.supervisor.arm(true);
-    let (mut count, mut has_failed) = bless::patterns(app, plan, history, &launcher.results.root);
-    has_failed |= !plan.faults.is_empty() || plan.has_hook_fault();
+    let (history, root) = (&record.history, &launcher.results.root);
+    let (patterns, references) =
+        (bless::patterns(app, plan, history, root), golds::references(app, plan, history, root));
+    let mut count = patterns.0 + references.0;
+    let mut has_failed =
+        patterns.1 || references.1 || !plan.faults.is_empty() || plan.has_hook_fault();
     for at in plan.selected().filter(|&it| plan.is_asked_for[it]) {
         let test = &plan.tests[at];
         let (task, mut copies) = plan.baseline(at, session);
@@ -43,7 +46,7 @@ pub fn rebaseline(
                 matches!(history.status(&test.id), Status::Timeout | Status::NotDone);
             ensure!(!is_cut_short, "it did not run to its end, so its files may be incomplete");
             for (from, to) in &copies {
-                copy_back(&directory.join(from), &test.family.file.directory().join(to))?;
+                files::copy_back(&directory.join(from), &test.family.file.directory().join(to))?;
             }
             let Some(mut task) = task else {
                 let source = test.family.file.directory();
@@ -75,9 +78,10 @@ pub fn rebaseline(
         count += 1;
     }
     session.supervisor.release();
+    count += golds::figures(app, plan, record, root)?;
     if count == 0 {
         report::note(
-            "no selected test needs rebaselining and has a `baseline` or `expect` directive",
+            "no selected test needs rebaselining and has a baseline, a pattern or a reference",
         );
     }
     Ok(app.exit_status(if has_failed { Status::Fail.exit_bit() } else { 0 }, plan.selects_any))
@@ -86,11 +90,4 @@ pub fn rebaseline(
 /// Whether a selected test with this result gets a new baseline. Result words in `-k` replace `diff`.
 pub fn is_wanted(app: &App, status: Status) -> bool {
     app.cli.mode.baseline_all || app.cli.select.has_result_words() || status == Status::Diff
-}
-
-fn copy_back(from: &Path, to: &Path) -> Result<()> {
-    let mut new = File::open(from).with_context(|| format!("cannot read {}", from.display()))?;
-    let mode = fs::metadata(to).or_else(|_| new.metadata())?.permissions();
-    files::write_output(to, |out| Ok(io::copy(&mut new, out).map(drop)?))?;
-    Ok(fs::set_permissions(to, mode)?)
 }

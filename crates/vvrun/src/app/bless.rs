@@ -40,7 +40,7 @@ pub fn patterns(app: &App, plan: &Plan, history: &History, root: &Path) -> (usiz
         let Some(findings) = outcome.findings.as_ref().filter(|_| is_current) else { continue };
         let is_wanted = plan.is_asked_for[at] && super::baseline::is_wanted(app, outcome.status);
         for expectation in test.expectations(&app.session.settings.platform) {
-            let path = real_path(test.family.file.directory().join(&expectation.pattern));
+            let path = files::real_path(test.family.file.directory().join(&expectation.pattern));
             let user = User { test, expectation, own_output: findings.output, is_wanted };
             users.entry(path).or_default().push(user);
         }
@@ -59,12 +59,6 @@ pub fn patterns(app: &App, plan: &Plan, history: &History, root: &Path) -> (usiz
         count += 1;
     }
     (count, has_failed)
-}
-
-/// One name for a file that may not exist yet.
-fn real_path(path: PathBuf) -> PathBuf {
-    let by_parent = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(by_parent).unwrap_or(path)
 }
 
 /// Returns whether the pattern changed.

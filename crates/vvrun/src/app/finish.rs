@@ -1,5 +1,7 @@
 //! What follows a run, and all of `-i`: the summary, the reports and the `epilogue` hook.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 use serde_json::{Map, json};
 use testkit_model::Value;
@@ -7,9 +9,10 @@ use testkit_model::Value;
 use super::App;
 use crate::Status;
 use crate::plan::OTHER_SHARD;
+use crate::report::trend::Trend;
 use crate::report::{self, Report, Row, summary};
 use crate::store::list::{self, Origin};
-use crate::store::saved::{self, Saved};
+use crate::store::saved::{self, Run, Saved};
 use crate::store::{History, Results, permissions};
 
 pub fn stored_results(app: &App) -> Result<Results> {
@@ -26,7 +29,7 @@ pub fn info(app: &App) -> Result<u8> {
     let (results, select) = (stored_results(app)?, &app.cli.select);
     let (mut history, mut rows) = (History::read(results.journal())?, Vec::new());
     let limits = &app.cli.resources;
-    let mut pool = list::Pool::default();
+    let (mut pool, mut names) = (list::Pool::default(), Vec::new());
     let origin = list::read(&results.list(), |mut entry| {
         pool.share(&mut entry);
         let stored = history.take(&entry.id).map(|it| it.outcome);
@@ -40,7 +43,7 @@ pub fn info(app: &App) -> Result<u8> {
                 entry.parameters.iter().find(|it| it.0 == name).and_then(|it| it.1.parse().ok());
             size.zip(most).is_none_or(|(size, most): (u64, _)| size <= most)
         };
-        let is_wanted = app.is_here(&entry.directory)
+        let is_wanted = (app.ids.is_given || app.is_here(&entry.directory))
             && entry.skip.as_deref() != Some(OTHER_SHARD)
             && select.passes_keywords(&entry.keywords, Some(row.status()))
             && (entry.is_analyze || select.passes_parameters(&parameters))
@@ -48,8 +51,17 @@ pub fn info(app: &App) -> Result<u8> {
             && fits("np", limits.max_cores)
             && fits("ndevice", limits.max_devices.map(u64::from))
             && select.passes_runtime(runtime);
+        if app.ids.is_given {
+            names.push((entry.id.clone(), entry.directory.clone()));
+        }
         rows.extend(is_wanted.then_some(row));
     })?;
+    if app.ids.is_given {
+        let names: Vec<_> = names.iter().map(|it| (&*it.0, &*it.1)).collect();
+        let chosen = names.iter().zip(app.ids.select(&names)?).filter(|it| it.1);
+        let chosen: HashSet<&str> = chosen.map(|it| it.0.0).collect();
+        rows.retain(|it| chosen.contains(&*it.entry.id));
+    }
     let selects_any = rows.iter().any(|row| row.entry.skip.is_none());
     conclude(app, &results, rows, origin, Vec::new(), selects_any)
 }
@@ -58,7 +70,7 @@ pub fn info(app: &App) -> Result<u8> {
 pub fn conclude(
     app: &App,
     results: &Results,
-    rows: Vec<Row>,
+    mut rows: Vec<Row>,
     origin: Origin,
     mut objections: Vec<String>,
     selects_any: bool,
@@ -70,6 +82,19 @@ pub fn conclude(
         && rows.iter().all(|it| it.status() == Status::Skip)
     {
         objections.push("every test skipped itself, so nothing was tested".to_owned());
+    }
+    // Reading the history of a large suite takes longer than a run that finds its passes fresh.
+    let wants_trends = flags.html.is_some() || flags.json.is_some() || flags.save_results.is_some();
+    if wants_trends && let Some(past) = app.past() {
+        for Row { entry, outcome, trend, .. } in
+            rows.iter_mut().filter(|it| it.outcome.started > 0.0)
+        {
+            let file = (&*results.root.join(&entry.root), &*entry.path);
+            *trend = Trend::new(
+                outcome,
+                past.runs(file, &entry.name, entry.parameter_map().into_iter()),
+            );
+        }
     }
     let report =
         Report { rows, origin, objections, results, settings, python: &app.session.python };
@@ -109,21 +134,11 @@ fn save(app: &App, report: &Report<'_>) -> Result<()> {
         date,
         tag: flags.results_tag.as_deref(),
         update_days: flags.results_update,
-        facts: report.saved_facts(date),
+        facts: Some(report.saved_facts(date)),
     };
     let places = saved::Places::default();
-    let record = |Row { entry, outcome, .. }: &Row| {
-        let finished = |value| outcome.status.is_finished().then_some(value);
-        let (root, parameters) = (report.results.root.join(&entry.root), entry.parameter_map());
-        Saved {
-            testid: places.testid((&root, &entry.path), &entry.name, parameters.into_iter()),
-            is_tdd: entry.keywords.iter().any(|it| it == "TDD"),
-            result: outcome.status,
-            timeout: finished(outcome.timeout as f64),
-            runtime: finished(outcome.seconds),
-            startdate: finished(outcome.started),
-        }
-    };
+    let record =
+        |it: &Row| Saved::new(&it.entry, Run::new(&it.outcome), &report.results.root, &places);
     let path = saved::write(
         &target,
         report.settings,

@@ -2,7 +2,10 @@
 
 mod baseline;
 mod bless;
+mod commits;
 mod finish;
+mod golds;
+mod ids;
 mod isolate;
 mod queries;
 mod run;
@@ -12,19 +15,23 @@ mod sources;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use clap::Parser;
 
+use self::ids::Ids;
 use self::sources::Sources;
+use crate::batch::Schedulers;
 use crate::cli::Cli;
 use crate::digests::Digests;
 use crate::plan::{Inputs, Plan, fingerprint};
 use crate::platform::{Machine, Specs};
 use crate::project::{self, Project};
 use crate::report;
+use crate::resources::Pool;
 use crate::settings::Session;
+use crate::store::past::Past;
 use crate::store::saved::Known;
 use crate::store::{History, Results};
 use crate::suite::{Suite, Test, Unreadable};
@@ -33,17 +40,22 @@ use crate::suite::{Suite, Test, Unreadable};
 struct App {
     cli: Cli,
     command: Vec<String>,
+    ids: Ids,
     started: f64,
     session: Session,
     project: Option<Project>,
     specs: Specs,
+    schedulers: Schedulers,
     machine: Machine,
+    pools: Vec<Pool>,
     /// The results directory that the current directory is in, and the path from that to here,
     /// empty or with a final `/`.
     inside: Option<(Results, String)>,
     /// The results directory, as messages show it.
     location: PathBuf,
     saved_directory: Option<PathBuf>,
+    /// The history in that directory, once something has asked for it.
+    past: OnceLock<Arc<Past>>,
     digests: Arc<Digests>,
 }
 
@@ -95,6 +107,16 @@ impl App {
             || self.project.as_ref().is_some_and(|it| it.watch.is_some())
     }
 
+    fn past(&self) -> Option<Arc<Past>> {
+        let (directory, tag) =
+            (self.saved_directory.as_ref()?, self.cli.report.results_tag.as_deref());
+        Some(
+            self.past
+                .get_or_init(|| Past::read(directory, &self.session.settings, tag).into())
+                .clone(),
+        )
+    }
+
     fn existing_results(&self) -> Result<Option<Results>> {
         match &self.inside {
             Some((results, _)) => Ok(Some(results.clone())),
@@ -109,14 +131,7 @@ impl App {
 
     fn scan(&self) -> Result<(Suite, Sources)> {
         let mut sources = match &self.inside {
-            Some((results, _)) => {
-                if !self.cli.paths.is_empty() {
-                    report::warn(
-                        "inside a results directory the stored tests are used, and paths are ignored",
-                    );
-                }
-                Sources::stored(results)?
-            }
+            Some((results, _)) => Sources::stored(results)?,
             None => Sources::given(&self.cli.paths)?,
         };
         if self.project.is_none() {
@@ -128,7 +143,33 @@ impl App {
                 report::warn(format_args!("{} is passed over: {why}", path.display()));
             }
         }
-        Ok((Suite::load(std::mem::take(&mut sources.files), &self.session)?, sources))
+        Ok((self.load(&mut sources)?, sources))
+    }
+
+    /// Reads the tests of the sources, and notes there which of them are selected by ID.
+    fn load(&self, sources: &mut Sources) -> Result<Suite> {
+        let mut suite = Suite::load(std::mem::take(&mut sources.files), &self.session)?;
+        let mut ids = self.ids.clone();
+        if self.inside.is_some() {
+            // The first run's command line still works from inside its results.
+            let is_source = |word: &str| {
+                let tail = word.trim_start_matches(['.', '/']);
+                suite.tests.iter().any(|it| it.family.file.root.directory.ends_with(tail))
+                    && suite.tests.iter().all(|it| *it.id != *word)
+            };
+            if ids.drop_words(is_source) || !self.cli.paths.is_empty() {
+                report::warn(
+                    "inside a results directory the stored tests are used, and paths are ignored",
+                );
+            }
+        }
+        if ids.is_given {
+            suite.add_uncovered(ids.texts(), &self.session.settings);
+            let names: Vec<_> = suite.tests.iter().map(|it| (&*it.id, it.directory())).collect();
+            let chosen = names.iter().zip(ids.select(&names)?).filter(|it| it.1);
+            sources.chosen = Some(chosen.map(|it| it.0.0.to_owned()).collect());
+        }
+        Ok(suite)
     }
 
     fn plan(
@@ -149,15 +190,18 @@ impl App {
             cli: &self.cli,
             session: &self.session,
             machine: &self.machine,
+            pools: &self.pools,
             history,
             results: &self.location,
             attached_after,
             is_probing: suite.tests.last().is_some_and(Test::is_probe),
             saved: saved.unwrap_or_default(),
+            past: &|| self.past(),
             digests: self.digests.clone(),
             program,
             is_restart: self.inside.is_some(),
             left_out: &|test| sources.leave_out(test),
+            chosen: sources.chosen.as_ref(),
             is_here: &|test| self.is_here(test.directory()),
         };
         Plan::new(suite, &inputs)

@@ -14,7 +14,7 @@ use crate::files::ignoring_closed_pipe;
 use crate::plan::Plan;
 use crate::store::History;
 use crate::store::list::{self, Entry, Origin};
-use crate::suite::{Invocation, Suite, TestFile};
+use crate::suite::{Invocation, TestFile};
 use crate::{Status, files, report, time};
 
 pub fn answer(app: &App) -> Result<u8> {
@@ -57,7 +57,7 @@ pub fn show_times(app: &App) -> Result<u8> {
     let (suite, sources) = match results.as_ref().filter(|_| app.cli.paths.is_empty()) {
         Some(results) => {
             let mut sources = Sources::stored(results)?;
-            (Suite::load(std::mem::take(&mut sources.files), &app.session)?, sources)
+            (app.load(&mut sources)?, sources)
         }
         None => app.scan()?,
     };

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
@@ -23,7 +23,9 @@ use crate::suite::Fault;
 pub fn run(app: &App) -> Result<u8> {
     let (cli, supervisor) = (&app.cli, &app.session.supervisor);
     let (options, backend) = (options(app)?, backend(app)?);
-    cli.resources.total_timeout.filter(|&it| it > 0.0).inspect(|&it| supervisor.stop_after(it));
+    if let Some(seconds) = cli.resources.total_timeout.filter(|&it| it > 0.0) {
+        supervisor.stop_after(seconds);
+    }
     let (suite, sources) = app.scan()?;
     let results = match &app.inside {
         Some((results, _)) => results.clone(),
@@ -42,10 +44,13 @@ pub fn run(app: &App) -> Result<u8> {
     // What is about to be wiped need not be readable.
     let mut kept = (!cli.run.wipe).then(|| Record::open(&results)).transpose()?;
     let attached_after = kept.as_ref().map_or(0, |it| it.history.length);
+    // A signal now must cancel the jobs that we are waiting for, and not just end this process.
     supervisor.arm(true);
     batch::attach(&results, supervisor, cli.run.wipe, |outcome| {
         kept.as_mut().map_or(Ok(()), |it| it.store(outcome))
     })?;
+    // Disarm first, and then look. A signal before this line has been noted, and one after it ends
+    // the process by itself. In the other order, one between the two would be lost.
     supervisor.arm(false);
     ensure!(supervisor.stopped() != Some(Stop::Signal), "interrupted");
     let mut record =
@@ -56,7 +61,7 @@ pub fn run(app: &App) -> Result<u8> {
     launcher.steps = app.machine.allocation.as_ref().and_then(|it| Steps::new(it, u64::MAX));
     launcher.shares_machine = app.machine.busy.cores > 1 && plan.selected().nth(1).is_some();
     if options.is_baseline {
-        return baseline::rebaseline(app, &plan, &record.history, &launcher, &lock.tests);
+        return baseline::rebaseline(app, &plan, &mut record, &launcher, &lock.tests);
     }
 
     let mut origin = Origin {
@@ -64,6 +69,8 @@ pub fn run(app: &App) -> Result<u8> {
         started: app.started,
         directory: std::env::current_dir()?,
         test_args: options.test_args.clone(),
+        program: plan.program.clone(),
+        commits: commits(app, &plan),
         faults: std::mem::take(&mut plan.faults),
         explanations: Vec::new(),
     };
@@ -79,6 +86,8 @@ pub fn run(app: &App) -> Result<u8> {
     }
 
     let (before, mut probes) = (record.history.length, Vec::new());
+    // Armed before the first test or job starts, so that none is left behind by a signal. One that
+    // comes in between finds the run stopped, and nothing is started.
     supervisor.arm(true);
     let executed = executor(app, backend, &launcher, &lock.tests).and_then(|executor| {
         let mut runner = Runner::new(app, &results, &mut record, executor);
@@ -91,6 +100,7 @@ pub fn run(app: &App) -> Result<u8> {
         }
     });
     supervisor.release();
+    // Nothing is running, and each file below is replaced atomically, so a signal may end the process.
     supervisor.arm(false);
 
     let mut objections = Vec::new();
@@ -126,6 +136,15 @@ pub fn run(app: &App) -> Result<u8> {
         report::error("the run reached --total-timeout");
     }
     Ok(status)
+}
+
+fn commits(app: &App, plan: &Plan) -> Vec<String> {
+    let mut directories: Vec<&Path> =
+        plan.tests.iter().map(|it| &*it.family.file.root.directory).collect();
+    directories.dedup();
+    let programs = Some(Path::new(&app.session.settings.project)).filter(|it| it.is_absolute());
+    let is_reported = app.cli.report.html.is_some() || app.cli.report.json.is_some();
+    super::commits::of(directories.into_iter().chain(programs), is_reported)
 }
 
 /// Withdraws the passes whose files changed while tests ran, as nobody knows which version they
@@ -204,20 +223,28 @@ fn backend(app: &App) -> Result<Option<Box<dyn Backend>>> {
     if !app.cli.batch.batch {
         return Ok(None);
     }
-    let (name, allocation) =
-        (app.specs.batch_system.as_deref().unwrap_or("subprocs"), app.machine.allocation.as_ref());
-    let backend = batch::backend(name, &app.specs, allocation.cloned())?;
+    let allocation = app.machine.allocation.as_ref();
+    let name = app.specs.batch_system.as_deref().unwrap_or("subprocs");
+    let description = app.schedulers.get(name, app.specs.variation.as_deref())?;
+    if let Some(enclosing) = &app.machine.enclosing {
+        report::note(format_args!(
+            "using the {} cores that the current {} job has here",
+            enclosing.cores_here, enclosing.system
+        ));
+        return Ok(None);
+    }
+    let backend = batch::backend(name, description, &app.specs, allocation.cloned());
     let knows_nodes = backend.name() == "subprocs" || app.specs.cores_per_node.is_some();
     ensure!(
         knows_nodes,
         "the batch system `{name}` needs the cores of a node: add --platopt ppn=N"
     );
-    allocation.inspect(|it| {
+    if let Some(allocation) = allocation {
         report::note(format_args!(
             "using the {} cores of the current Slurm allocation",
-            it.total().cores
-        ))
-    });
+            allocation.total().cores
+        ));
+    }
     Ok(allocation.is_none_or(|it| it.nodes.len() > 1 || it.cores_here.is_none()).then_some(backend))
 }
 

@@ -130,6 +130,7 @@ impl<'a> Runner<'a> {
         }
         let workload = Workload {
             work: &work,
+            demands: &plan.demands(&queue),
             ids: queue.iter().map(|&test| &*plan.tests[test].id).collect(),
             task: &|at| plan.task(queue[at], &app.session),
         };

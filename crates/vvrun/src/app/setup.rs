@@ -6,19 +6,22 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
 use super::App;
+use super::ids::Ids;
+use crate::batch::Schedulers;
 use crate::cli::Cli;
 use crate::digests::Digests;
 use crate::exec::Supervisor;
+use crate::platform::enclosing::Enclosing;
 use crate::platform::{Allocation, Machine, Specs, sites};
 use crate::project::Project;
 use crate::python::Python;
 use crate::settings::{Session, Settings};
 use crate::store::{self, Results};
-use crate::{files, report, time};
+use crate::{files, report, resources, time};
 
 /// The results directory that the current one is in, unless the command names another.
 fn results_around(cli: &Cli) -> Result<Option<Results>> {
@@ -140,9 +143,14 @@ impl App {
     pub fn new(mut cli: Cli, mut arguments: Vec<OsString>) -> Result<Self> {
         let (started, here, around) = (time::now(), env::current_dir()?, results_around(&cli)?);
         let stored = around.as_ref().map(Results::settings).transpose()?;
+        let ids = Ids::take(&mut cli, around.is_some())?;
         let project = project(&cli, stored.as_ref())?;
-        if let Some(project) = project.as_ref().filter(|_| !cli.config.no_defaults) {
-            cli = project.apply(&mut arguments, &cli)?;
+        match (&project, cli.config.profile.first()) {
+            (Some(project), _) => {
+                cli = Cli { paths: cli.paths.clone(), ..project.apply(&mut arguments, &cli)? }
+            }
+            (None, Some(name)) => bail!("there is no vvrun.toml to hold the profile `{name}`"),
+            (None, None) => {}
         }
         let command: Vec<String> =
             arguments.iter().map(|it| it.to_string_lossy().into_owned()).collect();
@@ -176,7 +184,18 @@ impl App {
 
         let mut allocation = Allocation::current();
         allocation.iter_mut().filter(|_| !cli.mode.only_looks()).for_each(Allocation::survey);
-        let machine = Machine::new(&cli, &specs, allocation);
+        let schedulers =
+            Schedulers::new(&project.as_ref().map(|it| it.schedulers.clone()).unwrap_or_default())?;
+        // Systems share variables, so the one that the run names is tried first.
+        let mut variables: Vec<_> =
+            schedulers.variables().filter(|_| allocation.is_none()).collect();
+        variables.sort_by_key(|it| (Some(it.0) != specs.batch_system.as_deref(), it.0 != "pbs"));
+        let enclosing =
+            variables.iter().find_map(|(system, variables)| Enclosing::current(system, variables));
+        let machine = Machine::new(&cli, &specs, allocation, enclosing);
+        let stated = project.iter().flat_map(|it| &it.resources).map(|it| (&**it.0, &*it.1.0));
+        let given = cli.resources.resource.iter().map(|it| (&*it.0, &*it.1));
+        let pools = resources::pools(stated.chain(given))?;
         let outputs = report::targets(&cli.report).chain(saved_directory.clone());
         let outputs = outputs.chain(["/dev/stdout".into(), "/dev/stderr".into()]);
         let ignored = project.as_ref().map(Project::ignored).transpose()?.unwrap_or_default();
@@ -184,14 +203,18 @@ impl App {
         Ok(Self {
             cli,
             command,
+            ids,
             started,
             session,
             project,
             specs,
+            schedulers,
             machine,
+            pools,
             inside,
             location,
             saved_directory,
+            past: Default::default(),
             digests,
         })
     }

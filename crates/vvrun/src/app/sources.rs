@@ -18,6 +18,8 @@ pub struct Sources {
     listed: HashMap<PathBuf, HashSet<String>>,
     /// The tests that the stored list leaves out, and why.
     pub left_out: HashMap<String, String>,
+    /// The IDs that the command line selects, if it names any.
+    pub chosen: Option<HashSet<String>>,
 }
 
 impl Sources {

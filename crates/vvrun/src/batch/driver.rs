@@ -12,6 +12,7 @@ use super::{Backend, Request, Shape, Ticket};
 use crate::exec::{Executor, Launcher, Observer, Task, Workload};
 use crate::pack::{Cluster, Job, Stand, pack};
 use crate::platform::Specs;
+use crate::resources::{Amounts, Demands, Pool};
 use crate::schedule::Readiness;
 use crate::store::Outcome;
 use crate::{Status, files, report, time};
@@ -41,7 +42,8 @@ struct Ledger<'a> {
     readiness: Readiness,
     is_running: Vec<bool>,
     losses: Vec<u32>,
-    jobs: HashMap<String, Job>,
+    /// Each job that is out, with its share of the pools.
+    jobs: HashMap<String, (Job, Vec<Pool>)>,
     has_changed: bool,
 }
 
@@ -59,7 +61,11 @@ impl<'a> Driver<'a> {
         cluster.job_length = cluster.job_length.min(cap / 2.0);
         let seed =
             format!("{} {} {}", launcher.results.root.display(), std::process::id(), time::now());
-        let run_name = format!("vvrun-{}", &sha1_smol::Sha1::from(seed).digest().to_string()[..12]);
+        let digest = sha1_smol::Sha1::from(seed).digest().to_string();
+        // Older PBS takes names of 15 characters.
+        let (start, digits) =
+            if backend.description().is_some() { ("v", 10) } else { ("vvrun-", 12) };
+        let run_name = [start, &digest[..digits]].concat();
         Self {
             launcher,
             specs,
@@ -97,13 +103,14 @@ impl<'a> Driver<'a> {
         )
     }
 
-    fn submit(&mut self, job: &Job, workload: &Workload<'_>) -> Result<Ticket> {
+    fn submit(&mut self, job: &Job, demands: Demands, workload: &Workload<'_>) -> Result<Ticket> {
         let Launcher { session, results, options, .. } = *self.launcher;
         self.submitted += 1;
         let name = format!("{}-{}", self.run_name, self.submitted);
         let directory = results.state("batch").join(&name);
         let mut ticket = Ticket {
             system: self.monitor.backend.name().to_owned(),
+            description: self.monitor.backend.description().cloned(),
             name,
             handle: None,
             directory,
@@ -119,6 +126,7 @@ impl<'a> Driver<'a> {
             node: Some(self.cluster.node),
             window,
             work: job.work(workload.work),
+            demands,
             tasks,
         };
         order.store(&ticket)?;
@@ -155,19 +163,27 @@ impl<'a> Driver<'a> {
                 && self.monitor.count() < self.cluster.job_limit
                 && supervisor.stopped().is_none()
             {
+                let Some(demands) = ledger.next_share(
+                    &packed,
+                    self.cluster.job_limit,
+                    self.monitor.backend.is_one_machine(),
+                ) else {
+                    break;
+                };
                 let Some(job) =
                     packed.pop_front_if(|job| self.monitor.backend.has_room(shape(job, workload)))
                 else {
                     break;
                 };
-                match self.submit(&job, workload) {
+                let share = demands.pools.clone();
+                match self.submit(&job, demands, workload) {
                     Ok(ticket) => {
                         let (tests, nodes) = (job.tests.len(), job.nodes);
                         observer.remark(&format!(
                             "Submitted: job {}, {tests} test(s) on {nodes} node(s)",
                             ticket.shown()
                         ));
-                        ledger.jobs.insert(ticket.name, job);
+                        ledger.jobs.insert(ticket.name, (job, share));
                     }
                     // The refusal may be a limit on queued jobs.
                     Err(error)
@@ -227,6 +243,26 @@ impl Executor for Driver<'_> {
 }
 
 impl Ledger<'_> {
+    /// What the first of the packed jobs gets of the pools, if the jobs that are out have left enough.
+    fn next_share(
+        &self,
+        packed: &VecDeque<Job>,
+        job_limit: usize,
+        is_one_machine: bool,
+    ) -> Option<Demands> {
+        let Demands { pools, tests } = self.workload.demands;
+        let free = |(at, pool): (usize, &Pool)| {
+            let taken: u64 = self.jobs.values().map(|it| it.1[at].size).sum();
+            if pool.is_per_node && !is_one_machine { pool.size } else { pool.size - taken }
+        };
+        let free: Amounts = pools.iter().enumerate().map(free).collect();
+        let next = || packed.iter().take(job_limit.saturating_sub(self.jobs.len())).skip(1);
+        let rivals = |at: usize| {
+            next().filter(|job| job.tests.iter().any(|&it| tests[it][at] > 0)).count() as u64
+        };
+        self.workload.demands.for_job(&packed.front()?.tests, &free, rivals)
+    }
+
     fn take(&mut self, outcomes: Vec<Outcome>, observer: &mut dyn Observer) -> Result<()> {
         for outcome in outcomes {
             let Some(&test) =
@@ -264,7 +300,7 @@ impl Ledger<'_> {
         retries: u32,
         observer: &mut dyn Observer,
     ) -> Result<()> {
-        let tests = self.jobs.remove(&ticket.name).map(|job| job.tests).unwrap_or_default();
+        let tests = self.jobs.remove(&ticket.name).map(|it| it.0.tests).unwrap_or_default();
         let left: Vec<usize> =
             tests.iter().copied().filter(|&it| !self.readiness.is_settled(it)).collect();
         let (job, output) = (ticket.shown(), ticket.output());
@@ -281,7 +317,9 @@ impl Ledger<'_> {
             End::Impossible(reason) => Some(format!("job {job} can never start ({reason})")),
         };
         if let Some(why) = &why {
-            let said = report::log_tail(&output, 1000);
+            let said = [output, ticket.directory.join(Ticket::SCHEDULERS_OUTPUT)]
+                .map(|it| report::log_tail(&it, 1000))
+                .concat();
             report::warn(
                 format!("{why}, with {} test(s) unfinished\n{said}", left.len()).trim_end(),
             );

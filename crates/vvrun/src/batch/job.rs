@@ -13,6 +13,7 @@ use crate::exec::{Executor, Launcher, Local, Observer, RunOptions, Supervisor, T
 use crate::files::{self, shell_quote};
 use crate::platform::Allocation;
 use crate::python::Python;
+use crate::resources::Demands;
 use crate::schedule::{Size, Work};
 use crate::settings::{Session, Settings};
 use crate::store::{Format, History, Journal, Outcome, Results};
@@ -34,6 +35,8 @@ pub struct Order {
     /// After this many seconds the job starts no more tests, and hands the rest back.
     pub window: f64,
     pub work: Vec<Work>,
+    #[serde(default)]
+    pub demands: Demands,
     pub tasks: Vec<Task>,
 }
 
@@ -45,13 +48,16 @@ impl Order {
             FORMAT.write(out, ())?;
             Ok(serde_json::to_writer(out, self)?)
         })?;
-        let (program, order) = (
-            shell_quote(files::text(&std::env::current_exe()?)?),
-            shell_quote(files::text(&path)?),
+        let quoted = |path: &Path| files::text(path).map(shell_quote);
+        let (here, program) =
+            (quoted(&std::env::current_dir()?)?, quoted(&std::env::current_exe()?)?);
+        let (order, output) = (quoted(&path)?, quoted(&ticket.output())?);
+        // Some schedulers start a job in the home directory, and hold its output back until it ends.
+        let flag = crate::internal::FLAG;
+        let script = format!(
+            "#!/bin/sh\nexec >>{output} 2>&1\ncd {here}\nexec {program} {flag} job {order}\n"
         );
-        files::replace(&ticket.script(), |out| {
-            Ok(writeln!(out, "#!/bin/sh\nexec {program} {} job {order}", crate::internal::FLAG)?)
-        })
+        files::replace(&ticket.script(), |out| Ok(out.write_all(script.as_bytes())?))
     }
 }
 
@@ -86,7 +92,7 @@ pub fn run_job(path: &Path) -> Result<u8> {
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let (first, rest) = text.split_once('\n').unwrap_or_default();
     FORMAT.check::<serde::de::IgnoredAny>(first.as_bytes())?;
-    let Order { settings, options, results, command, capacity, node, window, work, tasks } =
+    let Order { settings, options, results, command, capacity, node, window, work, demands, tasks } =
         serde_json::from_str(rest)?;
     let mut python = Python::new(&command, false);
     python.bootstrap(&settings.bootstrap)?;
@@ -125,6 +131,7 @@ pub fn run_job(path: &Path) -> Result<u8> {
     session.supervisor.arm(true);
     let workload = Workload {
         work: &work,
+        demands: &demands,
         ids: tasks.iter().map(|task| &*task.id).collect(),
         task: &|test| tasks[test].clone(),
     };

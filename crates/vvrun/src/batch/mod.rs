@@ -4,6 +4,8 @@
 //! tasks, a journal that only the job writes, and a ticket that exists until the driver has
 //! collected the job. A later run finds the jobs of a dead driver by their tickets.
 
+mod described;
+mod description;
 mod driver;
 mod job;
 mod monitor;
@@ -13,7 +15,8 @@ mod subprocs;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+pub use description::{Description, Schedulers};
 pub use driver::Driver;
 pub use job::run_job;
 pub use monitor::attach;
@@ -27,9 +30,12 @@ use crate::store::Format;
 const TICKET_FORMAT: Format = Format { name: "vvrun-ticket", version: 1 };
 
 /// A job that may be in the queue.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ticket {
     pub system: String,
+    /// How to reach that system, as a later run may not have the project file that described it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<Description>,
     /// Unique among all jobs anywhere, so that no other job is taken for this one.
     pub name: String,
     /// What the batch system calls it, once that is known.
@@ -40,6 +46,9 @@ pub struct Ticket {
 
 impl Ticket {
     const FILE: &str = "ticket.json";
+    const SCRIPT: &str = "job.sh";
+    /// What a described system has to say of the job. The script sends its own output elsewhere.
+    const SCHEDULERS_OUTPUT: &str = "scheduler.txt";
 
     fn store(&self) -> Result<()> {
         files::replace(&self.directory.join(Self::FILE), |out| TICKET_FORMAT.write(out, self))
@@ -59,7 +68,7 @@ impl Ticket {
     }
 
     fn script(&self) -> PathBuf {
-        self.directory.join("job.sh")
+        self.directory.join(Self::SCRIPT)
     }
 
     fn output(&self) -> PathBuf {
@@ -98,36 +107,40 @@ pub enum State {
     Ended(String),
 }
 
-/// A batch system. To add one, implement this and name it in [`backend`].
+/// A batch system. Most need no code: see [`Description`].
 pub trait Backend {
     /// What [`backend`] calls it.
-    fn name(&self) -> &'static str;
+    fn name(&self) -> &str;
+    fn description(&self) -> Option<&Description> {
+        None
+    }
     /// Queues the ticket's script, and returns the job's handle.
     fn submit(&mut self, ticket: &Ticket, request: &Request<'_>) -> Result<String>;
     /// The state of each job, from one query. An error says nothing about any job.
     fn query(&mut self, tickets: &[&Ticket]) -> Result<Vec<State>>;
     fn cancel(&mut self, tickets: &[&Ticket]) -> Result<()>;
+    /// Whether all jobs run on this machine.
+    fn is_one_machine(&self) -> bool {
+        false
+    }
     /// Whether a job of this shape may be submitted now.
     fn has_room(&mut self, _: Shape) -> bool {
         true
     }
 }
 
-/// The batch system of this name. Inside an allocation, jobs are steps on its nodes.
+/// The batch system of this name. Inside a Slurm allocation, jobs are steps on its nodes.
 pub fn backend(
     name: &str,
+    description: Option<Description>,
     specs: &Specs,
     allocation: Option<Allocation>,
-) -> Result<Box<dyn Backend>> {
-    Ok(match name {
-        "slurm" | "subprocs" if allocation.is_some() => {
-            Box::new(subprocs::Subprocs::new(allocation))
-        }
-        "slurm" => Box::new(slurm::Slurm::new(specs.clone())),
-        "subprocs" => Box::new(subprocs::Subprocs::new(None)),
-        "lsf" | "pbs" | "craypbs" | "moab" | "flux" => {
-            bail!("the batch system `{name}` is not supported; vvrun has `slurm` and `subprocs`")
-        }
-        _ => bail!("there is no batch system `{name}`; vvrun has `slurm` and `subprocs`"),
-    })
+) -> Box<dyn Backend> {
+    let (name, specs) = (name.to_owned(), specs.clone());
+    match description {
+        _ if allocation.is_some() => Box::new(subprocs::Subprocs::new(allocation)),
+        Some(description) => Box::new(described::Described { name, description, specs }),
+        None if name == "slurm" => Box::new(slurm::Slurm::new(specs)),
+        None => Box::new(subprocs::Subprocs::new(None)),
+    }
 }

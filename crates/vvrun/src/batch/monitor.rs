@@ -70,6 +70,8 @@ pub struct Monitor {
     queries: Backoff,
     last_query: Instant,
     last_error: Option<String>,
+    /// How long a job that has completed may take to show the end of its journal.
+    patience: f64,
 }
 
 impl Monitor {
@@ -81,6 +83,7 @@ impl Monitor {
             queries: Backoff::new(1.0, 30.0, "VVTEST_BATCH_SLEEP_LENGTH"),
             last_query: Instant::now(),
             last_error: None,
+            patience: seconds_from("VVTEST_BATCH_CHECK_TIMEOUT", 90.0),
         }
     }
 
@@ -116,6 +119,7 @@ impl Monitor {
             let end = match states.next() {
                 _ if job.tail.ended_at.is_some() => Some(End::Clean),
                 Some(State::Alive(remark)) => {
+                    job.completed_at = None;
                     if let Some(remark) = remark.filter(|it| Some(it) != job.last_remark.as_ref()) {
                         report::note(format_args!("job {} {remark}", job.ticket.shown()));
                         job.last_remark = Some(remark);
@@ -130,9 +134,8 @@ impl Monitor {
                 Some(State::Completed) => {
                     let waited =
                         job.completed_at.get_or_insert_with(Instant::now).elapsed().as_secs_f64();
-                    let patience = seconds_from("VVTEST_BATCH_CHECK_TIMEOUT", 90.0);
-                    (waited >= patience)
-                        .then(|| End::Lost("completed without its results".to_owned()))
+                    (waited >= self.patience)
+                        .then(|| End::Lost("it left the queue without its results".to_owned()))
                 }
                 Some(State::Ended(how)) => Some(End::Lost(how)),
                 None => None,
@@ -177,7 +180,7 @@ impl Monitor {
         }
         report::note(format_args!("cancelling {} batch job(s)", self.jobs.len()));
         self.backend.cancel(&Vec::from_iter(self.jobs.iter().map(|it| &it.ticket)))?;
-        (self.queries.least, self.queries.seconds) = (0.2, 0.2);
+        (self.queries.least, self.queries.seconds, self.patience) = (0.2, 0.2, 1.0);
         let start = Instant::now();
         while !self.jobs.is_empty() && start.elapsed().as_secs() < 10 {
             std::thread::sleep(std::time::Duration::from_secs_f64(self.pause()));
@@ -219,7 +222,8 @@ pub fn attach(
             "attaching to the {system} jobs of an earlier run: {}",
             shown.join(", ")
         ));
-        let mut monitor = Monitor::new(backend(&system, &Specs::default(), None)?);
+        let description = tickets[0].description.clone();
+        let mut monitor = Monitor::new(backend(&system, description, &Specs::default(), None));
         tickets.into_iter().for_each(|ticket| monitor.follow(ticket));
         while monitor.count() > 0 && !cancel && supervisor.stopped().is_none() {
             let News { outcomes, ended } = monitor.look();

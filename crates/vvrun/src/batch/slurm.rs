@@ -1,14 +1,14 @@
 //! Slurm, through `sbatch`, `squeue` and `scancel`. It needs no accounting database.
 
 use std::collections::HashMap;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::{Backend, Request, State, Ticket};
 use crate::files;
 use crate::platform::Specs;
+use crate::platform::client::output;
 
 const END_STATES: &[&str] = &[
     "CANCELLED",
@@ -41,22 +41,6 @@ const LASTING_REASONS: &[&str] = &[
 
 pub struct Slurm {
     specs: Specs,
-}
-
-/// Runs a client, which a Ctrl-C at the terminal must not cut short.
-pub fn output(command: &mut Command) -> Result<String> {
-    let name = command.get_program().to_string_lossy().into_owned();
-    let output = command
-        .process_group(0)
-        .stdin(Stdio::null())
-        .output()
-        .with_context(|| format!("cannot start `{name}`"))?;
-    ensure!(
-        output.status.success(),
-        "`{name}` failed: {}",
-        String::from_utf8_lossy(&output.stderr).trim()
-    );
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 /// A job's number, and its state.
@@ -158,7 +142,7 @@ fn read_state(state: &str, reason: &str) -> State {
 }
 
 impl Backend for Slurm {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "slurm"
     }
 

@@ -76,7 +76,7 @@ fn is_alive(ticket: &Ticket) -> Result<bool> {
 }
 
 impl Backend for Subprocs {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "subprocs"
     }
 
@@ -131,6 +131,10 @@ impl Backend for Subprocs {
             }
         }
         Ok(())
+    }
+
+    fn is_one_machine(&self) -> bool {
+        self.allocation.is_none()
     }
 
     fn has_room(&mut self, shape: Shape) -> bool {

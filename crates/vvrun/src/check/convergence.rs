@@ -3,30 +3,12 @@
 //! A claim holds if two orders reach it: that of the least-squares line through all points, and that
 //! between the two finest. The line alone would let one large, coarse error outweigh a stall.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
-use testkit_model::Value;
 
-use super::Captures;
+use super::refinement::{Claim, Sample, Series, headline, is_same_step};
 use crate::Status;
-
-/// What `converges` says.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Claim {
-    pub capture: String,
-    pub parameter: String,
-    /// Whether the step is one over the parameter.
-    pub is_inverse: bool,
-    /// The parameter, and those of its group that change with it.
-    pub refined: Vec<String>,
-    pub order: f64,
-    pub tolerance: f64,
-    /// The size under which an error need fall no further, such as that of rounding.
-    #[serde(default)]
-    pub floor: Option<f64>,
-}
 
 /// A claim, tried at one setting of the other parameters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,45 +25,15 @@ pub struct Fit {
     pub verdict: String,
 }
 
-/// An instance's parameters and captures.
-pub type Sample<'a> = (Vec<(&'a str, &'a Value)>, &'a Captures);
-
 impl Claim {
     /// One fit for each setting of the other parameters.
     pub fn fits(&self, samples: &[Sample<'_>]) -> Vec<Fit> {
-        let mut settings: BTreeMap<String, Vec<&Sample<'_>>> = BTreeMap::new();
-        for sample in samples {
-            let others = sample.0.iter().filter(|it| self.refined.iter().all(|name| name != it.0));
-            let others: Vec<_> = others.map(|(name, value)| format!("{name}={value}")).collect();
-            settings.entry(others.join(" ")).or_default().push(sample);
-        }
-        if settings.is_empty() {
-            settings.insert(String::new(), Vec::new());
-        }
-        settings.into_iter().map(|(setting, samples)| self.fit(setting, &samples)).collect()
-    }
-
-    fn point(&self, (parameters, captures): &Sample<'_>) -> Result<(f64, f64), String> {
-        let (capture, name) = (&self.capture, &self.parameter);
-        let spelt = parameters.iter().find(|it| it.0 == name).map_or("", |it| it.1.as_str());
-        let step = spelt.parse().ok().filter(|it: &f64| it.is_normal() && *it > 0.0);
-        let step =
-            step.ok_or_else(|| format!("{name}={spelt} is not a positive, finite number"))?;
-        let found = captures.get(capture).ok_or_else(|| {
-            format!("at {name}={spelt} no `expect` pattern matched and captured `{capture}`")
-        })?;
-        let error = found.as_f64().or_else(|| found.as_str()?.trim().parse().ok());
-        let fault = match error {
-            None => "not a number",
-            Some(0.0) if self.floor.is_none() => "zero, which has no logarithm; state a `floor`",
-            Some(error) if !error.is_finite() => "not finite",
-            Some(error) => {
-                let floor = self.floor.unwrap_or(0.0).max(f64::MIN_POSITIVE);
-                let size = if error == 0.0 { floor } else { error.abs() };
-                return Ok((if self.is_inverse { 1.0 / step } else { step }, size));
-            }
+        let size = |error: f64| match self.floor {
+            _ if error != 0.0 => Ok(error.abs()),
+            Some(floor) => Ok(floor.max(f64::MIN_POSITIVE)),
+            None => Err("zero, which has no logarithm; state a `floor`"),
         };
-        Err(format!("at {name}={spelt} `{capture}` is {fault}"))
+        self.series(samples, size).into_iter().map(|it| self.fit(it)).collect()
     }
 
     /// The order, result and verdict for points of at least two steps, the coarsest first.
@@ -112,12 +64,9 @@ impl Claim {
         (Some(order), result, verdict)
     }
 
-    fn fit(&self, setting: String, samples: &[&Sample<'_>]) -> Fit {
-        let read = || samples.iter().map(|it| self.point(it));
-        let mut points: Vec<_> = read().flatten().collect();
-        points.sort_by(|a, b| b.0.total_cmp(&a.0));
+    fn fit(&self, Series { setting, points, fault }: Series) -> Fit {
         let steps = points.chunk_by(is_same_step).count();
-        let fault = read().find_map(Result::err).or_else(|| {
+        let fault = fault.or_else(|| {
             let name = &self.parameter;
             (steps < 2).then(|| {
                 format!(
@@ -129,7 +78,7 @@ impl Claim {
             fault.map_or_else(|| self.judge(&points), |fault| (None, Status::Fail, fault));
         Fit {
             capture: self.capture.clone(),
-            over: [if self.is_inverse { "1/" } else { "" }, &self.parameter].concat(),
+            over: self.over(),
             setting,
             wanted: self.order,
             tolerance: self.tolerance,
@@ -141,10 +90,6 @@ impl Claim {
     }
 }
 
-fn is_same_step(a: &(f64, f64), b: &(f64, f64)) -> bool {
-    a.0.ln() == b.0.ln()
-}
-
 /// The slope of the least-squares line through the logarithms.
 fn slope(points: &[(f64, f64)]) -> f64 {
     let logs = || points.iter().map(|it| (it.0.ln(), it.1.ln()));
@@ -154,17 +99,10 @@ fn slope(points: &[(f64, f64)]) -> f64 {
     rise / logs().map(|it| (it.0 - mean.0).powi(2)).sum::<f64>()
 }
 
-impl Fit {
-    pub fn headline(&self) -> String {
-        let with = if self.setting.is_empty() { "" } else { " with " };
-        format!("{} over {}{with}{}: {}", self.capture, self.over, self.setting, self.verdict)
-    }
-}
-
 /// The headline, and a table with the order between each point and the one before.
 impl Display for Fit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", self.headline())?;
+        writeln!(f, "{}", headline(&self.capture, &self.over, &self.setting, &self.verdict))?;
         if !self.points.is_empty() {
             writeln!(f, "    {:>12} {:>12} {:>8}", self.over, self.capture, "order")?;
         }

@@ -13,8 +13,9 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::comparisons::{self, Leftovers};
 use super::interpreter::{command_for, is_shell_without_mode};
-use super::judge::{captures_file, judge};
+use super::judge::{Start, captures_file, has_checks, judge};
 use super::steps::{self, Steps};
 use super::supervisor::Ended;
 use super::variables::Scripts;
@@ -25,6 +26,10 @@ use crate::schedule::Size;
 use crate::settings::Session;
 use crate::store::{Outcome, Results};
 use crate::{Status, files, time};
+
+/// How often a test runs again when all that is wrong is a figure outside the limits of its history.
+/// A disturbance seldom strikes three runs, and a regression strikes all.
+const CONFIRMATIONS: u64 = 2;
 
 /// How each test of a run is run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -117,7 +122,7 @@ impl<'a> Launcher<'a> {
     /// Runs the test, with its retries or repeats. The only error is a full disk, which says
     /// nothing about the test.
     pub fn run(&self, task: &Task, grant: &Grant) -> Result<Outcome> {
-        let (mut retries, mut passes) = (0, 0);
+        let (mut retries, mut passes, mut confirmations) = (0, 0, 0);
         loop {
             let mut outcome = Outcome {
                 started: time::now(),
@@ -132,34 +137,25 @@ impl<'a> Launcher<'a> {
                 ..Outcome::new(&task.id, Status::Fail, "")
             };
             let attempt = self.attempt(task, grant, &mut outcome);
-            let is_full = |error: &anyhow::Error| {
-                let kinds =
-                    error.chain().filter_map(|it| Some(it.downcast_ref::<io::Error>()?.kind()));
-                kinds.into_iter().any(|it| {
-                    matches!(
-                        it,
-                        io::ErrorKind::StorageFull
-                            | io::ErrorKind::QuotaExceeded
-                            | io::ErrorKind::FileTooLarge
-                    )
-                })
-            };
             match attempt {
                 Err(error) if is_full(&error) => return Err(error),
                 Err(error) => (outcome.status, outcome.note) = (Status::Fail, format!("{error:#}")),
                 Ok(()) => {}
             }
-            let has_no_room = || {
-                rustix::fs::statvfs(&self.results.root).is_ok_and(|it| {
-                    it.f_blocks > 0 && it.f_bavail == 0 && it.f_bfree * it.f_frsize < 1 << 20
-                })
-            };
-            if outcome.status.is_failure() && has_no_room() {
+            if outcome.status.is_failure() && has_no_room(&self.results.root) {
                 bail!("the disk that holds {} is full", self.results.root.display());
             }
-            if outcome.status == Status::Skip && retries > 0 {
+            if outcome.status == Status::Skip && retries + confirmations > 0 {
                 outcome.status = Status::Fail;
                 outcome.note = "it failed, and skipped itself when tried again".to_owned();
+            }
+            // A later stage would start from its own files.
+            if outcome.has_only_regressed()
+                && confirmations < CONFIRMATIONS
+                && task.stage <= Some(1)
+            {
+                confirmations += 1;
+                continue;
             }
             passes += u64::from(outcome.status == Status::Pass);
             let will_retry = outcome.status.is_failure() && retries < self.options.retries;
@@ -205,8 +201,9 @@ impl<'a> Launcher<'a> {
             workdir.empty(is_retry)?;
         }
         if !task.expects.is_empty() {
-            files::remove(&workdir.path.join(captures_file(task.stage)))?;
+            workdir.remove(&captures_file(task.stage))?;
         }
+        workdir.remove(comparisons::RECORDS)?;
         if task.child_values.is_some() {
             children::write(task, workdir, &self.results.root)?;
         }
@@ -223,7 +220,7 @@ impl<'a> Launcher<'a> {
             Some(mut log) => log.write_all(text.as_bytes()).context("cannot write the log"),
             None => io::stdout().write_all(text.as_bytes()).or(Ok(())),
         };
-        let mut preamble = Vec::new();
+        let mut before = Start::default();
         let mut launch = || {
             self.fill(&workdir, task, grant, outcome.retries > 0)?;
             if let Some(fault) = &task.fault {
@@ -243,7 +240,12 @@ impl<'a> Launcher<'a> {
                 command.stdout(log.try_clone()?).stderr(log.try_clone()?);
             }
             if checks_log {
-                preamble = fs::read(workdir.path.join(&task.log))?;
+                before.preamble = fs::read(workdir.path.join(&task.log))?;
+            }
+            // The analysis, and a later stage, may be held to what was written before them.
+            if !self.options.analysis_only && task.stage <= Some(1) {
+                let may_have_files = self.options.keep_files || !task.working_files.is_empty();
+                before.leftovers = Leftovers::find(task, &workdir.path, may_have_files);
             }
             let start = Instant::now();
             let ended = self
@@ -268,10 +270,11 @@ impl<'a> Launcher<'a> {
         {
             outcome.note += "; the script is not executable, so it ran under Python";
         }
-        let has_checks = !task.expects.is_empty() || !task.claims.is_empty();
-        if has_checks && matches!(outcome.status, Status::Pass | Status::Diff) {
+        let is_judged =
+            matches!(outcome.status, Status::Pass | Status::Diff) && !self.options.is_baseline;
+        if is_judged && has_checks(task, &workdir.path) {
             let judged = Workdir::open(task, self.results)
-                .and_then(|it| judge(task, &it, self, &preamble, outcome));
+                .and_then(|it| judge(task, &it, self, &before, outcome));
             if judged.is_err() && self.session.supervisor.stopped().is_some() {
                 (outcome.status, outcome.note) =
                     (Status::NotDone, "the run was stopped".to_owned());
@@ -374,6 +377,19 @@ impl<'a> Launcher<'a> {
         environment.0.extend(changes.into_iter().map(|(name, value)| (name.to_owned(), value)));
         Ok(environment)
     }
+}
+
+/// Whether an error comes from a lack of space.
+fn is_full(error: &anyhow::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    let mut kinds = error.chain().filter_map(|it| Some(it.downcast_ref::<io::Error>()?.kind()));
+    kinds.any(|it| matches!(it, StorageFull | QuotaExceeded | FileTooLarge))
+}
+
+/// Whether the file system has less than a mebibyte left, even for root.
+fn has_no_room(path: &Path) -> bool {
+    let found = rustix::fs::statvfs(path);
+    found.is_ok_and(|it| it.f_blocks > 0 && it.f_bavail == 0 && it.f_bfree * it.f_frsize < 1 << 20)
 }
 
 fn verdict(ended: &Ended, timeout: u64) -> (Status, String) {

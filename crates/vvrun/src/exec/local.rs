@@ -46,7 +46,7 @@ impl Executor for Local<'_> {
     fn execute(&mut self, workload: &Workload<'_>, observer: &mut dyn Observer) -> Result<()> {
         let (launcher, total) = (self.launcher, self.total);
         let supervisor = &launcher.session.supervisor;
-        let mut scheduler = Scheduler::new(workload.work, self.capacity);
+        let mut scheduler = Scheduler::with_demands(workload.work, self.capacity, workload.demands);
         for &(test, status) in &self.done {
             scheduler.finish(test, status);
         }

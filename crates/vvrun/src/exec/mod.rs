@@ -1,6 +1,7 @@
 //! Runs tests: the boundary that every executor shares, and the local one.
 
 mod children;
+pub mod comparisons;
 mod interpreter;
 mod judge;
 mod launch;
@@ -27,7 +28,8 @@ pub use strays::watch;
 pub use supervisor::{Limit, Stop, Supervisor};
 use testkit_model::Value;
 
-use crate::check::{Claim, Expectation};
+use crate::check::{Claim, Expectation, Gold, Target};
+use crate::resources::Demands;
 use crate::schedule::{Blocked, Work};
 use crate::store::Outcome;
 use crate::suite::{Cast, WorkingFile};
@@ -59,7 +61,11 @@ pub struct Task {
     /// Each with its places in `children`.
     pub claims: Vec<(Claim, Vec<usize>)>,
     pub expects: Vec<Expectation>,
-    /// An analyze test that only `converges` asks for has none.
+    #[serde(default)]
+    pub golds: Vec<Gold>,
+    #[serde(default)]
+    pub targets: Vec<Target>,
+    /// An analyze test that only `converges` or `extrapolate` asks for has none.
     pub has_script: bool,
     pub keywords: Vec<String>,
     pub timeout: u64,
@@ -106,6 +112,7 @@ pub struct Values {
 /// The tests to run, by their index in `work`.
 pub struct Workload<'a> {
     pub work: &'a [Work],
+    pub demands: &'a Demands,
     pub ids: Vec<&'a str>,
     /// Tasks are made as they are needed, so a large suite stays small in memory.
     pub task: &'a (dyn Fn(usize) -> Task + Sync),

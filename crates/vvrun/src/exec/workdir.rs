@@ -70,6 +70,11 @@ impl<'a> Workdir<'a> {
         })
     }
 
+    /// Removes what an earlier run may have left.
+    pub fn remove(&self, name: &str) -> io::Result<()> {
+        if self.is_new { Ok(()) } else { files::remove(&self.path.join(name)) }
+    }
+
     pub fn link(&self, name: &str, target: &Path) -> Result<()> {
         Self::replace(&self.path.join(name), |path| symlink(target, path))
     }

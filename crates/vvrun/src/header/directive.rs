@@ -27,45 +27,77 @@ pub enum Keyword {
     Constraint,
     Expect,
     Converges,
+    Extrapolate,
+    Compare,
+    Performance,
+    Resources,
     Watch,
 }
 
-/// Each spelling, its filters (Testname, pLatform, Option, Parameter) and its other attributes.
-const KEYWORDS: &[(&str, Keyword, &str, &[&str])] = &[
-    ("testname", Keyword::TestName, "", &[]),
-    ("name", Keyword::TestName, "", &[]),
-    ("parameterize", Keyword::Parameterize, "TLO", PARAMETERIZE_ATTRIBUTES),
-    ("analyze", Keyword::Analyze, "TLO", &[]),
-    ("depends on", Keyword::DependsOn, "TLOP", &["result", "expect"]),
-    ("keywords", Keyword::Keywords, "TP", &[]),
-    ("enable", Keyword::Enable, "T", &["platform", "platforms", "option", "options"]),
-    ("skipif", Keyword::SkipIf, "", &["reason"]),
-    ("timeout", Keyword::Timeout, "TLOP", &[]),
-    ("link", Keyword::Link, "TLOP", &["rename"]),
-    ("copy", Keyword::Copy, "TLOP", &["rename"]),
-    ("sources", Keyword::Sources, "T", &[]),
-    ("baseline", Keyword::Baseline, "TLOP", &[]),
-    ("preload", Keyword::Preload, "TLOP", &[]),
-    ("include", Keyword::Include, "TLO", &[]),
-    ("insert directive file", Keyword::Include, "TLO", &[]),
-    ("cover", Keyword::Cover, "TLO", &[]),
-    ("constraint", Keyword::Constraint, "TLO", &[]),
-    ("expect", Keyword::Expect, "TLOP", &["file", "analyze"]),
-    ("converges", Keyword::Converges, "TLOP", &["tolerance", "floor"]),
-    ("watch", Keyword::Watch, "TLOP", &[]),
+/// What an attribute may limit a directive to.
+#[derive(Clone, Copy, PartialEq)]
+enum Filter {
+    TestName,
+    Platform,
+    Option,
+    Parameter,
+}
+
+const UNFILTERED: &[Filter] = &[];
+const BY_NAME: &[Filter] = &[Filter::TestName];
+/// For what makes the instances, and so cannot depend on their parameters.
+const BY_TEST: &[Filter] = &[Filter::TestName, Filter::Platform, Filter::Option];
+const BY_INSTANCE: &[Filter] =
+    &[Filter::TestName, Filter::Platform, Filter::Option, Filter::Parameter];
+
+/// Each spelling, its filters and its other attributes.
+const KEYWORDS: &[(&str, Keyword, &[Filter], &[&str])] = &[
+    ("testname", Keyword::TestName, UNFILTERED, &[]),
+    ("name", Keyword::TestName, UNFILTERED, &[]),
+    ("parameterize", Keyword::Parameterize, BY_TEST, PARAMETERIZE_ATTRIBUTES),
+    ("analyze", Keyword::Analyze, BY_TEST, &[]),
+    ("depends on", Keyword::DependsOn, BY_INSTANCE, &["result", "expect"]),
+    ("keywords", Keyword::Keywords, &[Filter::TestName, Filter::Parameter], &[]),
+    ("enable", Keyword::Enable, BY_NAME, &["platform", "platforms", "option", "options"]),
+    ("skipif", Keyword::SkipIf, UNFILTERED, &["reason"]),
+    ("timeout", Keyword::Timeout, BY_INSTANCE, &[]),
+    ("link", Keyword::Link, BY_INSTANCE, &["rename"]),
+    ("copy", Keyword::Copy, BY_INSTANCE, &["rename"]),
+    ("sources", Keyword::Sources, BY_NAME, &[]),
+    ("baseline", Keyword::Baseline, BY_INSTANCE, &[]),
+    ("preload", Keyword::Preload, BY_INSTANCE, &[]),
+    ("include", Keyword::Include, BY_TEST, &[]),
+    ("insert directive file", Keyword::Include, BY_TEST, &[]),
+    ("cover", Keyword::Cover, BY_TEST, &[]),
+    ("constraint", Keyword::Constraint, BY_TEST, &[]),
+    ("expect", Keyword::Expect, BY_INSTANCE, &["file", "analyze"]),
+    ("converges", Keyword::Converges, BY_INSTANCE, &["tolerance", "floor", "dimensions"]),
+    (
+        "extrapolate",
+        Keyword::Extrapolate,
+        BY_INSTANCE,
+        &["tolerance", "gci", "dimensions", "oscillating"],
+    ),
+    ("compare", Keyword::Compare, BY_INSTANCE, COMPARE_ATTRIBUTES),
+    ("performance", Keyword::Performance, BY_INSTANCE, &["unit", "analyze"]),
+    ("resources", Keyword::Resources, BY_INSTANCE, &[]),
+    ("watch", Keyword::Watch, BY_INSTANCE, &[]),
 ];
+
+const COMPARE_ATTRIBUTES: &[&str] =
+    &["rel", "abs", "columns", "ignore", "ignore_lines", "ignore_matching", "analyze"];
 
 const PARAMETERIZE_ATTRIBUTES: &[&str] =
     &["int", "float", "str", "autotype", "staged", "generator"];
 
-const FILTERS: &[(&str, char)] = &[
-    ("testname", 'T'),
-    ("platform", 'L'),
-    ("platforms", 'L'),
-    ("option", 'O'),
-    ("options", 'O'),
-    ("parameter", 'P'),
-    ("parameters", 'P'),
+const FILTERS: &[(&str, Filter)] = &[
+    ("testname", Filter::TestName),
+    ("platform", Filter::Platform),
+    ("platforms", Filter::Platform),
+    ("option", Filter::Option),
+    ("options", Filter::Option),
+    ("parameter", Filter::Parameter),
+    ("parameters", Filter::Parameter),
 ];
 
 /// A file's name and text.
@@ -185,18 +217,22 @@ impl Directive {
             for_options: Vec::new(),
             for_parameters: Vec::new(),
         };
-        let filters = || FILTERS.iter().filter(|(_, code)| filters.contains(*code));
+        let filters = || FILTERS.iter().filter(|(_, filter)| filters.contains(filter));
         for (name, value) in attributes {
             let place = &directive.place;
             match filters().find(|filter| filter.0 == name).map(|filter| filter.1) {
-                Some('T') => {
+                Some(Filter::TestName) => {
                     directive.for_tests.push(Arc::new(place.expression(&value, Slash::Refused)?))
                 }
-                Some('L') => {
+                Some(Filter::Platform) => {
                     directive.for_platforms.push(place.expression(&value, Slash::Refused)?)
                 }
-                Some('O') => directive.for_options.push(place.expression(&value, Slash::Refused)?),
-                Some(_) => directive.for_parameters.push(place.expression(&value, Slash::Refused)?),
+                Some(Filter::Option) => {
+                    directive.for_options.push(place.expression(&value, Slash::Refused)?)
+                }
+                Some(Filter::Parameter) => {
+                    directive.for_parameters.push(place.expression(&value, Slash::Refused)?)
+                }
                 None if others.contains(&&*name) => directive.attributes.push((name, value)),
                 None => {
                     let known: Vec<_> =
@@ -242,7 +278,8 @@ fn unknown(typed: &str) -> Diagnostic {
     let lower = typed.to_lowercase();
     let message = format!("unknown keyword `{typed:.200}`");
     let is_near = |known: &&str| {
-        let reach = if known.len() > 6 { 2 } else { 1 };
+        // Two letters would turn `compare` into `compile`.
+        let reach = if known.len() > 6 && *known != "compare" { 2 } else { 1 };
         let squeezed = |text: &str| text.replace([' ', '_', '-'], "");
         // In `name`, `link` or `watch`, one changed letter makes just another word, such as `batch`.
         let is_other_word =
@@ -299,7 +336,10 @@ pub fn attributes<'a>(text: &'a str, place: &Place) -> Result<(Vec<Attribute>, &
     let (mut quoted, mut start) = (false, 0);
     for (at, it) in inside.char_indices() {
         quoted ^= it == '"';
-        let is_prose = || quoted && inside[start..].trim_start().starts_with("reason");
+        let is_prose = || {
+            let item = inside[start..].trim_start();
+            quoted && (item.starts_with("reason") || item.starts_with("ignore_matching"))
+        };
         if it == ',' && !is_prose() || it == ')' && !quoted {
             let item = inside[start..at].trim();
             let (name, value) = item.split_once('=').unwrap_or((item, ""));

@@ -9,19 +9,22 @@ use serde_json::{Value as Json, json};
 use super::Inputs;
 use crate::Status;
 use crate::expr::Binding;
+use crate::resources::{self, Amounts};
 use crate::schedule::Size;
 use crate::settings::Settings;
-use crate::store::saved::Saved;
+use crate::store::saved::Run;
 use crate::suite::Test;
 
 const HOUR: f64 = 3600.0;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Facts {
     pub size: Size,
     /// In seconds; 0 is no limit.
     pub timeout: u64,
     pub runtime: Option<f64>,
+    /// What it takes of each pool, or why it never can.
+    pub demand: Result<Amounts, String>,
     /// Why a plug-in refuses the test.
     pub refusal: Option<String>,
     /// How a hook failed on it.
@@ -99,10 +102,19 @@ fn facts(test: &Test, (refusal, timeout, runtime): Assessment, inputs: &Inputs<'
     let earlier = || inputs.history.get(&test.id)?.runtime;
     let runtime = runtime.or_else(earlier).or_else(|| saved?.runtime).filter(|it| *it >= 0.0);
     let timeout = if seconds > 0.0 { seconds.round().clamp(1.0, 1e9) as u64 } else { 0 };
-    Facts { size, timeout, runtime, refusal, fault: None }
+    let wishes = test
+        .family
+        .resources
+        .with(&parameters)
+        .map(|it| (&*it.0, test.expand(&it.1, &settings.platform)));
+    // An analyze test has no parameters to give an amount.
+    let wishes = wishes
+        .filter(|it| !(test.is_analyze() && (it.1.contains('$') || test.family.analyze.is_none())));
+    let demand = resources::taken(inputs.pools, wishes).map_err(|it| it.to_string());
+    Facts { size, timeout, runtime, demand, refusal, fault: None }
 }
 
-fn from_saved(saved: &Saved, is_long: bool) -> Option<f64> {
+fn from_saved(saved: &Run, is_long: bool) -> Option<f64> {
     Some(match saved.runtime.filter(|it| *it >= 0.0)? {
         runtime if saved.result == Status::Timeout && is_long => (1.5 * runtime).max(4.0 * HOUR),
         _ if saved.result == Status::Timeout => HOUR,

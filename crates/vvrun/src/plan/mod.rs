@@ -23,10 +23,12 @@ use crate::cli::Cli;
 use crate::digests::Digests;
 use crate::header::Problem;
 use crate::platform::Machine;
+use crate::resources::{Demands, Pool};
 use crate::schedule::{Need, Size, Work};
 use crate::settings::Session;
+use crate::store::past::Past;
 use crate::store::saved::Known;
-use crate::store::{History, Stored};
+use crate::store::{History, Outcome, Stored};
 use crate::suite::{Fault, Suite, Test};
 use crate::{Accept, Status};
 
@@ -38,12 +40,15 @@ pub struct Inputs<'a> {
     pub cli: &'a Cli,
     pub session: &'a Session,
     pub machine: &'a Machine,
+    pub pools: &'a [Pool],
     pub history: &'a History,
     /// The results directory, which may not exist yet.
     pub results: &'a Path,
     /// Results later in the journal than this came from jobs that this run attached to.
     pub attached_after: u64,
     pub saved: Known,
+    /// Reads the tests' history, if there is a directory of saved results.
+    pub past: &'a (dyn Fn() -> Option<Arc<Past>> + Sync),
     pub digests: Arc<Digests>,
     /// The digest of what all tests rest on.
     pub program: String,
@@ -53,6 +58,8 @@ pub struct Inputs<'a> {
     pub is_probing: bool,
     /// Why the lists that the run is limited to leave a test out.
     pub left_out: &'a (dyn Fn(&Test) -> Option<&'a str> + Sync),
+    /// The IDs that the run is limited to, if it is.
+    pub chosen: Option<&'a HashSet<String>>,
     /// Whether a test is in the subdirectory that the run is limited to.
     pub is_here: &'a (dyn Fn(&Test) -> bool + Sync),
 }
@@ -88,6 +95,7 @@ pub struct Plan {
     pub selects_any: bool,
     pub program: String,
     is_analysis_only: bool,
+    pools: Vec<Pool>,
     facts: Vec<Facts>,
     graph: Graph,
     dependents: Vec<Vec<usize>>,
@@ -96,6 +104,7 @@ pub struct Plan {
     /// The tests in each subdirectory of the results, which may be another test's directory.
     parents: BTreeMap<String, Vec<usize>>,
     digests: Arc<Digests>,
+    past: Option<Arc<Past>>,
 }
 
 impl Plan {
@@ -144,6 +153,8 @@ impl Plan {
             selects_any: other_shards_have_tests,
             digests: inputs.digests.clone(),
             program: inputs.program.clone(),
+            past: None,
+            pools: inputs.pools.to_vec(),
             is_analysis_only: inputs.cli.run.analysis_only,
             tests,
             faults,
@@ -154,12 +165,30 @@ impl Plan {
         let stored: Vec<_> = plan.tests.iter().map(|test| inputs.history.get(&test.id)).collect();
         plan.find_fresh(&stored, &exclusions, inputs.session);
         plan.choose(&stored, exclusions, inputs);
+        let needs_past = |test: usize| {
+            plan.choices[test] == Choice::Run
+                && plan.tests[test].family.goals.each().any(|it| it.0.check.value.is_none())
+        };
+        if inputs.cli.mode.runs_tests() && (0..plan.tests.len()).any(needs_past) {
+            plan.past = (inputs.past)();
+        }
         Ok(plan)
     }
 
     fn fingerprint(&self, test: usize, session: &Session) -> Result<String> {
         let dependencies = self.graph.edges[test].iter().map(|edge| &*self.tests[edge.on].id);
         fingerprint::own(&self.tests[test], dependencies, session, &self.digests)
+    }
+
+    /// Whether a test's own files are those that an outcome rests on, with the references that its
+    /// script has asked for.
+    fn is_unchanged(&self, test: usize, outcome: &Outcome, session: &Session) -> bool {
+        let digest =
+            |name: &str| self.digests.text_of(&self.tests[test].family.file.directory().join(name));
+        let mut comparisons = outcome.findings().comparisons.iter();
+        self.fingerprint(test, session).is_ok_and(|it| it == outcome.inputs)
+            && comparisons
+                .all(|it| it.digest.as_ref().is_none_or(|old| *old == digest(&it.gold.reference)))
     }
 
     /// The selected tests whose own files are no longer those that their passes rest on.
@@ -173,7 +202,7 @@ impl Plan {
             let stored = history.get(&self.tests[test].id).map(|it| &it.outcome);
             stored.filter(|it| it.status == Status::Pass).is_some_and(|outcome| {
                 fingerprint::is_edited(&self.tests[test].family.file, &self.digests)
-                    || !self.fingerprint(test, session).is_ok_and(|it| it == outcome.inputs)
+                    || !self.is_unchanged(test, outcome, session)
             })
         };
         selected.into_par_iter().with_min_len(64).filter(has_changed).collect()
@@ -212,7 +241,7 @@ impl Plan {
                     && (!outcome.is_partial
                         || self.is_partial(test, session)
                         || self.is_narrowed(test, session))
-                    && self.fingerprint(test, session).is_ok_and(|it| it == outcome.inputs)
+                    && self.is_unchanged(test, outcome, session)
             })
         };
         let mut is_fresh: Vec<bool> =
@@ -314,8 +343,8 @@ impl Plan {
                 };
                 (!is_met).then(|| format!("it depends on {}, which {what}", self.tests[on].id))
             };
-            let obstacle =
-                self.graph.unmet.get(&test).cloned().or_else(|| edges.iter().find_map(obstacle));
+            let unmet = self.graph.unmet.get(&test).or(self.facts[test].demand.as_ref().err());
+            let obstacle = unmet.cloned().or_else(|| edges.iter().find_map(obstacle));
             choices[test] = obstacle.map_or(Choice::Run, Choice::Block);
         }
         let has_output =
@@ -357,6 +386,13 @@ impl Plan {
         };
         let work = queue.iter().map(work).collect();
         (queue, work)
+    }
+
+    /// What these tests take of the pools.
+    pub fn demands(&self, tests: &[usize]) -> Demands {
+        let tests = tests.iter().filter(|_| !self.pools.is_empty());
+        let tests = tests.map(|&it| self.facts[it].demand.clone().unwrap_or_default()).collect();
+        Demands { pools: self.pools.clone(), tests }
     }
 
     /// Its time limit, and its runtime if that is known.

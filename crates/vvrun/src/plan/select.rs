@@ -207,19 +207,26 @@ fn unable(
 
 fn unwanted(test: &Test, facts: &Facts, inputs: &Inputs<'_>) -> Option<Exclusion> {
     let select = &inputs.cli.select;
+    let is_named = inputs.chosen.is_some_and(|ids| ids.contains(&*test.id));
     let has_keyword_filter = select.keyword_filters().next().is_some();
-    if let Some(reason) = (inputs.left_out)(test).filter(|_| !inputs.is_probing) {
+    if let Some(reason) = (inputs.left_out)(test).filter(|_| !inputs.is_probing && !is_named) {
         return exclude(Kind::Elsewhere, reason.to_owned());
     }
     let (kind, reason) = if !test.is_analyze() && !select.passes_parameters(&test.parameters()) {
         (Kind::Parameter, BY_PARAMETER)
     } else if inputs.is_probing {
         return exclude(Kind::Elsewhere, "not a probe").filter(|_| !test.is_probe());
+    } else if inputs.chosen.is_some() && !is_named {
+        (Kind::Elsewhere, "not among the given IDs")
     } else if has_keyword_filter && !select.passes_keywords(&test.keywords(), None) {
         (Kind::Unwanted, "excluded by keyword expression")
-    } else if !select.include_tdd && test.has_keyword("TDD") && !is_restarted(test, inputs) {
+    } else if !select.include_tdd
+        && !is_named
+        && test.has_keyword("TDD")
+        && !is_restarted(test, inputs)
+    {
         (Kind::Unwanted, "TDD test")
-    } else if !(inputs.is_here)(test) {
+    } else if !is_named && !(inputs.is_here)(test) {
         (Kind::Elsewhere, "outside this directory")
     } else if !select.passes_analyze(test.is_analyze()) {
         (Kind::Elsewhere, "excluded by -z or -Z")

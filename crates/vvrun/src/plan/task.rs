@@ -7,10 +7,11 @@ use serde_json::Value as Json;
 
 use super::graph::{Cause, dependencies};
 use super::{Plan, facts};
-use crate::check::Claim;
+use crate::check::{Claim, Goal, Target};
 use crate::exec::{Child, Parameter, Task, Values};
 use crate::settings::Session;
 use crate::store::list::Entry;
+use crate::store::past;
 use crate::suite::{Invocation, Test, WorkingFile};
 
 impl Plan {
@@ -74,6 +75,8 @@ impl Plan {
             children: self.children(at).map(child).collect(),
             claims: if test.is_analyze() { self.claims(at) } else { Vec::new() },
             expects: test.expectations(&settings.platform),
+            golds: test.golds(&settings.platform),
+            targets: test.goals().into_iter().map(|it| self.target(test, it)).collect(),
             has_script: !test.is_analyze() || family.analyze.is_some(),
             keywords: test.explicit_keywords().into_iter().map(str::to_owned).collect(),
             timeout: self.facts[at].timeout,
@@ -88,6 +91,16 @@ impl Plan {
         }
     }
 
+    fn target(&self, test: &Test, goal: &Goal) -> Target {
+        let (file, parameters) = (&test.family.file, test.parameters());
+        let parameters = parameters.iter().map(|it| (it.0, it.1.as_str()));
+        let runs = self
+            .past
+            .as_ref()
+            .map(|it| it.runs((&file.root.directory, &file.path), &test.family.name, parameters));
+        goal.target(runs.map(|it| past::history(it, &goal.name)).as_deref())
+    }
+
     /// The task that rebaselines a test, if it has a script for that, and the files to copy back.
     pub fn baseline(&self, at: usize, session: &Session) -> (Option<Task>, Vec<(String, String)>) {
         let (test, parameters) = (&self.tests[at], self.tests[at].parameters());
@@ -98,7 +111,7 @@ impl Plan {
         let script = test.family.baseline_scripts.with(&parameters).last().filter(|_| has_script);
         let task = script.map(|invocation| {
             let mut task = Task { log: "baseline.log".to_owned(), ..self.task(at, session) };
-            (task.expects, task.claims) = Default::default();
+            (task.expects, task.claims, task.golds, task.targets) = Default::default();
             match invocation {
                 Invocation::Flag(flag) => task.arguments.push(flag.clone()),
                 Invocation::Script(script) => {

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::batch::slurm;
+use super::client;
 use crate::cli::positive;
 use crate::report;
 use crate::schedule::Size;
@@ -69,7 +69,7 @@ impl Allocation {
             return Ok(());
         }
         let scontrol = |arguments: &[&str]| {
-            slurm::output(Command::new("scontrol").args(arguments))
+            client::output(Command::new("scontrol").args(arguments))
                 .context("cannot list the nodes of the Slurm allocation")
         };
         let names = scontrol(&["show", "hostnames", &variable("SLURM_JOB_NODELIST")])?;

@@ -1,11 +1,14 @@
 //! Platform settings, and the cores and devices that a run may use.
 
 pub mod allocation;
+pub mod client;
+pub mod enclosing;
 pub mod sites;
 
 pub use allocation::{Allocation, Node};
 use anyhow::{Context, Result, anyhow, bail};
 
+use self::enclosing::Enclosing;
 use crate::cli::{Cli, positive};
 use crate::python::Environment;
 use crate::schedule::Size;
@@ -28,6 +31,7 @@ pub struct Specs {
     pub max_devices: Option<u64>,
     pub max_queue_time: Option<f64>,
     pub max_submissions: Option<u64>,
+    pub variation: Option<String>,
     pub submit_flags: Vec<String>,
 }
 
@@ -63,8 +67,7 @@ impl Specs {
             "maxdevices" => self.max_devices = devices()?,
             "maxqtime" => self.max_queue_time = time()?,
             "maxsubs" => self.max_submissions = count()?,
-            // It picks a dialect of schedulers other than Slurm.
-            "variation" => {}
+            "variation" => self.variation = text,
             "submit_flags" | "extra_flags" => {
                 self.submit_flags =
                     shlex::split(value).ok_or_else(|| invalid("a quote is not closed".into()))?;
@@ -84,16 +87,24 @@ pub struct Machine {
     /// What a local run keeps busy.
     pub busy: Size,
     pub allocation: Option<Allocation>,
+    /// The job of another scheduler that the run is inside.
+    pub enclosing: Option<Enclosing>,
 }
 
 impl Machine {
-    pub fn new(cli: &Cli, specs: &Specs, allocation: Option<Allocation>) -> Self {
+    pub fn new(
+        cli: &Cli,
+        specs: &Specs,
+        allocation: Option<Allocation>,
+        enclosing: Option<Enclosing>,
+    ) -> Self {
         let (given, slurm) = (&cli.resources, allocation.as_ref());
         let own = || {
             let usable = std::thread::available_parallelism().map_or(1, usize::from);
             usable.min(num_cpus::get_physical()) as u64
         };
         let here = slurm.map(|it| it.cores_here.unwrap_or_else(|| own().min(it.node().cores)));
+        let here = here.or(enclosing.as_ref().map(|it| it.cores_here));
         let with_gpus = slurm.filter(|it| it.total().devices > 0);
         let (devices, max_devices) =
             (given.devices.map(u64::from), given.max_devices.map(u64::from));
@@ -113,11 +124,15 @@ impl Machine {
                 .unwrap_or(0),
         };
         // In batch jobs a test may span any number of nodes.
-        let nodes =
-            slurm.map_or(if cli.batch.batch { 1 << 20 } else { 1 }, |it| it.nodes.len() as u64);
+        let nodes = slurm
+            .map_or(if cli.batch.batch && enclosing.is_none() { 1 << 20 } else { 1 }, |it| {
+                it.nodes.len() as u64
+            });
         let device_nodes = if specs.devices_per_node.is_some() { nodes } else { 1 };
         let largest = Size {
-            cores: max_cores.unwrap_or(node.cores * nodes),
+            // A job may have asked for fewer cores than it can use, so it never makes a test too large.
+            cores: max_cores
+                .unwrap_or((node.cores * nodes).max(enclosing.as_ref().map_or(0, |it| it.cores))),
             devices: max_devices
                 .or(with_gpus.map(|it| it.total().devices))
                 .unwrap_or(node.devices * device_nodes),
@@ -127,6 +142,6 @@ impl Machine {
             cores: given.cores.unwrap_or(largest.cores.min(here.unwrap_or(u64::MAX))),
             devices: devices.or(devices_here).or(max_devices).unwrap_or(node.devices),
         };
-        Self { node, largest, busy, allocation }
+        Self { node, largest, busy, allocation, enclosing }
     }
 }

@@ -156,8 +156,9 @@ impl Live {
         let mismatch = outcome.findings.as_ref().map_or("", |it| &it.mismatch);
         if outcome.status.is_failure() {
             let _ = plain(mismatch).lines().try_for_each(|line| writeln!(text, "    {line}"));
-            // The summary has the tables of `converges`.
-            let log = log.filter(|_| mismatch.is_empty() && outcome.fits().is_empty());
+            // The summary has the tables of the other checks.
+            let is_explained = outcome.findings().verdicts().any(|it| it.0 != Status::Pass);
+            let log = log.filter(|_| mismatch.is_empty() && !is_explained);
             let tail = log.map(|log| log_tail(log, 4096)).unwrap_or_default();
             let ours = if tail.starts_with("Starting test:") {
                 4

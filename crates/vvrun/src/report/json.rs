@@ -11,6 +11,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 use testkit_model::Value;
 
+use super::trend::Change;
 use super::{Report, Row, host_name};
 use crate::exec::read_captures;
 use crate::suite::Cast;
@@ -85,6 +86,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
         },
         "python": {"executable": report.python.program(), "version": python, "version info": python_parts},
         "errors": Json::from_iter(report.errors().map(|it| json!({"subject": it.0, "message": it.1}))),
+        "commits": report.origin.commits,
         "explanations": report.origin.explanations,
     });
     let mut counts: Json =
@@ -146,7 +148,11 @@ fn case(report: &Report<'_>, row: &Row, root: &Path) -> Json {
         },
         "command": row.has_run().then_some(&outcome.command),
         "captures": captures,
-        "convergence": outcome.fits(),
+        "convergence": outcome.findings().fits,
+        "extrapolation": outcome.findings().extrapolations,
+        "comparisons": outcome.findings().comparisons,
+        "performance": outcome.findings().figures,
+        "change": row.trend.change.map(Change::words),
         "log": log.map(|bytes| STANDARD.encode(bytes)),
     });
     if let Some(set) = &entry.parameter_set {

@@ -8,6 +8,7 @@ mod json;
 mod junit;
 pub mod summary;
 mod target;
+pub mod trend;
 
 use std::fmt::Display;
 use std::fs::File;
@@ -20,6 +21,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use serde_json::{Value as Json, json};
 pub use target::{check_targets, refuse_to_replace, targets};
 
+use self::trend::Trend;
 use crate::python::Python;
 use crate::settings::Settings;
 use crate::store::list::{Entry, Origin};
@@ -34,6 +36,7 @@ pub struct Row {
     pub outcome: Outcome,
     /// Whether the result is that of an earlier command.
     pub is_stored: bool,
+    pub trend: Trend,
 }
 
 impl Row {
@@ -47,7 +50,7 @@ impl Row {
             (None, stored) => stored.unwrap_or_default(),
         };
         let is_stored = is_earlier && outcome.started > 0.0;
-        Self { entry, outcome, is_stored }
+        Self { entry, outcome, is_stored, trend: Trend::default() }
     }
 
     /// `ran`, or `stored` and the result's own date. A test that has not run has neither.

@@ -2,7 +2,7 @@
 // Everything from a test is set through textContent, so it stays text.
 const [run, ...tests] = JSON.parse(document.getElementById("data").textContent);
 const WORST_FIRST = ["error", "fail", "timeout", "diff", "notdone", "notrun", "flaky", "pass", "skip"];
-const PAGE = 200, GRID_SIDE = 40, OPEN_LOGS = 3;
+const PAGE = 200, GRID_SIDE = 40, CHANGES_SHOWN = 6;
 const $ = (id) => document.getElementById(id);
 const rank = (test) => WORST_FIRST.indexOf(test.result);
 const view = { results: new Set(), only: null, order: "result", matching: [], shown: 0 };
@@ -25,38 +25,57 @@ function duration(seconds) {
   return seconds < 3600 ? `${(seconds / 60).toFixed(1)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-function addRow(test, isOpen) {
+const badge = (result) => element("span", result, `badge ${result}`);
+
+// A test's name, which opens its log if it has one.
+function link(test) {
+  return test.log ? Object.assign(element("button", test.id, "link"), { onclick: () => openLog(test) }) : element("span", test.id);
+}
+
+// The log lies over the page, so the list keeps its size and its place.
+function openLog(test) {
+  const others = view.matching.filter((it) => it.log), at = others.indexOf(test);
+  $("viewed").replaceChildren(badge(test.result), " ", test.id);
+  $("about").textContent = [test.note, test.started && duration(test.seconds), test.source, test.change].filter(Boolean).join(" · ");
+  $("log").textContent = test.log;
+  for (const [id, other] of [["previous", others[at - 1]], ["next", others[at + 1]]]) {
+    Object.assign($(id), { disabled: !other, onclick: () => openLog(other) });
+  }
+  if (!$("viewer").open) $("viewer").showModal();
+  $("log").scrollTop = $("log").scrollHeight;
+}
+
+function addRow(test) {
   const row = $("tests").tBodies[0].appendChild(element("tr", "", "test"));
-  const name = element(test.log ? "button" : "span", test.id);
-  row.insertCell().append(element("span", test.result, `badge ${test.result}`));
-  row.insertCell().append(name);
-  row.append(element("td", test.started ? duration(test.seconds) : "", "time"), element("td", test.note), element("td", test.source));
-  if (!test.log) return;
-  let log = null;
-  name.onclick = () => {
-    if (log) {
-      log = log.remove();
-    } else {
-      log = element("tr");
-      const text = element("pre", test.log);
-      Object.assign(log.insertCell(), { colSpan: 5 }).append(text);
-      row.after(log);
-      text.scrollTop = text.scrollHeight;
-    }
-    name.setAttribute("aria-expanded", Boolean(log));
-  };
-  if (isOpen) name.onclick();
+  row.insertCell().append(badge(test.result));
+  row.insertCell().append(link(test), ...(test.change ? [" ", element("small", test.change, "change")] : []));
+  row.append(element("td", test.started ? duration(test.seconds) : "", "time"), element("td", test.note), element("td", test.source, "source"));
 }
 
 function showMore() {
-  const opens = view.matching.length <= OPEN_LOGS ? OPEN_LOGS : 1;
-  for (const test of view.matching.slice(view.shown, view.shown + PAGE)) addRow(test, view.shown++ < opens);
-  $("more").hidden = view.shown === view.matching.length;
+  view.matching.slice(view.shown, (view.shown += PAGE)).forEach(addRow);
+  $("more").hidden = view.shown >= view.matching.length;
+}
+
+function setUpChanges() {
+  const groups = groupBy(tests, (test) => test.change);
+  for (const change of ["newly failing", "newly passing", "flaky"].filter((it) => groups.has(it))) {
+    const members = groups.get(change), row = $("changes").lastElementChild.insertRow();
+    const all = Object.assign(element("button", `${members.length} ${change}`, "link"), { onclick: () => showOnly(members) });
+    row.appendChild(element("th")).append(all);
+    const cell = row.insertCell();
+    for (const test of members.slice(0, CHANGES_SHOWN)) {
+      const runs = [...test.recent, test.result].map((result) => Object.assign(element("i", "", `run ${result}`), { title: result }));
+      cell.appendChild(element("span", "", "changed")).append(link(test), " ", ...runs);
+    }
+    if (members.length > CHANGES_SHOWN) cell.append(`and ${members.length - CHANGES_SHOWN} more`);
+    $("changes").hidden = false;
+  }
 }
 
 function filter() {
   const words = $("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const text = (test) => (test.text ??= [test.id, ...test.keywords, test.note, test.source, test.log].join("\n").toLowerCase());
+  const text = (test) => (test.text ??= [test.id, ...test.keywords, test.note, test.source, test.change, test.log].join("\n").toLowerCase());
   const orders = {
     result: (a, b) => rank(a) - rank(b),
     id: (a, b) => (a.id < b.id ? -1 : 1),
@@ -72,6 +91,7 @@ function filter() {
   view.shown = 0;
   $("tests").tBodies[0].replaceChildren();
   showMore();
+  showChecks(view.matching);
   drawTimeline();
 }
 
@@ -201,8 +221,10 @@ for (const button of document.querySelectorAll("[data-sort]")) {
   };
 }
 document.title = $("title").textContent = `Test results: ${run.title}`;
-$("facts").textContent = run.facts;
+for (const [label, text] of run.facts) $("facts").append(element("dt", label), element("dd", text));
+$("close").onclick = () => $("viewer").close();
+$("viewer").onclick = (event) => event.target === $("viewer") && $("viewer").close();
 Object.assign($("explanations"), { textContent: run.explanations.join("\n"), hidden: !run.explanations.length });
 setUpCounts();
+setUpChanges();
 setUpGrid();
-filter();

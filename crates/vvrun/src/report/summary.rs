@@ -5,11 +5,13 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::console::{print, result};
+use super::trend::Change;
 use super::{Report, Row, plain};
 use crate::cli::Cli;
 use crate::{Status, files};
 
 const PROBLEMS_SHOWN: usize = 50;
+const CHANGES_SHOWN: usize = 10;
 
 /// The block of counts, from each test's result word and each skip's reason. `more` goes before
 /// the total.
@@ -46,6 +48,28 @@ pub fn counts<'a>(
     text + more + &format!("    total: {}\n", words.values().sum::<usize>() + faults)
 }
 
+/// What the checks found, the worst first. Without `-v`, a long list is cut short.
+fn checks(report: &Report<'_>, cli: &Cli) -> String {
+    let mut all = Vec::new();
+    for row in report.rows.iter().filter(|row| cli.run.quiet == 0 || row.is_bad()) {
+        all.extend(
+            row.outcome.findings().verdicts().map(|(result, text)| (result, &row.entry.id, text)),
+        );
+    }
+    all.sort_by_key(|it| it.0 == Status::Pass);
+    let most = if cli.run.verbose > 0 { usize::MAX } else { PROBLEMS_SHOWN };
+    let mut text = String::new();
+    for (_, id, verdict) in all.iter().take(most) {
+        text += &plain(&format!("{id}: {verdict}"));
+        // A table stands apart.
+        text.extend((verdict.lines().count() > 1).then_some('\n'));
+    }
+    if all.len() > most {
+        let _ = writeln!(text, "and {} more checks; -v lists them all", all.len() - most);
+    }
+    text
+}
+
 /// The tests that need attention, or all of them, and then the counts.
 pub fn show(report: &Report<'_>, directory: &Path, cli: &Cli) {
     let flags = &cli.report;
@@ -80,11 +104,7 @@ pub fn show(report: &Report<'_>, directory: &Path, cli: &Cli) {
     let shown = |row: &Row| plain(&directory.join(row.entry.shown()).to_string_lossy());
     let most = if lists_all { usize::MAX } else { PROBLEMS_SHOWN };
     let mut text = "\n".to_owned();
-    for row in report.rows.iter().filter(|row| cli.run.quiet == 0 || row.is_bad()) {
-        for fit in row.outcome.fits() {
-            let _ = writeln!(text, "{}", plain(&format!("{}: {fit}", row.entry.id)));
-        }
-    }
+    text += &checks(report, cli);
     for row in rows.iter().take(most) {
         let needs_note = !row.status().is_failure() && !row.outcome.note.is_empty();
         let notes = [
@@ -111,6 +131,16 @@ pub fn show(report: &Report<'_>, directory: &Path, cli: &Cli) {
     }
     for line in &report.origin.explanations {
         let _ = writeln!(text, "{}", plain(line));
+    }
+    for change in [Change::NewlyFailing, Change::NewlyPassing, Change::Flaky] {
+        let rows = report.rows.iter().filter(|row| row.trend.change == Some(change));
+        let ids: Vec<&str> = rows.map(|row| &*row.entry.id).collect();
+        if !ids.is_empty() {
+            let more = ids.len().saturating_sub(CHANGES_SHOWN);
+            let more = if more > 0 { format!(", and {more} more") } else { String::new() };
+            let shown = plain(&ids[..ids.len().min(CHANGES_SHOWN)].join(", "));
+            let _ = writeln!(text, "{}: {shown}{more}", change.words());
+        }
     }
     if let Some(count) = flags.slowest {
         let mut rows: Vec<&Row> = report.rows.iter().filter(|row| row.has_run()).collect();

@@ -9,12 +9,13 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Format;
-use crate::check::{Findings, Fit};
+use crate::check::Findings;
 use crate::schedule::Size;
 use crate::{Status, files};
 
@@ -71,7 +72,7 @@ pub struct Outcome {
     /// Whether `-C` deleted its files, so that it must run again for a test that needs them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_cleaned: bool,
-    /// What `expect` and `converges` found.
+    /// What its checks found.
     #[serde(default, skip_serializing_if = "is_default")]
     pub findings: Option<Box<Findings>>,
 }
@@ -81,8 +82,14 @@ impl Outcome {
         Self { id: id.to_owned(), status, note: note.into(), ..Self::default() }
     }
 
-    pub fn fits(&self) -> &[Fit] {
-        self.findings.as_ref().map_or(&[], |it| &it.fits)
+    pub fn findings(&self) -> &Findings {
+        static NONE: LazyLock<Findings> = LazyLock::new(Findings::default);
+        self.findings.as_deref().unwrap_or(&NONE)
+    }
+
+    /// Whether all that is wrong is a figure that departs from its history.
+    pub fn has_only_regressed(&self) -> bool {
+        self.status == Status::Diff && self.findings().is_sound
     }
 
     /// Whether it passed only when tried again.

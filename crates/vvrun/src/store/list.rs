@@ -99,6 +99,12 @@ pub struct Origin {
     pub directory: PathBuf,
     #[serde(default)]
     pub test_args: Vec<String>,
+    /// The digest of what all its tests rest on.
+    #[serde(default)]
+    pub program: String,
+    /// The commits of the checkouts that hold its tests and programs.
+    #[serde(default)]
+    pub commits: Vec<String>,
     pub faults: Vec<Fault>,
     /// The parameter values that explain its failures.
     #[serde(default)]

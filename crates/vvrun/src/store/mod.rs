@@ -2,6 +2,7 @@
 
 mod journal;
 pub mod list;
+pub mod past;
 pub mod permissions;
 pub mod saved;
 

@@ -1,4 +1,5 @@
-//! Saved results: dated files, kept outside the results directory, that supply known runtimes.
+//! Saved results: dated files, kept outside the results directory, that supply known runtimes and
+//! each test's [history](super::past).
 //!
 //! A test is known by its path in its repository, so that runs from any directory share runtimes.
 //! vvtest's files have the same records under other names, and are read too.
@@ -12,7 +13,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::Format;
+use super::list::Entry;
+use super::{Format, Outcome};
+use crate::check::{self, Figure, RUNTIME};
 use crate::exec::lock;
 use crate::settings::Settings;
 use crate::suite::Test;
@@ -22,19 +25,128 @@ const FORMAT: Format = Format { name: "vvrun-results", version: 1 };
 const PREFIX: &str = "vvtresults.";
 const FILES_READ: usize = 7;
 
+/// The most runs of one test that a day's file keeps.
+const RUNS_A_DAY: usize = 100;
+
+/// A test's line in a file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Saved {
     /// The file, the name and the parameters. The first release wrote the ID.
     pub testid: Json,
+    #[serde(flatten)]
+    pub run: Run,
+    #[serde(rename = "TDD", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_tdd: bool,
+    /// The runs that this one has replaced in its file, the oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Run>,
+}
+
+/// One run of a test.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
     pub result: Status,
     pub timeout: Option<f64>,
     pub runtime: Option<f64>,
     pub startdate: Option<f64>,
-    #[serde(rename = "TDD", default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_tdd: bool,
+    /// The captures that are single numbers.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub captures: BTreeMap<String, f64>,
+    /// Whether it passed only when tried again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub flaky: bool,
+    /// Whether less than the whole test ran, so that it is no part of the history.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+    /// The figures that had no history to be held to, in a run that had nothing else wrong.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unjudged: Vec<String>,
+    /// The figures whose history `-b` has started again from this run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<String>,
 }
 
-fn key(testid: &Json) -> Option<String> {
+impl Run {
+    pub fn new(outcome: &Outcome) -> Self {
+        let (findings, finished) =
+            (outcome.findings(), |value| outcome.status.is_finished().then_some(value));
+        let captured = findings
+            .captures
+            .iter()
+            .filter_map(|it| Some((it.0.clone(), check::number(it.1).ok()?)));
+        // A result whose captures are too large to keep still has its figures.
+        let is_captured =
+            |it: &&Figure| it.value != Some(outcome.seconds) || it.target.name != RUNTIME;
+        let judged = findings.figures.iter().filter(is_captured);
+        let first = findings.figures.iter().filter(|it| findings.is_sound && it.is_first());
+        Self {
+            result: outcome.status,
+            timeout: finished(outcome.timeout as f64),
+            runtime: finished(outcome.seconds),
+            startdate: finished(outcome.started),
+            captures: captured
+                .chain(judged.filter_map(|it| Some((it.target.name.clone(), it.value?))))
+                .collect(),
+            flaky: outcome.is_flaky(),
+            partial: outcome.is_partial,
+            unjudged: first.map(|it| it.target.name.clone()).collect(),
+            accepted: Vec::new(),
+        }
+    }
+
+    pub fn figure(&self, name: &str) -> Option<f64> {
+        self.captures.get(name).copied().or(self.runtime.filter(|_| name == RUNTIME))
+    }
+
+    /// Whether it started before this moment, by more than text loses of a time.
+    pub fn is_before(&self, moment: f64) -> bool {
+        self.startdate.is_some_and(|it| it < moment - 1e-4)
+    }
+
+    /// Takes its place among runs that are in the order of their starts. A stored result may be
+    /// saved many times, and counts once.
+    pub(super) fn join(mut self, runs: &mut Vec<Self>) {
+        let is_telling = !self.partial && (self.result == Status::Pass || self.result.is_failure());
+        let Some(started) = self.startdate.filter(|_| is_telling) else { return };
+        let at = runs.partition_point(|it| it.is_before(started));
+        if runs.get(at).and_then(|it| it.startdate).is_some_and(|it| !self.is_before(it)) {
+            let same = runs.remove(at);
+            if self.accepted.is_empty() {
+                self.accepted = same.accepted;
+            }
+        }
+        runs.insert(at, self);
+    }
+}
+
+impl Saved {
+    /// The record of a test in the list of the results directory at `results`.
+    pub fn new(entry: &Entry, run: Run, results: &Path, places: &Places) -> Self {
+        let file = (&*results.join(&entry.root), &*entry.path);
+        Self {
+            testid: places.testid(file, &entry.name, entry.parameter_map().into_iter()),
+            run,
+            is_tdd: entry.keywords.iter().any(|it| it == "TDD"),
+            earlier: Vec::new(),
+        }
+    }
+
+    /// Keeps the runs of the line that this record replaces.
+    fn succeed(&mut self, old: Self) {
+        let mut runs = old.earlier;
+        old.run.join(&mut runs);
+        let started = self.run.startdate.unwrap_or_default();
+        let is_same = |it: &Run| {
+            !it.is_before(started) && it.startdate.is_some_and(|it| !self.run.is_before(it))
+        };
+        if let Some(at) = runs.iter().position(is_same) {
+            self.run.accepted.extend(runs.remove(at).accepted);
+        }
+        self.earlier = runs.split_off(runs.len().saturating_sub(RUNS_A_DAY));
+    }
+}
+
+pub(super) fn key(testid: &Json) -> Option<String> {
     let Json::Array(parts) = testid else { return testid.as_str().map(str::to_owned) };
     let parts: Vec<&str> = parts.iter().filter_map(Json::as_str).collect();
     let (file, rest) = parts.split_first()?;
@@ -88,7 +200,7 @@ impl Known {
     pub fn read(directory: &Path, settings: &Settings) -> Self {
         let newest = files(directory, settings).into_iter().take(FILES_READ).rev();
         let is_telling =
-            |it: &Saved| matches!(it.result, Status::Pass | Status::Diff | Status::Timeout);
+            |it: &Saved| matches!(it.run.result, Status::Pass | Status::Diff | Status::Timeout);
         let records = newest.flat_map(|it| records(&it.path)).filter(|it| is_telling(&it.1));
         Self { records: records.collect(), places: Places::default() }
     }
@@ -97,13 +209,14 @@ impl Known {
         self.records.len()
     }
 
-    pub fn get(&self, test: &Test) -> Option<&Saved> {
+    pub fn get(&self, test: &Test) -> Option<&Run> {
         (self.count() > 0).then_some(())?;
         let (file, parameters) = (&test.family.file, test.parameters());
         let parameters = parameters.iter().map(|it| (it.0, it.1.as_str()));
         let testid =
             self.places.testid((&file.root.directory, &file.path), &test.family.name, parameters);
-        key(&testid).and_then(|it| self.records.get(&it)).or_else(|| self.records.get(&*test.id))
+        let found = key(&testid).and_then(|it| self.records.get(&it));
+        Some(&found.or_else(|| self.records.get(&*test.id))?.run)
     }
 }
 
@@ -144,6 +257,15 @@ fn files(directory: &Path, settings: &Settings) -> Vec<SavedFile> {
     found
 }
 
+/// vvrun's own files of one platform, options and tag, newest first.
+pub(super) fn own_files(directory: &Path, settings: &Settings, tag: &str) -> Vec<PathBuf> {
+    files(directory, settings)
+        .into_iter()
+        .filter(|it| !it.is_vvtests && it.tag == tag)
+        .map(|it| it.path)
+        .collect()
+}
+
 fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split(|&it| it == b'\n').filter(|it| !it.is_empty())
 }
@@ -153,7 +275,7 @@ fn record(line: &[u8]) -> Option<(String, Saved)> {
     Some((key(&saved.testid)?, saved))
 }
 
-fn records(path: &Path) -> Vec<(String, Saved)> {
+pub(super) fn records(path: &Path) -> Vec<(String, Saved)> {
     lines(&fs::read(path).unwrap_or_default()).filter_map(record).collect()
 }
 
@@ -163,8 +285,8 @@ pub struct Target<'a> {
     pub date: f64,
     pub tag: Option<&'a str>,
     pub update_days: Option<f64>,
-    /// What the first line says of the run.
-    pub facts: Json,
+    /// What the first line says of the run. Without any, a line that is there stays.
+    pub facts: Option<Json>,
 }
 
 /// Writes the file for the date, keeping as they are its lines about anything else.
@@ -191,13 +313,20 @@ pub fn write(target: &Target<'_>, settings: &Settings, results: Vec<Saved>) -> R
     };
     let mut new: BTreeMap<_, _> =
         results.into_iter().filter_map(|it| Some((key(&it.testid)?, it))).collect();
-    let mut kept = Vec::new();
+    let (mut kept, mut facts) = (Vec::new(), target.facts.clone());
     for line in lines(&old) {
         match record(line) {
-            Some((id, _)) if new.get(&id).is_some_and(|it| it.result.is_finished()) => continue,
-            Some((id, _)) => drop(new.remove(&id)),
+            Some((id, old)) => match new.get_mut(&id).filter(|it| it.run.result.is_finished()) {
+                Some(record) => {
+                    record.succeed(old);
+                    continue;
+                }
+                None => drop(new.remove(&id)),
+            },
             None if FORMAT.version_on(line).is_some() => {
-                FORMAT.check::<serde::de::IgnoredAny>(line).with_context(cannot_add)?;
+                let mut old: serde_json::Map<_, _> = FORMAT.check(line).with_context(cannot_add)?;
+                old.retain(|name, _| name != "format" && name != "version");
+                facts.get_or_insert(old.into());
                 continue;
             }
             None => {}
@@ -205,7 +334,7 @@ pub fn write(target: &Target<'_>, settings: &Settings, results: Vec<Saved>) -> R
         kept.extend([line, b"\n"]);
     }
     files::replace(&path, |out| {
-        FORMAT.write(out, &target.facts)?;
+        FORMAT.write(out, &facts)?;
         kept.iter().try_for_each(|it| out.write_all(it))?;
         new.values().try_for_each(|it| Ok(writeln!(out, "{}", serde_json::to_string(it)?)?))
     })?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pairwise_core::Options;
 
 use super::cover::Space;
-use super::sweep::{Choice, Sweep};
+use super::sweep::Choice;
 use super::{Family, Test};
 use crate::Status;
 use crate::settings::Settings;
@@ -90,13 +90,8 @@ impl Explanation {
 
     /// The instances to run next, as a family of their own.
     pub fn probes(&self, settings: &Settings) -> Vec<Test> {
-        let family = Arc::new(Family {
-            sweep: Sweep { table: Some(self.next.clone()), ..self.family.sweep.clone() },
-            analyze: None,
-            claims: Default::default(),
-            probe_of: Some(self.family.clone()),
-            ..Family::clone(&self.family)
-        });
+        let probe_of = Some(self.family.clone());
+        let family = Arc::new(Family { probe_of, ..self.family.with_instances(self.next.clone()) });
         Test::all(&family, settings).collect()
     }
 }

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use super::checks;
+use super::checks::{self, Aimed};
 use super::cover::{Constraint, Cover};
 use super::filtered::Filtered;
 use super::generator::generate;
 use super::scan::TestFile;
-use super::sweep::{Group, Sweep, close_up_commas, warn_of_comment};
-use crate::check::{Claim, Expectation};
+use super::sweep::{Choice, Group, Sweep, close_up_commas, warn_of_comment};
+use crate::check::{Claim, Expectation, Goal, Gold};
 use crate::expr::{Expr, Slash, Wildcard, check_length, is_word};
 use crate::header::{self, Attribute, Directive, Keyword, Place, Problem};
 use crate::settings::Session;
-use crate::{Accept, Status, time};
+use crate::{Accept, Status, resources, time};
 
 pub const MAX_INSTANCES: f64 = 1e6;
 const MAX_NAMES: usize = 1000;
@@ -106,6 +106,10 @@ pub struct Family {
     pub preloads: Filtered<String>,
     pub expects: Filtered<Expectation>,
     pub claims: Filtered<Claim>,
+    pub golds: Filtered<Aimed<Gold>>,
+    pub goals: Filtered<Aimed<Goal>>,
+    /// The name of each resource that it takes, and the amount as it is written.
+    pub resources: Filtered<(String, String)>,
     pub cover: Option<Cover>,
     /// If it holds the extra instances of `--isolate`, the family that they are about.
     pub probe_of: Option<Arc<Family>>,
@@ -164,9 +168,7 @@ impl Family {
                 family.apply(directive, session, warnings)?;
             }
             family.sweep.finish(&session.settings.forced)?;
-            for directive in own().filter(|it| it.keyword == Keyword::Converges) {
-                family.claims.add(directive, [checks::claim(directive, &family.sweep)?]);
-            }
+            own().try_for_each(|it| family.apply_to_sweep(it))?;
             let refined: Vec<&str> = family.claims.each().map(|it| &*it.0.parameter).collect();
             let cover = session.settings.cover.or(family.cover).unwrap_or(Cover::All);
             family.sweep.thin(cover, &refined)?;
@@ -174,10 +176,9 @@ impl Family {
             if let Some(analyze) = analyze.filter(|_| family.sweep.groups.is_empty()) {
                 return Err(analyze.error("", "an analyze test needs a test that has parameters"));
             }
-            let for_analyze =
-                own().find(|it| it.keyword == Keyword::Expect && it.attribute("analyze").is_some());
-            if let Some(expect) = for_analyze.filter(|_| !family.has_analyze_test()) {
-                return Err(expect.error("analyze", "there is no analyze test for this to check"));
+            let for_analyze = own().find(|it| it.attribute("analyze").is_some());
+            if let Some(check) = for_analyze.filter(|_| !family.has_analyze_test()) {
+                return Err(check.error("analyze", "there is no analyze test for this to check"));
             }
             let repeated = own().filter(|it| {
                 !matches!(
@@ -202,13 +203,34 @@ impl Family {
         Ok(families)
     }
 
+    /// The same test with only these instances, and no analyze test.
+    pub(super) fn with_instances(&self, table: Vec<Choice>) -> Self {
+        let sweep = Sweep { table: Some(table), ..self.sweep.clone() };
+        Self { sweep, analyze: None, claims: Filtered::default(), ..self.clone() }
+    }
+
     pub fn has_analyze_test(&self) -> bool {
         self.analyze.is_some() || self.claims.each().next().is_some()
     }
 
-    /// Whether vvrun itself judges its analyze test, by `converges` or `expect`.
+    /// Whether vvrun itself judges its analyze test.
     pub fn has_analyze_check(&self) -> bool {
-        self.claims.each().next().is_some() || self.expects.each().any(|it| it.0.is_for_analyze)
+        self.claims.each().next().is_some()
+            || self.expects.each().any(|it| it.0.is_for_analyze)
+            || self.golds.each().any(|it| it.0.is_for_analyze)
+            || self.goals.each().any(|it| it.0.is_for_analyze)
+    }
+
+    /// Applies a directive that names parameters, once all of those are known.
+    fn apply_to_sweep(&mut self, directive: &Directive) -> Result<(), Problem> {
+        match directive.keyword {
+            Keyword::Converges | Keyword::Extrapolate => {
+                self.claims.add(directive, [checks::claim(directive, &self.sweep)?]);
+            }
+            Keyword::Compare => self.golds.add(directive, [checks::gold(directive, &self.sweep)?]),
+            _ => {}
+        }
+        Ok(())
     }
 
     fn apply(
@@ -219,7 +241,10 @@ impl Family {
     ) -> Result<(), Problem> {
         let words = || directive.value.split_whitespace();
         match directive.keyword {
-            Keyword::TestName | Keyword::Include | Keyword::Converges => {}
+            Keyword::TestName | Keyword::Include => {}
+            Keyword::Converges | Keyword::Extrapolate | Keyword::Compare => {}
+            Keyword::Performance => self.goals.add(directive, [checks::goal(directive)?]),
+            Keyword::Resources => self.resources.add(directive, resources(directive)?),
             Keyword::Cover => {
                 let cover = directive.required()?.parse();
                 self.cover = Some(cover.map_err(|it| directive.error(&directive.value, it))?);
@@ -344,6 +369,19 @@ fn declared_name(directive: &Directive) -> Result<(&str, Vec<Dependency>), Probl
     }
     let patterns = header::attribute(&attributes, "depends on").unwrap_or_default();
     Ok((name, Dependency::parse(patterns, &attributes, &directive.place)?))
+}
+
+/// Reads `licence memory=4G seats=${np}`.
+fn resources(directive: &Directive) -> Result<Vec<(String, String)>, Problem> {
+    let text = directive.required()?.split('=').map(str::trim).collect::<Vec<_>>().join("=");
+    let resource = |word: &str| {
+        let (name, amount) = word.split_once('=').unwrap_or((word, "1"));
+        if !amount.contains('$') {
+            resources::amount(amount).map_err(|message| directive.error(amount, message))?;
+        }
+        Ok((name.to_owned(), amount.to_owned()))
+    };
+    text.split([' ', '\t', ',']).filter(|it| !it.is_empty()).map(resource).collect()
 }
 
 pub fn relative(directive: &Directive, path: &str) -> Result<String, Problem> {

@@ -11,7 +11,7 @@ mod scan;
 mod sweep;
 mod test;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -99,6 +99,27 @@ impl Suite {
         }
         suite.drop_duplicates();
         Ok(suite)
+    }
+
+    /// Adds the instances with these IDs that `cover` has left out, as `--isolate` and `--cover all`
+    /// print such IDs.
+    pub fn add_uncovered<'a>(&mut self, ids: impl Iterator<Item = &'a str>, settings: &Settings) {
+        let known: HashSet<&str> =
+            self.tests.iter().flat_map(|it| [&*it.id, it.directory()]).collect();
+        let unknown: Vec<&str> = ids.filter(|it| !known.contains(it)).collect();
+        let mut added = Vec::new();
+        for tests in self.tests.chunk_by(|a, b| Arc::ptr_eq(&a.family, &b.family)) {
+            let family = &tests[0].family;
+            if family.sweep.table.is_some() {
+                let choices: BTreeSet<_> =
+                    unknown.iter().filter_map(|id| naming::choice(family, id)).collect();
+                let others = Arc::new(family.with_instances(choices.into_iter().collect()));
+                added.extend(
+                    Test::all(&others, settings).filter(|it| !known.contains(it.directory())),
+                );
+            }
+        }
+        self.tests.extend(added);
     }
 
     /// Of two tests that would share a directory, keeps the first. The other is a fault.

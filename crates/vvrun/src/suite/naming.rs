@@ -5,6 +5,7 @@ use std::fmt::Write;
 use testkit_model::Value;
 
 use super::family::Family;
+use super::sweep::{Choice, Group};
 use crate::settings::Settings;
 
 /// `name=value`, with what cannot stand in a file name or on one line percent-encoded.
@@ -19,6 +20,24 @@ pub fn assignment(name: &str, value: &Value) -> String {
         }
     }
     text
+}
+
+/// The rows that an ID of this family seems to name.
+pub fn choice(family: &Family, id: &str) -> Option<Choice> {
+    let id = id.split(" stage=").next()?;
+    let parts =
+        format!(".{}.", id.rsplit('/').next()?.strip_prefix(&family.name)?.strip_prefix('.')?);
+    let row_of = |group: &Group| {
+        let spelt = |row: usize| {
+            group.columns.iter().zip(&group.rows[row].values).map(|it| assignment(&it.0.name, it.1))
+        };
+        let rows = (0..group.rows.len())
+            .filter(|&row| spelt(row).all(|it| parts.contains(&format!(".{it}."))));
+        // `h=1.5` also holds `h=1` and a dot.
+        let longest = rows.max_by_key(|&row| spelt(row).map(|it| it.len()).sum::<usize>());
+        if group.is_staged { Some(0) } else { longest }
+    };
+    family.sweep.groups.iter().map(row_of).collect()
 }
 
 /// The ID of an instance, or of the analyze test, and its directory if that differs.

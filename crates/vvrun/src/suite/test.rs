@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::family::{Family, Invocation, WorkingFile, substitute};
 use super::naming;
 use super::sweep::Stage;
-use crate::check::Expectation;
+use crate::check::{Expectation, Goal, Gold};
 use crate::expr::Binding;
 use crate::settings::Settings;
 
@@ -49,6 +49,33 @@ impl Test {
         let parameters = self.parameters();
         let all = self.family.expects.with(&parameters);
         all.filter(|it| it.is_for_analyze == self.is_analyze()).map(expand).collect()
+    }
+
+    pub fn golds(&self, platform: &str) -> Vec<Gold> {
+        let expand = |it: &Gold| Gold {
+            output: self.expand(&it.output, platform),
+            reference: self.expand(&it.reference, platform),
+            rules: it.rules.clone(),
+        };
+        let parameters = self.parameters();
+        let all = self.family.golds.with(&parameters);
+        all.filter(|it| it.is_for_analyze == self.is_analyze())
+            .map(|it| expand(&it.check))
+            .collect()
+    }
+
+    /// Its `performance` directives. One for this platform replaces a general one of its kind.
+    pub fn goals(&self) -> Vec<&Goal> {
+        let parameters = self.parameters();
+        let all =
+            self.family.goals.with(&parameters).filter(|it| it.is_for_analyze == self.is_analyze());
+        let all: Vec<&Goal> = all.map(|it| &it.check).collect();
+        let is_replaced = |goal: &Goal| {
+            let is_alike =
+                |it: &Goal| it.name == goal.name && it.value.is_some() == goal.value.is_some();
+            !goal.is_for_platform && all.iter().any(|it| it.is_for_platform && is_alike(it))
+        };
+        all.iter().copied().filter(|it| !is_replaced(it)).collect()
     }
 
     /// Where it runs, under the results directory.
@@ -117,7 +144,8 @@ impl Test {
         let others = family.sources.iter().chain(baselines).map(|it| self.expand(it, platform));
         let used = self.working_files(platform).into_iter().map(|it| it.source);
         let patterns = self.expectations(platform).into_iter().map(|it| it.pattern);
-        used.chain(patterns).chain(others).collect()
+        let references = self.golds(platform).into_iter().map(|it| it.reference);
+        used.chain(patterns).chain(references).chain(others).collect()
     }
 
     pub fn watched(&self, platform: &str) -> Vec<String> {

@@ -5,13 +5,18 @@ from __future__ import annotations
 import os
 
 
-def _holds(kind: str, expression: str, *words: str) -> bool:
-    """Asks vvrun, so that scripts and headers read expressions alike."""
+def call_vvrun(*words: str) -> int:
+    """The exit status of one of vvrun's services to scripts."""
     import subprocess
 
     with open(os.path.join(os.path.dirname(os.path.dirname(__file__)), "vvrun-path"), "rb") as file:
         program = os.fsdecode(file.read())
-    status = subprocess.call([program, "--internal", "holds", kind, expression, *words])
+    return subprocess.call([program, "--internal", *words])
+
+
+def _holds(kind: str, expression: str, *words: str) -> bool:
+    """Asks vvrun, so that scripts and headers read expressions alike."""
+    status = call_vvrun("holds", kind, expression, *words)
     if status not in (0, 1):
         raise ValueError(f"invalid {kind} expression: {expression!r}")
     return status == 0

@@ -7,7 +7,7 @@ import sys
 import time
 
 from .deputils import read_test_data, save_test_data
-from .exprutils import option_expr, parameter_expr, platform_expr
+from .exprutils import call_vvrun, option_expr, parameter_expr, platform_expr
 from .flush_streams import flush_streams
 
 # Importing `typing` would cost each test more than all the rest of this package.
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 __all__ = [
-    "analyze_only", "appendPATH", "catfile", "change_filemode", "change_permissions", "exit_diff",
-    "fault_tolerant_remove", "filemode", "get_permissions", "grepfile", "have_diff",
+    "analyze_only", "appendPATH", "catfile", "change_filemode", "change_permissions", "compare",
+    "exit_diff", "fault_tolerant_remove", "filemode", "get_permissions", "grepfile", "have_diff",
     "if_diff_exit_diff", "move_aside_existing_path", "nlinesdiff", "option_expr", "parameter_expr",
     "platform_expr", "prependPATH", "print3", "read_test_data", "readfile",
     "register_termination_function", "runcmd", "save_test_data", "sedfile", "set_have_diff",
@@ -79,6 +79,27 @@ def unixdiff(file1: str, file2: str) -> bool:
         print3(f"*** the files are different: {file1} and {file2}")
         set_have_diff()
     return differs
+
+
+def compare(output: str, reference: str, **rules: object) -> bool:
+    """Compares a file with a reference beside the test, as the `compare` directive does.
+
+    The rules are that directive's attributes, as in `rel=1e-6, ignore=["seconds"]`. If the files
+    differ or cannot be compared, it notes a diff and returns true, and vvrun takes that into the
+    result in any case.
+    """
+    import vvtest_util as test
+
+    words = []
+    for name, value in rules.items():
+        values = value if isinstance(value, (list, tuple)) else [value]
+        words += [f"{name}={it}" for it in values]
+    status = call_vvrun("compare", test.SRCDIR, os.fspath(output), os.fspath(reference), *words)
+    if status not in (0, test.diff_exit_status):
+        raise OSError(f"cannot compare {output} with {reference}")
+    if status:
+        set_have_diff()
+    return status != 0
 
 
 def nlinesdiff(filename: str, maxlines: int) -> bool:

@@ -96,10 +96,10 @@ fn a_job_hands_back_what_it_has_no_time_to_start() {
 }
 
 #[test]
-fn other_schedulers_are_refused_by_name() {
+fn a_scheduler_needs_a_description_and_the_size_of_a_node() {
     let mut project = Project::new();
     project.test("t", "", "");
-    project.run("--batch --platopt batchsys=lsf").exits(1).says("`lsf` is not supported");
+    project.run("--batch --platopt batchsys=condor").exits(1).says("no batch system `condor`");
     project.environment.push(("VVTEST_PLATFORM_SPECS", "batchsys=slurm".into()));
     project.run("--batch").exits(1).says("ppn=N");
 }

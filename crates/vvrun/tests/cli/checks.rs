@@ -174,11 +174,12 @@ fn the_tutorial_is_true() {
     let Ok(tutorial) = fs::read_to_string(format!("{here}/../../docs/vvrun-tutorial.md")) else {
         return crate::project::skip("the docs are not in the package");
     };
-    for name in ["solver.py", "transport.vvt", "transport.pat"] {
-        let text = fs::read_to_string(format!("{here}/examples/transport/{name}")).unwrap();
+    for entry in fs::read_dir(format!("{here}/examples/transport")).unwrap().map(Result::unwrap) {
+        let (name, text) =
+            (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap());
         let mut directives = text.lines().filter(|it| it.starts_with("#VVT") || it.contains('%'));
         assert!(directives.all(|it| tutorial.contains(it)), "{name}");
-        project.file(name, text);
+        project.file(&name, text);
     }
     let sessions = tutorial.split("```console\n").skip(1).filter_map(|it| it.split("```").next());
     let mut count = 0;

@@ -115,7 +115,7 @@ impl Project {
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         for (name, _) in std::env::vars() {
-            if ["VVTEST_", "SLURM_", "TESTING_DIRECTORY", "CUDA_"]
+            if ["VVTEST_", "SLURM_", "PBS_", "LSB_", "PE_", "TESTING_DIRECTORY", "CUDA_"]
                 .iter()
                 .any(|it| name.starts_with(it))
             {

@@ -285,7 +285,11 @@ const seen = [], rows = () => document.querySelectorAll("#tests tr.test").length
 seen.push(all("#counts button").map((it) => it.textContent).join(), rows());
 all("#counts .diff")[0].click(); seen.push(rows()); all("#counts .diff")[0].click();
 const search = (text) => { $("search").value = text; $("search").dispatchEvent(new Event("input")); };
-search("ONERROR"); seen.push(rows(), all("#tests pre")[0].textContent.includes("<img src=x"), all("img, b").length);
+search("ONERROR"); seen.push(rows());
+const size = () => JSON.stringify($("tests").getBoundingClientRect()), before = size();
+all("#tests tr.test button")[0].click();
+seen.push($("viewer").open && size() === before && $("log").textContent.includes("<img src=x"), all("img, b").length);
+$("close").click();
 search("bulk9999"); seen.push(rows()); search("");
 seen.push(all("#grid td").map((it) => it.textContent).join());
 all("#grid .diff")[0].click(); seen.push(all("#tests tr.test button")[0].textContent);
@@ -293,8 +297,8 @@ seen.push($("timeline").getContext("2d").getImageData(0, 0, $("timeline").width,
 document.body.textContent = "SEEN " + seen.join("; ");
 </script>"##;
 
-#[test]
-fn the_page_works_in_a_browser_with_ten_thousand_tests() {
+/// What a probe leaves in the document of `page.html`, if there is a browser.
+fn probe(project: &Project, script: &str) -> Option<String> {
     let names = ["chromium", "chromium-browser", "google-chrome"];
     let on_path = || {
         env::split_paths(&env::var_os("PATH")?)
@@ -302,13 +306,10 @@ fn the_page_works_in_a_browser_with_ten_thousand_tests() {
             .find(|it| it.is_file())
     };
     let Some(browser) = env::var_os("VVRUN_TEST_BROWSER").map(Into::into).or_else(on_path) else {
-        return skip("it needs Chromium on PATH, or VVRUN_TEST_BROWSER");
+        skip("it needs Chromium on PATH, or VVRUN_TEST_BROWSER");
+        return None;
     };
-    let project = awkward_run();
-    let values: Vec<String> = (0..10_000).map(|it| format!("bulk{it}")).collect();
-    project.test("many", &format!("enable = false\nparameterize : n = {}", values.join(" ")), "");
-    project.run("--html page.html").exits(1);
-    project.file("probed.html", project.read("page.html") + PROBE);
+    project.file("probed.html", project.read("page.html") + script);
     let mut command = project.program(browser);
     command.args([
         "--headless",
@@ -328,9 +329,46 @@ fn the_page_works_in_a_browser_with_ten_thousand_tests() {
     command
         .arg(format!("--user-data-dir={}", project.path("profile").display()))
         .arg(format!("file://{}", project.path("probed.html").display()));
-    let expected = "SEEN 1 error,1 fail,2 diff,1 notrun,2 pass,10001 skip; 200; 2; 1; true; 0; 1; pass,pass,diff,diff; grid.x=64.y=a; true";
     let dom = Running::start(&mut command).wait().exits(0).stdout;
-    assert!(dom.contains(expected), "{}", &dom[dom.rfind("SEEN").unwrap_or(0)..]);
+    Some(dom.rsplit("SEEN ").next()?.split("</body>").next()?.trim().to_owned())
+}
+
+#[test]
+fn the_page_works_in_a_browser_with_ten_thousand_tests() {
+    let project = awkward_run();
+    let values: Vec<String> = (0..10_000).map(|it| format!("bulk{it}")).collect();
+    project.test("many", &format!("enable = false\nparameterize : n = {}", values.join(" ")), "");
+    project.run("--html page.html").exits(1);
+    let Some(seen) = probe(&project, PROBE) else { return };
+    assert_eq!(
+        seen,
+        "1 error,1 fail,2 diff,1 notrun,2 pass,10001 skip; 200; 2; 1; true; 0; 1; pass,pass,diff,diff; grid.x=64.y=a; true"
+    );
+}
+
+#[test]
+fn the_page_shows_the_run_and_each_kind_of_check() {
+    let project = Project::new();
+    let header = "parameterize : h = 4 2 1\nexpect : t.pat\nconverges : e over h at order 2\n\
+                  extrapolate : e over h at order 2\nperformance (parameters=h=1) : e = history +10%";
+    project.test("t", header, "echo $((h * h))").file("t.pat", "%f[e]").file("gold", "1\n");
+    project.test("g", "compare : out gold", "echo 1 >out");
+    let git = "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm a && git rev-parse --short=12 HEAD";
+    let commit = crate::slurm::client(&project, git);
+    project.run("--save-results=saved").exits(1);
+    project.test("g", "compare : out gold", "echo '<b>' >out");
+    project.run("-R --save-results=saved --html page.html --cdash secret.xml").exits(1);
+    let script = r##"<script>
+const texts = (it) => [...document.querySelectorAll(it)].map((it) => it.textContent).join();
+const count = (it) => document.querySelectorAll(it).length;
+document.body.textContent = "SEEN " + [texts("#changes th"), texts("#comparisons td"), count("b"), texts("#convergence td:last-child"),
+  texts("#extrapolation tr:last-child td"), count("#extrapolation .band"), count("#performance circle"), texts("#facts dd")].join("; ");
+</script>"##;
+    let Some(seen) = probe(&project, script) else { return };
+    let checks = "1 newly failing,1 newly passing; 1,1,`1`,`&lt;`,,; 0; ,2.000,2.000; 1,1,2.000,0,125%; 1; 2; ";
+    assert!(seen.starts_with(checks), "{seen}");
+    assert!(seen.contains("-R --save-results=saved --html page.html --cdash ...,"), "{seen}");
+    assert!(seen.contains(&format!("{commit}, with uncommitted changes,")), "{seen}");
 }
 
 #[test]

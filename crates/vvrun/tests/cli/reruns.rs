@@ -136,7 +136,8 @@ fn a_dependency_whose_files_are_gone_runs_again() {
 fn tests_kept_inside_the_results_are_not_wiped() {
     let project = Project::new();
     project.test("a", "", "").run("--run-dir out").exits(0);
-    project.test("out/mine/b", "", "").run("-w --run-dir out out/mine").exits(1).says("inside");
+    project.test("out/mine/b", "", "").run("-w --run-dir out out/mine").exits(1);
+    project.run("-w --run-dir out out/mine/b.vvt").exits(1).says("inside");
     assert!(project.path("out/mine/b.vvt").exists());
 }
 

@@ -1,0 +1,1 @@
+middle %f[middle] after %d[sweeps] sweeps
