@@ -91,12 +91,23 @@ fn rdd_jobs(directory: &Path) -> Result<Vec<PathBuf>> {
     Ok(sources(directory).into_iter().filter(is_job).collect())
 }
 
+/// Up to six jobs of each repository, evenly spaced, so that no author weighs much.
+fn sample(root: &Path) -> Result<Vec<PathBuf>> {
+    let (jobs, depth) = (rdd_jobs(root)?, root.iter().count());
+    let repositories = jobs.chunk_by(|a, b| a.iter().nth(depth) == b.iter().nth(depth));
+    let some = |jobs: &[PathBuf]| {
+        let count = jobs.len().min(6);
+        Vec::from_iter((0..count).map(|at| jobs[at * jobs.len() / count].clone()))
+    };
+    Ok(repositories.flat_map(some).collect())
+}
+
 /// `root` has a folder for each repository.
 pub fn public(root: &Path, report: &Report, arguments: &Arguments) -> Result<Table> {
     let (spark, job_options) = spark(arguments)?;
     let (mut counts, mut suites) =
         (BTreeMap::<String, [usize; 5]>::new(), Vec::<(String, Job, Suite)>::new());
-    for path in rdd_jobs(root)?.iter().filter(|it| report.wants_workload(&it.to_string_lossy())) {
+    for path in sample(root)?.iter().filter(|it| report.wants_workload(&it.to_string_lossy())) {
         let repository =
             path.strip_prefix(root)?.iter().next().context("no folder")?.display().to_string();
         let row = counts.entry(repository.clone()).or_default();

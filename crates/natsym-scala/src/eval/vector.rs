@@ -20,6 +20,9 @@ impl<'p> Machine<'p> {
                 let square = self.send(a, "dot", vec![a.clone()], site)?;
                 return self.send(&Value::Library("math"), "sqrt", vec![square], site);
             }
+            ("min" | "max", [a @ Value::Scalar(_), b @ Value::Scalar(_)]) => {
+                return self.send(a, ask.name, vec![b.clone()], site);
+            }
             ("sum", [a]) => {
                 return self
                     .member(a, "toArray", site)

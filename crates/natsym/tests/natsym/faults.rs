@@ -410,6 +410,18 @@ fn a_join_with_too_many_results_is_refused() {
 }
 
 #[test]
+fn a_job_on_rdds_may_name_what_lies_beside_them() {
+    for (body, expected) in [
+        ("val sql = SparkSession.builder.getOrCreate().sqlContext; a", "7,x"),
+        ("SparkSession.builder.getOrCreate().sqlContext.sql(\"select 1\")", "refused"),
+        ("a.map(_ => breeze.linalg.min(2.5f, 1.5f))", "1.5"),
+        (r#"a.flatMap(_.split(",")).max()(Ordering.by(-_.head))"#, "7"),
+    ] {
+        assert_eq!(result(body), expected, "{body}");
+    }
+}
+
+#[test]
 fn prints_that_spark_would_interleave_are_refused() {
     for (rest, expected) in [
         (".foreachPartition { it => println(2); it.size }", "refused"),

@@ -16,7 +16,9 @@ impl<'p> Machine<'p> {
     pub fn context_method(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
         let site = ask.name_site;
         Ok(match (owner, ask.name, &ask.args[..]) {
-            ("Builder", "getOrCreate", _) => Value::Library("SparkSession"),
+            ("Builder", "getOrCreate", _) | ("SparkSession", "sqlContext", []) => {
+                Value::Library("SparkSession")
+            }
             ("Builder", "config", _) => {
                 self.setting(ask)?;
                 Value::Library("Builder")
