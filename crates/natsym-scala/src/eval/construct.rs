@@ -78,11 +78,11 @@ impl<'p> Machine<'p> {
         let first = ask.args.first().and_then(Value::term).cloned();
         Ok(match (class, first) {
             ("HashPartitioner", Some(count)) => {
-                let count = self.partition_count(&count.into(), site)?;
+                let count = self.partitioner_count(&count.into(), site)?;
                 Value::native(Native::Partitioner(Partitioner::Hash(count)))
             }
             ("RangePartitioner", _) if let [count, Value::Rdd(rdd)] = &ask.args[..] => {
-                let count = self.partition_count(count, site)?;
+                let count = self.partitioner_count(count, site)?;
                 self.range_partitioner(rdd, count, (ask.ordering(None), true), site)?
             }
             ("ShuffledRDD", _) if let [rdd, partitioner] = &ask.args[..] => {

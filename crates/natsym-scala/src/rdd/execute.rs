@@ -122,6 +122,10 @@ pub trait Execute<'r>: Host<'r> {
                 rdd.site,
             ));
         }
+        // Without partitions there are no tasks, not even for the stages before.
+        if rdd.layout.count == 0 {
+            return Ok(());
+        }
         if self.tasks().lineage == LONGEST_LINEAGE {
             return Err(Self::cut(rdd.site));
         }

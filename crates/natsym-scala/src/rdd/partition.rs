@@ -41,7 +41,10 @@ impl<V: Datum> Layout<V> {
     where
         V: 's,
     {
-        let keyed = sources.into_iter().map(|it| &it.layout).filter(|it| it.partitioner.is_some());
+        let keyed = sources
+            .into_iter()
+            .map(|it| &it.layout)
+            .filter(|it| it.partitioner.is_some() && it.count > 0);
         let widest = keyed.min_by_key(|it| std::cmp::Reverse(it.count));
         widest.cloned().unwrap_or_else(|| Self::DEFAULT.hashed())
     }

@@ -39,6 +39,7 @@ object NatsymHarness {
   private val written = ArrayBuffer[Path]()
   private val collected = ArrayBuffer[Any]()
   private val saved = scala.collection.mutable.Map[String, Int]().withDefaultValue(0)
+  private val rddNames = ArrayBuffer[String]()
   private var paths: Seq[String] = Nil
   private var lastRdd: Any = null
   private var files: Seq[Path] = Nil
@@ -95,7 +96,7 @@ object NatsymHarness {
   def refuse(act: String): Unit = NatsymHarnessGuard.refuse(act)
   def quit(status: Int): Unit = throw new exit(status)
   def note(value: Any): Unit = value match {
-    case _: RDD[_] => lastRdd = value
+    case _: RDD[_] => lastRdd = value; rddNames ++= RddName.findFirstIn(value.toString)
     case _ => collected += value
   }
 
@@ -276,7 +277,7 @@ object NatsymHarness {
       val (loader, thread) = (if (reload) new Loader(parent, className) else shared, Thread.currentThread)
       val (outerLoader, locale, zone) = (thread.getContextClassLoader, java.util.Locale.getDefault, java.util.TimeZone.getDefault)
       files = inputs.map(rows => Files.write(Files.createTempFile("natsym", ".csv"), rows.map(_ + "\n").mkString.getBytes(UTF_8)))
-      Seq(opened, asked, written, collected).foreach(_.clear())
+      Seq(opened, asked, written, collected, rddNames).foreach(_.clear())
       saved.clear()
       lastRdd = null
       NatsymHarnessGuard.tried = None
@@ -381,7 +382,9 @@ object NatsymHarness {
 
   /** A line without what differs from run to run. Only an array or a class has an address: `Order@12345` is data. */
   def steady(line: String): String = {
-    val named = rewrite(line, RddName)(word => Some(endingInClass(word, "org.apache.spark.rdd.").fold("")(_._1) + "RDD"))
+    // Digits may follow the line number in an RDD's name, so the names that are known go first.
+    val known = if (line.contains("RDD[")) rddNames.foldLeft(line)(_.replace(_, "RDD@0")) else line
+    val named = rewrite(known, RddName)(word => Some(endingInClass(word, "org.apache.spark.rdd.").fold("")(_._1) + "RDD"))
       .replaceAll("""Accumulator\(id: \d+""", "Accumulator(id: 0").replaceAll("""class org\.apache\.spark\.rdd\.\w+""", "class RDD")
     rewrite(named, Address)(word => Some(word).filter(it => it.startsWith("[") || endingInClass(it).nonEmpty))
   }

@@ -36,6 +36,9 @@ object Laziness {
     show(lines.mapPartitions { rows => rows.foreach(_.length); rows })
     show(lines.mapPartitions { rows => rows.size; rows })
     show(lines.mapPartitions { rows => rows.map(_ * 2); rows })
+    val pairs = lines.map((_, 1))
+    val none = pairs.map(it => (it._1, it._1.toInt)).partitionBy(new org.apache.spark.HashPartitioner(0))
+    Seq(none, pairs.reduceByKey(_ + _, 0), pairs.sortByKey(true, 0), pairs.leftOuterJoin(none).sortByKey()).foreach(show)
     val (small, large) = Iterator(1, 2, 3).partition(_ < 3)
     println((small.next(), small.toList, large.size, large.size))
 

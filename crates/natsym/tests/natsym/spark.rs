@@ -260,7 +260,7 @@ fn data_is_not_taken_for_an_address_or_a_rounding_error() {
 fn an_address_hides_no_data_beside_it() {
     let Some((spark, options)) = sparks().pop() else { return };
     let body = r#"class C; object O; val row = a.first()
-        println(row + " n" + new C + " " + O + " " + new C {} + " " + row.split(",") + " to" + a)"#;
+        println(row + " n" + new C + " " + O + " " + new C {} + " " + row.split(",") + " to" + a.map(_.trim) + 12)"#;
     let job = job_of(body, &options);
     let right = job.expect(&[vec!["Bob@0"]]).unwrap();
     let edited = |(name, old, new): (&str, &str, &str)| {
@@ -268,10 +268,15 @@ fn an_address_hides_no_data_beside_it() {
         expected.output[0] = expected.output[0].replace(old, new);
         test(name, vec![vec!["Bob@0".into()]], expected)
     };
-    let edits =
-        [("right", "", ""), ("data", "Bob", "Alice"), ("class", "O@", "P@"), ("text", "nC", "mC")];
+    let edits = [
+        ("right", "", ""),
+        ("data", "Bob", "Alice"),
+        ("class", "O@", "P@"),
+        ("text", "nC", "mC"),
+        ("digits", "@012", "@013"),
+    ];
     let faults = faults(&spark, &[(job, edits.map(edited).into())]);
-    assert!(faults.len() == 3 && !faults.concat().contains(" right: "), "{faults:?}");
+    assert!(faults.len() == 4 && !faults.concat().contains(" right: "), "{faults:?}");
 }
 
 #[test]

@@ -36,13 +36,21 @@ impl<'p> Machine<'p> {
         }
     }
 
+    /// The same for a partitioner, which may have none.
+    pub fn partitioner_count(&mut self, count: &Value<'p>, site: Site) -> Eval<'p, usize> {
+        match count.term().and_then(|count| self.recorder.pin(count).whole()) {
+            Some(0) => Ok(0),
+            _ => self.partition_count(count, site),
+        }
+    }
+
     /// The layout that a number of partitions or a partitioner asks of a shuffle.
     pub(super) fn asked_layout(&mut self, asked: &Value<'p>, site: Site) -> Eval<'p, Layout<'p>> {
         if asked.term().is_some() {
-            return Ok(Layout::exactly(self.partition_count(asked, site)?).hashed());
+            return Ok(Layout::exactly(self.partitioner_count(asked, site)?).hashed());
         }
         let count = self.member(asked, "numPartitions", site)?;
-        let count = self.partition_count(&count, site)?;
+        let count = self.partitioner_count(&count, site)?;
         Ok(Layout { partitioner: Some(asked.clone()), ..Layout::exactly(count) })
     }
 

@@ -134,7 +134,7 @@ impl<'p> Machine<'p> {
         let ascending = !options.iter().any(|it| it.prim() == Some(&Prim::Bool(false)));
         let mut ordering = ask.ordering(options.iter().find(|it| it.term().is_none()));
         let (count, is_open) = match options.iter().find(|it| is_layout(it)) {
-            Some(count) => (self.partition_count(count, site)?, false),
+            Some(count) => (self.partitioner_count(count, site)?, false),
             None => (rdd.layout.count, rdd.layout.is_open),
         };
         let ranges = self.range_partitioner(&source, count, (ordering.clone(), ascending), site)?;
