@@ -1,4 +1,4 @@
-use std::{fs::File, io, path::Path};
+use std::{borrow::Cow, fs::File, io, path::Path};
 
 use pairwise_core::{MAX_MODEL_BYTES, Model, Options, Value};
 use testkit_model::{Diagnostic, Source, read_within};
@@ -12,7 +12,7 @@ use crate::{
 };
 
 const MAX_MODEL_MEBIBYTES: usize = MAX_MODEL_BYTES >> 20;
-const MAX_SUITE_MEBIBYTES: usize = 1024;
+const MAX_SUITE_MEBIBYTES: usize = 2048;
 
 /// A file's text, and the name to report it under.
 pub struct Input {
@@ -24,7 +24,7 @@ impl Input {
     pub fn suite(path: &Path, model: &Model<Value>) -> Result<Self, Exit> {
         let (name, bytes) = Self::read(path, MAX_SUITE_MEBIBYTES, Exit::BadRows)?;
         if !workbook::is_workbook(&bytes) {
-            return Self::decode(name, &bytes, Exit::BadRows);
+            return Self::decode(name, bytes, Exit::BadRows);
         }
         match workbook::read(&bytes, MAX_SUITE_MEBIBYTES << 20, |csv| sheet::has_header(csv, model))
         {
@@ -48,8 +48,12 @@ impl Input {
         Ok((name, bytes))
     }
 
-    fn decode(name: String, bytes: &[u8], exit: Exit) -> Result<Self, Exit> {
-        match testkit_model::decode(bytes) {
+    fn decode(name: String, bytes: Vec<u8>, exit: Exit) -> Result<Self, Exit> {
+        match testkit_model::decode(&bytes) {
+            // A suite may be over a gigabyte, so bytes that need no change are not copied.
+            Ok(Cow::Borrowed(text)) if text.len() == bytes.len() => {
+                Ok(Self { name, text: String::from_utf8(bytes).expect("it decoded as itself") })
+            }
             Ok(text) => Ok(Self { name, text: text.into_owned() }),
             Err(mut error) => {
                 error.diagnostic.help = vec![
@@ -101,7 +105,7 @@ pub struct Loaded {
 impl Loaded {
     pub fn read(path: &Path, reading: &Reading) -> Result<Self, Exit> {
         let (name, bytes) = Input::read(path, MAX_MODEL_MEBIBYTES, Exit::BadModel)?;
-        let input = Input::decode(name, &bytes, Exit::BadModel)?;
+        let input = Input::decode(name, bytes, Exit::BadModel)?;
         let refuse =
             |error: pairwise_core::Error| input.refuse(error.diagnostics(), error.kind().into());
         let model = Model::parse_with(&input.text, &reading.dialect()).map_err(refuse)?;

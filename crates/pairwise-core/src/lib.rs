@@ -42,7 +42,7 @@ mod verify;
 pub use engine::search_starters;
 pub use engine::{Effort, Progress};
 pub use error::{Error, ErrorKind};
-pub use limits::{MAX_MODEL_BYTES, MAX_SUITE_CELLS};
+pub use limits::{MAX_BINARY_SUITE_CELLS, MAX_MODEL_BYTES, MAX_SUITE_CELLS};
 pub use model::{
     Coverage, Diagnosis, LazyRows, Model, ModelBuilder, Parameter, Speller, Suspect, Violation,
 };

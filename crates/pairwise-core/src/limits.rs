@@ -21,6 +21,9 @@ pub(crate) const MAX_MODEL_CASES: usize = 1 << 25;
 pub(crate) const MAX_TUPLES: u128 = 1 << 32;
 /// The most cells, which are rows times parameters, that a suite can be sure to need or be given.
 pub const MAX_SUITE_CELLS: usize = 1 << 27;
+/// The limit in place of [`MAX_SUITE_CELLS`] for rows that are kept as bits: those that are verified
+/// where no parameter has more than two values, and those that cover the pairs of a feature model.
+pub const MAX_BINARY_SUITE_CELLS: usize = 1 << 30;
 /// Judging rows takes two bits for each row and each value of the model.
 pub(crate) const MAX_ROWS_TIMES_VALUES: u64 = 1 << 32;
 /// Reading stops at this many errors, and keeps no more warnings than this.

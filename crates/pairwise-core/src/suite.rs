@@ -1,13 +1,20 @@
-use std::{borrow::Cow, fmt, ops::Index, sync::Arc};
+use std::{
+    fmt,
+    ops::{Index, Range},
+    sync::Arc,
+};
 
-use crate::{Parameter, problem::Level, syntax::fold};
+use crate::{
+    Parameter,
+    problem::{Level, PackedRows},
+    syntax::fold,
+};
 
 /// Rows that cover a model.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Suite<V> {
     pub(crate) parameters: Arc<[Parameter<V>]>,
-    /// Row after row.
-    pub(crate) cells: Vec<Level>,
+    pub(crate) rows: PackedRows,
     pub(crate) summary: Summary,
 }
 
@@ -48,12 +55,12 @@ impl fmt::Display for Summary {
 impl<V> Suite<V> {
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.cells.len() / self.parameters.len()
+        self.rows.len()
     }
 
     /// Whether there are no rows, which is never so for a generated suite.
     pub fn is_empty(&self) -> bool {
-        self.cells.is_empty()
+        self.len() == 0
     }
 
     /// The columns, in the order of their declaration.
@@ -63,7 +70,7 @@ impl<V> Suite<V> {
 
     /// The rows, required ones first.
     pub fn rows(&self) -> Rows<'_, V> {
-        Rows { parameters: &self.parameters, cells: self.cells.chunks_exact(self.parameters.len()) }
+        Rows { suite: self, unread: 0..self.len() }
     }
 
     /// What the suite achieved when it was generated.
@@ -89,19 +96,20 @@ impl<'a, V> IntoIterator for &'a Suite<V> {
 
 /// The rows of a [`Suite`].
 pub struct Rows<'a, V> {
-    parameters: &'a [Parameter<V>],
-    cells: std::slice::ChunksExact<'a, Level>,
+    suite: &'a Suite<V>,
+    unread: Range<usize>,
 }
 
 impl<'a, V> Iterator for Rows<'a, V> {
     type Item = Row<'a, V>;
 
     fn next(&mut self) -> Option<Row<'a, V>> {
-        self.cells.next().map(|levels| Row { parameters: self.parameters, levels: levels.into() })
+        let Suite { parameters, rows, .. } = self.suite;
+        self.unread.next().map(|row| Row { parameters, levels: rows.row(row).into() })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.cells.size_hint()
+        self.unread.size_hint()
     }
 }
 
@@ -111,7 +119,7 @@ impl<V> ExactSizeIterator for Rows<'_, V> {}
 #[derive(Clone, PartialEq, Eq)]
 pub struct Row<'a, V> {
     pub(crate) parameters: &'a [Parameter<V>],
-    pub(crate) levels: Cow<'a, [Level]>,
+    pub(crate) levels: Box<[Level]>,
 }
 
 impl<'a, V> Row<'a, V> {

@@ -43,7 +43,7 @@ pub struct Sample {
 }
 
 /// The records of a TSV file, or none if there is no such file.
-fn read_tsv<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+pub fn read_tsv<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     if !path.exists() {
         return Ok(Vec::new());
     }

@@ -1,6 +1,7 @@
 //! Covering arrays beside PICT and the records. docs/benchmarks.md gives the method.
 
 mod corpus;
+mod feature_models;
 mod generated;
 mod ours;
 mod pict;
@@ -24,7 +25,7 @@ use tasks::Task;
 /// How long a quick run is repeated, by us and by PICT.
 const REPEAT_FOR: Duration = Duration::from_millis(200);
 
-const TABLES: [&str; 9] = [
+const TABLES: [&str; 10] = [
     "efficiency",
     "speed",
     "large",
@@ -32,13 +33,14 @@ const TABLES: [&str; 9] = [
     "corpus-2",
     "corpus-3",
     "colbourn",
+    "feature-models",
     "scale",
     "agreement",
 ];
 /// The tables whose tasks are plotted.
 const PLOTTED: [&str; 2] = ["efficiency", "speed"];
 
-/// Tables: efficiency, speed, large, generated, scale, agreement and, with --corpus, corpus-2, corpus-3, colbourn
+/// Tables: efficiency, speed, large, generated, scale, agreement and, with --corpus, corpus-2, corpus-3, colbourn, feature-models
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench pairwise")]
 struct Arguments {
@@ -87,6 +89,13 @@ fn main() -> Result<()> {
             _ if !report.wants_table(name) => continue,
             ("scale", _) => report.add(scale::table(&report)?)?,
             ("agreement", Some(pict)) => report.add(program::agreement(pict)?)?,
+            ("feature-models", _) if let Some(corpus) = report.corpus() => {
+                let run = |task| Ok(compare(task, None, &arguments)?.ours);
+                for table in feature_models::tables(&report, &corpus, &arguments.effort, run)? {
+                    report.add(table)?;
+                }
+                continue;
+            }
             _ => {}
         }
         let pict = pict.as_ref().filter(|_| name != "colbourn");

@@ -41,6 +41,7 @@ pub struct Job {
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
     pub rows: usize,
+    pub lower_bound: usize,
     pub seconds: f64,
     pub peak_bytes: Option<u64>,
 }
@@ -80,7 +81,7 @@ impl Job {
         if self.task.record.is_some_and(|record| suite.len() < record) {
             keep(&self.task, &suite)?;
         }
-        Ok(Outcome { rows: suite.len(), seconds, peak_bytes })
+        Ok(Outcome { rows: suite.len(), lower_bound: summary.lower_bound, seconds, peak_bytes })
     }
 }
 

@@ -134,7 +134,10 @@ fn our_lines(comparisons: &[Comparison], effort: usize) -> Vec<Line> {
 
     let mut lines = vec![mean("Rows / PICT's", sizes, false)];
     lines.extend(common_lines(&runs.collect::<Vec<_>>()));
+    let optimal =
+        comparisons.iter().filter(|it| it.ours[effort].rows == it.ours[effort].lower_bound);
     lines.extend([
+        ("Proved optimal", comparisons.len(), optimal.count().into()),
         speed_up("Speed-up over PICT", 0.0),
         speed_up("Speed-up where PICT needs over 1 s", 1.0),
         ("Most memory", comparisons.len(), peak.map(Cell::Bytes).into()),

@@ -1,6 +1,7 @@
 //! Reads a suite as a spreadsheet or another tool saved it. It prints nothing, so it can be fuzzed.
 
 mod cell;
+mod codes;
 mod header;
 mod records;
 pub mod verdicts;
@@ -11,16 +12,17 @@ use std::{
 };
 
 use csv::StringRecord;
-use pairwise_core::{MAX_SUITE_CELLS, Model, Speller, Value};
+use pairwise_core::{MAX_BINARY_SUITE_CELLS, MAX_SUITE_CELLS, Model, Speller, Value};
 use testkit_model::{Diagnostic, Span};
 
-use self::{header::Header, records::Records};
+use self::{
+    codes::{Codes, OPEN, UNKNOWN},
+    header::Header,
+    records::Records,
+};
 
 const MAX_ROWS: usize = 10_000_000;
 const MAX_WARNINGS: usize = 1000;
-/// In place of a position: an empty cell, and one that holds none of its parameter's values.
-const OPEN: u32 = u32::MAX;
-const UNKNOWN: u32 = u32::MAX - 1;
 
 pub struct Sheet<'a> {
     pub header: Header,
@@ -30,7 +32,7 @@ pub struct Sheet<'a> {
     speller: Speller<'a>,
     records: RefCell<Records<'a>>,
     /// By row and parameter, the position of its value.
-    positions: Vec<u32>,
+    codes: Codes,
     /// By column of the file, whether it has a name or anything in it.
     in_use: Vec<bool>,
 }
@@ -63,8 +65,11 @@ impl<'a> Sheet<'a> {
         records.seek(header.span.end);
         let mut in_use: Vec<bool> = header.names.iter().map(|name| !name.is_empty()).collect();
         let (mut rows, mut positions, mut respelt) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let most_values = model.parameters().iter().map(|it| it.values().len()).max().unwrap_or(0);
+        let most_cells = if most_values <= 2 { MAX_BINARY_SUITE_CELLS } else { MAX_SUITE_CELLS };
+        let mut codes = Codes::new(most_values);
         let (most_rows, mut line, mut counted) =
-            (MAX_ROWS.min(MAX_SUITE_CELLS / header.columns.len()), 1, 0);
+            (MAX_ROWS.min(most_cells / header.columns.len()), 1, 0);
         let mut warnings = Vec::new();
         for number in 1.. {
             let Some(span) = records.advance() else { break };
@@ -75,7 +80,8 @@ impl<'a> Sheet<'a> {
                 .at(span));
             }
             records.check_quotes(span)?;
-            let (record, first, mut is_blank) = (&records.record, positions.len(), true);
+            let (record, mut is_blank) = (&records.record, true);
+            positions.clear();
             for (parameter, column) in header.columns.iter().enumerate() {
                 let cell = column.map(|column| record.get(column).unwrap_or_default());
                 let position = cell.and_then(|cell| cell::value(&speller, parameter, cell));
@@ -101,10 +107,7 @@ impl<'a> Sheet<'a> {
                     .map(|cell| cell.trim_start_matches('\u{feff}').trim())
                     .eq(header.names.iter().map(String::as_str))
             };
-            if (is_blank || is_header())
-                && positions[first..].iter().any(|&position| position >= UNKNOWN)
-            {
-                positions.truncate(first);
+            if (is_blank || is_header()) && positions.iter().any(|&position| position >= UNKNOWN) {
                 continue;
             }
             if let Err(error) = note_cells(record, &mut in_use) {
@@ -114,11 +117,11 @@ impl<'a> Sheet<'a> {
                     let message = format!("{}, so it is left out", error.message);
                     warnings.push(Diagnostic::warning(message).at(span));
                 }
-                positions.truncate(first);
                 continue;
             }
             let passed = &text[std::mem::replace(&mut counted, span.start)..span.start];
             line += passed.matches('\n').count().max(passed.matches('\r').count());
+            codes.extend(&positions);
             rows.push(SheetRow { span, line });
         }
         let warning = |((cell, value), span)| {
@@ -129,26 +132,17 @@ impl<'a> Sheet<'a> {
             )
         };
         warnings.extend(respelt.into_iter().map(warning));
-        Ok(Self {
-            header,
-            rows,
-            warnings,
-            model,
-            speller,
-            records: records.into(),
-            positions,
-            in_use,
-        })
+        Ok(Self { header, rows, warnings, model, speller, records: records.into(), codes, in_use })
     }
 
-    fn codes(&self, row: usize) -> &[u32] {
+    fn codes(&self, row: usize) -> impl Iterator<Item = u32> + Clone {
         let width = self.header.columns.len();
-        &self.positions[row * width..][..width]
+        (row * width..(row + 1) * width).map(|index| self.codes.get(index))
     }
 
     /// By parameter, the position of the row's value, if it has a known one.
     pub fn positions(&self, row: usize) -> impl Iterator<Item = Option<usize>> + Clone {
-        self.codes(row).iter().map(|&code| (code < UNKNOWN).then_some(code as usize))
+        self.codes(row).map(|code| (code < UNKNOWN).then_some(code as usize))
     }
 
     /// The row as the file has it. Only one can be held at a time.
@@ -163,13 +157,13 @@ impl<'a> Sheet<'a> {
 
     /// Names each cell of the row that holds none of its parameter's values.
     pub fn unknown_values(&self, row: usize) -> Vec<String> {
-        if !self.codes(row).contains(&UNKNOWN) {
+        if self.codes(row).all(|code| code != UNKNOWN) {
             return Vec::new();
         }
         let cells = self.cells(row);
         let named = self.model.parameters().iter().zip(&self.header.columns).zip(self.codes(row));
         let unknown =
-            named.filter(|&(_, &code)| code == UNKNOWN).filter_map(|((parameter, &column), _)| {
+            named.filter(|&(_, code)| code == UNKNOWN).filter_map(|((parameter, &column), _)| {
                 let cell = cells.get(column?).unwrap_or_default().trim();
                 let cause = if cell::may_be_respelt(cell) {
                     " (a spreadsheet may have respelt it)"
@@ -207,9 +201,9 @@ impl<'a> Sheet<'a> {
     /// Why a row is not a whole row of the model, if it is not.
     pub fn fault(&self, row: usize) -> Option<String> {
         self.unknown_values(row).into_iter().next().or_else(|| {
-            let mut codes = self.codes(row).iter().enumerate();
+            let mut codes = self.codes(row).enumerate();
             let (parameter, _) =
-                codes.find(|&(p, &code)| code == OPEN && !self.speller.is_result(p))?;
+                codes.find(|&(p, code)| code == OPEN && !self.speller.is_result(p))?;
             Some(format!("the cell for `{}` is empty", self.model.parameters()[parameter].name()))
         })
     }

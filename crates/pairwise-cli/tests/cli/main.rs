@@ -73,7 +73,7 @@ fn the_example_gives_a_header_valid_rows_and_a_summary() {
     assert!(run.rows().iter().all(|row| row[1] != "Safari" || row[0] == "macOS"));
     assert_eq!(run.pairs(0, 1), 13);
     assert!(run.stderr.starts_with(&format!("{} rows", run.rows().len())), "{}", run.stderr);
-    assert!(run.stderr.ends_with("126 tuples covered, 7 impossible, lower bound 13\n"));
+    assert!(run.stderr.ends_with("126 tuples covered, 7 impossible, lower bound 14\n"));
 }
 
 #[test]

@@ -3,6 +3,23 @@
 pub(super) type Word = u64;
 pub(super) const WORD: usize = Word::BITS as usize;
 
+/// Runs a hot loop with the instructions for counting bits, which x86-64 builds cannot assume.
+/// Only what is inlined into `work` gains. The results are the same either way.
+#[inline(always)]
+pub(super) fn with_popcount<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "popcnt,avx2")]
+        fn run<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        #[expect(unsafe_code, reason = "it halves the time of the loops that count pairs")]
+        // SAFETY: the processor has both features, as was just checked.
+        return unsafe { run(work) };
+    }
+    work()
+}
+
 pub(super) fn insert(set: &mut [Word], member: usize) {
     set[member / WORD] |= 1 << (member % WORD);
 }
@@ -44,6 +61,33 @@ pub(super) fn meet(left: &[Word], right: &[Word]) -> bool {
 
 pub(super) fn both(left: &[Word], right: &[Word]) -> Vec<Word> {
     left.iter().zip(right).map(|(left, right)| left & right).collect()
+}
+
+pub(super) fn intersect(set: &mut [Word], other: &[Word]) {
+    set.iter_mut().zip(other).for_each(|(word, other)| *word &= other);
+}
+
+pub(super) fn unite(set: &mut [Word], other: &[Word]) {
+    set.iter_mut().zip(other).for_each(|(word, other)| *word |= other);
+}
+
+pub(super) fn subtract(set: &mut [Word], other: &[Word]) {
+    set.iter_mut().zip(other).for_each(|(word, other)| *word &= !other);
+}
+
+pub(super) fn count(set: &[Word]) -> usize {
+    shared(set, set) as usize
+}
+
+/// The size of two sets' intersection, of which most words are expected to be empty.
+pub(super) fn shared(left: &[Word], right: &[Word]) -> u64 {
+    let mut count = 0;
+    for (left, right) in left.iter().zip(right) {
+        if left & right != 0 {
+            count += u64::from((left & right).count_ones());
+        }
+    }
+    count
 }
 
 /// The least member of both sets, which must have one.

@@ -9,7 +9,8 @@ use super::{
 /// A cursor over all tuples, hardest columns first. The grid may gain rows between calls.
 #[derive(Default)]
 pub(super) struct Gaps {
-    demand: usize,
+    /// The demand of the tuple last given.
+    pub demand: usize,
     /// Ascending points, and their columns' places in the demand; `None` before its first prefix.
     prefix: Option<(Vec<Point>, Vec<usize>)>,
     /// Points above the prefix that had not met it when the cursor came to it.

@@ -24,9 +24,9 @@ impl Grid {
         grid
     }
 
-    /// Whether the grid of these rows is worth its memory: at most 128 MB.
-    pub fn fits(space: &Space, cells: &[Level]) -> bool {
-        cells.len() / space.width() * space.words() <= 1 << 23
+    /// Whether the grid of so many rows is worth its memory: at most 128 MB.
+    pub fn fits(space: &Space, rows: usize) -> bool {
+        rows * space.words() <= 1 << 23
     }
 
     pub fn all_rows(&self) -> Vec<Word> {
@@ -58,6 +58,13 @@ impl Grid {
             let all = bits::under(self.len, word);
             bits::in_word(points.iter().fold(all, |all, &point| all & self.rows[point][word]), word)
         })
+    }
+
+    /// Those `among` some rows that hold all of `points`.
+    pub fn among_with(&self, points: &[Point], among: &[Word]) -> Vec<Word> {
+        let mut rows = among.to_vec();
+        points.iter().for_each(|&point| bits::intersect(&mut rows, &self.rows[point]));
+        rows
     }
 
     /// Takes out of `unmet` each point that shares a row with all of `prefix`.

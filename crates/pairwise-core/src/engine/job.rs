@@ -38,6 +38,10 @@ impl<'a> Job<'a> {
         }
     }
 
+    pub fn raise_bound(&self, rows: usize) {
+        self.lower_bound.set(self.lower_bound.get().max(rows));
+    }
+
     /// Reports progress, with the share of the first suite that is `done`, and says whether the
     /// caller has asked to stop.
     pub fn stopped(&self, done: f64) -> bool {

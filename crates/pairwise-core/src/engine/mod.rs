@@ -39,7 +39,7 @@ pub(crate) use self::{
 };
 use crate::{
     limits::MAX_SUITE_CELLS,
-    problem::{Failure, Level, Problem},
+    problem::{Failure, Level, PackedRows, Problem},
 };
 
 /// Work is counted in steps of a few nanoseconds. Default effort gives each search from about two
@@ -56,8 +56,19 @@ const CHEAP_TUPLES: u64 = 20_000;
 /// Past this many, it takes many seconds, and any construction that is near it is taken instead.
 const DEAR_TUPLES: u64 = 1 << 28;
 
-/// Up to this many columns, the general search may still improve on that for on/off columns.
+/// On feature models up to these sizes the general search is cheap, and at times saves a row.
 const MAX_COLUMNS_FOR_BOTH: usize = 200;
+const MAX_ROWS_FOR_BOTH: usize = 500;
+/// The clique saves no row, so it gets a small part of the search's work. A proof can end the
+/// search at best effort, and gets about a third of the time: its steps are shorter.
+const CLIQUE_SHARE: u64 = 2;
+const PROOF_WORK_PER_WORK: u64 = 4;
+
+/// The seed's streams, so that a change in one stage leaves the others' choices alone.
+const GENERAL_STREAM: u64 = 0;
+const BINARY_STREAM: u64 = 1;
+const BOUND_STREAM: u64 = 2;
+const FAVOUR_STREAM: u64 = 3;
 
 /// How much work goes into making a suite small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -90,14 +101,18 @@ pub(crate) struct Settings<'a> {
     pub observer: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync),
 }
 
-#[derive(Default)]
 pub(crate) struct Solution {
-    /// Row after row.
-    pub cells: Vec<Level>,
+    pub rows: PackedRows,
     pub covered: u64,
     pub impossible: u64,
     /// What coverage alone needs, whatever rows are required.
     pub lower_bound: usize,
+}
+
+impl Solution {
+    pub fn empty(rows: PackedRows) -> Self {
+        Self { rows, covered: 0, impossible: 0, lower_bound: 0 }
+    }
 }
 
 pub(crate) fn generate(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
@@ -109,61 +124,92 @@ fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
     let space = Space::new(&problem.sizes, &problem.essential_groups());
     let widest = space.demands.iter().map(|demand| space.widest_set(demand)).max().unwrap_or(1);
     if widest * space.width() as u128 > MAX_SUITE_CELLS as u128 {
-        return Err(Failure::TooLarge { tuples: tuples.into(), is_exact: true });
+        return Err(Failure::TooManyRows { rows: widest, max_cells: MAX_SUITE_CELLS });
     }
-    // With few rules, a construction is a good start at any size.
-    let tries_both = 4 * problem.rules.len() <= space.width()
-        || space.width() <= MAX_COLUMNS_FOR_BOTH && settings.effort != Effort::Fast;
-    let mut packed = None;
-    if binary::applies(problem) {
-        // Where both engines run, the endless search is the general one's.
-        let effort = if tries_both && settings.effort == Effort::Best {
-            Effort::Default
-        } else {
-            settings.effort
-        };
-        packed = binary::solve(problem, &Settings { effort, ..*settings })?;
-    }
-    let is_final = |packed: &mut Solution| {
-        problem.weights.is_empty()
-            && (!tries_both || packed.cells.len() == packed.lower_bound * space.width())
+    let mut solution = match binary::applies(problem) {
+        true => solve_binary(problem, &space, tuples, settings)?,
+        false => solve_general(problem, &space, tuples, None, settings)?,
     };
-    if let Some(packed) = packed.take_if(is_final) {
-        return Ok(ordered(packed, problem, &space, settings));
+    if Grid::fits(&space, solution.rows.len()) {
+        if !problem.weights.is_empty() {
+            let job = Job::new(problem, &space, checked_oracle(problem)?, settings);
+            let random = &mut Random::new(settings.seed, FAVOUR_STREAM);
+            let cells = reduce::favour(&job, &solution.rows.to_cells(), random);
+            solution.rows = PackedRows::from_cells(&problem.sizes, &cells);
+        }
+        if settings.effort != Effort::Fast {
+            let cells = solution.rows.to_cells();
+            let cells = order::most_coverage_first(&space, &cells, problem.required.len());
+            solution.rows = PackedRows::from_cells(&problem.sizes, &cells);
+        }
     }
-    let job = &Job::new(problem, &space, checked_oracle(problem)?, settings);
-    let random = &mut Random::new(settings.seed, 0);
-    if let Some(packed) = &packed {
-        job.offer(&packed.cells);
-        job.lower_bound.set(packed.lower_bound);
+    Ok(solution)
+}
+
+/// Runs the engine for feature models, and the general one too where that may do better.
+fn solve_binary(
+    problem: &Problem,
+    space: &Space,
+    tuples: u64,
+    settings: &Settings,
+) -> Result<Solution, Failure> {
+    let has_few_rules = 4 * problem.rules.len() <= space.width();
+    let is_small = space.width() <= MAX_COLUMNS_FOR_BOTH && settings.effort != Effort::Fast;
+    // Only the last run may search without end.
+    let bounded = match settings.effort {
+        Effort::Best if has_few_rules || is_small => {
+            Settings { effort: Effort::Default, ..*settings }
+        }
+        _ => Settings { ..*settings },
+    };
+    let Some(mut solution) = binary::solve(problem, None, &bounded)? else {
+        return solve_general(problem, space, tuples, None, settings);
+    };
+    let is_optimal = |solution: &Solution| solution.rows.len() == solution.lower_bound;
+    if !is_optimal(&solution) && solution.rows.len() <= MAX_ROWS_FOR_BOTH {
+        if has_few_rules {
+            // A construction is then a good start at any width.
+            return solve_general(problem, space, tuples, Some(solution), settings);
+        } else if is_small {
+            solution = solve_general(problem, space, tuples, Some(solution), &bounded)?;
+        }
+    }
+    if is_optimal(&solution) || bounded.effort == settings.effort {
+        return Ok(solution);
+    }
+    Ok(binary::solve(problem, Some(&solution), settings)?.unwrap_or(solution))
+}
+
+/// The general engine, which does no worse than a `known` solution.
+fn solve_general(
+    problem: &Problem,
+    space: &Space,
+    tuples: u64,
+    known: Option<Solution>,
+    settings: &Settings,
+) -> Result<Solution, Failure> {
+    let job = &Job::new(problem, space, checked_oracle(problem)?, settings);
+    let random = &mut Random::new(settings.seed, GENERAL_STREAM);
+    if let Some(known) = &known {
+        job.offer(&known.rows.to_cells());
+        job.lower_bound.set(known.lower_bound);
     }
     let (first, impossible) = first_suites(job, tuples, random)?;
-    let impossible = packed.map_or(impossible, |packed| packed.impossible);
-    job.lower_bound.set(job.lower_bound.get().max(bound::lower_bound(job)));
+    let impossible = known.map_or(impossible, |known| known.impossible);
+    job.raise_bound(bound::lower_bound(job));
     if settings.effort != Effort::Fast {
-        match improve(job, first, tuples, settings.effort, random) {
+        match improve(job, first, tuples, settings, random) {
             Ok(()) | Err(Failure::Interrupted | Failure::TooHard) => {}
             Err(failure) => return Err(failure),
         }
     }
-    let mut cells = job.best.take();
-    if Grid::fits(&space, &cells) && !problem.weights.is_empty() {
-        cells = reduce::favour(job, &cells, random);
-    }
-    let (covered, lower_bound) = (tuples - impossible, job.lower_bound.get());
-    Ok(ordered(Solution { cells, covered, impossible, lower_bound }, problem, &space, settings))
-}
-
-fn ordered(
-    mut solution: Solution,
-    problem: &Problem,
-    space: &Space,
-    settings: &Settings,
-) -> Solution {
-    if settings.effort != Effort::Fast && Grid::fits(space, &solution.cells) {
-        solution.cells = order::most_coverage_first(space, &solution.cells, problem.required.len());
-    }
-    solution
+    let rows = PackedRows::from_cells(&problem.sizes, &job.best.take());
+    Ok(Solution {
+        rows,
+        covered: tuples - impossible,
+        impossible,
+        lower_bound: job.lower_bound.get(),
+    })
 }
 
 /// Gives the job a complete suite, quickly. Returns the grown one, unless a construction made
@@ -173,6 +219,10 @@ fn first_suites(
     tuples: u64,
     random: &mut Random,
 ) -> Result<(Option<Vec<Level>>, u64), Failure> {
+    if let Some(given) = starts::already_complete(job)? {
+        job.offer(&given.cells);
+        return Ok((None, given.impossible));
+    }
     if let Some(shape) = starts::plain_shape(job) {
         let stop = || job.stopped(0.0);
         let mut builder =
@@ -186,7 +236,7 @@ fn first_suites(
             }
         }
     }
-    match starts::grown(job, std::iter::empty(), random) {
+    match starts::grown(job, starts::zero_sum_rows(job), random) {
         Ok(grown) => {
             job.offer(&grown.cells);
             Ok((Some(grown.cells), grown.impossible))
@@ -201,11 +251,12 @@ fn improve(
     job: &Job,
     grown: Option<Vec<Level>>,
     tuples: u64,
-    effort: Effort,
+    settings: &Settings,
     random: &mut Random,
 ) -> Result<(), Failure> {
     let mut work = (tuples * WORK_PER_TUPLE + MIN_WORK).min(MAX_WORK);
     let mut lanes = DEFAULT_LANES;
+    let bound_random = &mut Random::new(settings.seed, BOUND_STREAM);
     while !job.finished() {
         let best = job.best.borrow().clone();
         let rows = best.len() / job.space.width();
@@ -220,11 +271,26 @@ fn improve(
             setting_up <= (work + 40 * MIN_WORK) * if constructed { 1 } else { 8 }
         };
         suites.retain(|suite| {
-            suite.len() <= smallest * 4 / 3 && Grid::fits(job.space, suite) && pays(suite)
+            suite.len() <= smallest * 4 / 3
+                && Grid::fits(job.space, suite.len() / job.space.width())
+                && pays(suite)
         });
         let suites: Vec<_> = suites.into_iter().unique().collect();
         reduce::reduce(job, &suites, lanes, work, random)?;
-        if effort != Effort::Best || work > ENDLESS_WORK {
+        if !job.finished() {
+            let proof =
+                binary::Proof { work: work * PROOF_WORK_PER_WORK, stop: &|| job.stopped(0.0) };
+            let proof = (settings.effort == Effort::Best).then_some(proof);
+            let bound = binary::lower_bound(
+                job.problem,
+                &job.best.borrow(),
+                work / CLIQUE_SHARE,
+                proof,
+                bound_random,
+            );
+            job.raise_bound(bound.unwrap_or(0));
+        }
+        if settings.effort != Effort::Best || work > ENDLESS_WORK {
             break;
         }
         work *= 2;

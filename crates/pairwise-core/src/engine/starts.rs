@@ -3,6 +3,8 @@
 use super::{
     Job,
     construct::{Array, Builder, Shape},
+    gaps::Gaps,
+    grid::Grid,
     grow::{self, Grown},
     random::Random,
     space::Space,
@@ -21,6 +23,56 @@ pub(super) fn grown(
 ) -> Result<Grown, Failure> {
     let given = job.problem.required.iter().map(|cells| cells.to_vec()).chain(draft);
     grow::grow(job.space, &mut job.oracle.fork(), given, random, &|done| job.stopped(done))
+}
+
+/// A draft for a suite that is too tall to search: the full product of its largest columns, and
+/// their sum in the next one. That covers those columns with no row to spare, which greedy choices
+/// do not. It is empty for any other suite, and where rules read those columns.
+pub(super) fn zero_sum_rows<'a>(job: &'a Job) -> impl Iterator<Item = Vec<Cell>> + 'a {
+    let (sizes, mut columns, mut rows) = (&job.space.sizes, &[][..], 0);
+    if let [demand] = &job.space.demands[..]
+        && let Some(largest) = demand.columns.get(..=demand.strength)
+        && job.problem.required.is_empty()
+        && job.space.widest_set(demand) > MANY_ROWS as u128
+        && !largest.iter().any(|&column| job.oracle.rules.constrain(column))
+    {
+        (columns, rows) = (largest, job.space.widest_set(demand) as usize);
+    }
+    (0..rows).filter_map(move |mut number| {
+        let (&last, factors) = columns.split_last()?;
+        let (mut cells, mut sum) = (Vec::with_capacity(columns.len()), 0);
+        for &column in factors.iter().rev() {
+            cells.push((column, (number % sizes[column]) as Level));
+            (sum, number) = (sum + number % sizes[column], number / sizes[column]);
+        }
+        cells.push((last, (sum % sizes[last]) as Level));
+        Some(cells)
+    })
+}
+
+/// The required rows, if they are whole and already cover every possible tuple. Finding that out
+/// costs a tenth of growing a suite from them.
+pub(super) fn already_complete(job: &Job) -> Result<Option<Grown>, Failure> {
+    let (space, required) = (job.space, &job.problem.required);
+    if required.is_empty() || required.iter().any(|row| row.len() < space.width()) {
+        return Ok(None);
+    }
+    let cells: Vec<Level> = required.iter().flat_map(|row| row.iter().map(|cell| cell.1)).collect();
+    if !Grid::fits(space, required.len()) {
+        return Ok(None);
+    }
+    let (grid, mut gaps) = (Grid::new(space, &cells), Gaps::default());
+    let (mut oracle, mut impossible) = (job.oracle.fork(), 0);
+    while let Some(points) = gaps.next(space, &grid) {
+        let tuple = space.cells(&points);
+        if space.asked_earlier(gaps.demand, &tuple) {
+            continue;
+        } else if oracle.possible(&tuple)? {
+            return Ok(None);
+        }
+        impossible += 1;
+    }
+    Ok(Some(Grown { cells, impossible }))
 }
 
 /// The problem's shape, if a construction can be its whole answer.

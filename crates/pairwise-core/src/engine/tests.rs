@@ -49,7 +49,7 @@ fn suites_are_valid_and_complete_and_failures_name_a_minimal_clash() {
         );
         classify(solution.impossible > 0, "solved with impossible tuples");
 
-        let whole = solution.cells.chunks(problem.sizes.len()).map(<[_]>::to_vec).collect();
+        let whole = solution.rows.iter().collect();
         let lazy = Greedy::new(&problem, seed, 3).unwrap().map(Result::unwrap).collect();
         for rows in [whole, lazy] as [Vec<Vec<Level>>; 2] {
             assert!(rows.iter().all(|row| valid.binary_search(row).is_ok()));

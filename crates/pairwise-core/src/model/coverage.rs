@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Model, parts::Part};
 use crate::{
     Error, Options, Suite,
-    problem::{Cell, Failure, GivenRow, Level},
+    problem::{Cell, Failure, GivenRow, PackedRows},
     verify,
 };
 
@@ -56,7 +56,7 @@ impl<V: PartialEq> Model<V> {
     /// model: its columns are matched by name, and extra ones are ignored.
     pub fn verify(&self, suite: &Suite<V>, options: &Options) -> Result<Coverage<'_, V>, Error> {
         if Arc::ptr_eq(&self.parameters, &suite.parameters) {
-            return self.judge(&suite.cells, options);
+            return self.judge(&suite.rows, options);
         }
         let names: Vec<_> =
             suite.parameters.iter().map(|other| self.scope.key(&other.name)).collect();
@@ -101,17 +101,15 @@ impl<V> Model<V> {
 
     pub(super) fn judge(
         &self,
-        cells: &[Level],
+        rows: &PackedRows,
         options: &Options,
     ) -> Result<Coverage<'_, V>, Error> {
-        self.check_judging_fits(cells)?;
-        let rows = || cells.chunks_exact(self.parameters.len());
+        self.check_judging_fits(rows.len())?;
         // A suite that opens with the required rows has each at its own place.
         let is_absent = |(place, wanted): (usize, &GivenRow)| {
-            !rows()
-                .skip(place)
-                .chain(rows().take(place))
-                .any(|row| wanted.iter().all(|&(column, level)| row[column] == level))
+            let holds =
+                |row| wanted.iter().all(|&(column, level)| rows.level(row, column) == level);
+            !(place..rows.len()).chain(0..place.min(rows.len())).any(holds)
         };
         let mut coverage = Coverage {
             covered: 0,
@@ -123,8 +121,8 @@ impl<V> Model<V> {
         };
         let parts = self.parts(options)?;
         let mut rows_by_part: FxHashMap<Option<Cell>, Vec<usize>> = FxHashMap::default();
-        for (row, levels) in rows().enumerate().filter(|_| parts.len() > 1) {
-            match self.negative_cells(levels.iter().copied().enumerate()).at_most_one() {
+        for row in (0..rows.len()).filter(|_| parts.len() > 1) {
+            match self.negative_cells(rows.row(row).into_iter().enumerate()).at_most_one() {
                 Ok(negative) => rows_by_part.entry(negative).or_default().push(row),
                 Err(_) => coverage
                     .violations
@@ -134,7 +132,7 @@ impl<V> Model<V> {
         for part in (0..parts.len()).map(|index| self.part(&parts, index)) {
             let own =
                 part.is_narrow().then(|| rows_by_part.remove(&part.negative).unwrap_or_default());
-            self.judge_part(&part, cells, own.as_deref(), &mut coverage)
+            self.judge_part(&part, rows, own.as_deref(), &mut coverage)
                 .map_err(|failure| self.failure(failure))?;
         }
         coverage.violations.sort_by_key(|violation| violation.row);
@@ -145,26 +143,28 @@ impl<V> Model<V> {
     fn judge_part<'a>(
         &'a self,
         part: &Part,
-        cells: &[Level],
+        rows: &PackedRows,
         own: Option<&[usize]>,
         coverage: &mut Coverage<'a, V>,
     ) -> Result<(), Failure> {
-        let width = self.parameters.len();
-        let narrowed = |&row: &usize| {
-            (0..width).map(move |column| part.narrow((column, cells[row * width + column])).1)
-        };
-        let own_cells: Cow<_> =
-            own.map_or(cells.into(), |own| own.iter().flat_map(narrowed).collect());
+        let mut own_rows = Cow::Borrowed(rows);
+        if let Some(own) = own {
+            let mut narrowed = PackedRows::new(part.problem.sizes.iter().copied());
+            for &row in own {
+                let cells = rows.row(row).into_iter().enumerate();
+                narrowed.push(&cells.map(|cell| part.narrow(cell).1).collect_vec());
+            }
+            own_rows = Cow::Owned(narrowed);
+        }
         let report = match verify::check(
             &part.problem,
-            &own_cells,
+            &own_rows,
             MAX_LISTED - coverage.missing_tuples.len(),
         ) {
             Err(Failure::Unsatisfiable { .. }) if part.is_narrow() => {
                 let broken =
-                    |row: &[Level]| part.problem.rules.iter().position(|rule| !rule.holds(row));
-                let invalid =
-                    own_cells.chunks_exact(width).filter_map(broken).enumerate().collect();
+                    |row: Vec<_>| part.problem.rules.iter().position(|rule| !rule.holds(&row));
+                let invalid = own_rows.iter().filter_map(broken).enumerate().collect();
                 verify::Report {
                     invalid,
                     impossible: part.problem.tuple_count()?,

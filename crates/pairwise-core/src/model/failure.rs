@@ -27,6 +27,15 @@ impl<V> Model<V> {
                 let help = "lower the order, and raise it only for the parameters that need it";
                 (ErrorKind::TooLarge, Diagnostic::error(message).help(help))
             }
+            Failure::TooManyRows { rows, max_cells } => {
+                let width = self.parameters.len();
+                let message = format!(
+                    "the suite comes to {rows} rows or more of {width} parameters, \
+                     which passes the limit of {max_cells} cells"
+                );
+                let help = "lower the order, or cover fewer of the parameters with most values";
+                (ErrorKind::TooLarge, Diagnostic::error(message).help(help))
+            }
             Failure::TooEntangled => {
                 let error = Diagnostic::error("the groups overlap in too many ways");
                 (ErrorKind::TooLarge, error.help("join those that share most of their parameters"))

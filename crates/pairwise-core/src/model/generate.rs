@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Options, Progress, Suite, Summary,
     engine::Solution,
-    problem::{Failure, Level},
+    problem::{Failure, Level, PackedRows},
 };
 
 impl<V> Model<V> {
@@ -50,24 +50,28 @@ impl<V> Model<V> {
         let solution = self
             .solve(&parts, self.order(options)?, stages)
             .map_err(|failure| self.failure(failure))?;
-        let Solution { mut cells, covered, impossible, lower_bound } = solution;
+        let Solution { mut rows, covered, impossible, lower_bound } = solution;
         let mut missing = 0;
-        if cells.len() / self.parameters.len() > options.max_rows {
-            (cells, missing) = self.within_budget(cells, options)?;
+        if rows.len() > options.max_rows {
+            (rows, missing) = self.within_budget(rows, options)?;
         }
-        let (rows, lower_bound) = (cells.len() / self.parameters.len(), lower_bound.max(required));
-        let optimal = missing == 0 && rows == lower_bound;
-        let summary =
-            Summary { rows, covered: covered - missing, missing, impossible, lower_bound, optimal };
-        Ok(Suite { parameters: self.parameters.clone(), cells, summary })
+        let lower_bound = lower_bound.max(required);
+        let optimal = missing == 0 && rows.len() == lower_bound;
+        let summary = Summary {
+            rows: rows.len(),
+            covered: covered - missing,
+            missing,
+            impossible,
+            lower_bound,
+            optimal,
+        };
+        Ok(Suite { parameters: self.parameters.clone(), rows, summary })
     }
 
     /// Required rows come first, in their order, then the other rows part by part.
     fn solve(&self, parts: &Parts, order: usize, mut stages: Stages) -> Result<Solution, Failure> {
-        let width = self.parameters.len();
-        let mut whole =
-            Solution { cells: vec![0; self.plan.required.len() * width], ..Solution::default() };
-        let mut others = Vec::new();
+        let mut whole = Solution::empty(self.no_rows());
+        let (mut required, mut others) = (vec![Vec::new(); self.plan.required.len()], Vec::new());
         // The main part goes last, so that it can be stopped at any time.
         for part in (0..parts.len()).rev().map(|index| self.part(parts, index)) {
             let solution = match part.negative {
@@ -77,43 +81,48 @@ impl<V> Model<V> {
                 }
                 None => self.solve_with_sub_models(&part.problem, order, &stages),
             };
-            let mut solution = match solution {
-                Err(Failure::Unsatisfiable { .. }) if part.is_narrow() => {
-                    Solution { impossible: part.problem.tuple_count()?, ..Solution::default() }
-                }
+            let solution = match solution {
+                Err(Failure::Unsatisfiable { .. }) if part.is_narrow() => Solution {
+                    impossible: part.problem.tuple_count()?,
+                    ..Solution::empty(self.no_rows())
+                },
                 solution => solution?,
             };
+            if parts.len() == 1 {
+                return Ok(solution);
+            }
             whole.covered += solution.covered;
             whole.impossible += solution.impossible;
             whole.lower_bound += solution.lower_bound;
-            stages.done = (stages.done.0 + solution.cells.len() / width, whole.lower_bound);
-            part.widen_rows(&mut solution.cells);
-            for (&row, cells) in part.required.iter().zip(solution.cells.chunks_exact(width)) {
-                whole.cells[row * width..][..width].copy_from_slice(cells);
+            stages.done = (stages.done.0 + solution.rows.len(), whole.lower_bound);
+            let mut rows = solution.rows.iter().map(|row| part.widen_row(row));
+            for (&place, row) in part.required.iter().zip(&mut rows) {
+                required[place] = row;
             }
-            solution.cells.drain(..part.required.len() * width);
-            others.push(solution.cells);
+            others.push(rows.collect::<Vec<Vec<Level>>>());
         }
-        others.iter().rev().for_each(|cells| whole.cells.extend(cells));
+        for row in required.iter().chain(others.iter().rev().flatten()) {
+            whole.rows.push(row);
+        }
         Ok(whole)
     }
 
     /// The better of a complete suite's first rows and as many greedy ones, and the tuples missed.
     fn within_budget(
         &self,
-        mut complete: Vec<Level>,
+        mut complete: PackedRows,
         options: &Options,
-    ) -> Result<(Vec<Level>, u64), Error> {
-        complete.truncate(options.max_rows * self.parameters.len());
+    ) -> Result<(PackedRows, u64), Error> {
+        complete.truncate(options.max_rows);
         // Further candidates gain a few per cent, which is worth about a second and no more.
         const MAX_WORK: usize = 1 << 31;
-        let work = complete.len().saturating_mul(self.value_count());
+        let work = (complete.len() * self.parameters.len()).saturating_mul(self.value_count());
         let thrifty = options.clone().candidates(options.candidates.min(MAX_WORK / work));
-        let mut greedy = Vec::new();
+        let mut greedy = self.no_rows();
         for row in self.lazy_rows(&thrifty)?.take(options.max_rows) {
-            greedy.extend(row?.levels.iter());
+            greedy.push(&row?.levels);
         }
-        let missing = |cells: &[Level]| self.judge(cells, options).map(|coverage| coverage.missing);
+        let missing = |rows| self.judge(rows, options).map(|coverage| coverage.missing);
         let (by_prefix, by_greedy) = (missing(&complete)?, missing(&greedy)?);
         Ok(if by_greedy < by_prefix { (greedy, by_greedy) } else { (complete, by_prefix) })
     }

@@ -6,8 +6,8 @@ use super::{Model, Plan};
 use crate::{
     Error, ErrorKind, Row,
     engine::{self, Completer},
-    limits::{MAX_ROWS_TIMES_VALUES, MAX_SUITE_CELLS},
-    problem::{Cell, GivenRow, Level},
+    limits::{MAX_BINARY_SUITE_CELLS, MAX_ROWS_TIMES_VALUES, MAX_SUITE_CELLS},
+    problem::{Cell, GivenRow, Level, PackedRows},
 };
 
 impl<V> Model<V> {
@@ -56,6 +56,7 @@ impl<V> Model<V> {
         let mut completer = Completer::new(&self.bare_problem()).map_err(|f| self.failure(f))?;
         let (mut required, mut left_out) = (Vec::new(), Vec::new());
         for (number, row) in rows.into_iter().enumerate() {
+            self.check_suite_fits(number + 1, MAX_SUITE_CELLS)?;
             let mut cells = Vec::new();
             self.read_row(number, row, |column, level| {
                 cells.extend(level.map(|level| (column, level)))
@@ -104,7 +105,6 @@ impl<V> Model<V> {
         positions: impl IntoIterator<Item = Option<usize>>,
         mut take: impl FnMut(usize, Option<Level>),
     ) -> Result<(), Error> {
-        self.check_suite_fits(row + 1)?;
         let mut positions = positions.into_iter();
         let wrong_length = || {
             self.misfit(format!("row {} does not have {} values", row + 1, self.parameters.len()))
@@ -127,9 +127,14 @@ impl<V> Model<V> {
     pub(super) fn read_rows(
         &self,
         rows: impl IntoIterator<Item = impl IntoIterator<Item = Option<usize>>>,
-    ) -> Result<Vec<Level>, Error> {
+    ) -> Result<PackedRows, Error> {
+        let is_binary = self.parameters.iter().all(|parameter| parameter.values.len() <= 2);
+        let max_cells = if is_binary { MAX_BINARY_SUITE_CELLS } else { MAX_SUITE_CELLS };
+        let mut packed = self.no_rows();
         let (mut cells, mut open, mut completer) = (Vec::new(), Vec::new(), None);
         for (number, row) in rows.into_iter().enumerate() {
+            self.check_suite_fits(number + 1, max_cells)?;
+            cells.clear();
             open.clear();
             self.read_row(number, row, |column, level| {
                 open.extend(level.is_none().then_some(column));
@@ -146,39 +151,41 @@ impl<V> Model<V> {
                     None => completer
                         .insert(Completer::new(&self.bare_problem()).map_err(|f| self.failure(f))?),
                 };
-                let row = &mut cells[number * self.parameters.len()..];
-                let known: Vec<Cell> = row
+                let known: Vec<Cell> = cells
                     .iter()
                     .copied()
                     .enumerate()
                     .filter(|cell| open.binary_search(&cell.0).is_err())
                     .collect();
                 if let Some(valid) = completer.row_with(&known).map_err(|f| self.failure(f))? {
-                    row.copy_from_slice(valid);
+                    cells.copy_from_slice(valid);
                 }
             }
+            packed.push(&cells);
         }
-        Ok(cells)
+        Ok(packed)
+    }
+
+    pub(super) fn no_rows(&self) -> PackedRows {
+        PackedRows::new(self.parameters.iter().map(|parameter| parameter.values.len()))
     }
 
     pub(super) fn value_count(&self) -> usize {
         self.parameters.iter().map(|parameter| parameter.values.len()).sum()
     }
 
-    pub(super) fn check_suite_fits(&self, rows: usize) -> Result<(), Error> {
+    pub(super) fn check_suite_fits(&self, rows: usize, max_cells: usize) -> Result<(), Error> {
         let width = self.parameters.len();
-        if rows.saturating_mul(width) > MAX_SUITE_CELLS {
-            let message = format!(
-                "{rows} rows of {width} parameters pass the limit of {MAX_SUITE_CELLS} cells"
-            );
+        if rows.saturating_mul(width) > max_cells {
+            let message =
+                format!("{rows} rows of {width} parameters pass the limit of {max_cells} cells");
             return Err(self.error(ErrorKind::TooLarge, Diagnostic::error(message)));
         }
         Ok(())
     }
 
-    pub(super) fn check_judging_fits(&self, cells: &[Level]) -> Result<(), Error> {
-        let rows = (cells.len() / self.parameters.len()) as u64;
-        let values = self.value_count() as u64;
+    pub(super) fn check_judging_fits(&self, rows: usize) -> Result<(), Error> {
+        let (rows, values) = (rows as u64, self.value_count() as u64);
         if rows * values > MAX_ROWS_TIMES_VALUES {
             let message =
                 format!("{rows} rows over {values} values are too many to judge in memory");

@@ -63,9 +63,9 @@ impl<V> LazyRows<'_, V> {
             let owner = self.parts.owners.get(self.required).copied();
             self.required += usize::from(owner.is_some());
             if let Some((part, greedy)) = self.start(owner.unwrap_or(self.current))?
-                && let Some(mut levels) = greedy.next().transpose()?
+                && let Some(levels) = greedy.next().transpose()?
             {
-                part.widen_rows(&mut levels);
+                let levels = part.widen_row(levels);
                 return Ok(Some(levels));
             }
             self.started.remove(&self.current);

@@ -1,5 +1,5 @@
 use super::Model;
-use crate::{Error, Options, Row, engine};
+use crate::{Error, Options, Row, engine, limits::MAX_SUITE_CELLS};
 
 /// What passing and failing rows say about the cause of the failures.
 #[derive(Clone, Debug)]
@@ -61,11 +61,13 @@ impl<V> Model<V> {
         options: &Options,
     ) -> Result<Diagnosis<'_, V>, Error> {
         let mut passed = Vec::new();
-        let cells = self.read_rows(results.into_iter().map(|(row, verdict)| {
+        let rows = self.read_rows(results.into_iter().map(|(row, verdict)| {
             passed.push(verdict);
             row.into_iter().map(Into::into)
         }))?;
-        self.check_judging_fits(&cells)?;
+        self.check_suite_fits(rows.len(), MAX_SUITE_CELLS)?;
+        self.check_judging_fits(rows.len())?;
+        let cells = rows.to_cells();
         let results = engine::Results { cells: &cells, passed: &passed, columns: &self.inputs() };
         let found =
             engine::locate(&self.bare_problem(), &results, self.order(options)?, options.seed);

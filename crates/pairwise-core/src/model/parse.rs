@@ -7,6 +7,7 @@ use testkit_model::{Diagnostic, Span, Value};
 use super::{Model, ModelBuilder, Parameter, Traits};
 use crate::{
     Dialect, Error, ErrorKind,
+    limits::MAX_SUITE_CELLS,
     problem::Level,
     syntax::{self, Declaration, ValueDeclaration, Word},
 };
@@ -36,7 +37,7 @@ impl Model<Value> {
         let whole = |row: &[Word]| row[0].span.to(row[row.len() - 1].span);
         let columns = header.iter().map(|name| self.scope.column(name.text, Some(name.span)));
         let columns: Vec<usize> = columns.collect::<Result<_, _>>().map_err(refuse)?;
-        self.check_suite_fits(rows.len())?;
+        self.check_suite_fits(rows.len(), MAX_SUITE_CELLS)?;
         let (speller, mut given) = (self.speller(), Vec::new());
         for row in rows {
             if row.len() != header.len() {

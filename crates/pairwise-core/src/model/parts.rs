@@ -7,6 +7,7 @@ use super::{Model, Origin};
 use crate::{
     Error, Options,
     engine::{self, Completer},
+    limits::MAX_SUITE_CELLS,
     lower,
     problem::{Cell, Failure, GivenRow, Group, Level, Problem},
 };
@@ -42,12 +43,8 @@ impl Part {
         (column, self.levels[column].as_ref().map_or(level, |levels| levels[level as usize]))
     }
 
-    pub fn widen_rows(&self, cells: &mut [Level]) {
-        for row in cells.chunks_exact_mut(self.levels.len()).filter(|_| self.is_narrow()) {
-            row.iter_mut()
-                .enumerate()
-                .for_each(|(column, level)| *level = self.widen((column, *level)).1);
-        }
+    pub fn widen_row(&self, row: Vec<Level>) -> Vec<Level> {
+        row.into_iter().enumerate().map(|cell| self.widen(cell).1).collect()
     }
 
     /// The part's name for a cell of one of its rows.
@@ -81,7 +78,7 @@ impl<V> Model<V> {
         if negatives.len() > 1 {
             // The limits on tuples and cells hold for the parts together.
             whole.tuple_count().map_err(|failure| self.failure(failure))?;
-            self.check_suite_fits(negatives.len())?;
+            self.check_suite_fits(negatives.len(), MAX_SUITE_CELLS)?;
             self.name_needed_negatives(&mut whole).map_err(|failure| self.failure(failure))?;
         }
         let owner = |row: &GivenRow| {

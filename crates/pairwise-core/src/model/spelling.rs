@@ -117,6 +117,13 @@ impl<'a> Speller<'a> {
     /// The position of the one value of that parameter that `text` can mean: by its name or an
     /// alias, with or without a negative prefix, or as the same number or truth spelt otherwise.
     pub fn value(&self, parameter: usize, text: &str) -> Option<usize> {
+        // Thousands of features would otherwise each send the reader to a hash table of their own.
+        if let [off, on] = &self.model.parameters[parameter].values[..]
+            && let Some(level) = [off, on].iter().position(|value| value.as_str() == text)
+            && self.turns[parameter].is_empty()
+        {
+            return Some(level);
+        }
         let known = self.known[parameter].get_or_init(|| self.index(parameter));
         known.exact.get(text).copied().or_else(|| *known.loose.get(&self.loose_key(text))?)
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use super::{Grouping, Model, ModelBuilder, Origin, Parameter, Rule, Traits};
 use crate::{
     ErrorKind, Suite, Summary,
-    problem::{Cell, Level},
+    problem::{Cell, Level, PackedRows},
     syntax::{FeatureRule, Logic},
 };
 
@@ -240,7 +240,7 @@ struct StoredSuite<Parameters, Row> {
 impl<V: Serialize> Serialize for Suite<V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (parameters, summary) = (self.parameters(), self.summary);
-        let rows = self.cells.chunks_exact(parameters.len()).collect();
+        let rows = self.rows.iter().collect();
         StoredSuite { version: VERSION, parameters, rows, summary }.serialize(serializer)
     }
 }
@@ -259,6 +259,8 @@ impl<'de, V: Deserialize<'de>> Deserialize<'de> for Suite<V> {
         if let Some(index) = rows.iter().position(|row| !fits(row)) {
             return Err(D::Error::custom(format!("row {} does not fit the parameters", index + 1)));
         }
-        Ok(Self { parameters: parameters.into(), cells: rows.concat(), summary })
+        let mut packed = PackedRows::new(parameters.iter().map(|it| it.values.len()));
+        rows.iter().for_each(|row| packed.push(row));
+        Ok(Self { parameters: parameters.into(), rows: packed, summary })
     }
 }

@@ -2,6 +2,7 @@
 //! parameter. That keeps the number of its distinct combinations as low as its order allows.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{
     Grouping, Model,
@@ -24,32 +25,43 @@ impl<V> Model<V> {
     ) -> Result<Solution, Failure> {
         let width = target.sizes.len();
         let mut outer = Problem { groups: Vec::new(), ..target.clone() };
-        let mut tables = Vec::new();
+        let (mut tables, components) = (Vec::new(), target.components());
         for group in self.sub_models() {
-            let inner = Problem { groups: self.inner_demands(group, order), ..target.clone() };
-            let rows = stages.run(&inner, Role::Side)?.cells;
-            let project =
-                |row: &[Level]| group.columns.iter().map(|&column| row[column]).collect_vec();
-            let table = rows.chunks_exact(width).map(project).unique().collect_vec();
+            // Columns that no rule links to the group have no say in its rows.
+            let own: FxHashSet<usize> = group.columns.iter().map(|&it| components[it]).collect();
+            let linked = components.iter().positions(|it| own.contains(it)).collect_vec();
+            let inner = target.projected(&linked, &self.inner_demands(group, order));
+            let places = linked.iter().positions(|column| group.columns.contains(column));
+            let places = places.collect_vec();
+            let project = |row: Vec<Level>| places.iter().map(|&place| row[place]).collect_vec();
+            let rows = stages.run(&inner, Role::Side)?.rows;
+            let table = rows.iter().map(project).unique().collect_vec();
             self.add_compound(&mut outer, target, group, &table);
             tables.push(table);
         }
         let mut units = self.inputs();
         units.retain(|&column| !self.in_sub_model(column));
         units.extend(width..outer.sizes.len());
-        outer.groups =
+        let groups =
             by_own_order(
                 &units,
                 |unit| if unit < width { self.outer_order(unit, order) } else { order },
             );
 
-        let rows = match stages.run(&outer, Role::Main) {
+        // A sub-model's own columns are left out, unless a rule reads them.
+        let read = outer.rules.iter().flat_map(Formula::columns);
+        let unbundled = (0..outer.sizes.len()).filter(|&column| !self.in_sub_model(column));
+        let kept = unbundled.chain(read).sorted().dedup().collect_vec();
+
+        let rows = match stages.run(&outer.projected(&kept, &groups), Role::Main) {
             Err(Failure::Unsatisfiable { .. } | Failure::RequiredRow { .. }) => {
                 return stages.run(target, Role::Main);
             }
-            solution => solution?.cells,
+            solution => solution?.rows,
         };
-        let expand = |row: &[Level]| {
+        let expand = |levels: Vec<Level>| {
+            let mut row = vec![0; outer.sizes.len()];
+            kept.iter().zip(levels).for_each(|(&column, level)| row[column] = level);
             let mut cells = row[..width].iter().copied().enumerate().collect_vec();
             for ((group, table), &choice) in self.sub_models().zip(&tables).zip(&row[width..]) {
                 group
@@ -62,7 +74,7 @@ impl<V> Model<V> {
         };
         // Where sub-models overlap, or constraints cross their borders, the chosen combinations can
         // leave possible tuples with no row to be in. Those get rows of their own.
-        let required = rows.chunks_exact(outer.sizes.len()).map(expand).collect();
+        let required = rows.iter().map(expand).collect();
         stages.run(&Problem { required, weights: Vec::new(), ..target.clone() }, Role::Finish)
     }
 

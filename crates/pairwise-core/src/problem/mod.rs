@@ -2,11 +2,14 @@
 
 mod count;
 mod formula;
+mod packed;
+mod project;
 #[cfg(test)]
 pub(crate) mod samples;
 
 pub(crate) use count::ways;
 pub(crate) use formula::{Diagram, Edge, Formula};
+pub(crate) use packed::PackedRows;
 
 /// The index of a value within its column.
 pub(crate) type Level = u32;
@@ -47,8 +50,10 @@ pub(crate) enum Failure {
     Unsatisfiable { rules: Vec<usize> },
     /// These rules forbid a required row.
     RequiredRow { row: usize, rules: Vec<usize> },
-    /// The tuples, or the rows that would hold them, do not fit in memory.
+    /// The tuples do not fit in memory.
     TooLarge { tuples: u128, is_exact: bool },
+    /// A suite comes to this many rows at least, which pass a limit of so many cells.
+    TooManyRows { rows: u128, max_cells: usize },
     /// The groups overlap in too many ways to count their tuples.
     TooEntangled,
     /// The solver spent its budget on one question.

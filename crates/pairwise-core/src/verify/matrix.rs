@@ -88,7 +88,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// Which rows of a block satisfy `formula`. Bits past the last row mean nothing.
-    pub fn satisfying(&self, formula: &Formula, block: usize, rows: &[&[Level]]) -> u64 {
+    pub fn satisfying(&self, formula: &Formula, block: usize, rows: &[Vec<Level>]) -> u64 {
         let of = |part| self.satisfying(part, block, rows);
         match formula {
             Formula::Among { column, levels } => {

@@ -9,7 +9,7 @@ mod solver;
 mod tests;
 mod walk;
 
-use crate::problem::{Cell, Failure, Group, Level, Problem, ways};
+use crate::problem::{Cell, Failure, Group, PackedRows, Problem, ways};
 use cell_set::Numbering;
 use matrix::{Matrix, RowSet};
 use oracle::Oracle;
@@ -27,10 +27,10 @@ pub(crate) struct Report {
     pub missing: Vec<Vec<Cell>>,
 }
 
-/// Checks the row-major `cells` and lists at most `missing_limit` missing tuples.
+/// Checks the `rows` and lists at most `missing_limit` missing tuples.
 pub(crate) fn check(
     problem: &Problem,
-    cells: &[Level],
+    rows: &PackedRows,
     missing_limit: usize,
 ) -> Result<Report, Failure> {
     let groups = problem.essential_groups();
@@ -38,11 +38,8 @@ pub(crate) fn check(
         if groups.len() == 1 { problem.unlimited_tuple_count()? } else { problem.tuple_count()? };
     let numbering = Numbering::new(&problem.sizes);
     let mut suite = Matrix::new(&numbering);
-    let rows: Vec<&[Level]> = cells.chunks_exact(problem.sizes.len().max(1)).collect();
-    for row in &rows {
-        suite.push(row.iter().copied().enumerate());
-    }
-    let (valid, invalid) = sort_out(problem, &suite, &rows);
+    rows.iter().for_each(|row| suite.push(row.into_iter().enumerate()));
+    let (valid, invalid) = sort_out(problem, &suite, rows);
 
     let oracle = Oracle::new(problem, &numbering, &suite, &valid)?;
     let dead = oracle.dead.clone();
@@ -77,13 +74,14 @@ pub(crate) fn check(
 }
 
 /// The valid rows, and each other row with each rule that it breaks.
-fn sort_out(problem: &Problem, suite: &Matrix, rows: &[&[Level]]) -> (RowSet, Vec<(usize, usize)>) {
+fn sort_out(problem: &Problem, suite: &Matrix, rows: &PackedRows) -> (RowSet, Vec<(usize, usize)>) {
     let mut valid = suite.all_rows();
     let mut invalid = Vec::new();
-    for ((block, mask), rows) in valid.iter_mut().zip(rows.chunks(64)) {
+    for (block, mask) in &mut valid {
+        let rows: Vec<_> = (*block * 64..rows.len()).take(64).map(|row| rows.row(row)).collect();
         let present = *mask;
         for (index, rule) in problem.rules.iter().enumerate() {
-            let broken = present & !suite.satisfying(rule, *block, rows);
+            let broken = present & !suite.satisfying(rule, *block, &rows);
             invalid.extend(cell_set::ones(broken).map(|bit| (*block * 64 + bit, index)));
             *mask &= !broken;
         }

@@ -1,6 +1,7 @@
 use propgen::classify;
 
 use super::check;
+use crate::problem::PackedRows;
 use crate::problem::samples::{all_rows, assert_minimal_clash, random_problem, runner, tuples};
 use crate::problem::{Failure, Group, Level, Problem};
 
@@ -12,7 +13,8 @@ fn agrees_with_brute_force() {
         let length = [0, 3, 20, 150][source.draw(0..4)];
         let suite: Vec<_> =
             (0..length).map(|_| every[source.draw(0..every.len())].clone()).collect();
-        let result = check(&problem, &suite.concat(), usize::MAX);
+        let result =
+            check(&problem, &PackedRows::from_cells(&problem.sizes, &suite.concat()), usize::MAX);
 
         let is_valid = |row: &&Vec<Level>| problem.rules.iter().all(|rule| rule.holds(row));
         let possible = tuples(&problem, every.iter().filter(is_valid));
@@ -29,7 +31,8 @@ fn agrees_with_brute_force() {
         let impossible = tuples(&problem, every.iter()).len() - possible.len();
 
         let mut report = result.unwrap();
-        let brief = check(&problem, &suite.concat(), 2).unwrap();
+        let brief =
+            check(&problem, &PackedRows::from_cells(&problem.sizes, &suite.concat()), 2).unwrap();
         assert_eq!(brief.missing, report.missing[..missing.len().min(2)]);
         report.missing.sort();
         let expected = super::Report {
@@ -48,5 +51,8 @@ fn agrees_with_brute_force() {
 fn refuses_too_many_tuples_at_once() {
     let groups = vec![Group { columns: (0..100).collect(), strength: 10 }];
     let problem = Problem { sizes: vec![10; 100], groups, ..Problem::default() };
-    assert!(matches!(check(&problem, &[], 0), Err(Failure::TooLarge { .. })));
+    assert!(matches!(
+        check(&problem, &PackedRows::from_cells(&problem.sizes, &[]), 0),
+        Err(Failure::TooLarge { .. })
+    ));
 }

@@ -24,6 +24,8 @@ fn each_limit_is_named_when_it_is_passed() {
         (switches(2) + &"{P0, P1}\n".repeat(1001), "1000 sub-models"),
         (format!("A: {long}, y\n[A] LIKE \"*{}y\";", &long[..9999]), "up to here"),
         (ranges(2) + "[Constraint]\n" + &"P0 * P1 < 9\n".repeat(9), "4194304 cases"),
+        (ranges(2), "9999800001 tuples"),
+        (ranges(2).replace("99999", "9000"), "81000000 rows or more of 2 parameters"),
         (repeated(101, |at| format!("P{at}: x\n")), "the limit is 100"),
     ] {
         let error = Model::parse(&text)
@@ -85,4 +87,15 @@ fn single_valued_parameters_cost_nothing_at_a_high_order() {
     let (outer, middle) = (145_422_675, 155_117_520);
     assert_eq!(summary.rows, 3);
     assert_eq!((summary.covered, summary.impossible), (outer + 4 * middle + 3 * outer, outer));
+}
+
+#[test]
+fn tall_suites_of_mixed_sizes_come_within_one_per_cent_of_the_bound() {
+    let list = |size: usize| repeated(size - 1, |at| format!("{at}, ")) + "last";
+    let sizes = [12, 9, 5, 4, 4, 2, 2];
+    let text = repeated(sizes.len(), |at| format!("P{at}: {}\n", list(sizes[at])));
+    let (model, options) = (Model::parse(&text).unwrap(), Options::default().order(4));
+    let suite = model.generate_with(&options.clone().effort(Effort::Fast)).unwrap();
+    assert!(model.verify(&suite, &options).unwrap().is_complete());
+    assert!(suite.len() <= 12 * 9 * 5 * 4 * 101 / 100, "{}", suite.len());
 }

@@ -1,15 +1,21 @@
 //! A lower bound: possible pairs of which no two fit in one row need a row each.
 //!
-//! The candidates are the pairs that gave the search trouble, and those that its suite covers only
-//! once and that nothing else in their row implies. One joins if it fits with no member, and may
-//! take the place of the only member that it fits with. Two pairs count as fitting unless
-//! propagation and the impossible pairs show otherwise, so the bound errs only downwards.
-
-use itertools::Itertools;
+//! That is a clique in the graph of pairs that exclude each other (Krupke and others, "How low can
+//! we go? Minimizing interaction samples for configurable systems", 2025). The graph is far too
+//! large to build, so the candidates are the pairs that gave the search trouble, and those that its
+//! suite covers only once. They go through add and swap moves (Grosso, Locatelli and Pullan,
+//! Journal of Heuristics 14, 2008): one joins if it fits with no member, and may take the place of
+//! the only member that it fits with.
+//!
+//! Two pairs count as fitting unless propagation and the impossible pairs show otherwise, so the
+//! bound errs only downwards. All impossible pairs must be known, so that none becomes a member.
+//! The constants were tuned on Sammy's models, where halving or doubling one changes little.
 
 use super::{
     board::Board,
-    pairs::{Matrix, Pair, Pairs, Point, shared},
+    matrix::Matrix,
+    pairs::{Pair, Pairs, Point},
+    product,
 };
 use crate::engine::{bits, random::Random};
 
@@ -25,9 +31,11 @@ const PATIENCE: u32 = 24;
 const THOROUGH_EVERY: u32 = 8;
 /// Such a pass does so for one candidate in this many.
 const THOROUGH_ODDS: usize = 8;
-/// Pairs around which to look for a product, and points to compare for each place in it.
+/// Pairs around which to look for a product.
 const PRODUCT_STARTS: usize = 24;
-const MAX_COMPARED: usize = 64;
+/// Steps for each point to let one member in, and how far that may go past the work given.
+const ADMISSION_WORK: u64 = 6;
+const MAX_OVERRUN: u64 = 8;
 
 struct Clique<'a> {
     pairs: &'a mut Pairs,
@@ -48,6 +56,10 @@ pub(super) fn grow(
     work: u64,
     random: &mut Random,
 ) -> Vec<Pair> {
+    // Letting the members in would use up the work before any candidate was tried.
+    if (start.len() * pairs.len()) as u64 * ADMISSION_WORK > MAX_OVERRUN * work {
+        return start.to_vec();
+    }
     let (troubled, lone) = (board.troubled(), lone_pairs(pairs, board, random));
     let fits = Matrix::new(pairs.len(), most);
     let mut clique = Clique { pairs, members: vec![None; most], size: 0, fits, work: 0 };
@@ -55,7 +67,7 @@ pub(super) fn grow(
     for climb in 0.. {
         // A clique is often far from a larger one, so some climbs start afresh.
         let start = match if best.is_empty() { 1 } else { climb % 4 } {
-            1 => product(clique.pairs, &lone, random),
+            1 => product::around(clique.pairs, &early_points(&lone, random), random),
             3 => Vec::new(),
             _ => best.clone(),
         };
@@ -76,35 +88,14 @@ pub(super) fn grow(
     best
 }
 
-/// The largest of some cliques that cross two sets of points, each of which exclude one another.
-fn product(pairs: &Pairs, pool: &[Pair], random: &mut Random) -> Vec<Pair> {
-    let rivals_around = |mut point: Point, random: &mut Random| {
-        let (mut open, mut rivals) = (pairs.set_of(0..pairs.len()), Vec::new());
-        loop {
-            rivals.push(point);
-            open.iter_mut().zip(pairs.possible.of(point)).for_each(|(open, free)| *open &= !free);
-            let spared =
-                |&other: &Point| (shared(pairs.possible.of(other), &open), random.below(1 << 20));
-            match bits::members(&open).take(MAX_COMPARED).min_by_key(spared) {
-                Some(next) => point = next,
-                None => return rivals,
-            }
-        }
-    };
-    let mut sets: Vec<Vec<Point>> = Vec::new();
+/// The points of a few pairs, more from the pool's start than from its end.
+fn early_points(pool: &[Pair], random: &mut Random) -> Vec<Point> {
+    let mut points = Vec::new();
     for _ in 0..pool.len().min(PRODUCT_STARTS) {
         let reach = 1 + random.below(pool.len());
-        sets.extend(pool[random.below(reach)].map(|point| rivals_around(point, random)));
+        points.extend(pool[random.below(reach)]);
     }
-    let masks: Vec<_> = sets.iter().map(|set| pairs.set_of(set.iter().copied())).collect();
-    let size = |&(left, right): &(usize, usize)| -> u64 {
-        sets[left].iter().map(|&point| shared(pairs.possible.of(point), &masks[right])).sum()
-    };
-    let Some((left, right)) = (0..sets.len()).tuple_combinations().max_by_key(size) else {
-        return Vec::new();
-    };
-    let crossed = sets[left].iter().cartesian_product(&sets[right]).map(|(&a, &b)| [a, b]);
-    crossed.filter(|&pair| pairs.possible.has(pair)).collect()
+    points
 }
 
 /// About `count` of the pool, roughly in its order, and more from its start than from its end.
@@ -118,26 +109,17 @@ fn draw(pool: &[Pair], count: usize, random: &mut Random) -> Vec<Pair> {
 
 /// Of each row, some pairs that only it covers; those that rule out the most come first.
 fn lone_pairs(pairs: &Pairs, board: &Board, random: &mut Random) -> Vec<Pair> {
-    let freedom = |a, b| shared(pairs.possible.of(a), pairs.possible.of(b));
     let (mut pool, per_row) = (Vec::new(), MIN_PER_ROW.max(POOL / board.live.len().max(1)));
     for held in board.live.iter().map(|&slot| board.held.of(slot)) {
-        let is_implied = |point: usize| {
-            let words = held.iter().zip(pairs.possible.of(point ^ 1)).enumerate();
-            words
-                .flat_map(|(index, (held, free))| bits::in_word(held & !free, index))
-                .any(|other| other != point)
-        };
-        let lone = bits::members(held).filter(|&point| bits::meet(board.once.of(point), held));
-        let causes = pairs.set_of(lone.filter(|&point| !is_implied(point)));
         let mut own: Vec<Pair> = Vec::new();
-        for a in bits::members(&causes) {
-            let partners = bits::both(board.once.of(a), &causes);
+        for a in bits::members(held).filter(|&point| bits::meet(board.once.of(point), held)) {
+            let partners = bits::both(board.once.of(a), held);
             own.extend(bits::members(&partners).take_while(|&b| b <= a).map(|b| [a, b]));
         }
         let count = own.len();
         pool.extend(own.into_iter().filter(|_| random.below(count) < per_row));
     }
-    pool.sort_by_cached_key(|&[a, b]| freedom(a, b));
+    pool.sort_by_cached_key(|&pair| pairs.freedom(pair));
     pool
 }
 
@@ -227,15 +209,11 @@ impl Clique<'_> {
             self.pairs.assume(point);
         }
         for point in self.pairs.assumed(0) {
-            let possible = self.pairs.possible.of(point);
-            partners
-                .iter_mut()
-                .zip(possible)
-                .for_each(|(partners, possible)| *partners &= possible);
-            self.work += possible.len() as u64;
+            bits::intersect(&mut partners, self.pairs.possible.of(point));
+            self.work += partners.len() as u64;
         }
         self.pairs.solver.retract_to(0);
         bits::members(&partners).for_each(|point| bits::insert(self.fits.of_mut(point), slot));
-        self.work += 6 * self.pairs.len() as u64 + self.pairs.solver.work - before;
+        self.work += ADMISSION_WORK * self.pairs.len() as u64 + self.pairs.solver.work - before;
     }
 }

@@ -1,81 +1,35 @@
-//! The pairs that matter. A fixed column is in every row, and columns that are always equal or
-//! opposite are covered together, so one column stands for each class of those that vary.
+//! The pairs that matter, after three simplifications.
+//!
+//! A fixed variable is in every row. Variables that are always equal or opposite are covered
+//! together, so one stands for each class of those that vary. And a pair comes for free with any
+//! pair that implies it, which leaves the search a few per cent of them on a real feature tree.
 
-use super::solver::{Assignment, Lit, Solver};
+use super::{
+    matrix::Matrix,
+    solver::{Lit, Solver},
+};
 use crate::{
     engine::{
-        bits::{self, WORD, Word},
+        bits::{self, Word},
         random::Random,
     },
     problem::Failure,
 };
 
-/// A value of a column that stands for its class. `^ 1` gives its other value.
+/// A value of a variable that stands for its class. `^ 1` gives its other value.
 pub(super) type Point = usize;
 /// A point with itself is a pair too, which asks only that some row holds it.
 pub(super) type Pair = [Point; 2];
 
-/// A set for each point.
-#[derive(Clone)]
-pub(super) struct Matrix {
-    words: Vec<Word>,
-    pub stride: usize,
-}
-
-impl Matrix {
-    pub fn new(sets: usize, members: usize) -> Self {
-        let stride = members.div_ceil(WORD);
-        Self { words: vec![0; sets * stride], stride }
-    }
-
-    pub fn of(&self, point: Point) -> &[Word] {
-        &self.words[point * self.stride..][..self.stride]
-    }
-
-    pub fn of_mut(&mut self, point: Point) -> &mut [Word] {
-        &mut self.words[point * self.stride..][..self.stride]
-    }
-
-    pub fn has(&self, [a, b]: Pair) -> bool {
-        bits::contains(self.of(a), b)
-    }
-
-    pub fn join(&mut self, [a, b]: Pair) {
-        bits::insert(self.of_mut(a), b);
-        bits::insert(self.of_mut(b), a);
-    }
-
-    pub fn part(&mut self, [a, b]: Pair) {
-        bits::remove(self.of_mut(a), b);
-        bits::remove(self.of_mut(b), a);
-    }
-}
-
-/// The size of two sets' intersection. Most words of it are empty.
-pub(super) fn shared(left: &[Word], right: &[Word]) -> u64 {
-    let mut count = 0;
-    for (left, right) in left.iter().zip(right) {
-        if left & right != 0 {
-            count += u64::from((left & right).count_ones());
-        }
-    }
-    count
-}
-
-/// A literal of each variable, at random.
-pub(super) fn any_wishes(solver: &Solver, random: &mut Random) -> Vec<Lit> {
-    (0..solver.variables()).map(|variable| 2 * variable + random.below(2)).collect()
-}
-
-/// The literals of the `columns` that no valid row holds.
+/// The literals of the `variables` that no valid row holds.
 pub(super) fn dead_literals(
     solver: &mut Solver,
-    columns: &[usize],
+    variables: &[usize],
     random: &mut Random,
 ) -> Result<Vec<Lit>, Failure> {
     let mut doubted: Vec<Lit> =
-        columns.iter().flat_map(|&column| [2 * column, 2 * column + 1]).collect();
-    let (mut dead, others) = (Vec::new(), any_wishes(solver, random));
+        variables.iter().flat_map(|&variable| [2 * variable, 2 * variable + 1]).collect();
+    let (mut dead, others) = (Vec::new(), solver.random_phases(random));
     solver.solve(&[], &others)?;
     while let Some(lit) = doubted.pop() {
         let row = match solver.is_true(lit ^ 1) {
@@ -95,11 +49,12 @@ pub(super) struct Pairs {
     pub solver: Solver,
     /// By point.
     pub literals: Vec<Lit>,
-    /// By literal.
-    pub points: Vec<Option<u32>>,
+    /// By literal, the point that it is, and the point that stands for it.
+    points: Vec<Option<u32>>,
+    pub classes: Vec<Option<u32>>,
     /// Symmetric. It holds every possible pair, and once a suite is complete no other.
     pub possible: Matrix,
-    /// By class, its columns.
+    /// By class, its variables.
     class_sizes: Vec<u64>,
     fixed: u64,
 }
@@ -107,27 +62,32 @@ pub(super) struct Pairs {
 impl Pairs {
     pub fn new(
         mut solver: Solver,
-        columns: &[usize],
+        variables: &[usize],
         random: &mut Random,
     ) -> Result<Self, Failure> {
-        let dead = dead_literals(&mut solver, columns, random)?;
+        let dead = dead_literals(&mut solver, variables, random)?;
         let mut unclassed = vec![false; solver.variables()];
-        columns.iter().for_each(|&column| unclassed[column] = true);
+        variables.iter().for_each(|&variable| unclassed[variable] = true);
         dead.iter().for_each(|&lit| unclassed[lit / 2] = false);
         let (mut literals, mut class_sizes) = (Vec::new(), Vec::new());
         let mut points = vec![None; 2 * solver.variables()];
-        for &column in columns {
-            if !unclassed[column] {
+        let mut classes = points.clone();
+        for &variable in variables {
+            if !unclassed[variable] {
                 continue;
             }
-            solver.assume(2 * column);
+            solver.assume(2 * variable);
             let mut class = solver.assumed().to_vec();
             solver.retract_to(0);
-            solver.assume(2 * column + 1);
+            solver.assume(2 * variable + 1);
             class.retain(|&lit| solver.is_true(lit ^ 1) && std::mem::take(&mut unclassed[lit / 2]));
             solver.retract_to(0);
             class_sizes.push(class.len() as u64);
-            for lit in [2 * column, 2 * column + 1] {
+            for &lit in &class {
+                classes[lit] = Some(literals.len() as u32);
+                classes[lit ^ 1] = Some(literals.len() as u32 + 1);
+            }
+            for lit in [2 * variable, 2 * variable + 1] {
                 points[lit] = Some(literals.len() as u32);
                 literals.push(lit);
             }
@@ -137,8 +97,15 @@ impl Pairs {
             let words = possible.of_mut(point).iter_mut().enumerate();
             words.for_each(|(index, word)| *word = bits::under(literals.len(), index));
         }
-        let mut pairs =
-            Self { solver, literals, points, possible, class_sizes, fixed: dead.len() as u64 };
+        let mut pairs = Self {
+            solver,
+            literals,
+            points,
+            classes,
+            possible,
+            class_sizes,
+            fixed: dead.len() as u64,
+        };
         for point in 0..pairs.len() {
             for rival in pairs.rivals(point) {
                 pairs.possible.part([point, rival]);
@@ -174,10 +141,35 @@ impl Pairs {
         set
     }
 
-    pub fn held_by(&self, row: &Assignment) -> Vec<Word> {
+    pub fn held_by(&self, row: &[Word]) -> Vec<Word> {
         let held =
             |class| 2 * class + usize::from(bits::contains(row, self.literals[2 * class + 1]));
         self.set_of((0..self.len() / 2).map(held))
+    }
+
+    /// How many points may stand beside both of a pair's.
+    pub fn freedom(&self, [a, b]: Pair) -> u64 {
+        bits::shared(self.possible.of(a), self.possible.of(b))
+    }
+
+    /// The possible pairs that no other implies, which a suite is complete just when it covers.
+    /// All impossible pairs must be known.
+    ///
+    /// A pair is dropped if it stays possible with a stronger point in place of one of its own.
+    /// Among equivalent points the lower counts as the stronger, so that the chain always ends.
+    pub fn essential(&self) -> Matrix {
+        let (mut essential, all) = (self.possible.clone(), self.set_of(0..self.len()));
+        for point in 0..self.len() {
+            let mut stronger = all.clone();
+            bits::subtract(&mut stronger, self.possible.of(point ^ 1));
+            for other in bits::members(&stronger) {
+                if other < point || self.possible.has([point, other ^ 1]) {
+                    bits::subtract(essential.of_mut(point), self.possible.of(other));
+                }
+            }
+        }
+        essential.intersect(&essential.transposed());
+        essential
     }
 
     /// The problem's own pairs that the possible ones stand for.
@@ -188,7 +180,7 @@ impl Pairs {
             let set = self.possible.of(point);
             let more: u64 =
                 bits::members(&bits::both(set, &large)).map(|other| size(other) - 1).sum();
-            shared(set, set) + more
+            bits::count(set) as u64 + more
         };
         let ordered: u64 = (0..self.len()).map(|point| size(point) * partners(point)).sum();
         let cells: u64 = (0..self.len()).map(size).sum();

@@ -1,13 +1,17 @@
 //! Drops a row, and edits the others until nothing is missing again.
 //!
-//! A step takes a gap, propagates its two points once, and ranks the rows by what they would lose
-//! by taking all that follows. The best few are mended into valid rows, and the one that gains the
-//! most is changed. Gaps gain weight while they last, which leads the search out of local optima.
+//! The scheme is CAmpactor's (Zhao and others, ESEC/FSE 2023), with a larger move: a step takes a
+//! gap, propagates its two points once, and ranks the rows by what they would lose by taking all
+//! that follows. The best few are mended into valid rows, and the one that gains the most is
+//! changed. Gaps gain weight while they last, which leads the search out of local optima (Morris,
+//! "The breakout method", AAAI 1993).
+//!
+//! Every row stays valid, and the board is a complete suite whenever it has no gaps.
 
 use super::{
     board::Board,
     pairs::{Pair, Pairs, Point},
-    solver::Assignment,
+    solver::{Assignment, Lit, choose},
 };
 use crate::{
     engine::{
@@ -17,147 +21,164 @@ use crate::{
     problem::Failure,
 };
 
-/// Rows to mend in a step, and to weigh before one is dropped.
-const MENDED: usize = 6;
+/// Rows to mend in a step, at most: those that succeed, and all. More cost more time than they save.
+const MENDED: usize = 4;
+const SHORTLISTED: usize = 24;
+/// Rows to weigh before one is dropped.
 const WEIGHED: usize = 12;
-/// Steps for which a row keeps the pair that it was changed for.
+/// Steps for which a row keeps the pair that it was changed for, so that two gaps cannot take turns.
 const TENURE: u64 = 4;
-const STEPS_BETWEEN_FORGETTING: u64 = 10_000;
+/// Weights are what the search has learnt: at 10,000 steps eCos ends a row higher, at 1,000 three.
+const STEPS_BETWEEN_FORGETTING: u64 = 200_000;
+/// A move that loses more than this many times its gain would scatter a nearly complete suite. It
+/// waits while its gap's weight grows by half each time, up to a limit that keeps sums in 32 bits.
+const MAX_LOSS_PER_GAIN: u64 = 2;
+const MAX_WAITING_WEIGHT: u32 = 1 << 20;
+/// Ways of equal cost to mend a clause are drawn from so many lots.
+const LOTS: usize = 16;
 
 pub(super) struct Search {
     pub board: Board,
-    /// The first slots hold required rows, which stay as they are.
-    frozen: usize,
     steps: u64,
     /// By slot, the pair that it was last changed for, and the step from which it may lose it.
-    kept: Vec<(Pair, u64)>,
+    tabu: Vec<(Pair, u64)>,
+}
+
+struct Move {
+    slot: usize,
+    row: Assignment,
+    gain: u64,
+    loss: u64,
 }
 
 impl Search {
-    pub fn new(board: Board, frozen: usize) -> Self {
-        Self { kept: vec![([0; 2], 0); board.rows.len()], board, frozen, steps: 0 }
+    pub fn new(board: Board) -> Self {
+        Self { tabu: vec![([0; 2], 0); board.rows.len()], board, steps: 0 }
     }
 
     /// Drops a row of a complete suite, or else works on a gap. Says whether it could.
     pub fn step(&mut self, pairs: &mut Pairs, random: &mut Random) -> Result<bool, Failure> {
-        if self.board.live.len() == self.frozen {
+        if self.board.movable().is_empty() {
             return Ok(false);
         } else if self.board.gaps.is_empty() {
             self.drop_row(random);
             return Ok(true);
         }
         self.steps += 1;
-        let (gap, _) = self.board.gaps[random.below(self.board.gaps.len())];
+        if self.steps.is_multiple_of(STEPS_BETWEEN_FORGETTING) {
+            self.board.forget();
+        }
+        let place = random.below(self.board.gaps.len());
+        let (gap, weight) = self.board.gaps[place];
         let (slot, row) = match self.best_move(gap, pairs, random) {
-            Some(found) => found,
+            Some(best)
+                if best.loss > best.gain * MAX_LOSS_PER_GAIN && weight < MAX_WAITING_WEIGHT =>
+            {
+                self.board.gaps[place].1 += 1 + weight / 2;
+                return Ok(true);
+            }
+            Some(best) => (best.slot, best.row),
             None => {
                 let slot = self.any_slot(random);
-                let wishes: Vec<_> = bits::members(&self.board.rows[slot]).collect();
-                let row = pairs.solver.solve(&gap.map(|point| pairs.literals[point]), &wishes)?;
+                let phases: Vec<_> = bits::members(&self.board.rows[slot]).collect();
+                let row = pairs.solver.solve(&gap.map(|point| pairs.literals[point]), &phases)?;
                 (slot, row.expect("a gap was covered before"))
             }
         };
         let points = pairs.held_by(&row);
+        self.board.work += pairs.len() as u64;
         self.board.replace(slot, row, &points);
-        self.kept[slot] = (gap, self.steps + TENURE);
+        self.tabu[slot] = (gap, self.steps + TENURE);
         self.board.gaps.iter_mut().for_each(|gap| gap.1 += 1);
-        if self.steps.is_multiple_of(STEPS_BETWEEN_FORGETTING) {
-            self.board.forget();
-        }
         Ok(true)
     }
 
     fn any_slot(&self, random: &mut Random) -> usize {
-        self.board.live[self.frozen + random.below(self.board.live.len() - self.frozen)]
+        self.board.movable()[random.below(self.board.movable().len())]
     }
 
     fn drop_row(&mut self, random: &mut Random) {
         let mut best = (u64::MAX, 0);
         for _ in 0..WEIGHED {
+            let everything = (0..self.board.held.stride).map(|index| (index, Word::MAX));
             let slot = self.any_slot(random);
-            let points: Vec<Point> = bits::members(self.board.held.of(slot)).collect();
-            best = best
-                .min((points.into_iter().map(|point| self.board.loss(slot, point)).sum(), slot));
+            best = best.min((self.board.loss(slot, everything), slot));
         }
         self.board.drop_row(best.1);
     }
 
-    /// What the row would lose by taking the points, or some amount from `enough` up.
-    fn loss(&mut self, slot: usize, points: &[Word], enough: u64) -> u64 {
-        let mut loss = 0;
-        for (index, word) in points.iter().enumerate() {
-            self.board.work += 2;
-            for point in bits::in_word(word & !self.board.held.of(slot)[index], index) {
-                loss += self.board.loss(slot, point ^ 1);
-                if loss >= enough {
-                    return loss;
-                }
-            }
-        }
-        loss
-    }
-
-    fn is_tabu(&self, slot: usize, points: &[Word]) -> bool {
-        let (pair, until) = self.kept[slot];
-        until > self.steps && pair.iter().any(|&point| bits::contains(points, point ^ 1))
-    }
-
-    /// The rows that would lose the least by taking the `forced` points.
-    fn shortlist(&mut self, forced: &[Word], random: &mut Random) -> Vec<(u64, usize)> {
-        let count = self.board.live.len() - self.frozen;
+    /// The rows that would lose the least by giving up the `barred` points, with those losses.
+    fn shortlist(&mut self, barred: &[Word], random: &mut Random) -> Vec<(u64, usize)> {
+        let words: Vec<_> = barred.iter().copied().enumerate().filter(|it| it.1 != 0).collect();
+        let count = self.board.movable().len();
         let (mut best, start) = (Vec::<(u64, usize)>::new(), random.below(count));
         for place in (start..count).chain(0..start) {
-            let slot = self.board.live[self.frozen + place];
-            let enough = best.get(MENDED - 1).map_or(u64::MAX, |worst| worst.0);
-            if enough == 0 {
-                break;
-            } else if !self.is_tabu(slot, forced) {
-                let loss = self.loss(slot, forced, enough);
+            let slot = self.board.movable()[place];
+            let (kept, until) = self.tabu[slot];
+            if until > self.steps && kept.iter().any(|&point| bits::contains(barred, point)) {
+                continue;
+            }
+            let loss = self.board.loss(slot, words.iter().copied());
+            self.board.work += 10;
+            if best.get(SHORTLISTED - 1).is_none_or(|worst| loss < worst.0) {
                 best.insert(best.partition_point(|other| other.0 <= loss), (loss, slot));
-                best.truncate(MENDED);
+                best.truncate(SHORTLISTED);
+            }
+            if best.get(SHORTLISTED - 1).is_some_and(|worst| worst.0 == 0) {
+                break;
             }
         }
         best
     }
 
-    fn best_move(
-        &mut self,
-        gap: Pair,
-        pairs: &mut Pairs,
-        random: &mut Random,
-    ) -> Option<(usize, Assignment)> {
+    fn best_move(&mut self, gap: Pair, pairs: &mut Pairs, random: &mut Random) -> Option<Move> {
         for point in gap {
             pairs.assume(point);
         }
-        let (depth, forced) = (pairs.solver.depth(), pairs.set_of(pairs.assumed(0)));
-        let mut best: Option<(i64, usize, Assignment)> = None;
-        for (_, slot) in self.shortlist(&forced, random) {
-            let mut row = self.board.rows[slot].clone();
-            let cost = |lit: usize| {
-                let loss =
-                    pairs.points[lit].map_or(0, |point| self.board.loss(slot, point as Point ^ 1));
-                loss * 16 + random.below(16) as u64
-            };
-            if pairs.solver.mend(&row, cost) {
-                let mut points = self.board.held.of(slot).to_vec();
-                pairs.assumed(0).for_each(|point| choose(&mut points, point));
-                let score =
-                    self.board.gain(&points) as i64 - self.loss(slot, &points, u64::MAX) as i64;
-                self.board.work += 200 + 4 * pairs.solver.assumed().len() as u64;
-                if best.as_ref().is_none_or(|best| score > best.0) {
-                    pairs.solver.assumed().iter().for_each(|&lit| choose(&mut row, lit));
-                    best = Some((score, slot, row));
+        let depth = pairs.solver.depth();
+        let barred = pairs.set_of(pairs.assumed(0).map(|point| point ^ 1));
+        let (mut best, mut mended) = (None::<Move>, 0);
+        for (least_loss, slot) in self.shortlist(&barred, random) {
+            // Mending only adds to the loss, so the rest would have to make up for it in gain.
+            let is_beaten = |best: &Move| least_loss > best.loss;
+            if mended == MENDED || best.as_ref().is_some_and(is_beaten) {
+                break;
+            }
+            if let Some(new) = self.mend(slot, pairs, random) {
+                mended += 1;
+                if best.as_ref().is_none_or(|best| new.gain + best.loss > best.gain + new.loss) {
+                    best = Some(new);
                 }
             }
             pairs.solver.retract_to(depth);
         }
         pairs.solver.retract_to(0);
-        best.map(|(_, slot, row)| (slot, row))
+        best
     }
-}
 
-/// Puts a point or literal in the place of its opposite.
-fn choose(set: &mut [Word], member: usize) {
-    bits::insert(set, member);
-    bits::remove(set, member ^ 1);
+    /// The move that makes a row hold what is assumed.
+    fn mend(&mut self, slot: usize, pairs: &mut Pairs, random: &mut Random) -> Option<Move> {
+        let row = self.board.rows[slot].clone();
+        // A literal costs what the row would lose with all of its rivals.
+        let cost = |lit: Lit| {
+            let loss = pairs.classes[lit].map_or(0, |point| {
+                let rivals = pairs.possible.of(point as Point).iter().map(|word| !word);
+                self.board.loss(slot, rivals.enumerate())
+            });
+            loss * LOTS as u64 + random.below(LOTS) as u64
+        };
+        if !pairs.solver.mend(&row, cost) {
+            return None;
+        }
+        let mut points = self.board.held.of(slot).to_vec();
+        pairs.assumed(0).for_each(|point| choose(&mut points, point));
+        self.board.work += 200 + 6 * pairs.solver.assumed().len() as u64;
+        let loss = self.board.loss(slot, points.iter().map(|word| !word).enumerate());
+        Some(Move {
+            slot,
+            row: pairs.solver.imposed_on(&row),
+            gain: self.board.gain(&points),
+            loss,
+        })
+    }
 }

@@ -1,25 +1,41 @@
 //! Unit propagation that the caller steers, with clause learning to finish a row.
 //!
 //! Feature models are easy to satisfy but are asked millions of questions, so what counts is
-//! assuming and retracting single literals, and choosing the order and sign of each decision. A
-//! library solver offers neither. Learnt clauses follow from the rules and are kept, which makes
-//! propagation stronger over time.
+//! assuming and retracting single literals, and choosing the order and phase of each decision. A
+//! library solver offers neither. This is the textbook core of one: two watched literals
+//! (Moskewicz and others, "Chaff", DAC 2001) and learning at the first unique implication point
+//! (Marques-Silva and Sakallah, "GRASP", 1999), with no restarts and no forgetting.
+//!
+//! Between calls, propagation has run to its end without conflict. Learnt clauses follow from the
+//! rules alone, so they are kept, and propagation grows stronger over time.
+
+use std::rc::Rc;
 
 use crate::{
-    engine::bits::{self, WORD, Word},
+    engine::{
+        bits::{self, WORD, Word},
+        random::Random,
+    },
     problem::Failure,
 };
 
 /// Twice a variable, plus its value. `^ 1` negates it.
 pub(super) type Lit = usize;
-/// The true literals of a whole valid assignment.
-pub(super) type Assignment = Vec<Word>;
+/// The true literals of a whole valid assignment. The best suite and the one under search share
+/// most of their rows.
+pub(super) type Assignment = Rc<[Word]>;
 
 /// Past these the rules are no feature model's, and are left to a full solver.
 const MAX_CONFLICTS: usize = 10_000;
 const MAX_LEARNT_LITERALS: usize = 1 << 23;
 /// Steps of work for each literal assigned or clause visited.
 const STEP: u64 = 6;
+
+/// Puts a literal, or a point, in the place of its opposite.
+pub(super) fn choose(set: &mut [Word], member: usize) {
+    bits::insert(set, member);
+    bits::remove(set, member ^ 1);
+}
 
 #[derive(Clone, Copy)]
 enum Reason {
@@ -38,8 +54,9 @@ pub(super) struct Solver {
     clauses: Vec<Vec<Lit>>,
     /// By literal, the clauses that it watches, each with a literal that may satisfy it.
     watches: Vec<Vec<(u32, u32)>>,
-    /// By literal, the rules' own longer clauses that hold it.
-    occurrences: Vec<Vec<u32>>,
+    /// By literal, the rules' own longer clauses that hold it, each with the literal that last
+    /// satisfied it in its stead.
+    occurrences: Vec<Vec<(u32, u32)>>,
     trail: Vec<Lit>,
     /// Where each decision stands in the trail.
     decisions: Vec<usize>,
@@ -71,7 +88,9 @@ impl Solver {
                 [only] => solver.set(only, Reason::Decision),
                 _ => {
                     if let Reason::Clause(index) = solver.attach(&clause) {
-                        clause.iter().for_each(|&lit| solver.occurrences[lit].push(index as u32));
+                        clause.iter().for_each(|&lit| {
+                            solver.occurrences[lit].push((index as u32, lit as u32))
+                        });
                     }
                 }
             }
@@ -119,17 +138,17 @@ impl Solver {
         }
     }
 
-    /// An assignment with all the `demands`, and greedily with the `wishes`, which name every
-    /// variable. Whatever is assumed must start with the demands, and is retracted.
+    /// An assignment with all the `assumptions`, and greedily with the `phases`, which name every
+    /// variable. Whatever is assumed already must start with the assumptions, and is retracted.
     pub fn solve(
         &mut self,
-        demands: &[Lit],
-        wishes: &[Lit],
+        assumptions: &[Lit],
+        phases: &[Lit],
     ) -> Result<Option<Assignment>, Failure> {
-        let (mut conflicts, mut pending) = (0, demands.iter().chain(wishes).enumerate());
+        let (mut conflicts, mut pending) = (0, assumptions.iter().chain(phases).enumerate());
         while let Some((place, &lit)) = pending.next() {
             self.work += 1;
-            if self.is_true[lit ^ 1] && place < demands.len() {
+            if self.is_true[lit ^ 1] && place < assumptions.len() {
                 self.retract_to(0);
                 return Ok(None);
             } else if self.is_open(lit) {
@@ -145,19 +164,19 @@ impl Solver {
                         return Err(Failure::TooHard);
                     }
                     self.learn(conflict);
-                    pending = demands.iter().chain(wishes).enumerate();
+                    pending = assumptions.iter().chain(phases).enumerate();
                 }
             }
         }
         let mut assignment = vec![0; self.is_true.len().div_ceil(WORD)];
         self.trail.iter().for_each(|&lit| bits::insert(&mut assignment, lit));
         self.retract_to(0);
-        Ok(Some(assignment))
+        Ok(Some(assignment.into()))
     }
 
     /// Assumes more, the cheapest first, until `row` is valid once it takes all that is assumed.
     /// It never backtracks, so it may fail where a solution exists.
-    pub fn mend(&mut self, row: &Assignment, mut cost: impl FnMut(Lit) -> u64) -> bool {
+    pub fn mend(&mut self, row: &[Word], mut cost: impl FnMut(Lit) -> u64) -> bool {
         let mut place = 0;
         while let Some(&changed) = self.assumed().get(place) {
             place += 1;
@@ -165,10 +184,18 @@ impl Solver {
                 continue;
             }
             for index in 0..self.occurrences[changed ^ 1].len() {
-                self.work += STEP;
-                let clause = &self.clauses[self.occurrences[changed ^ 1][index] as usize];
-                let stays = |lit: Lit| !self.is_true[lit ^ 1] && bits::contains(row, lit);
-                if clause.iter().any(|&lit| self.is_true[lit] || stays(lit)) {
+                let holds = |lit: Lit| {
+                    self.is_true[lit] | !self.is_true[lit ^ 1] & bits::contains(row, lit)
+                };
+                let (number, blocker) = &mut self.occurrences[changed ^ 1][index];
+                self.work += 2;
+                if holds(*blocker as Lit) {
+                    continue;
+                }
+                let clause = &self.clauses[*number as usize];
+                self.work += STEP + clause.len() as u64;
+                if let Some(&lit) = clause.iter().find(|&&lit| holds(lit)) {
+                    *blocker = lit as u32;
                     continue;
                 }
                 let open = clause.iter().filter(|&&lit| self.is_open(lit));
@@ -181,6 +208,29 @@ impl Solver {
         }
         self.work += place as u64;
         true
+    }
+
+    /// The `row` with all that is assumed in place of its opposite.
+    pub fn imposed_on(&self, row: &[Word]) -> Assignment {
+        let mut row = row.to_vec();
+        self.assumed().iter().for_each(|&lit| choose(&mut row, lit));
+        row.into()
+    }
+
+    /// A literal of each variable, at random.
+    pub fn random_phases(&self, random: &mut Random) -> Vec<Lit> {
+        (0..self.variables()).map(|variable| 2 * variable + random.below(2)).collect()
+    }
+
+    /// Clauses that say what the rules do.
+    pub fn formula(&self) -> Vec<Vec<Lit>> {
+        let mut clauses: Vec<_> = self.trail.iter().map(|&lit| vec![lit]).collect();
+        for (lit, implied) in self.implied.iter().enumerate() {
+            let others = implied.iter().map(|&other| other as Lit).filter(|&other| other > lit ^ 1);
+            clauses.extend(others.map(|other| vec![lit ^ 1, other]));
+        }
+        clauses.extend(self.clauses.iter().cloned());
+        clauses
     }
 
     fn decide(&mut self, lit: Lit) {

@@ -2,6 +2,8 @@
 
 pub(super) type Element = u8;
 
+pub(super) const MAX_ORDER: usize = Element::MAX as usize + 1;
+
 pub(super) struct Field {
     pub order: usize,
     sums: Vec<Element>,
@@ -12,7 +14,7 @@ pub(super) struct Field {
 
 /// The orders of the fields that have room for `levels` symbols, ascending.
 pub(super) fn orders_from(levels: usize) -> impl Iterator<Item = usize> {
-    (levels.max(2)..=256).filter(|&order| {
+    (levels.max(2)..=MAX_ORDER).filter(|&order| {
         let prime = least_factor(order);
         prime.pow(order.ilog(prime)) == order
     })

@@ -34,6 +34,9 @@ impl Builder<'_> {
         let mut arrays = match shape {
             _ if shape.columns <= shape.strength + 1 => return vec![zero_sum(shape)],
             Shape { strength: 2, levels: 2, columns } => return vec![pairs::binary(columns)],
+            Shape { strength: 2, levels, columns } if levels > field::MAX_ORDER => {
+                Vec::from_iter(pairs::direct_product(levels, columns, limit))
+            }
             Shape { strength: 2, .. } => products(shape, limit),
             _ => {
                 // Cyclotomy is quick to try, and where it works it spares the search for a family.

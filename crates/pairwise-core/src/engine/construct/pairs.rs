@@ -2,7 +2,7 @@
 
 use super::{
     array::Array,
-    field::{Element, Field},
+    field::{Element, Field, MAX_ORDER, least_factor},
 };
 use crate::problem::Level;
 
@@ -52,6 +52,56 @@ pub(super) fn product(field: &Field, blocks: usize, columns: usize) -> Array {
             let on_line = |slope| field.add(offset, field.multiply(step, slope));
             array.push(|column| words[column][block].map_or(step, on_line).into());
         }
+    }
+    array
+}
+
+/// An orthogonal array for more levels than a [`Field`] can have, if one has at most `limit` rows.
+///
+/// This is MacNeish's direct product (Annals of Mathematics 23, 1922): a symbol has a digit for each
+/// factor of the order, and each digit follows an orthogonal array of its own. So 2,048 is 64 × 32.
+pub(super) fn direct_product(levels: usize, columns: usize, limit: usize) -> Option<Array> {
+    let mut orders = (levels..=limit.isqrt()).map(|order| (order, factors(order)));
+    let (order, factors) = orders.find(|(_, all)| all.iter().all(|it| it + 1 >= columns))?;
+    let mut whole = Array::new(columns, 1);
+    whole.push(|_| 0);
+    for factor in factors {
+        let digits = match factor {
+            ..=MAX_ORDER => product(&Field::new(factor), 1, columns),
+            _ => modular(factor, columns),
+        };
+        let mut wider = Array::new(columns, whole.symbols * factor);
+        for high in whole.rows() {
+            for low in digits.rows() {
+                wider.push(|column| high[column] * factor as Level + low[column]);
+            }
+        }
+        whole = wider;
+    }
+    debug_assert_eq!(whole.symbols, order);
+    Some(whole)
+}
+
+/// Splits a number into primes and orders of fields, keeping the least of them large.
+fn factors(mut number: usize) -> Vec<usize> {
+    let mut factors = Vec::new();
+    while number > 1 {
+        let (prime, mut exponent) = (least_factor(number), 0u32);
+        while number.is_multiple_of(prime) {
+            (number, exponent) = (number / prime, exponent + 1);
+        }
+        let parts = exponent.div_ceil(MAX_ORDER.ilog(prime).max(1));
+        factors.extend((0..parts).map(|part| prime.pow((exponent + part) / parts)));
+    }
+    factors
+}
+
+/// The lines modulo a prime: a column for each slope, and one for the infinite slope.
+fn modular(prime: usize, columns: usize) -> Array {
+    let mut array = Array::new(columns, prime);
+    for (offset, step) in (0..prime).flat_map(|offset| (0..prime).map(move |step| (offset, step))) {
+        let on_line = |slope| if slope == prime { step } else { (offset + step * slope) % prime };
+        array.push(|column| on_line(column) as Level);
     }
     array
 }

@@ -75,3 +75,14 @@ fn known_sizes_are_reached() {
         assert_eq!(array.map(|array| array.len()), Some(rows), "{levels}^{columns} at {strength}");
     }
 }
+
+#[test]
+fn more_levels_than_a_field_has_still_give_an_orthogonal_array() {
+    // A prime, a power that is split, a mixed order, and one that has to borrow a larger order.
+    for (levels, columns, order) in [(257, 4, 257), (512, 5, 512), (260, 5, 260), (258, 5, 259)] {
+        let shape = Shape { strength: 2, levels, columns };
+        let array = builder().smallest(shape, 2 * shape.set_tuples()).unwrap();
+        assert_eq!(array.len(), order * order - usize::from(order > levels));
+        assert!(covers(&array, shape, &mut Vec::new()), "{shape:?}");
+    }
+}

@@ -74,12 +74,12 @@ impl Grower<'_> {
     fn extend_rows(&mut self, column: usize, tables: &mut [Uncovered]) -> Result<(), Failure> {
         self.rows.refused.clear();
         let size = self.space.sizes[column];
-        let (mut gains, mut uses) = (vec![0; size], vec![0; size]);
+        let (mut gains, mut uses) = (vec![0.0; size], vec![0; size]);
         // Rows that have no choice go first, so that the others can make up for them.
         let (given, free): (Vec<_>, Vec<_>) =
             (0..self.rows.len()).partition(|&row| self.rows.settled(row, column).is_some());
         for row in given.into_iter().chain(free) {
-            gains.fill(0);
+            gains.fill(0.0);
             tables.iter_mut().for_each(|table| table.score(&self.rows, row, &mut gains));
             let level = match self.rows.settled(row, column) {
                 None => self.settle_best(row, column, &gains, &uses)?,
@@ -101,11 +101,13 @@ impl Grower<'_> {
         &mut self,
         row: usize,
         column: usize,
-        gains: &[u32],
+        gains: &[f32],
         uses: &[u32],
     ) -> Result<Option<Level>, Failure> {
         let first = self.random.below(gains.len());
-        let merit = |&level: &usize| u64::from(gains[level]) << 32 | u64::from(!uses[level]);
+        // Floats that are not negative are in the same order as their bits.
+        let merit =
+            |&level: &usize| u64::from(gains[level].to_bits()) << 32 | u64::from(!uses[level]);
         let levels = (first..gains.len()).chain(0..first);
         let mut settle = |level: usize| {
             let settled = self.rows.settle(row, &[(column, level as Level)], self.oracle)?;
@@ -114,13 +116,13 @@ impl Grower<'_> {
             }
             Ok(settled.then_some(level as Level))
         };
-        let Some(best) = levels.clone().max_by_key(merit).filter(|&best| gains[best] > 0) else {
+        let Some(best) = levels.clone().max_by_key(merit).filter(|&best| gains[best] > 0.0) else {
             return Ok(None);
         };
         if let Some(level) = settle(best)? {
             return Ok(Some(level));
         }
-        let others = levels.filter(|&level| level != best && gains[level] > 0);
+        let others = levels.filter(|&level| level != best && gains[level] > 0.0);
         others.sorted_by_key(merit).rev().find_map(|level| settle(level).transpose()).transpose()
     }
 

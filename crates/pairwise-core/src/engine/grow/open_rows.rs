@@ -28,7 +28,9 @@ pub(super) struct OpenRows<'a> {
 
 impl<'a> OpenRows<'a> {
     pub fn new(space: &'a Space, grown: &'a [usize], rows: &Rows) -> Self {
-        let (holding, unsettled) = (Sets::new(space.points(), 0), Sets::new(space.width(), 0));
+        let count = rows.gaps.iter().filter(|&&gaps| gaps > 0).count();
+        let (holding, unsettled) =
+            (Sets::new(space.points(), count), Sets::new(space.width(), count));
         let refusing = holding.clone();
         let mut open = Self {
             space,

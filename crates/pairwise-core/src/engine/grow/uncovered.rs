@@ -3,6 +3,10 @@
 //! A tuple is a level of the new column, a *prefix* of `strength - 2` points, and one point below
 //! the prefix. That last point is the bit, so a row is compared with up to 64 tuples at a time.
 //! Words are laid out by prefix, then by word of points, then by level.
+//!
+//! A tuple of large columns fits few rows, so to miss it here is likely to cost a new row. It
+//! therefore weighs more, by the sizes of its prefix's columns, which all bits of a word share.
+//! They are squared, so that one scarce tuple outweighs several easy ones; higher powers gain nothing.
 
 use super::rows::{Rows, Slot};
 use crate::engine::{
@@ -10,6 +14,15 @@ use crate::engine::{
     space::{Point, Space, Tuple},
 };
 use crate::problem::{Failure, Level};
+
+/// A point of a prefix.
+#[derive(Clone, Copy)]
+struct Held {
+    point: Point,
+    /// The row's slots up to it.
+    slots: usize,
+    weight: f32,
+}
 
 pub(super) struct Uncovered<'a> {
     space: &'a Space,
@@ -21,8 +34,8 @@ pub(super) struct Uncovered<'a> {
     /// A prefix's words start at the sum of one term for each point, by its place from the lowest.
     terms: Vec<Vec<usize>>,
     words: Vec<Word>,
-    /// The settled points of the row last scored, each with the number of slots up to it.
-    held: Vec<(Point, usize)>,
+    /// The settled points of the row last scored.
+    held: Vec<Held>,
     /// Where that row meets uncovered tuples.
     hits: Vec<(usize, Word)>,
 }
@@ -112,14 +125,17 @@ impl<'a> Uncovered<'a> {
     }
 
     /// Adds to `gains`, by level of the new column, the tuples that the row would cover.
-    pub fn score(&mut self, rows: &Rows, row: usize, gains: &mut [u32]) {
+    pub fn score(&mut self, rows: &Rows, row: usize, gains: &mut [f32]) {
         self.hits.clear();
         if self.depth() > 0 {
             self.held.clear();
             self.held.extend(self.earlier.iter().filter_map(|&column| {
                 let point = self.space.point(column, rows.settled(row, column)?);
                 let shares_word = !self.space.point(column, 0).is_multiple_of(WORD);
-                Some((point, rows.slot_of[column] + usize::from(shares_word)))
+                let share =
+                    self.space.sizes[column] as f32 / self.space.sizes[self.earlier[0]] as f32;
+                let slots = rows.slot_of[column] + usize::from(shares_word);
+                Some(Held { point, slots, weight: share * share })
             }));
         }
         let slots = match self.earlier.last() {
@@ -130,11 +146,11 @@ impl<'a> Uncovered<'a> {
         let mut scorer = Scorer { words, slots, gains, hits };
         // A size known when compiling unrolls the innermost loop.
         match scorer.gains.len() {
-            2 => scorer.prefixes::<2>(terms, held, 0),
-            3 => scorer.prefixes::<3>(terms, held, 0),
-            4 => scorer.prefixes::<4>(terms, held, 0),
-            5 => scorer.prefixes::<5>(terms, held, 0),
-            _ => scorer.prefixes::<0>(terms, held, 0),
+            2 => scorer.prefixes::<2>(terms, held, 0, 1.0),
+            3 => scorer.prefixes::<3>(terms, held, 0, 1.0),
+            4 => scorer.prefixes::<4>(terms, held, 0, 1.0),
+            5 => scorer.prefixes::<5>(terms, held, 0, 1.0),
+            _ => scorer.prefixes::<0>(terms, held, 0, 1.0),
         }
     }
 
@@ -173,7 +189,7 @@ impl<'a> Uncovered<'a> {
 struct Scorer<'a> {
     words: &'a [Word],
     slots: &'a [Slot],
-    gains: &'a mut [u32],
+    gains: &'a mut [f32],
     hits: &'a mut Vec<(usize, Word)>,
 }
 
@@ -182,33 +198,49 @@ impl Scorer<'_> {
     fn prefixes<const SIZE: usize>(
         &mut self,
         terms: &[Vec<usize>],
-        held: &[(Point, usize)],
+        held: &[Held],
         start: usize,
+        weight: f32,
     ) {
         match terms {
-            [] => self.entry::<SIZE>(start, self.slots.len()),
-            [term] => {
-                for &(point, slots) in held.iter().skip(1) {
-                    self.entry::<SIZE>(start + term[point], slots);
-                }
-            }
+            [] => bits::with_popcount(
+                #[inline(always)]
+                || self.entry::<SIZE>(start, self.slots.len(), weight),
+            ),
+            [term] => bits::with_popcount(
+                #[inline(always)]
+                || {
+                    for next in held.iter().skip(1) {
+                        self.entry::<SIZE>(
+                            start + term[next.point],
+                            next.slots,
+                            weight * next.weight,
+                        );
+                    }
+                },
+            ),
             [lower @ .., term] => {
-                for (place, &(point, _)) in held.iter().enumerate().skip(terms.len()) {
-                    self.prefixes::<SIZE>(lower, &held[..place], start + term[point]);
+                for (place, next) in held.iter().enumerate().skip(terms.len()) {
+                    self.prefixes::<SIZE>(
+                        lower,
+                        &held[..place],
+                        start + term[next.point],
+                        weight * next.weight,
+                    );
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn entry<const SIZE: usize>(&mut self, start: usize, slots: usize) {
+    fn entry<const SIZE: usize>(&mut self, start: usize, slots: usize, weight: f32) {
         let size = if SIZE == 0 { self.gains.len() } else { SIZE };
         for slot in &self.slots[..slots] {
             let index = start + slot.word * size;
             let words = &self.words[index..index + size];
             if words.iter().fold(0, |any, word| any | word) & slot.points != 0 {
                 for (gain, word) in self.gains[..size].iter_mut().zip(words) {
-                    *gain += (word & slot.points).count_ones();
+                    *gain += weight * (word & slot.points).count_ones() as f32;
                 }
                 self.hits.push((index, slot.points));
             }

@@ -3,7 +3,7 @@
 mod probes;
 mod suspects;
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BinaryHeap};
 
 use itertools::Itertools;
 use testkit_model::Seed;
@@ -79,26 +79,40 @@ pub(crate) fn locate(
     );
 
     let holding = |tuple: &[Point], among: &[Word]| {
-        grid.rows_with(tuple).filter(|&row| bits::contains(among, row)).collect_vec()
+        bits::members(&grid.among_with(tuple, among)).collect_vec()
     };
+    let count_with = |tuple: &[Point], among: &[Word]| bits::count(&grid.among_with(tuple, among));
     let suspect = |tuple: &Vec<Point>| Suspect {
         cells: space.cells(tuple).to_vec(),
-        failures: holding(tuple, &failed).len(),
+        failures: count_with(tuple, &failed),
         cause: None,
     };
     let mut suspects = tuples.iter().map(suspect).collect_vec();
     let mut open = rows_where(&|row| !results.passed[row]);
     let mut causes = Vec::new();
-    // Each cause is the suspect that explains the most that is left, and its equals.
-    while causes.len() < MAX_CAUSES && open.iter().any(|&word| word != 0) {
-        let explained = tuples.iter().map(|tuple| holding(tuple, &open)).collect_vec();
-        let best = (0..tuples.len())
-            .min_by_key(|&index| (Reverse(explained[index].len()), tuples[index].len()));
-        let Some(failing) = best.map(|best| &explained[best]).filter(|rows| !rows.is_empty())
-        else {
-            break;
+    // Each cause is the suspect that explains the most that is left, and its equals. What a suspect
+    // explains only ever shrinks, so an old count is a bound, and only the heap's top is recounted
+    // (Minoux's lazy greedy method).
+    let rank = |index: usize, count: usize| (count, Reverse((tuples[index].len(), index)));
+    let mut heap: BinaryHeap<_> =
+        suspects.iter().enumerate().map(|(index, it)| rank(index, it.failures)).collect();
+    while causes.len() < MAX_CAUSES
+        && let Some((bound, Reverse((_, best)))) = heap.pop()
+        && bound > 0
+    {
+        let count = count_with(&tuples[best], &open);
+        if count < bound {
+            heap.push(rank(best, count));
+            continue;
+        }
+        // No suspect explains more than the best, so one that is in all of its rows is its equal.
+        let failing = holding(&tuples[best], &open);
+        let is_equal = |tuple: &Vec<Point>| {
+            let is_held =
+                |&row: &usize| tuple.iter().all(|&it| bits::contains(&grid.points[row], it));
+            failing.iter().all(is_held)
         };
-        let equals = explained.iter().positions(|rows| rows == failing).collect_vec();
+        let equals = tuples.iter().positions(is_equal).collect_vec();
         equals.iter().for_each(|&index| suspects[index].cause = Some(causes.len()));
         failing.iter().for_each(|&row| bits::remove(&mut open, row));
         causes.push(Cause {
@@ -152,8 +166,9 @@ fn list_suspects(
         }
         let known = lister.found.len();
         lister.list(&mut Vec::new(), columns, size, failing, passed);
-        let holding = lister.found[known..].iter().flat_map(|tuple| grid.rows_with(tuple));
-        holding.for_each(|row| bits::remove(&mut without_suspect, row));
+        for tuple in &lister.found[known..] {
+            bits::subtract(&mut without_suspect, &grid.among_with(tuple, failed));
+        }
     }
     lister.found
 }

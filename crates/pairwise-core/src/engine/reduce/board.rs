@@ -60,8 +60,6 @@ pub(super) struct Ledger {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
-    /// The row is there already, and the ledger learns of it.
-    Survey,
     Add,
     Remove,
 }
@@ -75,7 +73,7 @@ impl<'a> Board<'a> {
         let ledger = Ledger { loss: vec![0; cells.len()], lost, work: 0, weights };
         let (cells, prefixes, others) = (cells.to_vec(), Prefixes::default(), live.clone());
         let mut board = Self { space, cells, grid, live, ledger, prefixes, others };
-        (0..rows).for_each(|row| board.record(row, None, Change::Survey));
+        (0..rows).for_each(|row| board.survey(row));
         board
     }
 
@@ -111,6 +109,28 @@ impl<'a> Board<'a> {
             self.ledger.regain(&self.grid.points[row], new);
             self.record(row, Some(new), Change::Add);
             self.grid.insert(row, new);
+        }
+    }
+
+    /// Books the tuples that only one row covers, for each prefix that this row is the first to hold.
+    fn survey(&mut self, row: usize) {
+        let Self { space, grid, ledger, live, .. } = self;
+        for demand in &space.demands {
+            self.prefixes.visit(grid, demand, row, None, live, &mut |prefix| {
+                if bits::members(prefix.rows).next() != Some(row) {
+                    return;
+                }
+                Prefix { last: &demand.points, ..prefix }.rare(grid, |word, _, once| {
+                    for last in bits::in_word(once, word) {
+                        let owner = bits::first_shared(prefix.rows, &grid.rows[last]);
+                        for &point in prefix.points.iter().chain([&last]) {
+                            let loss =
+                                &mut ledger.loss[owner * space.width() + space.column(point)];
+                            *loss = loss.wrapping_add(BASE_WEIGHT);
+                        }
+                    }
+                });
+            });
         }
     }
 
@@ -164,9 +184,8 @@ impl Ledger {
         once: Word,
     ) {
         let sign = if change == Change::Remove { -1 } else { 1 };
-        let shared = if change == Change::Survey { 0 } else { once };
         let stem = fingerprint(prefix.points);
-        for last in bits::in_word(nowhere | shared, word) {
+        for last in bits::in_word(nowhere | once, word) {
             self.work += 3;
             let heavier = self.weights.get(&stem.wrapping_add(fingerprint(&[last])));
             let weight = heavier.copied().unwrap_or(BASE_WEIGHT);
