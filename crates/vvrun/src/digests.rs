@@ -19,8 +19,9 @@ use glob::Pattern;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use crate::exec::lock;
-use crate::store::{Format, MARKER};
+use crate::format::Format;
+use crate::layout::MARKER;
+use crate::sync::lock;
 use crate::{files, time};
 
 const FORMAT: Format = Format { name: "vvrun-digests", version: 1 };

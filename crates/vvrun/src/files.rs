@@ -20,6 +20,11 @@ pub fn read_whole(mut reader: impl Read) -> Result<Vec<u8>> {
     Ok(testkit_model::read_within(&mut reader, MAX_WHOLE_MEBIBYTES)?)
 }
 
+/// A file that a person wrote, as an editor may have saved it.
+pub fn read_text(reader: impl Read) -> Result<String> {
+    Ok(testkit_model::decode(&read_whole(reader)?)?.into_owned())
+}
+
 /// Replaces a file whose name vvrun chose. A link there could lead anywhere, so it is not followed.
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     if path.is_symlink() {

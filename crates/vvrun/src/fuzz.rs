@@ -7,17 +7,17 @@ use clap::Parser;
 use testkit_model::Value;
 
 use crate::batch::{Description, Schedulers, Ticket, slurm};
-use crate::cli::Cli;
+use crate::cli::{Cdash, Cli};
 use crate::expr::{Comparison, Expr, Slash, Wildcard};
 use crate::header::{Header, Keyword};
+use crate::layout::MARKER;
 use crate::plan::{Inputs, Plan};
 use crate::platform::{Allocation, Machine, Specs, allocation};
 use crate::project::Project;
 use crate::python::Python;
-use crate::report::Cdash;
 use crate::settings::{Session, Settings};
 use crate::store::past::Past;
-use crate::store::{History, MARKER, Results, list, saved};
+use crate::store::{History, Results, list, saved};
 use crate::suite::{Root, Suite, TestFile, generator};
 use crate::{Status, time};
 
@@ -38,7 +38,7 @@ pub fn header(bytes: &[u8]) {
         return;
     }
     let (cli, python) = (Cli::parse_from(["vvrun", "-N8"]), Python::new(&[], true));
-    let session = Session { settings: Settings::default(), python, supervisor: Arc::default() };
+    let session = Session { settings: Settings::default(), python, supervisor: Default::default() };
     let inputs = Inputs {
         cli: &cli,
         session: &session,

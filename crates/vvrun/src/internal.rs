@@ -7,13 +7,12 @@ use anyhow::{Result, anyhow, bail};
 use testkit_model::Value;
 
 use crate::expr::{Comparison, Expr, Slash, Wildcard};
-use crate::{batch, check, exec, report};
-
-pub const FLAG: &str = "--internal";
+use crate::process::{self, INTERNAL};
+use crate::{batch, check, exec, messages};
 
 /// Does the work, if the command line is one of these calls.
 pub fn dispatch(arguments: &[OsString]) -> Option<Result<u8>> {
-    arguments.get(1).filter(|it| *it == FLAG)?;
+    arguments.get(1).filter(|it| *it == INTERNAL)?;
     let words: Vec<&str> = arguments[2..].iter().filter_map(|it| it.to_str()).collect();
     Some(match words[..] {
         ["job", file] => batch::run_job(Path::new(file)),
@@ -21,16 +20,16 @@ pub fn dispatch(arguments: &[OsString]) -> Option<Result<u8>> {
             exec::comparisons::serve(source, output, reference, rules)
         }
         ["srun", ..] => exec::srun::run(&arguments[3..]),
-        ["watchdog", prefix] => exec::watch(prefix).map(|()| 0),
+        ["watchdog", prefix] => process::watch(prefix).map(|()| 0),
         ["match", name, length, source] => check::serve(name, length, source).map(|()| 0),
         ["holds", kind, expression, ref words @ ..] => Ok(match holds(kind, expression, words) {
             Ok(holds) => u8::from(!holds),
             Err(error) => {
-                report::error(error);
+                messages::error(error);
                 2
             }
         }),
-        _ => Err(anyhow!("{FLAG} is for vvrun's own use")),
+        _ => Err(anyhow!("{INTERNAL} is for vvrun's own use")),
     })
 }
 

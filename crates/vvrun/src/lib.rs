@@ -21,14 +21,19 @@ mod digests;
 mod exec;
 mod expr;
 mod files;
+mod format;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzz;
 mod header;
 mod internal;
+mod interpreter;
+mod layout;
+mod messages;
 pub mod pack;
 mod plan;
 mod platform;
+mod process;
 mod project;
 mod python;
 mod report;
@@ -38,6 +43,8 @@ mod settings;
 mod status;
 mod store;
 mod suite;
+mod support;
+mod sync;
 mod time;
 
 use std::ffi::OsString;
@@ -47,13 +54,14 @@ pub use status::{Accept, Status};
 
 /// Runs the command line `arguments`, whose first item is the program's name.
 ///
-/// Call it from a program's `main` with that program's own arguments. It handles signals for the
-/// whole process, and starts the current executable again for batch jobs and for clean-up.
+/// Call it from a program's `main` with that program's own arguments. It starts the current
+/// executable again for batch jobs and for clean-up. While it runs, SIGINT, SIGTERM and SIGHUP stop the
+/// run or end the process. Once it has returned, they do what they did before.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
-    let status = internal::dispatch(&arguments).unwrap_or_else(|| app::run(&arguments));
+    let status = internal::dispatch(&arguments).unwrap_or_else(|| app::main(&arguments));
     ExitCode::from(status.unwrap_or_else(|error| {
-        report::error(format_args!("{error:#}"));
+        messages::error(format_args!("{error:#}"));
         1
     }))
 }

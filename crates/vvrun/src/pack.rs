@@ -2,7 +2,8 @@
 //!
 //! Tests that depend on each other form a unit while they fit in one job. Units go to jobs largest
 //! first, each to the job with the least work. A test whose dependencies are spread over several
-//! jobs is left for a later round, so no job ever waits on another.
+//! jobs is left for a later round, so no job ever waits on another. The sharing is the rule of the
+//! longest processing time (Graham, 1969).
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};

@@ -14,13 +14,8 @@ use serde::Deserialize;
 
 use crate::batch::Schedulers;
 use crate::cli::Cli;
+use crate::layout::PROJECT_FILE;
 use crate::{files, resources};
-
-pub const NAME: &str = "vvrun.toml";
-
-/// Why a project file below a scanned directory is not used.
-pub const NESTED: &str =
-    "a run takes the project file in or above its paths; scan this directory by itself";
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -87,10 +82,10 @@ fn nearest(place: &Path) -> Option<PathBuf> {
     // Flags can name plug-ins, and anyone may leave a file in a directory such as /tmp.
     let is_trusted = |directory: &Path| {
         let is_public = || directory.metadata().is_ok_and(|it| it.mode() & 0o1002 == 0o1002);
-        let owner = directory.join(NAME).metadata().map(|it| it.uid());
+        let owner = directory.join(PROJECT_FILE).metadata().map(|it| it.uid());
         owner.is_ok_and(|it| it == rustix::process::geteuid().as_raw() || !is_public())
     };
-    directories.into_iter().find(|it| is_trusted(it)).map(|it| it.join(NAME))
+    directories.into_iter().find(|it| is_trusted(it)).map(|it| it.join(PROJECT_FILE))
 }
 
 impl Project {
@@ -101,7 +96,7 @@ impl Project {
         let Some((first, found)) = each.next() else { return here.map(Self::read).transpose() };
         if let Some((other, _)) = each.find(|it| it.1 != found) {
             anyhow::bail!(
-                "{} and {} do not share a {NAME}; give each a run of its own",
+                "{} and {} do not share a {PROJECT_FILE}; give each a run of its own",
                 first.display(),
                 other.display()
             );
@@ -110,10 +105,7 @@ impl Project {
     }
 
     pub fn read(path: PathBuf) -> Result<Self> {
-        let read = || {
-            let bytes = files::read_whole(files::open(&path)?)?;
-            Self::parse(&testkit_model::decode(&bytes)?)
-        };
+        let read = || Self::parse(&files::read_text(files::open(&path)?)?);
         let project = read().with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self { path, ..project })
     }

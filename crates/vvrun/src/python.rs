@@ -15,8 +15,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use crate::exec::{lock, support};
-use crate::{files, time};
+use crate::sync::lock;
+use crate::{files, support, time};
 
 const HELPER: &str = include_str!("../python/helper.py");
 

@@ -3,18 +3,16 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use testkit_model::Value;
 
-use crate::cli::Cli;
-use crate::exec::Supervisor;
+use crate::cli::{Cli, Cover};
 use crate::expr::{is_identifier, is_word};
 use crate::files;
+use crate::process::Supervision;
 use crate::python::{Environment, Python};
-use crate::suite::Cover;
 
 /// What shapes the tests. It is kept in the results directory, for runs from inside it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -179,5 +177,5 @@ fn forced(given: &[String]) -> Result<Vec<(String, Vec<Value>)>> {
 pub struct Session {
     pub settings: Settings,
     pub python: Python,
-    pub supervisor: Arc<Supervisor>,
+    pub supervisor: Supervision,
 }

@@ -5,12 +5,13 @@ use std::{env, thread};
 
 use anyhow::{Result, anyhow, ensure};
 
+use super::bless::{self, is_wanted};
 use super::runner::Record;
-use super::{App, bless, golds};
+use super::{App, golds};
 use crate::exec::{Grant, Launcher};
 use crate::plan::Plan;
-use crate::report::{self, console};
-use crate::{Status, files, time};
+use crate::report::console;
+use crate::{Status, files, messages, time};
 
 pub fn rebaseline(
     app: &App,
@@ -59,7 +60,7 @@ pub fn rebaseline(
             };
             task.timeout = limit.max(0.0).ceil() as u64;
             let outcome = launcher.run(&task, &Grant::alone(plan.size(at), app.machine.largest))?;
-            let log = || report::log_tail(&directory.join(&task.log), 2000);
+            let log = || messages::log_tail(&directory.join(&task.log), 2000);
             ensure!(outcome.status == Status::Pass, "{}\n{}", outcome.note, log().trim_end());
             Ok(())
         };
@@ -71,7 +72,7 @@ pub fn rebaseline(
                 app.location.join(test.directory()).display()
             )),
             Err(error) => {
-                report::error(format_args!("cannot rebaseline {}: {error:#}", test.id));
+                messages::error(format_args!("cannot rebaseline {}: {error:#}", test.id));
                 has_failed = true;
             }
         }
@@ -80,14 +81,9 @@ pub fn rebaseline(
     session.supervisor.release();
     count += golds::figures(app, plan, record, root)?;
     if count == 0 {
-        report::note(
+        messages::note(
             "no selected test needs rebaselining and has a baseline, a pattern or a reference",
         );
     }
     Ok(app.exit_status(if has_failed { Status::Fail.exit_bit() } else { 0 }, plan.selects_any))
-}
-
-/// Whether a selected test with this result gets a new baseline. Result words in `-k` replace `diff`.
-pub fn is_wanted(app: &App, status: Status) -> bool {
-    app.cli.mode.baseline_all || app.cli.select.has_result_words() || status == Status::Diff
 }

@@ -9,11 +9,11 @@ use anyhow::{Context, Result, ensure};
 
 use super::App;
 use crate::check::{self, Expectation};
-use crate::files;
 use crate::plan::Plan;
-use crate::report::{self, console};
+use crate::report::console;
 use crate::store::History;
 use crate::suite::Test;
+use crate::{Status, files, messages};
 
 /// A test whose stored output a pattern must match.
 struct User<'a> {
@@ -38,7 +38,7 @@ pub fn patterns(app: &App, plan: &Plan, history: &History, root: &Path) -> (usiz
         let Some(outcome) = history.get(&test.id).map(|it| &it.outcome) else { continue };
         let is_current = plan.is_asked_for[at] || plan.is_fresh[at];
         let Some(findings) = outcome.findings.as_ref().filter(|_| is_current) else { continue };
-        let is_wanted = plan.is_asked_for[at] && super::baseline::is_wanted(app, outcome.status);
+        let is_wanted = plan.is_asked_for[at] && is_wanted(app, outcome.status);
         for expectation in test.expectations(&app.session.settings.platform) {
             let path = files::real_path(test.family.file.directory().join(&expectation.pattern));
             let user = User { test, expectation, own_output: findings.output, is_wanted };
@@ -52,7 +52,7 @@ pub fn patterns(app: &App, plan: &Plan, history: &History, root: &Path) -> (usiz
             Ok(false) => continue,
             Ok(true) => console::print(&format!("Blessed: {}\n", name.display())),
             Err(error) => {
-                report::error(format_args!("cannot bless {}: {error:#}", name.display()));
+                messages::error(format_args!("cannot bless {}: {error:#}", name.display()));
                 has_failed = true;
             }
         }
@@ -89,4 +89,9 @@ fn bless(app: &App, path: &Path, name: &str, users: &[User<'_>], root: &Path) ->
     }
     files::write_output(path, |out| Ok(out.write_all(new.source().as_bytes())?))?;
     Ok(true)
+}
+
+/// Whether a selected test with this result gets a new baseline. Result words in `-k` replace `diff`.
+pub fn is_wanted(app: &App, status: Status) -> bool {
+    app.cli.mode.baseline_all || app.cli.select.has_result_words() || status == Status::Diff
 }

@@ -7,13 +7,13 @@ use serde_json::{Map, json};
 use testkit_model::Value;
 
 use super::App;
-use crate::Status;
 use crate::plan::OTHER_SHARD;
 use crate::report::trend::Trend;
 use crate::report::{self, Report, Row, summary};
 use crate::store::list::{self, Origin};
 use crate::store::saved::{self, Run, Saved};
 use crate::store::{History, Results, permissions};
+use crate::{Status, messages};
 
 pub fn stored_results(app: &App) -> Result<Results> {
     let results = app.existing_results()?.filter(|it| it.list().exists());
@@ -29,9 +29,9 @@ pub fn info(app: &App) -> Result<u8> {
     let (results, select) = (stored_results(app)?, &app.cli.select);
     let (mut history, mut rows) = (History::read(results.journal())?, Vec::new());
     let limits = &app.cli.resources;
-    let (mut pool, mut names) = (list::Pool::default(), Vec::new());
+    let (mut interner, mut names) = (list::Interner::default(), Vec::new());
     let origin = list::read(&results.list(), |mut entry| {
-        pool.share(&mut entry);
+        interner.share(&mut entry);
         let stored = history.take(&entry.id).map(|it| it.outcome);
         let row = Row::new(entry, stored, true);
         let (entry, runtime) =
@@ -107,18 +107,18 @@ pub fn conclude(
     let mut files =
         report::targets(flags).filter(|it| it.is_file() && !testkit_model::is_stream(it));
     written.push(files.try_for_each(|it| permissions::apply(&app.cli.run.perms, &it)));
-    report.objections.iter().for_each(report::error);
+    report.objections.iter().for_each(messages::error);
     let errors = written
         .into_iter()
         .filter_map(Result::err)
-        .map(|error| report::error(format_args!("{error:#}")))
+        .map(|error| messages::error(format_args!("{error:#}")))
         .count();
     let epilogue = app
         .session
         .python
         .hook::<()>("epilogue", || json!([epilogue_tests(&report), results.root]));
     let is_sound =
-        epilogue.map_err(report::error).is_ok() && errors == 0 && report.objections.is_empty();
+        epilogue.map_err(messages::error).is_ok() && errors == 0 && report.objections.is_empty();
     Ok(app.exit_status(report.exit_bits(), true).max(u8::from(!is_sound)))
 }
 
@@ -145,7 +145,7 @@ fn save(app: &App, report: &Report<'_>) -> Result<()> {
         report.rows.iter().filter(|row| row.entry.skip.is_none()).map(record).collect(),
     )?;
     permissions::apply(&app.cli.run.perms, &path)?;
-    report::note(format_args!("saved the results in {}", path.display()));
+    messages::note(format_args!("saved the results in {}", path.display()));
     Ok(())
 }
 

@@ -10,11 +10,11 @@ use super::App;
 use super::runner::Record;
 use crate::check::{Comparison, Gold};
 use crate::plan::Plan;
-use crate::report::{self, console};
+use crate::report::console;
 use crate::store::saved::{self, Run, Saved};
 use crate::store::{History, Outcome};
 use crate::suite::Test;
-use crate::{Status, files, time};
+use crate::{Status, files, messages, time};
 
 /// A test whose stored output a reference must agree with.
 struct User<'a> {
@@ -57,7 +57,7 @@ pub fn references(app: &App, plan: &Plan, history: &History, root: &Path) -> (us
         match replace(path, model, users, root) {
             Ok(()) => console::print(&format!("Replaced: {}\n", name.display())),
             Err(error) => {
-                report::error(format_args!("cannot replace {}: {error:#}", name.display()));
+                messages::error(format_args!("cannot replace {}: {error:#}", name.display()));
                 has_failed = true;
             }
         }

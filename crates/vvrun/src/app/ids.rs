@@ -15,12 +15,13 @@ use anyhow::{Context, Result, bail};
 use crate::cli::Cli;
 use crate::expr::Wildcard;
 use crate::files;
-use crate::store::{MARKER, Results, list};
+use crate::layout::MARKER;
+use crate::store::{Results, list};
 use crate::suite::{Root, walk};
 
 /// One ID or wildcard.
 #[derive(Clone)]
-struct Wish {
+struct Selector {
     id: String,
     /// The file and line that it is from.
     place: Option<String>,
@@ -28,7 +29,7 @@ struct Wish {
 
 #[derive(Clone, Default)]
 pub struct Ids {
-    wishes: Vec<Wish>,
+    selectors: Vec<Selector>,
     /// Whether tests are selected by ID, if only by an empty list.
     pub is_given: bool,
     is_in_results: bool,
@@ -85,19 +86,17 @@ impl Ids {
             }
             None => text.to_owned(),
         };
-        self.wishes.push(Wish { id, place });
+        self.selectors.push(Selector { id, place });
     }
 
     fn read(&mut self, path: &Path) -> Result<()> {
-        let bytes = match path == Path::new("-") {
-            true => files::read_whole(io::stdin())?,
+        let text = match path == Path::new("-") {
+            true => files::read_text(io::stdin())?,
             // As the shell's `<(...)` gives.
-            false if path.metadata()?.file_type().is_fifo() => {
-                files::read_whole(File::open(path)?)?
-            }
-            false => files::read_whole(files::open(path)?)?,
+            false if path.metadata()?.file_type().is_fifo() => files::read_text(File::open(path)?)?,
+            false => files::read_text(files::open(path)?)?,
         };
-        for (number, line) in (1..).zip(testkit_model::decode(&bytes)?.lines()) {
+        for (number, line) in (1..).zip(text.lines()) {
             let line = line.split(" # ").next().unwrap_or_default().trim();
             if !line.is_empty() && !line.starts_with('#') {
                 self.add(line, Some(format!("{}:{number}", path.display())));
@@ -132,14 +131,14 @@ impl Ids {
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.wishes.iter().map(|it| &*it.id)
+        self.selectors.iter().map(|it| &*it.id)
     }
 
     /// Drops the words that name something else, and says whether there were any.
     pub fn drop_words(&mut self, is_other: impl Fn(&str) -> bool) -> bool {
         let dropped =
-            self.wishes.extract_if(.., |it| it.place.is_none() && is_other(&it.id)).count();
-        self.is_given &= dropped == 0 || !self.wishes.is_empty();
+            self.selectors.extract_if(.., |it| it.place.is_none() && is_other(&it.id)).count();
+        self.is_given &= dropped == 0 || !self.selectors.is_empty();
         dropped > 0
     }
 
@@ -155,7 +154,7 @@ impl Ids {
                     .for_each(|(slash, _)| ends.entry(&name[slash + 1..]).or_default().push(at));
             }
         }
-        for Wish { id, place } in &self.wishes {
+        for Selector { id, place } in &self.selectors {
             // A shortened directory is shown with the stage, which its own name lacks.
             let is_stage_shown = |test: &Names<'_>| {
                 id.contains(" stage=") && list::shown(test.0, test.1, true) == *id

@@ -34,7 +34,7 @@ pub fn explain(
             false => Vec::new(),
         };
         if next.is_empty() || !runner.may_go_on() {
-            let is_open = found.iter().any(Explanation::can_be_sharpened);
+            let is_open = found.iter().any(Explanation::has_probes);
             let hint = (is_open && !app.cli.run.isolate)
                 .then(|| "--isolate runs the few more instances that would make sure".to_owned());
             return Ok((found.into_iter().flat_map(|it| it.lines).chain(hint).collect(), rows));

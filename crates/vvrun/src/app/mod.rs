@@ -7,18 +7,17 @@ mod finish;
 mod golds;
 mod ids;
 mod isolate;
+mod modes;
 mod queries;
 mod run;
 mod runner;
 mod setup;
 mod sources;
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
-use clap::Parser;
 
 use self::ids::Ids;
 use self::sources::Sources;
@@ -27,14 +26,16 @@ use crate::cli::Cli;
 use crate::digests::Digests;
 use crate::plan::{Inputs, Plan, fingerprint};
 use crate::platform::{Machine, Specs};
-use crate::project::{self, Project};
-use crate::report;
+use crate::project::Project;
 use crate::resources::Pool;
 use crate::settings::Session;
 use crate::store::past::Past;
 use crate::store::saved::Known;
 use crate::store::{History, Results};
 use crate::suite::{Suite, Test, Unreadable};
+use crate::{layout, messages};
+
+pub use modes::main;
 
 /// One invocation.
 struct App {
@@ -57,33 +58,6 @@ struct App {
     /// The history in that directory, once something has asked for it.
     past: OnceLock<Arc<Past>>,
     digests: Arc<Digests>,
-}
-
-pub fn run(arguments: &[OsString]) -> Result<u8> {
-    let cli = Cli::try_parse_from(arguments).map_err(anyhow::Error::from);
-    let app = match cli
-        .and_then(|cli| App::new(cli, arguments.to_vec()))
-        .map_err(|it| it.downcast::<clap::Error>())
-    {
-        Ok(app) => app,
-        Err(Ok(usage)) => {
-            let _ = usage.print();
-            return Ok(usage.exit_code() as u8);
-        }
-        Err(Err(error)) => return Err(error),
-    };
-    let mode = &app.cli.mode;
-    if let Some(test) = &mode.show_log {
-        queries::show_log(&app, test)
-    } else if mode.is_query() {
-        queries::answer(&app)
-    } else if mode.info && app.cli.report.show_timeouts {
-        queries::show_times(&app)
-    } else if mode.info {
-        finish::info(&app)
-    } else {
-        run::run(&app)
-    }
 }
 
 impl App {
@@ -137,10 +111,10 @@ impl App {
         if self.project.is_none() {
             // Without any `watch`, nothing is vouched for, so these can do no harm.
             let is_nested = |it: &mut Result<_, Unreadable>| {
-                it.as_ref().is_err_and(|it| it.1 == project::NESTED)
+                it.as_ref().is_err_and(|it| it.1 == layout::NESTED_PROJECT)
             };
             for (path, why) in sources.files.extract_if(.., is_nested).filter_map(Result::err) {
-                report::warn(format_args!("{} is passed over: {why}", path.display()));
+                messages::warn(format_args!("{} is passed over: {why}", path.display()));
             }
         }
         Ok((self.load(&mut sources)?, sources))
@@ -158,7 +132,7 @@ impl App {
                     && suite.tests.iter().all(|it| *it.id != *word)
             };
             if ids.drop_words(is_source) || !self.cli.paths.is_empty() {
-                report::warn(
+                messages::warn(
                     "inside a results directory the stored tests are used, and paths are ignored",
                 );
             }
@@ -210,7 +184,7 @@ impl App {
     /// The exit status, from the bits of `--encode-exit-status`.
     fn exit_status(&self, bits: u8, selects_any: bool) -> u8 {
         if !selects_any {
-            report::error("no test was selected");
+            messages::error("no test was selected");
         }
         match bits {
             0 => u8::from(!selects_any),

@@ -10,12 +10,12 @@ use anyhow::{Context, Result, bail, ensure};
 use super::App;
 use super::sources::Sources;
 use crate::expr::Wildcard;
-use crate::files::ignoring_closed_pipe;
+use crate::files::{self, ignoring_closed_pipe};
 use crate::plan::Plan;
 use crate::store::History;
 use crate::store::list::{self, Entry, Origin};
 use crate::suite::{Invocation, TestFile};
-use crate::{Status, files, report, time};
+use crate::{Status, messages, report, time};
 
 pub fn answer(app: &App) -> Result<u8> {
     let (suite, sources) = app.scan()?;
@@ -94,7 +94,9 @@ fn partition(plan: &Plan, count: usize) -> Result<()> {
     ensure!(count <= 10_000, "--partition makes at most 10000 lists");
     let (here, mut parts) = (std::env::current_dir()?, vec![Vec::new(); count]);
     for (test, part) in plan.parts(count).into_iter().enumerate() {
-        part.inspect(|&part| parts[part].push(test));
+        if let Some(part) = part {
+            parts[part].push(test);
+        }
     }
     let names: Vec<String> = (0..count).map(|part| format!("vvtestlist.{part}")).collect();
     for name in &names {
@@ -135,7 +137,7 @@ fn extract(app: &App, plan: &Plan, target: &Path) -> Result<()> {
     }
     for (root, path) in wanted {
         let Some(under) = staying_inside(&path) else {
-            report::warn(format_args!(
+            messages::warn(format_args!(
                 "{} is outside the scanned directory, and is not extracted",
                 path.display()
             ));
@@ -173,7 +175,9 @@ pub fn show_log(app: &App, wanted: &str) -> Result<u8> {
         let reading = [&exact, &anywhere]
             .iter()
             .position(|it| it.matches(&entry.id) || it.matches(&entry.directory));
-        reading.inspect(|&reading| found[reading].push(entry));
+        if let Some(reading) = reading {
+            found[reading].push(entry);
+        }
     })?;
     let Some(entries) = found.into_iter().find(|it| !it.is_empty()) else {
         bail!("no test matches `{wanted}`; `vvrun -i -v` lists them")
@@ -182,7 +186,10 @@ pub fn show_log(app: &App, wanted: &str) -> Result<u8> {
     for entry in &entries {
         let path = results.root.join(&entry.directory).join(&entry.log);
         let Ok(mut log) = File::open(&path) else {
-            report::error(format_args!("{} has no log; it has not run, or ran with -L", entry.id));
+            messages::error(format_args!(
+                "{} has no log; it has not run, or ran with -L",
+                entry.id
+            ));
             status = 1;
             continue;
         };

@@ -6,19 +6,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::runner::{Record, Runner, retire};
+use super::runner::{Record, Runner, invalidate_stale};
 use super::sources::Sources;
 use super::{App, baseline, finish, isolate};
-use crate::Status;
 use crate::batch::{self, Backend, Driver};
 use crate::exec::steps::Steps;
-use crate::exec::{Executor, Grant, Launcher, Local, RunOptions, Stop, support};
+use crate::exec::{Executor, Grant, Launcher, Local, RunOptions};
 use crate::pack::Cluster;
 use crate::plan::{Choice, OTHER_SHARD, Plan};
-use crate::report::{self, Report, Row, console, summary};
+use crate::process::Stop;
+use crate::report::{Report, Row, console, summary};
 use crate::store::list::{self, Origin};
 use crate::store::{History, Outcome, Results, permissions};
 use crate::suite::Fault;
+use crate::{Status, messages, support};
 
 pub fn run(app: &App) -> Result<u8> {
     let (cli, supervisor) = (&app.cli, &app.session.supervisor);
@@ -105,19 +106,19 @@ pub fn run(app: &App) -> Result<u8> {
 
     let mut objections = Vec::new();
     let executed = executed.and_then(|()| {
-        objections.extend(look_again(app, &plan, &mut record, before)?);
+        objections.extend(withdraw_changed_passes(app, &plan, &mut record, before)?);
         app.digests.save()?;
         if supervisor.stopped().is_none() { record.end() } else { Ok(()) }
     });
     objections.extend(unvouched(app, &plan, &record));
 
-    let mut pool = list::Pool::default();
+    let mut interner = list::Interner::default();
     let mut rows = Vec::with_capacity(plan.tests.len() + probes.len());
     for test in 0..plan.tests.len() {
         let stored = record.history.take(&plan.tests[test].id);
         if plan.choices[test].skip_reason() != Some(OTHER_SHARD) {
             let mut row = record.row(&plan, test, stored, before, &results);
-            pool.share(&mut row.entry);
+            interner.share(&mut row.entry);
             rows.push(row);
         }
     }
@@ -133,7 +134,7 @@ pub fn run(app: &App) -> Result<u8> {
         "interrupted; the next run carries on from here"
     );
     if supervisor.stopped() == Some(Stop::TotalTimeout) && status != 0 {
-        report::error("the run reached --total-timeout");
+        messages::error("the run reached --total-timeout");
     }
     Ok(status)
 }
@@ -149,7 +150,12 @@ fn commits(app: &App, plan: &Plan) -> Vec<String> {
 
 /// Withdraws the passes whose files changed while tests ran, as nobody knows which version they
 /// met, and objects to the run. `before` is where this run's tests begin in the journal.
-fn look_again(app: &App, plan: &Plan, record: &mut Record, before: u64) -> Result<Option<String>> {
+fn withdraw_changed_passes(
+    app: &App,
+    plan: &Plan,
+    record: &mut Record,
+    before: u64,
+) -> Result<Option<String>> {
     let has_run = |test: usize| plan.choices[test] == Choice::Run;
     if !plan.selected().any(has_run) {
         return Ok(None);
@@ -158,7 +164,7 @@ fn look_again(app: &App, plan: &Plan, record: &mut Record, before: u64) -> Resul
     let is_shared = app.program().ok().as_ref() != Some(&plan.program);
     let tests = match is_shared {
         true => plan.selected().collect(),
-        false => plan.overtaken(&record.history, before, &app.session),
+        false => plan.changed_during_run(&record.history, before, &app.session),
     };
     for &test in &tests {
         let Some(stored) = record.history.get(&plan.tests[test].id) else { continue };
@@ -227,7 +233,7 @@ fn backend(app: &App) -> Result<Option<Box<dyn Backend>>> {
     let name = app.specs.batch_system.as_deref().unwrap_or("subprocs");
     let description = app.schedulers.get(name, app.specs.variation.as_deref())?;
     if let Some(enclosing) = &app.machine.enclosing {
-        report::note(format_args!(
+        messages::note(format_args!(
             "using the {} cores that the current {} job has here",
             enclosing.cores_here, enclosing.system
         ));
@@ -240,7 +246,7 @@ fn backend(app: &App) -> Result<Option<Box<dyn Backend>>> {
         "the batch system `{name}` needs the cores of a node: add --platopt ppn=N"
     );
     if let Some(allocation) = allocation {
-        report::note(format_args!(
+        messages::note(format_args!(
             "using the {} cores of the current Slurm allocation",
             allocation.total().cores
         ));
@@ -323,7 +329,7 @@ fn store_list(
                 earlier.push(entry);
             }
         });
-        let read = read.inspect_err(|error| report::warn(format_args!("{error:#}")));
+        let read = read.inspect_err(|error| messages::warn(format_args!("{error:#}")));
         let mut faults = read.unwrap_or_default().faults;
         let current: HashSet<PathBuf> = origin.faults.iter().filter_map(Fault::path).collect();
         faults.retain(|it| {
@@ -355,7 +361,7 @@ fn announce(
     record: &mut Record,
     results: &Results,
 ) -> Result<()> {
-    let stale = retire(app, plan, record, results)?;
+    let stale = invalidate_stale(app, plan, record, results)?;
     if app.cli.run.quiet > 0 || app.cli.mode.generate {
         return Ok(());
     }
@@ -398,7 +404,7 @@ fn generate(
             && let Err(error) =
                 launcher.prepare(&task, &Grant::alone(plan.size(test), app.machine.largest))
         {
-            report::error(format_args!("{}: {error:#}", task.id));
+            messages::error(format_args!("{}: {error:#}", task.id));
             has_failed = true;
         }
     }

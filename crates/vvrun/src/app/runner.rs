@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::App;
-use crate::Status;
 use crate::exec::{Executor, Observer, Workload};
 use crate::plan::{Choice, Plan};
+use crate::report::Row;
 use crate::report::console::Live;
-use crate::report::{self, Row};
 use crate::store::{History, Journal, Outcome, Results, Stored, list};
+use crate::{Status, messages};
 
 /// The journal, and what it says.
 pub struct Record {
@@ -126,7 +126,7 @@ impl<'a> Runner<'a> {
     pub fn execute(&mut self, plan: &Plan) -> Result<()> {
         let (app, (queue, work)) = (self.app, plan.work());
         if plan.tests.last().is_some_and(|it| it.is_probe()) {
-            retire(app, plan, self.record, self.results)?;
+            invalidate_stale(app, plan, self.record, self.results)?;
         }
         let workload = Workload {
             work: &work,
@@ -153,7 +153,12 @@ impl<'a> Runner<'a> {
 }
 
 /// Records the results that no longer hold, and returns how many are stale.
-pub fn retire(app: &App, plan: &Plan, record: &mut Record, results: &Results) -> Result<usize> {
+pub fn invalidate_stale(
+    app: &App,
+    plan: &Plan,
+    record: &mut Record,
+    results: &Results,
+) -> Result<usize> {
     let mut stale = 0;
     for test in plan.selected() {
         let id = &plan.tests[test].id;
@@ -162,7 +167,7 @@ pub fn retire(app: &App, plan: &Plan, record: &mut Record, results: &Results) ->
             && record.has_failed(id)
             && (is_partial || plan.is_narrowed(test, &app.session))
         {
-            report::warn(format_args!("the failure of {id} stands until the whole test runs"));
+            messages::warn(format_args!("the failure of {id} stands until the whole test runs"));
             record.standing.insert(id.to_string());
             if !is_partial {
                 record.narrowed.insert(id.to_string(), Outcome::new(id, Status::NotRun, ""));
@@ -172,7 +177,7 @@ pub fn retire(app: &App, plan: &Plan, record: &mut Record, results: &Results) ->
         let is_stale = !plan.is_fresh[test] && record.history.status(id).is_finished();
         stale += usize::from(is_stale);
         if let Choice::Block(why) = &plan.choices[test] {
-            report::warn(format_args!("{id} is not run: {why}"));
+            messages::warn(format_args!("{id} is not run: {why}"));
             record.store(Outcome::new(id, Status::NotRun, why))?;
             results.make_directory(plan.tests[test].directory())?;
         } else if is_stale {

@@ -15,6 +15,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::description::{Description, Template, Values};
 use super::{Backend, Request, State, Ticket};
+use crate::messages;
 use crate::platform::{Specs, client};
 
 pub struct Described {
@@ -37,7 +38,7 @@ impl Description {
             text.split(&self.separator).map(|it| (it, self.job.0.captures(it))).collect();
         let find = |ticket: &&Ticket| {
             let mut found = (None, State::Completed);
-            for (record, job) in &records {
+            for (at, (record, job)) in records.iter().enumerate() {
                 let field =
                     |name| job.as_ref().and_then(|it| it.name(name)).map_or("", |it| it.as_str());
                 // Tables cut a long name short, and may mark that.
@@ -45,10 +46,14 @@ impl Description {
                 let is_cut = part.len() >= 6
                     && ticket.name.contains(part)
                     && ticket.handle.as_deref() == Some(field("id"));
+                // What stands before the first separator may be a heading, with numbers of its own.
+                let is_ours = |word: &str| {
+                    word == ticket.name || at > 0 && ticket.handle.as_deref() == Some(word)
+                };
                 let mentions = || {
                     record
-                        .split(|it: char| !it.is_alphanumeric() && it != '-')
-                        .any(|it| it == ticket.name)
+                        .split(|it: char| !it.is_alphanumeric() && !"-.".contains(it))
+                        .any(is_ours)
                 };
                 if field("name") == ticket.name || is_cut {
                     // A job that was requeued may be listed as ended too.
@@ -179,7 +184,7 @@ impl Backend for Described {
             // A job may have ended since it was listed. The next queries show which are left.
             let values = [("id", some.to_vec()), ("ids", some.to_vec())].into();
             if let Err(error) = client::output(&mut command(template, &values)?) {
-                crate::report::warn(format_args!("{error:#}"));
+                messages::warn(format_args!("{error:#}"));
             }
         }
         Ok(())

@@ -1,4 +1,11 @@
 //! Packs, submits and resubmits jobs until every test has ended.
+//!
+//! Each round packs the waiting tests, submits as many jobs as the queue limit and the pools allow,
+//! and takes what the jobs' journals have gained. When a job ends, its unfinished tests wait again.
+//! If it was lost, those that were running use up a retry, so a test that kills its job is given up.
+//!
+//! Invariants: a test is in at most one live job, and has one final outcome. A job's ticket is on disk
+//! from before it is submitted until its outcomes are stored, so a killed driver loses no job.
 
 use std::collections::{HashMap, VecDeque};
 use std::fs;
@@ -15,7 +22,7 @@ use crate::platform::Specs;
 use crate::resources::{Amounts, Demands, Pool};
 use crate::schedule::Readiness;
 use crate::store::Outcome;
-use crate::{Status, files, report, time};
+use crate::{Status, files, messages, time};
 
 /// What a job with a test that has no time limit asks for, as in vvtest.
 const UNLIMITED: f64 = 21.0 * 3600.0;
@@ -190,7 +197,9 @@ impl<'a> Driver<'a> {
                         if self.monitor.count() > 0
                             && self.monitor.count() == ledger.jobs.len() =>
                     {
-                        report::warn(format_args!("{error:#}; trying again when a job has ended"));
+                        messages::warn(format_args!(
+                            "{error:#}; trying again when a job has ended"
+                        ));
                         packed.push_front(job);
                         is_refused = true;
                     }
@@ -318,20 +327,20 @@ impl Ledger<'_> {
         };
         if let Some(why) = &why {
             let said = [output, ticket.directory.join(Ticket::SCHEDULERS_OUTPUT)]
-                .map(|it| report::log_tail(&it, 1000))
+                .map(|it| messages::log_tail(&it, 1000))
                 .concat();
-            report::warn(
+            messages::warn(
                 format!("{why}, with {} test(s) unfinished\n{said}", left.len()).trim_end(),
             );
         }
         // Tests that were only waiting in the job are not to blame for its end.
-        let has_suspects = left.iter().any(|&it| self.is_running[it]);
+        let had_running_tests = left.iter().any(|&it| self.is_running[it]);
         for test in left {
             if self.readiness.is_settled(test) {
                 continue;
             }
             let was_running = std::mem::take(&mut self.is_running[test]);
-            self.losses[test] += u32::from(why.is_some() && (was_running || !has_suspects));
+            self.losses[test] += u32::from(why.is_some() && (was_running || !had_running_tests));
             match &why {
                 Some(why) if self.losses[test] > retries || matches!(end, End::Impossible(_)) => {
                     let status = if was_running { Status::NotDone } else { Status::NotRun };

@@ -9,14 +9,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Ticket;
 use crate::exec::steps::Steps;
-use crate::exec::{Executor, Launcher, Local, Observer, RunOptions, Supervisor, Task, Workload};
+use crate::exec::{Executor, Launcher, Local, Observer, RunOptions, Task, Workload};
 use crate::files::{self, shell_quote};
+use crate::format::Format;
 use crate::platform::Allocation;
+use crate::process::{INTERNAL, Supervisor};
 use crate::python::Python;
 use crate::resources::Demands;
 use crate::schedule::{Size, Work};
 use crate::settings::{Session, Settings};
-use crate::store::{Format, History, Journal, Outcome, Results};
+use crate::store::{History, Journal, Outcome, Results};
 
 const FORMAT: Format = Format { name: "vvrun-job", version: 1 };
 pub const JOURNAL: &str = "journal.jsonl";
@@ -53,22 +55,21 @@ impl Order {
             (quoted(&std::env::current_dir()?)?, quoted(&std::env::current_exe()?)?);
         let (order, output) = (quoted(&path)?, quoted(&ticket.output())?);
         // Some schedulers start a job in the home directory, and hold its output back until it ends.
-        let flag = crate::internal::FLAG;
         let script = format!(
-            "#!/bin/sh\nexec >>{output} 2>&1\ncd {here}\nexec {program} {flag} job {order}\n"
+            "#!/bin/sh\nexec >>{output} 2>&1\ncd {here}\nexec {program} {INTERNAL} job {order}\n"
         );
         files::replace(&ticket.script(), |out| Ok(out.write_all(script.as_bytes())?))
     }
 }
 
-struct Scribe {
+struct JobJournal {
     journal: Journal,
     start: Instant,
     window: f64,
     has_ended_one: bool,
 }
 
-impl Observer for Scribe {
+impl Observer for JobJournal {
     fn started(&mut self, _: usize, outcome: Outcome) -> Result<()> {
         self.journal.append(&outcome)
     }
@@ -107,7 +108,7 @@ pub fn run_job(path: &Path) -> Result<u8> {
         .enumerate()
         .filter(|it| it.1.is_finished())
         .collect();
-    let mut scribe = Scribe {
+    let mut observer = JobJournal {
         journal: Journal::open(&directory.join(JOURNAL))?,
         start,
         window,
@@ -135,12 +136,12 @@ pub fn run_job(path: &Path) -> Result<u8> {
         ids: tasks.iter().map(|task| &*task.id).collect(),
         task: &|test| tasks[test].clone(),
     };
-    Local { launcher: &launcher, capacity: node, total, done }.execute(&workload, &mut scribe)?;
+    Local { launcher: &launcher, capacity: node, total, done }.execute(&workload, &mut observer)?;
     session.supervisor.release();
     if session.supervisor.stopped().is_some() {
         return Ok(1);
     }
-    scribe.journal.end()?;
-    scribe.journal.sync()?;
+    observer.journal.end()?;
+    observer.journal.sync()?;
     Ok(0)
 }

@@ -11,21 +11,23 @@ mod job;
 mod monitor;
 pub mod slurm;
 mod subprocs;
+mod systems;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::format::Format;
+use crate::python::Environment;
+
 pub use description::{Description, Schedulers};
 pub use driver::Driver;
 pub use job::run_job;
 pub use monitor::attach;
-use serde::{Deserialize, Serialize};
-
-use crate::files;
-use crate::platform::{Allocation, Specs};
-use crate::python::Environment;
-use crate::store::Format;
+pub use systems::backend;
 
 const TICKET_FORMAT: Format = Format { name: "vvrun-ticket", version: 1 };
 
@@ -126,21 +128,5 @@ pub trait Backend {
     /// Whether a job of this shape may be submitted now.
     fn has_room(&mut self, _: Shape) -> bool {
         true
-    }
-}
-
-/// The batch system of this name. Inside a Slurm allocation, jobs are steps on its nodes.
-pub fn backend(
-    name: &str,
-    description: Option<Description>,
-    specs: &Specs,
-    allocation: Option<Allocation>,
-) -> Box<dyn Backend> {
-    let (name, specs) = (name.to_owned(), specs.clone());
-    match description {
-        _ if allocation.is_some() => Box::new(subprocs::Subprocs::new(allocation)),
-        Some(description) => Box::new(described::Described { name, description, specs }),
-        None if name == "slurm" => Box::new(slurm::Slurm::new(specs)),
-        None => Box::new(subprocs::Subprocs::new(None)),
     }
 }

@@ -1,4 +1,7 @@
 //! Follows jobs: their journals often, and the batch system seldom, with one query for all.
+//!
+//! A job has ended well only if its journal says so. The batch system is asked just to learn of those
+//! that will never say it, and a failed query ends none.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
@@ -8,10 +11,10 @@ use anyhow::Result;
 
 use super::job::JOURNAL;
 use super::{Backend, State, Ticket, backend};
-use crate::exec::Supervisor;
 use crate::platform::Specs;
+use crate::process::Supervisor;
 use crate::store::{Outcome, Results, Tail};
-use crate::{Status, report};
+use crate::{Status, messages};
 
 /// A wait that grows while nothing happens.
 struct Backoff {
@@ -114,21 +117,21 @@ impl Monitor {
         let mut states = states.into_iter();
         for mut job in std::mem::take(&mut self.jobs) {
             if let Err(error) = job.tail.read(|outcome| news.outcomes.push(outcome)) {
-                report::warn(format_args!("{error:#}"));
+                messages::warn(format_args!("{error:#}"));
             }
             let end = match states.next() {
                 _ if job.tail.ended_at.is_some() => Some(End::Clean),
                 Some(State::Alive(remark)) => {
                     job.completed_at = None;
                     if let Some(remark) = remark.filter(|it| Some(it) != job.last_remark.as_ref()) {
-                        report::note(format_args!("job {} {remark}", job.ticket.shown()));
+                        messages::note(format_args!("job {} {remark}", job.ticket.shown()));
                         job.last_remark = Some(remark);
                     }
                     None
                 }
                 Some(State::Impossible(reason)) => {
                     let cancelled = self.backend.cancel(&[&job.ticket]);
-                    cancelled.unwrap_or_else(|error| report::warn(format_args!("{error:#}")));
+                    cancelled.unwrap_or_else(|error| messages::warn(format_args!("{error:#}")));
                     Some(End::Impossible(reason))
                 }
                 Some(State::Completed) => {
@@ -166,7 +169,7 @@ impl Monitor {
         self.queries.grow();
         let error = states.as_ref().err().map(|error| format!("{error:#}"));
         if let Some(error) = error.as_ref().filter(|_| error != self.last_error) {
-            report::warn(format_args!("{error}; trying again"));
+            messages::warn(format_args!("{error}; trying again"));
         }
         self.last_error = error;
         states.unwrap_or_default()
@@ -178,7 +181,7 @@ impl Monitor {
         if self.jobs.is_empty() {
             return Ok(());
         }
-        report::note(format_args!("cancelling {} batch job(s)", self.jobs.len()));
+        messages::note(format_args!("cancelling {} batch job(s)", self.jobs.len()));
         self.backend.cancel(&Vec::from_iter(self.jobs.iter().map(|it| &it.ticket)))?;
         (self.queries.least, self.queries.seconds, self.patience) = (0.2, 0.2, 1.0);
         let start = Instant::now();
@@ -218,7 +221,7 @@ pub fn attach(
     for (system, mut tickets) in systems {
         tickets.sort_by(|a, b| a.name.cmp(&b.name));
         let shown: Vec<&str> = tickets.iter().map(Ticket::shown).collect();
-        report::note(format_args!(
+        messages::note(format_args!(
             "attaching to the {system} jobs of an earlier run: {}",
             shown.join(", ")
         ));

@@ -7,7 +7,6 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use pattern_match::{ErrorKind, Options, Pattern};
 use serde::{Deserialize, Serialize};
-use testkit_model::decode;
 
 use super::Captures;
 use crate::files;
@@ -44,9 +43,8 @@ pub fn read_pattern(path: &Path, name: &str) -> Result<Option<Pattern>> {
     if !path.exists() {
         return Ok(None);
     }
-    let cannot_read = || format!("cannot read {name}");
-    let bytes = files::open(path).and_then(files::read_whole).with_context(cannot_read)?;
-    compile(name, &decode(&bytes).with_context(cannot_read)?).map(Some)
+    let text = files::open(path).and_then(files::read_text);
+    compile(name, &text.with_context(|| format!("cannot read {name}"))?).map(Some)
 }
 
 pub(super) fn compile(name: &str, text: &str) -> Result<Pattern> {

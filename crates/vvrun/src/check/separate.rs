@@ -10,8 +10,8 @@ use pattern_match::Pattern;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::pattern::{Verdict, compare_here, compile};
-use crate::exec::{Limit, Supervisor};
 use crate::files;
+use crate::process::{INTERNAL, Limit, Supervisor};
 
 /// Up to this size, starting a process would cost more than the match.
 const SMALL_BYTES: u64 = 1 << 20;
@@ -32,9 +32,7 @@ pub fn compare(
     let (mut source, mut reply) = (tempfile::NamedTempFile::new()?, tempfile::tempfile()?);
     source.write_all(pattern.source().as_bytes())?;
     let mut command = Command::new(env::current_exe()?);
-    command
-        .args([crate::internal::FLAG, "match", name, &output.limit().to_string()])
-        .arg(source.path());
+    command.args([INTERNAL, "match", name, &output.limit().to_string()]).arg(source.path());
     command.stdin(output.into_inner()).stdout(reply.try_clone()?).stderr(Stdio::null());
     let ended = supervisor.run(&mut command, Limit { seconds, grace: 0.0 })?;
     ensure!(!ended.timed_out, "matching {name} ran past the test's limit of {seconds} s");

@@ -1,124 +1,32 @@
 //! Runs one test, from an empty directory to an outcome.
 
 use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::comparisons::{self, Leftovers};
-use super::interpreter::{command_for, is_shell_without_mode};
 use super::judge::{Start, captures_file, has_checks, judge};
-use super::steps::{self, Steps};
-use super::supervisor::Ended;
 use super::variables::Scripts;
 use super::workdir::Workdir;
-use super::{Limit, Task, children};
+use super::{Grant, Launcher, Task, children, steps};
+use crate::interpreter::{command_for, is_shell_without_mode};
+use crate::process::{Ended, Limit};
 use crate::python::Environment;
-use crate::schedule::Size;
-use crate::settings::Session;
-use crate::store::{Outcome, Results};
+use crate::store::Outcome;
 use crate::{Status, files, time};
 
 /// How often a test runs again when all that is wrong is a figure outside the limits of its history.
 /// A disturbance seldom strikes three runs, and a regression strikes all.
 const CONFIRMATIONS: u64 = 2;
 
-/// How each test of a run is run.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct RunOptions {
-    pub keep_files: bool,
-    pub analysis_only: bool,
-    pub is_baseline: bool,
-    pub postclean: bool,
-    pub no_log: bool,
-    pub test_args: Vec<String>,
-    pub retries: u64,
-    pub repeats: u64,
-    pub grace: f64,
-}
-
-/// The IDs of the cores and devices that a test may use.
-#[derive(Clone, Debug, Default)]
-pub struct Grant {
-    pub cores: Vec<u64>,
-    pub devices: Vec<u64>,
-    pub total: Size,
-}
-
-impl Grant {
-    /// For a test that has the machine to itself.
-    pub fn alone(size: Size, total: Size) -> Self {
-        Self { cores: (0..size.cores).collect(), devices: (0..size.devices).collect(), total }
-    }
-
-    /// Its devices, counted through the list that vvrun was given itself, such as `2,3`.
-    pub fn device_names(&self, given: &str) -> Vec<String> {
-        let given: Vec<&str> = given.split(',').filter(|it| !it.is_empty()).collect();
-        let name =
-            |&id: &u64| given.get(id as usize).map_or_else(|| id.to_string(), |it| it.to_string());
-        self.devices.iter().map(name).collect()
-    }
-}
-
-pub struct Launcher<'a> {
-    pub session: &'a Session,
-    pub results: &'a Results,
-    pub options: &'a RunOptions,
-    pub support: String,
-    /// Each `script_util.sh`, in the order to read them.
-    pub shell_libraries: Vec<String>,
-    /// Whether tests share our input. A terminal would stop a test that read it.
-    pub shares_stdin: bool,
-    /// Inside a Slurm job, the nodes that tests run on.
-    pub steps: Option<Steps>,
-    /// In a batch job, its script and its output, with the names of the links that tests get to them.
-    pub job_files: Vec<(String, PathBuf)>,
-    /// Whether tests run side by side.
-    pub shares_machine: bool,
-    environment: Environment,
-    /// Holds links to the directories whose own paths cannot stand in `PATH`.
-    aliases: OnceLock<io::Result<tempfile::TempDir>>,
-}
-
-impl<'a> Launcher<'a> {
-    pub fn new(session: &'a Session, results: &'a Results, options: &'a RunOptions) -> Self {
-        let support = results.state("support").to_string_lossy().into_owned();
-        let libraries = session
-            .settings
-            .config_dirs
-            .iter()
-            .chain([&support])
-            .map(|it| format!("{it}/script_util.sh"));
-        let shell_libraries = libraries.filter(|it| Path::new(it).is_file()).rev().collect();
-        let (shares_stdin, environment) =
-            (!io::stdin().is_terminal(), session.python.environment());
-        Self {
-            session,
-            results,
-            options,
-            support,
-            shell_libraries,
-            shares_stdin,
-            steps: None,
-            job_files: Vec::new(),
-            shares_machine: false,
-            environment,
-            aliases: OnceLock::new(),
-        }
-    }
-
-    pub fn config_dirs(&self) -> impl Iterator<Item = &str> {
-        self.session.settings.config_dirs.iter().chain([&self.support]).map(String::as_str)
-    }
-
+impl Launcher<'_> {
     /// Runs the test, with its retries or repeats. The only error is a full disk, which says
     /// nothing about the test.
     pub fn run(&self, task: &Task, grant: &Grant) -> Result<Outcome> {
@@ -192,7 +100,8 @@ impl<'a> Launcher<'a> {
         let options = self.options;
         // Stages share a directory, so the files that are there describe another stage.
         let keeps_scripts = options.keep_files && task.stage.is_none();
-        workdir.write_scripts(&Scripts::new(task, grant, &workdir.source, self), keeps_scripts)?;
+        let scripts = Scripts::new(task, grant, &workdir.source, self);
+        workdir.write_scripts(&scripts.python, &scripts.shell, keeps_scripts)?;
         if !(options.keep_files
             || options.analysis_only
             || options.is_baseline

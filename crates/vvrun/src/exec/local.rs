@@ -8,7 +8,8 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
-use super::{Executor, Grant, Launcher, Observer, Stop, Workload};
+use super::{Executor, Grant, Launcher, Observer, Workload};
+use crate::process::Stop;
 use crate::schedule::{Scheduler, Size};
 use crate::store::Outcome;
 use crate::{Status, time};

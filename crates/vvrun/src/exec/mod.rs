@@ -2,37 +2,31 @@
 
 mod children;
 pub mod comparisons;
-mod interpreter;
 mod judge;
 mod launch;
+mod launcher;
 mod local;
 pub mod srun;
 pub mod steps;
-mod strays;
-mod supervisor;
-pub mod support;
 mod variables;
 mod workdir;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-pub use interpreter::command_for;
-pub use judge::read_captures;
-pub use launch::{Grant, Launcher, RunOptions};
-pub use local::Local;
 use serde::{Deserialize, Serialize};
-pub use strays::watch;
-pub use supervisor::{Limit, Stop, Supervisor};
 use testkit_model::Value;
 
 use crate::check::{Claim, Expectation, Gold, Target};
 use crate::resources::Demands;
-use crate::schedule::{Blocked, Work};
+use crate::schedule::{Blocked, Size, Work};
 use crate::store::Outcome;
 use crate::suite::{Cast, WorkingFile};
+
+pub use judge::read_captures;
+pub use launcher::Launcher;
+pub use local::Local;
 
 /// All that is needed to run one test, on this machine or another.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -149,7 +143,39 @@ pub trait Executor {
     fn execute(&mut self, workload: &Workload<'_>, observer: &mut dyn Observer) -> Result<()>;
 }
 
-/// No lock here guards an invariant that a panic could break.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// How each test of a run is run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunOptions {
+    pub keep_files: bool,
+    pub analysis_only: bool,
+    pub is_baseline: bool,
+    pub postclean: bool,
+    pub no_log: bool,
+    pub test_args: Vec<String>,
+    pub retries: u64,
+    pub repeats: u64,
+    pub grace: f64,
+}
+
+/// The IDs of the cores and devices that a test may use.
+#[derive(Clone, Debug, Default)]
+pub struct Grant {
+    pub cores: Vec<u64>,
+    pub devices: Vec<u64>,
+    pub total: Size,
+}
+
+impl Grant {
+    /// For a test that has the machine to itself.
+    pub fn alone(size: Size, total: Size) -> Self {
+        Self { cores: (0..size.cores).collect(), devices: (0..size.devices).collect(), total }
+    }
+
+    /// Its devices, counted through the list that vvrun was given itself, such as `2,3`.
+    pub fn device_names(&self, given: &str) -> Vec<String> {
+        let given: Vec<&str> = given.split(',').filter(|it| !it.is_empty()).collect();
+        let name =
+            |&id: &u64| given.get(id as usize).map_or_else(|| id.to_string(), |it| it.to_string());
+        self.devices.iter().map(name).collect()
+    }
 }

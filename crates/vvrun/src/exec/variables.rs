@@ -5,8 +5,7 @@ use std::path::Path;
 
 use testkit_model::Value;
 
-use super::launch::{Grant, Launcher};
-use super::{Task, children};
+use super::{Grant, Launcher, Task, children};
 use crate::Status;
 use crate::files::shell_quote;
 use crate::suite::Cast;

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::Task;
-use super::variables::Scripts;
 use crate::files;
 use crate::store::Results;
 use crate::suite::WorkingFile;
@@ -79,8 +78,8 @@ impl<'a> Workdir<'a> {
         Self::replace(&self.path.join(name), |path| symlink(target, path))
     }
 
-    pub fn write_scripts(&self, scripts: &Scripts, keeps_existing: bool) -> Result<()> {
-        for (name, text) in [(PYTHON_FILE, &scripts.python), (SHELL_FILE, &scripts.shell)] {
+    pub fn write_scripts(&self, python: &str, shell: &str, keeps_existing: bool) -> Result<()> {
+        for (name, text) in [(PYTHON_FILE, python), (SHELL_FILE, shell)] {
             if !(keeps_existing && self.path.join(name).exists()) {
                 self.create(name)?
                     .write_all(text.as_bytes())

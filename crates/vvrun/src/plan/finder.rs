@@ -1,4 +1,8 @@
 //! Finds the tests that a `depends on` pattern names, without trying every test for every pattern.
+//!
+//! The candidates are a range of the sorted IDs, by the pattern's literal prefix. Where that prunes
+//! little, as for `*mesh*`, an inverted index of the IDs' words gives a shorter list. Every candidate
+//! is then matched in full, so the index changes the time and never the result.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;

@@ -1,15 +1,28 @@
 //! From a suite and its stored results to the work of one run.
+//!
+//! A plan gives each test a [`Choice`], in three passes over the dependency graph:
+//!
+//! 1. The filters exclude tests (`select`).
+//! 2. A stored result is fresh if the digests of what it rests on are unchanged, and each of its
+//!    dependencies has an older result that will not be replaced. This is how build systems decide
+//!    what to rebuild; see verifying traces in Mokhov, Mitchell and Peyton Jones, "Build systems à la
+//!    carte", 2018.
+//! 3. A selected test runs unless it is fresh. One that runs brings in the dependencies that have no
+//!    usable result, and makes the selected tests that rest on it run too. One whose dependency cannot
+//!    give a result that it accepts is blocked.
+//!
+//! Invariants: a selected test is never skipped, and `Keep` is chosen only for a fresh result.
 
 mod facts;
 mod finder;
 pub mod fingerprint;
 mod graph;
+mod inputs;
 mod select;
 mod task;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -17,52 +30,22 @@ use rayon::prelude::*;
 
 use self::facts::Facts;
 use self::graph::{Edge, Graph};
-pub use self::select::NOT_LISTED;
 use self::select::{Exclusion, Kind};
-use crate::cli::Cli;
 use crate::digests::Digests;
 use crate::header::Problem;
-use crate::platform::Machine;
 use crate::resources::{Demands, Pool};
 use crate::schedule::{Need, Size, Work};
 use crate::settings::Session;
 use crate::store::past::Past;
-use crate::store::saved::Known;
 use crate::store::{History, Outcome, Stored};
 use crate::suite::{Fault, Suite, Test};
 use crate::{Accept, Status};
 
+pub use self::inputs::Inputs;
+pub use self::select::NOT_LISTED;
+
 /// Why a test of another shard is left out.
 pub const OTHER_SHARD: &str = "in another shard";
-
-/// What a plan is made from, besides the suite.
-pub struct Inputs<'a> {
-    pub cli: &'a Cli,
-    pub session: &'a Session,
-    pub machine: &'a Machine,
-    pub pools: &'a [Pool],
-    pub history: &'a History,
-    /// The results directory, which may not exist yet.
-    pub results: &'a Path,
-    /// Results later in the journal than this came from jobs that this run attached to.
-    pub attached_after: u64,
-    pub saved: Known,
-    /// Reads the tests' history, if there is a directory of saved results.
-    pub past: &'a (dyn Fn() -> Option<Arc<Past>> + Sync),
-    pub digests: Arc<Digests>,
-    /// The digest of what all tests rest on.
-    pub program: String,
-    /// Whether the run is inside its results directory, and takes the tests that are listed there.
-    pub is_restart: bool,
-    /// Whether only the extra instances of `--isolate` are wanted.
-    pub is_probing: bool,
-    /// Why the lists that the run is limited to leave a test out.
-    pub left_out: &'a (dyn Fn(&Test) -> Option<&'a str> + Sync),
-    /// The IDs that the run is limited to, if it is.
-    pub chosen: Option<&'a HashSet<String>>,
-    /// Whether a test is in the subdirectory that the run is limited to.
-    pub is_here: &'a (dyn Fn(&Test) -> bool + Sync),
-}
 
 /// What a run does about a test.
 #[derive(Clone, Debug, PartialEq)]
@@ -192,7 +175,12 @@ impl Plan {
     }
 
     /// The selected tests whose own files are no longer those that their passes rest on.
-    pub fn overtaken(&self, history: &History, before: u64, session: &Session) -> Vec<usize> {
+    pub fn changed_during_run(
+        &self,
+        history: &History,
+        before: u64,
+        session: &Session,
+    ) -> Vec<usize> {
         let counts = |&test: &usize| {
             self.choices[test] == Choice::Keep
                 || history.get(&self.tests[test].id).is_some_and(|it| it.sequence > before)
@@ -312,7 +300,7 @@ impl Plan {
                     && (!self.is_fresh[edge.on] || is_unusable || has_lost_files(edge.on))
             };
             let needed = self.graph.edges[test].iter().filter(lacks_result).map(|edge| edge.on);
-            let needed = needed.inspect(|&it| is_needed[it] = true);
+            needed.clone().for_each(|it| is_needed[it] = true);
             let resting =
                 self.dependents[test].iter().copied().filter(|&it| exclusions[it].is_none());
             queue.extend(

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::client;
 use crate::cli::positive;
-use crate::report;
+use crate::messages;
 use crate::schedule::Size;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +52,7 @@ impl Allocation {
     /// still run there.
     pub fn survey(&mut self) {
         if let Err(error) = self.ask() {
-            report::warn(format_args!("{error:#}"));
+            messages::warn(format_args!("{error:#}"));
         }
     }
 

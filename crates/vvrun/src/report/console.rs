@@ -11,25 +11,14 @@ use std::time::{Duration, Instant};
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
-use super::{log_tail, note, plain};
 use crate::cli::Cli;
-use crate::exec::lock;
+use crate::messages::{self, PROGRESS, above_progress, log_tail, note, plain};
 use crate::store::Outcome;
+use crate::sync::lock;
 use crate::{Status, time};
 
 const TAIL_LINES: usize = 20;
 const RUNNING_SHOWN: usize = 8;
-
-/// The live display, which anything else that prints must step around.
-static PROGRESS: Mutex<Option<ProgressBar>> = Mutex::new(None);
-
-pub fn above_progress(print: impl FnOnce()) {
-    let bar = lock(&PROGRESS).clone();
-    match bar {
-        Some(bar) => bar.suspend(print),
-        None => print(),
-    }
-}
 
 /// Writes to stdout. A run goes on if nobody reads it.
 pub fn print(text: &str) {
@@ -149,7 +138,7 @@ impl Live {
         self.failed += usize::from(outcome.status.is_failure());
         let mut text = String::new();
         if outcome.status == Status::NotRun {
-            super::warn(format_args!("{} is not run: {}", outcome.id, outcome.note));
+            messages::warn(format_args!("{} is not run: {}", outcome.id, outcome.note));
         } else if outcome.status.is_failure() || !self.is_quiet {
             let _ = writeln!(text, "Finished: {} {shown}", result(outcome));
         }
@@ -198,7 +187,9 @@ impl Live {
 
 impl Drop for Live {
     fn drop(&mut self) {
-        lock(&PROGRESS).take().inspect(ProgressBar::finish_and_clear);
+        if let Some(bar) = lock(&PROGRESS).take() {
+            bar.finish_and_clear();
+        }
     }
 }
 

@@ -6,20 +6,15 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Report, Row, host_name, plain, target};
+use super::target::{self, is_url};
+use super::{Report, Row, host_name};
+use crate::messages::{self, plain};
 use crate::{Status, cli, files, time};
 
 const LOG_BYTES: u64 = 32 << 10;
 
 /// Another machine may push to the month's branch between our fetch and our push.
 const PUSH_ATTEMPTS: usize = 5;
-
-pub fn is_url(target: &str) -> bool {
-    let host = target.split_once(':').map(|it| it.0).filter(|it| !it.contains('/'));
-    target.contains("://")
-        || target.trim_end_matches('/').ends_with(".git")
-        || host.is_some_and(|it| it.contains('@'))
-}
 
 /// Writes to a directory, or pushes to a Git repository in vvtest's layout: a branch for each month,
 /// and in it a directory for each run.
@@ -58,7 +53,7 @@ pub fn publish(report: &Report<'_>, target: &str, flags: &cli::Report) -> Result
         pushed = if pushed.is_ok() { break } else { attempt()? };
     }
     pushed?;
-    super::note(format_args!("pushed the results to {name} on the branch {branch}"));
+    messages::note(format_args!("pushed the results to {name} on the branch {branch}"));
     Ok(())
 }
 

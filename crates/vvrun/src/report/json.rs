@@ -15,7 +15,7 @@ use super::trend::Change;
 use super::{Report, Row, host_name};
 use crate::exec::read_captures;
 use crate::suite::Cast;
-use crate::{Status, files, time};
+use crate::{Status, files, messages, time};
 
 const VERSION: u32 = 2;
 const OWN_MEBIBYTES: usize = 16;
@@ -165,7 +165,7 @@ fn case(report: &Report<'_>, row: &Row, root: &Path) -> Json {
     if row.has_run() && own.exists() {
         match own_data(&own) {
             Ok(data) => case["additional data"] = data,
-            Err(error) => super::warn(format_args!("{} is left out: {error:#}", own.display())),
+            Err(error) => messages::warn(format_args!("{} is left out: {error:#}", own.display())),
         }
     }
     case

@@ -6,27 +6,24 @@ mod gitlab;
 mod html;
 mod json;
 mod junit;
+mod publish;
 pub mod summary;
 mod target;
 pub mod trend;
 
-use std::fmt::Display;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Result;
-pub use cdash::Cdash;
-use clap::builder::styling::{AnsiColor, Style};
 use serde_json::{Value as Json, json};
-pub use target::{check_targets, refuse_to_replace, targets};
 
 use self::trend::Trend;
+use crate::messages::{log_tail, plain};
 use crate::python::Python;
 use crate::settings::Settings;
 use crate::store::list::{Entry, Origin};
 use crate::store::{Outcome, Results};
-use crate::{Status, cli, files, time};
+use crate::{Status, time};
+
+pub use target::{check_targets, refuse_to_replace, targets};
 
 const DATE: &str = "%Y-%m-%d %H:%M:%S";
 
@@ -161,56 +158,9 @@ impl Report<'_> {
         (self.origin.started, ends.fold(self.origin.started, f64::max))
     }
 
-    /// Writes each file that the flags ask for. One that fails does not keep the others back.
-    pub fn write(&self, flags: &cli::Report) -> Vec<Result<()>> {
-        type Writer = fn(&Report<'_>, &mut dyn Write) -> Result<()>;
-        let formats: [(_, Writer); 3] =
-            [(&flags.junit, junit::write), (&flags.json, json::write), (&flags.html, html::write)];
-        let written = formats.into_iter().filter_map(|(path, write)| {
-            let path = path.as_ref()?;
-            Some(
-                target::check(path)
-                    .and_then(|()| files::write_output(path, |out| write(self, out))),
-            )
-        });
-        let gitlab = flags.gitlab.iter().map(|target| gitlab::publish(self, target, flags));
-        written
-            .chain(gitlab)
-            .chain(flags.cdash.iter().map(|cdash| cdash.publish(self, flags)))
-            .collect()
-    }
-
     fn directory_name(&self) -> String {
         self.results.root.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
-}
-
-/// The last `bytes` of a file as [`plain`] text, or nothing if it cannot be read.
-pub fn log_tail(path: &Path, bytes: u64) -> String {
-    let read = || {
-        let mut file = File::open(path)?;
-        let skipped = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
-        let mut tail = if skipped > 0 {
-            format!("[{skipped} earlier bytes left out]\n").into_bytes()
-        } else {
-            Vec::new()
-        };
-        file.take(bytes).read_to_end(&mut tail)?;
-        std::io::Result::Ok(plain(&String::from_utf8_lossy(&tail)))
-    };
-    read().unwrap_or_default()
-}
-
-/// Text without colour codes, control characters, or characters that XML forbids.
-fn plain(text: &str) -> String {
-    // A line at a time, so that an escape that is never closed hides only the rest of its line.
-    let lines = text
-        .split('\n')
-        .map(|line| anstream::adapter::strip_str(line.trim_end_matches('\r')).to_string());
-    let is_unsafe = |it: char| {
-        it.is_control() && !matches!(it, '\n' | '\t') || matches!(it, '\u{fffe}' | '\u{ffff}')
-    };
-    lines.collect::<Vec<_>>().join("\n").replace('\r', "\n").replace(is_unsafe, "\u{fffd}")
 }
 
 /// Text as the content of an XML element or attribute.
@@ -224,22 +174,4 @@ fn xml(text: &str) -> String {
 
 fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
-}
-
-/// Writes a line to stderr.
-pub fn note(text: impl Display) {
-    console::above_progress(|| drop(writeln!(anstream::stderr().lock(), "{text}")));
-}
-
-fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
-    let style = Style::new().bold().fg_color(Some(colour.into()));
-    note(format_args!("{style}{label}{style:#}: {text}"));
-}
-
-pub fn warn(text: impl Display) {
-    labelled("warning", AnsiColor::Yellow, text);
-}
-
-pub fn error(text: impl Display) {
-    labelled("error", AnsiColor::Red, text);
 }

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use super::console::{print, result};
 use super::trend::Change;
-use super::{Report, Row, plain};
+use super::{Report, Row};
 use crate::cli::Cli;
+use crate::messages::plain;
 use crate::{Status, files};
 
 const PROBLEMS_SHOWN: usize = 50;
@@ -24,7 +25,9 @@ pub fn counts<'a>(
     let (mut words, mut reasons) = (BTreeMap::new(), BTreeMap::new());
     for (word, reason) in tests {
         *words.entry(word).or_insert(0) += 1;
-        reason.inspect(|&reason| *reasons.entry(reason).or_insert(0) += 1);
+        if let Some(reason) = reason {
+            *reasons.entry(reason).or_insert(0) += 1;
+        }
     }
     let count = |word: &str| words.get(word).copied().unwrap_or(0);
     let completed = ["pass", "flaky", "diff", "fail", "timeout"];

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::gitlab;
 use crate::cli;
 
 /// For each kind of report, vvtest's too: how it starts, and a text that follows soon.
@@ -29,13 +28,13 @@ fn is_report(start: &[u8]) -> bool {
 /// The files that the flags ask for, and the directory of `--gitlab`.
 pub fn targets(flags: &cli::Report) -> impl Iterator<Item = PathBuf> {
     let files = [&flags.junit, &flags.json, &flags.html].into_iter().flatten().cloned();
-    let pages = flags.gitlab.iter().filter(|it| !gitlab::is_url(it)).map(PathBuf::from);
+    let pages = flags.gitlab.iter().filter(|it| !is_url(it)).map(PathBuf::from);
     files.chain(flags.cdash.iter().filter_map(|it| it.file())).chain(pages).filter(|it| it != "-")
 }
 
 /// Refuses, before any test has run, what could not be written or sent afterwards.
 pub fn check_targets(flags: &cli::Report) -> Result<()> {
-    flags.cdash.as_ref().map(|it| it.url(flags)).transpose()?;
+    flags.cdash.as_ref().map(|it| it.url(flags.cdash_project.as_ref())).transpose()?;
     let is_pages = |it: &Path| flags.gitlab.as_ref().is_some_and(|pages| it == Path::new(pages));
     targets(flags).try_for_each(|it| check(&if is_pages(&it) { it.join("README.md") } else { it }))
 }
@@ -65,4 +64,11 @@ pub fn refuse_to_replace(path: &Path, kind: &str, is_such: fn(&[u8]) -> bool) ->
         );
     }
     Ok(())
+}
+
+pub fn is_url(target: &str) -> bool {
+    let host = target.split_once(':').map(|it| it.0).filter(|it| !it.contains('/'));
+    target.contains("://")
+        || target.trim_end_matches('/').ends_with(".git")
+        || host.is_some_and(|it| it.contains('@'))
 }

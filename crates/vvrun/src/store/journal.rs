@@ -14,8 +14,8 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Format;
 use crate::check::Findings;
+use crate::format::Format;
 use crate::schedule::Size;
 use crate::{Status, files};
 

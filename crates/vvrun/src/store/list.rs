@@ -8,8 +8,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Format;
 use crate::files;
+use crate::format::Format;
 use crate::suite::{Cast, Fault};
 
 const FORMAT: Format = Format { name: "vvrun-tests", version: 1 };
@@ -67,12 +67,12 @@ impl Entry {
 
 /// Lets entries share their parameters and keywords, which would be most of a large report's memory.
 #[derive(Default)]
-pub struct Pool {
+pub struct Interner {
     parameters: HashSet<Arc<(String, String)>>,
     keywords: HashSet<Arc<[String]>>,
 }
 
-impl Pool {
+impl Interner {
     pub fn share(&mut self, entry: &mut Entry) {
         fn share<T: ?Sized + Eq + std::hash::Hash>(known: &mut HashSet<Arc<T>>, item: &mut Arc<T>) {
             match known.get(item) {

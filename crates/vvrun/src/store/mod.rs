@@ -7,80 +7,28 @@ pub mod permissions;
 pub mod saved;
 
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
-pub use journal::{History, Journal, Outcome, Stored, Tail};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use crate::files;
+use crate::layout::{MARKER, STATE};
 use crate::settings::Settings;
 
-/// The file that keeps scans, vvtest's too, out of a results directory.
-pub const MARKER: &str = "vvtest.cache";
+pub use journal::{History, Journal, Outcome, Stored, Tail};
 
 /// The marker's first line, which says that the directory is ours, and in which layout.
 const OWNER: &str = "VVRUN_LAYOUT=";
 const LAYOUT: &str = "1";
 
-/// The subdirectory that holds everything but the tests' directories.
-const STATE: &str = ".vvrun";
-
-/// A kind of file whose first line is a JSON object with its name and version.
-pub struct Format {
-    pub name: &'static str,
-    pub version: u32,
-}
-
-#[derive(Serialize, Deserialize)]
-struct FirstLine<T> {
-    format: String,
-    version: u32,
-    #[serde(flatten)]
-    rest: T,
-}
-
-impl Format {
-    pub fn write(&self, out: &mut dyn Write, rest: impl Serialize) -> Result<()> {
-        let line = FirstLine { format: self.name.to_owned(), version: self.version, rest };
-        Ok(writeln!(out, "{}", serde_json::to_string(&line)?)?)
-    }
-
-    /// The version that a first line gives, if it is of this format.
-    fn version_on(&self, line: &[u8]) -> Option<u32> {
-        let found = serde_json::from_slice::<FirstLine<()>>(line).ok()?;
-        (found.format == self.name).then_some(found.version)
-    }
-
-    pub fn is_current(&self, line: &[u8]) -> bool {
-        self.version_on(line) == Some(self.version)
-    }
-
-    pub fn check<T: DeserializeOwned>(&self, line: &[u8]) -> Result<T> {
-        let version =
-            self.version_on(line).with_context(|| format!("it is not a {} file", self.name))?;
-        ensure!(
-            version <= self.version,
-            "it has format version {version}, which needs a newer vvrun"
-        );
-        Ok(serde_json::from_slice(line)?)
-    }
-}
-
 /// Where a results directory, which may not exist yet, keeps its digests.
 pub fn digests(results: &Path) -> PathBuf {
     results.join(STATE).join("digests")
-}
-
-/// Whether a test may run in this directory under the results directory.
-pub fn may_hold_a_test(directory: &str) -> bool {
-    directory.split('/').all(|part| !matches!(part, "" | "." | ".." | MARKER | STATE))
 }
 
 /// One run's hold on a results directory.

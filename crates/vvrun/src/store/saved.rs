@@ -13,12 +13,13 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::Outcome;
 use super::list::Entry;
-use super::{Format, Outcome};
 use crate::check::{self, Figure, RUNTIME};
-use crate::exec::lock;
+use crate::format::Format;
 use crate::settings::Settings;
 use crate::suite::Test;
+use crate::sync::lock;
 use crate::{Status, files, time};
 
 const FORMAT: Format = Format { name: "vvrun-results", version: 1 };
@@ -178,7 +179,7 @@ impl Places {
 fn place_of(directory: &Path) -> Option<PathBuf> {
     let directory = directory.canonicalize().ok()?;
     let marked = directory.ancestors().find_map(|top| {
-        let text = fs::read_to_string(top.join(".vvtest.txt")).ok()?;
+        let text = files::open(&top.join(".vvtest.txt")).and_then(files::read_text).ok()?;
         let mut pairs = text.lines().filter_map(|line| line.split_once('='));
         let start = pairs.find(|it| it.0.trim() == "ROOTPATH").map_or("", |it| it.1.trim());
         Some((top, PathBuf::from(if start.starts_with('/') { "" } else { start })))

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use testkit_model::Diagnostic;
 
-use super::family::relative;
+use super::paths::relative;
 use super::sweep::Sweep;
 use crate::check::{Allowance, Claim, Expectation, Goal, Gold};
 use crate::header::{Directive, Keyword, Problem};
@@ -14,13 +14,13 @@ const DEFAULT_TOLERANCE: f64 = 0.1;
 
 /// A check, and whether it is for the analyze test in place of the instances.
 #[derive(Clone, Debug)]
-pub struct Aimed<T> {
+pub struct Scoped<T> {
     pub check: T,
     pub is_for_analyze: bool,
 }
 
-fn aimed<T>(directive: &Directive, check: T) -> Aimed<T> {
-    Aimed { check, is_for_analyze: directive.attribute("analyze").is_some() }
+fn scoped<T>(directive: &Directive, check: T) -> Scoped<T> {
+    Scoped { check, is_for_analyze: directive.attribute("analyze").is_some() }
 }
 
 fn size(directive: &Directive, text: &str) -> Result<f64, Problem> {
@@ -35,7 +35,7 @@ fn percentage(directive: &Directive, text: &str) -> Result<f64, Problem> {
 }
 
 /// Reads `out.dat gold.dat`, for a finished sweep.
-pub fn gold(directive: &Directive, sweep: &Sweep) -> Result<Aimed<Gold>, Problem> {
+pub fn gold(directive: &Directive, sweep: &Sweep) -> Result<Scoped<Gold>, Problem> {
     let words: Vec<&str> = directive.required()?.split_whitespace().collect();
     let [output, reference] = words[..] else {
         let message = "expected the file that the test writes and then its reference, as in `out.dat gold.dat`";
@@ -54,11 +54,11 @@ pub fn gold(directive: &Directive, sweep: &Sweep) -> Result<Aimed<Gold>, Problem
         rules: directive.attributes.iter().filter(|it| it.0 != "analyze").cloned().collect(),
     };
     gold.diff().map_err(|error| directive.error("", error.to_string()))?;
-    Ok(aimed(directive, gold))
+    Ok(scoped(directive, gold))
 }
 
 /// Reads `rate = 240 -10% +30%`, `runtime = history +20%` or `iterations <= 40`.
-pub fn goal(directive: &Directive) -> Result<Aimed<Goal>, Problem> {
+pub fn goal(directive: &Directive) -> Result<Scoped<Goal>, Problem> {
     let malformed = || {
         let error = Diagnostic::error("expected `NAME = VALUE` and a tolerance, or `NAME <= LIMIT`")
             .help("for example `rate = 240 -10% +30%`, `rate = 240 within 5%` or `runtime = history +20%`");
@@ -89,7 +89,10 @@ pub fn goal(directive: &Directive) -> Result<Aimed<Goal>, Problem> {
     }
     let unit = directive.attribute("unit").unwrap_or_default().to_owned();
     let is_for_platform = !directive.for_platforms.is_empty();
-    Ok(aimed(directive, Goal { name: name.to_owned(), unit, value, below, above, is_for_platform }))
+    Ok(scoped(
+        directive,
+        Goal { name: name.to_owned(), unit, value, below, above, is_for_platform },
+    ))
 }
 
 pub fn expectations(directive: &Directive) -> Result<Vec<Expectation>, Problem> {

@@ -1,44 +1,14 @@
 //! A sweep as a model for `pairwise-core`: its covering array, and what its constraints allow.
 
-use std::str::FromStr;
-
 use pairwise_core::{Error, ErrorKind, Model, Options};
-use serde::{Deserialize, Serialize};
 use testkit_model::{Diagnostic, Value};
 
-use super::family::MAX_INSTANCES;
-use super::sweep::{Choice, Column, Group, Sweep};
-use crate::header::{Place, Problem};
+use super::sweep::{Choice, Column, Constraint, Group, MAX_INSTANCES, Sweep};
+use crate::cli::Cover;
+use crate::header::Problem;
 
 /// The model ties each constrained member of a group to its rows by a table of this many cells.
 const MAX_ROWS_TIMES_VALUES: usize = 3_000_000;
-
-/// How much of a sweep runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Cover {
-    All,
-    /// Every combination of the values of any so many parameters.
-    Order(usize),
-}
-
-impl FromStr for Cover {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.parse() {
-            Ok(order @ 1..) => Ok(Self::Order(order)),
-            _ if text == "all" => Ok(Self::All),
-            _ => Err("expected `all`, or how many parameters to combine, such as 2"),
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Constraint {
-    pub text: String,
-    pub place: Place,
-}
 
 /// Some groups of a sweep, as a model. Its first parameters choose a row of each group. The rest
 /// are the members of groups that constraints name, and follow from the first.

@@ -1,4 +1,8 @@
 //! Which combinations of parameter values explain the failures of a sweep.
+//!
+//! This is fault localisation from combinatorial testing, which `pairwise-core` does: a suspect is a
+//! combination that is in some failure and in no pass. Here instances become rows of its model, and
+//! the rows that it asks for next become probes, the extra instances of `--isolate`.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -84,7 +88,7 @@ impl Explanation {
         Some(Self { lines, next, family: family.clone() })
     }
 
-    pub fn can_be_sharpened(&self) -> bool {
+    pub fn has_probes(&self) -> bool {
         !self.next.is_empty()
     }
 

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use super::checks::{self, Aimed};
-use super::cover::{Constraint, Cover};
+use super::checks::{self, Scoped};
 use super::filtered::Filtered;
 use super::generator::generate;
+use super::paths::relative;
 use super::scan::TestFile;
-use super::sweep::{Choice, Group, Sweep, close_up_commas, warn_of_comment};
+use super::sweep::{
+    Choice, Constraint, Group, MAX_INSTANCES, Sweep, close_up_commas, warn_of_comment,
+};
 use crate::check::{Claim, Expectation, Goal, Gold};
+use crate::cli::Cover;
 use crate::expr::{Expr, Slash, Wildcard, check_length, is_word};
 use crate::header::{self, Attribute, Directive, Keyword, Place, Problem};
 use crate::settings::Session;
 use crate::{Accept, Status, resources, time};
 
-pub const MAX_INSTANCES: f64 = 1e6;
 const MAX_NAMES: usize = 1000;
 /// The bytes of a file's directives, counted once for each test name that they apply to.
 const MAX_APPLIED_BYTES: usize = 16 << 20;
@@ -106,8 +108,8 @@ pub struct Family {
     pub preloads: Filtered<String>,
     pub expects: Filtered<Expectation>,
     pub claims: Filtered<Claim>,
-    pub golds: Filtered<Aimed<Gold>>,
-    pub goals: Filtered<Aimed<Goal>>,
+    pub golds: Filtered<Scoped<Gold>>,
+    pub goals: Filtered<Scoped<Goal>>,
     /// The name of each resource that it takes, and the amount as it is written.
     pub resources: Filtered<(String, String)>,
     pub cover: Option<Cover>,
@@ -384,13 +386,6 @@ fn resources(directive: &Directive) -> Result<Vec<(String, String)>, Problem> {
     text.split([' ', '\t', ',']).filter(|it| !it.is_empty()).map(resource).collect()
 }
 
-pub fn relative(directive: &Directive, path: &str) -> Result<String, Problem> {
-    if path.starts_with('/') {
-        return Err(directive.error(path, "the path must be relative to the test file"));
-    }
-    Ok(path.to_owned())
-}
-
 fn pairs(directive: &Directive) -> Result<Vec<(String, String)>, Problem> {
     let pair = |text: &str| match text.split(',').collect::<Vec<_>>()[..] {
         [source, target] if !source.is_empty() && !target.is_empty() => {
@@ -399,33 +394,4 @@ fn pairs(directive: &Directive) -> Result<Vec<(String, String)>, Problem> {
         _ => Err(directive.error(text, format!("`{text}` is not a pair `source,target`"))),
     };
     close_up_commas(&directive.value).split_whitespace().map(pair).collect()
-}
-
-/// Expands `$p`, `${p}` and `{$p}`, in one pass. `\$` is a dollar, and unknown names stay.
-pub fn substitute(text: &str, variables: &[(&str, &str)]) -> String {
-    let mut expanded = String::new();
-    let mut rest = text;
-    while let Some(next) = rest.chars().next() {
-        let form = |(open, close): (&str, &str)| {
-            let after_open = rest.strip_prefix(open)?;
-            let fits = variables.iter().filter_map(|&(name, value)| {
-                Some((value, after_open.strip_prefix(name)?.strip_prefix(close)?))
-            });
-            fits.min_by_key(|(_, after)| after.len())
-        };
-        let found = match rest.strip_prefix("\\$") {
-            Some(after) => Some(("$", after)),
-            None => [("${", "}"), ("{$", "}"), ("$", "")].into_iter().find_map(form),
-        };
-        let (piece, after) = found.unwrap_or_else(|| rest.split_at(next.len_utf8()));
-        expanded.push_str(piece);
-        rest = after;
-    }
-    expanded
-}
-
-#[test]
-fn each_form_of_variable_is_expanded_once() {
-    let variables = [("n", "$np"), ("np", "4")];
-    assert_eq!(substitute(r"$np.${n}.{$np}.\$np.$x.$np_a", &variables), "4.$np.4.$np.$x.4_a");
 }

@@ -11,11 +11,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value as Json};
 use testkit_model::Value;
 
-use super::family::substitute;
-use super::naming::assignment;
-use super::sweep::{Cast, Group, Row};
-use crate::exec::{self, Limit};
+use super::paths::substitute;
+use super::sweep::{Cast, Group, Row, assignment};
 use crate::header::{Directive, Problem};
+use crate::interpreter::command_for;
+use crate::process::Limit;
 use crate::settings::Session;
 
 const TIME_LIMIT: Limit = Limit { seconds: 60, grace: 1.0 };
@@ -46,8 +46,7 @@ fn run(line: &str, directory: &Path, session: &Session) -> Result<String> {
     // The shell reads the arguments either way, so they may hold its syntax.
     let line = match program {
         Some(program) => {
-            let start =
-                exec::command_for(&program, crate::files::text(&program)?, &session.python)?;
+            let start = command_for(&program, crate::files::text(&program)?, &session.python)?;
             let start: Vec<_> = start.iter().map(|word| crate::files::shell_quote(word)).collect();
             let after = line.strip_prefix(&words[0]).map(str::to_owned);
             format!(

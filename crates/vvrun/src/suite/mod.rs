@@ -7,6 +7,7 @@ mod family;
 mod filtered;
 pub mod generator;
 mod naming;
+mod paths;
 mod scan;
 mod sweep;
 mod test;
@@ -16,18 +17,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-pub use cover::Cover;
-pub use explain::Explanation;
-pub use family::{Dependency, Family, Invocation, WorkingFile};
 use rayon::prelude::*;
-pub use scan::{Root, TestFile, Unreadable, walk};
 use serde::{Deserialize, Serialize};
-pub use sweep::Cast;
-pub use test::Test;
 
 use crate::header::{Header, Problem};
 use crate::settings::{Session, Settings};
-use crate::{report, store};
+use crate::{layout, messages};
+
+pub use explain::Explanation;
+pub use family::{Dependency, Family, Invocation, WorkingFile};
+pub use scan::{Root, TestFile, Unreadable, walk};
+pub use sweep::Cast;
+pub use test::Test;
 
 const MAX_TESTS: f64 = 5e6;
 
@@ -50,7 +51,7 @@ impl Fault {
     /// Shows the problems, and keeps their text for the reports.
     pub fn announce(subject: String, problems: &[Problem]) -> Self {
         let shown = problems.iter().map(|it| &*it.shown).collect::<Vec<_>>().join("\n");
-        report::note(&shown);
+        messages::note(&shown);
         Self { subject, message: anstream::adapter::strip_str(&shown).to_string(), file: None }
     }
 }
@@ -93,7 +94,7 @@ impl Suite {
                 let file = file.ok().map(|it| (it.root.directory.clone(), it.path));
                 suite.faults.push(Fault { file, ..fault });
             } else {
-                problems.iter().for_each(|it| report::note(&it.shown));
+                problems.iter().for_each(|it| messages::note(&it.shown));
                 suite.tests.extend(tests);
             }
         }
@@ -185,7 +186,7 @@ fn expand(
     for family in &families {
         tests.extend(Test::all(family, settings));
     }
-    if let Some(test) = tests.iter().find(|it| !store::may_hold_a_test(it.directory())) {
+    if let Some(test) = tests.iter().find(|it| !layout::may_hold_a_test(it.directory())) {
         let (file, directory) = (test.family.file.shown(), test.directory());
         problems.push(Problem::plain(format!(
             "{}: a test cannot run in `{directory}`",

@@ -1,26 +1,8 @@
 //! The IDs and directory names of instances.
 
-use std::fmt::Write;
-
-use testkit_model::Value;
-
 use super::family::Family;
-use super::sweep::{Choice, Group};
+use super::sweep::{Choice, Group, assignment};
 use crate::settings::Settings;
-
-/// `name=value`, with what cannot stand in a file name or on one line percent-encoded.
-pub fn assignment(name: &str, value: &Value) -> String {
-    let mut text = String::with_capacity(name.len() + 1 + value.as_str().len());
-    text.extend([name, "="]);
-    for it in value.as_str().chars() {
-        if it == '/' || it.is_ascii_control() {
-            let _ = write!(text, "%{:02X}", it as u8);
-        } else {
-            text.push(it);
-        }
-    }
-    text
-}
 
 /// The rows that an ID of this family seems to name.
 pub fn choice(family: &Family, id: &str) -> Option<Choice> {

@@ -8,8 +8,8 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::store::MARKER;
-use crate::{files, project, report};
+use crate::layout::{self, MARKER};
+use crate::{files, messages};
 
 /// A directory whose layout the results tree mirrors.
 #[derive(Debug, Default)]
@@ -115,7 +115,8 @@ fn directory(
         return Vec::new();
     }
     entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    let has_project = entries.iter().any(|it| it.0 == project::NAME) && !ancestors.is_empty();
+    let has_project =
+        entries.iter().any(|it| it.0 == layout::PROJECT_FILE) && !ancestors.is_empty();
     let (mut found, mut below) = (Vec::new(), Vec::new());
     for (name, kind) in entries {
         if kind.is_dir() || kind.is_symlink() && path.join(&name).is_dir() {
@@ -131,7 +132,7 @@ fn directory(
                 _ if is_litter || !is_file => None,
                 Some(name) if !name.ends_with(".vvt") => {
                     let shown = root.given.join(name);
-                    report::warn(format_args!(
+                    messages::warn(format_args!(
                         "{} is passed over: a test's name ends in `.vvt`, in lower case",
                         shown.display()
                     ));
@@ -147,7 +148,10 @@ fn directory(
     let ancestors = [ancestors, &[identity]].concat();
     found.par_extend(below.par_iter().flat_map_iter(|it| directory(root, it, &ancestors)));
     if has_project && !found.is_empty() {
-        found.push(Err((root.given.join(under).join(project::NAME), project::NESTED.to_owned())));
+        found.push(Err((
+            root.given.join(under).join(layout::PROJECT_FILE),
+            layout::NESTED_PROJECT.to_owned(),
+        )));
     }
     found
 }

@@ -1,17 +1,17 @@
 //! A test's parameters: groups of names whose values vary together, and their product.
 
 use std::collections::HashSet;
+use std::fmt::Write;
 
 use testkit_model::{Diagnostic, Value};
 
-use super::cover::Constraint;
-use super::family::MAX_INSTANCES;
 use crate::expr::{Binding, is_identifier, is_word};
 use crate::header::{Directive, Place, Problem};
 
 /// The parameter that numbers the stages of a staged test.
 const STAGE: &str = "stage";
 
+pub const MAX_INSTANCES: f64 = 1e6;
 const MAX_PARAMETERS: usize = 256;
 
 /// The Python type of a parameter.
@@ -376,4 +376,24 @@ pub struct Stage {
     /// The instances that are the first stage and the one before this.
     pub first: usize,
     pub previous: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    pub text: String,
+    pub place: Place,
+}
+
+/// `name=value`, with what cannot stand in a file name or on one line percent-encoded.
+pub fn assignment(name: &str, value: &Value) -> String {
+    let mut text = String::with_capacity(name.len() + 1 + value.as_str().len());
+    text.extend([name, "="]);
+    for it in value.as_str().chars() {
+        if it == '/' || it.is_ascii_control() {
+            let _ = write!(text, "%{:02X}", it as u8);
+        } else {
+            text.push(it);
+        }
+    }
+    text
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::family::{Family, Invocation, WorkingFile, substitute};
+use super::family::{Family, Invocation, WorkingFile};
 use super::naming;
+use super::paths::substitute;
 use super::sweep::Stage;
 use crate::check::{Expectation, Goal, Gold};
 use crate::expr::Binding;

@@ -41,6 +41,13 @@ fn the_worked_examples_give_the_published_figures() {
     }
 }
 
+/// The supersonic diffuser of NASA Glenn's tutorial "Examining spatial (grid) convergence".
+#[test]
+fn a_study_with_equal_ratios_gives_its_published_figures() {
+    let (output, _) = study(": drag over h at order 2 within 0.3", "1,0.97050 2,0.96854 4,0.96178");
+    output.exits(0).says("order 1.786 is 2 within 0.3, extrapolated 0.9713003, GCI 0.103%");
+}
+
 #[test]
 fn only_a_sequence_that_converges_as_claimed_passes() {
     for (rest, grids, result, message) in [

@@ -187,7 +187,9 @@ fn mangled_headers_never_panic() {
     let clean = "#!/bin/sh\n'''doc'''\n#VVT: name : a (depends on=b*, result=\"pass or fail\", expect=?)\n\
         #VVT: name = b\n#VVT: parameterize (testname=\"not (a)\", int, str) : np,s = 1,é 2,y # c\n#VVT:: 3,z\n\
         #VVT: parameterize (staged) : k = 1 2\n#VVT: link (rename, parameters=np<2) : a$np,b\n\
-        #VVT: timeout = 1:30\n#VVT: analyze (options=!x) : --go\n#VVT: depends on : ../[a-b].np=${np}\n";
+        #VVT: timeout = 1:30\n#VVT: analyze (options=!x) : --go\n#VVT: depends on : ../[a-b].np=${np}\n\
+        #VVT: compare (rel=1e-6, columns=\"e:abs=1 2-:rel=0\") : o g\n#VVT: performance : é = history -1% +2%\n\
+        #VVT: extrapolate (testname=a, dimensions=2) : d over 1/np at order 2 gci 1%\n#VVT: resources : m=1.5G l\n";
     let project = Project::new();
     let mut random = Seed(7).stream(0);
     for file in 0..1500 {

@@ -167,3 +167,18 @@ fn a_test_with_an_empty_environment_dies_with_a_killed_run() {
     running.signal(Signal::KILL);
     wait_until("the test to die", || !is_alive(&pid));
 }
+
+/// The test program starts itself again, to be a host that calls `vvrun::main` and goes on.
+#[test]
+fn a_host_gets_its_signals_back() {
+    let name = "processes::a_host_gets_its_signals_back";
+    if std::env::var_os("IS_HOST").is_some() {
+        vvrun::main(["vvrun", "--list"].map(Into::into));
+        kill_process(rustix::process::getpid(), Signal::TERM).unwrap();
+        return std::thread::sleep(std::time::Duration::from_secs(60));
+    }
+    let project = Project::new();
+    let mut host = project.test("t", "", "").program(std::env::current_exe().unwrap());
+    let status = host.args(["--exact", name]).env("IS_HOST", "1").output().unwrap().status;
+    assert_eq!(std::os::unix::process::ExitStatusExt::signal(&status), Some(Signal::TERM.as_raw()));
+}

@@ -157,6 +157,7 @@ fn no_failed_query_and_no_unknown_state_ends_a_job() {
                 answer(&project, "echo cannot reach the server >&2; exit 1");
                 answer(&project, "echo the server is busy");
                 answer(&project, "list 41 $ours NEW");
+                answer(&project, &format!("list 9 other {running}; list 41 $ours ''"));
                 // One listing leaves the job out, again and again.
                 answer(&project, &format!("list 9 other {running}; [ $(($(wc -c <$P/queries) % 2)) = 0 ] || list 41 $ours {running}"));
                 let output = finish_held_run(&project, run, 1).says("cannot reach").says("is in the state NEW");

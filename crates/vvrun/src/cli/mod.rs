@@ -1,13 +1,17 @@
 //! The command line: vvtest's flags, and ours.
 
+mod cdash;
+mod cover;
+
 use std::path::PathBuf;
 
 use clap::{ArgAction, ArgGroup, Args, Parser};
 
 use crate::expr::{Comparison, Expr, Slash, Term, Wildcard};
-use crate::report::Cdash;
-use crate::suite::Cover;
 use crate::time::{parse_date, parse_seconds};
+
+pub use cdash::Cdash;
+pub use cover::Cover;
 
 /// Runs `#VVT:` execute/analyze test suites, on this machine or in batch jobs.
 ///

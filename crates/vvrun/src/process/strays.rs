@@ -16,7 +16,8 @@ use rustix::process::{
     Pid, Signal, WaitOptions, getpgid, getpgrp, kill_process, kill_process_group, waitpid,
 };
 
-use super::lock;
+use super::INTERNAL;
+use crate::sync::lock;
 
 const VARIABLE: &str = "VVRUN_PROCESS";
 
@@ -35,13 +36,6 @@ fn number_of(pid: Pid, prefix: &str) -> Option<u64> {
     let number =
         environment.split(|&it| it == 0).find_map(|it| it.strip_prefix(prefix.as_bytes()))?;
     str::from_utf8(number).ok()?.parse().ok()
-}
-
-/// Whether the process was started under `nohup`.
-pub fn ignores_hangup() -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    mask.and_then(|it| u64::from_str_radix(it.trim(), 16).ok()).is_some_and(|it| it & 1 == 1)
 }
 
 /// The children of the main thread, to which the kernel hands orphans, each with its group.
@@ -65,7 +59,7 @@ impl Strays {
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
         let mut command = Command::new(env::current_exe()?);
-        command.args([crate::internal::FLAG, "watchdog", &own_prefix()]).process_group(0);
+        command.args([INTERNAL, "watchdog", &own_prefix()]).process_group(0);
         command.stdin(Stdio::piped()).stderr(Stdio::null());
         command
             .stdout(lock.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from));
@@ -84,6 +78,8 @@ impl Strays {
     }
 
     pub fn release(&self) {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::set_child_subreaper(None);
         let mut watchdog = lock(&self.watchdog);
         let _ = watchdog.kill().and_then(|()| watchdog.wait());
     }

@@ -1,21 +1,30 @@
 //! Starts process groups, ends them at their time limits, and takes the process's signals.
+//!
+//! Each command leads a process group of its own, and the thread that runs it waits for it. One timer
+//! thread sleeps until the next group is due, and sends that SIGINT, SIGTERM and SIGKILL in turn.
+//! Stopping the run makes every group due at once.
+//!
+//! Invariants: a group is signalled only while its leader is unreaped, so its number cannot be another
+//! process's; and a command that the stop has signalled is `was_stopped`, whatever it exits with.
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::ops::Deref;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{self, Command, ExitStatus};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use anyhow::Result;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
-use signal_hook::consts::{SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGTERM};
-use signal_hook::iterator::Signals;
+use signal_hook::consts::{SIGCHLD, SIGCONT, SIGKILL, SIGTERM};
 
-use super::lock;
+use super::signals;
 use super::strays::{self, Strays};
+use crate::sync::lock;
 
 const SIGNALS: [Signal; 3] = [Signal::INT, Signal::TERM, Signal::KILL];
 
@@ -62,6 +71,8 @@ struct State {
     stop: Option<Stop>,
     stop_at: Option<Instant>,
     timer_wakes_at: Option<Instant>,
+    /// Whether the timer thread should end.
+    is_over: bool,
 }
 
 #[derive(Default)]
@@ -76,18 +87,37 @@ pub struct Supervisor {
     was_continued: Arc<AtomicBool>,
 }
 
+/// A supervisor at work. Dropping this gives the process its signals back.
+#[derive(Default)]
+pub struct Supervision(Arc<Supervisor>);
+
+impl Deref for Supervision {
+    type Target = Supervisor;
+
+    fn deref(&self) -> &Supervisor {
+        &self.0
+    }
+}
+
+impl Drop for Supervision {
+    fn drop(&mut self) {
+        signals::give_back();
+        self.release();
+        lock(&self.state).is_over = true;
+        self.changed.notify_all();
+    }
+}
+
 impl Supervisor {
-    pub fn start(is_in_job: bool) -> Result<Arc<Self>> {
-        let supervisor = Arc::new(Self { is_in_job, ..Self::default() });
+    pub fn start(is_in_job: bool) -> Result<Supervision> {
+        let supervision = Supervision(Arc::new(Self { is_in_job, ..Self::default() }));
         if is_in_job {
-            signal_hook::flag::register(SIGCONT, supervisor.was_continued.clone())?;
+            signal_hook::flag::register(SIGCONT, supervision.was_continued.clone())?;
         }
-        let hangup = (!strays::ignores_hangup()).then_some(SIGHUP);
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGCHLD].into_iter().chain(hangup))?;
-        let (listener, timer) = (supervisor.clone(), supervisor.clone());
-        thread::spawn(move || signals.forever().for_each(|signal| listener.take_signal(signal)));
+        let (listener, timer) = (supervision.0.clone(), supervision.0.clone());
+        signals::take(move |signal| listener.take_signal(signal))?;
         thread::spawn(move || timer.keep_time());
-        Ok(supervisor)
+        Ok(supervision)
     }
 
     /// Sets whether a signal stops the run in good order, or ends the process at once.
@@ -105,7 +135,15 @@ impl Supervisor {
 
     /// Ends the watch that [`guard`](Self::guard) set.
     pub fn release(&self) {
-        self.strays.get().inspect(|it| it.release());
+        if let Some(strays) = self.strays.get() {
+            strays.release();
+        }
+    }
+
+    fn tell_watchdog(&self, group: Pid, is_alive: bool) {
+        if let Some(strays) = self.strays.get() {
+            strays.tell(group, is_alive);
+        }
     }
 
     fn take_signal(&self, signal: i32) {
@@ -154,7 +192,7 @@ impl Supervisor {
 
     fn keep_time(&self) {
         let mut state = lock(&self.state);
-        loop {
+        while !state.is_over {
             let now = Instant::now();
             if state.stop_at.take_if(|at| *at <= now).is_some() {
                 state.begin_stop(Stop::TotalTimeout);
@@ -179,6 +217,8 @@ impl Supervisor {
     pub fn run(&self, command: &mut Command, limit: Limit) -> io::Result<Ended> {
         let number = self.count.fetch_add(1, SeqCst);
         strays::mark(command, number);
+        // Until the command is among the groups, another thread's sweep could take what it has started
+        // for the orphans of a test that has ended.
         lock(&self.state).starting.push(number);
         let spawned = command.process_group(0).spawn();
         let mut state = lock(&self.state);
@@ -188,6 +228,7 @@ impl Supervisor {
         let due = (limit.seconds > 0).then(|| after(limit.seconds as f64));
         let mut group =
             Group { number, due, signals_sent: 0, grace: limit.grace, was_stopped: false };
+        // A stop that came while it was being started has not seen it.
         if state.stop.is_some() {
             group.stop();
         }
@@ -196,13 +237,13 @@ impl Supervisor {
         }
         state.groups.insert(pid, group);
         drop(state);
-        self.strays.get().inspect(|it| it.tell(pid, true));
+        self.tell_watchdog(pid, true);
 
         // Until the leader is reaped, its number cannot go to another process.
         let exited = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
         let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), exited));
         let _ = kill_process_group(pid, Signal::KILL);
-        self.strays.get().inspect(|it| it.tell(pid, false));
+        self.tell_watchdog(pid, false);
         let mut state = lock(&self.state);
         let (group, status) = (state.groups.remove(&pid), child.wait()?);
         drop(state);

@@ -11,7 +11,7 @@ use crate::files;
 
 macro_rules! embed {
     ($($path:literal),*) => {
-        [$(($path, include_str!(concat!("../../support/", $path)))),*]
+        [$(($path, include_str!(concat!("../support/", $path)))),*]
     };
 }
 
