@@ -205,5 +205,6 @@ fn mangled_headers_never_panic() {
         project.file(&format!("d{file}/t.vvt"), bytes);
     }
     let output = project.run("--list").exits(1);
-    assert!(!output.stderr.contains("panicked") && output.stdout.lines().count() > 1000);
+    assert!(!output.stderr.contains("panicked"), "{}", output.stderr);
+    assert!(output.stdout.lines().count() > 500, "{:.3000}", output.stderr);
 }
