@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::App;
 use super::runner::Record;
-use crate::check::{Comparison, Gold};
+use crate::check::{self, Comparison, Gold};
 use crate::plan::Plan;
 use crate::report::console;
 use crate::store::saved::{self, Run, Saved};
@@ -20,6 +20,8 @@ use crate::{Status, files, messages, time};
 struct User<'a> {
     test: &'a Test,
     gold: Gold,
+    /// That of its output, when it was compared.
+    stamp: &'a str,
     /// Whether its output is to become the reference.
     is_wanted: bool,
 }
@@ -31,7 +33,7 @@ pub fn references(app: &App, plan: &Plan, history: &History, root: &Path) -> (us
         let is_current = plan.is_asked_for[at] || plan.is_fresh[at];
         let Some(stored) = history.get(&test.id).filter(|_| is_current) else { continue };
         let declared = test.golds(&app.session.settings.platform);
-        for Comparison { gold, result, lacks_reference, digest, .. } in
+        for Comparison { gold, result, lacks_reference, digest, stamp, .. } in
             &stored.outcome.findings().comparisons
         {
             // The header may have changed since the test ran.
@@ -46,6 +48,7 @@ pub fn references(app: &App, plan: &Plan, history: &History, root: &Path) -> (us
             users.entry(path).or_default().push(User {
                 test,
                 gold,
+                stamp,
                 is_wanted: is_due && plan.is_asked_for[at],
             });
         }
@@ -80,6 +83,12 @@ fn replace(reference: &Path, model: &User<'_>, users: &[User<'_>], root: &Path) 
     };
     let new = output_of(model)?;
     ensure!(new.metadata()?.len() > 0, "{} of {} is empty", model.gold.output, model.test.id);
+    ensure!(
+        check::stamp(&files::open(&new)?)? == model.stamp,
+        "{} of {} was written again after it was compared; give each stage or step an output of its own",
+        model.gold.output,
+        model.test.id
+    );
     for user in users {
         if output_of(user)? == new {
             continue;

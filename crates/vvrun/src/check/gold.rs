@@ -7,13 +7,14 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::RangeInclusive;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use pattern_match::{Diff, Place, Tolerance};
 use serde::{Deserialize, Serialize};
 
+use crate::digests::Parts;
 use crate::{Status, files};
 
 /// What one comparison is of, and its rules.
@@ -43,6 +44,24 @@ pub struct Comparison {
     /// If the script asked for it, the reference's digest, as no header names that file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// The [`stamp`] of the output that was compared, which a later step may have written over.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub stamp: String,
+}
+
+/// How much of a file's start is looked at for its stamp, and to see that it is text.
+const START_BYTES: u64 = 64 << 10;
+
+/// A digest of a text file's size, time and start. Spacing means nothing in a comparison, so one of
+/// binary files would overlook differences, and they are refused.
+pub fn stamp(file: &File) -> Result<String> {
+    let (found, mut parts) = (file.metadata()?, Parts::default());
+    let mut start = vec![0; found.len().min(START_BYTES) as usize];
+    file.read_exact_at(&mut start, 0)?;
+    ensure!(!start.contains(&0), "it is binary or UTF-16, and only plain text can be compared");
+    parts.add(format!("{} {} {}", found.len(), found.mtime(), found.mtime_nsec()));
+    parts.add(start);
+    Ok(parts.text())
 }
 
 /// One place where the output departs from the reference.
@@ -111,13 +130,20 @@ impl Gold {
             let output = files::open(&directory.join(&self.output)).with_context(|| {
                 format!("cannot read {}, to compare it with {}", self.output, self.reference)
             })?;
+            let written =
+                stamp(&output).with_context(|| format!("cannot compare {}", self.output))?;
             if !reference.exists() {
                 let verdict =
                     format!("there is no reference {}; `vvrun -b` writes it", self.reference);
-                return Ok(Comparison { lacks_reference: true, ..self.failure(verdict) });
+                return Ok(Comparison {
+                    lacks_reference: true,
+                    stamp: written,
+                    ..self.failure(verdict)
+                });
             }
             let reference = files::open(reference)
                 .with_context(|| format!("cannot read {}", self.reference))?;
+            stamp(&reference).with_context(|| format!("cannot compare with {}", self.reference))?;
             let identity = |file: &File| file.metadata().map(|it| (it.dev(), it.ino()));
             ensure!(
                 identity(&output)? != identity(&reference)?,
@@ -131,7 +157,7 @@ impl Gold {
             );
             let found =
                 found.map_err(|it| anyhow!("{}", it.to_string().trim_start_matches("error: ")))?;
-            Ok(self.record(&found))
+            Ok(Comparison { stamp: written, ..self.record(&found) })
         };
         attempt().unwrap_or_else(|error: anyhow::Error| self.failure(format!("{error:#}")))
     }
@@ -146,6 +172,7 @@ impl Gold {
             worst,
             lacks_reference: false,
             digest: None,
+            stamp: String::new(),
         }
     }
 

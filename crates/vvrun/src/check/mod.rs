@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub use convergence::Fit;
 pub use extrapolation::Extrapolation;
-pub use gold::{Comparison, Gold};
+pub use gold::{Comparison, Gold, stamp};
 pub use pattern::{Expectation, bless, read_pattern};
 pub use performance::{Basis, Figure, Goal, RUNTIME, Target};
 pub use refinement::{Allowance, Claim};

@@ -43,10 +43,11 @@ fn rules_loosen_only_what_they_name() {
 #[test]
 fn no_comparison_passes_without_having_been_made() {
     let project = Project::new();
-    project.file("gold", "1\n").file("blank", "").file("out", "1\n");
+    project.file("gold", "1\n").file("blank", "").file("binary.gold", "a\0 ").file("out", "1\n");
     for (name, header, body) in [
         ("absent", "compare : out gold", ""),
         ("all_ignored", "compare (ignore=1) : out gold", "echo 2 >out"),
+        ("binary", "compare : out binary.gold", "printf 'a\\000\\t' >out"),
         ("blank", "compare : out blank", ": >out"),
         ("copied", "copy : out\ncompare : out gold", ""),
         ("copied_for_helper", "copy : out", "compare_files out gold"),
@@ -62,7 +63,7 @@ fn no_comparison_passes_without_having_been_made() {
     project.run("").exits(1).says("did not write out").says("link to its own reference");
     assert_eq!(
         project.results(),
-        "absent:fail all_ignored:fail blank:fail copied:fail copied_for_helper:fail crash:fail \
+        "absent:fail all_ignored:fail binary:fail blank:fail copied:fail copied_for_helper:fail crash:fail \
          empty:diff linked:fail misspelt:fail nan:diff pipe:fail"
     );
     project.run("-B absent crash empty").exits(1).says("out of empty is empty");
@@ -87,6 +88,19 @@ fn instances_that_share_a_reference_must_agree_to_replace_it() {
     project.test("t", header, "echo 3.00$np >out").run("").exits(1);
     project.run("-b").exits(0);
     project.run("-C").exits(0);
+}
+
+#[test]
+fn an_output_that_was_written_again_replaces_no_reference() {
+    let project = Project::new();
+    project.test(
+        "t",
+        "",
+        "for step in 1 2; do echo $step >out; compare_files out gold.$step; done",
+    );
+    project.file("gold.1", "5\n").run("").exits(1);
+    project.run("-b").exits(1).says("was written again");
+    assert_eq!([project.read("gold.1"), project.read("gold.2")], ["5\n", "2\n"]);
 }
 
 #[test]
