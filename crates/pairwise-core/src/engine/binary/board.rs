@@ -101,6 +101,14 @@ impl Board {
         loss
     }
 
+    /// Whether one of a row's points is in a pair that no other row covers.
+    pub fn is_needed(&self, slot: usize, point: Point) -> bool {
+        match slot.checked_sub(self.frozen) {
+            Some(row) => self.losses[row][point] != 0,
+            None => bits::meet(self.once.of(point), self.held.of(slot)),
+        }
+    }
+
     /// The weight of the gaps that a row of these points would cover.
     pub fn gain(&mut self, points: &[Word]) -> u64 {
         self.work += 3 * self.gaps.len() as u64;

@@ -110,9 +110,10 @@ fn draw(pool: &[Pair], count: usize, random: &mut Random) -> Vec<Pair> {
 /// Of each row, some pairs that only it covers; those that rule out the most come first.
 fn lone_pairs(pairs: &Pairs, board: &Board, random: &mut Random) -> Vec<Pair> {
     let (mut pool, per_row) = (Vec::new(), MIN_PER_ROW.max(POOL / board.live.len().max(1)));
-    for held in board.live.iter().map(|&slot| board.held.of(slot)) {
+    for &slot in &board.live {
+        let held = board.held.of(slot);
         let mut own: Vec<Pair> = Vec::new();
-        for a in bits::members(held).filter(|&point| bits::meet(board.once.of(point), held)) {
+        for a in bits::members(held).filter(|&point| board.is_needed(slot, point)) {
             let partners = bits::both(board.once.of(a), held);
             own.extend(bits::members(&partners).take_while(|&b| b <= a).map(|b| [a, b]));
         }

@@ -22,14 +22,20 @@ use crate::{
 
 /// Default effort spends this much on search for each two points, up to about three seconds.
 const WORK_PER_PAIR: u64 = 2000;
-const MAX_WORK: u64 = 3_000_000_000;
+const MAX_WORK: u64 = 2_000_000_000;
 /// Small problems get more for each, from two milliseconds up to a tenth of a second.
 const SMALL_WORK_PER_PAIR: u64 = 12_000;
 const MIN_WORK: u64 = 2_000_000;
 const SMALL_WORK: u64 = 100_000_000;
-/// On the largest problems one row costs so much to drop that they get more, up to half a minute.
+/// On the largest problems one row costs so much to drop that they get more, up to a minute.
 const LARGE_WORK_PER_PAIR: u64 = 100;
 const LARGE_WORK: u64 = 30_000_000_000;
+/// Fast effort searches for about as long as the first suite took, which saves some 5% of its rows.
+/// With more points or rows than these, setting the search up would take longer than that.
+const FAST_WORK_PER_PAIR: u64 = 3;
+const MIN_FAST_WORK: u64 = 200_000;
+const MAX_FAST_POINTS: usize = 3000;
+const MAX_FAST_ROWS: usize = 500;
 /// Turns that search and bound take at default effort. Each bound learns from the search before it.
 const ROUNDS: u64 = 4;
 /// Keeps the progress display and Ctrl-C prompt.
@@ -141,7 +147,7 @@ impl Run<'_> {
         let work = self.work_per_round();
         let rounds = match self.settings.effort {
             _ if self.is_finished() => return Ok(()),
-            Effort::Fast => return Ok(()),
+            Effort::Fast => return self.search_briefly(),
             Effort::Default => ROUNDS,
             Effort::Best => u64::MAX,
         };
@@ -179,6 +185,14 @@ impl Run<'_> {
                 self.other_bound =
                     exact::lower_bound(&self.pairs, &self.clique, &search.board, bounds, proof);
             }
+        }
+        Ok(())
+    }
+
+    fn search_briefly(&mut self) -> Result<(), Failure> {
+        if self.pairs.len() <= MAX_FAST_POINTS && self.best.len() <= MAX_FAST_ROWS {
+            let work = (self.pairs.len() as u64).pow(2) * FAST_WORK_PER_PAIR;
+            self.shrink(&mut self.new_search(), work.max(MIN_FAST_WORK))?;
         }
         Ok(())
     }
