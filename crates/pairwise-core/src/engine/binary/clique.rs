@@ -64,9 +64,10 @@ pub(super) fn grow(
     let fits = Matrix::new(pairs.len(), most);
     let mut clique = Clique { pairs, members: vec![None; most], size: 0, fits, work: 0 };
     let (mut best, drawn) = (start.to_vec(), MIN_DRAWN + DRAWN_PER_ROW * most);
-    for climb in 0.. {
-        // A clique is often far from a larger one, so some climbs start afresh.
-        let start = match if best.is_empty() { 1 } else { climb % 4 } {
+    // A clique is often far from a larger one, so some climbs start afresh. The work may allow only
+    // one, so a start that is far below the suite's size is not taken up first.
+    for climb in usize::from(2 * start.len() < most).. {
+        let start = match climb % 4 {
             1 => product::around(clique.pairs, &early_points(&lone, random), random),
             3 => Vec::new(),
             _ => best.clone(),

@@ -10,7 +10,7 @@ use crate::engine::{bits, random::Random};
 
 /// Points to compare for each place in a set. Members of one group stand together, so the first
 /// few are as good as all.
-const MAX_COMPARED: usize = 16;
+const MAX_COMPARED: usize = 64;
 
 /// The largest product of the sets around the points that have the most rivals, shuffled.
 pub(super) fn around_exclusive_points(pairs: &Pairs, random: &mut Random) -> Vec<Pair> {

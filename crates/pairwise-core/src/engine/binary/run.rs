@@ -176,7 +176,7 @@ impl Run<'_> {
             }
             // The bound is soon near its end, and the search is not.
             let share = if round < ROUNDS { 2 } else { 8 };
-            self.raise_bound(&search.board, work.min(MAX_WORK / 2) / share);
+            self.raise_bound(&search.board, work.min(MAX_WORK) / share);
             // Each proof starts afresh, so each gets twice the work of the one before.
             if round >= ROUNDS && round.is_power_of_two() {
                 let (bounds, progress) = (self.lower_bound()..self.best.len(), self.progress());
