@@ -85,6 +85,15 @@ impl Domain {
     }
 }
 
+/// An integer type of up to 64 bits.
+pub(crate) trait Integer: Copy {
+    const BITS: u32;
+    const DOMAIN: Domain;
+
+    fn from_choice(value: i128) -> Self;
+    fn to_choice(self) -> i128;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Choice {
     pub domain: Domain,

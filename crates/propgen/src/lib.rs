@@ -19,6 +19,7 @@ macro_rules! for_each_tuple {
 pub mod __private;
 mod arbitrary;
 mod choice;
+mod execute;
 #[cfg(any(propgen_fuzz, all(test, unix)))]
 #[cfg_attr(not(propgen_fuzz), allow(dead_code))]
 mod fuzz;
@@ -36,6 +37,7 @@ pub mod state;
 pub use crate::arbitrary::Arbitrary;
 #[cfg(feature = "arbitrary")]
 pub use crate::arbitrary::foreign::from_arbitrary;
+pub use execute::Testable;
 pub use generator::{
     BoxedGenerator, Draw, Filter, FilterMap, FlatMap, Generator, Map, Named, SharedGenerator,
 };
@@ -44,9 +46,7 @@ pub use index::Index;
 pub use notes::{Score, assume, classify, discard, log, tag, target};
 #[cfg(feature = "macros")]
 pub use propgen_macros::{Arbitrary, machine, test};
-pub use runner::{
-    Coverage, Failure, Outcome, Report, Runner, Testable, check, for_all, from_bytes, fuzz,
-};
+pub use runner::{Coverage, Failure, Outcome, Report, Runner, check, for_all, from_bytes, fuzz};
 pub use source::{Lengths, Source};
 pub use testkit_model::Seed;
 

@@ -9,25 +9,9 @@ use std::thread::{self, Thread};
 
 pub use crate::generators::choose::Joined;
 use crate::notes::NOTES;
+pub use crate::runner::Site;
 pub use crate::state::machine::{Call, Values, holds, succeeds};
 use crate::{Draw, Runner, Source};
-
-/// What the compiler knows of a `#[propgen::test]`.
-#[derive(Debug)]
-pub struct Site {
-    /// The module path and name of the function.
-    pub path: &'static str,
-    pub examples: usize,
-    pub should_panic: bool,
-    pub root: Option<&'static str>,
-    pub package: Option<&'static str>,
-    pub binary: Option<&'static str>,
-    /// The crate's features that are on, with commas between them.
-    pub features: &'static str,
-    /// The literals in the function.
-    pub words: &'static [&'static [u8]],
-    pub numbers: &'static [i128],
-}
 
 pub fn runner(site: &'static Site) -> Runner {
     Runner::for_test(site)

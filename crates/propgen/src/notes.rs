@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt::Display;
 
-use crate::runner::Panic;
 use crate::source::Stop;
 
 #[derive(Clone, Debug, Default)]
@@ -22,6 +21,14 @@ pub(crate) struct Notes {
     pub score: Option<f64>,
     /// How often each command of a stateful test ran.
     pub commands: Vec<(Cow<'static, str>, usize)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Panic {
+    pub place: String,
+    pub message: String,
+    /// It is known to be the case's, and has not been printed.
+    pub is_held: bool,
 }
 
 thread_local! {

@@ -1,6 +1,6 @@
 //! Known panics in published crates: the fuzzer beside `cargo fuzz`, and `cargo test` beside proptest.
 //!
-//! Each tool gets the same one-line property, with no seed inputs and no dictionary.
+//! Each tool gets the same one-line property, and is given no seed inputs and no dictionary.
 
 use std::fmt::Write;
 use std::fs;

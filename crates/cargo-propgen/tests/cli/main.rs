@@ -197,7 +197,7 @@ fn saved_cases_run_or_the_user_is_told() {
         workspace.write("member/src/main.rs", "fn main() {}");
         let renamed = workspace.run("cargo test -p the-member --lib holds", 0);
         assert!(
-            renamed.matches("no test reads").count() == 1
+            renamed.matches("no test owns").count() == 1
                 && renamed.contains("the_member.tests.small.txt"),
             "{renamed}"
         );

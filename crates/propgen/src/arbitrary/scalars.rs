@@ -7,13 +7,12 @@ use std::rc::Rc;
 use std::sync::{Arc, atomic};
 
 use super::{Arbitrary, flat};
-use crate::choice::{Domain, Kind};
-use crate::source::Whole;
+use crate::choice::{Domain, Integer, Kind};
 use crate::{Draw, Generator, Lengths, Source, vec};
 
-macro_rules! wholes {
+macro_rules! any_integers {
     ($($type:ty)*) => {$(
-        impl Whole for $type {
+        impl Integer for $type {
             const BITS: u32 = Self::BITS;
             const DOMAIN: Domain = Domain::new(Kind::Int, Self::MIN as i128, Self::MAX as i128);
 
@@ -33,17 +32,17 @@ macro_rules! wholes {
 
             #[inline]
             fn arbitrary(source: &mut Source) -> Self {
-                source.whole(Self::BITS, Self::MIN as i128, Self::MAX as i128) as Self
+                source.any_integer(Self::BITS, Self::MIN as i128, Self::MAX as i128) as Self
             }
 
             fn arbitrary_list(source: &mut Source, lengths: Lengths) -> Option<Vec<Self>> {
-                Some(source.wholes(lengths))
+                Some(source.any_integers(lengths))
             }
         }
     )*};
 }
 
-wholes!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+any_integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 
 macro_rules! non_zeros {
     ($($type:ty)*) => {

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::choice::Kind;
-use crate::runner::{Detail, Input, Plan};
+use crate::execute::{Detail, Input, Plan};
 use crate::source::Cell;
 
 /// The longest case that a journal holds.

@@ -21,7 +21,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{env, fs, process};
 
-use crate::runner::execute::Subject;
+use crate::execute::Subject;
 use crate::runner::search::Search;
 use crate::runner::{Identity, Outcome};
 use crate::{Runner, Seed};

@@ -12,10 +12,11 @@ use super::journal::{Field, Journal};
 use super::worker::{self, Post};
 use super::{Orders, Tail, append};
 use crate::choice::hash_text;
-use crate::runner::failures::Provenance;
+use crate::execute::{Cause, Fault, Input, Plan, Verdict};
+use crate::runner::Outcome;
+use crate::runner::found::Provenance;
 use crate::runner::isolate::{self, wire};
 use crate::runner::search::{Search, Step};
-use crate::runner::{Cause, Fault, Input, Outcome, Plan, Verdict};
 
 const POLL_TIME: Duration = Duration::from_millis(10);
 const PROGRESS_TIME: Duration = Duration::from_millis(200);

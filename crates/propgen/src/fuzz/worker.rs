@@ -12,11 +12,12 @@ use super::journal::{Field, Journal, MOST_CELLS};
 use super::substitute::{shift, substitute};
 use super::{Orders, Tail, append};
 use crate::choice::{hash_text, mix};
+use crate::execute::schedule::Schedule;
+use crate::execute::{Detail, Execution, Fault, Input, Plan, Verdict};
+use crate::execute::{Subject, execute};
 use crate::mutate::{Mutator, Part};
 use crate::random::Random;
-use crate::runner::execute::{Subject, execute};
 use crate::runner::isolate::wire;
-use crate::runner::{Detail, Execution, Fault, Input, Plan, Schedule, Verdict};
 use crate::source::{Cell, Stop, read_cells};
 
 pub(super) const VARIABLE: &str = "PROPGEN_FUZZ_WORKER";

@@ -180,8 +180,8 @@ impl Mutator<'_> {
 
 #[test]
 fn mutants_of_mutants_keep_their_generators_promises() {
-    use crate::runner::execute::{Subject, execute};
-    use crate::runner::{Detail, Input, Plan};
+    use crate::execute::{Detail, Input, Plan};
+    use crate::execute::{Subject, execute};
     use crate::{Generator, Source, any, one_of, recursive, string, vec};
 
     let trees = recursive(0..3usize, |tree| vec(tree, 1..4).map(|sizes| sizes.iter().sum()));

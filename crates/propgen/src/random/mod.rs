@@ -1,14 +1,23 @@
 //! Where new cases come from. Each case, and each collection in it, has its own style, so that
 //! rare combinations such as "all small" or "sorted" are common in some cases.
+//!
+//! For choices among options, a style turns some of them off: this is swarm testing (Groce and
+//! others, ISSTA 2012). A list without `pop` grows as one with every command never would.
 
+mod dice;
+mod floats;
+mod literals;
 mod numbers;
 mod phrases;
+mod splices;
 mod text;
 
 use std::sync::Arc;
 
 use crate::choice::mix;
-use numbers::{History, Numbers};
+use dice::Dice;
+pub(crate) use literals::{Literal, literals};
+use numbers::{History, Numbers, RECENT};
 pub(crate) use phrases::Dictionary;
 use text::Text;
 pub(crate) use text::any_char;
@@ -22,12 +31,15 @@ pub(crate) const LONGEST: usize = 21;
 /// A stated bound on a length counts as none from here up.
 pub(crate) const UNBOUNDED: usize = 1 << 20;
 
+/// How many picks of a case keep to its swarm. A recursive function may have lost its way out.
+const SWARM_PICKS: u8 = 100;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Style {
     numbers: Numbers,
     text: Text,
     /// Picks avoid the options whose bits are set, so that some lists lack some commands.
-    shunned: u64,
+    disabled: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -36,24 +48,23 @@ pub(crate) struct Random {
     pub style: Style,
     /// The case's number, from which some cases count through small values and lengths.
     index: u64,
-    recent: [i128; 8],
+    recent: [i128; RECENT],
     history: History,
     drawn: usize,
-    /// How many more picks avoid the options whose bits are set in `aversions`. A
-    /// recursive function may be avoiding its way out.
-    averse_picks: u8,
-    aversions: u64,
+    /// How many more picks avoid the options whose bits are set in `case_disabled`.
+    swarm_picks: u8,
+    case_disabled: u64,
     recent_float: f64,
     /// The seeds of earlier compound values, by a hash of their type.
     seeds: [u64; 8],
     /// How many compound values in 256 repeat an earlier one.
-    echo: u64,
+    repeat_share: u64,
     pub dictionary: Option<Arc<Dictionary>>,
     /// A value that does not shrink is saved as its seed, so it must come out the same in every
     /// release. It gets no bias that is newer than version 1 of that format.
     pub is_frozen: bool,
     /// The list at hand is uniform, within the width that the list around it has.
-    pub is_hasty: bool,
+    pub is_unstyled: bool,
 }
 
 impl Random {
@@ -61,10 +72,12 @@ impl Random {
     pub fn new(seed: u64, index: u64) -> Self {
         let mut random = Self { state: mix(seed, index), index, ..Self::default() };
         let bits = random.next();
-        random.echo = [0, 0, 24, 128][(bits & 3) as usize];
-        random.style.numbers = Numbers::for_case(bits >> 2, index);
-        if bits >> 62 == 0 {
-            (random.averse_picks, random.aversions) = (100, bits >> 20 & bits >> 40);
+        let mut dice = Dice(bits);
+        random.repeat_share = dice.pick([0, 0, 24, 128]);
+        random.style.numbers = Numbers::for_case(dice, index);
+        if Dice(bits).last_one_in(4) {
+            // Two random fields have a quarter of their bits in common.
+            (random.swarm_picks, random.case_disabled) = (SWARM_PICKS, bits >> 20 & bits >> 40);
         }
         random
     }
@@ -101,13 +114,13 @@ impl Random {
     /// One of `count` equal options.
     #[inline]
     pub fn pick(&mut self, count: usize) -> usize {
-        let mut shunned = self.style.shunned;
-        if count > 2 && self.averse_picks > 0 && shunned == 0 && !self.is_frozen {
-            (shunned, self.averse_picks) = (self.aversions, self.averse_picks - 1);
+        let mut disabled = self.style.disabled;
+        if count > 2 && self.swarm_picks > 0 && disabled == 0 && !self.is_frozen {
+            (disabled, self.swarm_picks) = (self.case_disabled, self.swarm_picks - 1);
         }
         let mut option = self.below(count);
         let mut tries = 0;
-        while shunned >> (option % 64) & 1 == 1 && tries < 8 {
+        while disabled >> (option % 64) & 1 == 1 && tries < 8 {
             option = self.below(count);
             tries += 1;
         }
@@ -125,12 +138,12 @@ impl Random {
         })
     }
 
-    /// Like [`weighted`](Self::weighted), but a list shuns some options as it does for picks.
-    pub fn favoured(&mut self, count: usize, weight: impl Fn(usize) -> u32) -> usize {
-        let shunned = self.style.shunned;
-        let liked =
-            self.weighted(count, |it| if shunned >> (it % 64) & 1 == 1 { 0 } else { weight(it) });
-        liked.filter(|_| self.below(16) > 0).or_else(|| self.weighted(count, weight)).unwrap_or(0)
+    /// Like [`weighted`](Self::weighted), but a list disables some options as it does for picks.
+    pub fn weighted_in_swarm(&mut self, count: usize, weight: impl Fn(usize) -> u32) -> usize {
+        let disabled = self.style.disabled;
+        let enabled =
+            self.weighted(count, |it| if disabled >> (it % 64) & 1 == 1 { 0 } else { weight(it) });
+        enabled.filter(|_| self.below(16) > 0).or_else(|| self.weighted(count, weight)).unwrap_or(0)
     }
 
     /// Starts a stream of its own for a compound value, at times the stream of an earlier value
@@ -140,7 +153,7 @@ impl Random {
         let (seed, coin) = self.next_pair();
         let earlier = &mut self.seeds[type_hash % 8];
         let parent = self.state;
-        self.state = if coin & 255 < self.echo && *earlier != 0 { *earlier } else { seed };
+        self.state = if coin & 255 < self.repeat_share && *earlier != 0 { *earlier } else { seed };
         if *earlier == 0 || coin & 256 == 0 {
             *earlier = self.state;
         }
@@ -154,7 +167,7 @@ impl Random {
 
     /// Drops any narrow style, after a filter or a set has refused its values.
     pub fn widen(&mut self) {
-        self.echo = 0;
+        self.repeat_share = 0;
         self.style = Style { numbers: Numbers::wide(self.next()), ..Style::default() };
     }
 
@@ -167,20 +180,23 @@ impl Random {
             true => spare * room.min(FULL_SIZE) / FULL_SIZE,
             false => spare.min(room),
         };
-        let bits = self.next();
-        let length = match bits & 127 {
+        let mut dice = Dice(self.next());
+        let length = match dice.roll(256) % 128 {
             _ if may_be_long && !is_bounded && self.counts_lengths() => {
                 room + self.index as usize / 16
             }
-            ..36 => self.below(usual.min(1 + (bits >> 8 & 7) as usize) + 1),
+            // Most bugs need only a few items.
+            ..36 => self.below(usual.min(1 + dice.roll(8) as usize) + 1),
             36..42 if is_bounded => usual,
+            // Next to a power of two from 8 to 2,048, where buffers fill.
             36..40 if may_be_long => (8 << self.below(9)) + self.below(3) - 1,
-            40..42 if may_be_long => room + self.below((room * LONGEST) >> (bits >> 8 & 3)),
+            40..42 if may_be_long => room + self.below((room * LONGEST) >> dice.roll(4)),
             _ => self.below(usual + 1),
         };
         length.min(spare)
     }
 
+    /// One case in 16 of a default run counts up through the lengths past the size.
     #[inline]
     fn counts_lengths(&self) -> bool {
         self.index % 16 == 2 && self.index < 10_000
@@ -189,7 +205,7 @@ impl Random {
     /// For `share` lists in 16, how many tokens their phrase may have.
     #[inline]
     pub fn phrase_tokens(&mut self, room: usize, share: usize) -> Option<usize> {
-        let may_have = !self.is_frozen && !self.is_hasty && room >= 4 && !self.counts_lengths();
+        let may_have = !self.is_frozen && !self.is_unstyled && room >= 4 && !self.counts_lengths();
         (may_have && self.below(16) < share).then_some(room.min(FULL_SIZE).div_ceil(8))
     }
 
@@ -197,7 +213,7 @@ impl Random {
     #[cfg(feature = "regex")]
     #[inline]
     pub fn member(&mut self, count: usize) -> usize {
-        match self.is_frozen || self.style.shunned != 0 {
+        match self.is_frozen || self.style.disabled != 0 {
             true => self.pick(count),
             false => self.integer(0, count as i128 - 1, 0) as usize,
         }
@@ -206,13 +222,13 @@ impl Random {
     /// Sets the style of a list of `length` items.
     #[inline]
     pub fn style_list(&mut self, length: usize) {
-        if self.is_hasty {
+        if self.is_unstyled {
             return self.style.numbers.unbias();
         }
         let bits = self.next();
         self.style.numbers = self.style.numbers.for_list(bits, length);
-        if bits >> 62 == 0 {
-            self.style.shunned = self.next();
+        if Dice(bits).last_one_in(4) {
+            self.style.disabled = self.next();
         }
         self.style.text = Text::for_list(self.next(), length);
     }

@@ -1,13 +1,40 @@
-//! Integers and floats, biased by kind of value: small, at an edge, round, or like an earlier one.
+//! Integers, biased by kind of value: small, at an edge, round, or like an earlier one.
+//!
+//! Each case, list and tree has a style, [`Numbers`]: a bias, and the share of draws that follow it.
+//! The shares here were tuned on the needles and on ETNA (docs/benchmarks.md), with two rules: no kind
+//! of value is so rare that 10,000 cases miss it, and long lists stay mostly uniform, which is fast.
+//!
+//! A value that does not shrink is saved as its seed, so which bit decides what must not change.
 
 use super::Random;
-use crate::choice::{Domain, Kind};
-use crate::source::Whole;
+use super::dice::Dice;
+use crate::choice::{Domain, Integer, Kind};
+
+/// Shares of biased draws, out of 256.
+const ALWAYS: u16 = 256;
+const HALF: u16 = 128;
+const QUARTER: u16 = 64;
+const SELDOM: u16 = 16;
+const RARELY: u16 = 12;
+const NEVER: u16 = 0;
+
+/// The bits of a uniform value that is as wide as its type.
+const FULL_WIDTH: u64 = 64;
+/// A list of up to this many items needs a large share of special values to hold any.
+const SHORT_LIST: usize = 12;
+/// A longer list would be slow to fill in its case's style, which may bias every draw.
+const LONGEST_INHERITING: usize = 128;
+/// How many integers [`History`] holds.
+const HISTORY: usize = 64;
+/// How many integers are kept in full, for related values.
+pub(super) const RECENT: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Bias {
+pub(super) enum Bias {
+    /// Some of each kind.
     #[default]
     Mixed,
+    /// The ends of the range, its origin and their neighbours.
     Edges,
     /// Copies and near-copies of recent values.
     Related,
@@ -17,6 +44,7 @@ enum Bias {
     Counting,
     /// The first item of a sorted run.
     RunStart,
+    /// Each later item of a sorted run.
     Run,
     /// The origin and the next few, as indices and names are.
     Tiny,
@@ -28,11 +56,11 @@ enum Bias {
 pub(super) struct Numbers {
     /// How many draws in 256 follow `bias`. The rest are uniform on `64 - shift` bits, which is
     /// the fast path.
-    biased: u16,
-    shift: u8,
-    bias: Bias,
+    pub biased: u16,
+    pub shift: u8,
+    pub bias: Bias,
     /// What sets one run or set of few values apart from another.
-    detail: u32,
+    pub detail: u32,
 }
 
 impl Default for Numbers {
@@ -45,29 +73,31 @@ impl Default for Numbers {
 impl Numbers {
     #[inline]
     fn all(bias: Bias, detail: u64) -> Self {
-        Self { biased: 256, shift: 0, bias, detail: detail as u32 }
+        Self { biased: ALWAYS, shift: 0, bias, detail: detail as u32 }
     }
 
     #[inline]
-    fn uniform(bits: u64, biased: u16) -> Self {
-        Self { biased, shift: 64 - bits as u8, bias: Bias::Mixed, detail: 0 }
+    fn uniform(width: u64, biased: u16) -> Self {
+        Self { biased, shift: (FULL_WIDTH - width) as u8, bias: Bias::Mixed, detail: 0 }
     }
 
     #[inline]
     pub fn unbias(&mut self) {
-        self.biased = 0;
+        self.biased = NEVER;
     }
 
     pub fn wide(bits: u64) -> Self {
-        if bits & 1 == 0 { Self::uniform(64, 0) } else { Self::default() }
+        if Dice(bits).one_in(2) { Self::uniform(FULL_WIDTH, NEVER) } else { Self::default() }
     }
 
     #[inline]
-    pub fn for_case(bits: u64, index: u64) -> Self {
-        match bits & 15 {
+    pub fn for_case(mut dice: Dice, index: u64) -> Self {
+        match dice.roll(16) {
+            // Every fourth case counts, so a default run tries each of the 2,500 simplest values.
             _ if index % 4 == 3 => Self::all(Bias::Counting, 0),
-            0..3 => Self::uniform(64, 0),
-            3..5 => Self::uniform(2 + (bits >> 4) % 6, 0),
+            0..3 => Self::uniform(FULL_WIDTH, NEVER),
+            // Values of 2 to 7 bits often meet.
+            3..5 => Self::uniform(2 + dice.rest() % 6, NEVER),
             5..8 => Self::all(Bias::Edges, 0),
             8..11 => Self::all(Bias::Related, 0),
             _ => Self::default(),
@@ -77,33 +107,38 @@ impl Numbers {
     /// A long list holds many special values even if few of its items are special.
     #[inline]
     pub fn for_list(self, bits: u64, length: usize) -> Self {
-        let is_short = length <= 12;
-        let detail = bits >> 16;
-        let kept = if is_short { 128 } else { 12 };
-        match bits >> 8 & 63 {
-            _ if bits & 255 < kept && matches!(self.bias, Bias::Counting | Bias::Run) => {
-                Self::default()
-            }
-            _ if bits & 255 < kept && length <= 128 => self,
+        let (mut dice, is_short) = (Dice(bits), length <= SHORT_LIST);
+        let inherits = (dice.roll(256) as u16) < if is_short { HALF } else { RARELY };
+        let (kind, detail) = (dice.roll(256) % 64, dice.rest());
+        match kind {
+            // These two follow on from one earlier value, and not from a list.
+            _ if inherits && matches!(self.bias, Bias::Counting | Bias::Run) => Self::default(),
+            _ if inherits && length <= LONGEST_INHERITING => self,
             0..5 => Self::all(Bias::RunStart, detail),
             5..7 => Self::all(Bias::Few, detail),
-            7..22 => Self::uniform(1 + detail % 8, 0),
-            22..28 => Self::uniform(8 + detail % 24, 0),
-            28..34 => Self::uniform(2 + detail % 8, if is_short { 64 } else { 12 }),
-            34..48 => Self::uniform(64, if is_short { 128 } else { 16 }),
-            _ => Self::uniform(64, 0),
+            // Up to a byte, with many repeats; then up to 31 bits, whose sums do not overflow.
+            7..22 => Self::uniform(1 + detail % 8, NEVER),
+            22..28 => Self::uniform(8 + detail % 24, NEVER),
+            28..34 => Self::uniform(2 + detail % 8, if is_short { QUARTER } else { RARELY }),
+            34..48 => Self::uniform(FULL_WIDTH, if is_short { HALF } else { SELDOM }),
+            _ => Self::uniform(FULL_WIDTH, NEVER),
         }
+    }
+
+    /// Whether a sorted run goes down.
+    pub fn is_falling(self) -> bool {
+        Dice(self.detail.into()).one_in(4)
     }
 }
 
 /// The last integers of a case, as far as 64 bits hold them.
 #[derive(Clone, Debug)]
-pub(super) struct History([i64; 64]);
+pub(super) struct History([i64; HISTORY]);
 
 impl Default for History {
     #[inline]
     fn default() -> Self {
-        Self([0; 64])
+        Self([0; HISTORY])
     }
 }
 
@@ -111,26 +146,27 @@ impl Random {
     /// Sets the style of a whole recursive value, whose numbers often have to agree with one another.
     pub fn style_tree(&mut self) {
         if !self.is_frozen {
-            let bits = self.next();
-            match bits & 7 {
-                0 | 1 => self.style.numbers = Numbers::all(Bias::Tiny, bits >> 3),
-                2 => self.style.numbers = Numbers::all(Bias::RunStart, bits >> 3),
+            let mut dice = Dice(self.next());
+            match dice.roll(8) {
+                0 | 1 => self.style.numbers = Numbers::all(Bias::Tiny, dice.rest()),
+                2 => self.style.numbers = Numbers::all(Bias::RunStart, dice.rest()),
                 _ => {}
             }
         }
     }
 
-    /// Sets the style of what follows an outermost collection or tree.
+    /// Sets the style of what follows an outermost collection or tree. A bug in a container often
+    /// needs two keys that are both in it, so half of the cases draw members.
     #[inline]
-    pub fn style_sequel(&mut self) {
-        if !self.is_frozen && self.drawn > 1 && self.next() & 3 == 0 {
+    pub fn style_after_collection(&mut self) {
+        if !self.is_frozen && self.drawn > 1 && Dice(self.next()).one_in(2) {
             self.style.numbers = Numbers::all(Bias::Members, 0);
         }
     }
 
     /// Any integer of a type with up to 64 `bits`.
     #[inline(always)]
-    pub fn whole(&mut self, bits: u32, min: i128, max: i128) -> i128 {
+    pub fn any_integer(&mut self, bits: u32, min: i128, max: i128) -> i128 {
         let (word, coin) = self.next_pair();
         let value = if coin as u8 as u16 >= self.style.numbers.biased {
             let shift = self.style.numbers.shift as u32;
@@ -142,33 +178,44 @@ impl Random {
         self.remember(value)
     }
 
-    /// As [`whole`](Self::whole) would make them, but a list that is mostly uniform is filled first
+    /// As [`any_integer`](Self::any_integer) would make them, but a list that is mostly uniform is filled first
     /// and gets its biased items afterwards.
     #[inline]
-    pub fn wholes<T: Whole>(&mut self, length: usize) -> Vec<T> {
+    pub fn any_integers<T: Integer>(&mut self, length: usize) -> Vec<T> {
         let Domain { min, max, .. } = T::DOMAIN;
         let Numbers { biased, shift, .. } = self.style.numbers;
-        if self.is_frozen || biased > 16 {
+        if self.is_frozen || biased > SELDOM {
             let mut items = Vec::with_capacity(length);
             while items.len() < length {
-                items.push(T::from_choice(self.whole(T::BITS, min, max)));
+                items.push(T::from_choice(self.any_integer(T::BITS, min, max)));
             }
             return items;
         }
         let shift = u32::from(shift).max(64 - T::BITS);
-        let (mut items, mut word, mut unused) = (Vec::with_capacity(length), 0, 0);
-        // One word serves as many items as it has bits for.
-        items.extend((0..length).map(|_| {
-            (word, unused) =
-                if unused == 0 { (self.next(), 64) } else { (word << (T::BITS % 64), unused) };
-            unused -= T::BITS;
+        let item = |word: u64| {
             T::from_choice(if min < 0 {
                 (word as i64 >> shift) as i128
             } else {
                 (word >> shift) as i128
             })
-        }));
-        if self.is_hasty {
+        };
+        // One word serves as many items as it has bits for. Whole words need no test for the end.
+        let per_word = (u64::BITS / T::BITS) as usize;
+        let mut items = Vec::with_capacity(length.next_multiple_of(per_word));
+        while items.len() < length {
+            let word = self.next();
+            // Unoptimised, an iterator costs more than the one or two items that it would add.
+            match per_word {
+                1 => items.push(item(word)),
+                2 => {
+                    items.push(item(word));
+                    items.push(item(word << 32));
+                }
+                _ => items.extend((0..per_word as u32).map(|at| item(word << (at * T::BITS)))),
+            }
+        }
+        items.truncate(length);
+        if self.is_unstyled {
             return items;
         }
         for _ in 0..(length * usize::from(biased) + self.below(256)) / 256 {
@@ -184,6 +231,7 @@ impl Random {
         items
     }
 
+    /// An integer of a range. A narrow style keeps it near the `origin`.
     #[inline]
     pub fn integer(&mut self, min: i128, max: i128, origin: i128) -> i128 {
         let (word, coin) = self.next_pair();
@@ -202,8 +250,8 @@ impl Random {
 
     #[inline(always)]
     fn remember(&mut self, value: i128) -> i128 {
-        self.recent[self.drawn & 7] = value;
-        self.history.0[self.drawn & 63] = value as i64;
+        self.recent[self.drawn % RECENT] = value;
+        self.history.0[self.drawn % HISTORY] = value as i64;
         self.drawn = self.drawn.wrapping_add(1);
         value
     }
@@ -226,23 +274,32 @@ impl Random {
         (self.next() as u128) << 64 | self.next() as u128
     }
 
+    /// The integer that was drawn `back` draws before the last.
+    #[inline(always)]
+    fn earlier(&self, back: usize) -> i128 {
+        self.recent[self.drawn.wrapping_sub(1 + back) % RECENT]
+    }
+
+    /// A value that follows the bias, or a uniform one if that is out of range.
     fn biased(&mut self, min: i128, max: i128, origin: i128) -> i128 {
         let domain = Domain { kind: Kind::Int, min, max, origin };
-        let bits = self.next();
+        let mut dice = Dice(self.next());
         let Numbers { bias, detail, .. } = self.style.numbers;
+        let distinct = 1 + detail as usize % 4;
         let value = match bias {
-            Bias::Run => return self.continue_run(min, max, bits, detail),
-            Bias::Few if self.drawn & 63 > detail as usize & 3 => {
-                Some(self.recent[(self.drawn - 1 - self.below(1 + (detail as usize & 3))) & 7])
+            Bias::Run => return self.continue_run(min, max, dice.rest()),
+            Bias::Few if self.drawn % HISTORY >= distinct => {
+                let back = self.below(distinct);
+                Some(self.earlier(back))
             }
-            Bias::Tiny => domain.at(self.below(1 + (detail as usize & 3)) as u128, max == origin),
-            Bias::Members if bits & 7 != 0 => {
-                let member = self.history.0[self.below(self.drawn.min(64))];
+            Bias::Tiny => domain.at(self.below(distinct) as u128, max == origin),
+            Bias::Members if !dice.one_in(8) => {
+                let member = self.history.0[self.below(self.drawn.min(HISTORY))];
                 Some(if min < 0 { member.into() } else { (member as u64).into() })
             }
             Bias::RunStart => {
                 self.style.numbers.bias = Bias::Run;
-                if bits & 1 == 0 { None } else { self.mixed(&domain, bits >> 1) }
+                if dice.roll(2) == 0 { None } else { self.mixed(&domain, dice) }
             }
             Bias::Counting => {
                 self.style.numbers.bias = Bias::Mixed;
@@ -252,14 +309,14 @@ impl Random {
                     false => domain.at(step, min < origin),
                 }
             }
-            _ if bits >> 61 == 0
-                && let Some(number) = self.own_number() =>
+            _ if dice.last_one_in(8)
+                && let Some(literal) = self.own_number() =>
             {
-                number.checked_add([0, 0, 0, 0, 0, 0, 1, -1][bits as usize & 7])
+                literal.checked_add(dice.pick([0, 0, 0, 0, 0, 0, 1, -1]))
             }
-            Bias::Edges if bits & 7 != 0 => self.edge(&domain, bits >> 3),
-            Bias::Related if bits & 3 != 0 && self.drawn > 0 => self.related(bits >> 2),
-            _ => self.mixed(&domain, bits >> 3),
+            Bias::Edges if !dice.one_in(8) => edge(&domain, dice.after(8)),
+            Bias::Related if !dice.one_in(4) && self.drawn > 0 => self.related(dice.after(4)),
+            _ => self.mixed(&domain, dice.after(8)),
         };
         match value {
             Some(value) if min <= value && value <= max => value,
@@ -269,152 +326,93 @@ impl Random {
 
     /// `None` asks for a uniform value.
     #[inline]
-    fn mixed(&mut self, domain: &Domain, bits: u64) -> Option<i128> {
+    fn mixed(&mut self, domain: &Domain, mut dice: Dice) -> Option<i128> {
         let Domain { min, max, origin, .. } = *domain;
-        let is_below = min < origin && (bits & 32 == 0 || max == origin);
+        let (kind, side) = (dice.roll(32), dice.roll(2));
+        let is_below = min < origin && (side == 0 || max == origin);
         let width = 128 - (max.wrapping_sub(min) as u128 | 1).leading_zeros() as usize;
-        let rest = bits >> 6;
-        match bits & 31 {
-            0..5 => domain.at((rest >> 2 & ((2 << (rest & 3)) - 1)).into(), is_below),
-            5..9 => domain.at((rest >> 3 & ((32 << (rest & 7)) - 1)).into(), is_below),
+        match kind {
+            // Tiny, small, and then of any magnitude.
+            0..5 => {
+                let bound = dice.pick([2, 4, 8, 16]);
+                domain.at(dice.roll(bound).into(), is_below)
+            }
+            5..9 => {
+                let bound = dice.pick([32, 64, 128, 256, 512, 1024, 2048, 4096]);
+                domain.at(dice.roll(bound).into(), is_below)
+            }
             9..12 => domain.at(self.next_wide() >> (127 - self.below(width)), is_below),
-            12..15 => self.edge(domain, rest),
+            12..15 => edge(domain, dice),
+            // A power of ten or of two, or a neighbour. A bit is 0.3 of a digit.
             round @ 15..20 => {
                 let magnitude = match round {
                     15 => 10u128.pow(self.below(width * 3 / 10 + 1) as u32),
                     _ => 1 << self.below(width),
                 };
-                let near = magnitude - 1 + [0, 1, 1, 2][(rest & 3) as usize];
+                let near = magnitude - 1 + dice.pick([0, 1, 1, 2]);
                 // Round numbers are round from zero, wherever the range starts.
                 let zero = if origin == i128::MIN { origin } else { 0 };
                 Domain { origin: zero, ..*domain }.at(near, is_below)
             }
-            20..26 if self.drawn > 0 => self.related(rest),
+            20..26 if self.drawn > 0 => self.related(dice),
             _ => None,
         }
     }
 
+    /// A recent value, or one that is a simple step from it.
     #[inline]
-    fn edge(&mut self, domain: &Domain, bits: u64) -> Option<i128> {
-        let Domain { min, max, origin, .. } = *domain;
-        let inward = [0, 0, 0, 0, 0, 1, 1, 2 + (bits >> 6 & 7) as i128][(bits >> 3 & 7) as usize];
-        match bits & 7 {
-            0 | 1 => min.checked_add(inward),
-            2 | 3 => max.checked_sub(inward),
-            4 => Some(origin),
-            5 => origin.checked_add(1),
-            6 if min < origin => Some(origin - 1),
-            _ => (origin / 2 + max / 2).checked_add(bits as i128 >> 3 & 1),
-        }
-    }
-
-    #[inline]
-    fn related(&mut self, bits: u64) -> Option<i128> {
-        let back = self.below(self.drawn.min(8));
-        let earlier = self.recent[(self.drawn - 1 - back) & 7];
-        let sign = if bits & 16 == 0 { 1 } else { -1 };
-        match bits & 15 {
+    fn related(&mut self, mut dice: Dice) -> Option<i128> {
+        let back = self.below(self.drawn.min(RECENT));
+        let (earlier, kind, sign) = (self.earlier(back), dice.roll(16), dice.pick([1, -1]));
+        match kind {
             0..7 => Some(earlier),
             7..10 => earlier.checked_add(sign),
-            10..12 => earlier.checked_add(sign * (1 + (bits >> 5 & 7) as i128)),
-            12 => earlier
-                .checked_add(sign * (bits >> 7 & ((16 << (2 * (bits >> 5 & 3))) - 1)) as i128),
+            10..12 => earlier.checked_add(sign * (1 + dice.roll(8) as i128)),
+            12 => {
+                let bound = dice.pick([16, 64, 256, 1024]);
+                earlier.checked_add(sign * dice.roll(bound) as i128)
+            }
             13 => earlier.checked_neg(),
-            14 => Some(earlier ^ (1 << (bits >> 6 & if bits & 32 == 0 { 31 } else { 63 }))),
+            14 => {
+                let width = dice.pick([32, 64]);
+                Some(earlier ^ (1 << dice.roll(width)))
+            }
             _ if sign > 0 => earlier.checked_mul(2),
-            _ => earlier.checked_add(self.recent[(self.drawn - 1) & 7]),
+            _ => earlier.checked_add(self.earlier(0)),
         }
     }
 
+    /// The next item of a sorted run. `fraction` is its share of the widest step, out of 2⁶⁴.
     #[inline]
-    fn continue_run(&mut self, min: i128, max: i128, bits: u64, detail: u32) -> i128 {
-        let last = self.recent[self.drawn.wrapping_sub(1) & 7];
+    fn continue_run(&mut self, min: i128, max: i128, fraction: u64) -> i128 {
+        let last = self.earlier(0);
         if last < min || last > max {
             return self.uniform(min, max);
         }
-        let is_falling = detail & 3 == 0;
+        let is_falling = self.style.numbers.is_falling();
+        let mut run = Dice(self.style.numbers.detail.into()).after(4);
+        let widest = run.pick([0, 1, 3, 15, 255, 65_535, u64::MAX, u64::MAX]);
+        let narrowest = u128::from(run.roll(2));
+        // A step takes at most a sixteenth of what is left, so that the run goes on.
         let left = if is_falling { last.abs_diff(min) } else { last.abs_diff(max) };
-        let widest = [0, 1, 3, 15, 255, 65_535, u64::MAX, u64::MAX][(detail >> 2 & 7) as usize];
-        let widest = widest.min((left >> 4).min(u64::MAX as u128) as u64 | 1);
-        let step =
-            (((bits as u128 * (widest as u128 + 1)) >> 64) + (detail >> 5 & 1) as u128).min(left);
+        let widest = widest.min((left / 16).min(u64::MAX as u128) as u64 | 1);
+        let step = (narrowest + ((fraction as u128 * (widest as u128 + 1)) >> 64)).min(left);
         if is_falling { last.wrapping_sub_unsigned(step) } else { last.wrapping_add_unsigned(step) }
     }
+}
 
-    /// Any float. One that `is_narrow` is about to be cast to `f32`.
-    #[inline]
-    pub fn float(&mut self, is_narrow: bool) -> f64 {
-        let (word, coin) = self.next_pair();
-        let Numbers { biased, shift, .. } = self.style.numbers;
-        self.recent_float = if (coin as u8 as u16) < biased {
-            self.biased_float(is_narrow)
-        } else if shift != 0 {
-            (word as i64 >> shift) as f64 / [1.0, 8.0, 10.0][shift as usize % 3]
-        } else if is_narrow {
-            f32::from_bits(word as u32) as f64
-        } else {
-            f64::from_bits(word)
-        };
-        self.recent_float
-    }
-
-    fn biased_float(&mut self, is_narrow: bool) -> f64 {
-        let bits = self.next();
-        let [max, least_normal, least, epsilon] = match is_narrow {
-            true => [f32::MAX, f32::MIN_POSITIVE, f32::from_bits(1), f32::EPSILON].map(f64::from),
-            false => [f64::MAX, f64::MIN_POSITIVE, f64::from_bits(1), f64::EPSILON],
-        };
-        let (earlier, sign) = (self.recent_float, if bits & 16 == 0 { 1.0 } else { -1.0 });
-        let group = match self.style.numbers.bias {
-            Bias::Run => {
-                let step = self.unit() * 10.0;
-                return earlier + if self.style.numbers.detail & 3 == 0 { -step } else { step };
-            }
-            Bias::RunStart => {
-                self.style.numbers.bias = Bias::Run;
-                4
-            }
-            Bias::Edges if bits & 96 != 0 => 0,
-            Bias::Related | Bias::Few if bits & 96 != 0 && earlier != 0.0 => 12,
-            _ => bits & 15,
-        };
-        sign * match group {
-            0..4 => {
-                let subnormal = least_normal * self.unit();
-                let (infinity, nan, exact) = (f64::INFINITY, f64::NAN, 2.0 / epsilon);
-                let edges = [0.0, 0.0, 1.0, 0.5, infinity, infinity, nan, nan, max, exact];
-                let tiny =
-                    [least_normal, least, subnormal, epsilon, 1.0 + epsilon, 1.0 - epsilon / 2.0];
-                if bits >> 7 & 3 == 0 { tiny[self.below(6)] } else { edges[self.below(10)] }
-            }
-            4..6 => self.below(4 << (bits >> 7 & 7)) as f64,
-            6..8 => self.below(1000) as f64 / [2.0, 4.0, 10.0, 100.0][(bits >> 7 & 3) as usize],
-            8 => self.unit(),
-            9..11 => self.unit() * 2f64.powi(self.below(80) as i32 - 16),
-            11 => 2f64.powi(self.below(130) as i32 - 65),
-            12..14 => {
-                return earlier * [1.0, 1.0, -1.0, 1.0 + sign * epsilon][(bits >> 7 & 3) as usize];
-            }
-            _ if is_narrow => f32::from_bits(self.next() as u32) as f64,
-            _ => f64::from_bits(self.next()),
-        }
-    }
-
-    pub fn float_between(&mut self, min: f64, max: f64, is_narrow: bool) -> f64 {
-        if (self.next() as u8 as u16) < self.style.numbers.biased {
-            let special = match self.below(8) {
-                0 => min,
-                1 => max,
-                _ => self.biased_float(is_narrow),
-            };
-            if min <= special && special <= max {
-                self.recent_float = special;
-                return special;
-            }
-        }
-        let share = self.unit();
-        let (low, high) = (min.max(f64::MIN), max.min(f64::MAX));
-        self.recent_float = (low * (1.0 - share) + high * share).clamp(min, max);
-        self.recent_float
+/// At or near an end of the range or its origin, or half way up, where a doubling overflows.
+#[inline]
+fn edge(domain: &Domain, mut dice: Dice) -> Option<i128> {
+    let Domain { min, max, origin, .. } = *domain;
+    let (place, distance) = (dice.roll(8), dice.roll(8));
+    let inward = [0, 0, 0, 0, 0, 1, 1, 2 + dice.roll(8) as i128][distance as usize];
+    match place {
+        0 | 1 => min.checked_add(inward),
+        2 | 3 => max.checked_sub(inward),
+        4 => Some(origin),
+        5 => origin.checked_add(1),
+        6 if min < origin => Some(origin - 1),
+        _ => (origin / 2 + max / 2).checked_add(distance as i128 % 2),
     }
 }

@@ -7,6 +7,7 @@
 use std::fmt::Write;
 
 use super::Random;
+use super::literals::Literal;
 use super::text::{AWKWARD, SYNTAX, any_char};
 
 /// The property's own literals, and the words given to `Runner::dictionary`.
@@ -14,6 +15,8 @@ use super::text::{AWKWARD, SYNTAX, any_char};
 pub(crate) struct Dictionary {
     pub words: Vec<Vec<u8>>,
     pub numbers: Vec<i128>,
+    /// Gives the literals of each source file under test.
+    pub files: Option<fn() -> &'static [Vec<Literal>]>,
 }
 
 /// In a token, `§` and a letter is a hole: see [`Random::fill_hole`].

@@ -4,8 +4,9 @@
 
 use std::collections::HashSet;
 
-use super::schedule::Schedule;
-use super::{Detail, Execution, Input, Plan, Report, Verdict};
+use super::Report;
+use crate::execute::schedule::Schedule;
+use crate::execute::{Detail, Execution, Input, Plan, Verdict};
 use crate::mutate::{Mutator, Part};
 use crate::random::Random;
 

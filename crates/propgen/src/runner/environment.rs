@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::saved::orphans;
 use super::{Identity, Runner, replay};
 
 const DIRECTORY: &str = "propgen-regressions";
@@ -37,7 +38,7 @@ impl Runner {
         self.saves.then(|| directory().join(format!("{}.txt", identity.name)))
     }
 
-    /// Says which saved failures will not run. It is enough to ask once in a process.
+    /// Says which saved failures have no test. It is enough to ask once in a process.
     pub(super) fn unread_failures(&self, identity: &Identity) -> Vec<String> {
         static HAS_LOOKED: AtomicBool = AtomicBool::new(false);
         let is_on = switch("PROPGEN_REGRESSIONS") != Ok(Some(false));
@@ -52,7 +53,9 @@ impl Runner {
             true => vec![format!(
                 "the package's directory was not found, so no saved failure runs: set CARGO_MANIFEST_DIR, or run where `{DIRECTORY}` is"
             )],
-            false => super::saved::orphans::warnings(identity, &file),
+            false => {
+                orphans::beside(identity, &file).iter().map(|it| orphans::warning(it)).collect()
+            }
         }
     }
 }

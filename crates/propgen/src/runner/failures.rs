@@ -3,10 +3,11 @@
 
 use std::time::{Duration, Instant};
 
+use super::found::{Found, Provenance};
 use super::saved::{self, Case, Meaning};
 use super::search::Search;
-use super::{Cause, Detail, Execution, Failure, Fault, Input, Outcome, Plan, Verdict};
-use crate::choice::Token;
+use super::{Failure, Outcome};
+use crate::execute::{Cause, Detail, Execution, Fault, Input, Plan};
 use crate::shrink;
 
 const MOST_FAILURES: usize = 10;
@@ -14,51 +15,6 @@ const MOST_FAILURES: usize = 10;
 const MOST_ERRORS: usize = 3;
 /// How often a case runs before it counts as steady, or a flaky one as passing.
 pub(super) const REPEATS: usize = 8;
-
-/// A distinct failure, with the simplest case of it so far.
-pub(crate) struct Found {
-    pub fault: Fault,
-    pub failure: Failure,
-    pub size: usize,
-    pub tokens: Vec<Token>,
-    reads_size: bool,
-    /// It may be shrunk and saved.
-    is_new: bool,
-    is_flaky: bool,
-    /// It has failed a second time.
-    is_repeated: bool,
-    /// Its line in the file.
-    saved: Option<Case>,
-}
-
-impl Found {
-    fn take_case(&mut self, size: usize, execution: Execution) {
-        if let Verdict::Failed(fault) = execution.verdict {
-            self.fault = fault;
-        }
-        let Execution { record, notes, .. } = execution;
-        (self.size, self.tokens, self.reads_size) = (size, record.tokens, record.reads_size);
-        (self.failure.draws, self.failure.log) = (record.draws, notes.log);
-    }
-
-    fn case(&self) -> Case {
-        Case {
-            is_flaky: self.is_flaky,
-            is_isolated: self.fault.ends_process(),
-            ..Case::new(self.size, &self.tokens)
-        }
-    }
-}
-
-/// How a failing case came to run.
-pub(crate) enum Provenance {
-    New,
-    /// A line that the run which saved it did not get to shrink.
-    Unshrunk(Case),
-    Known {
-        is_flaky: bool,
-    },
-}
 
 impl Search<'_> {
     pub fn is_known(&self, fault: &Fault) -> bool {

@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use super::failures::Found;
+use super::found::Found;
 use super::saved::word_length;
-use super::{Detail, Execution, Input, Plan};
+use crate::execute::{Detail, Execution, Input, Plan};
 use crate::mutate::Part;
 use crate::random::FULL_SIZE;
 

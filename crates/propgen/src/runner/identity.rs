@@ -7,7 +7,7 @@ use std::thread;
 
 use super::Runner;
 use super::package::Package;
-use crate::__private::Site;
+use super::site::Site;
 use crate::choice::hash_text;
 
 /// The most bytes in a file's name on common systems, less those of its extension.

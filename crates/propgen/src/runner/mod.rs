@@ -5,19 +5,19 @@ mod climb;
 mod cover;
 mod direct;
 mod environment;
-pub(crate) mod execute;
-pub(crate) mod failures;
+mod failures;
+pub(crate) mod found;
 mod free;
 mod identity;
 pub(crate) mod isolate;
 mod package;
-mod panics;
 mod process;
 mod replay;
 mod report;
 mod saved;
-mod schedule;
 pub(crate) mod search;
+mod site;
+mod sources;
 mod unfinished;
 
 use std::any::type_name_of_val;
@@ -27,19 +27,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::__private::Site;
+use crate::execute::schedule::{Parallel, Schedule};
+use crate::execute::{Property, Testable};
 use crate::random::Dictionary;
 use crate::{Draw, Seed, Source};
 pub(crate) use direct::samples;
 pub use direct::{from_bytes, fuzz};
-use execute::Property;
-pub use execute::Testable;
-pub(crate) use execute::{Cause, Detail, Execution, Fault, Input, Plan, Verdict};
 pub(crate) use identity::Identity;
-pub(crate) use panics::Panic;
 pub use report::{Coverage, Failure, Outcome, Report};
-use schedule::Parallel;
-pub(crate) use schedule::Schedule;
+pub use site::Site;
 
 /// Runs a property with the default settings, and panics with the report if it does not hold.
 #[track_caller]
@@ -124,7 +120,9 @@ impl Runner {
 
     pub(crate) fn for_test(site: &'static Site) -> Self {
         let words = site.words.iter().map(|word| word.to_vec()).collect();
-        let dictionary = Some(Arc::new(Dictionary { words, numbers: site.numbers.to_vec() }));
+        let numbers = site.numbers.to_vec();
+        let dictionary =
+            Some(Arc::new(Dictionary { words, numbers, files: Some(sources::literals_by_file) }));
         Self {
             site: Some(site),
             dictionary,
@@ -188,8 +186,8 @@ impl Runner {
         Self { explain_time, ..self }
     }
 
-    /// Adds words for strings and bytes to hold, such as a language's keywords. The literals in a
-    /// `#[propgen::test]` are there already.
+    /// Adds words for strings and bytes to hold, such as a language's keywords. A
+    /// `#[propgen::test]` already has its own literals, and those of the code under test.
     pub fn dictionary(mut self, words: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         let dictionary = Arc::make_mut(self.dictionary.get_or_insert_default());
         dictionary.words.extend(words.into_iter().map(|word| word.as_ref().to_vec()));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::__private::Site;
+use super::site::Site;
 
 #[derive(Debug, Default)]
 pub(crate) struct Package {
@@ -55,10 +55,14 @@ impl Package {
     }
 }
 
-/// Looks for the package of a source file above the program and above the working directory.
-fn search(file: &Path) -> Option<PathBuf> {
+/// Looks for a file that the compiler was given, above the program and above the working directory.
+pub(super) fn locate(file: &Path) -> Option<PathBuf> {
     let starts = [env::current_exe().ok(), env::current_dir().ok()];
     let mut paths = starts.iter().flatten().flat_map(|it| it.ancestors()).map(|it| it.join(file));
-    let file = paths.find(|path| path.is_file())?;
-    file.ancestors().find(|it| it.join("Cargo.toml").is_file()).map(Path::to_owned)
+    paths.find(|path| path.is_file())
+}
+
+/// The root of the package that holds a source file.
+fn search(file: &Path) -> Option<PathBuf> {
+    locate(file)?.ancestors().find(|it| it.join("Cargo.toml").is_file()).map(Path::to_owned)
 }

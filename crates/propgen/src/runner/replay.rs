@@ -1,5 +1,9 @@
 //! Runs given cases: the saved ones, and that of `PROPGEN_REPLAY`. Neither may pass unless it ran as
 //! the case that once failed.
+//!
+//! A saved case that no longer stands for its values is stale, and fails its test: the bug that it
+//! guards against could come back unseen. Where the case may be another property's, it is only a
+//! warning. That is so under a name that the user chose, and for `Runner::run`, whose caller may loop.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -10,11 +14,12 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
-use super::failures::Provenance;
-use super::saved::{self, Case, Saved};
+use super::found::Provenance;
+use super::saved::{self, Case, Meaning, Saved};
 use super::search::{Search, Step};
-use super::{Detail, Execution, Input, Outcome, Plan, Verdict, process};
+use super::{Outcome, process};
 use crate::choice::Kind;
+use crate::execute::{Detail, Execution, Input, Plan, Verdict};
 use crate::source::Stop;
 
 /// How many edits of a saved case to try when its options have moved.
@@ -46,10 +51,15 @@ struct Judgements(BTreeMap<String, Option<String>>);
 
 impl Drop for Judgements {
     fn drop(&mut self) {
-        self.0
-            .values()
-            .flatten()
-            .for_each(|warning| _ = writeln!(io::stderr(), "propgen: {warning}"));
+        extern "C" fn fail() {
+            _ = writeln!(io::stderr(), "error: a saved case is stale; see `propgen:` above");
+            process::fail_exit();
+        }
+        for complaint in self.0.values().flatten() {
+            _ = writeln!(io::stderr(), "propgen: {complaint}");
+            // The test has returned, so only its process can still fail.
+            process::on_exit(fail);
+        }
     }
 }
 
@@ -68,13 +78,15 @@ impl Search<'_> {
         let case =
             case.map_err(|fault| Outcome::Error(format!("cannot replay the case: {fault}")))?;
         let provenance = Provenance::Known { is_flaky: case.is_flaky };
-        let fits = self.rerun(&case, "the replayed case", provenance).is_some();
+        let ran = self.rerun(&case, "the replayed case", provenance);
+        let fits = ran.as_ref().is_some_and(|it| !matches!(it.verdict, Verdict::Stopped(_)));
         let is_the_variables = env::var("PROPGEN_REPLAY").is_ok_and(|it| it.trim() == text);
         HAS_REPLAYED.fetch_or(fits && is_the_variables, Relaxed);
         match fits || is_the_variables && self.identity.may_repeat && demand_replay() {
             true => Ok(()),
             false => Err(Outcome::Error(
-                "the case to replay is stale: it no longer fits its generators".into(),
+                "the case to replay is stale: it no longer fits its generators, or is discarded"
+                    .into(),
             )),
         }
     }
@@ -88,17 +100,32 @@ impl Search<'_> {
             let complaint = self.complaint(&saved, &origin);
             count += usize::from(complaint.is_none());
             let warning = complaint.map(|it| format!("{origin} is stale: {it}"));
-            if self.identity.may_repeat {
+            if self.identity.may_repeat && self.runner.name.is_none() {
                 JUDGEMENTS.with_borrow_mut(|all| {
                     let key = format!("{} {}", file.display(), saved.case);
                     let known = all.0.entry(key).or_insert(warning.clone());
                     *known = known.take().and(warning);
                 });
-            } else if !self.is_anothers(&saved.case) {
+            } else if self.runner.site.is_some() && self.runner.name.is_none() {
+                self.stale.extend(warning);
+            } else {
                 self.report.warnings.extend(warning);
             }
         }
+        self.orphans(&file)?;
         Ok(count)
+    }
+
+    /// Runs the cases that no test reads, as far as they fit: this test may be theirs, renamed.
+    /// Whatever fits is a value of its generators, so a failure is a true one.
+    fn orphans(&mut self, own_file: &Path) -> Step {
+        for file in saved::orphans::beside(self.identity, own_file) {
+            for Saved { line, case, .. } in saved::load(&file).map_err(Outcome::Error)? {
+                let origin = format!("the case saved at {}:{line}", file.display());
+                self.rerun(&case, &origin, Provenance::Known { is_flaky: case.is_flaky });
+            }
+        }
+        Ok(())
     }
 
     /// A library and a program of one name share their files.
@@ -125,6 +152,12 @@ impl Search<'_> {
         if ran.as_ref().is_some_and(is_sound) || self.is_anothers(case) {
             return None;
         }
+        // Text that differs from run to run, as that of a temporary path does, cannot tell.
+        if let (Some(first), Some((_, second))) = (&ran, self.attempt(case, true))
+            && !Meaning::of(&first.record.draws).fits(&second.record.draws)
+        {
+            return None;
+        }
         let start = Instant::now();
         for choices in
             repairs(&case.choices).take(MOST_REPAIRS).take_while(|_| start.elapsed().as_secs() < 2)
@@ -138,14 +171,20 @@ impl Search<'_> {
                 return None;
             }
         }
-        let change = match ran {
+        let change = match &ran {
             Some(now) => format!("it now stands for `{}`", saved::comment(&now.record.draws)),
             None => "it no longer fits its generators".to_owned(),
         };
         let was = if comment.is_empty() { String::new() } else { format!(" It was `{comment}`.") };
-        Some(format!(
-            "{change}.{was} Unless another test of this name uses the line, pin that value as an example and delete the line."
-        ))
+        let mend = "Pin the old value as an example, and delete the line";
+        let other_mend = match (&self.runner.name, ran) {
+            (Some(_), _) => ", unless another test of this name uses it",
+            (None, Some(_)) => {
+                "; or, if only the value's text has changed, delete `+value` and the comment"
+            }
+            (None, None) => "",
+        };
+        Some(format!("{change}.{was} {mend}{other_mend}."))
     }
 
     /// Runs a case, and notes it if it fails. `None` if it does not fit its generators.

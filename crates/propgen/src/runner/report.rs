@@ -30,7 +30,7 @@ pub struct Report {
     pub best_score: Option<f64>,
     /// The t-wise coverage, if it was asked for.
     pub coverage: Option<Coverage>,
-    /// Stale saved failures, and files that could not be written.
+    /// Stale saved failures that may be another property's, and files that could not be written.
     pub warnings: Vec<String>,
     /// The property was too slow for the default number of cases.
     pub(super) is_cut_short: bool,

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::climb::Climb;
-use super::execute::{Subject, execute};
-use super::failures::{Found, Provenance};
+use super::found::{Found, Provenance};
 use super::isolate::{self, Worker};
-use super::schedule::{DEFAULT_CASES, Parallel, Schedule, batch};
 use super::unfinished::Unfinished;
-use super::{Detail, Execution, Failure, Identity, Input, Outcome, Plan, Report, Runner, Verdict};
+use super::{Failure, Identity, Outcome, Report, Runner};
 use crate::Seed;
+use crate::execute::schedule::{DEFAULT_CASES, Parallel, Schedule, batch};
+use crate::execute::{Detail, Execution, Input, Plan, Verdict};
+use crate::execute::{Subject, execute};
 
 /// With the default number of cases, a run ends once it has passed both figures of a pair.
 const ENOUGH_CASES_AND_SECONDS: [(usize, f64); 2] = [(1000, 0.5), (256, 5.0)];
@@ -50,6 +51,8 @@ pub(crate) struct Search<'a> {
     pub schedule: Schedule,
     pub file: Option<PathBuf>,
     pub found: Vec<Found>,
+    /// What is wrong with each saved case that is stale, and surely this property's.
+    pub stale: Vec<String>,
     pub report: Report,
 }
 
@@ -59,7 +62,7 @@ pub(crate) type Step = Result<(), Outcome>;
 pub(super) fn run(
     runner: &Runner,
     identity: &Identity,
-    property: super::Property<'_>,
+    property: crate::execute::Property<'_>,
     parallel: Option<Parallel<'_>>,
 ) -> Report {
     let subject = Subject { property, dictionary: runner.dictionary.clone() };
@@ -101,6 +104,7 @@ impl<'a> Search<'a> {
             schedule: runner.schedule(seed),
             file: runner.file(identity),
             found: Vec::new(),
+            stale: Vec::new(),
             report: Report { seed, ..Report::default() },
         }
     }
@@ -108,7 +112,14 @@ impl<'a> Search<'a> {
     /// Does the `steps`, and reports what they found.
     pub fn finish(mut self, steps: impl FnOnce(&mut Self) -> Step) -> Report {
         let ending = steps(&mut self).err();
-        let outcome = self.conclude().or(ending).unwrap_or_default();
+        let outcome = match self.conclude().or(ending) {
+            Some(outcome) => {
+                self.report.warnings.append(&mut self.stale);
+                outcome
+            }
+            None if self.stale.is_empty() => Outcome::Passed,
+            None => Outcome::Error(self.stale.join("\n")),
+        };
         Report {
             outcome: self.executor.worker.error().map_or(outcome, Outcome::Error),
             ..self.report

@@ -6,7 +6,7 @@
 
 use super::{Shrinker, set};
 use crate::choice::{Token, hash_text, mix};
-use crate::runner::{Detail, Execution, Input, Plan};
+use crate::execute::{Detail, Execution, Input, Plan};
 
 const MOST_UNSEEN_STEPS: usize = 16;
 

@@ -1,5 +1,37 @@
-//! Makes a failing case simpler by editing its recorded choices. It knows nothing of generators,
-//! and never recurses. Cheap passes run until they stall, and only then the dearer ones.
+//! Makes a failing case simpler, so that a person can see why it fails.
+//!
+//! # Method
+//!
+//! The shrinker never sees a value. It edits the choices that the generators made, and has them run
+//! again on the edited ones, so whatever it tries is a value that they could have made, through any
+//! `map`, `filter` or `flat_map`. This is the internal reduction of MacIver and Donaldson, "Test-Case
+//! Reduction via Test-Case Generation" (ECOOP 2020). Here the choices are typed, and nested in spans
+//! that keep an edit from shifting the meaning of what follows it:
+//!
+//! ```text
+//! vec![7, 300]    Open(List) Length=2  Open(Item) Int=7 Close  Open(Item) Int=300 Close  Close
+//! ```
+//!
+//! A *pass* tries one kind of edit everywhere, and keeps each that helps: [`lists`] deletes and
+//! reorders items, [`values`] moves numbers toward their origins, [`pairs`] moves two at once,
+//! [`trees`] replaces nodes and variants, and [`custom`] takes the steps of `shrink_with`. The passes
+//! are in stages, from the cheapest. A stage runs only when all before it have stalled, and any
+//! progress starts again from the first.
+//!
+//! # Invariants
+//!
+//! - The best case has been seen to fail like the first one, so shrinking never slips to another bug.
+//!   Its tokens are those that the run recorded, and not those that the edit proposed.
+//! - Each step lowers the [`Complexity`]: fewer choices, or else a simpler first one that differs.
+//!   That order has no endless descent, so shrinking ends. Only a change of the size may tie.
+//! - An edit may be nonsense. A script clamps choices to their domains and fills gaps with the
+//!   simplest ones, so a pass need not keep a case valid.
+//! - The [`Screen`] stops a case after a draw if it has run before or cannot win, which spares the
+//!   property's own work.
+//! - Nothing here recurses, so a deep case cannot overflow the stack.
+//!
+//! To add a pass, write a method that calls `improves` with each edited copy of `best.tokens`, and
+//! list it in `run_passes`. The benchmark table `challenges` shows what it gains and costs.
 
 mod custom;
 mod lists;
@@ -13,7 +45,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::choice::{self, Choice, Complexity, Token, mix, mix_value};
-use crate::runner::{Detail, Execution, Fault, Input, Plan, Schedule, Verdict};
+use crate::execute::schedule::Schedule;
+use crate::execute::{Detail, Execution, Fault, Input, Plan, Verdict};
 use crate::source::{Screen, Stop};
 
 /// Past this many tokens, edits that rarely help cost too much to try everywhere.

@@ -124,7 +124,7 @@ impl Source {
         (self.random.style, self.room, self.nesting.pending) =
             (list.style, list.room, list.pending);
         if self.lists == 0 && self.nesting.fuel.is_none() {
-            self.random.style_sequel();
+            self.random.style_after_collection();
         }
         self.close();
     }

@@ -22,7 +22,6 @@ pub(crate) use cells::{Cell, cells, read_cells, write_cells};
 pub use list::Lengths;
 use nest::Nesting;
 pub(crate) use record::{Event, Record, Recorder, Screen};
-pub(crate) use rows::Whole;
 pub(crate) use script::Script;
 
 /// Unwinds out of a case that ends with no verdict on the property.
@@ -266,17 +265,19 @@ impl Source {
 
     /// Any integer of a type with up to 64 `bits`.
     #[inline(always)]
-    pub(crate) fn whole(&mut self, bits: u32, min: i128, max: i128) -> i128 {
+    pub(crate) fn any_integer(&mut self, bits: u32, min: i128, max: i128) -> i128 {
         if self.is_plain {
-            self.random.whole(bits, min, max)
+            self.random.any_integer(bits, min, max)
         } else {
-            self.choose_whole(bits, min, max)
+            self.choose_any_integer(bits, min, max)
         }
     }
 
     #[cold]
-    fn choose_whole(&mut self, bits: u32, min: i128, max: i128) -> i128 {
-        self.choose(Domain::new(Kind::Int, min, max), &mut |random| random.whole(bits, min, max))
+    fn choose_any_integer(&mut self, bits: u32, min: i128, max: i128) -> i128 {
+        self.choose(Domain::new(Kind::Int, min, max), &mut |random| {
+            random.any_integer(bits, min, max)
+        })
     }
 
     #[inline]

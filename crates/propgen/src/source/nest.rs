@@ -78,7 +78,7 @@ impl Source {
                 self.nesting.pending = outer.pending.saturating_sub(1);
             }
             (Some(_), None) => self.nesting.fuel = left,
-            (None, Some(_)) => self.random.style_sequel(),
+            (None, Some(_)) => self.random.style_after_collection(),
             (None, None) => {}
         }
         self.room = node.room;

@@ -5,19 +5,10 @@ use std::any::type_name;
 
 use super::list::Bounds;
 use super::{Lengths, Source};
-use crate::choice::{Domain, Kind, LAST_CHAR, char_at, char_place};
+use crate::choice::{Domain, Integer, Kind, LAST_CHAR, char_at, char_place};
 use crate::random::Random;
 
 const CHARS: Domain = Domain { kind: Kind::Char, min: 0, max: LAST_CHAR, origin: 0 };
-
-/// An integer type of up to 64 bits.
-pub(crate) trait Whole: Copy {
-    const BITS: u32;
-    const DOMAIN: Domain;
-
-    fn from_choice(value: i128) -> Self;
-    fn to_choice(self) -> i128;
-}
 
 impl Source {
     /// Any string.
@@ -71,14 +62,14 @@ impl Source {
     }
 
     /// A list of any integers of a type.
-    pub(crate) fn wholes<T: Whole>(&mut self, lengths: Lengths) -> Vec<T> {
+    pub(crate) fn any_integers<T: Integer>(&mut self, lengths: Lengths) -> Vec<T> {
         let mut phrase = None;
         let room = self.room;
         // Plain numbers cost little, so a list of them takes more of the size than its share.
         if !self.random.is_frozen {
             self.room = room.max((4 * room).min(self.size));
             // Among many lists, a few with a style of their own are enough.
-            self.random.is_hasty = room < self.size && self.random.below(16) > 0;
+            self.random.is_unstyled = room < self.size && self.random.below(16) > 0;
         }
         let list = self.start_list(type_name::<T>(), lengths, true, |random, bounds| {
             phrase = (T::BITS == 8).then(|| plan_bytes(random, bounds))?;
@@ -87,18 +78,18 @@ impl Source {
         let Domain { min, max, .. } = T::DOMAIN;
         let mut items = match phrase {
             Some(bytes) => bytes.into_iter().map(|byte| T::from_choice(byte.into())).collect(),
-            None if self.script.is_none() => self.random.wholes(list.length),
+            None if self.script.is_none() => self.random.any_integers(list.length),
             None => Vec::new(),
         };
         if !self.is_plain {
             let planned =
                 (!items.is_empty()).then(|| items.iter().map(|it| it.to_choice()).collect());
             let values =
-                self.row(list.length, T::DOMAIN, planned, |it| it.whole(T::BITS, min, max));
+                self.row(list.length, T::DOMAIN, planned, |it| it.any_integer(T::BITS, min, max));
             items = values.into_iter().map(T::from_choice).collect();
         }
         self.end_list(list);
-        (self.room, self.random.is_hasty) = (room, false);
+        (self.room, self.random.is_unstyled) = (room, false);
         items
     }
 
@@ -128,15 +119,24 @@ impl Source {
     }
 }
 
+/// How many strings in 16 are phrases. Lists of bytes within a list are seldom inputs to a parser.
+const PHRASES: usize = 6;
+const NESTED_BYTE_PHRASES: usize = 1;
+
 fn plan_text(random: &mut Random, bounds: Bounds, admits: &dyn Fn(char) -> bool) -> Option<String> {
-    let tokens = random.phrase_tokens(bounds.room, 6)?;
-    let mut text = String::with_capacity(32);
-    for _ in 0..8 {
-        random.phrase(&mut text, tokens);
-        text.retain(admits);
-        if text.len() >= bounds.min.max(1) {
-            break;
+    let mut text = String::new();
+    if let Some(tokens) = random.phrase_tokens(bounds.room, PHRASES) {
+        // A narrow alphabet may admit little of a phrase.
+        for _ in 0..8 {
+            random.phrase(&mut text, tokens);
+            text.retain(admits);
+            if text.len() >= bounds.min.max(1) {
+                break;
+            }
         }
+    } else {
+        let splice = random.splice(bounds.room, true)?;
+        text.extend(String::from_utf8_lossy(&splice).chars().filter(|&it| admits(it)));
     }
     if text.len() > bounds.max {
         text.truncate(text.char_indices().nth(bounds.max).map_or(text.len(), |it| it.0));
@@ -146,8 +146,11 @@ fn plan_text(random: &mut Random, bounds: Bounds, admits: &dyn Fn(char) -> bool)
 
 #[inline]
 fn plan_bytes(random: &mut Random, bounds: Bounds) -> Option<Vec<u8>> {
-    let tokens = random.phrase_tokens(bounds.room, if bounds.is_nested { 1 } else { 6 })?;
-    let mut bytes = Vec::with_capacity(32);
+    let share = if bounds.is_nested { NESTED_BYTE_PHRASES } else { PHRASES };
+    let (mut bytes, tokens) = match random.phrase_tokens(bounds.room, share) {
+        Some(tokens) => (Vec::with_capacity(32), tokens),
+        None => (random.splice(bounds.room, false)?, 1),
+    };
     while bytes.len() < bounds.min.max(1) {
         random.byte_phrase(&mut bytes, tokens);
     }

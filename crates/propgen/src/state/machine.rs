@@ -38,10 +38,9 @@ pub trait Machine: Sized {
             let may_run = |rule| self.may_run(rule, &values);
             // The choice is among all rules, so that it keeps its meaning as earlier steps shrink.
             let rule = source.select(Kind::Variant, counts.len(), |random| {
-                random.favoured(
-                    counts.len(),
-                    |rule| if may_run(rule) { Self::RULES[rule].1 } else { 0 },
-                )
+                random.weighted_in_swarm(counts.len(), |rule| {
+                    if may_run(rule) { Self::RULES[rule].1 } else { 0 }
+                })
             });
             let runs = may_run(rule);
             if runs {

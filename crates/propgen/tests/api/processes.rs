@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{env, fs, thread};
 
 use propgen::prelude::*;
@@ -12,6 +13,8 @@ fn is_on(name: &str) -> bool {
 
 mod subjects {
     use super::*;
+
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
 
     macro_rules! ignored {
         ($($item:item)*) => { $(#[ignore = "another test runs it"] $item)* };
@@ -52,6 +55,16 @@ mod subjects {
         fn slow(_byte: u8) {
             static FIRST: std::sync::Once = std::sync::Once::new();
             FIRST.call_once(|| thread::sleep(std::time::Duration::from_millis(5100)));
+        }
+
+        #[propgen::test(seed = 1)]
+        fn verbs(#[with(element(["get", if is_on("NEW") { "head" } else { "put" }]))] verb: &str) -> bool {
+            verb != "put"
+        }
+
+        #[propgen::test(seed = 1)]
+        fn is_numbered(#[with(any().map(|byte: u8| (byte, NEXT.fetch_add(1, Relaxed))))] pair: (u8, usize)) -> bool {
+            pair.0 < 10 || is_on("MENDED")
         }
 
         #[test]
@@ -131,14 +144,43 @@ fn a_case_of_one_turn_of_a_loop_is_stale_only_if_it_fits_none() {
     assert!(!run(root.path(), "in_a_loop", &[]).0);
     let again = run(root.path(), "in_a_loop", &[]).1;
     assert!(again.contains("failed on the case saved at") && !again.contains("stale"), "{again}");
-    assert!(!run(root.path(), "in_a_loop", &[("MENDED", "")]).1.contains("stale"));
-    assert_eq!(
-        run(root.path(), "in_a_loop", &[("MENDED", ""), ("WIDER", "")])
-            .1
-            .matches("is stale")
-            .count(),
-        1
-    );
+    let (passed, mended) = run(root.path(), "in_a_loop", &[("MENDED", "")]);
+    assert!(passed && !mended.contains("stale"), "{mended}");
+    let (passed, wider) = run(root.path(), "in_a_loop", &[("MENDED", ""), ("WIDER", "")]);
+    assert!(!passed && wider.matches("is stale:").count() == 1, "{wider}");
+}
+
+#[test]
+fn a_stale_case_fails_its_test_until_its_line_is_gone() {
+    let root = tempfile::tempdir().unwrap();
+    assert!(!run(root.path(), "verbs", &[]).0);
+    let stale = run(root.path(), "verbs", &[("NEW", "")]).1;
+    assert!(stale.contains("1 failed") && stale.contains("It was `verb = \"put\"`"), "{stale}");
+    fs::remove_dir_all(root.path().join("propgen-regressions")).unwrap();
+    assert!(run(root.path(), "verbs", &[("NEW", "")]).0);
+}
+
+#[test]
+fn text_that_differs_in_each_run_makes_no_case_stale() {
+    let root = tempfile::tempdir().unwrap();
+    assert!(!run(root.path(), "is_numbered", &[]).0);
+    let (passed, mended) = run(root.path(), "is_numbered", &[("MENDED", "")]);
+    assert!(passed && !mended.contains("stale"), "{mended}");
+}
+
+#[test]
+fn the_cases_of_a_renamed_test_still_run() {
+    let root = tempfile::tempdir().unwrap();
+    let source = root.path().join(file!());
+    fs::create_dir_all(source.with_file_name("")).unwrap();
+    fs::write(source, "").unwrap();
+    assert!(!run(root.path(), "small", &[]).0);
+    let file =
+        |name| root.path().join(format!("propgen-regressions/api.processes.subjects.{name}.txt"));
+    fs::rename(file("small"), file("old_name")).unwrap();
+    let output = run(root.path(), "small", &[("PROPGEN_CASES", "0")]).1;
+    assert!(output.contains("1 failed") && output.contains("old_name.txt:3"), "{output}");
+    assert!(run(root.path(), "verbs", &[("NEW", "")]).0);
 }
 
 #[cfg(target_os = "linux")]

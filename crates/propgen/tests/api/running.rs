@@ -48,6 +48,12 @@ fn prints_and_fails(#[with(vec(1..100, 20))] mut items: Vec<u8>) {
 }
 
 #[test]
+fn a_replayed_case_that_is_discarded_is_no_pass() {
+    let report = runner(1).replay("0:i7").run(|s| assume(s.any::<u8>() != 7));
+    assert!(report.to_string().contains("is discarded"), "{report}");
+}
+
+#[test]
 fn shrinking_prints_nothing_but_keeps_the_effects_of_arguments() {
     let mut test = process::Command::new(std::env::current_exe().unwrap());
     let output = test.args(["prints_and_fails", "--ignored"]).output().unwrap();

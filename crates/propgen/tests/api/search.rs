@@ -67,6 +67,25 @@ fn a_propertys_own_numbers_and_bytes_occur(number: i64, bytes: Vec<u8>) {
     assert!(number != -7_654_321_987 || !bytes.starts_with(b"\x89PNG"));
 }
 
+fn is_command(text: &str) -> bool {
+    text.contains("@@frobnicate")
+}
+
+#[propgen::test(seed = 1, cases = 50_000, no_shrink)]
+#[should_panic]
+fn words_of_the_code_under_test_occur(text: String) {
+    assert!(!is_command(&text));
+}
+
+#[propgen::test(seed = 1, cases = 3000, regressions = false)]
+fn splices_keep_to_lengths_and_alphabets(
+    #[with(string('a'..='f', 3..=12))] text: String,
+    #[with(vec(any(), 5..7))] bytes: Vec<u8>,
+) {
+    assert!((3..=12).contains(&text.len()) && text.chars().all(|it| ('a'..='f').contains(&it)));
+    assert!((5..7).contains(&bytes.len()));
+}
+
 #[test]
 fn a_dictionary_adds_words() {
     let finds =

@@ -28,6 +28,32 @@ fn files_of_version_1_fail_with_the_values_that_they_show() {
     }
 }
 
+/// Such a value is saved as its seed, so any change to how it is made would lose saved cases.
+#[test]
+fn values_that_do_not_shrink_come_out_as_they_did() {
+    use propgen::prelude::*;
+    type Mixed = (
+        i8,
+        u64,
+        i128,
+        f32,
+        f64,
+        Vec<i32>,
+        Vec<u8>,
+        Vec<f64>,
+        String,
+        Vec<Vec<u8>>,
+        Vec<(u16, Option<bool>)>,
+    );
+    let values = from_fn(|s| {
+        (s.any::<Mixed>(), s.draw((-50..900, 1u128.., 0.5..9.0, vec(element(0..5), ..))))
+    });
+    let text = format!("{:?}", Vec::from_iter(values.no_shrink().samples(1).take(500)));
+    let hash =
+        text.bytes().fold(0u64, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    assert_eq!(hash, 11_525_903_658_682_185_711);
+}
+
 mod inner {
     #[propgen::test(cases = 0, regressions = true, regressions_dir = super::DIRECTORY)]
     #[should_panic(expected = "at < 2")]

@@ -5,16 +5,16 @@ pub(crate) mod wire;
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{self, Child, Command, ExitStatus, Stdio};
-use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use super::execute::{Subject, execute};
-use super::{Cause, Execution, Fault, Identity, Plan, Verdict};
+use super::Identity;
+use crate::execute::WORKER_VARIABLE;
+pub(crate) use crate::execute::wanted;
+use crate::execute::{Cause, Execution, Fault, Plan, Verdict};
+use crate::execute::{Subject, execute};
 use crate::source::Stop;
-
-const VARIABLE: &str = "PROPGEN_WORKER";
 
 const START_TIME: Duration = Duration::from_secs(600);
 
@@ -63,12 +63,6 @@ pub(crate) fn second_copy(identity: &Identity) -> io::Result<Command> {
         None => command.args(env::args_os().skip(1)),
     };
     Ok(command)
-}
-
-/// The run that this process was started to serve.
-pub(crate) fn wanted() -> Option<&'static String> {
-    static WANTED: LazyLock<Option<String>> = LazyLock::new(|| env::var(VARIABLE).ok());
-    WANTED.as_ref()
 }
 
 pub(super) fn serve(mut subject: Subject<'_>) -> ! {
@@ -170,7 +164,7 @@ impl<'a> Worker<'a> {
     fn start(&self) -> io::Result<Process> {
         let (reader, writer) = io::pipe()?;
         let mut command = second_copy(self.identity)?;
-        command.env(VARIABLE, &self.identity.call).stdin(Stdio::piped());
+        command.env(WORKER_VARIABLE, &self.identity.call).stdin(Stdio::piped());
         let child = command.stdout(writer.try_clone()?).stderr(writer).spawn()?;
         drop(command);
         let (sender, lines) = mpsc::sync_channel(1024);

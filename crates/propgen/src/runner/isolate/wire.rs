@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::str::{FromStr, Split};
 
 use crate::choice::{Choice, Domain, Kind, Label, Role, Token};
-use crate::runner::{Cause, Detail, Execution, Fault, Input, Plan, Verdict};
+use crate::execute::{Cause, Detail, Execution, Fault, Input, Plan, Verdict};
 use crate::source::{Event, Stop, read_cells, write_cells};
 
 /// Starts each line of an answer.

@@ -4,15 +4,34 @@
 //! crate, or behind a `cfg`, so a file counts as read if the sources declare more tests of its
 //! name than the program lists.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::{env, fs};
 
 use crate::runner::identity::{Identity, file_safe};
 
-/// A warning for each such file beside the property's own.
-pub fn warnings(identity: &Identity, own_file: &Path) -> Vec<String> {
+/// The files of that kind beside a test's own. A process looks once in each directory.
+pub fn beside(identity: &Identity, own_file: &Path) -> Vec<PathBuf> {
+    static KNOWN: Mutex<BTreeMap<PathBuf, Vec<PathBuf>>> = Mutex::new(BTreeMap::new());
+    if !identity.is_test {
+        return Vec::new();
+    }
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let files =
+        known.entry(own_file.with_file_name("")).or_insert_with(|| find(identity, own_file));
+    files.iter().filter(|file| *file != own_file && file.exists()).cloned().collect()
+}
+
+pub fn warning(file: &Path) -> String {
+    format!(
+        "no test owns the failures saved in {}, so each test runs those that fit it: if its test was renamed or moved, rename the file to match; if the test is gone, delete it",
+        file.display()
+    )
+}
+
+fn find(identity: &Identity, own_file: &Path) -> Vec<PathBuf> {
     let (Some(root), Some(source)) = (&identity.package.root, &identity.package.source) else {
         return Vec::new();
     };
@@ -58,13 +77,7 @@ pub fn warnings(identity: &Identity, own_file: &Path) -> Vec<String> {
             && !tests.iter().any(|test| test == path || is_helped(test))
             && declared(&code, leaf) <= listed()
     };
-    let warning = |file: PathBuf| {
-        format!(
-            "no test reads the failures saved in {}: if its test was renamed or moved, rename the file to match; if the test is gone, delete it",
-            file.display()
-        )
-    };
-    files.into_iter().filter(is_orphan).map(warning).collect()
+    files.into_iter().filter(is_orphan).collect()
 }
 
 /// The program's tests, as file names spell them.

@@ -1,16 +1,26 @@
 //! Runs one case, and catches how it ends.
 
+mod panics;
+pub(crate) mod schedule;
+
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use super::panics::{self, Panic};
 use crate::choice::{Kind, Token};
-use crate::notes::{NOTES, Notes};
+use crate::notes::{NOTES, Notes, Panic};
 use crate::random::Dictionary;
 use crate::source::{Cell, Event, Record, Recorder, Screen, Script, Source, Stop, cells};
+
+pub(crate) const WORKER_VARIABLE: &str = "PROPGEN_WORKER";
+
+/// The run whose isolated cases this process was started to serve.
+pub(crate) fn wanted() -> Option<&'static String> {
+    static WANTED: LazyLock<Option<String>> = LazyLock::new(|| std::env::var(WORKER_VARIABLE).ok());
+    WANTED.as_ref()
+}
 
 /// What a property may return: `()`, a `bool` or a `Result`.
 #[diagnostic::on_unimplemented(

@@ -11,18 +11,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Once, PoisonError, Weak};
 use std::{fs, mem, thread};
 
-use crate::notes::{NOTES, Notes};
+use crate::notes::{NOTES, Notes, Panic};
 
 const THREAD_NAME: &str = "/proc/thread-self/comm";
 const HAS_THREAD_NAMES: bool = cfg!(all(target_os = "linux", not(miri)));
-
-#[derive(Clone, Debug)]
-pub(crate) struct Panic {
-    pub place: String,
-    pub message: String,
-    /// It is known to be the case's, and has not been printed.
-    pub is_held: bool,
-}
 
 impl Panic {
     fn of(info: &PanicHookInfo<'_>, is_held: bool) -> Self {
@@ -122,7 +114,7 @@ fn post(info: &PanicHookInfo<'_>) -> bool {
     let is_traced = open.iter().any(is_parent);
     open.retain(|it| it.is_open.load(Relaxed) && (!is_traced || is_parent(it)));
     // A case that hangs or aborts after the panic would take the message with it.
-    let is_held = is_traced && !open.is_empty() && super::isolate::wanted().is_none();
+    let is_held = is_traced && !open.is_empty() && super::wanted().is_none();
     for mailbox in open {
         mailbox
             .panics

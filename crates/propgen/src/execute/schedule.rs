@@ -4,12 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use super::execute::{Subject, execute};
-use super::{Detail, Execution, Input, Plan, Verdict};
+use super::{Detail, Execution, Input, Plan, Subject, Verdict, execute};
 use crate::Source;
 use crate::random::{Dictionary, FULL_SIZE};
 
-pub(super) const DEFAULT_CASES: usize = 10_000;
+pub(crate) const DEFAULT_CASES: usize = 10_000;
 
 /// Gives each case's plan from its number alone, so that threads change nothing.
 #[derive(Clone, Copy, Default)]
@@ -36,13 +35,13 @@ impl Schedule {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Parallel<'a> {
+pub(crate) struct Parallel<'a> {
     pub threads: usize,
     pub property: &'a (dyn Fn(&mut Source) -> Option<String> + Sync),
 }
 
 /// Runs up to `count` cases from `first` on, and returns them in order, at least to the first failure.
-pub(super) fn batch(
+pub(crate) fn batch(
     parallel: Parallel<'_>,
     dictionary: &Option<Arc<Dictionary>>,
     schedule: Schedule,
