@@ -1,9 +1,15 @@
-//! A bug behind a magic word and a checked length, which `cargo test` misses.
+//! A bug behind a magic number and a checked length, which `cargo test` misses.
 //! `cargo propgen fuzz -p cargo-propgen --example packet` finds it.
 
-/// The payload of a packet: `PKT1`, a length of two bytes, and that many bytes.
+const MAGIC: u32 = 1_347_114_033;
+
+/// The payload of a packet: the magic number, a length of two bytes, and that many bytes.
 fn payload(packet: &[u8]) -> Option<&[u8]> {
-    let (length, rest) = packet.strip_prefix(b"PKT1")?.split_first_chunk()?;
+    let (magic, rest) = packet.split_first_chunk()?;
+    if u32::from_be_bytes(*magic) != MAGIC {
+        return None;
+    }
+    let (length, rest) = rest.split_first_chunk()?;
     let length = usize::from(u16::from_be_bytes(*length));
     // Forgets that the length has been split off.
     (length <= rest.len() + 2).then(|| &rest[..length])
@@ -15,5 +21,5 @@ fn no_packet_panics(packet: Vec<u8>) {
 }
 
 fn main() {
-    println!("{:?}", payload(b"PKT1\0\x02hi"));
+    println!("{:?}", payload(&[&MAGIC.to_be_bytes()[..], &[0, 1, 7]].concat()));
 }

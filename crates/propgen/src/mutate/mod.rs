@@ -16,11 +16,11 @@ pub(crate) struct Mutator<'a> {
     pub words: &'a [Vec<u8>],
 }
 
-/// How often to edit a part. A row is many choices.
+/// How often to edit a part. A row is many choices, and a long list must not be lost among its own.
 fn weight(part: &Part) -> usize {
     match part {
         Part::Row(row) => 16 + 2 * row.values.len().min(64),
-        Part::List(..) => 6,
+        Part::List(_, _, items) => 6 + items.len() / 4,
         Part::Choice(_) => 2,
         Part::Span(Label { role: Role::Node, .. }, _) => 2,
         Part::Span(_, parts) => usize::from(parts.len() > 1),

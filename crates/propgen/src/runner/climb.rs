@@ -14,6 +14,9 @@ use crate::random::Random;
 const POOL: usize = 64;
 /// Mutants are slow to record, and would grow without end.
 const MOST_CHOICES: usize = 120;
+/// A score that rises with a length favours ever larger cases, each slower to edit and record than
+/// the last. This many tokens hold a list of some 5,000 numbers.
+const MOST_TOKENS: usize = 1 << 14;
 /// Chance alone decides whether a run gives up, so it has the first cases to itself.
 const RANDOM_CASES: usize = 200;
 
@@ -22,6 +25,8 @@ pub(super) struct Climb {
     random: Random,
     /// The best score, and its case.
     best: Option<(f64, Part)>,
+    /// The most tokens that the next best case may have.
+    most_tokens: usize,
     /// The state that made the last mutant, if the same edit is worth making again.
     streak: Option<Random>,
     accepted: Vec<Part>,
@@ -36,6 +41,7 @@ impl Climb {
             schedule,
             random,
             best: None,
+            most_tokens: usize::MAX,
             streak: None,
             accepted: Vec::new(),
             seen: HashSet::new(),
@@ -46,7 +52,7 @@ impl Climb {
     /// Whether to record a random case that passed, and [`keep`](Self::keep) it.
     pub fn wants(&self, execution: &Execution, report: &Report) -> bool {
         match (execution.notes.score, &self.best) {
-            (Some(score), best) => best.as_ref().is_none_or(|best| score > best.0),
+            (Some(score), best) => best.is_none() || Some(score) > report.best_score,
             (None, best) => {
                 best.is_none()
                     && report.cases > RANDOM_CASES / 2
@@ -62,12 +68,15 @@ impl Climb {
         {
             return false;
         }
-        let case = || Part::of(&execution.record.tokens);
+        let tokens = &execution.record.tokens;
+        let case = || Part::of(tokens);
         match (execution.notes.score, self.best.as_ref().map(|best| best.0)) {
+            (Some(_), _) if tokens.len() > self.most_tokens => {}
             // A tie moves along a plateau.
             (Some(score), best) if best.is_none_or(|best| score >= best) => {
                 self.streak = streak.filter(|_| best < Some(score));
                 self.best = Some((score, case()));
+                self.most_tokens = tokens.len().max(MOST_TOKENS);
             }
             (None, None) => self.accept(case()),
             _ => {}

@@ -87,6 +87,19 @@ fn splices_keep_to_lengths_and_alphabets(
 }
 
 #[test]
+fn a_target_on_a_length_climbs_but_keeps_its_cases_small() {
+    let mut lengths = Vec::new();
+    _ = brief(1).cases(400).run(|s| {
+        let length = s.any::<Vec<Vec<(bool, bool)>>>().concat().len();
+        lengths.push(length);
+        target(length);
+    });
+    let mut last = lengths.split_off(lengths.len() - 100);
+    last.sort();
+    assert!((500..3000).contains(&last[50]), "{last:?}");
+}
+
+#[test]
 fn a_dictionary_adds_words() {
     let finds =
         |runner: Runner| !runner.cases(2000).run(|s| !s.any::<String>().contains("xyzzy")).passed();
