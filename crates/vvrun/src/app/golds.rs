@@ -82,13 +82,15 @@ fn replace(reference: &Path, model: &User<'_>, users: &[User<'_>], root: &Path) 
         Ok(path)
     };
     let new = output_of(model)?;
-    ensure!(new.metadata()?.len() > 0, "{} of {} is empty", model.gold.output, model.test.id);
     ensure!(
         check::stamp(&files::open(&new)?)? == model.stamp,
         "{} of {} was written again after it was compared; give each stage or step an output of its own",
         model.gold.output,
         model.test.id
     );
+    model.gold.check_reference(&new).with_context(|| {
+        format!("{} of {} would be no use as a reference", model.gold.output, model.test.id)
+    })?;
     for user in users {
         if output_of(user)? == new {
             continue;
@@ -114,11 +116,8 @@ pub fn figures(app: &App, plan: &Plan, record: &mut Record, root: &Path) -> Resu
         let Some(outcome) = stored.filter(|it| it.has_only_regressed() && !it.is_partial) else {
             continue;
         };
-        let regressed = outcome.findings().figures.iter().filter(|it| it.has_regressed());
-        let run = Run {
-            accepted: regressed.map(|it| it.target.name.clone()).collect(),
-            ..Run::new(outcome)
-        };
+        let mut run = Run::new(outcome);
+        run.accepted = run.usual.keys().cloned().collect();
         ids.push((outcome.id.clone(), run.accepted.join(", ")));
         records.push(Saved::new(&plan.entry(at, root), run, root, &places));
     }

@@ -15,6 +15,9 @@ use crate::platform::enclosing::Variables;
 const SUBMIT_VALUES: &str =
     "name script output nodes ppn cores devices seconds minutes hms queue account qos flags";
 
+/// The values that may not be set, so that their group is left out.
+const OPTIONAL_VALUES: &[&str] = &["devices", "queue", "account", "qos", "flags"];
+
 /// A command, as groups of words. A group is left out if a `$value` in it is not set.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Template(Vec<String>);
@@ -34,16 +37,21 @@ impl Template {
         self.0.iter().flat_map(|it| placeholders(it)).any(|it| it == name)
     }
 
-    fn check(&self, known: &str) -> Result<()> {
+    fn check(&self, known: &str, optional: &[&str]) -> Result<()> {
         let program =
             self.0.first().filter(|it| !it.trim().is_empty() && !it.trim().starts_with('$'));
         ensure!(program.is_some(), "it must start with a program");
-        for group in &self.0 {
+        for (at, group) in self.0.iter().enumerate() {
             ensure!(shlex::split(group).is_some(), "a quote in `{group}` is not closed");
             if let Some(name) =
                 placeholders(group).find(|name| known.split(' ').all(|it| it != *name))
             {
                 bail!("there is no `${name}`; it takes: {known}");
+            }
+            let is_needed =
+                at == 0 || placeholders(group).any(|it| matches!(it, "name" | "script"));
+            if let Some(name) = placeholders(group).find(|it| is_needed && optional.contains(it)) {
+                bail!("`${name}` needs a group of its own, as `{group}` is left out without it");
             }
         }
         Ok(())
@@ -137,9 +145,9 @@ fn line_end() -> String {
 impl Description {
     fn new(table: Table) -> Result<Self> {
         let it: Self = table.try_into()?;
-        it.submit.check(SUBMIT_VALUES).context("`submit`")?;
-        it.status.check("ids").context("`status`")?;
-        it.cancel.check("id ids").context("`cancel`")?;
+        it.submit.check(SUBMIT_VALUES, OPTIONAL_VALUES).context("`submit`")?;
+        it.status.check("ids", &["ids"]).context("`status`")?;
+        it.cancel.check("id ids", &[]).context("`cancel`")?;
         ensure!(
             it.submit.has("name") && it.submit.has("script"),
             "`submit` needs `$name`, by which a job is known as ours, and `$script`"

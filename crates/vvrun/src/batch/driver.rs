@@ -89,12 +89,12 @@ impl<'a> Driver<'a> {
     /// can still use up its time limit.
     fn times(&self, tasks: &[Task]) -> (f64, f64) {
         let options = self.launcher.options;
-        let attempts = ((options.retries + 1) * options.repeats) as f64;
-        let limits = || {
-            tasks
-                .iter()
-                .map(|it| if it.timeout == 0 { UNLIMITED } else { it.timeout as f64 * attempts })
+        let attempts = (options.retries + 1) * options.repeats;
+        let limit = |task: &Task| match task.timeout {
+            0 => UNLIMITED,
+            seconds => seconds as f64 * (attempts + task.confirmations()) as f64,
         };
+        let limits = || tasks.iter().map(limit);
         let (longest, window) =
             (limits().fold(0.0, f64::max), (1.5 * self.cluster.job_length).max(1.0));
         let needed = limits().sum::<f64>().min(window + longest);

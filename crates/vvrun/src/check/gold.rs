@@ -151,15 +151,29 @@ impl Gold {
                 self.output,
                 self.reference
             );
-            let found = self.diff()?.compare_named(
-                (&self.reference, &mut Stoppable(reference, is_stopped)),
-                (&self.output, &mut Stoppable(output, is_stopped)),
-            );
-            let found =
-                found.map_err(|it| anyhow!("{}", it.to_string().trim_start_matches("error: ")))?;
+            let found = self.apply(reference, output, is_stopped)?;
             Ok(Comparison { stamp: written, ..self.record(&found) })
         };
         attempt().unwrap_or_else(|error: anyhow::Error| self.failure(format!("{error:#}")))
+    }
+
+    fn apply(
+        &self,
+        reference: File,
+        output: File,
+        is_stopped: &dyn Fn() -> bool,
+    ) -> Result<pattern_match::Comparison> {
+        let found = self.diff()?.compare_named(
+            (&self.reference, &mut Stoppable(reference, is_stopped)),
+            (&self.output, &mut Stoppable(output, is_stopped)),
+        );
+        found.map_err(|it| anyhow!("{}", it.to_string().trim_start_matches("error: ")))
+    }
+
+    /// Fails if the file could not serve as the reference: it is blank or all ignored, or lacks what
+    /// a rule names.
+    pub fn check_reference(&self, path: &Path) -> Result<()> {
+        self.apply(files::open(path)?, files::open(path)?, &|| false).map(drop)
     }
 
     /// A comparison that could not be made.

@@ -1,10 +1,13 @@
 //! Holds a capture or a runtime to a stated value, or to its own history.
 //!
 //! A limit from history is the median of earlier good runs, widened by the stated tolerance or by
-//! the noise, whichever is more. The median and the median absolute deviation are not moved by a few
-//! disturbed runs. Two windows of runs each give a limit, and the stricter holds: the latest follows
-//! improvements, and the earliest stops a slow drift whose every step is within the tolerance. Runs
-//! that did not pass are in neither, so a regression stays a diff until someone accepts it.
+//! the noise, whichever is more. The noise comes from the median step between one run and the next:
+//! a spread around the centre would grow with a drift, and so excuse it. Medians are not moved by a
+//! few disturbed runs.
+//!
+//! Two windows of runs each give a limit, and the stricter holds: the latest follows improvements,
+//! and the earliest stops a slow drift whose every step is within the tolerance. Runs that did not
+//! pass are in neither, so a regression stays a diff until someone accepts it.
 
 use serde::{Deserialize, Serialize};
 
@@ -23,8 +26,8 @@ const RUNS_FOR_NOISE: usize = 5;
 /// How many standard deviations count as noise.
 const DEVIATIONS: f64 = 3.0;
 
-/// The standard deviation of a normal distribution, in median absolute deviations.
-const DEVIATION_PER_MAD: f64 = 1.4826;
+/// The standard deviation of a normal distribution, in median distances between two draws.
+const DEVIATION_PER_STEP: f64 = 1.0484;
 
 /// What `performance` says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -92,8 +95,11 @@ impl Goal {
             Target { name: self.name.clone(), unit: self.unit.clone(), basis, ..Target::default() };
         for window in values.chunks(WINDOW).take(1).chain(values.rchunks(WINDOW).take(1)) {
             let centre = median(window.iter().copied());
-            let spread = DEVIATION_PER_MAD * median(window.iter().map(|it| (it - centre).abs()));
-            let noise = if window.len() < RUNS_FOR_NOISE { 0.0 } else { DEVIATIONS * spread };
+            let steps = window.windows(2).map(|it| (it[1] - it[0]).abs());
+            let noise = match window.len() {
+                ..RUNS_FOR_NOISE => 0.0,
+                _ => DEVIATIONS * DEVIATION_PER_STEP * median(steps),
+            };
             let margin = |share: f64| noise.max(share * centre.abs());
             let (lower, upper) = (
                 self.below.map(|it| centre - margin(it)),
@@ -173,6 +179,15 @@ impl Figure {
         self.result == Status::Diff && self.target.basis != Basis::Stated
     }
 
+    /// Adds to a pass the values that were tried again, as a slowdown may strike only some runs.
+    pub fn mention(&mut self, outliers: &[Self]) {
+        let own = outliers.iter().filter(|it| it.target.name == self.target.name);
+        let values = Vec::from_iter(own.filter_map(|it| Some(rounded(it.value?, 5))));
+        if self.result == Status::Pass && self.target.basis != Basis::Stated && !values.is_empty() {
+            self.verdict += &format!("; tried again after {}", values.join(" and "));
+        }
+    }
+
     /// Whether it was measured, and there was no history to judge it by.
     pub fn is_first(&self) -> bool {
         self.value.is_some() && self.target.reference.is_none()
@@ -223,6 +238,15 @@ mod tests {
             within.0 <= 10 && beyond.0 <= 150 && within.1 + beyond.1 <= 2,
             "{within:?} {beyond:?}"
         );
+    }
+
+    #[test]
+    fn a_drift_from_the_first_run_is_not_taken_for_noise() {
+        for step in [0.005, 0.01, 0.02, 0.03] {
+            let drift: Vec<f64> = (0..60).map(|run| 1.0 + step * f64::from(run)).collect();
+            let caught = (1..60).find(|&run| !is_in_limits(&drift[..run], drift[run]));
+            assert!(caught.is_some_and(|run| drift[run] < 1.25), "{step}: {caught:?}");
+        }
     }
 
     #[test]

@@ -16,18 +16,25 @@ use crate::{Status, files};
 /// Where the `compare` helper leaves a line for each comparison, in the test's directory.
 pub const RECORDS: &str = "vvtest_comparisons.jsonl";
 
-/// What changes whenever a file is written.
-type Version = (u64, [i64; 4]);
+/// Seconds and nanoseconds, by the file system's clock.
+type Moment = (i64, i64);
+
+/// What changes whenever a file is written: its inode, and when its content and its status changed.
+type Version = (u64, Moment, Moment);
 
 fn version(path: &Path) -> Option<Version> {
     let it = fs::metadata(path).ok()?;
-    Some((it.ino(), [it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()]))
+    Some((it.ino(), (it.mtime(), it.mtime_nsec()), (it.ctime(), it.ctime_nsec())))
 }
 
 /// The versions of the outputs before the script starts. One that is still there afterwards was
 /// copied in or left by an earlier run, and its agreeing with the reference would prove nothing.
 #[derive(Default)]
-pub struct Leftovers(Vec<(String, Version)>);
+pub struct Leftovers {
+    versions: Vec<(String, Version)>,
+    /// When the script starts. Subdirectories may be huge, so their files are only dated against this.
+    start: Option<Moment>,
+}
 
 impl Leftovers {
     /// `may_have_files` says that the directory is not empty, so that the script could ask about any.
@@ -39,11 +46,22 @@ impl Leftovers {
         let named =
             task.golds.iter().map(|it| it.output.clone()).filter(|it| !it.starts_with("../"));
         let found = |name: String| version(&directory.join(&name)).map(|it| (name, it));
-        Self(entries.chain(named).filter_map(found).collect())
+        let now = || tempfile::tempfile_in(directory).and_then(|it| it.metadata()).ok();
+        Self {
+            versions: entries.chain(named).filter_map(found).collect(),
+            start: may_have_files.then(now).flatten().map(|it| (it.ctime(), it.ctime_nsec())),
+        }
     }
 
     fn holds(&self, directory: &Path, name: &str) -> bool {
-        self.0.iter().any(|it| it.0 == name && Some(it.1) == version(&directory.join(name)))
+        let Some(found @ (_, written, placed)) = version(&directory.join(name)) else {
+            return false;
+        };
+        let is_below = name.contains('/') && !name.starts_with("../");
+        // A copy keeps the time of its content, and may be placed in the same tick as the start.
+        let is_older = |start| written < start && placed <= start;
+        self.versions.iter().any(|it| it.0 == name && it.1 == found)
+            || is_below && self.start.is_some_and(is_older)
     }
 }
 

@@ -16,6 +16,7 @@ use super::judge::{Start, captures_file, has_checks, judge};
 use super::variables::Scripts;
 use super::workdir::Workdir;
 use super::{Grant, Launcher, Task, children, steps};
+use crate::check::Basis;
 use crate::interpreter::{command_for, is_shell_without_mode};
 use crate::process::{Ended, Limit};
 use crate::python::Environment;
@@ -26,11 +27,21 @@ use crate::{Status, files, time};
 /// A disturbance seldom strikes three runs, and a regression strikes all.
 const CONFIRMATIONS: u64 = 2;
 
+impl Task {
+    /// The most runs that it may take to confirm a regression.
+    pub fn confirmations(&self) -> u64 {
+        let has_history = self.targets.iter().any(|it| matches!(it.basis, Basis::History(1..)));
+        // A later stage would start from its own files.
+        if has_history && self.stage <= Some(1) { CONFIRMATIONS } else { 0 }
+    }
+}
+
 impl Launcher<'_> {
     /// Runs the test, with its retries or repeats. The only error is a full disk, which says
     /// nothing about the test.
     pub fn run(&self, task: &Task, grant: &Grant) -> Result<Outcome> {
         let (mut retries, mut passes, mut confirmations) = (0, 0, 0);
+        let mut outliers = Vec::new();
         loop {
             let mut outcome = Outcome {
                 started: time::now(),
@@ -57,13 +68,14 @@ impl Launcher<'_> {
                 outcome.status = Status::Fail;
                 outcome.note = "it failed, and skipped itself when tried again".to_owned();
             }
-            // A later stage would start from its own files.
-            if outcome.has_only_regressed()
-                && confirmations < CONFIRMATIONS
-                && task.stage <= Some(1)
-            {
+            if outcome.has_only_regressed() && confirmations < task.confirmations() {
+                let figures = outcome.findings().figures.iter();
+                outliers.extend(figures.filter(|it| it.has_regressed()).cloned());
                 confirmations += 1;
                 continue;
+            }
+            for figure in outcome.findings.iter_mut().flat_map(|it| &mut it.figures) {
+                figure.mention(&outliers);
             }
             passes += u64::from(outcome.status == Status::Pass);
             let will_retry = outcome.status.is_failure() && retries < self.options.retries;

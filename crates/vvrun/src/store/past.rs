@@ -49,7 +49,8 @@ impl Past {
 }
 
 /// The values of a figure that make its history: those of the runs that passed, from the last one
-/// that `-b` accepted. A run that had no history to pass can start one.
+/// that `-b` accepted. A run that had no history to pass can start one. A regression that is
+/// older than all the runs is still held to the value that it left.
 pub fn history(runs: &[Run], name: &str) -> Vec<f64> {
     let mut values = Vec::new();
     for run in runs {
@@ -59,6 +60,8 @@ pub fn history(runs: &[Run], name: &str) -> Vec<f64> {
             values = vec![value];
         } else if run.result == crate::Status::Pass || values.is_empty() && has(&run.unjudged) {
             values.push(value);
+        } else if values.is_empty() {
+            values.extend(run.usual.get(name));
         }
     }
     values

@@ -62,6 +62,9 @@ pub struct Run {
     /// The figures that had no history to be held to, in a run that had nothing else wrong.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unjudged: Vec<String>,
+    /// The usual value of each figure that regressed, which outlasts the runs that gave it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub usual: BTreeMap<String, f64>,
     /// The figures whose history `-b` has started again from this run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted: Vec<String>,
@@ -80,6 +83,7 @@ impl Run {
             |it: &&Figure| it.value != Some(outcome.seconds) || it.target.name != RUNTIME;
         let judged = findings.figures.iter().filter(is_captured);
         let first = findings.figures.iter().filter(|it| findings.is_sound && it.is_first());
+        let regressed = findings.figures.iter().filter(|it| it.has_regressed());
         Self {
             result: outcome.status,
             timeout: finished(outcome.timeout as f64),
@@ -91,6 +95,9 @@ impl Run {
             flaky: outcome.is_flaky(),
             partial: outcome.is_partial,
             unjudged: first.map(|it| it.target.name.clone()).collect(),
+            usual: regressed
+                .filter_map(|it| Some((it.target.name.clone(), it.target.reference?)))
+                .collect(),
             accepted: Vec::new(),
         }
     }

@@ -44,6 +44,7 @@ fn rules_loosen_only_what_they_name() {
 fn no_comparison_passes_without_having_been_made() {
     let project = Project::new();
     project.file("gold", "1\n").file("blank", "").file("binary.gold", "a\0 ").file("out", "1\n");
+    project.file("data/out", "1\n");
     for (name, header, body) in [
         ("absent", "compare : out gold", ""),
         ("all_ignored", "compare (ignore=1) : out gold", "echo 2 >out"),
@@ -51,22 +52,31 @@ fn no_comparison_passes_without_having_been_made() {
         ("blank", "compare : out blank", ": >out"),
         ("copied", "copy : out\ncompare : out gold", ""),
         ("copied_for_helper", "copy : out", "compare_files out gold"),
+        ("copied_in_directory", "copy : data", "compare_files data/out gold"),
         ("crash", "compare : out gold", "echo 1 >out; exit 3"),
         ("empty", "compare : out gold", ": >out"),
         ("linked", "compare : out gold", "ln -s $SRCDIR/gold out"),
+        ("linked_directory", "link : data", "compare_files data/out gold"),
         ("misspelt", "compare (ignore=secs) : out gold", "echo 1 >out"),
         ("nan", "compare (rel=1e9) : out gold", "echo nan >out"),
         ("pipe", "compare : out gold", "mkfifo out"),
+        ("spaces", "compare : out gold", "echo ' ' >out"),
+        ("title", "compare (ignore_matching=Run) : out gold", "echo Run >out"),
+        ("written_in_directory", "copy : data", "echo 1 >data/out; compare_files data/out gold"),
     ] {
         project.test(name, header, body);
     }
     project.run("").exits(1).says("did not write out").says("link to its own reference");
     assert_eq!(
         project.results(),
-        "absent:fail all_ignored:fail binary:fail blank:fail copied:fail copied_for_helper:fail crash:fail \
-         empty:diff linked:fail misspelt:fail nan:diff pipe:fail"
+        "absent:fail all_ignored:fail binary:fail blank:fail copied:fail copied_for_helper:fail \
+         copied_in_directory:fail crash:fail empty:diff linked:fail linked_directory:fail misspelt:fail \
+         nan:diff pipe:fail spaces:diff title:diff written_in_directory:pass"
     );
-    project.run("-B absent crash empty").exits(1).says("out of empty is empty");
+    for name in ["empty", "spaces", "title"] {
+        let output = project.run(&format!("-b absent crash {name}"));
+        output.exits(1).says(&format!("out of {name} would be no use"));
+    }
     assert_eq!(project.read("gold"), "1\n");
 
     project.test("t", "compare : out gold", "echo 1 >out").run("t").exits(0);

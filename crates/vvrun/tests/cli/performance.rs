@@ -73,13 +73,25 @@ fn a_regression_stays_a_diff_until_it_is_accepted() {
 }
 
 #[test]
+fn a_regression_outlasts_the_runs_that_passed() {
+    let project = measuring("performance : rate = history -10%");
+    project.file("rate", "100").run(&format!("{SAVING} --results-date 2020-01-01")).exits(1);
+    let first = std::fs::read_dir(project.path("saved")).unwrap().next().unwrap().unwrap().path();
+    project.file("rate", "50").run(SAVING).exits(1);
+    std::fs::remove_file(first).unwrap();
+    for _ in 0..2 {
+        project.run(SAVING).exits(1).says("under its limit of 90");
+    }
+}
+
+#[test]
 fn one_disturbed_run_is_no_regression_and_a_broken_one_starts_no_history() {
     let project = measuring("performance : rate = history -10%");
     let header = "expect : t.pat\nperformance : rate = history -10%";
     project.test("t", header, "echo 1; exit 64").run(SAVING).exits(1);
     project.test("t", header, "echo 100").run(SAVING).exits(1).says("no history");
     let body = format!("{COUNT}; [ $(wc -l <$P/t.runs) = 3 ] && echo 100 || echo 50");
-    project.test("t", header, &body).run(SAVING).exits(0);
+    project.test("t", header, &body).run(SAVING).exits(0).says("tried again after 50 and 50");
     project.run(SAVING).exits(1);
     assert_eq!(project.read("t.runs").lines().count(), 6);
 }

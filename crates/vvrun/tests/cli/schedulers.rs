@@ -220,6 +220,9 @@ fn a_site_describes_its_own_and_is_told_of_mistakes() {
     for (old, new, message) in [
         ("$queue", "$qeue", "there is no `$qeue`"),
         ("put $name", "put", "needs `$name`"),
+        ("put $name", "put $name $flags", "`$flags` needs a group of its own"),
+        ("'$script'", "'$qos $script'", "`$qos` needs a group of its own"),
+        ("'look'", "'look $ids'", "`$ids` needs a group of its own"),
         ("drop $id", "drop --all", "cancels no other job"),
         ("<state>", "<status>", "needs a group"),
         ("stuck", "stuk", "unknown field"),
@@ -231,6 +234,15 @@ fn a_site_describes_its_own_and_is_told_of_mistakes() {
         .run("--batch --platopt batchsys=site")
         .exits(1)
         .says("no batch system `site`");
+}
+
+#[test]
+fn a_job_has_time_to_confirm_a_regression() {
+    let project = quick_project(None);
+    project.executable("bin/qsub", "#!/bin/sh\necho \"$*\" >&2; exit 1");
+    project.test("t", "timeout : 1000\nperformance : runtime = history +10%", "");
+    project.run("--save-results=saved").exits(1).says("no history");
+    project.run(&format!("-R --save-results=saved {PBS}")).exits(1).says("walltime=00:55:00");
 }
 
 #[test]
