@@ -151,6 +151,8 @@ impl Project {
             })?;
             flags.extend(&profile.flags);
         }
+        // A run is rebaselined under its own profile, and must not be done again for that.
+        flags.retain(|it| !(given.mode.is_baseline() && matches!(it.as_str(), "-R" | "-w")));
         Ok(flags)
     }
 

@@ -31,6 +31,7 @@ use rayon::prelude::*;
 use self::facts::Facts;
 use self::graph::{Edge, Graph};
 use self::select::{Exclusion, Kind};
+use crate::cli::Cover;
 use crate::digests::Digests;
 use crate::header::Problem;
 use crate::resources::{Demands, Pool};
@@ -208,7 +209,8 @@ impl Plan {
     pub fn is_narrowed(&self, test: usize, session: &Session) -> bool {
         let is_whole =
             || self.children(test).count() as f64 == self.tests[test].family.sweep.count();
-        self.tests[test].is_analyze() && (session.settings.cover.is_some() || !is_whole())
+        let is_thinned = matches!(session.settings.cover, Some(Cover::Order(_)));
+        self.tests[test].is_analyze() && (is_thinned || !is_whole())
     }
 
     /// Whether a hook failed on a test that is selected.

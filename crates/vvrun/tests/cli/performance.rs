@@ -85,6 +85,20 @@ fn a_regression_outlasts_the_runs_that_passed() {
 }
 
 #[test]
+fn a_nightly_profile_gives_an_analysis_a_history_and_accepts_its_figure() {
+    let project = Project::new();
+    let header = "parameterize : p = 1 2\nanalyze : --analyze\nexpect (analyze) : t.pat\n\
+                  performance (analyze) : rate = history -10%";
+    let file = "watch = []\n[profiles.n]\nflags = ['-R', '--cover=all', '--save-results=saved']";
+    project.test("t", header, "cat $P/rate").file("t.pat", "%f[rate]\n").file("vvrun.toml", file);
+    project.file("rate", "100").run("--profile n").exits(1).says("no history");
+    project.run("--profile n").exits(0);
+    project.file("rate", "50").run("--profile n").exits(1).says("newly failing: t");
+    project.run("--profile n -b").exits(0).says("Accepted: rate of t");
+    project.run("--profile n").exits(0);
+}
+
+#[test]
 fn one_disturbed_run_is_no_regression_and_a_broken_one_starts_no_history() {
     let project = measuring("performance : rate = history -10%");
     let header = "expect : t.pat\nperformance : rate = history -10%";
