@@ -88,15 +88,4 @@ impl Arguments {
         }
         Ok(arguments)
     }
-
-    /// Cargo, with the manifest if one was named, after the given words.
-    pub fn cargo(&self, words: &[impl AsRef<str>]) -> std::process::Command {
-        let mut cargo =
-            std::process::Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.args(words.iter().map(AsRef::as_ref));
-        if let Some(path) = &self.manifest_path {
-            cargo.arg("--manifest-path").arg(path);
-        }
-        cargo
-    }
 }

@@ -39,6 +39,15 @@ fn all_pass() -> Result<bool> {
         .iter()
         .map(|it| Plan::new(it, &arguments).with_context(|| format!("in `{}`", it.name)));
     let plans: Vec<Plan> = plans.collect::<Result<_>>()?;
+    for plan in &plans {
+        let unbuilt = plan.list(&plan.always_off());
+        if !unbuilt.is_empty() {
+            eprintln!(
+                "pairwise: {}, the exclusions keep these off: [{unbuilt}]",
+                plan.package.name
+            );
+        }
+    }
     let builds = plans.iter().flat_map(|plan| plan.builds.iter().map(move |build| (plan, build)));
     if arguments.matrix {
         let jobs: Vec<_> = builds

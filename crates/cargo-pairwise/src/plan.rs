@@ -116,6 +116,11 @@ impl<'a> Plan<'a> {
         builds
     }
 
+    /// By feature, whether no build has it.
+    pub fn always_off(&self) -> Vec<bool> {
+        (0..self.names.len()).map(|place| self.builds.iter().all(|build| !build[place])).collect()
+    }
+
     /// The build's features, as `--features` takes them.
     pub fn list(&self, build: &Build) -> String {
         let on = self.names.iter().zip(build).filter(|(_, is_on)| **is_on);

@@ -1,6 +1,6 @@
 //! Runs a package's builds, and after a failure the few more that tell its causes apart.
 
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use pairwise_core::{Diagnosis, Model, Suspect};
@@ -8,6 +8,7 @@ use pairwise_core::{Diagnosis, Model, Suspect};
 use crate::{
     arguments::Arguments,
     plan::{Build, Plan},
+    workspace,
 };
 
 /// The most combinations to name for one cause.
@@ -21,9 +22,11 @@ pub fn run(plan: &Plan, arguments: &Arguments) -> Result<Vec<String>> {
         eprintln!("pairwise: {name}, build {} of {count}: [{}]", index + 1, plan.list(build));
         results.push((build.clone(), passes(plan, build, arguments, Stdio::inherit)?));
     }
-    let failed: Vec<String> =
-        results.iter().filter(|result| !result.1).map(|result| plan.list(&result.0)).collect();
-    let Some(shortest) = failed.iter().min_by_key(|list| list.len()) else { return Ok(Vec::new()) };
+    let failed: Vec<Build> =
+        results.iter().filter(|result| !result.1).map(|result| result.0.clone()).collect();
+    let Some(shortest) = failed.iter().min_by_key(|build| plan.list(build).len()) else {
+        return Ok(Vec::new());
+    };
     let mut report = vec![format!("{name}: {} of {count} builds failed", failed.len())];
     match &plan.model {
         Some(model) if failed.len() < count => {
@@ -31,11 +34,19 @@ pub fn run(plan: &Plan, arguments: &Arguments) -> Result<Vec<String>> {
         }
         _ => report.push("  no build passed, so the cause may not be a feature".into()),
     }
-    let command = arguments.cargo.join(" ");
-    report.push(format!(
-        "  to see one: cargo {command} -p {name} --no-default-features --features={shortest}"
-    ));
+    let command = command(plan, shortest, arguments);
+    let words: Vec<_> = command.get_args().map(|word| word.to_string_lossy()).collect();
+    report
+        .push(format!("  to see one: cargo {}", shlex::try_join(words.iter().map(AsRef::as_ref))?));
     Ok(report)
+}
+
+fn command(plan: &Plan, build: &Build, arguments: &Arguments) -> Command {
+    // Under resolver 1, the features go to the package of the manifest, whatever `--package` says.
+    let mut cargo = workspace::cargo(&arguments.cargo, Some(&plan.package.manifest_path));
+    cargo.args(["--package", &plan.package.id, "--no-default-features"]);
+    cargo.arg(format!("--features={}", plan.list(build))).args(&arguments.tail);
+    cargo
 }
 
 fn passes(
@@ -44,9 +55,7 @@ fn passes(
     arguments: &Arguments,
     output: fn() -> Stdio,
 ) -> Result<bool> {
-    let mut cargo = arguments.cargo(&arguments.cargo);
-    cargo.args(["--package", &plan.package.id, "--no-default-features"]);
-    cargo.arg(format!("--features={}", plan.list(build))).args(&arguments.tail);
+    let mut cargo = command(plan, build, arguments);
     let status = cargo.stdout(output()).stderr(output()).status().context("cannot run cargo")?;
     // A build that was killed says nothing of its features.
     Ok(status.code().with_context(|| format!("cargo was stopped ({status})"))? == 0)

@@ -1,6 +1,10 @@
 //! The chosen packages, from `cargo metadata`.
 
-use std::{collections::BTreeMap, process::Stdio};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
@@ -17,6 +21,7 @@ struct Metadata {
 pub struct Package {
     pub id: String,
     pub name: String,
+    pub manifest_path: PathBuf,
     /// What each turns on. An optional dependency's implicit feature is among them.
     pub features: BTreeMap<String, Vec<String>>,
     dependencies: Vec<Dependency>,
@@ -61,8 +66,19 @@ impl Package {
     }
 }
 
+/// Cargo, with the manifest if there is one after the given words.
+pub fn cargo(words: &[impl AsRef<str>], manifest: Option<&Path>) -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.args(words.iter().map(AsRef::as_ref));
+    if let Some(path) = manifest {
+        cargo.arg("--manifest-path").arg(path);
+    }
+    cargo
+}
+
 pub fn packages(arguments: &Arguments) -> Result<Vec<Package>> {
-    let mut cargo = arguments.cargo(&["metadata", "--no-deps", "--format-version=1"]);
+    let words = ["metadata", "--no-deps", "--format-version=1"];
+    let mut cargo = cargo(&words, arguments.manifest_path.as_deref());
     let output = cargo.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
     ensure!(output.status.success(), "`cargo metadata` failed");
     let Metadata { mut packages, workspace_default_members } =

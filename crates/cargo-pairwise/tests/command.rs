@@ -1,6 +1,6 @@
 //! Runs the real command, and Cargo, on generated packages.
 
-use std::{collections::BTreeSet, fs, process::Command};
+use std::{collections::BTreeSet, fs, path::Path, process::Command};
 
 const FEATURES: &str = r#"
 [dependencies]
@@ -29,9 +29,13 @@ fn run(metadata: &str, code: &str, arguments: &str) -> (i32, String, String) {
         fs::write(package.join("Cargo.toml"), manifest).unwrap();
         fs::write(package.join("src/lib.rs"), code).unwrap();
     }
+    run_in(folder.path(), arguments)
+}
+
+fn run_in(folder: &Path, arguments: &str) -> (i32, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-pairwise"));
-    command.arg("pairwise").args(arguments.split(' ')).current_dir(&folder);
-    let output = command.env("CARGO_TARGET_DIR", folder.path().join("target")).output().unwrap();
+    command.arg("pairwise").args(arguments.split(' ')).current_dir(folder);
+    let output = command.env("CARGO_TARGET_DIR", folder.join("target")).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
 }
@@ -85,6 +89,32 @@ fn a_failure_is_traced_to_its_features() {
     assert!(errors.contains("  fails with `d` on and `e` off\n"), "{errors}");
     assert_eq!(errors.matches("fails with").count(), 1, "{errors}");
     assert_eq!(run("always = ['e']", code, "check --order 1").0, 0);
+}
+
+#[test]
+fn a_member_gets_its_own_features_under_resolver_1() {
+    let folder = tempfile::tempdir().unwrap();
+    let broken = r#"#[cfg(feature = "std")] compile_error!("broken");"#;
+    for (path, name, rest, code) in
+        [(".", "root", "[workspace]\nmembers = ['member']", ""), ("member", "member", "", broken)]
+    {
+        let package = folder.path().join(path);
+        let head = format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2018'");
+        fs::create_dir_all(package.join("src")).unwrap();
+        fs::write(package.join("Cargo.toml"), format!("{head}\n[features]\nstd = []\n{rest}"))
+            .unwrap();
+        fs::write(package.join("src/lib.rs"), code).unwrap();
+    }
+    let (status, _, errors) = run_in(folder.path(), "rustc --workspace -- --cfg=a(b)");
+    assert!(status == 1 && errors.ends_with(" -- '--cfg=a(b)'\n"), "{errors}");
+    let (status, _, errors) = run_in(folder.path(), "check --workspace");
+    assert!(status == 1 && errors.contains("member: 1 of 2 builds failed"), "{errors}");
+}
+
+#[test]
+fn features_that_no_build_can_have_are_named() {
+    let (_, _, errors) = run("at-most-one = [['a', 'b']]", "", "--matrix");
+    assert_eq!(errors, "pairwise: demo, the exclusions keep these off: [b]\n");
 }
 
 #[test]
