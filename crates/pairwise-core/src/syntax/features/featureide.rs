@@ -66,6 +66,14 @@ impl Reader<'_, '_> {
                 self.root(root);
             }
         }
+        let is_constraints =
+            |node: Node| tag(node) == "constraints" && node.parent() == Some(xml.root_element());
+        let is_stray =
+            |node: &Node| tag(*node) == "rule" && !node.parent().is_some_and(is_constraints);
+        if let Some(rule) = xml.descendants().find(is_stray) {
+            let message = "this `rule` is not in the model's `constraints`";
+            return self.report_constraint(Diagnostic::error(message).at(opening(rule)));
+        }
         for rule in sections("constraints").flat_map(parts) {
             let logic = match parts(rule).collect::<Vec<_>>()[..] {
                 _ if self.stopped() => return,

@@ -235,13 +235,20 @@ impl<'a> Reader<'a, '_> {
         let mut is_abstract = false;
         for (value, key) in attributes.into_iter().filter_map(name) {
             match (key, skip_blank(value)) {
-                ("abstract", value) => is_abstract = value.is_empty() || value.starts_with("true"),
                 ("constraint", value) => constraints.push(value),
                 ("constraints", value) if value.starts_with('[') => {
                     constraints.extend(list(value, ']').ok_or_else(|| self.unclosed(value))?.1);
                 }
                 ("constraints", value) => return Err(expected("`[`", self.text, value)),
-                _ => {}
+                (_, value) => {
+                    // After a lost comma, a constraint would pass for part of this value.
+                    let (value, rest) = split_outside(value, &[' ', '\t', '\r', '\n']);
+                    if !skip_blank(rest).is_empty() {
+                        return Err(expected("`,` or `}`", self.text, rest));
+                    } else if key == "abstract" {
+                        is_abstract = value.is_empty() || value.starts_with("true");
+                    }
+                }
             }
         }
         Ok(self.feature(feature.into(), Span::of(feature, self.text), is_abstract))
