@@ -120,7 +120,8 @@ fn width(shape: &Shape) -> usize {
     shape.exact_width.filter(|&exact| exact >= shape.width.max(1)).unwrap_or(least)
 }
 
-fn guess(shape: &Shape) -> Values {
+/// Values that suit the uses of one column.
+pub fn guess(shape: &Shape) -> Values {
     if shape.is_document() { document(shape, &mut [].iter()) } else { guess_text(shape) }
 }
 

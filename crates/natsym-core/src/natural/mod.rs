@@ -9,7 +9,8 @@ pub mod words;
 
 use std::sync::Arc;
 
-pub use usage::{Usage, separator};
+pub use guess::guess;
+pub use usage::{Shape, Usage, separator};
 pub use values::{Numbers, Stretch, Values};
 
 use crate::Input;

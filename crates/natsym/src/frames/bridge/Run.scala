@@ -1,0 +1,89 @@
+package org.apache.spark.sql.natsym
+
+import com.fasterxml.jackson.databind.JsonNode
+import com.fasterxml.jackson.databind.node.ObjectNode
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference}
+import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, LogicalPlan, Repartition}
+import org.apache.spark.sql.types._
+import scala.collection.mutable
+
+/** One run of a job: the rows that stand in for what it reads, and what it has read and given. */
+final class Run(request: JsonNode) {
+  import Json.obj
+
+  private val tables = Json.items(request.get("tables")).map(it => it.get("name").asText.toLowerCase -> it).toMap
+  private val isExport = request.get("export").asBoolean
+  /** The name of the input that stands for each path or table. */
+  private val names = mutable.Map[String, String]()
+  private val reads = mutable.LinkedHashMap[String, ObjectNode]()
+  private val results = mutable.LinkedHashMap[String, ObjectNode]()
+  private val collected = mutable.Map[LogicalPlan, JsonNode]()
+  /** What the job has written, which it gets if it reads the same place again. */
+  val written = mutable.Map[String, LogicalPlan]()
+  /** The tables that the job's own `CREATE TABLE` statements describe. */
+  val declared = mutable.Map[String, StructType]()
+  val missing = mutable.Buffer[JsonNode]()
+  val ignored = mutable.LinkedHashSet[String]()
+  /** The last fault that Spark found in a query, which the job may have caught. */
+  var refusal: Option[Throwable] = None
+
+  def isAssumed(input: String): Boolean = tables.get(input.toLowerCase).forall(_.get("assumed").asBoolean)
+
+  /** What a path or a table is called: its last part that is no pattern, partition or extension. */
+  private def stem(source: String): String = {
+    val parts = source.split("[/\\\\]").map(_.takeWhile(it => !"*?[{.=".contains(it)).replaceAll("\\W+", "_").replaceAll("^_+|_+$", ""))
+    val whole = source.split("[/\\\\]").zip(parts).filter(it => it._2.exists(_.isLetter) && !it._1.contains("="))
+    whole.lastOption.fold("input")(_._2.take(60))
+  }
+
+  private def unused(name: String, isTaken: String => Boolean): String =
+    (Iterator(name) ++ Iterator.from(2).map(it => s"${name}_$it")).find(it => !isTaken(it.toLowerCase)).get
+
+  def read(source: String, shortName: String, format: String, schema: Option[StructType]): LogicalPlan =
+    written.getOrElse(source, {
+      val name = names.getOrElseUpdate(source, unused(stem(shortName), it => names.values.exists(_.toLowerCase == it)))
+      val (table, own) = (tables.get(name.toLowerCase), schema.orElse(declared.get(source)))
+      reads.getOrElseUpdate(name, obj("name" -> name, "source" -> source, "format" -> format, "columns" -> own.map(it => Json.columns(it.fields))))
+      val described = table.map(it => Json.items(it.get("columns"))).filter(_.nonEmpty).map { columns =>
+        StructType(columns.map(it => StructField(it.get("name").asText, DataType.fromDDL(it.get("type").asText), it.get("nullable").asBoolean)))
+      }
+      val known = described.orElse(own).getOrElse(new StructType().add(Run.Placeholder, StringType))
+      val rows = table.toList.flatMap(it => Json.items(it.get("rows"))).map(Json.read(_, known).asInstanceOf[InternalRow])
+      val metadata = new MetadataBuilder().putString(Run.InputKey, name).build()
+      val relation = LocalRelation(known.map(it => AttributeReference(it.name, it.dataType, it.nullable, metadata)()), rows)
+      // With one partition Spark needs no shuffle, so a whole query is one task.
+      Repartition(1, false, own.filter(_.fieldNames.toSeq != known.fieldNames.toSeq).fold[LogicalPlan](relation)(Run.conformed(relation, _)))
+    })
+
+  /** Keeps an analysed plan as a result: the plan itself for a search, or else its rows. */
+  def give(label: String, plan: LogicalPlan): Unit = Hooks.quietly {
+    val result = obj("name" -> unused(stem(label), it => results.contains(it)), "columns" -> Json.columns(plan.schema.fields), "shape" -> Export.shape(plan))
+    if (isExport) result.replace("plan", Export.plan(plan))
+    else result.replace("rows", collected.getOrElseUpdate(plan, Run.rows(plan)))
+    results(result.get("name").asText.toLowerCase) = result
+  }
+
+  def report: ObjectNode = obj("reads" -> reads.values, "results" -> results.values, "missing" -> missing, "ignored" -> ignored)
+}
+
+object Run {
+  val InputKey = "natsym.input"
+  /** The one column of an input of which nothing is known yet. */
+  val Placeholder = "natsym_unknown"
+
+  def inputOf(column: Attribute): Option[String] =
+    if (column.metadata.contains(InputKey)) Some(column.metadata.getString(InputKey)) else None
+
+  def rows(plan: LogicalPlan): JsonNode = Hooks.quietly {
+    Json.of(Reflect.frame(plan).queryExecution.executedPlan.executeCollect().toList.map(Json.row(_, plan.output.map(_.dataType))))
+  }
+
+  /** A reader's own schema picks columns by name, and one that the rows lack is null. */
+  private def conformed(relation: LocalRelation, schema: StructType): LogicalPlan = {
+    import org.apache.spark.sql.catalyst.expressions.{Alias, Literal}
+    val column = (field: StructField) =>
+      relation.output.find(_.name.equalsIgnoreCase(field.name)).getOrElse(Alias(Literal(null, field.dataType), field.name)())
+    org.apache.spark.sql.catalyst.plans.logical.Project(schema.map(column), relation)
+  }
+}

@@ -1,0 +1,78 @@
+package org.apache.spark.sql.natsym
+
+import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation
+import org.apache.spark.sql.catalyst.expressions.Alias
+import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils
+import org.apache.spark.sql.execution.datasources.CreateTempViewUsing
+import org.apache.spark.sql.types.StructType
+
+/** Turns a statement's tables into inputs, and its writes into results. */
+object Statements {
+  import Hooks.run
+  import Reflect.member
+
+  /** The statements that change nothing but the session. */
+  private val Harmless = "SetCommand|ResetCommand|CreateViewCommand|Explain.*|.*Variable|CreateSQLFunctionCommand|CreateUserDefinedFunction.*"
+  /** Those that change rows in place, which natsym does not test. */
+  private val Untested = "MergeIntoTable|UpdateTable|DeleteFromTable"
+
+  /** Keeps what is written as a result, and for a later read of the same place. */
+  def save(source: String, name: String, plan: LogicalPlan, isAppend: Boolean): Unit = {
+    run.give(name, plan)
+    if (isAppend && run.written.contains(source) && run.written(source).output.size == plan.output.size) {
+      run.written(source) = Reflect.frame(Union(run.written(source), plan)).queryExecution.analyzed
+    } else run.written(source) = plan
+  }
+
+  def withInputs(plan: LogicalPlan): LogicalPlan = plan.resolveOperatorsUp {
+    case table: UnresolvedRelation if !Reflect.session.sessionState.catalog.isTempView(table.multipartIdentifier) =>
+      val parts = table.multipartIdentifier
+      val rows = run.read(parts.mkString(".").toLowerCase, if (parts.last.contains("/")) parts.last else parts.last.toLowerCase, "table", None)
+      SubqueryAlias(parts, rows)
+  }
+
+  private def target(statement: LogicalPlan): Option[Seq[String]] = {
+    val holders = Seq("table", "name", "child", "targetTable").flatMap(member(statement, _))
+    val names = for (holder <- holders; name <- Seq("multipartIdentifier", "nameParts")) yield member(holder, name)
+    names.flatten.collectFirst { case parts: Seq[_] => parts.map(_.toString.toLowerCase) }
+  }
+
+  /** What Spark may analyse and run in place of a statement. */
+  def harmless(plan: LogicalPlan): LogicalPlan = {
+    val (statement, within) = plan match {
+      case it: UnresolvedWith => (it.child, (query: LogicalPlan) => it.withNewChildren(Seq(query)))
+      case _ => (plan, (query: LogicalPlan) => query)
+    }
+    def analysed(query: LogicalPlan) = Reflect.frame(within(query)).queryExecution.analyzed
+    val (kind, name) = (statement.getClass.getSimpleName, target(statement).getOrElse(Seq("result")))
+    val source = name.mkString(".")
+    statement match {
+      case it: Union if it.children.forall(_.isInstanceOf[InsertIntoStatement]) => it.children.foreach(insert => harmless(within(insert)))
+      case it: CreateView => run.written(source) = renamed(analysed(it.query), it.userSpecifiedColumns.map(_._1))
+      case it: CreateTempViewUsing =>
+        val path = it.options.getOrElse("path", it.options.getOrElse("dbtable", it.tableIdent.table))
+        Reflect.frame(run.read(path, it.tableIdent.table, it.provider, it.userSpecifiedSchema)).createOrReplaceTempView(it.tableIdent.table)
+      case it: CacheTableAsSelect => Reflect.frame(it.plan).createOrReplaceTempView(String.valueOf(it.tempViewName: AnyRef))
+      case _: CreateTable | _: ReplaceTable =>
+        val schema = member(statement, "tableSchema").get.asInstanceOf[StructType]
+        if (schema.nonEmpty) run.declared(source) = CharVarcharUtils.replaceCharVarcharWithStringInSchema(schema)
+      case _: InsertIntoStatement | _: InsertIntoDir | _: V2WriteCommand | _: CreateTableAsSelect | _: ReplaceTableAsSelect =>
+        val query = analysed(member(statement, "query").orElse(member(statement, "child")).get.asInstanceOf[LogicalPlan])
+        val (listed, isAppend) = statement match {
+          case it: InsertIntoStatement => (it.userSpecifiedCols, !it.overwrite)
+          case it => (Nil, it.isInstanceOf[AppendData])
+        }
+        val columns = if (listed.nonEmpty) listed else run.declared.get(source).toSeq.flatMap(_.fieldNames)
+        save(source, name.last, renamed(query, columns), isAppend)
+      case _ if kind.matches(Untested) => run.ignored += s"$kind $source"
+      case _: Command | _: ParsedStatement if !kind.matches(Harmless) =>
+      case _ => return plan
+    }
+    LocalRelation()
+  }
+
+  /** An insert goes by position, so the rows take the table's own names. */
+  private def renamed(plan: LogicalPlan, names: Seq[String]): LogicalPlan =
+    if (names.size != plan.output.size) plan else Project(plan.output.zip(names).map(it => Alias(it._1, it._2)()), plan)
+}

@@ -1,0 +1,198 @@
+"""Runs a PySpark job for `Server.scala`, which sends it a line of JSON for each request."""
+
+from __future__ import annotations
+
+import argparse
+import base64
+import builtins
+import functools
+import inspect
+import io
+import json
+import os
+import pickle
+import runpy
+import sys
+import traceback
+import types
+from collections.abc import Callable
+from typing import Any
+
+import pyspark  # type: ignore[import-not-found]
+import pyspark.sql  # type: ignore[import-not-found]
+
+from shared import call_entry, fix_clock, frames_in  # type: ignore[import-not-found]
+
+SCRATCH = os.getcwd()
+Json = dict[str, Any]
+job: Json = {}
+
+
+def bridge() -> Any:
+    return pyspark.SparkContext._jvm.org.apache.spark.sql.natsym
+
+
+@functools.cache
+def hooks() -> Any:
+    return bridge().Hooks
+
+
+def job_line() -> int:
+    """The line of the job's file that is running, or 0."""
+    frame: types.FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_filename != job["path"]:
+        frame = frame.f_back
+    return frame.f_lineno if frame else 0
+
+
+def guard(event: str, args: tuple[Any, ...]) -> None:
+    """Keeps the job's own code in its scratch folder, even where the kernel does not."""
+    changes = event in ("os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate")
+    opens = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
+    if (changes or opens) and not isinstance(args[0], int):
+        for name in args[: 2 if event == "os.rename" else 1]:
+            path = os.path.realpath(os.fsdecode(name))
+            if path != os.devnull and os.path.commonpath([path, SCRATCH]) != SCRATCH:
+                raise PermissionError(f"natsym does not let a job change {path}")
+    if event == "socket.connect" and args[1][0] not in ("127.0.0.1", "::1", "localhost", "/"):
+        raise PermissionError(f"natsym does not let a job reach {args[1][0]}")
+    if event in ("subprocess.Popen", "os.system") and job_line():
+        raise PermissionError("natsym does not let a job run a program")
+
+
+class NeedsArguments(BaseException):
+    """The job's parser wants arguments, and these would do."""
+
+
+def refuse_arguments(parser: argparse.ArgumentParser, message: str) -> None:
+    made_up: list[str] = []
+    for action in parser._actions:
+        if action.required:
+            is_number = action.type in (int, float)
+            value = next(iter(action.choices)) if action.choices else "1" if is_number else action.dest
+            made_up += [*action.option_strings[-1:], str(value)]
+    raise NeedsArguments(message, made_up)
+
+
+def adapt() -> None:
+    """Lets a job start and stop Spark as it likes, and tells the JVM of lines and columns."""
+    context = pyspark.SparkContext
+    frame = type(pyspark.sql.SparkSession.builder.getOrCreate().range(0))
+    start, create, attribute = context.__init__, frame.__init__, frame.__getattr__
+    real_open = builtins.open
+
+    def start_or_share(self: Any, *args: Any, **named: Any) -> None:
+        active = context._active_spark_context
+        if active:
+            self.__dict__ = active.__dict__
+        else:
+            start(self, *args, **named)
+
+    def create_at_line(self: Any, *args: Any, **named: Any) -> None:
+        create(self, *args, **named)
+        if job.get("export"):
+            hooks().mark(hooks().analysed(self._jdf), job_line())
+
+    def column(self: Any, name: str) -> Any:
+        is_asked_by_job = sys._getframe(1).f_code.co_filename.startswith(job["root"])
+        return self[name] if is_asked_by_job and name[0] != "_" else attribute(self, name)
+
+    def open_near_job(file: Any, mode: str = "r", *args: Any, **named: Any) -> Any:
+        """A job finds its settings and queries where it would if the user had started it."""
+        if isinstance(file, (str, os.PathLike)) and "r" in mode and not os.path.exists(file):
+            places = [os.path.join(it, file) for it in (job["directory"], os.path.dirname(job["path"]))]
+            file = next(filter(os.path.exists, places), file)
+        return real_open(file, mode, *args, **named)
+
+    context.__init__ = start_or_share
+    context.stop = context.addPyFile = context.setLogLevel = lambda *_: None
+    pyspark.sql.SparkSession.stop = lambda _: None
+    frame.__init__, frame.__getattr__ = create_at_line, column
+    builtins.open = io.open = open_near_job  # type: ignore[assignment]
+    argparse.ArgumentParser.error = refuse_arguments  # type: ignore[assignment]
+    fix_clock()
+    sys.addaudithook(guard)
+
+
+def run(request: Json) -> Json:
+    is_first = not job
+    job.update(request["job"], export=request["export"])
+    if is_first:
+        adapt()
+    spark = pyspark.sql.SparkSession.builder.getOrCreate()
+    bridge().Server.freshSession()
+    # The job's own modules may hold rows of the last run.
+    for name, module in list(sys.modules.items()):
+        path = vars(module).get("__file__") or "" if module else ""
+        if path.startswith(job["root"] + os.sep) and "site-packages" not in path and not path.startswith(SCRATCH):
+            del sys.modules[name]
+    sys.path[:] = dict.fromkeys([os.path.dirname(job["path"]), job["root"], *sys.path])
+    sys.argv = [job["path"], *([] if job["entry"] else request["args"])]
+    # A shell or a notebook has these from the start.
+    given = {"spark": spark, "sc": spark.sparkContext, "display": lambda it: it.show()}
+    try:
+        found = runpy.run_path(job["path"], given, "job" if job["entry"] else "__main__")
+    except SystemExit as ending:
+        if ending.code:
+            raise
+        return {}
+    if job["entry"]:
+
+        def parameter(name: str) -> Any:
+            return pyspark.sql.DataFrame(bridge().Server.parameter(name), spark)
+
+        for result in frames_in(call_entry(found, job["entry"], spark, parameter, request["args"])):
+            bridge().Server.returned(result._jdf)
+    own = [name for name, it in found.items() if inspect.isfunction(it) and it.__code__.co_filename == job["path"]]
+    return {"functions": own}
+
+
+@functools.cache
+def function(text: str) -> tuple[Callable[..., Any], Any]:
+    return pickle.loads(base64.b64decode(text))  # type: ignore[no-any-return]
+
+
+def call(request: Json) -> Json:
+    work, result_type = function(request["function"])
+    fields = pyspark.sql.types.StructType.fromJson(json.loads(request["types"])).fields
+    values = pickle.loads(base64.b64decode(request["args"]))
+    args = [field.dataType.fromInternal(value) for field, value in zip(fields, values)]
+    if request["is_pandas"]:
+        series = __import__("pandas").Series
+        value = work(*(series([it]) for it in args)).tolist()[0]
+    else:
+        value = work(*args)
+    return {"value": base64.b64encode(pickle.dumps(result_type.toInternal(value), 2)).decode()}
+
+
+def constants(request: Json) -> Json:
+    code = getattr(function(request["function"])[0], "__code__", None)
+    found = [it for one in (code.co_consts if code else ()) for it in (one if isinstance(one, (tuple, frozenset)) else [one])]
+    return {"constants": sorted(str(it) for it in found if type(it) in (str, int, float) and len(str(it)) < 40)}
+
+
+def described(fault: BaseException) -> Json:
+    origin = getattr(fault, "_origin", None) or getattr(fault, "java_exception", None)
+    lines = [it.lineno for it in traceback.extract_tb(fault.__traceback__) if it.filename == job["path"]]
+    own = {"name": type(fault).__name__, "message": str(fault).strip().split("\n")[0][:400]}
+    if isinstance(fault, NeedsArguments):
+        own = {"name": "SystemExit", "message": fault.args[0], "args": fault.args[1]}
+    report = json.loads(bridge().Server.described(origin).toString()) if origin else own
+    return {**report, "line": lines[-1] if lines else getattr(fault, "lineno", None)}
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    for line in requests:
+        request = json.loads(line)
+        try:
+            reply = {"run": run, "call": call, "constants": constants}[request["do"]](request)
+        except BaseException as fault:
+            reply = {"error": described(fault)}
+        print(json.dumps(reply), file=replies, flush=True)
+    os._exit(0)
+
+
+main()
