@@ -15,7 +15,11 @@ use crate::{Program, Value};
 
 /// The values of a column, or of a part of one.
 pub enum Domain {
-    Plain { values: Values, ty: Type, longest: Option<usize> },
+    Plain {
+        values: Values,
+        ty: Type,
+        longest: Option<usize>,
+    },
     /// Of one to three elements.
     Array(Box<Domain>),
     /// Of pairs.
@@ -51,10 +55,14 @@ impl Domain {
                 let mut text = values.sample(random);
                 text.truncate(text.floor_char_boundary(longest.unwrap_or(usize::MAX)));
                 // A number that is too large for its type loses its first digits.
-                let smaller = |it: f64| (0..12).rev().find_map(|digits| Value::near(it % 10f64.powi(digits), ty));
+                let smaller = |it: f64| {
+                    (0..12).rev().find_map(|digits| Value::near(it % 10f64.powi(digits), ty))
+                };
                 Value::parse(&text, ty).or_else(|| smaller(text.parse().ok()?)).unwrap_or_default()
             }
-            Self::Array(element) => (0..random.random_range(1..4)).map(|_| element.draw(random)).collect(),
+            Self::Array(element) => {
+                (0..random.random_range(1..4)).map(|_| element.draw(random)).collect()
+            }
             Self::Map(pair) => {
                 let mut pairs = vec![pair.draw(random), pair.draw(random)];
                 pairs.dedup_by_key(|it| it.list().map(|it| it[0].clone()));
@@ -68,8 +76,12 @@ impl Domain {
     /// Whether people would expect this value here. Of text, only a config can say.
     pub fn admits(&self, value: &Value, is_given: bool) -> bool {
         match self {
-            Self::Plain { values, ty, .. } if is_given && !value.is_null() => values.admits(&value.spelt(ty)),
-            Self::Plain { values: Values::Numbers(numbers), .. } => value.number().is_none_or(|it| it >= 0.0 || numbers.bounds[0] < 0.0),
+            Self::Plain { values, ty, .. } if is_given && !value.is_null() => {
+                values.admits(&value.spelt(ty))
+            }
+            Self::Plain { values: Values::Numbers(numbers), .. } => {
+                value.number().is_none_or(|it| it >= 0.0 || numbers.bounds[0] < 0.0)
+            }
             _ => true,
         }
     }
@@ -89,8 +101,12 @@ fn note_use(expression: &Expr, usages: &mut BTreeMap<Origin, Usage>) {
                 for constant in &constants {
                     match arg.ty() {
                         Type::Date => usage.times.extend(constant.int().map(|it| it * DAY)),
-                        Type::Timestamp { .. } => usage.times.extend(constant.int().map(|it| it / 1000)),
-                        Type::Text => usage.shape.constants.extend(constant.text().map(str::to_owned)),
+                        Type::Timestamp { .. } => {
+                            usage.times.extend(constant.int().map(|it| it / 1000))
+                        }
+                        Type::Text => {
+                            usage.shape.constants.extend(constant.text().map(str::to_owned))
+                        }
                         _ => usage.shape.thresholds.extend(constant.number()),
                     }
                 }
@@ -103,8 +119,12 @@ fn note_use(expression: &Expr, usages: &mut BTreeMap<Origin, Usage>) {
         let shape = &mut usage.shape;
         shape.thresholds.extend(call.hints.iter().flat_map(|it| it.parse::<f64>()));
         match (call.function.map_or(Reads::Nothing, |it| it.reads), expression.ty()) {
-            (Reads::DateFormat, _) if *first.ty() == Type::Text => shape.date_format = pattern.clone(),
-            (Reads::Regex, _) if call.class != "RLike" => shape.regex = pattern.clone().map(|it| (it, false)),
+            (Reads::DateFormat, _) if *first.ty() == Type::Text => {
+                shape.date_format = pattern.clone()
+            }
+            (Reads::Regex, _) if call.class != "RLike" => {
+                shape.regex = pattern.clone().map(|it| (it, false))
+            }
             (Reads::Separator, _) => {
                 shape.separator = separator(pattern.as_deref().unwrap_or(","));
                 (shape.patterns, shape.width) = (pattern.iter().cloned().collect(), 3);
@@ -120,10 +140,14 @@ fn note_use(expression: &Expr, usages: &mut BTreeMap<Origin, Usage>) {
 fn describe(ty: &Type, shape: &mut Shape) {
     match ty {
         Type::Int(_) | Type::Decimal { scale: 0, .. } => shape.number = Some(Num::Long),
-        Type::Float | Type::Double | Type::Decimal { .. } => _ = shape.number.get_or_insert(Num::Double),
+        Type::Float | Type::Double | Type::Decimal { .. } => {
+            _ = shape.number.get_or_insert(Num::Double)
+        }
         Type::Bool => shape.is_boolean = true,
         Type::Date => _ = shape.date_format.get_or_insert_with(|| words::ISO_DATE.into()),
-        Type::Timestamp { .. } => _ = shape.date_format.get_or_insert_with(|| "yyyy-MM-dd HH:mm:ss".into()),
+        Type::Timestamp { .. } => {
+            _ = shape.date_format.get_or_insert_with(|| "yyyy-MM-dd HH:mm:ss".into())
+        }
         _ => {}
     }
 }
@@ -142,11 +166,22 @@ fn guessed(column: &Column, usage: Usage) -> Values {
     if is_key && shape.thresholds.is_empty() && shape.constants.is_empty() {
         shape.names.push("id".into());
     }
-    if let Some(day) = shape.constants.iter().find_map(|it| Value::parse(it, &Type::Date)?.int()).filter(|_| times.is_empty()) {
-        return Values::Dates { format: shape.date_format.unwrap_or(words::ISO_DATE.into()), from: (day - 200) * DAY, to: (day + 200) * DAY };
+    if let Some(day) = shape
+        .constants
+        .iter()
+        .find_map(|it| Value::parse(it, &Type::Date)?.int())
+        .filter(|_| times.is_empty())
+    {
+        return Values::Dates {
+            format: shape.date_format.unwrap_or(words::ISO_DATE.into()),
+            from: (day - 200) * DAY,
+            to: (day + 200) * DAY,
+        };
     }
     match (guess(&shape), times.iter().min().zip(times.iter().max())) {
-        (Values::Dates { format, .. }, Some((first, last))) => Values::Dates { format, from: first - 200 * DAY, to: last + 200 * DAY },
+        (Values::Dates { format, .. }, Some((first, last))) => {
+            Values::Dates { format, from: first - 200 * DAY, to: last + 200 * DAY }
+        }
         (values, _) => values,
     }
 }
@@ -161,19 +196,30 @@ fn domain(column: &Column, origin: &Origin, usages: &BTreeMap<Origin, Usage>) ->
             Domain::Map(Domain::Struct(vec![keys, part(value)]).into())
         }
         (Type::Struct(fields), _) => {
-            let field = |(at, it)| domain(it, &Origin { table: origin.table, path: [&origin.path[..], &[at]].concat() }, usages);
+            let field = |(at, it)| {
+                domain(
+                    it,
+                    &Origin { table: origin.table, path: [&origin.path[..], &[at]].concat() },
+                    usages,
+                )
+            };
             Domain::Struct(fields.iter().enumerate().map(field).collect())
         }
         (_, Some(document)) if column.given.is_none() => {
             let mut inner = usages.clone();
             inner.remove(origin);
-            Domain::Json(domain(&Column::new(&column.name, document.clone()), origin, &inner).into(), document.clone())
+            Domain::Json(
+                domain(&Column::new(&column.name, document.clone()), origin, &inner).into(),
+                document.clone(),
+            )
         }
         (ty, _) => {
             let is_whole = ty.is_number().then_some(matches!(ty, Type::Int(_)));
             let values = match column.given.clone() {
                 Some(Values::Numbers(numbers)) => Values::Numbers(numbers.settled(is_whole)),
-                Some(Values::Dates { from, to, .. }) if ty.is_time() => Values::Dates { format: "yyyy-MM-dd HH:mm:ss".into(), from, to },
+                Some(Values::Dates { from, to, .. }) if ty.is_time() => {
+                    Values::Dates { format: "yyyy-MM-dd HH:mm:ss".into(), from, to }
+                }
                 given => given.unwrap_or_else(|| guessed(column, usage)),
             };
             Domain::Plain { values, ty: ty.clone(), longest: column.longest }
@@ -194,11 +240,15 @@ impl Nature {
             });
             // The job's name for a column such as `_c3` says what it is.
             for fact in &root.facts {
-                fact.origins.iter().for_each(|it| usages.entry(it.clone()).or_default().shape.names.push(fact.name.clone()));
+                fact.origins.iter().for_each(|it| {
+                    usages.entry(it.clone()).or_default().shape.names.push(fact.name.clone())
+                });
             }
         }
         for (at, table) in tables.iter().enumerate() {
-            for &column in table.keys.iter().chain(table.references.iter().map(|it| &it.columns)).flatten() {
+            for &column in
+                table.keys.iter().chain(table.references.iter().map(|it| &it.columns)).flatten()
+            {
                 is_used[at][column] = true;
                 usages.entry(Origin { table: at, path: vec![column] }).or_default().is_key = true;
             }
@@ -208,6 +258,10 @@ impl Nature {
             columns.map(|(at, it)| domain(it, &Origin { table, path: vec![at] }, &usages)).collect()
         });
         let domains = domains.collect();
-        Self { domains, is_used, keys: usages.into_iter().filter(|it| it.1.is_key).map(|it| it.0).collect() }
+        Self {
+            domains,
+            is_used,
+            keys: usages.into_iter().filter(|it| it.1.is_key).map(|it| it.0).collect(),
+        }
     }
 }

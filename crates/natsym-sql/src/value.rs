@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
-use natsym_core::scalar::format::floating;
+use natsym_core::scalar::floating;
 use serde_json::value::RawValue;
 
 use crate::schema::{Column, Type, position};
@@ -59,7 +59,8 @@ fn read_time(text: &str) -> Option<i64> {
 
 fn read_decimal(text: &str) -> Option<(i128, u8)> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-    let digits = fraction.bytes().all(|it| it.is_ascii_digit()).then(|| format!("{whole}{fraction}"))?;
+    let digits =
+        fraction.bytes().all(|it| it.is_ascii_digit()).then(|| format!("{whole}{fraction}"))?;
     Some((digits.parse().ok()?, fraction.len().try_into().ok()?))
 }
 
@@ -106,11 +107,14 @@ impl Value {
         match *ty {
             Type::Int(bits) => {
                 let whole = rescale(digits, scale, 0)?;
-                (-1 << (bits - 1)..1 << (bits - 1)).contains(&whole).then_some(Self::Int(whole as i64))
+                (-1 << (bits - 1)..1 << (bits - 1))
+                    .contains(&whole)
+                    .then_some(Self::Int(whole as i64))
             }
             Type::Decimal { precision, scale: own } => {
                 let digits = rescale(digits, scale, own)?;
-                (digits.unsigned_abs() < 10u128.pow(precision.into())).then_some(Self::Decimal(digits, own))
+                (digits.unsigned_abs() < 10u128.pow(precision.into()))
+                    .then_some(Self::Decimal(digits, own))
             }
             _ => None,
         }
@@ -120,11 +124,14 @@ impl Value {
     pub fn near(number: f64, ty: &Type) -> Option<Self> {
         /// Dates stay between the years 1600 and 9999, where every calendar and format holds.
         const DAYS: std::ops::Range<f64> = -135_000.0..2_932_000.0;
-        let rounded = |decimals: i32| (number * 10f64.powi(decimals)).round() / 10f64.powi(decimals) + 0.0;
+        let rounded =
+            |decimals: i32| (number * 10f64.powi(decimals)).round() / 10f64.powi(decimals) + 0.0;
         match ty {
             _ if !number.is_finite() => None,
             Type::Date => DAYS.contains(&number).then(|| Self::Int(number.round() as i64)),
-            Type::Timestamp { .. } => DAYS.contains(&(number / MICROS_A_DAY as f64)).then(|| Self::Int((number / 1e6).round() as i64 * 1_000_000)),
+            Type::Timestamp { .. } => DAYS
+                .contains(&(number / MICROS_A_DAY as f64))
+                .then(|| Self::Int((number / 1e6).round() as i64 * 1_000_000)),
             Type::Double => Some(Self::Float(rounded(6))),
             Type::Float => Some(Self::Float(f64::from(rounded(4) as f32))),
             Type::Text => Some(rounded(4).to_string().as_str().into()),
@@ -139,7 +146,9 @@ impl Value {
             Type::Int(_) => Self::exact(text.parse().ok()?, 0, ty)?,
             Type::Float => Self::Float(text.parse::<f32>().ok()?.into()),
             Type::Double => Self::Float(text.parse().ok()?),
-            Type::Decimal { .. } => read_decimal(text).and_then(|(digits, scale)| Self::exact(digits, scale, ty))?,
+            Type::Decimal { .. } => {
+                read_decimal(text).and_then(|(digits, scale)| Self::exact(digits, scale, ty))?
+            }
             Type::Date => Self::Int(read_time(text)?.div_euclid(MICROS_A_DAY)),
             Type::Timestamp { .. } => Self::Int(read_time(text)?),
             Type::Other(_) if let Ok(number) = text.parse() => Self::Int(number),
@@ -150,23 +159,37 @@ impl Value {
 
     /// Its plain spelling, which is also what Spark casts it to, or JSON for a collection.
     pub fn spelt(&self, ty: &Type) -> String {
-        let day = |time: NaiveDateTime| format!("{:04}-{:02}-{:02}", time.year(), time.month(), time.day());
+        let day = |time: NaiveDateTime| {
+            format!("{:04}-{:02}-{:02}", time.year(), time.month(), time.day())
+        };
         match (self, ty) {
             (Self::Null, _) => "null".into(),
             (Self::Bool(it), _) => it.to_string(),
-            (Self::Int(days), Type::Date) => day(civil(days.saturating_mul(MICROS_A_DAY)).unwrap_or_default()),
+            (Self::Int(days), Type::Date) => {
+                day(civil(days.saturating_mul(MICROS_A_DAY)).unwrap_or_default())
+            }
             (Self::Int(micros), Type::Timestamp { .. }) => {
                 let time = civil(*micros).unwrap_or_default();
                 let fraction = format!(".{:06}", micros.rem_euclid(1_000_000));
                 let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
-                format!("{} {:02}:{:02}:{:02}{fraction}", day(time), time.hour(), time.minute(), time.second())
+                format!(
+                    "{} {:02}:{:02}:{:02}{fraction}",
+                    day(time),
+                    time.hour(),
+                    time.minute(),
+                    time.second()
+                )
             }
             (Self::Int(it), _) => it.to_string(),
             (Self::Float(it), _) => floating(*it, *ty == Type::Float),
             (Self::Decimal(digits, scale), _) => {
                 let padded = format!("{:01$}", digits.unsigned_abs(), usize::from(*scale) + 1);
                 let (whole, fraction) = padded.split_at(padded.len() - usize::from(*scale));
-                format!("{}{whole}{}{fraction}", if *digits < 0 { "-" } else { "" }, if *scale > 0 { "." } else { "" })
+                format!(
+                    "{}{whole}{}{fraction}",
+                    if *digits < 0 { "-" } else { "" },
+                    if *scale > 0 { "." } else { "" }
+                )
             }
             (Self::Text(it), _) => it.to_string(),
             (Self::List(_), _) => self.json(ty, true),
@@ -189,10 +212,19 @@ impl Value {
         for (at, item) in items.iter().enumerate() {
             text += if at > 0 { ", " } else { "" };
             _ = match (ty, item.list()) {
-                (Type::Struct(fields), _) if names => write!(text, "{}: {}", quoted(&fields[at].name), item.json(&fields[at].ty, names)),
+                (Type::Struct(fields), _) if names => write!(
+                    text,
+                    "{}: {}",
+                    quoted(&fields[at].name),
+                    item.json(&fields[at].ty, names)
+                ),
                 (Type::Struct(fields), _) => write!(text, "{}", item.json(&fields[at].ty, names)),
-                (Type::Map(keys, values), Some([key, value])) if names => write!(text, "{}: {}", quoted(&key.spelt(keys)), value.json(values, names)),
-                (Type::Map(keys, values), Some([key, value])) => write!(text, "[{}, {}]", key.json(keys, names), value.json(values, names)),
+                (Type::Map(keys, values), Some([key, value])) if names => {
+                    write!(text, "{}: {}", quoted(&key.spelt(keys)), value.json(values, names))
+                }
+                (Type::Map(keys, values), Some([key, value])) => {
+                    write!(text, "[{}, {}]", key.json(keys, names), value.json(values, names))
+                }
                 (Type::Array(element), _) => write!(text, "{}", item.json(element, names)),
                 _ => Ok(()),
             };
@@ -203,27 +235,49 @@ impl Value {
     /// Reads either form of [`Value::json`]. A field that an object leaves out is null.
     pub fn from_json(json: &str, ty: &Type) -> Result<Self, String> {
         let json = json.trim();
-        let not_this = || format!("{} is not of the type {ty}", &json[..json.floor_char_boundary(60)]);
+        let not_this =
+            || format!("{} is not of the type {ty}", &json[..json.floor_char_boundary(60)]);
         let items = || serde_json::from_str::<Vec<&RawValue>>(json).map_err(|_| not_this());
-        let members = || serde_json::from_str::<BTreeMap<String, &RawValue>>(json).map_err(|it| format!("{}: {it}", not_this()));
-        let pair = |key: Self, value: &RawValue, ty| Ok([key, Self::from_json(value.get(), ty)?].into_iter().collect());
+        let members = || {
+            serde_json::from_str::<BTreeMap<String, &RawValue>>(json)
+                .map_err(|it| format!("{}: {it}", not_this()))
+        };
+        let pair = |key: Self, value: &RawValue, ty| {
+            Ok([key, Self::from_json(value.get(), ty)?].into_iter().collect())
+        };
         match (ty, json.as_bytes().first()) {
             _ if json == "null" => Ok(Self::Null),
-            (Type::Array(element), _) => items()?.iter().map(|it| Self::from_json(it.get(), element)).collect(),
+            (Type::Array(element), _) => {
+                items()?.iter().map(|it| Self::from_json(it.get(), element)).collect()
+            }
             (Type::Struct(fields), Some(b'[')) => {
-                let items = Some(items()?).filter(|it| it.len() == fields.len()).ok_or_else(not_this)?;
-                items.iter().zip(fields).map(|(it, field)| Self::from_json(it.get(), &field.ty)).collect()
+                let items =
+                    Some(items()?).filter(|it| it.len() == fields.len()).ok_or_else(not_this)?;
+                items
+                    .iter()
+                    .zip(fields)
+                    .map(|(it, field)| Self::from_json(it.get(), &field.ty))
+                    .collect()
             }
             (Type::Struct(fields), _) => read_fields(members()?, fields),
             (Type::Map(keys, values), Some(b'[')) => {
-                let pairs = serde_json::from_str::<Vec<[&RawValue; 2]>>(json).map_err(|_| not_this())?;
-                pairs.iter().map(|[key, value]| pair(Self::from_json(key.get(), keys)?, value, values)).collect()
+                let pairs =
+                    serde_json::from_str::<Vec<[&RawValue; 2]>>(json).map_err(|_| not_this())?;
+                pairs
+                    .iter()
+                    .map(|[key, value]| pair(Self::from_json(key.get(), keys)?, value, values))
+                    .collect()
             }
             (Type::Map(keys, values), _) => {
-                let key = |text: &str| Self::parse(text, keys).map_or_else(|| Self::from_json(text, keys), Ok);
+                let key = |text: &str| {
+                    Self::parse(text, keys).map_or_else(|| Self::from_json(text, keys), Ok)
+                };
                 members()?.iter().map(|(name, value)| pair(key(name)?, value, values)).collect()
             }
-            (_, Some(b'"')) => serde_json::from_str::<String>(json).ok().and_then(|it| Self::parse(&it, ty)).ok_or_else(not_this),
+            (_, Some(b'"')) => serde_json::from_str::<String>(json)
+                .ok()
+                .and_then(|it| Self::parse(&it, ty))
+                .ok_or_else(not_this),
             (Type::Text, _) => Err(not_this()),
             _ => Self::parse(json, ty).ok_or_else(not_this),
         }
@@ -232,8 +286,12 @@ impl Value {
     /// Whether they are equal but for the rounding of floats, which rests on the order of a sum.
     pub fn is_close(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Float(a), Self::Float(b)) => self == other || (a - b).abs() <= 1e-9 * a.abs().min(b.abs()) + 1e-12,
-            (Self::List(a), Self::List(b)) => a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.is_close(b)),
+            (Self::Float(a), Self::Float(b)) => {
+                self == other || (a - b).abs() <= 1e-9 * a.abs().min(b.abs()) + 1e-12
+            }
+            (Self::List(a), Self::List(b)) => {
+                a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.is_close(b))
+            }
             _ => self == other,
         }
     }
@@ -269,7 +327,8 @@ fn read_fields(members: BTreeMap<String, &RawValue>, fields: &[Column]) -> Resul
     for (name, json) in members {
         let at = fields.iter().position(|it| it.name == name).or_else(|| position(fields, &name));
         let at = at.ok_or_else(|| format!("there is no column `{name}`"))?;
-        values[at] = Value::from_json(json.get(), &fields[at].ty).map_err(|it| format!("`{name}`: {it}"))?;
+        values[at] =
+            Value::from_json(json.get(), &fields[at].ty).map_err(|it| format!("`{name}`: {it}"))?;
     }
     match fields.iter().zip(&values).find(|(field, value)| value.is_null() && !field.nullable) {
         Some((field, _)) => Err(format!("`{}` may not be null", field.name)),
@@ -286,7 +345,9 @@ impl Ord for Value {
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::List(a), Self::List(b)) => a.cmp(b),
             _ => match (self.number(), other.number()) {
-                (Some(a), Some(b)) => a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan())),
+                (Some(a), Some(b)) => {
+                    a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
+                }
                 _ => self.rank().cmp(&other.rank()),
             },
         }
@@ -337,13 +398,18 @@ mod tests {
 
     #[test]
     fn both_forms_of_json_read_back() {
-        let ty = Type::parse("STRUCT<a: DECIMAL(30,2), b: MAP<DATE, ARRAY<DOUBLE>>, c: TIMESTAMP, d: STRING>");
+        let ty = Type::parse(
+            "STRUCT<a: DECIMAL(30,2), b: MAP<DATE, ARRAY<DOUBLE>>, c: TIMESTAMP, d: STRING>",
+        );
         let named = r#"{"a": -1234567890123456789012345.05, "b": {"2024-02-29": [1.0E-5, "NaN", null]}, "c": "1969-12-31 23:59:59.5", "d": "\"\n"}"#;
         let value = Value::from_json(named, &ty).unwrap();
         assert_eq!(value.json(&ty, true), named);
         assert_eq!(Value::from_json(&value.json(&ty, false), &ty).unwrap(), value);
         assert_eq!(Value::from_json(r#"{"e": 1}"#, &ty).unwrap_err(), "there is no column `e`");
-        assert_eq!(Value::from_json(r#"{"d": 1}"#, &ty).unwrap_err(), "`d`: 1 is not of the type STRING");
+        assert_eq!(
+            Value::from_json(r#"{"d": 1}"#, &ty).unwrap_err(),
+            "`d`: 1 is not of the type STRING"
+        );
     }
 
     #[test]

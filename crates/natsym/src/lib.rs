@@ -19,6 +19,7 @@
 //! # Ok::<(), natsym::Error>(())
 //! ```
 
+pub mod frames;
 mod job;
 mod rows;
 mod spark;
@@ -28,6 +29,8 @@ pub use job::{Job, Outcome};
 pub use natsym_core::expected::{Crash, Expected};
 pub use natsym_core::explore::{Options, Progress};
 pub use natsym_core::infer::{InferOptions, infer};
+#[doc(hidden)]
+pub use natsym_core::on_deep_stack;
 pub use natsym_core::suite::{Branch, Gap, Status, Test, TestKind};
 pub use natsym_core::{Config, Error, ErrorKind};
 pub use natsym_scala::{JobOptions, SparkVersion};

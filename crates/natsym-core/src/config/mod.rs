@@ -75,17 +75,35 @@ impl Config {
     }
 }
 
-fn tables(text: &str) -> Result<Vec<Annotated>, Diagnostic> {
-    let mut tables: Vec<Annotated> = Vec::new();
-    for line in lines(text)
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//"))
-    {
+/// The name and the annotations of each line that is no comment.
+fn entries(text: &str) -> impl Iterator<Item = Result<(&str, &str), Diagnostic>> {
+    let is_entry =
+        |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//");
+    lines(text).map(str::trim).filter(is_entry).map(move |line| {
         let example = "write a table as `input1 := Discrete(\"a\",\"b\") | Uniform(0, 9)`";
         let (name, rest) = line.split_once(":=").ok_or_else(|| {
             Diagnostic::error("this line has no `:=`").at(Span::of(line, text)).help(example)
         })?;
-        let (lower, name) = (name.trim_end().to_lowercase(), Span::of(name.trim_end(), text));
+        Ok((name.trim_end(), rest))
+    })
+}
+
+/// Reads a config whose lines each describe one column by its name, which is a part of `text`.
+pub fn named_columns(text: &str) -> Result<Vec<(&str, Values)>, Diagnostic> {
+    let column = |(name, rest)| match &annotation::columns(rest, text)?[..] {
+        [Some(values)] => Ok((name, values.clone())),
+        _ => Err(Diagnostic::error("a line must describe one column")
+            .at(Span::of(name, text))
+            .help("write it as `orders.amount := Uniform(1, 500)`")),
+    };
+    entries(text).map(|entry| column(entry?)).collect()
+}
+
+fn tables(text: &str) -> Result<Vec<Annotated>, Diagnostic> {
+    let mut tables: Vec<Annotated> = Vec::new();
+    for entry in entries(text) {
+        let (name, rest) = entry?;
+        let (lower, name) = (name.to_lowercase(), Span::of(name, text));
         let index = lower
             .strip_prefix("input")
             .and_then(|number| number.parse::<u8>().ok()?.checked_sub(1));

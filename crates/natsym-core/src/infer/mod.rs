@@ -10,7 +10,9 @@ use std::path::Path;
 
 use testkit_model::{Diagnostic, Span};
 
+use crate::config::named_columns;
 use crate::error::read_text;
+use crate::natural::Values;
 use crate::scalar::{json, xml};
 use crate::{Error, ErrorKind};
 
@@ -209,6 +211,13 @@ fn has_header(rows: &[Vec<String>]) -> bool {
             || text::is_heading(&first[column]) && cells().all(|cell| cell != first[column])
     };
     !first.iter().any(|cell| is_datum(cell)) && (0..first.len()).any(stands_out)
+}
+
+/// Values like a column's cells, which copy none of its text unless `may_copy`, and a description.
+pub fn values_like(cells: &[&str], may_copy: bool, flag: &str) -> Option<(String, Values)> {
+    let (kind, annotation) =
+        if may_copy { copy(cells, false) } else { describe(cells, false, flag) };
+    Some((kind, named_columns(&format!("it := {annotation}")).ok()?.pop()?.1))
 }
 
 /// The description and the annotation of a column whose values may be copied.

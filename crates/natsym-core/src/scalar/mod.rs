@@ -14,7 +14,7 @@ pub mod xml;
 
 use std::{fmt, sync::Arc};
 
-pub use format::{decimal_format, round_half_up};
+pub use format::{decimal_format, floating, round_half_up};
 pub use op::{CharClass, Cmp, Op};
 pub use term::{RowId, Term};
 
@@ -174,8 +174,8 @@ impl fmt::Display for Prim {
             Self::Char(it) => char::from_u32((*it).into()).unwrap_or('?').fmt(f),
             Self::Int(it) => it.fmt(f),
             Self::Long(it) => it.fmt(f),
-            Self::Float(it) => f.write_str(&format::floating((*it).into(), true)),
-            Self::Double(it) => f.write_str(&format::floating(*it, false)),
+            Self::Float(it) => f.write_str(&floating((*it).into(), true)),
+            Self::Double(it) => f.write_str(&floating(*it, false)),
             Self::Str(it) => f.write_str(it),
         }
     }

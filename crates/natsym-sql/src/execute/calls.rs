@@ -40,8 +40,14 @@ impl<'o> Calls<'o> {
 
     pub fn value(&self, expression: &Expr, call: &Call, args: &[Value]) -> Result<Value, Stop> {
         match call.function {
-            Some(function) if function.passes_null && args.iter().any(Value::is_null) => Ok(Value::Null),
-            Some(function) if let Some(value) = (function.value)(&Site { call: expression, args }) => Ok(value),
+            Some(function) if function.passes_null && args.iter().any(Value::is_null) => {
+                Ok(Value::Null)
+            }
+            Some(function)
+                if let Some(value) = (function.value)(&Site { call: expression, args }) =>
+            {
+                Ok(value)
+            }
             _ => self.ask(expression, call, vec![args.to_vec()]),
         }
     }
@@ -50,7 +56,12 @@ impl<'o> Calls<'o> {
         let mut answers = self.answers.borrow_mut();
         let answer = answers.entry((call.id, rows)).or_insert_with_key(|(id, rows)| {
             self.spend(EFFORT_TO_ASK);
-            let row = |row: &Row| Vec::from_iter(row.iter().zip(&expression.args).map(|(it, arg)| it.json(arg.ty(), false))).join(",");
+            let row = |row: &Row| {
+                Vec::from_iter(
+                    row.iter().zip(&expression.args).map(|(it, arg)| it.json(arg.ty(), false)),
+                )
+                .join(",")
+            };
             let rows = Vec::from_iter(rows.iter().map(|it| format!("[{}]", row(it)))).join(",");
             let json = self.oracle.ask(*id, &format!("[{rows}]")).ok_or(Stop::Throws)?;
             Value::from_json(&json, expression.ty()).map_err(|_| Stop::Throws)

@@ -7,7 +7,10 @@ use crate::Value;
 use crate::plan::{Expr, Kind, Node, Quantifier};
 
 /// `OR` if `decisive` is true, and `AND` if it is false.
-fn connect(decisive: bool, parts: impl Iterator<Item = Result<Option<bool>, Stop>>) -> Result<Option<bool>, Stop> {
+fn connect(
+    decisive: bool,
+    parts: impl Iterator<Item = Result<Option<bool>, Stop>>,
+) -> Result<Option<bool>, Stop> {
     let mut whole = Some(!decisive);
     for part in parts {
         match part? {
@@ -25,11 +28,17 @@ fn equals(a: &Value, b: &Value) -> Option<bool> {
 
 /// The value of an expression that is neither a column nor a subquery. It asks for each argument
 /// at most once, in order, and only if it needs it. Both the executor and the solver use it.
-pub fn apply(expression: &Expr, calls: &Calls<'_>, mut arg: impl FnMut(usize) -> Result<Value, Stop>) -> Result<Value, Stop> {
+pub fn apply(
+    expression: &Expr,
+    calls: &Calls<'_>,
+    mut arg: impl FnMut(usize) -> Result<Value, Stop>,
+) -> Result<Value, Stop> {
     let count = expression.args.len();
     Ok(match &expression.kind {
         Kind::Literal(value) => value.clone(),
-        Kind::Connective(decisive) => connect(*decisive, (0..count).map(|at| Ok(arg(at)?.truth())))?.into(),
+        Kind::Connective(decisive) => {
+            connect(*decisive, (0..count).map(|at| Ok(arg(at)?.truth())))?.into()
+        }
         Kind::Not => arg(0)?.truth().map(|it| !it).into(),
         Kind::Comparison(holding) => {
             let (a, b) = (arg(0)?, arg(1)?);
@@ -51,8 +60,16 @@ pub fn apply(expression: &Expr, calls: &Calls<'_>, mut arg: impl FnMut(usize) ->
             }
             Value::Null
         }
-        Kind::Coalesce => return (0..count).map(arg).find(|it| *it != Ok(Value::Null)).unwrap_or(Ok(Value::Null)),
-        Kind::Call(call) => return calls.value(expression, call, &(0..count).map(arg).collect::<Result<SmallVec<[_; 3]>, _>>()?),
+        Kind::Coalesce => {
+            return (0..count).map(arg).find(|it| *it != Ok(Value::Null)).unwrap_or(Ok(Value::Null));
+        }
+        Kind::Call(call) => {
+            return calls.value(
+                expression,
+                call,
+                &(0..count).map(arg).collect::<Result<SmallVec<[_; 3]>, _>>()?,
+            );
+        }
         Kind::Column { .. } | Kind::Subquery(..) => unreachable!("it needs a row"),
     })
 }
@@ -64,7 +81,9 @@ impl Executor<'_> {
         let mut args = SmallVec::<[Value; 2]>::new();
         let mut has_failed_below = false;
         let mut result = match &expression.kind {
-            Kind::Column { level, slot } => Ok((0..*level).fold(scope, |it, _| it.outer.unwrap_or(it)).row[*slot].clone()),
+            Kind::Column { level, slot } => {
+                Ok((0..*level).fold(scope, |it, _| it.outer.unwrap_or(it)).row[*slot].clone())
+            }
             Kind::Subquery(quantifier, plan) => self.subquery(expression, *quantifier, plan, scope),
             _ => apply(expression, self.calls, |at| {
                 let value = self.value(&expression.args[at], scope);
@@ -73,8 +92,12 @@ impl Executor<'_> {
                 value
             }),
         };
-        for watch in watches.iter().filter(|it| is_watched && !has_failed_below && self.minds(it.goal)) {
-            if watch.outcome.holds(Some(expression), result.as_ref().ok(), &args) && self.reach(watch.goal) {
+        for watch in
+            watches.iter().filter(|it| is_watched && !has_failed_below && self.minds(it.goal))
+        {
+            if watch.outcome.holds(Some(expression), result.as_ref().ok(), &args)
+                && self.reach(watch.goal)
+            {
                 let opposite = result.ok().and_then(|it| it.truth()).map(|it| Value::Bool(!it));
                 result = Ok(opposite.unwrap_or_else(|| watch.instead.clone()));
             }
@@ -82,7 +105,13 @@ impl Executor<'_> {
         result
     }
 
-    pub fn subquery(&self, expression: &Expr, quantifier: Quantifier, plan: &Node, scope: &Scope<'_>) -> Result<Value, Stop> {
+    pub fn subquery(
+        &self,
+        expression: &Expr,
+        quantifier: Quantifier,
+        plan: &Node,
+        scope: &Scope<'_>,
+    ) -> Result<Value, Stop> {
         let rows = self.shared_rows(plan, Some(scope))?;
         Ok(match quantifier {
             Quantifier::Exists => Value::Bool(!rows.is_empty()),
@@ -90,7 +119,13 @@ impl Executor<'_> {
             Quantifier::Scalar => rows.first().map_or(Value::Null, |it| it[0].clone()),
             Quantifier::In => {
                 let sought = self.values(&expression.args, scope.row, scope.outer)?;
-                connect(true, rows.iter().map(|row| connect(false, sought.iter().zip(row).map(|(a, b)| Ok(equals(a, b))))))?.into()
+                connect(
+                    true,
+                    rows.iter().map(|row| {
+                        connect(false, sought.iter().zip(row).map(|(a, b)| Ok(equals(a, b))))
+                    }),
+                )?
+                .into()
             }
         })
     }
@@ -100,7 +135,10 @@ impl Executor<'_> {
         for (at, condition) in conditions.iter().enumerate() {
             if self.value(condition, scope)?.truth() != Some(true) {
                 // SQL gives conditions no order, so the row has reached the later ones too.
-                conditions[at + 1..].iter().filter(|_| self.reached.is_some()).for_each(|it| _ = self.value(it, scope));
+                conditions[at + 1..]
+                    .iter()
+                    .filter(|_| self.reached.is_some())
+                    .for_each(|it| _ = self.value(it, scope));
                 return Ok(false);
             }
         }

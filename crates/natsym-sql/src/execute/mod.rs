@@ -78,7 +78,8 @@ impl<'e> Executor<'e> {
 
     /// Whether anything is to be done when this goal happens.
     fn minds(&self, goal: usize) -> bool {
-        self.is_watching.get() && (self.fault == Some(goal) || self.reached.as_ref().is_some_and(|it| !it[goal].get()))
+        self.is_watching.get()
+            && (self.fault == Some(goal) || self.reached.as_ref().is_some_and(|it| !it[goal].get()))
     }
 
     /// Notes that a goal has happened, and tells whether its fault is in.
@@ -111,7 +112,12 @@ impl<'e> Executor<'e> {
         Ok(rows)
     }
 
-    fn values<'p>(&self, list: impl IntoIterator<Item = &'p Expr>, row: &[Value], outer: Outer<'_>) -> Result<Row, Stop> {
+    fn values<'p>(
+        &self,
+        list: impl IntoIterator<Item = &'p Expr>,
+        row: &[Value],
+        outer: Outer<'_>,
+    ) -> Result<Row, Stop> {
         list.into_iter().map(|it| self.value(it, &Scope { row, outer })).collect()
     }
 
@@ -121,23 +127,35 @@ impl<'e> Executor<'e> {
     }
 
     /// The rows in order, each after the values that it is sorted by.
-    fn sorted(&self, mut rows: Vec<Row>, order: &[SortKey], outer: Outer<'_>) -> Result<Vec<(Row, Row)>, Stop> {
+    fn sorted(
+        &self,
+        mut rows: Vec<Row>,
+        order: &[SortKey],
+        outer: Outer<'_>,
+    ) -> Result<Vec<(Row, Row)>, Stop> {
         self.settle(&mut rows);
         let keyed = |row: Row| Ok((self.values(order.iter().map(|it| &it.by), &row, outer)?, row));
         let mut rows: Vec<_> = rows.into_iter().map(keyed).collect::<Result<_, _>>()?;
         let compare = |key: &SortKey, a: &Value, b: &Value| {
-            let is_natural = if a.is_null() || b.is_null() { key.nulls_first } else { key.ascending };
+            let is_natural =
+                if a.is_null() || b.is_null() { key.nulls_first } else { key.ascending };
             if is_natural { a.cmp(b) } else { b.cmp(a) }
         };
         rows.sort_by(|a, b| {
             let mut keys = order.iter().zip(a.0.iter().zip(&b.0));
-            keys.find_map(|(key, (a, b))| Some(compare(key, a, b)).filter(|it| it.is_ne())).unwrap_or(Ordering::Equal)
+            keys.find_map(|(key, (a, b))| Some(compare(key, a, b)).filter(|it| it.is_ne()))
+                .unwrap_or(Ordering::Equal)
         });
         Ok(rows)
     }
 
     /// Each value of the keys, with its rows.
-    fn grouped(&self, rows: Vec<Row>, keys: &[Expr], outer: Outer<'_>) -> Result<Vec<(Row, Vec<Row>)>, Stop> {
+    fn grouped(
+        &self,
+        rows: Vec<Row>,
+        keys: &[Expr],
+        outer: Outer<'_>,
+    ) -> Result<Vec<(Row, Vec<Row>)>, Stop> {
         let mut groups: Vec<(Row, Vec<Row>)> = Vec::new();
         for row in rows {
             let key = self.values(keys, &row, outer)?;
@@ -154,10 +172,16 @@ impl<'e> Executor<'e> {
         let mut out = Vec::new();
         match &node.op {
             Op::Input { table, columns } => {
-                out.extend(self.tables[*table].iter().map(|row| Row::from_iter(columns.iter().map(|&at| row[at].clone()))));
+                out.extend(
+                    self.tables[*table]
+                        .iter()
+                        .map(|row| Row::from_iter(columns.iter().map(|&at| row[at].clone()))),
+                );
             }
             Op::Values { rows, .. } => out.clone_from(rows),
-            Op::Project(list) => return below()?.iter().map(|row| self.values(list, row, outer)).collect(),
+            Op::Project(list) => {
+                return below()?.iter().map(|row| self.values(list, row, outer)).collect();
+            }
             Op::Filter(conditions) => {
                 for row in below()? {
                     if self.all_hold(conditions, &Scope { row: &row, outer })? {
@@ -167,10 +191,16 @@ impl<'e> Executor<'e> {
             }
             Op::InnerJoin(levels) => return self.inner_join(node, levels, outer),
             Op::Join { kind, conditions } => return self.join(node, *kind, conditions, outer),
-            Op::Compare { keeps_common, all } => return self.compare(node, *keeps_common, *all, outer),
+            Op::Compare { keeps_common, all } => {
+                return self.compare(node, *keeps_common, *all, outer);
+            }
             Op::Aggregate { keys, calls } => return self.aggregate(below()?, keys, calls, outer),
-            Op::Window { keys, order, calls } => return self.window(below()?, keys, order, calls, outer),
-            Op::Sort(order) => out.extend(self.sorted(below()?, order, outer)?.into_iter().map(|it| it.1)),
+            Op::Window { keys, order, calls } => {
+                return self.window(below()?, keys, order, calls, outer);
+            }
+            Op::Sort(order) => {
+                out.extend(self.sorted(below()?, order, outer)?.into_iter().map(|it| it.1))
+            }
             Op::Slice(places) => {
                 out = below()?;
                 if places.start > 0 || out.len() > places.end {
@@ -207,7 +237,9 @@ impl<'e> Executor<'e> {
                 for mut row in below()? {
                     let made = self.value(call, &Scope { row: &row, outer })?;
                     let made = made.list().unwrap_or_default();
-                    out.extend(made.iter().map(|it| [&row[..], it.list().unwrap_or_default()].concat()));
+                    out.extend(
+                        made.iter().map(|it| [&row[..], it.list().unwrap_or_default()].concat()),
+                    );
                     if made.is_empty() && *is_outer {
                         row.resize(node.facts.len(), Value::Null);
                         out.push(row);

@@ -34,10 +34,16 @@ impl Certainty {
     /// The rows without what is open, and in an order that does not rest on the run.
     pub fn canonical(&self, rows: &[Row], types: &[&Type]) -> Vec<Row> {
         let cell = |(at, (value, ty)): (usize, (&Value, &&Type))| {
-            if self.open_columns.contains(&at) { Value::Null } else { value.canonical(ty, self.open_arrays) }
+            if self.open_columns.contains(&at) {
+                Value::Null
+            } else {
+                value.canonical(ty, self.open_arrays)
+            }
         };
         let rows = rows.iter().filter(|_| !self.open_count);
-        let mut rows = Vec::from_iter(rows.map(|row| Row::from_iter(row.iter().zip(types).enumerate().map(cell))));
+        let mut rows = Vec::from_iter(
+            rows.map(|row| Row::from_iter(row.iter().zip(types).enumerate().map(cell))),
+        );
         if !self.ordered {
             rows.sort();
         }
@@ -50,7 +56,10 @@ impl Certainty {
         let [left, right] = sides.map(|it| in_place.canonical(it, types));
         let (mut missing, mut extra) = (Vec::new(), Vec::from_iter(0..right.len()));
         for (at, row) in left.iter().enumerate() {
-            let is_equal = |&other: &usize| (!self.ordered || other == at) && row.iter().zip(&right[other]).all(|(a, b)| a.is_close(b));
+            let is_equal = |&other: &usize| {
+                (!self.ordered || other == at)
+                    && row.iter().zip(&right[other]).all(|(a, b)| a.is_close(b))
+            };
             match extra.iter().position(is_equal) {
                 Some(found) => _ = extra.remove(found),
                 None => missing.push(at),
@@ -60,7 +69,8 @@ impl Certainty {
     }
 
     pub fn agree(&self, sides: [&[Row]; 2], types: &[&Type]) -> bool {
-        self.open_count || sides[0].len() == sides[1].len() && self.differences(sides, types)[0].is_empty()
+        self.open_count
+            || sides[0].len() == sides[1].len() && self.differences(sides, types)[0].is_empty()
     }
 }
 
@@ -72,13 +82,18 @@ impl Node {
     /// What is open whatever the rows are, and whether natsym knows all its operators.
     pub fn certainty(&self) -> (Certainty, bool) {
         let open_columns = (0..self.facts.len()).filter(|&at| self.facts[at].is_random).collect();
-        let (mut certainty, mut is_exact) = (Certainty { open_columns, ..Certainty::default() }, true);
+        let (mut certainty, mut is_exact) =
+            (Certainty { open_columns, ..Certainty::default() }, true);
         self.walk(&mut |node| {
             let is_random = node.expressions().iter().any(|it| it.fact.is_random);
             match &node.op {
-                Op::Values { unknown: Some(name), .. } => (is_exact, certainty.open_count) = (false, certainty.open_count || name == "Sample"),
+                Op::Values { unknown: Some(name), .. } => {
+                    (is_exact, certainty.open_count) =
+                        (false, certainty.open_count || name == "Sample")
+                }
                 Op::Aggregate { keys, calls } => {
-                    certainty.open_arrays |= calls.iter().any(|it| it.class().starts_with("Collect"));
+                    certainty.open_arrays |=
+                        calls.iter().any(|it| it.class().starts_with("Collect"));
                     certainty.open_count |= keys.iter().any(|it| it.fact.is_random);
                 }
                 Op::Project(_) | Op::Window { .. } | Op::Sort(_) => {}
@@ -91,12 +106,21 @@ impl Node {
 
 impl Executor<'_> {
     /// With `is_final` it also finds whether the order is fixed, which the search has no need of.
-    pub fn predict(&self, root: &Node, (mut certainty, is_exact): (Certainty, bool), is_final: bool) -> Result<Prediction, Stop> {
+    pub fn predict(
+        &self,
+        root: &Node,
+        (mut certainty, is_exact): (Certainty, bool),
+        is_final: bool,
+    ) -> Result<Prediction, Stop> {
         self.is_order_used.set(false);
         let rows = self.rows(root, None)?;
         certainty.ordered = is_exact && root.is_sorted();
         if self.is_order_used.get() || is_final && certainty.ordered {
-            let mirror = Executor { is_descending: true, is_watching: Cell::new(false), ..Executor::new(self.goals, self.calls, self.tables) };
+            let mirror = Executor {
+                is_descending: true,
+                is_watching: Cell::new(false),
+                ..Executor::new(self.goals, self.calls, self.tables)
+            };
             let (other, types) = (mirror.rows(root, None)?, root.types());
             let agrees = |it: &Certainty| it.agree([&rows, &other], &types);
             certainty.ordered &= agrees(&certainty);

@@ -20,10 +20,14 @@ impl Executor<'_> {
             return;
         }
         self.is_watching.set(false);
-        let mut candidates = Vec::from_iter(rows.iter().enumerate().flat_map(|(at, row)| self.candidate(probe, at, row, outer)));
+        let mut candidates = Vec::from_iter(
+            rows.iter().enumerate().flat_map(|(at, row)| self.candidate(probe, at, row, outer)),
+        );
         self.is_watching.set(true);
         candidates.sort_by(|a, b| a.same.cmp(&b.same));
-        let groups = candidates.chunk_by(|a, b| a.same == b.same).filter(|it| !probe.is_exact || it.len() == probe.rows);
+        let groups = candidates
+            .chunk_by(|a, b| a.same == b.same)
+            .filter(|it| !probe.is_exact || it.len() == probe.rows);
         let found = Vec::from_iter(groups.filter_map(|it| choose(probe, it)).flatten());
         if (probe.rows == 0 || !found.is_empty()) && self.reach(probe.goal) {
             let mut places = 0..;
@@ -31,10 +35,18 @@ impl Executor<'_> {
         }
     }
 
-    fn candidate(&self, probe: &Probe<'_>, at: usize, row: &Row, outer: Outer<'_>) -> Result<Candidate, Stop> {
+    fn candidate(
+        &self,
+        probe: &Probe<'_>,
+        at: usize,
+        row: &Row,
+        outer: Outer<'_>,
+    ) -> Result<Candidate, Stop> {
         let row = [&vec![Value::Null; probe.offset][..], row].concat();
         let suits = |need: Option<(&Expr, Outcome)>| {
-            need.is_none_or(|(it, outcome)| outcome.holds(None, self.value(it, &Scope { row: &row, outer }).as_ref().ok(), &[]))
+            need.is_none_or(|(it, outcome)| {
+                outcome.holds(None, self.value(it, &Scope { row: &row, outer }).as_ref().ok(), &[])
+            })
         };
         Ok(Candidate {
             at,
@@ -50,7 +62,9 @@ impl Executor<'_> {
 fn choose(probe: &Probe<'_>, group: &[Candidate]) -> Option<Vec<usize>> {
     let mut chosen = vec![group.iter().find(|it| it.can_lead)?];
     for next in group.iter().filter(|it| it.can_follow) {
-        let is_new = chosen.iter().all(|it| it.at != next.at && (probe.differ.is_empty() || it.differ != next.differ));
+        let is_new = chosen
+            .iter()
+            .all(|it| it.at != next.at && (probe.differ.is_empty() || it.differ != next.differ));
         if is_new && chosen.len() < probe.rows {
             chosen.push(next);
         }

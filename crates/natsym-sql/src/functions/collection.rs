@@ -8,15 +8,40 @@ use crate::Value;
 use crate::schema::Type;
 
 pub const FUNCTIONS: &[Function] = &[
-    Function { classes: "GetStructField", keeps_value: true, value: |it| item(it, field(it)?), invert: |it, wanted, _| with_item(it, field(it)?, wanted), ..PARTIAL },
+    Function {
+        classes: "GetStructField",
+        keeps_value: true,
+        value: |it| item(it, field(it)?),
+        invert: |it, wanted, _| with_item(it, field(it)?, wanted),
+        ..PARTIAL
+    },
     Function {
         classes: "GetArrayItem ElementAt GetMapValue",
         value: |it| item(it, index(it)?),
         invert: with_element,
-        spoil: Some(|it| matches!(it.call.args[0].ty(), Type::Array(_)).then(|| (0, it.args[0].list().into_iter().flatten().take(index(it).unwrap_or(0)).cloned().collect()))),
+        spoil: Some(|it| {
+            matches!(it.call.args[0].ty(), Type::Array(_)).then(|| {
+                (
+                    0,
+                    it.args[0]
+                        .list()
+                        .into_iter()
+                        .flatten()
+                        .take(index(it).unwrap_or(0))
+                        .cloned()
+                        .collect(),
+                )
+            })
+        }),
         ..PARTIAL
     },
-    Function { classes: "CreateArray", passes_null: false, value: |it| Some(it.args.iter().cloned().collect()), invert: |it, wanted, random| any_part(it, wanted, 1, random), ..PARTIAL },
+    Function {
+        classes: "CreateArray",
+        passes_null: false,
+        value: |it| Some(it.args.iter().cloned().collect()),
+        invert: |it, wanted, random| any_part(it, wanted, 1, random),
+        ..PARTIAL
+    },
     Function {
         classes: "CreateNamedStruct",
         passes_null: false,
@@ -28,13 +53,38 @@ pub const FUNCTIONS: &[Function] = &[
         classes: "Size",
         passes_null: false,
         value: |it| Some(Value::Int(it.args[0].list()?.len() as i64)),
-        invert: |it, wanted, _| Some((0, it.args[0].list()?.iter().cycle().take(usize::try_from(wanted.int()?).ok().filter(|&it| it <= LONGEST)?).cloned().collect())),
+        invert: |it, wanted, _| {
+            Some((
+                0,
+                it.args[0]
+                    .list()?
+                    .iter()
+                    .cycle()
+                    .take(usize::try_from(wanted.int()?).ok().filter(|&it| it <= LONGEST)?)
+                    .cloned()
+                    .collect(),
+            ))
+        },
         ..PARTIAL
     },
-    Function { classes: "ArrayContains", invert: |it, wanted, _| wanted.truth()?.then(|| with_item(it, 0, &it.args[1]))?, ..PARTIAL },
-    Function { classes: "ArrayDistinct SortArray Reverse", invert: |_, wanted, _| Some((0, wanted.clone())), ..PLAIN },
+    Function {
+        classes: "ArrayContains",
+        invert: |it, wanted, _| wanted.truth()?.then(|| with_item(it, 0, &it.args[1]))?,
+        ..PARTIAL
+    },
+    Function {
+        classes: "ArrayDistinct SortArray Reverse",
+        invert: |_, wanted, _| Some((0, wanted.clone())),
+        ..PLAIN
+    },
     // A generator gives an array of structs, one for each row that it makes.
-    Function { classes: "Explode PosExplode", passes_null: false, value: explode, invert: implode, ..PARTIAL },
+    Function {
+        classes: "Explode PosExplode",
+        passes_null: false,
+        value: explode,
+        invert: implode,
+        ..PARTIAL
+    },
 ];
 
 /// The longest array that is made to have a size.
@@ -47,7 +97,9 @@ fn field(site: &Site<'_>) -> Option<usize> {
 /// The place from 0 that the call takes from an array. It is none for a map.
 fn index(site: &Site<'_>) -> Option<usize> {
     let is_array = matches!(site.call.args[0].ty(), Type::Array(_));
-    usize::try_from(site.int(1)? - i64::from(site.call.class() == "ElementAt")).ok().filter(|&it| is_array && it < LONGEST)
+    usize::try_from(site.int(1)? - i64::from(site.call.class() == "ElementAt"))
+        .ok()
+        .filter(|&it| is_array && it < LONGEST)
 }
 
 fn item(site: &Site<'_>, at: usize) -> Option<Value> {
@@ -65,8 +117,15 @@ fn with_element(site: &Site<'_>, wanted: &Value, _: &mut Random) -> Change {
     if !matches!(site.call.args[0].ty(), Type::Map(..)) {
         return with_item(site, index(site)?, wanted);
     }
-    let others = site.args[0].list()?.iter().filter(|it| it.list().is_some_and(|it| it[0] != site.args[1]));
-    Some((0, others.cloned().chain([[site.args[1].clone(), wanted.clone()].into_iter().collect()]).collect()))
+    let others =
+        site.args[0].list()?.iter().filter(|it| it.list().is_some_and(|it| it[0] != site.args[1]));
+    Some((
+        0,
+        others
+            .cloned()
+            .chain([[site.args[1].clone(), wanted.clone()].into_iter().collect()])
+            .collect(),
+    ))
 }
 
 /// One of the parts that differ, where each is the last of `width` arguments.
@@ -77,17 +136,24 @@ fn any_part(site: &Site<'_>, wanted: &Value, width: usize, random: &mut Random) 
 }
 
 fn explode(site: &Site<'_>) -> Option<Value> {
-    let (has_place, is_map) = (site.call.class() == "PosExplode", matches!(site.call.args[0].ty(), Type::Map(..)));
+    let (has_place, is_map) =
+        (site.call.class() == "PosExplode", matches!(site.call.args[0].ty(), Type::Map(..)));
     let row = |(at, item): (usize, &Value)| {
         let fields = item.list().filter(|_| is_map).unwrap_or(std::slice::from_ref(item));
-        has_place.then_some(Value::Int(at as i64)).into_iter().chain(fields.iter().cloned()).collect::<Value>()
+        has_place
+            .then_some(Value::Int(at as i64))
+            .into_iter()
+            .chain(fields.iter().cloned())
+            .collect::<Value>()
     };
     Some(site.args[0].list().into_iter().flatten().enumerate().map(row).collect())
 }
 
 fn implode(site: &Site<'_>, wanted: &Value, _: &mut Random) -> Change {
     let item = |row: &Value| match (site.call.args[0].ty(), row.list()?) {
-        (Type::Map(..), [.., key, value]) => (!key.is_null()).then(|| [key.clone(), value.clone()].into_iter().collect()),
+        (Type::Map(..), [.., key, value]) => {
+            (!key.is_null()).then(|| [key.clone(), value.clone()].into_iter().collect())
+        }
         (_, fields) => fields.last().cloned(),
     };
     Some((0, wanted.list()?.iter().map(item).collect::<Option<Value>>()?))

@@ -74,7 +74,8 @@ const PLAIN: Function = Function {
 const PARTIAL: Function = Function { is_total: false, ..PLAIN };
 
 /// One that tidies its first argument, which is therefore a good guess for its value.
-const TIDYING: Function = Function { keeps_value: true, invert: |_, wanted, _| Some((0, wanted.clone())), ..PLAIN };
+const TIDYING: Function =
+    Function { keeps_value: true, invert: |_, wanted, _| Some((0, wanted.clone())), ..PLAIN };
 
 pub fn named(class: &str) -> Option<&'static Function> {
     let tables = [number::FUNCTIONS, text::FUNCTIONS, time::FUNCTIONS, collection::FUNCTIONS];

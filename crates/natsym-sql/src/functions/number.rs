@@ -9,19 +9,41 @@ pub const FUNCTIONS: &[Function] = &[
     Function { classes: "Add", operator: Some("+"), value: |it| add(it, 1), ..PLAIN },
     Function { classes: "Subtract", operator: Some("-"), value: |it| add(it, -1), ..PLAIN },
     Function { classes: "Multiply", operator: Some("*"), value: multiply, ..PLAIN },
-    Function { classes: "Divide", operator: Some("/"), value: divide, spoil: Some(zero_divisor), ..PARTIAL },
-    Function { classes: "IntegralDivide", operator: Some("div"), spoil: Some(zero_divisor), ..PARTIAL },
+    Function {
+        classes: "Divide",
+        operator: Some("/"),
+        value: divide,
+        spoil: Some(zero_divisor),
+        ..PARTIAL
+    },
+    Function {
+        classes: "IntegralDivide",
+        operator: Some("div"),
+        spoil: Some(zero_divisor),
+        ..PARTIAL
+    },
     Function {
         classes: "Remainder",
         operator: Some("%"),
         value: |it| Some(Value::Int(it.int(0)?.checked_rem(it.int(1)?)?)),
-        invert: |it, wanted, _| Some((0, Value::Int((it.int(0)? - it.int(0)?.checked_rem(it.int(1)?)?).checked_add(wanted.int()?)?))),
+        invert: |it, wanted, _| {
+            Some((
+                0,
+                Value::Int(
+                    (it.int(0)? - it.int(0)?.checked_rem(it.int(1)?)?)
+                        .checked_add(wanted.int()?)?,
+                ),
+            ))
+        },
         spoil: Some(zero_divisor),
         ..PARTIAL
     },
     Function { classes: "Abs", value: absolute, ..TIDYING },
     Function { classes: "Round", value: round, ..TIDYING },
-    Function { classes: "BRound Floor Ceil CheckOverflow KnownNotNull KnownFloatingPointNormalized", ..TIDYING },
+    Function {
+        classes: "BRound Floor Ceil CheckOverflow KnownNotNull KnownFloatingPointNormalized",
+        ..TIDYING
+    },
     Function { classes: "NaNvl", passes_null: false, is_total: false, ..TIDYING },
     Function { classes: "UnaryMinus Sqrt Pow Exp ShiftRight BitwiseAnd", ..PLAIN },
     Function {
@@ -72,7 +94,11 @@ fn divide(site: &Site<'_>) -> Option<Value> {
 
 /// Of two decimals, as one of this type.
 pub fn quotient(dividend: &Value, divisor: &Value, ty: &Type) -> Option<Value> {
-    let ((a, s), (b, t), &Type::Decimal { scale, .. }) = (dividend.decimal()?, divisor.decimal()?, ty) else { return None };
+    let ((a, s), (b, t), &Type::Decimal { scale, .. }) =
+        (dividend.decimal()?, divisor.decimal()?, ty)
+    else {
+        return None;
+    };
     let common = s.max(scale + t);
     Value::exact(divide_half_up(rescale(a, s, common)?, rescale(b, scale + t, common)?)?, scale, ty)
 }
@@ -80,7 +106,9 @@ pub fn quotient(dividend: &Value, divisor: &Value, ty: &Type) -> Option<Value> {
 fn absolute(site: &Site<'_>) -> Option<Value> {
     match &site.args[0] {
         Value::Float(it) => Some(Value::Float(it.abs())),
-        other => other.decimal().and_then(|(digits, scale)| Value::exact(digits.abs(), scale, site.call.ty())),
+        other => other
+            .decimal()
+            .and_then(|(digits, scale)| Value::exact(digits.abs(), scale, site.call.ty())),
     }
 }
 
@@ -92,19 +120,33 @@ fn round(site: &Site<'_>) -> Option<Value> {
 fn cast(value: &Value, from: &Type, to: &Type) -> Option<Value> {
     match (from, to) {
         _ if from == to => Some(value.clone()),
-        (Type::Int(_), Type::Int(_)) | (Type::Int(_) | Type::Decimal { .. }, Type::Decimal { .. }) => {
+        (Type::Int(_), Type::Int(_))
+        | (Type::Int(_) | Type::Decimal { .. }, Type::Decimal { .. }) => {
             value.decimal().and_then(|(digits, scale)| Value::exact(digits, scale, to))
         }
         (Type::Int(_) | Type::Float, Type::Double) => value.number().map(Value::Float),
         (Type::Decimal { .. }, Type::Double) => Value::parse(&value.spelt(from), to),
-        (Type::Date, Type::Timestamp { .. }) => value.int()?.checked_mul(MICROS_A_DAY).map(Value::Int),
-        (Type::Timestamp { .. }, Type::Date) => Some(Value::Int(value.int()?.div_euclid(MICROS_A_DAY))),
-        (Type::Int(_) | Type::Bool | Type::Date | Type::Timestamp { .. }, Type::Text) => Some(value.spelt(from).into()),
-        (Type::Binary, Type::Text) | (Type::Text, Type::Binary) => value.text()?.is_ascii().then(|| value.clone()),
-        // Spark reads more spellings than this, but agrees on the one that it writes.
-        (Type::Text, Type::Int(_) | Type::Double | Type::Decimal { .. } | Type::Date | Type::Timestamp { .. }) => {
-            Value::parse(value.text()?, to).filter(|it| value.text() == Some(&it.spelt(to)))
+        (Type::Date, Type::Timestamp { .. }) => {
+            value.int()?.checked_mul(MICROS_A_DAY).map(Value::Int)
         }
+        (Type::Timestamp { .. }, Type::Date) => {
+            Some(Value::Int(value.int()?.div_euclid(MICROS_A_DAY)))
+        }
+        (Type::Int(_) | Type::Bool | Type::Date | Type::Timestamp { .. }, Type::Text) => {
+            Some(value.spelt(from).into())
+        }
+        (Type::Binary, Type::Text) | (Type::Text, Type::Binary) => {
+            value.text()?.is_ascii().then(|| value.clone())
+        }
+        // Spark reads more spellings than this, but agrees on the one that it writes.
+        (
+            Type::Text,
+            Type::Int(_)
+            | Type::Double
+            | Type::Decimal { .. }
+            | Type::Date
+            | Type::Timestamp { .. },
+        ) => Value::parse(value.text()?, to).filter(|it| value.text() == Some(&it.spelt(to))),
         _ => None,
     }
 }

@@ -9,22 +9,78 @@ use crate::Value;
 use crate::plan::Expr;
 
 pub const FUNCTIONS: &[Function] = &[
-    Function { classes: "Upper", value: |it| ascii(it, str::to_uppercase), invert: |_, wanted, _| Some((0, wanted.text()?.to_lowercase().into())), ..TIDYING },
-    Function { classes: "Lower", value: |it| ascii(it, str::to_lowercase), invert: |_, wanted, _| Some((0, wanted.text()?.to_uppercase().into())), ..TIDYING },
-    Function { classes: "StringTrim", value: |it| (it.args.len() == 1).then(|| Some(it.text(0)?.trim_matches(' ').into()))?, ..TIDYING },
-    Function { classes: "StringTrimLeft StringTrimRight InitCap StringReplace RegExpReplace StringTranslate StringLPad StringRPad", ..TIDYING },
+    Function {
+        classes: "Upper",
+        value: |it| ascii(it, str::to_uppercase),
+        invert: |_, wanted, _| Some((0, wanted.text()?.to_lowercase().into())),
+        ..TIDYING
+    },
+    Function {
+        classes: "Lower",
+        value: |it| ascii(it, str::to_lowercase),
+        invert: |_, wanted, _| Some((0, wanted.text()?.to_uppercase().into())),
+        ..TIDYING
+    },
+    Function {
+        classes: "StringTrim",
+        value: |it| (it.args.len() == 1).then(|| Some(it.text(0)?.trim_matches(' ').into()))?,
+        ..TIDYING
+    },
+    Function {
+        classes: "StringTrimLeft StringTrimRight InitCap StringReplace RegExpReplace StringTranslate StringLPad StringRPad",
+        ..TIDYING
+    },
     Function {
         classes: "Length",
         value: |it| Some(Value::Int(it.text(0)?.chars().count() as i64)),
-        invert: |it, wanted, _| Some((0, resized(it.text(0)?, usize::try_from(wanted.int()?).ok().filter(|&it| it <= LONGEST)?).into())),
+        invert: |it, wanted, _| {
+            Some((
+                0,
+                resized(
+                    it.text(0)?,
+                    usize::try_from(wanted.int()?).ok().filter(|&it| it <= LONGEST)?,
+                )
+                .into(),
+            ))
+        },
         ..PLAIN
     },
     Function { classes: "Substring", value: substring, invert: overwrite, ..PLAIN },
-    Function { classes: "Concat", value: |it| it.args.iter().map(Value::text).collect::<Option<String>>().map(Value::from), invert: unconcat, ..PLAIN },
-    Function { classes: "Like StartsWith EndsWith Contains", value: |it| Some(Value::Bool(is_like(it.text(0)?, &pattern(it)?))), invert: like_sample, ..PLAIN },
-    Function { classes: "RLike", reads: Reads::Regex, invert: |it, wanted, random| wanted.truth()?.then(|| regex_sample(it, random))?.map(|it| (0, it.into())), ..PLAIN },
+    Function {
+        classes: "Concat",
+        value: |it| it.args.iter().map(Value::text).collect::<Option<String>>().map(Value::from),
+        invert: unconcat,
+        ..PLAIN
+    },
+    Function {
+        classes: "Like StartsWith EndsWith Contains",
+        value: |it| Some(Value::Bool(is_like(it.text(0)?, &pattern(it)?))),
+        invert: like_sample,
+        ..PLAIN
+    },
+    Function {
+        classes: "RLike",
+        reads: Reads::Regex,
+        invert: |it, wanted, random| {
+            wanted.truth()?.then(|| regex_sample(it, random))?.map(|it| (0, it.into()))
+        },
+        ..PLAIN
+    },
     Function { classes: "RegExpExtract", reads: Reads::Regex, invert: unextract, ..PLAIN },
-    Function { classes: "StringInstr", invert: |it, wanted, _| Some((0, (resized(it.text(0)?, usize::try_from(wanted.int()? - 1).ok().filter(|&it| it <= LONGEST)?) + it.text(1)?).into())), ..PLAIN },
+    Function {
+        classes: "StringInstr",
+        invert: |it, wanted, _| {
+            Some((
+                0,
+                (resized(
+                    it.text(0)?,
+                    usize::try_from(wanted.int()? - 1).ok().filter(|&it| it <= LONGEST)?,
+                ) + it.text(1)?)
+                .into(),
+            ))
+        },
+        ..PLAIN
+    },
     Function {
         classes: "StringSplit",
         reads: Reads::Separator,
@@ -34,7 +90,13 @@ pub const FUNCTIONS: &[Function] = &[
         },
         ..PLAIN
     },
-    Function { classes: "JsonToStructs", keeps_value: true, reads: Reads::Json, invert: |it, wanted, _| Some((0, wanted.json(it.call.ty(), true).into())), ..PARTIAL },
+    Function {
+        classes: "JsonToStructs",
+        keeps_value: true,
+        reads: Reads::Json,
+        invert: |it, wanted, _| Some((0, wanted.json(it.call.ty(), true).into())),
+        ..PARTIAL
+    },
     Function { classes: "GetJsonObject", invert: with_member, ..PARTIAL },
 ];
 
@@ -62,7 +124,9 @@ fn substring(site: &Site<'_>) -> Option<Value> {
 
 fn overwrite(site: &Site<'_>, wanted: &Value, _: &mut Random) -> Change {
     let (text, wanted) = (site.text(0)?, wanted.text()?);
-    let Some((skipped, taken)) = stretch(site).filter(|it| it.0 <= LONGEST) else { return Some((0, format!("{text}{wanted}").into())) };
+    let Some((skipped, taken)) = stretch(site).filter(|it| it.0 <= LONGEST) else {
+        return Some((0, format!("{text}{wanted}").into()));
+    };
     let rest = text.chars().skip(skipped + taken).filter(|_| wanted.chars().count() >= taken);
     Some((0, (resized(text, skipped) + wanted + &rest.collect::<String>()).into()))
 }
@@ -81,7 +145,11 @@ fn pattern(site: &Site<'_>) -> Option<String> {
     match class {
         "Like" => (!text.contains('\\')).then(|| text.to_owned()),
         _ if text.contains(['%', '_']) => None,
-        _ => Some(format!("{}{text}{}", wildcard(class != "StartsWith"), wildcard(class != "EndsWith"))),
+        _ => Some(format!(
+            "{}{text}{}",
+            wildcard(class != "StartsWith"),
+            wildcard(class != "EndsWith")
+        )),
     }
 }
 
@@ -105,7 +173,10 @@ fn is_like(text: &str, pattern: &str) -> bool {
             (Some('%'), _) => resume = Some((pattern.clone(), text.clone())),
             (None, None) => return true,
             (Some(wanted), Some(next)) if wanted == next || wanted == '_' => _ = text.next(),
-            _ => match resume.as_mut().and_then(|(rest, from)| from.next().map(|_| (rest.clone(), from.clone()))) {
+            _ => match resume
+                .as_mut()
+                .and_then(|(rest, from)| from.next().map(|_| (rest.clone(), from.clone())))
+            {
                 Some(again) => (pattern, text) = again,
                 None => return false,
             },
@@ -116,11 +187,13 @@ fn is_like(text: &str, pattern: &str) -> bool {
 /// Each `%` stands for a word, so that a pattern without it would not match.
 fn like_sample(site: &Site<'_>, wanted: &Value, random: &mut Random) -> Change {
     wanted.truth().filter(|&it| it)?;
-    let (pattern, mut text) = (pattern(site).or_else(|| Some(site.text(1)?.replace('\\', "")))?, String::new());
+    let (pattern, mut text) =
+        (pattern(site).or_else(|| Some(site.text(1)?.replace('\\', "")))?, String::new());
     for (at, c) in pattern.char_indices() {
         match c {
             '%' => {
-                let (before, after) = (if at > 0 { " " } else { "" }, if at + 1 < pattern.len() { " " } else { "" });
+                let (before, after) =
+                    (if at > 0 { " " } else { "" }, if at + 1 < pattern.len() { " " } else { "" });
                 text += &format!("{before}{}{after}", words::nouns().sample(random));
             }
             '_' if site.call.class() == "Like" => text.push('a'),
@@ -166,13 +239,23 @@ mod tests {
     #[test]
     fn like_agrees_with_a_regex_on_all_short_texts() {
         let texts = |letters: &'static str| {
-            let longer = move |all: &Vec<String>| Some(all.iter().flat_map(|it| letters.chars().map(move |c| format!("{it}{c}"))).collect());
+            let longer = move |all: &Vec<String>| {
+                Some(
+                    all.iter()
+                        .flat_map(|it| letters.chars().map(move |c| format!("{it}{c}")))
+                        .collect(),
+                )
+            };
             std::iter::successors(Some(vec![String::new()]), longer).take(5).flatten()
         };
         for pattern in texts("ab%_") {
             let regex = pattern.replace('%', ".*").replace('_', ".");
             for text in texts("ab") {
-                assert_eq!(is_like(&text, &pattern), regex::groups(&text, &regex, true).unwrap().is_some(), "{text} {pattern}");
+                assert_eq!(
+                    is_like(&text, &pattern),
+                    regex::groups(&text, &regex, true).unwrap().is_some(),
+                    "{text} {pattern}"
+                );
             }
         }
     }

@@ -18,7 +18,9 @@ fn example(ty: &Type) -> Value {
     match ty {
         Type::Bool => Value::Bool(true),
         Type::Array(element) => [example(element)].into_iter().collect(),
-        Type::Map(key, value) => [[example(key), example(value)].into_iter().collect()].into_iter().collect(),
+        Type::Map(key, value) => {
+            [[example(key), example(value)].into_iter().collect()].into_iter().collect()
+        }
         Type::Struct(fields) => fields.iter().map(|it| example(&it.ty)).collect(),
         _ => Value::near(1.0, ty).unwrap_or_default(),
     }
@@ -48,12 +50,15 @@ impl Goals<'_> {
     pub(super) fn add_expression(&mut self, expression: &Expr, passing: Option<bool>) {
         let Expr { kind, args, .. } = expression;
         for (at, arg) in args.iter().enumerate() {
-            self.add_expression(arg, match kind {
-                Kind::Connective(_) => passing.or(Some(true)),
-                Kind::Not => Some(passing == Some(false)),
-                Kind::Case if at % 2 == 0 && at + 1 < args.len() => Some(true),
-                _ => None,
-            });
+            self.add_expression(
+                arg,
+                match kind {
+                    Kind::Connective(_) => passing.or(Some(true)),
+                    Kind::Not => Some(passing == Some(false)),
+                    Kind::Case if at % 2 == 0 && at + 1 < args.len() => Some(true),
+                    _ => None,
+                },
+            );
         }
         if let Some(filter) = expression.call().and_then(|it| it.filter.as_ref()) {
             self.add_expression(filter, Some(true));
@@ -63,7 +68,9 @@ impl Goals<'_> {
             Kind::Column { .. } | Kind::Case if passing.is_none() => {}
             Kind::Coalesce => self.add_coalesce(expression),
             _ if expression.fact.is_random => {}
-            _ if *expression.ty() == Type::Bool => self.add_condition(expression, passing.unwrap_or(true)),
+            _ if *expression.ty() == Type::Bool => {
+                self.add_condition(expression, passing.unwrap_or(true))
+            }
             _ => {}
         }
         self.add_failure(expression);
@@ -80,50 +87,100 @@ impl Goals<'_> {
 
     fn add_failure(&mut self, expression: &Expr) {
         let Some(call) = expression.call() else { return };
-        let args = Vec::from_iter(expression.args.iter().map(|it| it.literal().cloned().unwrap_or_default()));
-        let spoilt = call.function.and_then(|it| it.spoil?(&Site { call: expression, args: &args }));
+        let args = Vec::from_iter(
+            expression.args.iter().map(|it| it.literal().cloned().unwrap_or_default()),
+        );
+        let spoilt =
+            call.function.and_then(|it| it.spoil?(&Site { call: expression, args: &args }));
         if let Some((at, _)) = spoilt.filter(|it| expression.args[it.0].literal().is_none()) {
-            let subject = if call.class == "Cast" { format!("{} as {}", expression.args[0], expression.ty()) } else { expression.to_string() };
-            let (kind, ending) = if call.throws { (Crash, "throws") } else { (Boundary, "is null") };
-            let text = format!("{subject} {ending}, for a bad {}", if at == 0 { "value" } else { "divisor" });
+            let subject = if call.class == "Cast" {
+                format!("{} as {}", expression.args[0], expression.ty())
+            } else {
+                expression.to_string()
+            };
+            let (kind, ending) =
+                if call.throws { (Crash, "throws") } else { (Boundary, "is null") };
+            let text = format!(
+                "{subject} {ending}, for a bad {}",
+                if at == 0 { "value" } else { "divisor" }
+            );
             self.watch(expression, kind, text, Outcome::Fails, example(expression.ty()));
         }
     }
 
     /// The edges come first, as their rows serve for true and false too.
     fn add_condition(&mut self, condition: &Expr, passing: bool) {
-        let mut add = |kind, text: String, outcome| self.watch(condition, kind, text, outcome, Value::Bool(passing));
+        let mut add = |kind, text: String, outcome| {
+            self.watch(condition, kind, text, outcome, Value::Bool(passing))
+        };
         match (&condition.kind, &condition.args[..]) {
             (Kind::Comparison(holding), [left, right]) if *left.ty() != Type::Bool => {
-                let is_join = condition.is_equality() && left.literal().is_none() && right.literal().is_none();
+                let is_join = condition.is_equality()
+                    && left.literal().is_none()
+                    && right.literal().is_none();
                 for (ordering, word) in [(Equal, "equal to"), (Less, "below"), (Greater, "above")] {
-                    let is_edge = ordering != Equal && holding.contains(&ordering) != holding.contains(&Equal) && !condition.is_equality();
+                    let is_edge = ordering != Equal
+                        && holding.contains(&ordering) != holding.contains(&Equal)
+                        && !condition.is_equality();
                     let step = edge_step(&condition.args).filter(|_| is_edge);
                     let just = if step.is_some() { "just " } else { "" };
                     if !(is_join && ordering == Equal) {
-                        add(Boundary, format!("{left} is {just}{word} {right}"), Outcome::Order(ordering, step));
+                        add(
+                            Boundary,
+                            format!("{left} is {just}{word} {right}"),
+                            Outcome::Order(ordering, step),
+                        );
                     }
                 }
             }
             (Kind::In, [sought, members @ ..]) => {
-                for (at, member) in members.iter().enumerate().take(MOST_MEMBERS).filter(|it| it.1.literal().is_some_and(|it| !it.is_null())) {
-                    add(Boundary, format!("{sought} is the member {member}"), Outcome::Member(at + 1));
+                for (at, member) in members
+                    .iter()
+                    .enumerate()
+                    .take(MOST_MEMBERS)
+                    .filter(|it| it.1.literal().is_some_and(|it| !it.is_null()))
+                {
+                    add(
+                        Boundary,
+                        format!("{sought} is the member {member}"),
+                        Outcome::Member(at + 1),
+                    );
                 }
             }
             (_, [text, _]) if let Some(core) = pattern_core(condition) => {
-                add(Boundary, format!("{text} has '{}' in another place", core.escape_debug()), Outcome::NearMiss);
+                add(
+                    Boundary,
+                    format!("{text} has '{}' in another place", core.escape_debug()),
+                    Outcome::NearMiss,
+                );
             }
             _ => {}
         }
         add(Path, format!("{condition} is true"), Outcome::Is(true));
         add(Path, format!("{condition} is false"), Outcome::Is(false));
         match (&condition.kind, &condition.args[..]) {
-            (Kind::Comparison(_) | Kind::NullSafeEqual, [left, right]) if left.fact.nullable && right.fact.nullable => {
-                add(Path, format!("{condition} has a null on the left"), Outcome::NullSides([true, false]));
-                add(Path, format!("{condition} has a null on the right"), Outcome::NullSides([false, true]));
-                add(Boundary, format!("{condition} has a null on both sides"), Outcome::NullSides([true, true]));
+            (Kind::Comparison(_) | Kind::NullSafeEqual, [left, right])
+                if left.fact.nullable && right.fact.nullable =>
+            {
+                add(
+                    Path,
+                    format!("{condition} has a null on the left"),
+                    Outcome::NullSides([true, false]),
+                );
+                add(
+                    Path,
+                    format!("{condition} has a null on the right"),
+                    Outcome::NullSides([false, true]),
+                );
+                add(
+                    Boundary,
+                    format!("{condition} has a null on both sides"),
+                    Outcome::NullSides([true, true]),
+                );
             }
-            _ if condition.fact.nullable => add(Path, format!("{condition} is null"), Outcome::Null),
+            _ if condition.fact.nullable => {
+                add(Path, format!("{condition} is null"), Outcome::Null)
+            }
             _ => {}
         }
     }
@@ -134,7 +191,15 @@ impl Goals<'_> {
         if is_made || !matches!(collection.ty(), Type::Array(_) | Type::Map(..)) {
             return;
         }
-        let mut add = |text: &str, outcome| self.watch(collection, Path, format!("{collection} {text}"), outcome, example(collection.ty()));
+        let mut add = |text: &str, outcome| {
+            self.watch(
+                collection,
+                Path,
+                format!("{collection} {text}"),
+                outcome,
+                example(collection.ty()),
+            )
+        };
         add("has several elements", Outcome::Length(2));
         if collection.class() != "StringSplit" {
             add("is empty", Outcome::Length(0));

@@ -89,7 +89,13 @@ impl<'p> Goals<'p> {
         let at = (0..program.size).map(|_| Place::default()).collect();
         let mut goals = Self { list: Vec::new(), at, known: FxHashMap::default(), most_rows };
         for (root, name) in program.roots.iter().zip(names) {
-            goals.probe(root, TestKind::Path, (root.line, 0), format!("`{name}` has a row"), Probe { rows: 1, ..Probe::default() });
+            goals.probe(
+                root,
+                TestKind::Path,
+                (root.line, 0),
+                format!("`{name}` has a row"),
+                Probe { rows: 1, ..Probe::default() },
+            );
         }
         for root in &program.roots {
             root.walk(&mut |node| goals.add_operator(node, &program.tables));
@@ -98,7 +104,13 @@ impl<'p> Goals<'p> {
     }
 
     /// The goal with this text at this place in the source, which can also happen at `number`.
-    fn goal(&mut self, kind: TestKind, place: (usize, usize), text: String, number: usize) -> usize {
+    fn goal(
+        &mut self,
+        kind: TestKind,
+        place: (usize, usize),
+        text: String,
+        number: usize,
+    ) -> usize {
         let goal = *self.known.entry((place, text.clone())).or_insert(self.list.len());
         if goal == self.list.len() {
             self.list.push(Goal { kind, line: place.0, text, places: Vec::new(), has_fault: true });

@@ -11,7 +11,10 @@ use crate::schema::Table;
 /// Whether it uses a column of its row, and only those in `slots`.
 fn is_within(expression: &Expr, slots: &Range<usize>) -> bool {
     expression.has(|it| it.slot().is_some())
-        && !expression.has(|it| it.slot().is_some_and(|it| !slots.contains(&it)) || matches!(it.kind, Kind::Subquery(..)))
+        && !expression.has(|it| {
+            it.slot().is_some_and(|it| !slots.contains(&it))
+                || matches!(it.kind, Kind::Subquery(..))
+        })
 }
 
 fn varying<'p>(keys: impl IntoIterator<Item = &'p Expr>) -> Vec<&'p Expr> {
@@ -23,7 +26,14 @@ fn pair<'p>(same: &[&'p Expr], differ: &[&'p Expr]) -> Probe<'p> {
 }
 
 impl<'p> Goals<'p> {
-    pub(super) fn probe(&mut self, at: &Node, kind: TestKind, place: (usize, usize), text: String, probe: Probe<'p>) {
+    pub(super) fn probe(
+        &mut self,
+        at: &Node,
+        kind: TestKind,
+        place: (usize, usize),
+        text: String,
+        probe: Probe<'p>,
+    ) {
         let is_ruled_out = probe.rows > 1 && at.is_unique_on(&probe.same, probe.offset);
         if !is_ruled_out && probe.rows <= self.most_rows {
             let goal = self.goal(kind, place, text, at.number());
@@ -40,7 +50,12 @@ impl<'p> Goals<'p> {
         let place = expressions.first().map_or((node.line, 0), |it| it.place);
         let label = |side: usize| node.below[side].label(tables);
         let mut pairing = |side: usize, has_partner: bool| {
-            let text = format!("a row of {} has {} partner in {}", label(side), if has_partner { "a" } else { "no" }, label(1 - side));
+            let text = format!(
+                "a row of {} has {} partner in {}",
+                label(side),
+                if has_partner { "a" } else { "no" },
+                label(1 - side)
+            );
             let goal = self.goal(Path, place, text, node.number());
             self.at[node.number()].pairings.push(Pairing { goal, side, has_partner });
         };
@@ -59,25 +74,58 @@ impl<'p> Goals<'p> {
                 pairing(0, false);
             }
             Op::Aggregate { keys, calls } => self.add_groups(&node.below[0], place, keys, calls),
-            Op::Window { keys, order, calls } => self.add_window(&node.below[0], place, keys, order, calls),
+            Op::Window { keys, order, calls } => {
+                self.add_window(&node.below[0], place, keys, order, calls)
+            }
             Op::Sort(order) => self.add_order(&node.below[0], &[], order),
             Op::Slice(places) => {
-                let (count, word) = if places.start > 0 { (places.start, "offset") } else { (places.end, "limit") };
-                self.probe(&node.below[0], Path, place, format!("there are more rows than the {word} of {count}"), Probe { rows: count + 1, ..Probe::default() });
+                let (count, word) =
+                    if places.start > 0 { (places.start, "offset") } else { (places.end, "limit") };
+                self.probe(
+                    &node.below[0],
+                    Path,
+                    place,
+                    format!("there are more rows than the {word} of {count}"),
+                    Probe { rows: count + 1, ..Probe::default() },
+                );
             }
             Op::Union(columns) => {
                 for (side, below) in node.below.iter().enumerate() {
                     let text = format!("part {} of a union, {}, has a row", side + 1, label(side));
-                    self.probe(below, Path, (below.line, 0), text, Probe { rows: 1, ..Probe::default() });
+                    self.probe(
+                        below,
+                        Path,
+                        (below.line, 0),
+                        text,
+                        Probe { rows: 1, ..Probe::default() },
+                    );
                 }
-                self.probe(node, Boundary, place, format!("a union has a row of {} twice", listed(columns)), pair(&Vec::from_iter(columns), &[]));
+                self.probe(
+                    node,
+                    Boundary,
+                    place,
+                    format!("a union has a row of {} twice", listed(columns)),
+                    pair(&Vec::from_iter(columns), &[]),
+                );
             }
             Op::Distinct(keys) => {
-                self.probe(&node.below[0], Path, place, format!("two rows have the same {}", listed(keys)), pair(&Vec::from_iter(keys), &[]));
+                self.probe(
+                    &node.below[0],
+                    Path,
+                    place,
+                    format!("two rows have the same {}", listed(keys)),
+                    pair(&Vec::from_iter(keys), &[]),
+                );
                 self.add_keys(&node.below[0], "distinct rows", &Vec::from_iter(keys));
             }
-            Op::Generate { call, .. } => call.args.iter().take(1).for_each(|it| self.add_collection(it)),
-            Op::Input { .. } | Op::Values { .. } | Op::Project(_) | Op::Filter(_) | Op::Expand(_) => {}
+            Op::Generate { call, .. } => {
+                call.args.iter().take(1).for_each(|it| self.add_collection(it))
+            }
+            Op::Input { .. }
+            | Op::Values { .. }
+            | Op::Project(_)
+            | Op::Filter(_)
+            | Op::Expand(_) => {}
         }
     }
 
@@ -86,11 +134,26 @@ impl<'p> Goals<'p> {
         let mut slots = 0..0;
         for side in &join.below {
             slots = slots.end..slots.end + side.facts.len();
-            let equalities = join.expressions().into_iter().filter(|it| it.is_equality() && !is_within(it, &slots));
-            let keys = Vec::from_iter(equalities.flat_map(|it| &it.args).filter(|it| is_within(it, &slots)));
+            let equalities = join
+                .expressions()
+                .into_iter()
+                .filter(|it| it.is_equality() && !is_within(it, &slots));
+            let keys = Vec::from_iter(
+                equalities.flat_map(|it| &it.args).filter(|it| is_within(it, &slots)),
+            );
             if let Some(first) = keys.first() {
-                let text = format!("two rows of {} have the same {}", side.label(tables), listed(keys.iter().copied()));
-                self.probe(side, Path, first.place, text, Probe { offset: slots.start, ..pair(&keys, &[]) });
+                let text = format!(
+                    "two rows of {} have the same {}",
+                    side.label(tables),
+                    listed(keys.iter().copied())
+                );
+                self.probe(
+                    side,
+                    Path,
+                    first.place,
+                    text,
+                    Probe { offset: slots.start, ..pair(&keys, &[]) },
+                );
             }
         }
     }
@@ -101,17 +164,40 @@ impl<'p> Goals<'p> {
         for (at, key) in keys.iter().enumerate().take(super::MOST_KEYS) {
             let others = [&keys[..at], &keys[at + 1..]].concat();
             if !others.is_empty() {
-                self.probe(below, Boundary, key.place, format!("two {what} differ only in {key}"), pair(&others, &[key]));
+                self.probe(
+                    below,
+                    Boundary,
+                    key.place,
+                    format!("two {what} differ only in {key}"),
+                    pair(&others, &[key]),
+                );
             }
             if key.fact.nullable {
-                let probe = Probe { rows: 1, first: Some((key, Outcome::Null)), ..Probe::default() };
-                self.probe(below, Path, key.place, format!("one of the {what} has a null {key}"), probe);
+                let probe =
+                    Probe { rows: 1, first: Some((key, Outcome::Null)), ..Probe::default() };
+                self.probe(
+                    below,
+                    Path,
+                    key.place,
+                    format!("one of the {what} has a null {key}"),
+                    probe,
+                );
             }
         }
     }
 
-    fn add_groups(&mut self, below: &Node, place: (usize, usize), keys: &'p [Expr], calls: &'p [Expr]) {
-        let name = if keys.is_empty() { format!("the input of {}", listed(calls)) } else { format!("a group by {}", listed(keys)) };
+    fn add_groups(
+        &mut self,
+        below: &Node,
+        place: (usize, usize),
+        keys: &'p [Expr],
+        calls: &'p [Expr],
+    ) {
+        let name = if keys.is_empty() {
+            format!("the input of {}", listed(calls))
+        } else {
+            format!("a group by {}", listed(keys))
+        };
         let keys = Vec::from_iter(keys);
         self.add_values(below, &keys, calls);
         let exactly = |rows| Probe { rows, is_exact: true, ..pair(&keys, &[]) };
@@ -127,21 +213,42 @@ impl<'p> Goals<'p> {
 
     /// The values that tell one aggregate from another, within a group or a partition.
     fn add_values(&mut self, below: &Node, keys: &[&'p Expr], calls: &'p [Expr]) {
-        for (call, value) in calls.iter().filter(|it| !it.class().contains("Rank")).filter_map(|it| Some((it, varying(&it.args).first().copied()?))) {
+        for (call, value) in calls
+            .iter()
+            .filter(|it| !it.class().contains("Rank"))
+            .filter_map(|it| Some((it, varying(&it.args).first().copied()?)))
+        {
             let substantial = Some((value, Outcome::Substantial));
             let both = |probe| Probe { first: substantial, others: substantial, ..probe };
-            let mut add = |kind, text: &str, probe| self.probe(below, kind, call.place, format!("{call} meets {text}"), probe);
+            let mut add = |kind, text: &str, probe| {
+                self.probe(below, kind, call.place, format!("{call} meets {text}"), probe)
+            };
             add(Boundary, "different values", both(pair(keys, &[value])));
             add(Boundary, "a value twice", both(pair(&[keys, &[value]].concat(), &[])));
             if value.fact.nullable {
                 let first = Some((value, Outcome::Null));
-                add(Path, "a null beside a value", Probe { first, others: substantial, ..pair(keys, &[]) });
-                add(Boundary, "only a null", Probe { rows: 1, is_exact: true, first, ..pair(keys, &[]) });
+                add(
+                    Path,
+                    "a null beside a value",
+                    Probe { first, others: substantial, ..pair(keys, &[]) },
+                );
+                add(
+                    Boundary,
+                    "only a null",
+                    Probe { rows: 1, is_exact: true, first, ..pair(keys, &[]) },
+                );
             }
         }
     }
 
-    fn add_window(&mut self, below: &Node, place: (usize, usize), keys: &'p [Expr], order: &'p [SortKey], calls: &'p [Expr]) {
+    fn add_window(
+        &mut self,
+        below: &Node,
+        place: (usize, usize),
+        keys: &'p [Expr],
+        order: &'p [SortKey],
+        calls: &'p [Expr],
+    ) {
         let Some(call) = calls.first() else { return };
         let (keys, by) = (Vec::from_iter(keys), Vec::from_iter(order.iter().map(|it| &it.by)));
         // A frame's edge shows only in a partition that reaches beyond it.
@@ -150,13 +257,35 @@ impl<'p> Goals<'p> {
             frame.from.unwrap_or(0.0).abs().max(frame.to.unwrap_or(0.0).abs()) as usize
         };
         let rows = (calls.iter().map(reach).max().unwrap_or(0) + 2).clamp(3, self.most_rows);
-        self.probe(below, Path, place, format!("{call} has a first, a middle and a last row"), Probe { rows, ..pair(&keys, &by) });
+        self.probe(
+            below,
+            Path,
+            place,
+            format!("{call} has a first, a middle and a last row"),
+            Probe { rows, ..pair(&keys, &by) },
+        );
         if !varying(keys.iter().copied()).is_empty() {
-            self.probe(below, Path, place, format!("{call} has several partitions"), pair(&[], &keys));
+            self.probe(
+                below,
+                Path,
+                place,
+                format!("{call} has several partitions"),
+                pair(&[], &keys),
+            );
         }
         // With a tie, a function of a row's place has no one right value.
-        if !by.is_empty() && calls.iter().all(|it| it.class().contains("Rank") || it.call().is_some_and(|it| !it.frame.by_rows)) {
-            self.probe(below, Path, place, format!("{call} has a tie"), pair(&[&keys[..], &by].concat(), &[]));
+        if !by.is_empty()
+            && calls.iter().all(|it| {
+                it.class().contains("Rank") || it.call().is_some_and(|it| !it.frame.by_rows)
+            })
+        {
+            self.probe(
+                below,
+                Path,
+                place,
+                format!("{call} has a tie"),
+                pair(&[&keys[..], &by].concat(), &[]),
+            );
         }
         self.add_values(below, &keys, calls);
         self.add_keys(below, "partitions", &keys);
@@ -166,11 +295,30 @@ impl<'p> Goals<'p> {
     fn add_order(&mut self, below: &Node, keys: &[&'p Expr], order: &'p [SortKey]) {
         let mut earlier = keys.to_vec();
         for key in varying(order.iter().map(|it| &it.by)).into_iter().take(super::MOST_KEYS) {
-            let (kind, present) = (if earlier.len() == keys.len() { Path } else { Boundary }, Some((key, Outcome::Present)));
-            self.probe(below, kind, key.place, format!("{key} decides the order of two rows"), Probe { first: present, others: present, ..pair(&earlier, &[key]) });
+            let (kind, present) = (
+                if earlier.len() == keys.len() { Path } else { Boundary },
+                Some((key, Outcome::Present)),
+            );
+            self.probe(
+                below,
+                kind,
+                key.place,
+                format!("{key} decides the order of two rows"),
+                Probe { first: present, others: present, ..pair(&earlier, &[key]) },
+            );
             if key.fact.nullable {
-                let probe = Probe { first: Some((key, Outcome::Null)), others: present, ..pair(&earlier, &[]) };
-                self.probe(below, Boundary, key.place, format!("a null {key} is put in order"), probe);
+                let probe = Probe {
+                    first: Some((key, Outcome::Null)),
+                    others: present,
+                    ..pair(&earlier, &[])
+                };
+                self.probe(
+                    below,
+                    Boundary,
+                    key.place,
+                    format!("a null {key} is put in order"),
+                    probe,
+                );
             }
             earlier.push(key);
         }

@@ -39,16 +39,28 @@ impl Outcome {
             (Self::Null, _) => value.is_null(),
             (Self::Present, _) => !value.is_null(),
             (Self::Substantial, _) => !value.is_null() && value.number() != Some(0.0),
-            (Self::Length(least), _) => value.list().is_some_and(|it| it.len() >= least && it.is_empty() == (least == 0)),
+            (Self::Length(least), _) => {
+                value.list().is_some_and(|it| it.len() >= least && it.is_empty() == (least == 0))
+            }
             (Self::NullSides(sides), [left, right]) => sides == [left.is_null(), right.is_null()],
             (Self::Order(ordering, step), [left, right]) => {
                 // The slack is for the rounding of a step such as 0.01.
-                let is_near = |step: f64| left.number().zip(right.number()).is_some_and(|(a, b)| (a - b).abs() <= step * 1.001);
-                !left.is_null() && !right.is_null() && left.cmp(right) == ordering && step.is_none_or(is_near)
+                let is_near = |step: f64| {
+                    left.number()
+                        .zip(right.number())
+                        .is_some_and(|(a, b)| (a - b).abs() <= step * 1.001)
+                };
+                !left.is_null()
+                    && !right.is_null()
+                    && left.cmp(right) == ordering
+                    && step.is_none_or(is_near)
             }
-            (Self::Member(at), [sought, ..]) => expression.is_some_and(|it| it.args[at].literal() == Some(sought)),
+            (Self::Member(at), [sought, ..]) => {
+                expression.is_some_and(|it| it.args[at].literal() == Some(sought))
+            }
             (Self::NearMiss, [Value::Text(text), _]) => {
-                value.truth() == Some(false) && expression.and_then(pattern_core).is_some_and(|it| text.contains(it))
+                value.truth() == Some(false)
+                    && expression.and_then(pattern_core).is_some_and(|it| text.contains(it))
             }
             (Self::Falls(at), _) => args.iter().position(|it| !it.is_null()) == Some(at),
             (Self::Fails, _) => value.is_null() && !args.iter().any(Value::is_null),

@@ -28,7 +28,14 @@ pub struct Fact {
 
 impl Fact {
     pub fn new(name: &str, ty: Type, nullable: bool) -> Self {
-        Self { name: name.to_owned(), ty, nullable, is_fixed: false, is_random: false, origins: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            ty,
+            nullable,
+            is_fixed: false,
+            is_random: false,
+            origins: Vec::new(),
+        }
     }
 
     /// Widens it to hold for another's values too.
@@ -58,17 +65,31 @@ impl Expr {
         self.fact.nullable &= match &self.kind {
             Kind::Comparison(_) | Kind::Not | Kind::In | Kind::Connective(_) => any_null,
             Kind::Coalesce => args.iter().all(|it| it.fact.nullable),
-            Kind::Case => args.len() % 2 == 0 || args.chunks(2).any(|arm| arm[arm.len() - 1].fact.nullable),
-            Kind::Call(call) if call.class == "Cast" => any_null || *args[0].ty() == Type::Text && !call.throws,
-            Kind::Call(call) if function.is_some_and(|it| it.is_total || call.throws && it.passes_null) => any_null,
+            Kind::Case => {
+                args.len() % 2 == 0 || args.chunks(2).any(|arm| arm[arm.len() - 1].fact.nullable)
+            }
+            Kind::Call(call) if call.class == "Cast" => {
+                any_null || *args[0].ty() == Type::Text && !call.throws
+            }
+            Kind::Call(call)
+                if function.is_some_and(|it| it.is_total || call.throws && it.passes_null) =>
+            {
+                any_null
+            }
             _ => true,
         };
         self.fact.is_random |= args.iter().any(|it| it.fact.is_random);
-        self.fact.is_fixed |= self.literal().is_some() || function.is_some() && !args.is_empty() && args.iter().all(|it| it.fact.is_fixed);
+        self.fact.is_fixed |= self.literal().is_some()
+            || function.is_some() && !args.is_empty() && args.iter().all(|it| it.fact.is_fixed);
         let keeps = ["Min", "Max", "Sum", "Average", "First", "Last", "Lag", "Lead", "Explode"];
-        if function.is_some_and(|it| it.keeps_value) || matches!(self.kind, Kind::Coalesce) || keeps.contains(&self.class()) {
+        if function.is_some_and(|it| it.keeps_value)
+            || matches!(self.kind, Kind::Coalesce)
+            || keeps.contains(&self.class())
+        {
             self.fact.origins = args[0].fact.origins.clone();
-            if let (Some(field), "GetStructField") = (self.call().and_then(|it| it.number), self.class()) {
+            if let (Some(field), "GetStructField") =
+                (self.call().and_then(|it| it.number), self.class())
+            {
                 self.fact.origins.iter_mut().for_each(|it| it.path.push(field));
             }
         }
@@ -78,8 +99,12 @@ impl Expr {
     fn assume(&self, is_true: bool, facts: &mut [Fact]) {
         match &self.kind {
             Kind::Column { level: 0, slot } => facts[*slot].nullable = false,
-            Kind::Connective(false) if is_true => self.args.iter().for_each(|it| it.assume(true, facts)),
-            Kind::IsNull(false) | Kind::Subquery(..) if is_true => self.args.iter().for_each(|it| it.assume(false, facts)),
+            Kind::Connective(false) if is_true => {
+                self.args.iter().for_each(|it| it.assume(true, facts))
+            }
+            Kind::IsNull(false) | Kind::Subquery(..) if is_true => {
+                self.args.iter().for_each(|it| it.assume(false, facts))
+            }
             Kind::In => self.args[0].assume(false, facts),
             _ if self.passes_null() => self.args.iter().for_each(|it| it.assume(false, facts)),
             _ => {}
@@ -93,7 +118,10 @@ impl Expr {
 impl Node {
     /// Whether no two rows agree in all of these expressions.
     pub fn is_unique_on(&self, expressions: &[&Expr], offset: usize) -> bool {
-        let has = |slot: &usize| self.facts[*slot].is_fixed || expressions.iter().any(|it| it.uncast().slot() == Some(slot + offset));
+        let has = |slot: &usize| {
+            self.facts[*slot].is_fixed
+                || expressions.iter().any(|it| it.uncast().slot() == Some(slot + offset))
+        };
         self.unique.iter().any(|key| key.iter().all(has))
     }
 
@@ -109,7 +137,11 @@ impl Node {
             Op::Values { .. } => return,
             Op::Input { table, columns } => {
                 // Rows may share a null in a unique column.
-                let own = |column: usize| columns.iter().position(|&it| it == column && !tables[*table].columns[it].nullable);
+                let own = |column: usize| {
+                    columns
+                        .iter()
+                        .position(|&it| it == column && !tables[*table].columns[it].nullable)
+                };
                 self.unique = moved(&tables[*table].keys, &own);
                 return;
             }
@@ -122,7 +154,9 @@ impl Node {
                 conditions.iter().flatten().for_each(|it| it.assume(true, &mut facts));
                 unique.clear();
             }
-            Op::Join { kind: JoinKind::Semi | JoinKind::Anti, .. } => facts.truncate(self.below[0].facts.len()),
+            Op::Join { kind: JoinKind::Semi | JoinKind::Anti, .. } => {
+                facts.truncate(self.below[0].facts.len())
+            }
             Op::Join { kind, .. } => {
                 for (slot, fact) in facts.iter_mut().enumerate() {
                     if kind.keeps_alone(usize::from(slot < self.below[0].facts.len())) {
@@ -135,17 +169,24 @@ impl Node {
                 facts = [of(keys), of(calls)].concat();
                 // A group has a row, so these are null only if their values are.
                 for (fact, call) in facts[keys.len()..].iter_mut().zip(calls) {
-                    let is_plain = matches!(call.class(), "Sum" | "Min" | "Max" | "Average") && call.call().is_some_and(|it| it.filter.is_none());
+                    let is_plain = matches!(call.class(), "Sum" | "Min" | "Max" | "Average")
+                        && call.call().is_some_and(|it| it.filter.is_none());
                     fact.nullable &= keys.is_empty() || !is_plain || call.args[0].fact.nullable;
                 }
                 unique = vec![(0..keys.len()).collect()];
             }
             Op::Window { calls, .. } => {
-                let is_random = self.expressions().iter().any(|it| it.fact.is_random && it.call().is_none());
-                facts.extend(calls.iter().map(|it| Fact { is_random: is_random || it.fact.is_random, ..it.fact.clone() }));
+                let is_random =
+                    self.expressions().iter().any(|it| it.fact.is_random && it.call().is_none());
+                facts.extend(calls.iter().map(|it| Fact {
+                    is_random: is_random || it.fact.is_random,
+                    ..it.fact.clone()
+                }));
             }
             Op::Sort(_) | Op::Slice(_) => {}
-            Op::Distinct(keys) => unique.extend(keys.iter().map(Expr::slot).collect::<Option<Vec<_>>>()),
+            Op::Distinct(keys) => {
+                unique.extend(keys.iter().map(Expr::slot).collect::<Option<Vec<_>>>())
+            }
             Op::Compare { all, .. } => {
                 facts.truncate(self.below[0].facts.len());
                 unique.extend((!all).then(|| (0..facts.len()).collect()));
@@ -156,12 +197,19 @@ impl Node {
                     _ => self.below.iter().map(|it| it.facts.clone()).collect(),
                 };
                 (facts, unique) = (sides.remove(0), Vec::new());
-                sides.iter().for_each(|side| facts.iter_mut().zip(side).for_each(|(it, other)| it.absorb(other)));
+                sides.iter().for_each(|side| {
+                    facts.iter_mut().zip(side).for_each(|(it, other)| it.absorb(other))
+                });
             }
             Op::Generate { call, .. } => {
                 let Type::Array(element) = call.ty() else { return };
                 let Type::Struct(fields) = &**element else { return };
-                let field = |it: &crate::schema::Column| Fact { ty: it.ty.clone(), nullable: true, is_fixed: false, ..call.fact.clone() };
+                let field = |it: &crate::schema::Column| Fact {
+                    ty: it.ty.clone(),
+                    nullable: true,
+                    is_fixed: false,
+                    ..call.fact.clone()
+                };
                 facts.extend(fields.iter().map(field));
                 unique.clear();
             }

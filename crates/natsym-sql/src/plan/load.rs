@@ -43,7 +43,13 @@ type Parts = (Op, Vec<Node>, Vec<u64>);
 impl Program {
     /// `tables` must have each input that the plans read.
     pub fn load(plans: &[&Operator], tables: Vec<Table>) -> Result<Self, String> {
-        let mut loader = Loader { tables: &tables, next: 0, scopes: Vec::new(), outermost: usize::MAX, hidden: plans.to_vec() };
+        let mut loader = Loader {
+            tables: &tables,
+            next: 0,
+            scopes: Vec::new(),
+            outermost: usize::MAX,
+            hidden: plans.to_vec(),
+        };
         let mut roots = Vec::new();
         while let Some(&plan) = loader.hidden.get(roots.len()) {
             roots.push(loader.whole(plan)?);
@@ -63,7 +69,11 @@ fn with_uses<'w>(mut needed: Ids, expressions: impl IntoIterator<Item = &'w Expr
 }
 
 /// Collects the inputs and the conditions of a nest of inner joins and filters.
-fn flatten<'w>(plan: &'w Operator, inputs: &mut Vec<&'w Operator>, conditions: &mut Vec<&'w Expression>) {
+fn flatten<'w>(
+    plan: &'w Operator,
+    inputs: &mut Vec<&'w Operator>,
+    conditions: &mut Vec<&'w Expression>,
+) {
     if is_inner_join(plan) {
         plan.below.iter().for_each(|it| flatten(it, inputs, conditions));
         conditions.extend(plan.list.iter().flat_map(Expression::conjuncts));
@@ -82,10 +92,16 @@ fn is_inner_join(plan: &Operator) -> bool {
 impl<'w> Loader<'w> {
     /// With all its columns in Spark's order, for a parent that takes them by position.
     fn whole(&mut self, plan: &'w Operator) -> Result<Node, String> {
-        let column = |it: &Attribute| Expression { id: it.id, name: it.name.clone(), ..Expression::default() };
+        let column = |it: &Attribute| Expression {
+            id: it.id,
+            name: it.name.clone(),
+            ..Expression::default()
+        };
         let loaded = self.numbered(plan, |loader| {
             let below = loader.operator(plan, &ids(&plan.out).collect())?;
-            let list = loader.over(&[&below], |it| plan.out.iter().map(|own| it.column(&column(own))).collect())?;
+            let list = loader.over(&[&below], |it| {
+                plan.out.iter().map(|own| it.column(&column(own))).collect()
+            })?;
             Ok((Op::Project(list), vec![below.0], ids(&plan.out).collect()))
         });
         Ok(loaded?.0)
@@ -97,7 +113,11 @@ impl<'w> Loader<'w> {
     }
 
     /// Numbers an operator whose parts `build` loads, and works out its facts.
-    fn numbered(&mut self, plan: &Operator, build: impl FnOnce(&mut Self) -> Result<Parts, String>) -> Result<Loaded, String> {
+    fn numbered(
+        &mut self,
+        plan: &Operator,
+        build: impl FnOnce(&mut Self) -> Result<Parts, String>,
+    ) -> Result<Loaded, String> {
         let (start, before) = (self.number(), std::mem::replace(&mut self.outermost, usize::MAX));
         let (op, below, columns) = build(self)?;
         let is_correlated = self.outermost < self.scopes.len();
@@ -105,12 +125,27 @@ impl<'w> Loader<'w> {
         let declared = |id: &u64| plan.out.iter().find(|it| it.id == *id);
         let mut facts = Vec::new();
         if below.is_empty() {
-            facts.extend(columns.iter().filter_map(declared).map(|it| Fact::new(&it.name, Type::parse(&it.ty), it.nullable)));
+            facts.extend(
+                columns
+                    .iter()
+                    .filter_map(declared)
+                    .map(|it| Fact::new(&it.name, Type::parse(&it.ty), it.nullable)),
+            );
         }
         if let Op::Input { table, columns } = &op {
-            facts.iter_mut().zip(columns).for_each(|(it, &column)| it.origins.push(Origin { table: *table, path: vec![column] }));
+            facts.iter_mut().zip(columns).for_each(|(it, &column)| {
+                it.origins.push(Origin { table: *table, path: vec![column] })
+            });
         }
-        let mut node = Node { op, below, facts, unique: Vec::new(), line: plan.line, span: start..self.next, is_correlated };
+        let mut node = Node {
+            op,
+            below,
+            facts,
+            unique: Vec::new(),
+            line: plan.line,
+            span: start..self.next,
+            is_correlated,
+        };
         node.derive_facts(self.tables);
         for (fact, column) in node.facts.iter_mut().zip(columns.iter().map(declared)) {
             column.into_iter().for_each(|it| fact.name.clone_from(&it.name));
@@ -119,7 +154,11 @@ impl<'w> Loader<'w> {
     }
 
     /// Loads expressions that see the columns of these operators.
-    fn over<T>(&mut self, below: &[&Loaded], load: impl FnOnce(&mut Self) -> Result<T, String>) -> Result<T, String> {
+    fn over<T>(
+        &mut self,
+        below: &[&Loaded],
+        load: impl FnOnce(&mut Self) -> Result<T, String>,
+    ) -> Result<T, String> {
         let mut scope = Scope::default();
         for (node, columns) in below {
             scope.ids.extend(columns);
@@ -147,24 +186,40 @@ impl<'w> Loader<'w> {
             let table = self.tables.iter().position(|it| it.name.eq_ignore_ascii_case(&plan.name));
             let table = table.ok_or_else(|| format!("the input `{}` has no schema", plan.name))?;
             let used = plan.out.iter().filter(|it| needed.contains(&it.id));
-            let place = |it: &Attribute| position(&self.tables[table].columns, &it.name).ok_or_else(|| format!("`{}` has no column `{}`", plan.name, it.name));
+            let place = |it: &Attribute| {
+                position(&self.tables[table].columns, &it.name)
+                    .ok_or_else(|| format!("`{}` has no column `{}`", plan.name, it.name))
+            };
             let columns = used.clone().map(place).collect::<Result<_, _>>()?;
             return Ok((Op::Input { table, columns }, Vec::new(), used.map(|it| it.id).collect()));
         }
         self.hidden.extend(&plan.below);
-        let row = Type::Struct(plan.out.iter().map(|it| Column::new(&it.name, Type::parse(&it.ty))).collect());
+        let row = Type::Struct(
+            plan.out.iter().map(|it| Column::new(&it.name, Type::parse(&it.ty))).collect(),
+        );
         let rows = Value::from_json(&plan.rows, &Type::Array(row.into()))?;
-        let rows = rows.list().into_iter().flatten().filter_map(Value::list).map(<[_]>::to_vec).collect();
+        let rows =
+            rows.list().into_iter().flatten().filter_map(Value::list).map(<[_]>::to_vec).collect();
         // Rows that the job makes in Python reach Spark as an RDD.
         let is_unknown = plan.op == "Unknown" && plan.name != "LogicalRDD";
-        Ok((Op::Values { rows, unknown: is_unknown.then(|| plan.name.clone()) }, Vec::new(), ids(&plan.out).collect()))
+        Ok((
+            Op::Values { rows, unknown: is_unknown.then(|| plan.name.clone()) },
+            Vec::new(),
+            ids(&plan.out).collect(),
+        ))
     }
 
     fn set_operation(&mut self, plan: &'w Operator) -> Result<Parts, String> {
         let below: Vec<_> = plan.below.iter().map(|it| self.whole(it)).collect::<Result<_, _>>()?;
         let column = |(slot, fact): (usize, &Fact)| {
             let number = self.number();
-            Expr { kind: Kind::Column { level: 0, slot }, args: Vec::new(), fact: fact.clone(), place: (plan.line, 0), span: number..number + 1 }
+            Expr {
+                kind: Kind::Column { level: 0, slot },
+                args: Vec::new(),
+                fact: fact.clone(),
+                place: (plan.line, 0),
+                span: number..number + 1,
+            }
         };
         let op = match &*plan.op {
             "Union" => Op::Union(below[0].facts.iter().enumerate().map(column).collect()),
@@ -179,32 +234,55 @@ impl<'w> Loader<'w> {
         let needed = with_uses(needed.clone(), conditions.iter().copied());
         let users = |condition: &'w Expression| {
             let used = with_uses(Ids::default(), [condition]);
-            (condition, Vec::from_iter((0..inputs.len()).filter(|&at| ids(&inputs[at].out).any(|it| used.contains(&it)))))
+            (
+                condition,
+                Vec::from_iter(
+                    (0..inputs.len())
+                        .filter(|&at| ids(&inputs[at].out).any(|it| used.contains(&it))),
+                ),
+            )
         };
         let mut waiting = Vec::from_iter(conditions.into_iter().map(users));
-        let (mut order, mut loaded, mut levels) = (Vec::<usize>::new(), Vec::<Loaded>::new(), Vec::new());
+        let (mut order, mut loaded, mut levels) =
+            (Vec::<usize>::new(), Vec::<Loaded>::new(), Vec::new());
         while order.len() < inputs.len() {
             // An input that a condition ties to the earlier ones comes first, which spares cross products.
-            let is_tied = |at: &usize| waiting.iter().any(|(_, users)| users.len() > 1 && users.contains(at) && users.iter().all(|it| it == at || order.contains(it)));
+            let is_tied = |at: &usize| {
+                waiting.iter().any(|(_, users)| {
+                    users.len() > 1
+                        && users.contains(at)
+                        && users.iter().all(|it| it == at || order.contains(it))
+                })
+            };
             let mut rest = (0..inputs.len()).filter(|it| !order.contains(it));
             let next = rest.clone().find(is_tied).or_else(|| rest.next()).unwrap_or_default();
             order.push(next);
             let own = Vec::from_iter(waiting.extract_if(.., |it| it.1 == [next]).map(|it| it.0));
             loaded.push(self.filtered(inputs[next], &own, &needed)?);
-            let ready = Vec::from_iter(waiting.extract_if(.., |it| it.1.iter().all(|it| order.contains(it))).map(|it| it.0));
+            let ready = Vec::from_iter(
+                waiting
+                    .extract_if(.., |it| it.1.iter().all(|it| order.contains(it)))
+                    .map(|it| it.0),
+            );
             levels.push(self.over(&Vec::from_iter(&loaded), |it| it.expressions(ready))?);
         }
         let (below, columns): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
         Ok((Op::InnerJoin(levels), below, columns.concat()))
     }
 
-    fn filtered(&mut self, plan: &'w Operator, conditions: &[&'w Expression], needed: &Ids) -> Result<Loaded, String> {
+    fn filtered(
+        &mut self,
+        plan: &'w Operator,
+        conditions: &[&'w Expression],
+        needed: &Ids,
+    ) -> Result<Loaded, String> {
         if conditions.is_empty() {
             return self.operator(plan, needed);
         }
         self.numbered(plan, |loader| {
             let below = loader.operator(plan, needed)?;
-            let conditions = loader.over(&[&below], |it| it.expressions(conditions.iter().copied()))?;
+            let conditions =
+                loader.over(&[&below], |it| it.expressions(conditions.iter().copied()))?;
             Ok((Op::Filter(conditions), vec![below.0], below.1))
         })
     }
@@ -219,8 +297,11 @@ impl<'w> Loader<'w> {
             other => return Err(format!("`{other}` is not a kind of join")),
         };
         let needed = with_uses(needed.clone(), &plan.list);
-        let (left, right) = (self.operator(&plan.below[0], &needed)?, self.operator(&plan.below[1], &needed)?);
-        let conditions = self.over(&[&left, &right], |it| it.expressions(plan.list.iter().flat_map(Expression::conjuncts)))?;
+        let (left, right) =
+            (self.operator(&plan.below[0], &needed)?, self.operator(&plan.below[1], &needed)?);
+        let conditions = self.over(&[&left, &right], |it| {
+            it.expressions(plan.list.iter().flat_map(Expression::conjuncts))
+        })?;
         let columns = if kind.is_outer() { [left.1, right.1].concat() } else { left.1 };
         Ok((Op::Join { kind, conditions }, vec![left.0, right.0], columns))
     }
@@ -238,11 +319,18 @@ impl<'w> Loader<'w> {
         let used = used.chain(&plan.keys).chain(plan.order.iter().map(|it| &it.by));
         let makes_all = matches!(&*plan.op, "Project" | "Aggregate" | "Expand");
         let passed = if makes_all { Ids::default() } else { needed.clone() };
-        let below = self.operator(plan.below.first().ok_or("an operator has no input")?, &with_uses(passed, used))?;
+        let below = self.operator(
+            plan.below.first().ok_or("an operator has no input")?,
+            &with_uses(passed, used),
+        )?;
         let op = self.over(&[&below], |it| {
             let (keys, mut order) = (it.expressions(&plan.keys)?, Vec::new());
             for key in &plan.order {
-                order.push(SortKey { by: it.expression(&key.by)?, ascending: key.ascending, nulls_first: key.nulls_first });
+                order.push(SortKey {
+                    by: it.expression(&key.by)?,
+                    ascending: key.ascending,
+                    nulls_first: key.nulls_first,
+                });
             }
             Ok(match &*plan.op {
                 "Project" => Op::Project(it.expressions(kept(&plan.list))?),
@@ -253,8 +341,15 @@ impl<'w> Loader<'w> {
                 "Limit" => Op::Slice(0..plan.count),
                 "Offset" => Op::Slice(plan.count..usize::MAX),
                 "Distinct" => Op::Distinct(keys),
-                "Expand" => Op::Expand(plan.lists.iter().map(|list| it.expressions(kept(list))).collect::<Result<_, _>>()?),
-                "Generate" => Op::Generate { call: it.expression(&plan.list[0])?, is_outer: plan.all },
+                "Expand" => Op::Expand(
+                    plan.lists
+                        .iter()
+                        .map(|list| it.expressions(kept(list)))
+                        .collect::<Result<_, _>>()?,
+                ),
+                "Generate" => {
+                    Op::Generate { call: it.expression(&plan.list[0])?, is_outer: plan.all }
+                }
                 other => return Err(format!("`{other}` is not an operator")),
             })
         })?;
@@ -268,17 +363,30 @@ impl<'w> Loader<'w> {
         Ok((op, vec![below], columns))
     }
 
-    fn expressions(&mut self, list: impl IntoIterator<Item = &'w Expression>) -> Result<Vec<Expr>, String> {
+    fn expressions(
+        &mut self,
+        list: impl IntoIterator<Item = &'w Expression>,
+    ) -> Result<Vec<Expr>, String> {
         list.into_iter().map(|it| self.expression(it)).collect()
     }
 
     fn column(&mut self, wire: &Expression) -> Result<Expr, String> {
-        let find = |(depth, scope): (usize, &Scope)| Some((depth, scope.ids.iter().position(|it| *it == wire.id)?));
+        let find = |(depth, scope): (usize, &Scope)| {
+            Some((depth, scope.ids.iter().position(|it| *it == wire.id)?))
+        };
         let found = self.scopes.iter().enumerate().rev().find_map(find);
-        let (depth, slot) = found.ok_or_else(|| format!("the column `{}` has no source", wire.name))?;
+        let (depth, slot) =
+            found.ok_or_else(|| format!("the column `{}` has no source", wire.name))?;
         self.outermost = self.outermost.min(depth);
-        let (kind, number) = (Kind::Column { level: self.scopes.len() - 1 - depth, slot }, self.number());
-        Ok(Expr { kind, args: Vec::new(), fact: self.scopes[depth].facts[slot].clone(), place: (wire.line, wire.start), span: number..number + 1 })
+        let (kind, number) =
+            (Kind::Column { level: self.scopes.len() - 1 - depth, slot }, self.number());
+        Ok(Expr {
+            kind,
+            args: Vec::new(),
+            fact: self.scopes[depth].facts[slot].clone(),
+            place: (wire.line, wire.start),
+            span: number..number + 1,
+        })
     }
 
     fn expression(&mut self, wire: &'w Expression) -> Result<Expr, String> {
@@ -289,7 +397,9 @@ impl<'w> Loader<'w> {
         let args = self.expressions(&wire.args)?;
         let kind = match (&*wire.kind, &wire.plan) {
             ("Scalar", Some(plan)) => Kind::Subquery(Quantifier::Scalar, self.whole(plan)?.into()),
-            ("Exists", Some(plan)) => Kind::Subquery(Quantifier::Exists, self.operator(plan, &Ids::default())?.0.into()),
+            ("Exists", Some(plan)) => {
+                Kind::Subquery(Quantifier::Exists, self.operator(plan, &Ids::default())?.0.into())
+            }
             (_, Some(plan)) => Kind::Subquery(Quantifier::In, self.whole(plan)?.into()),
             ("Literal", _) => Kind::Literal(Value::from_json(&wire.value, &ty)?),
             ("And" | "Or", _) => Kind::Connective(wire.kind == "Or"),
@@ -319,7 +429,8 @@ impl<'w> Loader<'w> {
             })),
         };
         let fact = Fact { is_random: wire.random, ..Fact::new("", ty, wire.nullable) };
-        let mut expression = Expr { kind, args, fact, place: (wire.line, wire.start), span: start..self.next };
+        let mut expression =
+            Expr { kind, args, fact, place: (wire.line, wire.start), span: start..self.next };
         expression.derive_fact();
         Ok(expression)
     }

@@ -43,32 +43,54 @@ pub struct Node {
 
 pub enum Op {
     /// These columns of an input.
-    Input { table: usize, columns: Vec<usize> },
+    Input {
+        table: usize,
+        columns: Vec<usize>,
+    },
     /// Fixed rows. Those of an operator that natsym does not know, by name, are of one run alone.
-    Values { rows: Vec<Row>, unknown: Option<String> },
+    Values {
+        rows: Vec<Row>,
+        unknown: Option<String>,
+    },
     Project(Vec<Expr>),
     /// All of the conditions must hold.
     Filter(Vec<Expr>),
     /// An inner join of all below, with the conditions that can be decided once each is there.
     InnerJoin(Vec<Vec<Expr>>),
-    Join { kind: JoinKind, conditions: Vec<Expr> },
+    Join {
+        kind: JoinKind,
+        conditions: Vec<Expr>,
+    },
     /// Its columns are the keys and then the calls.
-    Aggregate { keys: Vec<Expr>, calls: Vec<Expr> },
+    Aggregate {
+        keys: Vec<Expr>,
+        calls: Vec<Expr>,
+    },
     /// It adds a column for each call.
-    Window { keys: Vec<Expr>, order: Vec<SortKey>, calls: Vec<Expr> },
+    Window {
+        keys: Vec<Expr>,
+        order: Vec<SortKey>,
+        calls: Vec<Expr>,
+    },
     Sort(Vec<SortKey>),
     /// The rows at these places.
     Slice(Range<usize>),
     /// The expressions are its own columns.
     Union(Vec<Expr>),
     /// `INTERSECT` keeps the first side's rows that the second has, and `EXCEPT` the others.
-    Compare { keeps_common: bool, all: bool },
+    Compare {
+        keeps_common: bool,
+        all: bool,
+    },
     /// One row for each value of the keys.
     Distinct(Vec<Expr>),
     /// A row for each list, as `ROLLUP` needs.
     Expand(Vec<Vec<Expr>>),
     /// It adds the fields of each struct that the call gives.
-    Generate { call: Expr, is_outer: bool },
+    Generate {
+        call: Expr,
+        is_outer: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,7 +120,10 @@ pub struct Expr {
 pub enum Kind {
     Literal(Value),
     /// `level` counts the subqueries between the column and its row.
-    Column { level: usize, slot: usize },
+    Column {
+        level: usize,
+        slot: usize,
+    },
     /// `OR` if true, and `AND` if false: the value of one part that decides the whole.
     Connective(bool),
     Not,
@@ -193,7 +218,10 @@ impl Expr {
     /// Visits it and all its parts, but not what is inside a subquery.
     pub fn walk<'p>(&'p self, visit: &mut dyn FnMut(&'p Self)) {
         visit(self);
-        self.args.iter().chain(self.call().and_then(|it| it.filter.as_ref())).for_each(|it| it.walk(visit));
+        self.args
+            .iter()
+            .chain(self.call().and_then(|it| it.filter.as_ref()))
+            .for_each(|it| it.walk(visit));
     }
 
     pub fn has(&self, test: impl Fn(&Self) -> bool) -> bool {
@@ -211,13 +239,22 @@ impl Node {
     /// Its own expressions.
     pub fn expressions(&self) -> Vec<&Expr> {
         match &self.op {
-            Op::Project(list) | Op::Filter(list) | Op::Distinct(list) | Op::Join { conditions: list, .. } => list.iter().collect(),
+            Op::Project(list)
+            | Op::Filter(list)
+            | Op::Distinct(list)
+            | Op::Join { conditions: list, .. } => list.iter().collect(),
             Op::InnerJoin(lists) | Op::Expand(lists) => lists.iter().flatten().collect(),
             Op::Aggregate { keys, calls } => keys.iter().chain(calls).collect(),
-            Op::Window { keys, order, calls } => keys.iter().chain(order.iter().map(|it| &it.by)).chain(calls).collect(),
+            Op::Window { keys, order, calls } => {
+                keys.iter().chain(order.iter().map(|it| &it.by)).chain(calls).collect()
+            }
             Op::Sort(order) => order.iter().map(|it| &it.by).collect(),
             Op::Generate { call, .. } => vec![call],
-            Op::Input { .. } | Op::Values { .. } | Op::Slice(_) | Op::Union(_) | Op::Compare { .. } => Vec::new(),
+            Op::Input { .. }
+            | Op::Values { .. }
+            | Op::Slice(_)
+            | Op::Union(_)
+            | Op::Compare { .. } => Vec::new(),
         }
     }
 
@@ -258,8 +295,13 @@ impl Program {
         let mut conversions = Vec::new();
         self.walk_expressions(&mut |it| {
             let is_scalar = it.ty().is_number() || it.ty().is_time() || *it.ty() == Type::Bool;
-            if it.call().is_some_and(|call| call.class == "Cast" && !call.is_explicit) && *it.args[0].ty() == Type::Text && is_scalar {
-                conversions.extend(it.args[0].fact.origins.iter().map(|origin| (origin.clone(), it.ty().clone())));
+            if it.call().is_some_and(|call| call.class == "Cast" && !call.is_explicit)
+                && *it.args[0].ty() == Type::Text
+                && is_scalar
+            {
+                conversions.extend(
+                    it.args[0].fact.origins.iter().map(|origin| (origin.clone(), it.ty().clone())),
+                );
             }
         });
         conversions

@@ -4,14 +4,15 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use std::fmt;
 
 use super::{Expr, Kind, Node, Op, Quantifier};
-use crate::schema::Table;
 use crate::Value;
+use crate::schema::Table;
 
 /// A longer list is cut short.
 const MOST_ITEMS: usize = 6;
 
 pub fn listed<'p>(expressions: impl IntoIterator<Item = &'p Expr>) -> String {
-    let mut texts = Vec::from_iter(expressions.into_iter().take(MOST_ITEMS + 1).map(Expr::to_string));
+    let mut texts =
+        Vec::from_iter(expressions.into_iter().take(MOST_ITEMS + 1).map(Expr::to_string));
     texts.iter_mut().skip(MOST_ITEMS).for_each(|it| *it = "...".into());
     texts.join(", ")
 }
@@ -50,15 +51,27 @@ impl fmt::Display for Expr {
             Kind::Column { .. } => f.write_str(&fact.name.replace(char::is_control, " ")),
             Kind::Not => write!(f, "NOT {}", args[0].as_operand()),
             Kind::In => write!(f, "{} IN ({})", args[0], listed(&args[1..])),
-            Kind::IsNull(is_null) => write!(f, "{} IS {}NULL", args[0].as_operand(), if *is_null { "" } else { "NOT " }),
+            Kind::IsNull(is_null) => {
+                write!(f, "{} IS {}NULL", args[0].as_operand(), if *is_null { "" } else { "NOT " })
+            }
             Kind::Case => write!(f, "CASE WHEN {} ... END", args[0]),
-            Kind::Subquery(Quantifier::Scalar, plan) => write!(f, "(SELECT {} ...)", plan.facts[0].name),
+            Kind::Subquery(Quantifier::Scalar, plan) => {
+                write!(f, "(SELECT {} ...)", plan.facts[0].name)
+            }
             Kind::Subquery(Quantifier::Exists, _) => f.write_str("EXISTS (...)"),
             Kind::Subquery(Quantifier::In, _) => write!(f, "{} IN (SELECT ...)", listed(args)),
             Kind::Call(call) => match (&*call.class, args.first().map(Self::ty), call.number) {
                 ("Cast", ..) => write!(f, "CAST({} AS {})", args[0], fact.ty),
-                ("GetStructField", Some(crate::schema::Type::Struct(fields)), Some(at)) => write!(f, "{}.{}", args[0], fields[at].name),
-                _ => write!(f, "{}({}{})", call.name, if call.is_distinct { "DISTINCT " } else { "" }, listed(args)),
+                ("GetStructField", Some(crate::schema::Type::Struct(fields)), Some(at)) => {
+                    write!(f, "{}.{}", args[0], fields[at].name)
+                }
+                _ => write!(
+                    f,
+                    "{}({}{})",
+                    call.name,
+                    if call.is_distinct { "DISTINCT " } else { "" },
+                    listed(args)
+                ),
             },
             _ => write!(f, "coalesce({})", listed(args)),
         }

@@ -99,6 +99,10 @@ impl Expression {
 
     /// The parts of `a AND b AND c`.
     pub fn conjuncts(&self) -> Vec<&Self> {
-        if self.kind == "And" { self.args.iter().flat_map(Self::conjuncts).collect() } else { vec![self] }
+        if self.kind == "And" {
+            self.args.iter().flat_map(Self::conjuncts).collect()
+        } else {
+            vec![self]
+        }
     }
 }

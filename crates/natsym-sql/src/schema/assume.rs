@@ -34,7 +34,10 @@ pub struct Assumptions {
 fn affinity(column: &str, table: &str) -> usize {
     let (column, table) = (column.to_lowercase(), table.to_lowercase());
     let word = column.split('_').next().unwrap_or_default();
-    table.split('_').filter(|it| it.starts_with(word) || word.starts_with(it.trim_end_matches('s'))).count()
+    table
+        .split('_')
+        .filter(|it| it.starts_with(word) || word.starts_with(it.trim_end_matches('s')))
+        .count()
 }
 
 /// Makes the path exist below a value of this type, and gives its end the type `wanted`.
@@ -54,7 +57,11 @@ fn extend(ty: &mut Type, path: &[String], wanted: Option<&Type>) {
             extend(&mut fields[at].ty, rest, wanted);
         }
         _ => {
-            *ty = if step == ELEMENT { Type::Array(ty.clone().into()) } else { Type::Struct(Vec::new()) };
+            *ty = if step == ELEMENT {
+                Type::Array(ty.clone().into())
+            } else {
+                Type::Struct(Vec::new())
+            };
             extend(ty, path, wanted);
         }
     }
@@ -78,7 +85,9 @@ impl Assumptions {
     fn mend_one(&mut self, tables: &mut [Table], lack: &Lack) -> bool {
         let (tried, name) = (self.tried.entry(lack.clone()).or_default(), &lack.path[0]);
         let untried = lack.inputs.iter().filter(|input| tried.iter().all(|it| it.0 != **input));
-        let Some(input) = untried.rev().max_by_key(|input| affinity(name, input)) else { return false };
+        let Some(input) = untried.rev().max_by_key(|input| affinity(name, input)) else {
+            return false;
+        };
         if let Some((last, true)) = tried.last()
             && let Some(table) = tables.iter_mut().find(|it| it.name == *last)
         {
@@ -98,7 +107,9 @@ impl Assumptions {
     /// Gives a table's text columns the types that the job takes them for. Tells whether any changed.
     pub fn retype(table: &mut Table, index: usize, program: &Program) -> bool {
         let mut is_changed = false;
-        'conversions: for (origin, wanted) in program.conversions().into_iter().filter(|it| it.0.table == index) {
+        'conversions: for (origin, wanted) in
+            program.conversions().into_iter().filter(|it| it.0.table == index)
+        {
             let mut ty = &mut table.columns[origin.path[0]].ty;
             for &field in &origin.path[1..] {
                 ty = innermost(ty);
@@ -110,7 +121,9 @@ impl Assumptions {
             // Where a column is used in two ways, the finer type serves both.
             let is_finer = matches!(
                 (&*ty, &wanted),
-                (Type::Text, _) | (Type::Int(_), Type::Double | Type::Decimal { .. }) | (Type::Date, Type::Timestamp { .. })
+                (Type::Text, _)
+                    | (Type::Int(_), Type::Double | Type::Decimal { .. })
+                    | (Type::Date, Type::Timestamp { .. })
             );
             if is_finer {
                 (*ty, is_changed) = (wanted, true);
@@ -138,13 +151,18 @@ mod tests {
             ty: None,
             inputs: vec!["people".into(), "orders".into()],
         };
-        let mut tables = ["people", "orders"].map(|name| Table { name: name.into(), ..Table::default() });
+        let mut tables =
+            ["people", "orders"].map(|name| Table { name: name.into(), ..Table::default() });
         let mut assumptions = Assumptions::default();
-        assert!(assumptions.mend(&mut tables, &[lack("order_id"), lack("items.[].sku"), lack("order_id")]));
+        assert!(
+            assumptions
+                .mend(&mut tables, &[lack("order_id"), lack("items.[].sku"), lack("order_id")])
+        );
         assert!(assumptions.mend(&mut tables, &[lack("items.[].sku")]));
         assert!(!assumptions.mend(&mut tables, &[lack("items.[].sku")]));
         assert!(tables[0].columns.is_empty());
-        let expected = "CREATE TABLE orders (\n  order_id STRING,\n  items ARRAY<STRUCT<sku: STRING>>\n);\n";
+        let expected =
+            "CREATE TABLE orders (\n  order_id STRING,\n  items ARRAY<STRUCT<sku: STRING>>\n);\n";
         assert_eq!(tables[1].to_string(), expected);
     }
 }

@@ -8,7 +8,8 @@ use testkit_model::Diagnostic;
 use super::tokens::Tokens;
 use super::{Column, Reference, Table, Type, position};
 
-const CONSTRAINTS: &str = "constraint primary unique foreign check key index fulltext spatial exclude";
+const CONSTRAINTS: &str =
+    "constraint primary unique foreign check key index fulltext spatial exclude";
 
 pub fn starts_constraint(word: &str) -> bool {
     CONSTRAINTS.split(' ').any(|it| it.eq_ignore_ascii_case(word))
@@ -25,7 +26,9 @@ pub fn read_tables(text: &str) -> Result<Vec<Table>, Diagnostic> {
                 let first = tokens.peek(0);
                 let table = table(&mut tokens)?;
                 if tables.iter().any(|it| it.name.eq_ignore_ascii_case(&table.name)) {
-                    return Err(tokens.fault_at(first, format!("`{}` is described twice", table.name)));
+                    return Err(
+                        tokens.fault_at(first, format!("`{}` is described twice", table.name))
+                    );
                 }
                 tables.push(table);
             }
@@ -105,7 +108,9 @@ fn element(tokens: &mut Tokens<'_>, table: &mut Table) -> Result<(), Diagnostic>
     if !starts_constraint(tokens.peek(0)) || is_typed || tokens.peek(2) == "<" {
         let (first, name) = (tokens.peek(0), tokens.name()?);
         if position(&table.columns, &name).is_some() {
-            return Err(tokens.fault_at(first, format!("`{}` has two columns called `{name}`", table.name)));
+            return Err(
+                tokens.fault_at(first, format!("`{}` has two columns called `{name}`", table.name))
+            );
         }
         let (ty, longest) = Type::read(tokens)?;
         columns.push(table.columns.len());
@@ -115,7 +120,9 @@ fn element(tokens: &mut Tokens<'_>, table: &mut Table) -> Result<(), Diagnostic>
     let listed = |tokens: &mut Tokens<'_>, table: &Table| {
         let names = names(tokens)?;
         let find = |(token, name): &(&str, String)| {
-            position(&table.columns, name).ok_or_else(|| tokens.fault_at(token, format!("`{}` has no column `{name}`", table.name)))
+            position(&table.columns, name).ok_or_else(|| {
+                tokens.fault_at(token, format!("`{}` has no column `{name}`", table.name))
+            })
         };
         names.iter().map(find).collect::<Result<Vec<_>, _>>()
     };
@@ -148,7 +155,9 @@ fn element(tokens: &mut Tokens<'_>, table: &mut Table) -> Result<(), Diagnostic>
 /// Whether a name and a type follow, which would otherwise be passed over as an unknown clause.
 fn is_next_column(tokens: &Tokens<'_>) -> bool {
     let (name, next) = (tokens.peek(0).to_lowercase(), tokens.peek(1));
-    let is_clause = "default with without null unsigned collate set : comment as".split(' ').any(|it| it == name);
+    let is_clause = "default with without null unsigned collate set : comment as"
+        .split(' ')
+        .any(|it| it == name);
     !is_clause
         && !matches!(&*next.to_lowercase(), "character" | "binary")
         && next.starts_with(char::is_alphabetic)
@@ -174,8 +183,14 @@ mod tests {
                         at TIMESTAMP,\n  items ARRAY<STRUCT<sku: STRING, n: INT>>,\n  day DATE\n);\n";
         assert_eq!(tables[0].to_string(), expected);
         assert_eq!(read_tables(expected).unwrap()[0].to_string(), expected);
-        assert_eq!((&tables[0].keys, tables[0].columns[2].longest), (&vec![vec![0], vec![2]], Some(8)));
-        let references = tables[0].references.iter().map(|it| (&*it.columns, &*it.parent, it.parent_columns.len()));
+        assert_eq!(
+            (&tables[0].keys, tables[0].columns[2].longest),
+            (&vec![vec![0], vec![2]], Some(8))
+        );
+        let references = tables[0]
+            .references
+            .iter()
+            .map(|it| (&*it.columns, &*it.parent, it.parent_columns.len()));
         assert_eq!(Vec::from_iter(references), [(&[3][..], "people", 0), (&[2, 6], "codes", 2)]);
     }
 

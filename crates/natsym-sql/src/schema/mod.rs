@@ -74,7 +74,12 @@ fn quoted(name: &str) -> String {
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = |it: &Column| {
-            format!("  {} {}{}", quoted(&it.name), it.ty, if it.nullable { "" } else { " NOT NULL" })
+            format!(
+                "  {} {}{}",
+                quoted(&it.name),
+                it.ty,
+                if it.nullable { "" } else { " NOT NULL" }
+            )
         };
         let lines = Vec::from_iter(self.columns.iter().map(line));
         writeln!(f, "CREATE TABLE {} (\n{}\n);", quoted(&self.name), lines.join(",\n"))

@@ -40,7 +40,8 @@ impl<'t> Tokens<'t> {
         let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         while let Some(first) = rest.chars().next() {
-            let unclosed = || Diagnostic::error("this is never closed").at(Span::of(&rest[..1], text));
+            let unclosed =
+                || Diagnostic::error("this is never closed").at(Span::of(&rest[..1], text));
             let length = match enclosed(rest) {
                 Some(length) => length.ok_or_else(unclosed)?,
                 None if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
@@ -66,7 +67,8 @@ impl<'t> Tokens<'t> {
 
     /// Takes these tokens, which spaces separate, if they are next.
     pub fn accept(&mut self, words: &str) -> bool {
-        let is_next = words.split(' ').enumerate().all(|(at, it)| self.peek(at).eq_ignore_ascii_case(it));
+        let is_next =
+            words.split(' ').enumerate().all(|(at, it)| self.peek(at).eq_ignore_ascii_case(it));
         self.at += if is_next { words.split(' ').count() } else { 0 };
         is_next
     }
@@ -86,13 +88,16 @@ impl<'t> Tokens<'t> {
     /// A name, without its quotes.
     pub fn name(&mut self) -> Result<String, Diagnostic> {
         if self.accept("[") {
-            let words = Vec::from_iter(std::iter::from_fn(|| Some(self.take()).filter(|it| !matches!(*it, "]" | ""))));
+            let words = Vec::from_iter(std::iter::from_fn(|| {
+                Some(self.take()).filter(|it| !matches!(*it, "]" | ""))
+            }));
             return Ok(words.join(" "));
         }
         match self.peek(0).chars().next() {
             Some(quote @ ('`' | '"')) => {
                 let token = self.take();
-                Ok(token[1..token.len() - 1].replace(&format!("{quote}{quote}"), &quote.to_string()))
+                Ok(token[1..token.len() - 1]
+                    .replace(&format!("{quote}{quote}"), &quote.to_string()))
             }
             Some(first) if first.is_alphanumeric() || first == '_' => Ok(self.take().to_owned()),
             _ => Err(self.fault("expected a name")),
@@ -115,7 +120,10 @@ impl<'t> Tokens<'t> {
         }
     }
 
-    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+    pub fn nested<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
+    ) -> Result<T, Diagnostic> {
         if self.depth == DEEPEST {
             return Err(self.fault(format!("types nest more than {DEEPEST} deep")));
         }
@@ -144,7 +152,10 @@ mod tests {
     #[test]
     fn cuts_only_at_a_semicolon_that_ends_a_statement() {
         let text = "-- it's one; two\nselect ';' /* ; */, `a;`;;\n\nselect 'it\\'s;' -- end";
-        assert_eq!(statements(text).unwrap(), ["\nselect ';' /* ; */, `a;`", "\n\n\nselect 'it\\'s;'"]);
+        assert_eq!(
+            statements(text).unwrap(),
+            ["\nselect ';' /* ; */, `a;`", "\n\n\nselect 'it\\'s;'"]
+        );
         assert!(statements("select 'open").is_err());
     }
 }

@@ -14,11 +14,16 @@ pub enum Type {
     Int(u8),
     Float,
     Double,
-    Decimal { precision: u8, scale: u8 },
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
     Text,
     Binary,
     Date,
-    Timestamp { has_zone: bool },
+    Timestamp {
+        has_zone: bool,
+    },
     Array(Box<Type>),
     Map(Box<Type>, Box<Type>),
     Struct(Vec<Column>),
@@ -74,12 +79,18 @@ impl Type {
             "string" | "uuid" | "enum" | "json" | "jsonb" | "clob" | "time" => Self::Text,
             "binary" | "varbinary" | "bytea" => Self::Binary,
             "date" => Self::Date,
-            "timestamp" | "timestamp_ltz" | "timestamptz" | "datetime" | "datetime2" => Self::Timestamp { has_zone: true },
+            "timestamp" | "timestamp_ltz" | "timestamptz" | "datetime" | "datetime2" => {
+                Self::Timestamp { has_zone: true }
+            }
             "timestamp_ntz" => Self::Timestamp { has_zone: false },
             "void" | "variant" => Self::Other(word),
             _ if word.ends_with("text") => Self::Text,
             _ if word.ends_with("blob") => Self::Binary,
-            _ => return Err(tokens.fault_at(first, format!("`{first}` is not a type that natsym knows"))),
+            _ => {
+                return Err(
+                    tokens.fault_at(first, format!("`{first}` is not a type that natsym knows"))
+                );
+            }
         };
         Ok((if tokens.accept("[ ]") { Self::Array(ty.into()) } else { ty }, None))
     }
@@ -153,9 +164,18 @@ impl fmt::Display for Type {
             Self::Map(key, value) => return write!(f, "MAP<{key}, {value}>"),
             Self::Struct(fields) => {
                 let field = |it: &Column| {
-                    format!("{}: {}{}", quoted(&it.name), it.ty, if it.nullable { "" } else { " NOT NULL" })
+                    format!(
+                        "{}: {}{}",
+                        quoted(&it.name),
+                        it.ty,
+                        if it.nullable { "" } else { " NOT NULL" }
+                    )
                 };
-                return write!(f, "STRUCT<{}>", Vec::from_iter(fields.iter().map(field)).join(", "));
+                return write!(
+                    f,
+                    "STRUCT<{}>",
+                    Vec::from_iter(fields.iter().map(field)).join(", ")
+                );
             }
         })
     }

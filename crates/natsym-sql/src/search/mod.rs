@@ -97,13 +97,28 @@ impl<'p> Context<'p> {
         let mut group_sizes = vec![1, 1, 1, 2, 2, 3];
         program.walk_expressions(&mut |it| {
             // What has no origin in an input may be a count or a rank.
-            if matches!(it.kind, Kind::Comparison(_)) && it.args.iter().all(|it| it.fact.origins.is_empty()) {
-                let bounds = it.args.iter().filter_map(|it| usize::try_from(it.literal()?.int()?).ok());
-                group_sizes.extend(bounds.filter(|it| (2..MOST_IN_A_GROUP).contains(it)).flat_map(|it| [it - 1, it, it + 1]));
+            if matches!(it.kind, Kind::Comparison(_))
+                && it.args.iter().all(|it| it.fact.origins.is_empty())
+            {
+                let bounds =
+                    it.args.iter().filter_map(|it| usize::try_from(it.literal()?.int()?).ok());
+                group_sizes.extend(
+                    bounds
+                        .filter(|it| (2..MOST_IN_A_GROUP).contains(it))
+                        .flat_map(|it| [it - 1, it, it + 1]),
+                );
             }
         });
         let certainties = program.roots.iter().map(|it| it.certainty()).collect();
-        Self { program, goals, calls, nature: Nature::new(program), links: tables::links(program), certainties, group_sizes }
+        Self {
+            program,
+            goals,
+            calls,
+            nature: Nature::new(program),
+            links: tables::links(program),
+            certainties,
+            group_sizes,
+        }
     }
 
     fn executor<'e>(&'e self, tables: &'e [Vec<Row>], fault: Option<usize>) -> Executor<'e> {
@@ -116,7 +131,8 @@ impl<'p> Context<'p> {
 fn approach(attempt: usize, is_loose: bool, is_result: bool) -> Approach {
     Approach {
         is_loose,
-        novelty: [0.0, 0.0, 0.2, 0.5, 0.3, 0.8][if attempt < 2 { attempt } else { 2 + attempt % 4 }],
+        novelty: [0.0, 0.0, 0.2, 0.5, 0.3, 0.8]
+            [if attempt < 2 { attempt } else { 2 + attempt % 4 }],
         sharing: [0.0, 0.9, 0.5][attempt % 3],
         reuse: if attempt % 5 == 4 { 0.4 } else { 0.0 },
         wants_values: !is_loose && if is_result { attempt < 12 } else { attempt % 4 == 1 },
@@ -135,21 +151,44 @@ impl Search<'_> {
     fn pursue(&mut self, goal: usize, random: &mut Random) -> Option<(Tables, bool)> {
         let (context, is_result) = (self.context, goal < self.context.program.results);
         let is_crash = context.goals.list[goal].kind == TestKind::Crash;
-        let has_result = self.findings.goals[..context.program.results].iter().any(|it| it.is_shown);
-        let strict = if is_result { ATTEMPTS_AT_A_RESULT } else if has_result && !is_crash { ATTEMPTS[0] } else { 1 };
+        let has_result =
+            self.findings.goals[..context.program.results].iter().any(|it| it.is_shown);
+        let strict = if is_result {
+            ATTEMPTS_AT_A_RESULT
+        } else if has_result && !is_crash {
+            ATTEMPTS[0]
+        } else {
+            1
+        };
         let mut reaching = None;
         for (is_loose, attempts) in [(false, strict), (true, ATTEMPTS[1])] {
             let budget = context.calls.effort() + attempts * EFFORT;
-            let is_needless = is_loose && (reaching.is_some() || self.findings.goals[goal].case.is_some());
-            for attempt in (0..attempts).take_while(|_| !is_needless && context.calls.effort() < budget && Instant::now() < self.deadline) {
+            let is_needless =
+                is_loose && (reaching.is_some() || self.findings.goals[goal].case.is_some());
+            for attempt in (0..attempts).take_while(|_| {
+                !is_needless && context.calls.effort() < budget && Instant::now() < self.deadline
+            }) {
                 let own = Seed(random.random()).stream(0);
-                let Some(mut witness) = Witness::sketch(context, goal, approach(attempt, is_loose, is_result), self.choices.clone(), own) else { continue };
+                let Some(mut witness) = Witness::sketch(
+                    context,
+                    goal,
+                    approach(attempt, is_loose, is_result),
+                    self.choices.clone(),
+                    own,
+                ) else {
+                    continue;
+                };
                 let choices = std::mem::take(&mut witness.choices);
-                let Some(mut tables) = unify::unify(witness).and_then(|it| it.solve(random)) else { continue };
+                let Some(mut tables) = unify::unify(witness).and_then(|it| it.solve(random)) else {
+                    continue;
+                };
                 context.add_parents(&mut tables, random);
                 let trial = Trial::new(context, &tables);
                 let (reached, ending) = trial.run();
-                if !reached[goal] || ending != if is_crash { Err(Stop::Throws) } else { Ok(()) } || !context.is_valid(&tables) {
+                if !reached[goal]
+                    || ending != if is_crash { Err(Stop::Throws) } else { Ok(()) }
+                    || !context.is_valid(&tables)
+                {
                     continue;
                 }
                 let is_shown = is_crash || trial.shows(goal);
@@ -169,35 +208,67 @@ impl Search<'_> {
     fn upholds(&self, tables: &Tables, goals: &[usize]) -> bool {
         let trial = Trial::new(self.context, tables);
         let (reached, ending) = trial.run();
-        ending.is_ok() && goals.iter().all(|&it| reached[it]) && goals.iter().rev().all(|&it| !self.findings.goals[it].is_shown || trial.shows(it))
+        ending.is_ok()
+            && goals.iter().all(|&it| reached[it])
+            && goals.iter().rev().all(|&it| !self.findings.goals[it].is_shown || trial.shows(it))
     }
 
     /// Puts a goal's rows into one of the latest tests if it can, or else into a new one.
     fn place(&mut self, goal: usize, tables: Tables) -> usize {
         let (context, own) = (self.context, &self.findings.goals[goal]);
-        let serves = |it: &Tables| if own.is_shown { Trial::new(context, it).shows(goal) } else { Trial::new(context, it).run().0[goal] };
+        let serves = |it: &Tables| {
+            if own.is_shown {
+                Trial::new(context, it).shows(goal)
+            } else {
+                Trial::new(context, it).run().0[goal]
+            }
+        };
         // The first test stays as small as it is, since it is the one that people read.
-        let is_open = |at: &usize| *at > 0 && own.kind != TestKind::Crash && self.findings.cases[*at].kind != TestKind::Crash;
+        let is_open = |at: &usize| {
+            *at > 0
+                && own.kind != TestKind::Crash
+                && self.findings.cases[*at].kind != TestKind::Crash
+        };
         for at in (0..self.findings.cases.len()).rev().filter(is_open).take(OPEN_TESTS) {
             let case = &self.findings.cases[at];
-            let whole = Tables::from_iter(case.tables.iter().zip(&tables).map(|(old, new)| [&old[..], new].concat()));
+            let whole = Tables::from_iter(
+                case.tables.iter().zip(&tables).map(|(old, new)| [&old[..], new].concat()),
+            );
             if case.tables.iter().any(|it| it.len() >= ROWS_IN_A_TEST) || !serves(&whole) {
                 continue;
             }
             let kept = Vec::from_iter(case.tables.iter().map(Vec::len));
             let thinned = context.thin(whole.clone(), &kept, serves);
-            let goals = Vec::from_iter((0..self.findings.goals.len()).filter(|&it| self.findings.goals[it].case == Some(at) || it == goal));
+            let goals = Vec::from_iter(
+                (0..self.findings.goals.len())
+                    .filter(|&it| self.findings.goals[it].case == Some(at) || it == goal),
+            );
             let is_thinner = size(&thinned) < size(&whole);
             let mut options = [thinned].into_iter().chain(is_thinner.then_some(whole));
-            if let Some(tables) = options.find(|it| it.iter().all(|it| it.len() <= ROWS_IN_A_TEST) && context.is_valid(it) && self.upholds(it, &goals)) {
+            if let Some(tables) = options.find(|it| {
+                it.iter().all(|it| it.len() <= ROWS_IN_A_TEST)
+                    && context.is_valid(it)
+                    && self.upholds(it, &goals)
+            }) {
                 self.findings.cases[at].tables = tables;
                 return at;
             }
         }
         let is_crash = own.kind == TestKind::Crash;
-        let thinned = context.thin(tables.clone(), &vec![0; tables.len()], |it| !is_crash && goal >= context.program.results && serves(it));
-        let tables = if size(&thinned) < size(&tables) && self.upholds(&thinned, &[goal]) { thinned } else { tables };
-        self.findings.cases.push(Case { kind: own.kind, tables, goals: Vec::new(), predictions: Vec::new() });
+        let thinned = context.thin(tables.clone(), &vec![0; tables.len()], |it| {
+            !is_crash && goal >= context.program.results && serves(it)
+        });
+        let tables = if size(&thinned) < size(&tables) && self.upholds(&thinned, &[goal]) {
+            thinned
+        } else {
+            tables
+        };
+        self.findings.cases.push(Case {
+            kind: own.kind,
+            tables,
+            goals: Vec::new(),
+            predictions: Vec::new(),
+        });
         self.findings.cases.len() - 1
     }
 
@@ -205,7 +276,9 @@ impl Search<'_> {
     fn credit(&mut self, case: usize) {
         let trial = Trial::new(self.context, &self.findings.cases[case].tables);
         let (reached, ending) = trial.run();
-        for (at, goal) in self.findings.goals.iter_mut().enumerate().filter(|(at, it)| ending.is_ok() && reached[*at] && !it.is_shown && it.kind != TestKind::Crash) {
+        for (at, goal) in self.findings.goals.iter_mut().enumerate().filter(|(at, it)| {
+            ending.is_ok() && reached[*at] && !it.is_shown && it.kind != TestKind::Crash
+        }) {
             goal.is_shown = trial.shows(at);
             goal.case = if goal.is_shown { Some(case) } else { goal.case.or(Some(case)) };
         }
@@ -215,21 +288,39 @@ impl Search<'_> {
         let context = self.context;
         if self.findings.cases.iter().all(|it| it.kind == TestKind::Crash) {
             let tables = some_rows(context, 1, random);
-            self.findings.cases.push(Case { kind: TestKind::Path, tables, goals: Vec::new(), predictions: Vec::new() });
+            self.findings.cases.push(Case {
+                kind: TestKind::Path,
+                tables,
+                goals: Vec::new(),
+                predictions: Vec::new(),
+            });
         }
         for (at, case) in self.findings.cases.iter_mut().enumerate() {
             context.fill(&mut case.tables, random);
-            case.goals = (0..self.findings.goals.len()).filter(|&it| self.findings.goals[it].case == Some(at)).collect();
-            case.kind = case.goals.iter().map(|&it| self.findings.goals[it].kind).min().unwrap_or(case.kind);
+            case.goals = (0..self.findings.goals.len())
+                .filter(|&it| self.findings.goals[it].case == Some(at))
+                .collect();
+            case.kind = case
+                .goals
+                .iter()
+                .map(|&it| self.findings.goals[it].kind)
+                .min()
+                .unwrap_or(case.kind);
             let trial = Trial::new(context, &case.tables);
-            case.predictions = (0..context.program.results).map(|it| trial.predict(it, true)).collect::<Result<_, _>>().unwrap_or_default();
+            case.predictions = (0..context.program.results)
+                .map(|it| trial.predict(it, true))
+                .collect::<Result<_, _>>()
+                .unwrap_or_default();
         }
         Findings { has_timed_out: Instant::now() >= self.deadline, ..self.findings }
     }
 }
 
 fn some_rows(context: &Context<'_>, count: usize, random: &mut Random) -> Tables {
-    let mut tables = Tables::from_iter((0..context.program.tables.len()).map(|table| (0..count).map(|_| context.natural_row(table, random)).collect()));
+    let mut tables = Tables::from_iter(
+        (0..context.program.tables.len())
+            .map(|table| (0..count).map(|_| context.natural_row(table, random)).collect()),
+    );
     context.add_parents(&mut tables, random);
     tables
 }
@@ -248,19 +339,39 @@ pub fn natural_rows(program: &Program, count: usize, seed: Seed) -> Vec<Vec<Row>
 
 /// `names` are the results' names. `progress` hears how many goals are done, and of how many; the
 /// search ends early if it answers false.
-pub fn explore(program: &Program, names: &[&str], oracle: &dyn Oracle, options: &Options, progress: &dyn Fn(usize, usize) -> bool) -> Findings {
-    let (goals, calls) = (Goals::new(program, names, MOST_IN_A_GROUP.min(options.max_rows)), Calls::new(oracle));
+pub fn explore(
+    program: &Program,
+    names: &[&str],
+    oracle: &dyn Oracle,
+    options: &Options,
+    progress: &dyn Fn(usize, usize) -> bool,
+) -> Findings {
+    let (goals, calls) =
+        (Goals::new(program, names, MOST_IN_A_GROUP.min(options.max_rows)), Calls::new(oracle));
     let context = Context::new(program, &goals, &calls);
-    let unreached = goals.list.iter().map(|it| Reach { kind: it.kind, line: it.line, text: it.text.clone(), case: None, is_shown: false });
+    let unreached = goals.list.iter().map(|it| Reach {
+        kind: it.kind,
+        line: it.line,
+        text: it.text.clone(),
+        case: None,
+        is_shown: false,
+    });
     let findings = Findings { cases: Vec::new(), goals: unreached.collect(), has_timed_out: false };
     let far_off = std::time::Duration::from_secs(1 << 30);
-    let mut search = Search { context: &context, findings, choices: Choices::default(), deadline: Instant::now() + options.timeout.min(far_off) };
+    let mut search = Search {
+        context: &context,
+        findings,
+        choices: Choices::default(),
+        deadline: Instant::now() + options.timeout.min(far_off),
+    };
     for goal in (0..goals.list.len()).take_while(|&it| progress(it, goals.list.len())) {
         if search.findings.goals[goal].is_shown {
             continue;
         }
         let found = search.pursue(goal, &mut options.seed.stream(goal as u64 + 1));
-        if let Some((tables, is_shown)) = found.filter(|it| it.1 || search.findings.goals[goal].case.is_none()) {
+        if let Some((tables, is_shown)) =
+            found.filter(|it| it.1 || search.findings.goals[goal].case.is_none())
+        {
             search.findings.goals[goal].is_shown = is_shown;
             let case = search.place(goal, tables);
             search.findings.goals[goal].case = Some(case);

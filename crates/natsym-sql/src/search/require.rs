@@ -16,7 +16,9 @@ fn has_subquery(expression: &Expr) -> bool {
 fn truth(condition: &Expr, outcome: Outcome) -> Option<bool> {
     match (outcome, &condition.kind) {
         (Outcome::Is(truth), _) => Some(truth),
-        (Outcome::Order(ordering, _), Kind::Comparison(holding)) => Some(holding.contains(&ordering)),
+        (Outcome::Order(ordering, _), Kind::Comparison(holding)) => {
+            Some(holding.contains(&ordering))
+        }
         (Outcome::Member(_), _) => Some(true),
         (Outcome::NearMiss, _) => Some(false),
         (Outcome::NullSides([left, right]), Kind::NullSafeEqual) => Some(left == right),
@@ -28,7 +30,9 @@ impl<'p> Witness<'p> {
     /// The outcome that the goal asks of this very expression.
     fn sought_at(&self, expression: &Expr) -> Option<Outcome> {
         let mut watches = self.context.goals.at[expression.number()].watches.iter();
-        watches.find(|it| it.goal == self.goal && self.target == Some(expression.number())).map(|it| it.outcome)
+        watches
+            .find(|it| it.goal == self.goal && self.target == Some(expression.number()))
+            .map(|it| it.outcome)
     }
 
     /// The one that has the goal goes first, so that a loose sketch asks nothing of the others.
@@ -39,7 +43,9 @@ impl<'p> Witness<'p> {
     }
 
     pub(super) fn require_all(&mut self, conditions: &'p [Expr], row: &[Term<'p>]) -> Option<()> {
-        self.within(row, |this| this.in_turn(conditions).into_iter().try_for_each(|it| this.require(it, true)))
+        self.within(row, |this| {
+            this.in_turn(conditions).into_iter().try_for_each(|it| this.require(it, true))
+        })
     }
 
     /// Makes the goal decide a condition that drops no row, if the goal is in it.
@@ -61,7 +67,9 @@ impl<'p> Witness<'p> {
                 self.term(condition).map(drop)
             }
             (Kind::Not, _) => self.require(&args[0], !wanted),
-            (Kind::Connective(decisive), _) if *decisive != wanted => self.in_turn(args).into_iter().try_for_each(|it| self.require(it, wanted)),
+            (Kind::Connective(decisive), _) if *decisive != wanted => {
+                self.in_turn(args).into_iter().try_for_each(|it| self.require(it, wanted))
+            }
             (Kind::Connective(_), _) if is_sought => {
                 let at = args.iter().position(|it| self.leads_into(&it.span))?;
                 // The part that comes first is always evaluated, and must leave the matter open.
@@ -73,7 +81,9 @@ impl<'p> Witness<'p> {
                 let at = self.choose(condition.number(), args.len());
                 self.require(&args[at], wanted)
             }
-            (Kind::Subquery(quantifier @ (Quantifier::Exists | Quantifier::In), plan), _) if wanted || self.leads_into(&plan.span) => {
+            (Kind::Subquery(quantifier @ (Quantifier::Exists | Quantifier::In), plan), _)
+                if wanted || self.leads_into(&plan.span) =>
+            {
                 self.partner(condition, *quantifier, plan)?;
                 self.needs_fault ^= !wanted;
                 Some(())
@@ -105,19 +115,32 @@ impl<'p> Witness<'p> {
     }
 
     /// Makes a row of a subquery that makes `EXISTS` or `IN` true.
-    fn partner(&mut self, subquery: &'p Expr, quantifier: Quantifier, plan: &'p Node) -> Option<()> {
+    fn partner(
+        &mut self,
+        subquery: &'p Expr,
+        quantifier: Quantifier,
+        plan: &'p Node,
+    ) -> Option<()> {
         let sought: Vec<_> = subquery.args.iter().map(|it| self.term(it)).collect::<Option<_>>()?;
         let row = self.row(plan)?;
-        sought.iter().zip(&row.terms).filter(|_| quantifier == Quantifier::In).try_for_each(|(a, b)| self.demand_equal(a, b))
+        sought
+            .iter()
+            .zip(&row.terms)
+            .filter(|_| quantifier == Quantifier::In)
+            .try_for_each(|(a, b)| self.demand_equal(a, b))
     }
 
     /// Demands what it takes for the argument that has the goal to be evaluated, and to matter.
     fn open_way(&mut self, expression: &'p Expr) -> Option<()> {
         let args = &expression.args;
-        let Some(at) = args.iter().position(|it| self.leads_into(&it.span)) else { return Some(()) };
+        let Some(at) = args.iter().position(|it| self.leads_into(&it.span)) else {
+            return Some(());
+        };
         match expression.kind {
             Kind::Connective(_) | Kind::Not => self.require_if_sought(expression),
-            Kind::Coalesce => args[..at].iter().try_for_each(|it| self.term(it).and_then(|it| self.demand(Demand::Outcome(it, Outcome::Null)))),
+            Kind::Coalesce => args[..at].iter().try_for_each(|it| {
+                self.term(it).and_then(|it| self.demand(Demand::Outcome(it, Outcome::Null)))
+            }),
             Kind::Case => {
                 args[..at - at % 2].iter().step_by(2).try_for_each(|it| self.require(it, false))?;
                 match at % 2 {
@@ -137,13 +160,24 @@ impl<'p> Witness<'p> {
         }
         let term = match &expression.kind {
             Kind::Literal(value) => constant(value.clone(), expression.ty()),
-            Kind::Column { level, slot } => self.scopes[self.scopes.len() - 1 - level][*slot].clone(),
-            Kind::Subquery(quantifier, plan) => self.subquery(expression, *quantifier, plan, outcome)?,
+            Kind::Column { level, slot } => {
+                self.scopes[self.scopes.len() - 1 - level][*slot].clone()
+            }
+            Kind::Subquery(quantifier, plan) => {
+                self.subquery(expression, *quantifier, plan, outcome)?
+            }
             _ => {
-                let parts: Vec<_> = expression.args.iter().map(|it| self.term(it)).collect::<Option<_>>()?;
+                let parts: Vec<_> =
+                    expression.args.iter().map(|it| self.term(it)).collect::<Option<_>>()?;
                 // So a condition on the missing side of an outer join fails at once.
-                let is_null = outcome.is_none() && expression.passes_null() && parts.iter().any(|it| matches!(it.form, Form::Constant(Value::Null)));
-                if is_null { constant(Value::Null, expression.ty()) } else { self.make(Form::Apply(expression), expression.ty(), parts) }
+                let is_null = outcome.is_none()
+                    && expression.passes_null()
+                    && parts.iter().any(|it| matches!(it.form, Form::Constant(Value::Null)));
+                if is_null {
+                    constant(Value::Null, expression.ty())
+                } else {
+                    self.make(Form::Apply(expression), expression.ty(), parts)
+                }
             }
         };
         if let Some(outcome) = outcome {
@@ -154,8 +188,15 @@ impl<'p> Witness<'p> {
         Some(term)
     }
 
-    fn subquery(&mut self, subquery: &'p Expr, quantifier: Quantifier, plan: &'p Node, outcome: Option<Outcome>) -> Option<Term<'p>> {
-        let mut parts: Vec<_> = subquery.args.iter().map(|it| self.term(it)).collect::<Option<_>>()?;
+    fn subquery(
+        &mut self,
+        subquery: &'p Expr,
+        quantifier: Quantifier,
+        plan: &'p Node,
+        outcome: Option<Outcome>,
+    ) -> Option<Term<'p>> {
+        let mut parts: Vec<_> =
+            subquery.args.iter().map(|it| self.term(it)).collect::<Option<_>>()?;
         if outcome == Some(Outcome::Is(true)) {
             self.partner(subquery, quantifier, plan)?;
         } else if quantifier != Quantifier::Exists || self.leads_into(&plan.span) {

@@ -24,12 +24,17 @@ const ODDNESS: f64 = 0.05;
 impl<'p> Problem<'p> {
     fn columns(&self, leader: usize) -> impl Iterator<Item = (&'p Column, &'p Domain)> {
         let context = self.state.context;
-        self.state.homes[leader].iter().map(move |&[table, _, at]| (&context.program.tables[table].columns[at], &context.nature.domains[table][at]))
+        self.state.homes[leader].iter().map(move |&[table, _, at]| {
+            (&context.program.tables[table].columns[at], &context.nature.domains[table][at])
+        })
     }
 
     /// A natural value for a leader.
     pub(super) fn draw(&self, leader: usize, random: &mut Random) -> Value {
-        let first = self.columns(leader).find(|it| it.0.given.is_some()).or_else(|| self.columns(leader).next());
+        let first = self
+            .columns(leader)
+            .find(|it| it.0.given.is_some())
+            .or_else(|| self.columns(leader).next());
         first.map(|it| it.1.draw(random)).unwrap_or_default()
     }
 
@@ -51,14 +56,21 @@ impl<'p> Problem<'p> {
     }
 
     fn oddness(&self, leader: usize, value: &Value) -> f64 {
-        let is_natural = !value.is_null() && self.columns(leader).all(|(column, domain)| domain.admits(value, column.given.is_some()));
+        let is_natural = !value.is_null()
+            && self
+                .columns(leader)
+                .all(|(column, domain)| domain.admits(value, column.given.is_some()));
         if is_natural { 0.0 } else { ODDNESS }
     }
 
     /// The rows of each input, in which the columns that nothing uses are still null.
     pub fn solve(mut self, random: &mut Random) -> Option<Vec<Vec<Row>>> {
-        for leader in (0..self.pins.len()).filter(|&it| !self.state.homes[it].is_empty()).collect::<Vec<_>>() {
-            let mut values = self.pins[leader].clone().into_iter().chain((0..4).filter(|_| self.pins[leader].is_none()).map(|_| self.draw(leader, random)));
+        for leader in
+            (0..self.pins.len()).filter(|&it| !self.state.homes[it].is_empty()).collect::<Vec<_>>()
+        {
+            let mut values = self.pins[leader].clone().into_iter().chain(
+                (0..4).filter(|_| self.pins[leader].is_none()).map(|_| self.draw(leader, random)),
+            );
             let value = values.find(|it| self.fits(leader, it))?;
             self.state.set(leader, value);
         }
@@ -67,13 +79,19 @@ impl<'p> Problem<'p> {
             if demand.terms().iter().any(|it| it.is_executed) {
                 executed.push(at);
             } else {
-                demand.terms().iter().flat_map(|it| &it.cells).for_each(|&cell| users[self.state.leaders[cell]].push(at));
+                demand
+                    .terms()
+                    .iter()
+                    .flat_map(|it| &it.cells)
+                    .for_each(|&cell| users[self.state.leaders[cell]].push(at));
             }
         }
         users.iter_mut().for_each(Vec::dedup);
         let mut weights = vec![1.0; self.demands.len()];
         let is_unmet = |this: &Self, at: &usize| this.state.distance(&this.demands[*at]) > 0.0;
-        let mut unmet = Vec::from_iter((0..weights.len()).filter(|at| !executed.contains(at) && is_unmet(&self, at)));
+        let mut unmet = Vec::from_iter(
+            (0..weights.len()).filter(|at| !executed.contains(at) && is_unmet(&self, at)),
+        );
         loop {
             let (focus, slow) = match unmet.len() {
                 0 => match executed.iter().find(|it| is_unmet(&self, it)) {
@@ -96,12 +114,27 @@ impl<'p> Problem<'p> {
 
     /// Makes the best change for one demand, unless all do harm. It returns the leader that has
     /// changed, and whether that was a gain.
-    fn step(&mut self, focus: usize, users: &[Vec<usize>], slow: &[usize], weights: &[f64], random: &mut Random) -> (Option<usize>, bool) {
-        let cost = |this: &Self, demands: &[usize]| demands.iter().map(|&at| weights[at] * this.state.distance(&this.demands[at])).sum::<f64>();
+    fn step(
+        &mut self,
+        focus: usize,
+        users: &[Vec<usize>],
+        slow: &[usize],
+        weights: &[f64],
+        random: &mut Random,
+    ) -> (Option<usize>, bool) {
+        let cost = |this: &Self, demands: &[usize]| {
+            demands
+                .iter()
+                .map(|&at| weights[at] * this.state.distance(&this.demands[at]))
+                .sum::<f64>()
+        };
         let (slow_before, own) = (cost(self, slow), cost(self, &[focus]));
         let mut best: Option<(f64, usize, Value)> = None;
         for (leader, value) in Proposer::changes(self, focus, random) {
-            if self.pins[leader].is_some() || value == self.state.values[leader] || !self.fits(leader, &value) {
+            if self.pins[leader].is_some()
+                || value == self.state.values[leader]
+                || !self.fits(leader, &value)
+            {
                 continue;
             }
             let before = cost(self, &users[leader]);

@@ -22,11 +22,20 @@ pub struct Link {
 
 pub fn links(program: &Program) -> Vec<Link> {
     let tables = &program.tables;
-    let references = tables.iter().enumerate().flat_map(|(at, table)| table.references.iter().map(move |it| (at, it)));
+    let references = tables
+        .iter()
+        .enumerate()
+        .flat_map(|(at, table)| table.references.iter().map(move |it| (at, it)));
     let link = |(child, reference): (usize, &crate::schema::Reference)| {
-        let parent = tables.iter().position(|it| it.name.eq_ignore_ascii_case(&reference.parent))?;
-        let named: Option<Vec<_>> = reference.parent_columns.iter().map(|it| position(&tables[parent].columns, it)).collect();
-        let key = named.filter(|it| !it.is_empty()).or_else(|| tables[parent].keys.first().cloned())?;
+        let parent =
+            tables.iter().position(|it| it.name.eq_ignore_ascii_case(&reference.parent))?;
+        let named: Option<Vec<_>> = reference
+            .parent_columns
+            .iter()
+            .map(|it| position(&tables[parent].columns, it))
+            .collect();
+        let key =
+            named.filter(|it| !it.is_empty()).or_else(|| tables[parent].keys.first().cloned())?;
         Some(Link { child, parent, columns: reference.columns.iter().copied().zip(key).collect() })
     };
     references.filter_map(link).collect()
@@ -38,8 +47,10 @@ pub fn size(tables: &Tables) -> usize {
 
 impl Link {
     fn is_orphan(&self, row: &Row, tables: &Tables) -> bool {
-        let is_parent = |other: &Row| self.columns.iter().all(|&(own, theirs)| row[own] == other[theirs]);
-        self.columns.iter().all(|it| !row[it.0].is_null()) && !tables[self.parent].iter().any(is_parent)
+        let is_parent =
+            |other: &Row| self.columns.iter().all(|&(own, theirs)| row[own] == other[theirs]);
+        self.columns.iter().all(|it| !row[it.0].is_null())
+            && !tables[self.parent].iter().any(is_parent)
     }
 }
 
@@ -49,15 +60,22 @@ impl Context<'_> {
     }
 
     fn orphan(&self, tables: &Tables) -> Option<(&Link, Row)> {
-        self.links.iter().find_map(|link| Some((link, tables[link.child].iter().find(|it| link.is_orphan(it, tables))?.clone())))
+        self.links.iter().find_map(|link| {
+            Some((link, tables[link.child].iter().find(|it| link.is_orphan(it, tables))?.clone()))
+        })
     }
 
     /// Whether all keys and foreign keys hold.
     pub(super) fn is_valid(&self, tables: &Tables) -> bool {
-        let clash = |key: &[usize], a: &Row, b: &Row| key.iter().all(|&at| !a[at].is_null() && a[at] == b[at]);
-        let is_unique = |key: &[usize], rows: &[Row]| (1..rows.len()).all(|at| !rows[..at].iter().any(|it| clash(key, it, &rows[at])));
+        let clash = |key: &[usize], a: &Row, b: &Row| {
+            key.iter().all(|&at| !a[at].is_null() && a[at] == b[at])
+        };
+        let is_unique = |key: &[usize], rows: &[Row]| {
+            (1..rows.len()).all(|at| !rows[..at].iter().any(|it| clash(key, it, &rows[at])))
+        };
         let mut each = self.program.tables.iter().zip(tables);
-        each.all(|(table, rows)| table.keys.iter().all(|key| is_unique(key, rows))) && self.orphan(tables).is_none()
+        each.all(|(table, rows)| table.keys.iter().all(|key| is_unique(key, rows)))
+            && self.orphan(tables).is_none()
     }
 
     /// Adds the rows that foreign keys point to. Their own foreign keys take rows that are there.
@@ -65,11 +83,21 @@ impl Context<'_> {
         for _ in 0..MOST_PARENTS {
             let Some((link, orphan)) = self.orphan(tables) else { return };
             let mut parent = self.natural_row(link.parent, random);
-            let adopt = |parent: &mut Row| link.columns.iter().for_each(|&(own, theirs)| parent[theirs] = orphan[own].clone());
+            let adopt = |parent: &mut Row| {
+                link.columns.iter().for_each(|&(own, theirs)| parent[theirs] = orphan[own].clone())
+            };
             adopt(&mut parent);
             for further in self.links.iter().filter(|it| it.child == link.parent) {
-                let known = tables[further.parent].first().cloned().or((further.parent == link.parent).then(|| parent.clone()));
-                known.iter().for_each(|known| further.columns.iter().for_each(|&(own, theirs)| parent[own] = known[theirs].clone()));
+                let known = tables[further.parent]
+                    .first()
+                    .cloned()
+                    .or((further.parent == link.parent).then(|| parent.clone()));
+                known.iter().for_each(|known| {
+                    further
+                        .columns
+                        .iter()
+                        .for_each(|&(own, theirs)| parent[own] = known[theirs].clone())
+                });
             }
             adopt(&mut parent);
             tables[link.parent].push(parent);
@@ -79,7 +107,11 @@ impl Context<'_> {
     /// Gives the columns that nothing uses their values.
     pub(super) fn fill(&self, tables: &mut Tables, random: &mut Random) {
         for (table, rows) in tables.iter_mut().enumerate() {
-            for (at, domain) in self.nature.domains[table].iter().enumerate().filter(|it| !self.nature.is_used[table][it.0]) {
+            for (at, domain) in self.nature.domains[table]
+                .iter()
+                .enumerate()
+                .filter(|it| !self.nature.is_used[table][it.0])
+            {
                 rows.iter_mut().for_each(|row| row[at] = domain.draw(random));
             }
         }
@@ -87,16 +119,34 @@ impl Context<'_> {
 
     /// Takes a row out, and points the keys that led to it at an earlier row of its table instead.
     /// The first `kept` rows of each table stay as they are.
-    fn merged(&self, tables: &Tables, kept: &[usize], table: usize, [into, from]: [usize; 2]) -> Tables {
+    fn merged(
+        &self,
+        tables: &Tables,
+        kept: &[usize],
+        table: usize,
+        [into, from]: [usize; 2],
+    ) -> Tables {
         let mut tables = tables.clone();
         let (gone, stays) = (tables[table].remove(from), tables[table][into].clone());
-        let keys = |table: usize| self.nature.keys.iter().filter(move |it| it.table == table && it.path.len() == 1).map(|it: &Origin| it.path[0]);
-        let moves = Vec::from_iter(keys(table).filter(|&at| !gone[at].is_null()).map(|at| (&gone[at], &stays[at], &self.program.tables[table].columns[at].ty)));
+        let keys = |table: usize| {
+            self.nature
+                .keys
+                .iter()
+                .filter(move |it| it.table == table && it.path.len() == 1)
+                .map(|it: &Origin| it.path[0])
+        };
+        let moves = Vec::from_iter(
+            keys(table)
+                .filter(|&at| !gone[at].is_null())
+                .map(|at| (&gone[at], &stays[at], &self.program.tables[table].columns[at].ty)),
+        );
         for (other, rows) in tables.iter_mut().enumerate() {
             for at in keys(other) {
                 let column = &self.program.tables[other].columns[at];
                 for cell in rows[kept[other]..].iter_mut().map(|row| &mut row[at]) {
-                    let found = moves.iter().find(|it| it.0 == cell && *it.2 == column.ty && (column.nullable || !it.1.is_null()));
+                    let found = moves.iter().find(|it| {
+                        it.0 == cell && *it.2 == column.ty && (column.nullable || !it.1.is_null())
+                    });
                     *cell = Value::clone(found.map_or(cell, |it| it.1));
                 }
             }
@@ -106,12 +156,18 @@ impl Context<'_> {
 
     /// Merges each row past the first `kept` of its table into an earlier one, as long
     /// as the tables still `serve`.
-    pub(super) fn thin(&self, mut tables: Tables, kept: &[usize], serve: impl Fn(&Tables) -> bool) -> Tables {
+    pub(super) fn thin(
+        &self,
+        mut tables: Tables,
+        kept: &[usize],
+        serve: impl Fn(&Tables) -> bool,
+    ) -> Tables {
         /// How many earlier rows are tried for each.
         const TRIES: usize = 2;
         for table in 0..tables.len() {
             for from in (kept[table].max(1)..tables[table].len()).rev() {
-                let mut options = (0..from.min(TRIES)).map(|into| self.merged(&tables, kept, table, [into, from]));
+                let mut options = (0..from.min(TRIES))
+                    .map(|into| self.merged(&tables, kept, table, [into, from]));
                 if let Some(fewer) = options.find(|it| self.is_valid(it) && serve(it)) {
                     tables = fewer;
                 }

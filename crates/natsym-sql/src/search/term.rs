@@ -37,7 +37,12 @@ pub enum Form<'p> {
     /// A subquery, within these rows from the outermost on.
     Subquery(&'p Expr, Vec<Vec<Term<'p>>>),
     /// A column of the row that an aggregate or a window gives, where the first columns are `keys`.
-    Lookup { node: &'p Node, scopes: Vec<Vec<Term<'p>>>, keys: Vec<Term<'p>>, slot: usize },
+    Lookup {
+        node: &'p Node,
+        scopes: Vec<Vec<Term<'p>>>,
+        keys: Vec<Term<'p>>,
+        slot: usize,
+    },
 }
 
 pub enum Demand<'p> {
@@ -68,8 +73,16 @@ pub fn term<'p>(form: Form<'p>, ty: &'p Type, parts: Vec<Term<'p>>) -> Term<'p> 
     cells.extend(if let Form::Cell(cell) = form { Some(cell) } else { None });
     cells.sort_unstable();
     cells.dedup();
-    let is_executed = matches!(form, Form::Subquery(..) | Form::Lookup { .. }) || parts.iter().any(|it| it.is_executed);
-    Rc::new(TermData { form, ty, parts, cells, is_executed, latest: RefCell::new((u64::MAX, Ok(Value::Null))) })
+    let is_executed = matches!(form, Form::Subquery(..) | Form::Lookup { .. })
+        || parts.iter().any(|it| it.is_executed);
+    Rc::new(TermData {
+        form,
+        ty,
+        parts,
+        cells,
+        is_executed,
+        latest: RefCell::new((u64::MAX, Ok(Value::Null))),
+    })
 }
 
 pub fn constant(value: Value, ty: &Type) -> Term<'_> {
@@ -89,7 +102,11 @@ impl<'p> TermData<'p> {
     pub fn cell(&self) -> Option<usize> {
         match (&self.form, self.ty) {
             (Form::Cell(cell), _) => Some(*cell),
-            (Form::Apply(cast), Type::Int(_)) if cast.class() == "Cast" && matches!(self.parts[0].ty, Type::Int(_)) => self.parts[0].cell(),
+            (Form::Apply(cast), Type::Int(_))
+                if cast.class() == "Cast" && matches!(self.parts[0].ty, Type::Int(_)) =>
+            {
+                self.parts[0].cell()
+            }
             _ => None,
         }
     }
@@ -114,7 +131,16 @@ fn gap(a: &Value, b: &Value) -> f64 {
 impl<'p> State<'p> {
     pub fn new(context: &'p Context<'p>) -> Self {
         let tables = vec![Vec::new(); context.program.tables.len()];
-        Self { context, leaders: Vec::new(), values: Vec::new(), homes: Vec::new(), tables, fault: None, version: 0, looked_up: RefCell::default() }
+        Self {
+            context,
+            leaders: Vec::new(),
+            values: Vec::new(),
+            homes: Vec::new(),
+            tables,
+            fault: None,
+            version: 0,
+            looked_up: RefCell::default(),
+        }
     }
 
     /// Gives a leader a value, and returns the one that it had.
@@ -137,18 +163,36 @@ impl<'p> State<'p> {
             Form::Constant(value) => return Ok(value.clone()),
             Form::Cell(cell) => return Ok(self.values[self.leaders[*cell]].clone()),
             _ if term.latest.borrow().0 == self.version => return term.latest.borrow().1.clone(),
-            Form::Apply(expression) => apply(expression, self.context.calls, |at| self.evaluate(&term.parts[at])),
-            Form::Generated(field) => Ok(self.value(&term.parts[0]).list().and_then(|it| Some(it.first()?.list()?[*field].clone())).unwrap_or_default()),
-            Form::Subquery(expression, scopes) => self.within(scopes, None, &|scope| match (&expression.kind, scope) {
-                (Kind::Subquery(quantifier, plan), Some(scope)) => self.executor().subquery(expression, *quantifier, plan, scope),
-                _ => Ok(Value::Null),
-            }),
+            Form::Apply(expression) => {
+                apply(expression, self.context.calls, |at| self.evaluate(&term.parts[at]))
+            }
+            Form::Generated(field) => Ok(self
+                .value(&term.parts[0])
+                .list()
+                .and_then(|it| Some(it.first()?.list()?[*field].clone()))
+                .unwrap_or_default()),
+            Form::Subquery(expression, scopes) => {
+                self.within(scopes, None, &|scope| match (&expression.kind, scope) {
+                    (Kind::Subquery(quantifier, plan), Some(scope)) => {
+                        self.executor().subquery(expression, *quantifier, plan, scope)
+                    }
+                    _ => Ok(Value::Null),
+                })
+            }
             Form::Lookup { node, scopes, keys, slot } => self.within(scopes, None, &|scope| {
-                let known = self.looked_up.borrow().get(&node.number()).filter(|_| !node.is_correlated).cloned();
+                let known = self
+                    .looked_up
+                    .borrow()
+                    .get(&node.number())
+                    .filter(|_| !node.is_correlated)
+                    .cloned();
                 let rows = known.map_or_else(|| self.executor().shared_rows(node, scope), Ok)?;
                 self.looked_up.borrow_mut().insert(node.number(), rows.clone());
                 let keys = Row::from_iter(keys.iter().map(|it| self.value(it)));
-                rows.iter().find(|it| it.starts_with(&keys)).map(|it| it[*slot].clone()).ok_or(Stop::Throws)
+                rows.iter()
+                    .find(|it| it.starts_with(&keys))
+                    .map(|it| it[*slot].clone())
+                    .ok_or(Stop::Throws)
             }),
         };
         self.context.calls.spend(1);
@@ -160,16 +204,34 @@ impl<'p> State<'p> {
         self.context.executor(&self.tables, self.fault)
     }
 
-    fn within(&self, scopes: &[Vec<Term<'p>>], outer: Option<&Scope<'_>>, work: &dyn Fn(Option<&Scope<'_>>) -> Result<Value, Stop>) -> Result<Value, Stop> {
+    fn within(
+        &self,
+        scopes: &[Vec<Term<'p>>],
+        outer: Option<&Scope<'_>>,
+        work: &dyn Fn(Option<&Scope<'_>>) -> Result<Value, Stop>,
+    ) -> Result<Value, Stop> {
         let Some((first, rest)) = scopes.split_first() else { return work(outer) };
-        self.within(rest, Some(&Scope { row: &Row::from_iter(first.iter().map(|it| self.value(it))), outer }), work)
+        self.within(
+            rest,
+            Some(&Scope { row: &Row::from_iter(first.iter().map(|it| self.value(it))), outer }),
+            work,
+        )
     }
 
     pub fn holds(&self, term: &Term<'p>, outcome: Outcome) -> bool {
-        let needs_args = !matches!(outcome, Outcome::Is(_) | Outcome::Null | Outcome::Present | Outcome::Substantial | Outcome::Length(_));
+        let needs_args = !matches!(
+            outcome,
+            Outcome::Is(_)
+                | Outcome::Null
+                | Outcome::Present
+                | Outcome::Substantial
+                | Outcome::Length(_)
+        );
         let parts = term.parts.iter().take(if needs_args { usize::MAX } else { 0 });
         let args: Result<SmallVec<[Value; 2]>, _> = parts.map(|it| self.evaluate(it)).collect();
-        args.is_ok_and(|args| outcome.holds(term.expression(), self.evaluate(term).ok().as_ref(), &args))
+        args.is_ok_and(|args| {
+            outcome.holds(term.expression(), self.evaluate(term).ok().as_ref(), &args)
+        })
     }
 
     /// How far a demand is from being met: 0 if it is, and otherwise from a half up to 1. This is
@@ -182,7 +244,9 @@ impl<'p> State<'p> {
                 (Ok(a), Ok(b)) => 0.5 + gap(&a, &b) / 2.0,
                 _ => 1.0,
             },
-            Demand::Differ(pairs) => f64::from(pairs.iter().all(|[a, b]| self.value(a) == self.value(b))),
+            Demand::Differ(pairs) => {
+                f64::from(pairs.iter().all(|[a, b]| self.value(a) == self.value(b)))
+            }
         }
     }
 
@@ -192,10 +256,18 @@ impl<'p> State<'p> {
         }
         let parts = |outcome| term.parts.iter().map(move |it| self.distance_to(it, outcome));
         let rest = match (term.expression().map(|it| &it.kind), outcome) {
-            (Some(Kind::Not), Outcome::Is(truth)) => return self.distance_to(&term.parts[0], Outcome::Is(!truth)),
-            (Some(Kind::Connective(decisive)), Outcome::Is(truth)) if truth == *decisive => parts(outcome).fold(1.0, f64::min),
-            (Some(Kind::Connective(_)), Outcome::Is(_)) => parts(outcome).sum::<f64>() / term.parts.len() as f64,
-            (Some(Kind::Comparison(_)), Outcome::Is(_) | Outcome::Order(..)) => gap(&self.value(&term.parts[0]), &self.value(&term.parts[1])),
+            (Some(Kind::Not), Outcome::Is(truth)) => {
+                return self.distance_to(&term.parts[0], Outcome::Is(!truth));
+            }
+            (Some(Kind::Connective(decisive)), Outcome::Is(truth)) if truth == *decisive => {
+                parts(outcome).fold(1.0, f64::min)
+            }
+            (Some(Kind::Connective(_)), Outcome::Is(_)) => {
+                parts(outcome).sum::<f64>() / term.parts.len() as f64
+            }
+            (Some(Kind::Comparison(_)), Outcome::Is(_) | Outcome::Order(..)) => {
+                gap(&self.value(&term.parts[0]), &self.value(&term.parts[1]))
+            }
             _ => 1.0,
         };
         0.5 + rest / 2.0

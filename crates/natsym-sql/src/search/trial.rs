@@ -15,11 +15,16 @@ pub struct Trial<'t> {
 
 impl<'t> Trial<'t> {
     pub fn new(context: &'t Context<'t>, tables: &'t Tables) -> Self {
-        Self { context, tables, predictions: context.program.roots.iter().map(|_| OnceCell::new()).collect() }
+        Self {
+            context,
+            tables,
+            predictions: context.program.roots.iter().map(|_| OnceCell::new()).collect(),
+        }
     }
 
     pub fn predict(&self, root: usize, is_final: bool) -> Result<Prediction, Stop> {
-        let (node, certainty) = (&self.context.program.roots[root], self.context.certainties[root].clone());
+        let (node, certainty) =
+            (&self.context.program.roots[root], self.context.certainties[root].clone());
         self.context.executor(self.tables, None).predict(node, certainty, is_final)
     }
 
@@ -27,7 +32,8 @@ impl<'t> Trial<'t> {
     pub fn run(&self) -> (Vec<bool>, Result<(), Stop>) {
         let mut executor = self.context.executor(self.tables, None);
         executor.reached = Some(vec![Cell::new(false); self.context.goals.list.len()]);
-        let ending = self.context.program.roots.iter().try_for_each(|it| executor.rows(it, None).map(drop));
+        let ending =
+            self.context.program.roots.iter().try_for_each(|it| executor.rows(it, None).map(drop));
         (executor.reached.into_iter().flatten().map(Cell::into_inner).collect(), ending)
     }
 
@@ -37,9 +43,17 @@ impl<'t> Trial<'t> {
         if !own.has_fault {
             return self.run().0[goal];
         }
-        let mut roots = self.context.program.roots.iter().enumerate().filter(|(_, root)| own.places.iter().any(|it| root.span.contains(it)));
+        let mut roots = self
+            .context
+            .program
+            .roots
+            .iter()
+            .enumerate()
+            .filter(|(_, root)| own.places.iter().any(|it| root.span.contains(it)));
         roots.any(|(at, root)| {
-            let Ok(usual) = self.predictions[at].get_or_init(|| self.predict(at, false)) else { return false };
+            let Ok(usual) = self.predictions[at].get_or_init(|| self.predict(at, false)) else {
+                return false;
+            };
             match self.context.executor(self.tables, Some(goal)).rows(root, None) {
                 Ok(faulty) => !usual.certainty.agree([&usual.rows, &faulty], &root.types()),
                 Err(stop) => stop == Stop::Throws,

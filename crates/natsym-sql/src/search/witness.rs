@@ -79,7 +79,13 @@ pub struct Witness<'p> {
 
 impl<'p> Witness<'p> {
     /// None if what it drew contradicts itself.
-    pub fn sketch(context: &'p Context<'p>, goal: usize, approach: Approach, choices: Choices, mut random: Random) -> Option<Self> {
+    pub fn sketch(
+        context: &'p Context<'p>,
+        goal: usize,
+        approach: Approach,
+        choices: Choices,
+        mut random: Random,
+    ) -> Option<Self> {
         let places = &context.goals.list[goal].places;
         let target = places[random.random_range(0..places.len())];
         let mut witness = Self {
@@ -103,7 +109,9 @@ impl<'p> Witness<'p> {
         let root = context.program.roots.iter().find(|it| it.span.contains(&target))?;
         let result = witness.row(root);
         context.calls.spend(FUEL - witness.fuel + witness.demands.len());
-        for column in result?.terms.into_iter().filter(|it| approach.wants_values && !it.is_constant()) {
+        for column in
+            result?.terms.into_iter().filter(|it| approach.wants_values && !it.is_constant())
+        {
             if target == root.number() || witness.is_marked(&column) {
                 witness.demands.push(Demand::Outcome(column, Outcome::Present));
             }
@@ -148,14 +156,22 @@ impl<'p> Witness<'p> {
         *choice % count
     }
 
-    pub(super) fn within<T>(&mut self, row: &[Term<'p>], work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+    pub(super) fn within<T>(
+        &mut self,
+        row: &[Term<'p>],
+        work: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
         self.scopes.push(row.to_vec());
         let result = work(self);
         self.scopes.pop();
         result
     }
 
-    fn terms(&mut self, list: impl IntoIterator<Item = &'p Expr>, row: &[Term<'p>]) -> Option<Vec<Term<'p>>> {
+    fn terms(
+        &mut self,
+        list: impl IntoIterator<Item = &'p Expr>,
+        row: &[Term<'p>],
+    ) -> Option<Vec<Term<'p>>> {
         self.within(row, |this| list.into_iter().map(|it| this.term(it)).collect())
     }
 
@@ -167,21 +183,33 @@ impl<'p> Witness<'p> {
     }
 
     fn probe_at(&self, node: &Node) -> Option<&'p Probe<'p>> {
-        self.context.goals.at[node.number()].probes.iter().find(|it| it.goal == self.goal && self.target == Some(node.number()))
+        self.context.goals.at[node.number()]
+            .probes
+            .iter()
+            .find(|it| it.goal == self.goal && self.target == Some(node.number()))
     }
 
     fn probed(&mut self, node: &'p Node, probe: &'p Probe<'p>) -> Option<Vec<Sketch<'p>>> {
         let rows = self.several(node, probe.rows)?;
         let mut earlier: Vec<[Vec<Term<'p>>; 2]> = Vec::new();
         for row in &rows {
-            let row = [&vec![constant(Value::Null, &Type::Bool); probe.offset][..], &row.terms].concat();
-            let [same, differ] = [self.terms(probe.same.iter().copied(), &row)?, self.terms(probe.differ.iter().copied(), &row)?];
-            if let Some((expression, outcome)) = if earlier.is_empty() { probe.first } else { probe.others } {
+            let row =
+                [&vec![constant(Value::Null, &Type::Bool); probe.offset][..], &row.terms].concat();
+            let [same, differ] = [
+                self.terms(probe.same.iter().copied(), &row)?,
+                self.terms(probe.differ.iter().copied(), &row)?,
+            ];
+            if let Some((expression, outcome)) =
+                if earlier.is_empty() { probe.first } else { probe.others }
+            {
                 let value = self.terms([expression], &row)?.remove(0);
                 self.demand(Demand::Outcome(value, outcome))?;
             }
             earlier.iter().take(1).try_for_each(|first| self.demand_same(&first[0], &same))?;
-            earlier.iter().filter(|_| !differ.is_empty()).try_for_each(|other| self.demand_different(&other[1], &differ))?;
+            earlier
+                .iter()
+                .filter(|_| !differ.is_empty())
+                .try_for_each(|other| self.demand_different(&other[1], &differ))?;
             earlier.push([same, differ]);
         }
         self.target = None;
@@ -190,21 +218,28 @@ impl<'p> Witness<'p> {
     }
 
     fn demand_same(&mut self, left: &[Term<'p>], right: &[Term<'p>]) -> Option<()> {
-        left.iter().zip(right).try_for_each(|(a, b)| self.demand(Demand::Same(a.clone(), b.clone())))
+        left.iter()
+            .zip(right)
+            .try_for_each(|(a, b)| self.demand(Demand::Same(a.clone(), b.clone())))
     }
 
     fn demand_different(&mut self, left: &[Term<'p>], right: &[Term<'p>]) -> Option<()> {
-        self.demand(Demand::Differ(left.iter().zip(right).map(|(a, b)| [a.clone(), b.clone()]).collect()))
+        self.demand(Demand::Differ(
+            left.iter().zip(right).map(|(a, b)| [a.clone(), b.clone()]).collect(),
+        ))
     }
 
     /// Different rows of one operator.
     fn several(&mut self, node: &'p Node, count: usize) -> Option<Vec<Sketch<'p>>> {
-        let (start, mut rows, mut first_scans) = (self.scans.len(), Vec::<Sketch<'p>>::new(), Vec::new());
+        let (start, mut rows, mut first_scans) =
+            (self.scans.len(), Vec::<Sketch<'p>>::new(), Vec::new());
         for _ in 0..count {
             if !rows.is_empty() {
                 let fresh = self.random.random_range(0..first_scans.len().max(1));
-                let is_shared = |at: &usize| *at != fresh && self.random.random_bool(self.approach.sharing);
-                self.repeats = (0..first_scans.len()).filter(is_shared).map(|at| first_scans[at]).collect();
+                let is_shared =
+                    |at: &usize| *at != fresh && self.random.random_bool(self.approach.sharing);
+                self.repeats =
+                    (0..first_scans.len()).filter(is_shared).map(|at| first_scans[at]).collect();
             }
             let row = self.operate(node)?;
             if rows.is_empty() {
@@ -219,7 +254,11 @@ impl<'p> Witness<'p> {
     }
 
     /// The rows of one group or partition, and the values of its keys.
-    fn group(&mut self, node: &'p Node, keys: &'p [Expr]) -> Option<(Vec<Sketch<'p>>, Vec<Term<'p>>)> {
+    fn group(
+        &mut self,
+        node: &'p Node,
+        keys: &'p [Expr],
+    ) -> Option<(Vec<Sketch<'p>>, Vec<Term<'p>>)> {
         let (below, sizes) = (&node.below[0], &self.context.group_sizes);
         let (members, is_probed) = match self.probe_at(below) {
             Some(probe) => (self.probed(below, probe)?, true),
@@ -238,18 +277,33 @@ impl<'p> Witness<'p> {
     }
 
     /// The columns that an aggregate or a window adds to `keys`.
-    fn looked_up(&mut self, node: &'p Node, calls: &'p [Expr], members: &[Sketch<'p>], keys: &[Term<'p>]) -> Option<Vec<Term<'p>>> {
+    fn looked_up(
+        &mut self,
+        node: &'p Node,
+        calls: &'p [Expr],
+        members: &[Sketch<'p>],
+        keys: &[Term<'p>],
+    ) -> Option<Vec<Term<'p>>> {
         let order = if let Op::Window { order, .. } = &node.op { &order[..] } else { &[] };
         let mut columns = keys.to_vec();
         for call in calls {
             let mut parts = Vec::new();
             for member in members {
                 let filter = call.call()?.filter.as_slice();
-                self.within(&member.terms, |it| filter.iter().try_for_each(|filter| it.require_if_sought(filter)))?;
-                parts.extend(self.terms(call.args.iter().chain(order.iter().map(|it| &it.by)).chain(filter), &member.terms)?);
+                self.within(&member.terms, |it| {
+                    filter.iter().try_for_each(|filter| it.require_if_sought(filter))
+                })?;
+                parts.extend(self.terms(
+                    call.args.iter().chain(order.iter().map(|it| &it.by)).chain(filter),
+                    &member.terms,
+                )?);
             }
             let scopes = if node.is_correlated { self.scopes.clone() } else { Vec::new() };
-            columns.push(self.make(Form::Lookup { node, scopes, keys: keys.to_vec(), slot: columns.len() }, call.ty(), parts));
+            columns.push(self.make(
+                Form::Lookup { node, scopes, keys: keys.to_vec(), slot: columns.len() },
+                call.ty(),
+                parts,
+            ));
         }
         Some(columns)
     }
@@ -259,21 +313,31 @@ impl<'p> Witness<'p> {
         let earlier = Vec::from_iter((0..self.rows.len()).filter(|&at| self.rows[at].0 == table));
         let row = match self.repeats.iter().position(|it| it.0 == node.number()) {
             Some(at) => self.repeats.remove(at).1,
-            None if !earlier.is_empty() && self.random.random_bool(self.approach.reuse) => earlier[self.random.random_range(0..earlier.len())],
+            None if !earlier.is_empty() && self.random.random_bool(self.approach.reuse) => {
+                earlier[self.random.random_range(0..earlier.len())]
+            }
             None => self.rows.len(),
         };
         if row >= self.rows.len() {
-            let next_cell = self.rows.last().map_or(0, |&(table, first)| first + tables[table].columns.len());
+            let next_cell =
+                self.rows.last().map_or(0, |&(table, first)| first + tables[table].columns.len());
             self.rows.push((table, next_cell));
         }
         let row = row.min(self.rows.len() - 1);
         self.scans.push((node.number(), row));
-        let cell = |&column: &usize| term(Form::Cell(self.rows[row].1 + column), &tables[table].columns[column].ty, Vec::new());
+        let cell = |&column: &usize| {
+            term(
+                Form::Cell(self.rows[row].1 + column),
+                &tables[table].columns[column].ty,
+                Vec::new(),
+            )
+        };
         let identity = match tables[table].keys.first() {
             Some(key) => key.iter().map(cell).collect(),
             None => vec![constant(Value::Int(row as i64), &Type::Int(64))],
         };
-        (self.rows.len() <= MOST_ROWS).then(|| Sketch { terms: columns.iter().map(cell).collect(), identity })
+        (self.rows.len() <= MOST_ROWS)
+            .then(|| Sketch { terms: columns.iter().map(cell).collect(), identity })
     }
 
     /// Undoes the work and draws again while it fails for a choice that it has made.
@@ -303,7 +367,11 @@ impl<'p> Witness<'p> {
             Op::Input { table, columns } => self.scan(node, *table, columns),
             Op::Values { rows, .. } => {
                 let at = self.choose(node.number(), rows.len().max(1));
-                let terms = rows.get(at)?.iter().zip(&node.facts).map(|(value, fact)| constant(value.clone(), &fact.ty));
+                let terms = rows
+                    .get(at)?
+                    .iter()
+                    .zip(&node.facts)
+                    .map(|(value, fact)| constant(value.clone(), &fact.ty));
                 Some(Sketch { terms: terms.collect(), identity: vec![numbered(at)] })
             }
             Op::Project(list) => {
@@ -316,12 +384,18 @@ impl<'p> Witness<'p> {
             }),
             Op::InnerJoin(levels) => self.redrawing(|it| {
                 let row = it.joined(&node.below)?;
-                levels.iter().try_for_each(|conditions| it.require_all(conditions, &row.terms)).map(|()| row)
+                levels
+                    .iter()
+                    .try_for_each(|conditions| it.require_all(conditions, &row.terms))
+                    .map(|()| row)
             }),
             Op::Join { kind, conditions } => self.redrawing(|it| it.join(node, *kind, conditions)),
             Op::Aggregate { keys, calls } => {
                 let (members, keys) = self.group(node, keys)?;
-                Some(Sketch { terms: self.looked_up(node, calls, &members, &keys)?, identity: keys })
+                Some(Sketch {
+                    terms: self.looked_up(node, calls, &members, &keys)?,
+                    identity: keys,
+                })
             }
             Op::Window { keys, calls, .. } => {
                 let members = self.group(node, keys)?.0;
@@ -332,11 +406,20 @@ impl<'p> Witness<'p> {
                 let row = self.row(&node.below[0])?;
                 self.terms(order.iter().map(|it| &it.by), &row.terms).map(|_| row)
             }
-            Op::Slice(places) if places.start > 0 && self.probe_at(&node.below[0]).is_none() => self.several(&node.below[0], places.start + 1)?.pop(),
+            Op::Slice(places) if places.start > 0 && self.probe_at(&node.below[0]).is_none() => {
+                self.several(&node.below[0], places.start + 1)?.pop()
+            }
             Op::Slice(_) => self.row(&node.below[0]),
             Op::Union(_) => {
-                let side = node.below.iter().position(|it| self.leads_into(&it.span)).unwrap_or_else(|| self.choose(node.number(), node.below.len()));
-                self.row(&node.below[side]).map(|row| Sketch { identity: [row.identity, vec![numbered(side)]].concat(), ..row })
+                let side = node
+                    .below
+                    .iter()
+                    .position(|it| self.leads_into(&it.span))
+                    .unwrap_or_else(|| self.choose(node.number(), node.below.len()));
+                self.row(&node.below[side]).map(|row| Sketch {
+                    identity: [row.identity, vec![numbered(side)]].concat(),
+                    ..row
+                })
             }
             Op::Compare { keeps_common, .. } => {
                 let has_partner = self.has_partner(node, *keeps_common);
@@ -353,8 +436,12 @@ impl<'p> Witness<'p> {
                 Some(Sketch { identity: self.terms(keys, &row.terms)?, ..row })
             }
             Op::Expand(lists) => {
-                let (row, at) = (self.row(&node.below[0])?, self.choose(node.number(), lists.len()));
-                Some(Sketch { terms: self.terms(&lists[at], &row.terms)?, identity: [row.identity, vec![numbered(at)]].concat() })
+                let (row, at) =
+                    (self.row(&node.below[0])?, self.choose(node.number(), lists.len()));
+                Some(Sketch {
+                    terms: self.terms(&lists[at], &row.terms)?,
+                    identity: [row.identity, vec![numbered(at)]].concat(),
+                })
             }
             Op::Generate { call, is_outer } => {
                 let (mut row, is_sought) = (self.row(&node.below[0])?, self.leads_into(&call.span));
@@ -401,13 +488,22 @@ impl<'p> Witness<'p> {
         }
     }
 
-    fn join(&mut self, node: &'p Node, kind: JoinKind, conditions: &'p [Expr]) -> Option<Sketch<'p>> {
+    fn join(
+        &mut self,
+        node: &'p Node,
+        kind: JoinKind,
+        conditions: &'p [Expr],
+    ) -> Option<Sketch<'p>> {
         let sought = node.below.iter().position(|it| self.leads_into(&it.span));
         let lone_side = match (self.pairing_at(node), kind) {
             (Some(pairing), _) => (!pairing.has_partner).then_some(pairing.side),
-            (_, JoinKind::Semi | JoinKind::Anti) => (!self.has_partner(node, kind == JoinKind::Semi)).then_some(0),
+            (_, JoinKind::Semi | JoinKind::Anti) => {
+                (!self.has_partner(node, kind == JoinKind::Semi)).then_some(0)
+            }
             _ if sought.is_none() && self.leads_into(&node.span) => None,
-            _ => self.choose(node.number(), 3).checked_sub(1).map(|it| if kind == JoinKind::Full { it } else { usize::from(kind == JoinKind::Right) }),
+            _ => self.choose(node.number(), 3).checked_sub(1).map(|it| {
+                if kind == JoinKind::Full { it } else { usize::from(kind == JoinKind::Right) }
+            }),
         };
         // The way to a goal on one side is through a partner, even if the rest wants a row without.
         let is_diverted = sought.zip(lone_side).is_some_and(|(sought, lone)| sought != lone);
@@ -421,11 +517,18 @@ impl<'p> Witness<'p> {
         if let Some(side) = lone_side.filter(|_| kind.is_outer()) {
             let nulls = node.below[1 - side].facts.iter().map(|it| constant(Value::Null, &it.ty));
             let width = node.below[side].facts.len();
-            let own = if side == 0 { &row.terms[..width] } else { &row.terms[row.terms.len() - width..] }.iter().cloned();
-            row.terms = if side == 0 { own.chain(nulls).collect() } else { nulls.chain(own).collect() };
+            let own =
+                if side == 0 { &row.terms[..width] } else { &row.terms[row.terms.len() - width..] }
+                    .iter()
+                    .cloned();
+            row.terms =
+                if side == 0 { own.chain(nulls).collect() } else { nulls.chain(own).collect() };
         }
         row.terms.truncate(node.facts.len());
-        self.pass(node, lone_side.map_or(kind != JoinKind::Anti, |side| kind.keeps_alone(side) && !is_diverted));
+        self.pass(
+            node,
+            lone_side.map_or(kind != JoinKind::Anti, |side| kind.keeps_alone(side) && !is_diverted),
+        );
         Some(row)
     }
 }

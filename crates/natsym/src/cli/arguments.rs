@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use natsym::{JobOptions, Options, Seed, SparkVersion};
 
-/// Natural test inputs for every path of a Scala Spark job
+/// Natural test inputs for every path of a Spark job: PySpark, SQL or Scala
 #[derive(Parser)]
 #[command(
     version,
@@ -25,12 +25,17 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a job on files, without Spark, and print its result
+    /// Run a job on files, and print its result; a job on RDDs needs no Spark
     Run {
         /// The job's source
         job: PathBuf,
-        /// A file for each input, in order; `-` is stdin
+        /// For RDDs, a file for each input, in order; `-` is stdin. For DataFrames, a test's folder, or files as NAME=FILE
         inputs: Vec<PathBuf>,
+        /// `CREATE TABLE` statements for the files of a job on DataFrames [default: as Spark infers]
+        #[arg(long, value_name = "FILE")]
+        schema: Option<PathBuf>,
+        #[command(flatten)]
+        libraries: Libraries,
         #[command(flatten)]
         start: Start,
         #[command(flatten)]
@@ -69,7 +74,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Start {
-    /// The method to start from, as `name` or `Object.name` [default: execute, main or an App]
+    /// The function or method to start from, as `name` or `Object.name` [default: execute, main or an App]
     #[arg(long, value_name = "METHOD")]
     entry: Option<String>,
     /// An argument for the job; repeat it for each [default: made up]
@@ -93,11 +98,20 @@ pub struct Libraries {
 
 #[derive(Args)]
 pub struct Generate {
-    /// The job's source
+    /// The job: a .py, .sql, .scala or .jar file
     #[arg(required = true)]
     pub job: Option<PathBuf>,
     /// Annotations for the columns [default: none, so the job's own hints are used]
     pub config: Option<PathBuf>,
+    /// `CREATE TABLE` statements for the inputs of a job on DataFrames or SQL [default: worked out]
+    #[arg(long, value_name = "FILE")]
+    pub schema: Option<PathBuf>,
+    /// A CSV, JSON or Parquet file with rows like those of an input; repeat it for each
+    #[arg(long, value_name = "NAME=FILE", value_parser = sample)]
+    pub sample: Vec<(String, PathBuf)>,
+    /// Copy this column's common values from a sample into the tests; repeat it for each
+    #[arg(long, value_name = "COLUMN", requires = "sample")]
+    pub keep: Vec<String>,
     /// The same seed gives the same tests
     #[arg(long, value_name = "N", default_value_t)]
     seed: Seed,
@@ -133,9 +147,17 @@ pub struct Generate {
     timeout: Duration,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Framework {
+    /// For a job on RDDs
     Scalatest,
+    /// For a PySpark or SQL job
+    Pytest,
+}
+
+fn sample(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, file) = text.split_once('=').ok_or("give an input's name, `=` and a file")?;
+    Ok((name.to_owned(), file.into()))
 }
 
 fn delimiter(text: &str) -> Result<u8, &'static str> {
@@ -170,6 +192,11 @@ impl Start {
 }
 
 impl Generate {
+    /// Whether it has an option that only a job on DataFrames or SQL takes.
+    pub fn is_for_frames(&self) -> bool {
+        self.schema.is_some() || !self.sample.is_empty() || self.emit == Some(Framework::Pytest)
+    }
+
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         (options.seed, options.max_paths, options.budget) =

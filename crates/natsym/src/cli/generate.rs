@@ -25,12 +25,7 @@ pub fn run(arguments: &Generate) -> Result<Exit, Error> {
     }
     defer_interrupts();
     let exit = write(&suite, &path, arguments)?;
-    for (name, how) in &suite.disagreements {
-        eprintln!(
-            "error: Spark disagrees on {name}. This is natsym's fault, and the test now expects what Spark gave"
-        );
-        eprintln!("  {}", how.replace('\n', "\n  "));
-    }
+    crate::report_disagreements(&suite.disagreements);
     if suite.tests.iter().all(|test| test.kind == TestKind::Crash) {
         eprintln!("error: natsym found no input on which the job runs to its end");
         let crashes = suite.tests.iter().flat_map(|test| &test.expected.crash);

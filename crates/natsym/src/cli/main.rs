@@ -1,6 +1,7 @@
 //! The `natsym` command.
 
 mod arguments;
+mod frames;
 mod generate;
 
 use std::io::{self, Write};
@@ -12,9 +13,11 @@ use std::time::Duration;
 use anstream::eprintln;
 use clap::Parser;
 use indicatif::ProgressBar;
+use natsym::frames::holds_tests;
 use natsym::{Error, InferOptions, Job, JobOptions, Spark, Style, Verdict};
 
 use crate::arguments::{Arguments, Command, Libraries, Start};
+use crate::frames::unless_frames;
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -30,13 +33,21 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let result = match arguments.command {
-        None => generate::run(&arguments.generate),
-        Some(Command::Run { job, inputs, start, model }) => {
+        None => {
+            let (it, job) =
+                (&arguments.generate, arguments.generate.job.clone().unwrap_or_default());
+            unless_frames(&job, it.is_for_frames(), || generate::run(it), || frames::generate(it))
+        }
+        Some(Command::Run { job, inputs, schema, libraries, start, model }) => {
             let mut options = start.over(JobOptions::default());
             options.spark = model.spark_version.unwrap_or_default();
-            run(&job, &inputs, &options)
+            let is_sure = schema.is_some()
+                || inputs.iter().any(|it| it.is_dir() && holds_tests(&it.join("..")));
+            let on_frames = || frames::run(&job, &inputs, &options, schema, &libraries);
+            unless_frames(&job, is_sure, || run(&job, &inputs, &options), on_frames)
         }
         Some(Command::Verify { job, dir, start, libraries }) => {
+            let verify = if holds_tests(&dir) { frames::verify } else { verify };
             verify(&job, &dir, &start, &libraries)
         }
         Some(Command::Infer { samples, out, delimiter, header, keep }) => {
@@ -71,15 +82,30 @@ fn print(text: &str) -> Exit {
     }
 }
 
-/// Does work on Spark behind a spinner. The work is told whether Ctrl-C has been pressed.
-fn on_spark<T>(tests: usize, work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
+/// Does work behind a spinner. The work can ask whether Ctrl-C has been pressed, and say what it is doing.
+fn with_spinner<T>(first: &str, work: impl FnOnce(&dyn Fn() -> bool, &dyn Fn(&str)) -> T) -> T {
     defer_interrupts();
-    let spinner = ProgressBar::new_spinner()
-        .with_message(format!("compiling the job and running {tests} tests on Spark"));
+    let spinner = ProgressBar::new_spinner().with_message(first.to_owned());
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let result = work(&|| INTERRUPTED.load(Ordering::Relaxed));
+    let result =
+        work(&|| INTERRUPTED.load(Ordering::Relaxed), &|it| spinner.set_message(it.to_owned()));
     spinner.finish_and_clear();
     result
+}
+
+fn on_spark<T>(tests: usize, work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
+    with_spinner(&format!("compiling the job and running {tests} tests on Spark"), |stop, _| {
+        work(stop)
+    })
+}
+
+fn report_disagreements(disagreements: &[(String, String)]) {
+    for (name, how) in disagreements {
+        eprintln!(
+            "error: Spark disagrees on {name}. This is natsym's fault, and the test now expects what Spark gave"
+        );
+        eprintln!("  {}", how.replace('\n', "\n  "));
+    }
 }
 
 fn infer(samples: &[PathBuf], out: Option<&Path>, options: &InferOptions) -> Result<Exit, Error> {
@@ -130,16 +156,18 @@ fn verify(
     let spark = Spark::find()?.with_classpath(&libraries.entries())?;
     let verdicts =
         on_spark(tests.len(), |stop| spark.verify(&[(&job, &tests)], stop))?.remove(0)?;
-    let line = |(test, verdict): (&natsym::Test, &Verdict)| match verdict {
-        Verdict::Agrees => format!("ok      {}\n", test.name),
-        Verdict::Differs(how) => {
-            format!("FAILED  {}\n  {}\n", test.name, how.replace('\n', "\n  "))
-        }
+    Ok(report_verdicts(tests.iter().map(|it| &*it.name), &verdicts))
+}
+
+fn report_verdicts<'n>(names: impl Iterator<Item = &'n str>, verdicts: &[Verdict]) -> Exit {
+    let line = |(name, verdict): (&str, &Verdict)| match verdict {
+        Verdict::Agrees => format!("ok      {name}\n"),
+        Verdict::Differs(how) => format!("FAILED  {name}\n  {}\n", how.replace('\n', "\n  ")),
     };
     let agreed = verdicts.iter().filter(|verdict| **verdict == Verdict::Agrees).count();
     let exit = print(
-        &(tests.iter().zip(&verdicts).map(line).collect::<String>()
-            + &format!("Spark agrees with {agreed} of {} tests\n", tests.len())),
+        &(names.zip(verdicts).map(line).collect::<String>()
+            + &format!("Spark agrees with {agreed} of {} tests\n", verdicts.len())),
     );
-    Ok(if agreed == tests.len() { exit } else { Exit::JobFailed })
+    if agreed == verdicts.len() { exit } else { Exit::JobFailed }
 }

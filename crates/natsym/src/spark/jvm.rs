@@ -1,7 +1,8 @@
 //! Runs a confined JVM with Spark's jars, in a scratch folder.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -31,11 +32,19 @@ const FLAGS: &[&str] = &[
     "-Dlog4j2.configurationFile=log4j2.properties",
 ];
 
+/// Scala of natsym's own.
+pub struct Sources<'a> {
+    /// Each file's name and text.
+    pub files: &'a [(&'a str, &'a str)],
+    /// A class among them that completes their jar, whose path it takes.
+    pub finisher: Option<&'a str>,
+}
+
 pub struct Jvm<'s> {
-    spark: &'s Spark,
+    pub spark: &'s Spark,
     scratch: TempDir,
     deadline: Instant,
-    stop: &'s dyn Fn() -> bool,
+    pub stop: &'s dyn Fn() -> bool,
 }
 
 impl<'s> Jvm<'s> {
@@ -64,23 +73,50 @@ impl<'s> Jvm<'s> {
 
     /// Runs `Runner.scala`.
     pub fn run(&self) -> Result<(), Error> {
-        self.java(&self.compiled_runner()?, &["NatsymRunner"])
+        let files = [("Runner.scala", &*format!("{HARNESS}\n{RUNNER}"))];
+        self.java(&self.compiled(&Sources { files: &files, finisher: None })?, &["NatsymRunner"])
+    }
+
+    /// Starts a class that answers on its stdout, with these variables set.
+    pub fn serve(
+        &self,
+        sources: &Sources<'_>,
+        args: &[&str],
+        variables: &[(&str, OsString)],
+    ) -> Result<Child, Error> {
+        let jar = self.compiled(sources)?;
+        confine::spawn(self.scratch.path(), || {
+            let mut command = self.command(&jar, args)?;
+            command.envs(variables.iter().cloned()).stdout(Stdio::piped());
+            Ok(command)
+        })
+    }
+
+    /// The last lines that Java has printed, without stack traces.
+    pub fn last_words(&self) -> String {
+        let log = fs::read_to_string(self.path("jvm.log")).unwrap_or_default();
+        let lines = Vec::from_iter(log.lines().filter(|line| !line.starts_with('\t')));
+        lines[lines.len().saturating_sub(15)..].join("\n")
     }
 
     /// Compiling takes as long as a job's tests, so the jar is kept in the user's cache.
-    fn compiled_runner(&self) -> Result<PathBuf, Error> {
-        let key = sha1_smol::Sha1::from(format!("{}{HARNESS}{RUNNER}", self.spark)).digest();
+    fn compiled(&self, sources: &Sources<'_>) -> Result<PathBuf, Error> {
+        let all = format!("{}{:?}{:?}", self.spark, self.spark.jars, sources.files);
+        let key = sha1_smol::Sha1::from(all).digest();
         let cache = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
         let cached =
             cache.filter(|it| it.is_absolute()).map(|it| it.join(format!("natsym/{key}.jar")));
         if let Some(jar) = cached.as_ref().filter(|it| it.exists()) {
             return Ok(jar.clone());
         }
-        self.write("Runner.scala", &format!("{HARNESS}\n{RUNNER}"))?;
-        let compile =
-            ["scala.tools.nsc.Main", "-usejavacp", "-nowarn", "-d", "runner.jar", "Runner.scala"];
+        let mut compile = vec!["scala.tools.nsc.Main", "-usejavacp", "-nowarn", "-d", "own.jar"];
+        for (name, text) in sources.files {
+            self.write(name, text)?;
+            compile.push(name);
+        }
         self.java(Path::new("."), &compile)?;
-        let jar = self.path("runner.jar");
+        let jar = self.path("own.jar");
+        sources.finisher.map_or(Ok(()), |class| self.java(&jar, &[class, "own.jar"]))?;
         if let (Some(cached), Ok(bytes)) = (cached, fs::read(&jar)) {
             // Without a cache, the next run only takes longer.
             _ = fs::create_dir_all(cached.with_file_name(""));
@@ -117,9 +153,7 @@ impl<'s> Jvm<'s> {
             match child.try_wait().map_err(Error::io("wait for", &self.spark.java))? {
                 Some(status) if status.success() => return Ok(()),
                 Some(status) => {
-                    let log = fs::read_to_string(self.path("jvm.log")).unwrap_or_default();
-                    let lines = Vec::from_iter(log.lines().filter(|line| !line.starts_with('\t')));
-                    let last = lines[lines.len().saturating_sub(15)..].join("\n");
+                    let last = self.last_words();
                     return Err(failure(format!("Java ended with {status}:\n{last}")));
                 }
                 None if (self.stop)() || Instant::now() > self.deadline => {

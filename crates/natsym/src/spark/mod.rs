@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+pub(crate) use jvm::{Jvm, Sources};
 pub use verify::{Verdict, Verification};
 
 use crate::{Error, ErrorKind, SparkVersion};
@@ -22,19 +23,19 @@ pub struct Spark {
     java: PathBuf,
     /// Such as 17.
     java_version: u32,
-    jars: PathBuf,
+    pub(crate) jars: PathBuf,
     /// Such as `4.0.1`.
     release: String,
     /// Such as `2.13`.
     scala: String,
-    classpath: Vec<PathBuf>,
+    pub(crate) classpath: Vec<PathBuf>,
 }
 
-fn failure(message: impl Into<String>) -> Error {
+pub(crate) fn failure(message: impl Into<String>) -> Error {
     Error::plain(ErrorKind::Spark, message)
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
+pub(crate) fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from)
 }
 

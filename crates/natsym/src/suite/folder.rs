@@ -4,26 +4,29 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::seal::{check_replaceable, digest, is_sealed, sealed, short_hash, would_replace};
 use super::{Expected, Suite, Test, TestKind};
 use crate::{Error, ErrorKind, JobOptions};
 use natsym_core::error::{lines, read_text};
-use serde_json::json;
+use serde_json::{Map, json};
 
-/// The version of `test.json`.
+/// The version of `test.json` for a job on RDDs, and for one on DataFrames.
 const FORMAT: u32 = 2;
+pub const FRAMES_FORMAT: u32 = 3;
 
 /// The summary while tests are being written.
 const UNFINISHED: &str = "natsym has not finished writing these tests.\n";
 
+/// `test.json`. What a test expects rests on the front end.
 #[derive(Serialize, Deserialize)]
-struct Manifest {
-    format: u32,
-    kind: TestKind,
-    entry: String,
-    args: Vec<String>,
+pub struct Manifest<T = Expected> {
+    pub format: u32,
+    pub kind: TestKind,
+    pub entry: String,
+    pub args: Vec<String>,
     /// Tells a test as natsym wrote it from one that was edited or copied.
     #[serde(default)]
     digest: String,
@@ -31,7 +34,15 @@ struct Manifest {
     #[serde(default)]
     files: BTreeMap<String, String>,
     #[serde(flatten)]
-    expected: Expected,
+    pub expected: T,
+}
+
+/// A test as it is to be written.
+pub struct Folder<T> {
+    pub name: String,
+    pub manifest: Manifest<T>,
+    /// Each other file's name and lines.
+    pub files: Vec<(String, Vec<String>)>,
 }
 
 /// Replaces a file whole or not at all.
@@ -40,7 +51,7 @@ pub fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
         .map_err(Error::io("write", path))
 }
 
-fn read_rows(path: &Path) -> Result<Vec<String>, Error> {
+pub fn read_rows(path: &Path) -> Result<Vec<String>, Error> {
     Ok(lines(&read_text(path, ErrorKind::Data)?).map(str::to_owned).collect())
 }
 
@@ -59,7 +70,11 @@ fn numbered(name: &str) -> Option<(TestKind, u32)> {
 fn test_names(directory: &Path) -> Result<Vec<String>, Error> {
     let entries = fs::read_dir(directory).map_err(Error::io("read", directory))?.flatten();
     let holds_a_test = |entry: &fs::DirEntry| {
-        ["expected.txt", "input1.csv", "test.json"].iter().any(|it| entry.path().join(it).exists())
+        let is_part = |name: &String| {
+            matches!(&**name, "expected.txt" | "input1.csv")
+                || name.starts_with("expected.") && name.ends_with(".jsonl")
+        };
+        entry.path().join("test.json").exists() || own_files(&entry.path()).iter().any(is_part)
     };
     let mut names =
         Vec::from_iter(entries.filter(holds_a_test).map(|it| it.file_name().display().to_string()));
@@ -85,7 +100,11 @@ fn input_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
         .take_while(|path| path.exists())
 }
 
-impl Manifest {
+impl<T: Serialize> Manifest<T> {
+    pub fn new(format: u32, kind: TestKind, entry: String, args: Vec<String>, expected: T) -> Self {
+        Self { format, kind, entry, args, digest: String::new(), files: BTreeMap::new(), expected }
+    }
+
     fn own_digest(&self, name: &str) -> String {
         let Self { kind, entry, args, files, expected, .. } = self;
         short_hash(&json!([name, kind, entry, args, files, expected]).to_string())
@@ -95,7 +114,7 @@ impl Manifest {
 /// Fails unless all of a test that is there is as natsym wrote it. A killed run leaves only part.
 fn check_unedited(directory: &Path, name: &str) -> Result<(), Error> {
     let folder = directory.join(name);
-    let is_unedited = match read_manifest(&folder)? {
+    let is_unedited = match read_manifest::<Map<_, _>>(&folder)? {
         None => false,
         Some(manifest) if manifest.format == 1 => {
             let (test, _) = read_test(directory, name)?;
@@ -121,62 +140,74 @@ fn own_files(folder: &Path) -> Vec<String> {
         number.is_some_and(|it| it.parse::<u32>().is_ok())
             || name == "expected.txt"
             || name == "condition.txt"
+            || name.ends_with(".jsonl")
     };
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.map(|entry| entry.file_name().display().to_string()).filter(is_own).collect()
+}
+
+/// Writes each test to a folder in `directory`, in place of the tests that natsym wrote there before.
+pub fn write_folders<T: Serialize>(
+    directory: &Path,
+    tests: Vec<Folder<T>>,
+    text: &str,
+) -> Result<(), Error> {
+    fs::create_dir_all(directory).map_err(Error::io("create", directory))?;
+    let (mut old, summary) = (test_names(directory)?, directory.join("summary.txt"));
+    old.retain(|name| numbered(name).is_some());
+    old.iter().try_for_each(|name| check_unedited(directory, name))?;
+    // Format 1 had no seal, and ended with the number of tests.
+    let is_first =
+        |text: &str| text.lines().next_back().is_some_and(|it| it.starts_with("Tests: "));
+    check_replaceable(&summary, |text| is_sealed(text) || is_first(text))?;
+    write_atomically(&summary, &sealed(UNFINISHED, ""))?;
+    // `test.json` comes first and goes last, so it vouches for whatever a killed run leaves.
+    for folder in old.iter().map(|name| directory.join(name)) {
+        for name in own_files(&folder).into_iter().chain(["test.json".into()]) {
+            let file = folder.join(name);
+            fs::remove_file(&file).map_err(Error::io("remove", &file))?;
+        }
+        // It stays if the user has put something in it.
+        _ = fs::remove_dir(folder);
+    }
+    tests.into_iter().try_for_each(|test| write_folder(directory, test))?;
+    write_atomically(&summary, &sealed(text, ""))
+}
+
+fn write_folder<T: Serialize>(directory: &Path, test: Folder<T>) -> Result<(), Error> {
+    let (folder, mut manifest) = (directory.join(&test.name), test.manifest);
+    let files = Vec::from_iter(test.files.into_iter().map(|(name, lines)| (name, as_text(&lines))));
+    manifest.files = files.iter().map(|(name, text)| (name.clone(), digest(text))).collect();
+    manifest.digest = manifest.own_digest(&test.name);
+    let json = serde_json::to_string_pretty(&manifest).expect("a manifest is plain data");
+    fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+    write_atomically(&folder.join("test.json"), &(json + "\n"))?;
+    files.iter().try_for_each(|(name, text)| write_atomically(&folder.join(name), text))
 }
 
 impl Suite {
     /// Writes each test to a folder in `directory`, in place of the tests that natsym wrote there
     /// before. Other files stay, and it fails before it would replace anything of the user's.
     pub fn write(&self, directory: &Path) -> Result<(), Error> {
-        fs::create_dir_all(directory).map_err(Error::io("create", directory))?;
-        let (mut old, summary) = (test_names(directory)?, directory.join("summary.txt"));
-        old.retain(|name| numbered(name).is_some());
-        old.iter().try_for_each(|name| check_unedited(directory, name))?;
-        // Format 1 had no seal, and ended with the number of tests.
-        let is_first =
-            |text: &str| text.lines().next_back().is_some_and(|it| it.starts_with("Tests: "));
-        check_replaceable(&summary, |text| is_sealed(text) || is_first(text))?;
-        write_atomically(&summary, &sealed(UNFINISHED, ""))?;
-        // `test.json` comes first and goes last, so it vouches for whatever a killed run leaves.
-        for folder in old.iter().map(|name| directory.join(name)) {
-            for name in own_files(&folder).into_iter().chain(["test.json".into()]) {
-                let file = folder.join(name);
-                fs::remove_file(&file).map_err(Error::io("remove", &file))?;
-            }
-            // It stays if the user has put something in it.
-            _ = fs::remove_dir(folder);
-        }
-        self.tests
-            .iter()
-            .try_for_each(|test| self.write_test(test, &directory.join(&test.name)))?;
-        write_atomically(&summary, &sealed(&self.summary(true), ""))
+        let folders = self.tests.iter().map(|test| self.folder(test)).collect();
+        write_folders(directory, folders, &self.summary(true))
     }
 
-    fn write_test(&self, test: &Test, folder: &Path) -> Result<(), Error> {
-        let inputs =
-            (1..).zip(&test.inputs).map(|(number, rows)| (format!("input{number}.csv"), rows));
+    fn folder(&self, test: &Test) -> Folder<Expected> {
+        let inputs = (1..)
+            .zip(test.inputs.clone())
+            .map(|(number, rows)| (format!("input{number}.csv"), rows));
         let others = [
-            ("condition.txt".into(), &test.condition),
-            ("expected.txt".into(), &test.expected.output),
+            ("condition.txt".into(), test.condition.clone()),
+            ("expected.txt".into(), test.expected.output.clone()),
         ];
-        let files =
-            Vec::from_iter(inputs.chain(others).map(|(name, lines)| (name, as_text(lines))));
-        let mut manifest = Manifest {
-            format: FORMAT,
-            kind: test.kind,
-            entry: format!("{}.{}", self.start.class.trim_end_matches('$'), self.start.method),
-            args: test.expected.args.as_ref().unwrap_or(&self.start.args).clone(),
-            digest: String::new(),
-            files: files.iter().map(|(name, text)| (name.clone(), digest(text))).collect(),
-            expected: test.expected.clone(),
-        };
-        manifest.digest = manifest.own_digest(&test.name);
-        let json = serde_json::to_string_pretty(&manifest).expect("a manifest is plain data");
-        fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-        write_atomically(&folder.join("test.json"), &(json + "\n"))?;
-        files.iter().try_for_each(|(name, text)| write_atomically(&folder.join(name), text))
+        let entry = format!("{}.{}", self.start.class.trim_end_matches('$'), self.start.method);
+        let args = test.expected.args.as_ref().unwrap_or(&self.start.args).clone();
+        Folder {
+            name: test.name.clone(),
+            manifest: Manifest::new(FORMAT, test.kind, entry, args, test.expected.clone()),
+            files: inputs.chain(others).collect(),
+        }
     }
 
     /// Fails if [`Suite::write_scalatest`] would, as `path` holds anything but an unedited suite.
@@ -190,7 +221,7 @@ impl Suite {
     }
 }
 
-fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
+pub fn read_manifest<T: DeserializeOwned>(folder: &Path) -> Result<Option<Manifest<T>>, Error> {
     let path = folder.join("test.json");
     if !path.exists() {
         return Ok(None);
@@ -200,9 +231,9 @@ fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
     let json: serde_json::Value = serde_json::from_str(&read_text(&path, ErrorKind::Data)?)
         .map_err(|it| fault(it.to_string()))?;
     let format = &json["format"];
-    if !(1..=FORMAT).any(|known| *format == known) {
+    if !(1..=FRAMES_FORMAT).any(|known| *format == known) {
         return Err(fault(format!(
-            "its format is {format}, and this natsym reads formats 1 to {FORMAT}"
+            "its format is {format}, and this natsym reads formats 1 to {FRAMES_FORMAT}"
         )));
     }
     serde_json::from_value(json).map_err(|it| fault(it.to_string()))
@@ -210,7 +241,7 @@ fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
 
 fn read_test(directory: &Path, name: &str) -> Result<(Test, Option<Manifest>), Error> {
     let folder = directory.join(name);
-    let manifest = read_manifest(&folder)?;
+    let manifest: Option<Manifest> = read_manifest(&folder)?;
     let (kind, mut expected) = match &manifest {
         Some(manifest) => (manifest.kind, manifest.expected.clone()),
         None => (TestKind::Path, Expected::default()),
@@ -227,8 +258,8 @@ fn read_test(directory: &Path, name: &str) -> Result<(Test, Option<Manifest>), E
     Ok((test, manifest))
 }
 
-/// Reads the tests in a folder, with the entry and the arguments that they were made for.
-pub fn read_tests(directory: &Path) -> Result<(Vec<Test>, JobOptions), Error> {
+/// The names of the tests in a folder, which must be whole and have some.
+pub fn stored_names(directory: &Path) -> Result<Vec<String>, Error> {
     let summary = read_text(&directory.join("summary.txt"), ErrorKind::Data);
     if summary.is_ok_and(|it| it.starts_with(UNFINISHED.trim_end())) {
         let fault = format!(
@@ -237,8 +268,15 @@ pub fn read_tests(directory: &Path) -> Result<(Vec<Test>, JobOptions), Error> {
         );
         return Err(Error::plain(ErrorKind::Data, fault).help("write them again with --out"));
     }
+    let none = Error::plain(ErrorKind::Data, format!("{} holds no tests", directory.display()));
+    let names = Some(test_names(directory)?).filter(|it| !it.is_empty());
+    names.ok_or_else(|| none.help("write some with `natsym JOB --out DIR`"))
+}
+
+/// Reads the tests in a folder, with the entry and the arguments that they were made for.
+pub fn read_tests(directory: &Path) -> Result<(Vec<Test>, JobOptions), Error> {
     let (mut tests, mut options) = (Vec::new(), JobOptions::default());
-    for name in test_names(directory)? {
+    for name in stored_names(directory)? {
         let (mut test, manifest) = read_test(directory, &name)?;
         if let Some(Manifest { entry, args, .. }) = manifest {
             options.entry = Some(entry);
@@ -246,13 +284,6 @@ pub fn read_tests(directory: &Path) -> Result<(Vec<Test>, JobOptions), Error> {
             test.expected.args = Some(args).filter(|args| args != usual);
         }
         tests.push(test);
-    }
-    if tests.is_empty() {
-        return Err(Error::plain(
-            ErrorKind::Data,
-            format!("{} holds no tests", directory.display()),
-        )
-        .help("write some with `natsym JOB.scala --out DIR`"));
     }
     Ok((tests, options))
 }

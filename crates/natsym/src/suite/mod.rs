@@ -1,8 +1,8 @@
 //! Generated tests, and the forms in which they are written, read and checked.
 
-mod folder;
+pub(crate) mod folder;
 mod scalatest;
-mod seal;
+pub(crate) mod seal;
 
 use std::fmt::Write;
 

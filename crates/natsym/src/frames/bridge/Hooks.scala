@@ -16,7 +16,7 @@ import scala.util.DynamicVariable
 object Hooks {
   import Reflect.{field, frame}
 
-  @volatile var run: Run = _
+  @volatile var run = new Run(Json.obj("tables" -> Nil, "export" -> false))
   /** The job's files, to tell its frames on the stack. */
   var files = Set[String]()
   val Line = TreeNodeTag[Int]("natsym.line")
@@ -86,9 +86,10 @@ object Hooks {
         finishedQuery
       case "StreamingQueryManager.awaitAnyTermination" => java.lang.Boolean.TRUE
       case "Dataset.writeStream" => Reflect.sqlClass("DataStreamWriter").getConstructors.head.newInstance(self).asInstanceOf[AnyRef]
-      case "Dataset.showString" => run.give("shown", analysed(self)); ""
+      case "Dataset.showString" => run.give("shown", "shown", analysed(self)); ""
       case "Dataset.withAction" =>
-        run.give(if (args(0) == "count") "counted" else "collected", args(1).asInstanceOf[QueryExecution].analyzed)
+        val how = Map("count" -> "counted", "isEmpty" -> "tested").getOrElse(args(0).toString, "collected")
+        run.give(how, how, args(1).asInstanceOf[QueryExecution].analyzed)
         quietly(unchanged)
       case "Dataset.persist" | "Dataset.cache" | "Dataset.checkpoint" => self
       case "Dataset.resolve" | "Dataset.dropDuplicates" => needs(texts)

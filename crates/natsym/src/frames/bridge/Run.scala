@@ -3,8 +3,8 @@ package org.apache.spark.sql.natsym
 import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.node.ObjectNode
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeReference}
-import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, LogicalPlan, Repartition}
+import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, AttributeReference, Cast, Literal}
+import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, LogicalPlan, Project, Repartition}
 import org.apache.spark.sql.types._
 import scala.collection.mutable
 
@@ -53,12 +53,13 @@ final class Run(request: JsonNode) {
       val metadata = new MetadataBuilder().putString(Run.InputKey, name).build()
       val relation = LocalRelation(known.map(it => AttributeReference(it.name, it.dataType, it.nullable, metadata)()), rows)
       // With one partition Spark needs no shuffle, so a whole query is one task.
-      Repartition(1, false, own.filter(_.fieldNames.toSeq != known.fieldNames.toSeq).fold[LogicalPlan](relation)(Run.conformed(relation, _)))
+      Repartition(1, false, own.filter(_.sql != known.sql).fold[LogicalPlan](relation)(Run.conformed(relation, _)))
     })
 
   /** Keeps an analysed plan as a result: the plan itself for a search, or else its rows. */
-  def give(label: String, plan: LogicalPlan): Unit = Hooks.quietly {
-    val result = obj("name" -> unused(stem(label), it => results.contains(it)), "columns" -> Json.columns(plan.schema.fields), "shape" -> Export.shape(plan))
+  def give(how: String, label: String, plan: LogicalPlan): Unit = Hooks.quietly {
+    val result = obj("name" -> unused(stem(label), it => results.contains(it)), "how" -> how,
+      "columns" -> Json.columns(plan.schema.fields), "shape" -> Export.shape(plan))
     if (isExport) result.replace("plan", Export.plan(plan))
     else result.replace("rows", collected.getOrElseUpdate(plan, Run.rows(plan)))
     results(result.get("name").asText.toLowerCase) = result
@@ -79,11 +80,10 @@ object Run {
     Json.of(Reflect.frame(plan).queryExecution.executedPlan.executeCollect().toList.map(Json.row(_, plan.output.map(_.dataType))))
   }
 
-  /** A reader's own schema picks columns by name, and one that the rows lack is null. */
+  /** The job's own schema counts, even if it has changed since the test was made. */
   private def conformed(relation: LocalRelation, schema: StructType): LogicalPlan = {
-    import org.apache.spark.sql.catalyst.expressions.{Alias, Literal}
     val column = (field: StructField) =>
-      relation.output.find(_.name.equalsIgnoreCase(field.name)).getOrElse(Alias(Literal(null, field.dataType), field.name)())
-    org.apache.spark.sql.catalyst.plans.logical.Project(schema.map(column), relation)
+      Alias(Cast(relation.output.find(_.name.equalsIgnoreCase(field.name)).getOrElse(Literal(null)), field.dataType, Some("UTC")), field.name)()
+    Project(schema.map(column), relation)
   }
 }

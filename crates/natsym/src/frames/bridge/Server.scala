@@ -17,6 +17,7 @@ object Server {
 
   private var job: JsonNode = _
   private var driver: Option[(PrintStream, BufferedReader)] = None
+  @volatile private var process: Option[Process] = None
   private var loads = 0
   private var defaults: Option[Map[String, String]] = None
 
@@ -26,20 +27,23 @@ object Server {
     System.setIn(new java.io.ByteArrayInputStream(Array.empty))
     // The pipe closes if natsym ends, and then this JVM must too, even while a job is stuck.
     val requests = new LinkedBlockingQueue[String]
-    new Thread(() => { pipe.lines.forEach(requests.put(_)); end() }).start()
+    new Thread(() => {
+      pipe.lines.forEach(requests.put(_))
+      process.foreach(_.destroyForcibly())
+      Runtime.getRuntime.halt(0)
+    }).start()
     while (true) {
       val request = Json.mapper.readTree(requests.take())
       val reply = try request.get("do").asText match {
         case "load" => load(request)
         case "run" => run(request)
+        case "sample" => sample(request)
         case "ask" => obj("value" -> Oracle.answer(request.get("id").asInt, items(request.get("rows"))).toString)
       } catch { case fault: Throwable => obj("error" -> described(fault)) }
       replies.println(Json.mapper.writeValueAsString(reply))
       replies.flush()
     }
   }
-
-  private def end(): Unit = Runtime.getRuntime.halt(0)
 
   /** A fault is known by Spark's name for its condition, which outlasts messages and releases. */
   def described(fault: Throwable): ObjectNode = {
@@ -61,8 +65,8 @@ object Server {
       val command = new ProcessBuilder(sys.env("PYSPARK_PYTHON"), "driver.py").redirectError(ProcessBuilder.Redirect.INHERIT)
       command.environment.put("PYSPARK_GATEWAY_PORT", gateway.getListeningPort.toString)
       command.environment.put("PYSPARK_GATEWAY_SECRET", gateway.secret)
-      val process = command.start()
-      driver = Some((new PrintStream(process.getOutputStream, true, "UTF-8"), new BufferedReader(new InputStreamReader(process.getInputStream, "UTF-8"))))
+      process = Some(command.start())
+      driver = process.map(it => (new PrintStream(it.getOutputStream, true, "UTF-8"), new BufferedReader(new InputStreamReader(it.getInputStream, "UTF-8"))))
       driver.get
     }
     requests.println(request.toString)
@@ -72,7 +76,6 @@ object Server {
   private def load(request: JsonNode): JsonNode = {
     job = request
     loads += 1
-    Hooks.run = new Run(obj("tables" -> Nil, "export" -> false))
     val sources = texts(request.get("sources"))
     Hooks.files = sources.map(new File(_).getName).toSet
     if (sources.isEmpty) return obj()
@@ -81,6 +84,15 @@ object Server {
     val options = List("-usejavacp", "-nowarn", "-encoding", "UTF-8", "-d", s"classes$loads", "-classpath", classpath.mkString(File.pathSeparator))
     val isCompiled = Console.withErr(messages)(Console.withOut(messages)(new scala.tools.nsc.MainClass().process((options ++ sources).toArray)))
     if (isCompiled) obj() else obj("error" -> obj("name" -> "Scala cannot compile the job", "message" -> ("\n" + messages.toString("UTF-8").take(2000))))
+  }
+
+  /** The columns and the first rows of a user's file. */
+  private def sample(request: JsonNode): JsonNode = Hooks.quietly {
+    val reader = Reflect.session.read.format(request.get("format").asText)
+    request.get("options").fields.forEachRemaining(it => reader.option(it.getKey, it.getValue.asText))
+    if (request.hasNonNull("schema")) reader.schema(request.get("schema").asText)
+    val plan = Hooks.analysed(reader.load(request.get("path").asText).limit(request.get("most").asInt))
+    obj("columns" -> Json.columns(plan.schema.fields), "rows" -> Run.rows(plan))
   }
 
   private def classpath = s"classes$loads/" :: texts(job.get("classpath"))
@@ -109,7 +121,7 @@ object Server {
     val spark = freshSession()
     for (statement <- statements) {
       val plan = Hooks.analysed(spark.sql(statement))
-      if (plan.output.nonEmpty && !plan.isInstanceOf[org.apache.spark.sql.catalyst.plans.logical.Command]) Hooks.run.give("result", plan)
+      if (plan.output.nonEmpty && !plan.isInstanceOf[org.apache.spark.sql.catalyst.plans.logical.Command]) Hooks.run.give("returned", "result", plan)
     }
   }
 
@@ -117,7 +129,7 @@ object Server {
   def parameter(name: String): Dataset[_] = Reflect.frame(Hooks.run.read(s"parameter $name", name, "parameter", None))
 
   def returned(value: Any): Unit = value match {
-    case it: Dataset[_] => Hooks.run.give("result", Hooks.analysed(it))
+    case it: Dataset[_] => Hooks.run.give("returned", "result", Hooks.analysed(it))
     case it: Iterable[_] => it.foreach(returned)
     case it: Product => it.productIterator.foreach(returned)
     case _ =>

@@ -19,7 +19,7 @@ object Statements {
 
   /** Keeps what is written as a result, and for a later read of the same place. */
   def save(source: String, name: String, plan: LogicalPlan, isAppend: Boolean): Unit = {
-    run.give(name, plan)
+    run.give("written", name, plan)
     if (isAppend && run.written.contains(source) && run.written(source).output.size == plan.output.size) {
       run.written(source) = Reflect.frame(Union(run.written(source), plan)).queryExecution.analyzed
     } else run.written(source) = plan

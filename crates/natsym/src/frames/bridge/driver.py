@@ -21,7 +21,7 @@ from typing import Any
 import pyspark  # type: ignore[import-not-found]
 import pyspark.sql  # type: ignore[import-not-found]
 
-from shared import call_entry, fix_clock, frames_in  # type: ignore[import-not-found]
+from natsym_shared import call_entry, fix_clock, frames_in  # type: ignore[import-not-found]
 
 SCRATCH = os.getcwd()
 Json = dict[str, Any]

@@ -1,0 +1,280 @@
+"""The end of an emitted pytest module. It stands in for Spark's readers, writers and tables."""
+
+from __future__ import annotations
+
+import dataclasses
+import datetime
+import decimal
+import math
+import os
+import pathlib
+import re
+import runpy
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyspark.sql  # type: ignore[import-not-found]
+import pytest  # type: ignore[import-not-found]
+
+from natsym_shared import NOW, call_entry, fix_clock, frames_in  # type: ignore[import-not-found]
+
+JOB: str
+ENTRY: str
+ARGS: list[str]
+INPUTS: dict[str, tuple[str, str]]
+
+
+@dataclasses.dataclass
+class Result:
+    """What the job writes, shows, collects or returns. What is open may be anything."""
+
+    how: str
+    name: str
+    schema: str
+    rows: list[dict[str, Any]]
+    ordered: bool = False
+    open_columns: Sequence[int] = ()
+    open_arrays: bool = False
+    open_count: bool = False
+
+
+@pytest.fixture(scope="module")
+def natsym_spark() -> Iterator[Any]:
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    builder = pyspark.sql.SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+    yield builder.getOrCreate()
+
+
+def typed(value: Any, kind: Any) -> Any:
+    """A value as a test spells it, as PySpark has it."""
+    name = kind.typeName()
+    if value is None:
+        return None
+    if name == "struct":
+        return tuple(typed(it, field.dataType) for it, field in zip(value.values(), kind))
+    if name == "array":
+        return [typed(it, kind.elementType) for it in value]
+    if name == "map":
+        return {typed(key, kind.keyType): typed(it, kind.valueType) for key, it in value.items()}
+    if name.startswith("timestamp"):
+        time = datetime.datetime.strptime(value, "%Y-%m-%d %H:%M:%S" + (".%f" if "." in value else ""))
+        return time if name.endswith("ntz") else time.replace(tzinfo=datetime.timezone.utc)
+    convert: dict[str, Any] = {
+        "date": datetime.date.fromisoformat,
+        "decimal": decimal.Decimal,
+        "double": float,
+        "float": float,
+        "binary": lambda it: bytearray(it, "latin-1"),
+        "daytimeinterval": lambda it: datetime.timedelta(microseconds=it),
+    }
+    return convert.get(name, lambda it: it)(value)
+
+
+def pair_off(left: Sequence[Any], right: Sequence[Any], kind: Any, result: Result) -> bool:
+    """Whether they hold the same, in any order."""
+    rest = list(right)
+    for item in left:
+        found = [at for at, other in enumerate(rest) if same(item, other, kind, result)]
+        if not found:
+            return False
+        del rest[found[0]]
+    return not rest
+
+
+def same(wanted: Any, found: Any, kind: Any, result: Result) -> bool:
+    name = kind.typeName()
+    if wanted is None or found is None:
+        return wanted is found
+    if name == "struct":
+        return all(same(a, b, field.dataType, result) for a, b, field in zip(wanted, found, kind))
+    if name == "array" and result.open_arrays:
+        return pair_off(wanted, found, kind.elementType, result)
+    if name == "array":
+        return len(wanted) == len(found) and all(same(a, b, kind.elementType, result) for a, b in zip(wanted, found))
+    if name == "map":
+        return wanted.keys() == found.keys() and all(same(it, found[key], kind.valueType, result) for key, it in wanted.items())
+    if name in ("double", "float"):
+        tolerance = 1e-9 if name == "double" else 1e-7
+        return math.isclose(wanted, found, rel_tol=tolerance, abs_tol=1e-12) or math.isnan(wanted) and math.isnan(found)
+    return bool(wanted == (found.astimezone() if name == "timestamp" else found))
+
+
+class Stage:
+    """A reader, a writer or a stream, whose settings count for nothing but where it points."""
+
+    def __init__(self, run: Run, frame: Any = None) -> None:
+        self.run, self.frame, self.places, self.own_schema, self.batch = run, frame, [], None, None  # type: ignore[var-annotated]
+
+    def __getattr__(self, method: str) -> Any:
+        def call(*args: Any, **named: Any) -> Any:
+            named.update([args[:2]] if method == "option" else [])
+            self.places += [named[key] for key in ("path", "name", "table", "dbtable", "query", "subscribe") if key in named]
+            self.own_schema = args[0] if method == "schema" else named.get("schema", self.own_schema)
+            self.batch = args[0] if method == "foreachBatch" else self.batch
+            if method == "format":
+                self.places[:0] = args
+            ends = "load csv json parquet orc text table jdbc save saveAsTable insertInto start toTable create replace createOrReplace append overwrite overwritePartitions"
+            if method not in ends.split():
+                return self
+            self.places += args[1:2] if method == "jdbc" else args[:1]
+            place = self.places[-1] if self.places else ""
+            place = str(place[0] if isinstance(place, list) else place).rstrip("/")
+            if self.frame is None:
+                return self.run.read(place, self.own_schema)
+            if self.batch:
+                self.batch(self.frame, 0)
+            else:
+                self.run.write(place, self.frame)
+            return self
+
+        return call
+
+
+class Run:
+    """One run of the job."""
+
+    def __init__(self, spark: Any, inputs: dict[str, list[dict[str, Any]]]) -> None:
+        self.spark, self.frames, self.written = spark, {}, {}  # type: ignore[var-annotated]
+        self.given: list[tuple[str, str, Any, list[Any]]] = []
+        self.real_sql, self.real_collect = spark.sql, type(spark.range(0)).collect
+        for name, rows in inputs.items():
+            kind = spark.createDataFrame([], INPUTS[name][1]).schema
+            self.frames[name] = spark.createDataFrame([typed(it, kind) for it in rows], kind).coalesce(1)
+
+    def give(self, how: str, frame: Any, place: str = "") -> list[Any]:
+        self.given.append((how, place, frame.schema, self.real_collect(frame)))
+        return self.given[-1][3]
+
+    def write(self, place: str, frame: Any) -> None:
+        self.give("written", frame, place)
+        self.written[place.lower()] = frame
+
+    def read(self, place: str, schema: Any = None) -> Any:
+        if place.lower() in self.written:
+            return self.written[place.lower()]
+        words = re.sub(r"\W+", "_", place).lower()
+        names = [it for it in INPUTS if INPUTS[it][0].lower() == place.lower()] or [it for it in INPUTS if it.lower() in words]
+        if not names:
+            return self.real_sql(f"SELECT * FROM {place}")
+        frame = self.frames[max(names, key=len)]
+        if schema is not None:
+            known = {it.lower() for it in frame.columns}
+            column = lambda name: frame[f"`{name}`"] if name.lower() in known else pyspark.sql.functions.lit(None)  # noqa: E731
+            frame = frame.select([column(it.name).cast(it.dataType).alias(it.name) for it in self.spark.createDataFrame([], schema).schema])
+        return frame
+
+    def sql(self, text: str, *args: Any, **named: Any) -> Any:
+        """Tables become views, and a statement that would write gives its rows instead."""
+        text = re.sub(r"(?i)\b(current_timestamp|now)\s*\(\)|\bcurrent_timestamp\b(?!`)", f"timestamp'{NOW}'", text)
+        text = re.sub(r"(?i)\bcurrent_date\b(\s*\(\))?(?!`)", f"date'{NOW.date()}'", text)
+        tables = {**{INPUTS[name][0]: frame for name, frame in self.frames.items()}, **self.written}
+        parser = self.spark._jsparkSession.sessionState().sqlParser()
+        for source, frame in tables.items():
+            if re.fullmatch(r"[\w.]+", source):
+                frame.createOrReplaceTempView(f"`{source.split('.')[-1]}`")
+                text = re.sub(r"(?i)(?<![\w.])`?" + r"`?\.`?".join(source.split(".")) + r"\b`?", source.split(".")[-1], text) if "." in source else text
+        plan = parser.parsePlan(text)
+        statement = plan.child() if plan.nodeName() == "UnresolvedWith" else plan
+        kind = statement.nodeName()
+        if re.fullmatch("InsertInto.*|.*TableAsSelect|CreateView", kind) and kind != "CacheTableAsSelect":
+            query = statement.query() if kind != "InsertIntoDir" else statement.child()
+            query = query if statement is plan else plan.copy(query, *([plan.cteRelations()] + [False] * (plan.productArity() - 2)))
+            package = self.spark._jvm.org.apache.spark.sql
+            datasets = package.Dataset if self.spark.version < "4" else package.classic.Dataset
+            frame = pyspark.sql.DataFrame(datasets.ofRows(self.spark._jsparkSession, query), self.spark)
+            found = re.search(r"(?is)\b(?:into|overwrite|table|view)\s+(?:table\s+|if\s+not\s+exists\s+)*([\w.`]+)", text)
+            place = found[1].replace("`", "") if found else "result"
+            self.write(place, frame) if kind != "CreateView" else self.written.update({place.lower(): frame})
+        elif not re.match("Create(?!ViewCommand)|Drop|Alter|Set(Catalog|Table|Namespace)|Replace|Merge|Update|Delete|Repair|Refresh|Analyze|Truncate|Cache(?!TableAs)|Uncache|Add|Load|Show|Describe", kind):
+            return self.real_sql(text, *args, **named)
+        return self.real_sql("SELECT 1 LIMIT 0").select()
+
+    def stand_in(self, patch: Any) -> None:
+        session, frame, functions = pyspark.sql.SparkSession, type(self.spark.range(0)), pyspark.sql.functions
+        for name in ("read", "readStream"):
+            patch.setattr(session, name, property(lambda _: Stage(self)))
+        for name in ("write", "writeStream"):
+            patch.setattr(frame, name, property(lambda it: Stage(self, it)))
+        patch.setattr(frame, "writeTo", lambda it, table: Stage(self, it).option("table", table))
+        patch.setattr(frame, "show", lambda it, *_, **__: self.give("shown", it))
+        patch.setattr(frame, "collect", lambda it: self.give("collected", it))
+        patch.setattr(frame, "count", lambda it: self.give("counted", it.groupBy().count())[0][0])
+        patch.setattr(session, "table", lambda _, name: self.read(name))
+        patch.setattr(session, "sql", lambda _, *args, **named: self.sql(*args, **named))
+        patch.setattr(session, "streams", property(lambda _: Stage(self)))
+        patch.setattr(session, "stop", lambda _: None)
+        patch.setattr(pyspark.SparkContext, "stop", lambda _: None)
+        patch.setattr(functions, "current_timestamp", lambda: functions.expr(f"timestamp'{NOW}'"))
+        patch.setattr(functions, "current_date", lambda: functions.lit(NOW.date()))
+        patch.setitem(sys.modules, "datetime", sys.modules["datetime"])
+        fix_clock()
+
+    def start(self, patch: Any) -> None:
+        job = (pathlib.Path(__file__).parent / JOB).resolve()
+        if job.suffix != ".py":
+            values = dict(it.split("=", 1) for it in ARGS)
+            text = re.sub(r"\$\{(?:\w+:)?(.*?)\}", lambda it: values.get(it[1], it[0]), job.read_text("utf-8-sig"))
+            pieces = re.findall(r"""(?s)(?:--[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|[^;])+""", text)
+            for statement in (it for it in pieces if re.sub(r"(?s)--[^\n]*|/\*.*?\*/", "", it).strip()):
+                frame = self.sql(statement)
+                if frame.columns and "Command" not in frame._jdf.queryExecution().analyzed().nodeName():
+                    self.give("returned", frame)
+            return
+        patch.syspath_prepend(job.parent)
+        patch.syspath_prepend(os.getcwd())
+        patch.setattr(sys, "argv", [str(job), *([] if ENTRY else ARGS)])
+        given = {"spark": self.spark, "sc": self.spark.sparkContext, "display": lambda it: it.show()}
+        try:
+            found = runpy.run_path(str(job), given, "job" if ENTRY else "__main__")
+        except SystemExit as ending:
+            if ending.code:
+                raise
+        if ENTRY:
+            for frame in frames_in(call_entry(found, ENTRY, self.spark, self.frames.__getitem__, ARGS)):
+                self.give("returned", frame)
+
+
+def compare(spark: Any, result: Result, place: str, schema: Any, found: list[Any]) -> None:
+    kind = spark.createDataFrame([], result.schema).schema
+    if result.how == "written" and place:
+        assert re.sub(r"_\d+$", "", result.name).lower() in re.sub(r"\W+", "_", place).lower() or result.name == "input", f"the job writes {place}"
+    # SQL writes by position, and a column that a job does not name has its expression's text.
+    is_named = [result.how != "written" and field.name.isidentifier() for field in kind]
+    heading = lambda fields: [(it.name if named else "", it.dataType.simpleString()) for it, named in zip(fields, is_named)]  # noqa: E731
+    assert (len(schema), heading(schema)) == (len(kind), heading(kind)), f"the columns of `{result.name}` differ"
+    closed = lambda row: tuple(None if at in result.open_columns else it for at, it in enumerate(row))  # noqa: E731
+    wanted, found = [closed(typed(it, kind)) for it in result.rows], [closed(it) for it in found]
+    if result.ordered:
+        agrees = len(wanted) == len(found) and all(same(a, b, kind, result) for a, b in zip(wanted, found))
+    else:
+        agrees = pair_off(wanted, found, kind, result)
+    assert agrees or result.open_count, f"`{result.name}` has the rows {found}, and not {wanted}"
+
+
+def check(spark: Any, inputs: dict[str, list[dict[str, Any]]], results: list[Result], throws: str = "") -> None:
+    settings = {"spark.sql.session.timeZone": "UTC", "spark.sql.shuffle.partitions": "1", "spark.sql.ansi.enabled": spark.conf.get("spark.sql.ansi.enabled")}
+    before, modules = {key: spark.conf.get(key) for key in settings}, set(sys.modules)
+    try:
+        for key, value in settings.items():
+            spark.conf.set(key, value)
+        run = Run(spark, inputs)
+        with pytest.MonkeyPatch.context() as patch:
+            run.stand_in(patch)
+            if throws:
+                with pytest.raises(BaseException) as caught:
+                    run.start(patch)
+                assert throws in f"{caught.typename} {caught.value}"
+            else:
+                run.start(patch)
+        assert [it[0] for it in run.given] == [it.how for it in results], "the job has other results"
+        for result, (_, place, schema, found) in zip(results, run.given):
+            compare(spark, result, place, schema, found)
+    finally:
+        for key, value in before.items():
+            spark.conf.set(key, value)
+        # The job's own modules may hold this run's rows.
+        for name in set(sys.modules) - modules:
+            path = getattr(sys.modules[name], "__file__", None) or sys.base_prefix
+            if "site-packages" not in path and not path.startswith(sys.base_prefix):
+                del sys.modules[name]

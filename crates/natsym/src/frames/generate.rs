@@ -1,0 +1,208 @@
+//! Surveys a job, searches its plans, and has Spark give each test's expected rows.
+
+use std::time::Instant;
+
+use natsym_sql::schema::Table;
+use natsym_sql::{Case, Findings, explore};
+
+use super::session::{self, Feed, Report, Session};
+use super::survey::Survey;
+use super::{Goal, Inputs, Job, Rows, Suite, Test};
+use crate::{Error, ErrorKind, Options, TestKind};
+
+/// What Spark has made of a case.
+struct Confirmed {
+    test: Test,
+    /// It does what the search meant it to.
+    counts: bool,
+    disagreement: Option<String>,
+}
+
+impl Session<'_> {
+    /// Makes tests for a job. Of the options, the seed, `max_rows` and the timeout count. `progress`
+    /// hears what is being done. A deep plan needs a deep stack.
+    pub fn generate(
+        &mut self,
+        job: &Job,
+        inputs: &Inputs,
+        options: &Options,
+        progress: &dyn Fn(&str),
+    ) -> Result<Suite, Error> {
+        progress("Spark is starting");
+        self.load(job)?;
+        let mut notes = Vec::new();
+        let mut survey = Survey::new(self, job, inputs.tables(self, &mut notes)?);
+        let report = survey.complete(options, progress)?;
+        if let Some((name, _)) = inputs
+            .samples
+            .iter()
+            .find(|sample| survey.unread().any(|it| it.name.eq_ignore_ascii_case(&sample.0)))
+        {
+            let names = Vec::from_iter(survey.tables.iter().map(|it| &*it.name)).join(", ");
+            return Err(Error::plain(ErrorKind::Data, format!("the job has no input `{name}`"))
+                .help(format!("its inputs are: {names}")));
+        }
+        inputs.annotate(&mut survey.tables)?;
+        let (program, start) = (report.program(&survey.tables)?, Instant::now());
+        let findings = explore(&program, &report.names(), self, options, &|done, all| {
+            progress(&format!("searching: {done} of {all} goals"));
+            !self.is_stopped()
+        });
+        let search_time = start.elapsed();
+        self.breakdown.take().map_or(Ok(()), Err)?;
+        notes.extend(program.unknown_operators().iter().map(|it| {
+            format!("natsym does not model {it}, so it searched only what comes before")
+        }));
+        notes.extend(
+            report
+                .ignored
+                .iter()
+                .map(|it| format!("{it} changes rows in place, and is not tested")),
+        );
+        notes.extend(
+            report
+                .refusal
+                .iter()
+                .map(|it| format!("the job went on after Spark refused a query: {it}")),
+        );
+        notes
+            .extend(findings.has_timed_out.then(|| "the search was stopped at its timeout".into()));
+        let assumed = (0..survey.tables.len())
+            .filter(|&at| survey.is_assumed(at))
+            .map(|at| survey.tables[at].to_string());
+        let mut suite = Suite {
+            tests: Vec::new(),
+            goals: Vec::new(),
+            assumed_schema: Vec::from_iter(assumed).join("\n"),
+            notes,
+            disagreements: Vec::new(),
+            search_time,
+            job: Job { args: Some(survey.args.clone()), ..job.clone() },
+            spark: self.spark().to_string(),
+        };
+        let mut confirmed = Vec::new();
+        for (at, case) in findings.cases.iter().enumerate() {
+            progress(&format!("Spark is running test {} of {}", at + 1, findings.cases.len()));
+            confirmed.push(self.confirm(case, &survey, &report)?);
+        }
+        suite.take_in(&findings, confirmed);
+        Ok(suite)
+    }
+
+    fn confirm(
+        &self,
+        case: &Case,
+        survey: &Survey<'_>,
+        surveyed: &Report,
+    ) -> Result<Confirmed, Error> {
+        let tables = || survey.tables.iter().zip(&case.tables);
+        let report = self.execute(
+            &Vec::from_iter(tables().map(|(table, rows)| Feed { table, rows, is_assumed: false })),
+            &survey.args,
+            false,
+        )?;
+        let (mut results, mut disagreement) = (Vec::new(), None);
+        for given in &report.results {
+            let columns = session::columns(&given.columns);
+            let (mut rows, types) = (
+                session::rows(given.rows.as_deref(), &columns)?,
+                Vec::from_iter(columns.iter().map(|it| &it.ty)),
+            );
+            let planned = surveyed
+                .results
+                .iter()
+                .zip(&case.predictions)
+                .find(|it| it.0.name == given.name && it.0.columns == given.columns);
+            let certainty = planned.map(|it| it.1.certainty.clone()).unwrap_or_default();
+            if !certainty.ordered {
+                rows.sort();
+            }
+            let result = Rows::new(&given.name, &given.how, &columns, &rows, certainty);
+            // The plan differs if the job has put values from its rows into it.
+            if let Some((_, prediction)) =
+                planned.filter(|it| it.0.shape == given.shape && it.1.is_exact)
+            {
+                let predicted = Rows::new(
+                    &given.name,
+                    &given.how,
+                    &columns,
+                    &prediction.rows,
+                    prediction.certainty.clone(),
+                );
+                let differs = !prediction.certainty.agree([&prediction.rows, &rows], &types);
+                disagreement =
+                    disagreement.or(differs.then(|| predicted.difference(&result)).flatten());
+            }
+            results.push(result);
+        }
+        let input = |((table, rows), read): ((&Table, &Vec<_>), &session::Read)| {
+            Rows::new(&table.name, &read.source, &table.columns, rows, Default::default())
+        };
+        let inputs = tables().zip(&survey.reads).map(input).collect();
+        let counts =
+            disagreement.is_none() && report.error.is_some() == (case.kind == TestKind::Crash);
+        let ending = report.error.as_ref().map(|it| {
+            format!(
+                "{}the job throws {it}",
+                it.line.map_or(String::new(), |it| format!("line {it}: "))
+            )
+        });
+        let kind = if ending.is_some() { TestKind::Crash } else { case.kind };
+        let test = Test {
+            name: String::new(),
+            kind,
+            condition: Vec::from_iter(ending),
+            inputs,
+            results,
+            throws: report.error.map(|it| it.name),
+            args: survey.args.clone(),
+        };
+        Ok(Confirmed { test, counts, disagreement })
+    }
+}
+
+impl Suite {
+    /// Keeps and names the tests that are worth it, and gives them the credit for their goals.
+    fn take_in(&mut self, findings: &Findings, confirmed: Vec<Confirmed>) {
+        self.goals = findings
+            .goals
+            .iter()
+            .map(|it| Goal {
+                kind: it.kind,
+                line: it.line,
+                text: it.text.clone(),
+                test: None,
+                is_shown: false,
+            })
+            .collect();
+        let mut all = Vec::from_iter(confirmed.into_iter().zip(&findings.cases));
+        all.sort_by_key(|it| it.0.test.kind);
+        for (Confirmed { mut test, counts, disagreement }, case) in all {
+            // Spark need not evaluate what no result uses, so a crash that was planned may not happen.
+            let is_pointless = match &test.throws {
+                Some(_) => {
+                    !counts
+                        && self.tests.iter().any(|it| it.condition.last() == test.condition.last())
+                }
+                None => case.kind == TestKind::Crash || test.results.is_empty(),
+            };
+            if is_pointless {
+                continue;
+            }
+            test.name = format!(
+                "{}-{}",
+                test.kind,
+                1 + self.tests.iter().filter(|it| it.kind == test.kind).count()
+            );
+            let mut own = Vec::from_iter(case.goals.iter().copied().filter(|_| counts));
+            own.sort_by_key(|&it| self.goals[it].line);
+            own.iter().for_each(|&it| {
+                (self.goals[it].test, self.goals[it].is_shown) =
+                    (Some(self.tests.len()), findings.goals[it].is_shown)
+            });
+            test.condition.splice(..0, own.iter().map(|&it| self.goals[it].to_string()));
+            self.disagreements.extend(disagreement.map(|it| (test.name.clone(), it)));
+            self.tests.push(test);
+        }
+    }
+}
