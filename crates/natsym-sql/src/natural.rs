@@ -53,7 +53,10 @@ impl Domain {
         match self {
             Self::Plain { values, ty, longest } => {
                 let mut text = values.sample(random);
-                text.truncate(text.floor_char_boundary(longest.unwrap_or(usize::MAX)));
+                if let Some(longest) = longest.filter(|&it| it < text.len()) {
+ // What is cut short is taken for a code.
+ text = text.to_uppercase().chars().take(longest).collect();
+}
                 // A number that is too large for its type loses its first digits.
                 let smaller = |it: f64| {
                     (0..12).rev().find_map(|digits| Value::near(it % 10f64.powi(digits), ty))

@@ -63,6 +63,7 @@ impl Expr {
         let (args, function) = (&self.args, self.call().and_then(|it| it.function));
         let any_null = args.iter().any(|it| it.fact.nullable);
         self.fact.nullable &= match &self.kind {
+            Kind::Literal(value) => value.is_null(),
             Kind::Comparison(_) | Kind::Not | Kind::In | Kind::Connective(_) => any_null,
             Kind::Coalesce => args.iter().all(|it| it.fact.nullable),
             Kind::Case => {

@@ -159,7 +159,7 @@ pub struct Call {
     pub throws: bool,
     /// It is a cast that the job asks for.
     pub is_explicit: bool,
-    /// The constants in a Python function's code.
+    /// The constants in the code of a user's function.
     pub hints: Vec<String>,
     /// A struct's field, or 1 for `IGNORE NULLS`.
     pub number: Option<usize>,

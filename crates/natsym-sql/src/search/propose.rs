@@ -344,12 +344,10 @@ impl<'a, 'p> Proposer<'a, 'p> {
                         .sample(self.random, CELLS)
                         .cloned()
                         .collect::<Vec<_>>();
-                    alike
-                        .into_iter()
-                        .chain([if offset < 0.0 { shorter } else { format!("{text}s") }])
-                        .map(Value::from)
-                        .collect()
-                }
+                    // This is sure to work, but is seldom a word.
+let sure = if offset < 0.0 { shorter } else { format!("{text}s") };
+alike.into_iter().chain(self.random.random_bool(0.2).then_some(sure)).map(Value::from).collect()
+}
                 Value::Bool(truth) => vec![Value::Bool(!truth)],
                 _ => {
                     Vec::from_iter(other.number().and_then(|it| Value::near(it + offset, moved.ty)))

@@ -3,7 +3,8 @@
 //! Linux has two means, and a system may lack either. Namespaces give the process a network of
 //! nothing but loopback, and a view in which every other mount is read-only. Landlock forbids
 //! writing elsewhere, even to devices, and undoing those mounts; where there are no namespaces it
-//! forbids TCP connections too. `Guard.scala` stops the job's own code on any system.
+//! forbids TCP connections too. It knows ports and not hosts, so a process that must talk with
+//! itself keeps the ports that the kernel hands out at random. `Guard.scala` stops the job's own code on any system.
 
 use std::path::Path;
 use std::process::{Child, Command};
@@ -13,6 +14,7 @@ use crate::Error;
 #[cfg(not(target_os = "linux"))]
 pub fn spawn(
     _scratch: &Path,
+    _needs_loopback: bool,
     command: impl Fn() -> Result<Command, Error>,
 ) -> Result<Child, Error> {
     let mut command = command()?;
@@ -20,11 +22,11 @@ pub fn spawn(
 }
 
 #[cfg(target_os = "linux")]
-pub fn spawn(scratch: &Path, command: impl Fn() -> Result<Command, Error>) -> Result<Child, Error> {
+pub fn spawn(scratch: &Path, needs_loopback: bool, command: impl Fn() -> Result<Command, Error>) -> Result<Child, Error> {
     let mut plain = command()?;
     // Containers and some distributions let no user make a namespace.
-    let child = linux::spawn(&mut command()?, scratch, true)
-        .or_else(|_| linux::spawn(&mut plain, scratch, false));
+    let child = linux::spawn(&mut command()?, scratch, true, needs_loopback)
+        .or_else(|_| linux::spawn(&mut plain, scratch, false, needs_loopback));
     child.map_err(Error::io("run", plain.get_program().as_ref()))
 }
 
@@ -37,10 +39,10 @@ mod linux {
     use std::os::unix::process::CommandExt;
     use std::path::Path;
     use std::process::{Child, Command};
-    use std::{io, mem, ptr};
+    use std::{fs, io, mem, ptr};
 
     use landlock::{
-        ABI, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
+        ABI, AccessFs, AccessNet, NetPort, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
         path_beneath_rules,
     };
 
@@ -52,18 +54,24 @@ mod linux {
     }
 
     /// `None` if the kernel has no Landlock.
-    fn ruleset(scratch: &Path, has_own_network: bool) -> Result<Option<OwnedFd>, RulesetError> {
+    fn ruleset(scratch: &Path, has_own_network: bool, needs_loopback: bool) -> Result<Option<OwnedFd>, RulesetError> {
         let writing = AccessFs::from_write(ABI::V3);
         let mut ruleset = Ruleset::default().handle_access(writing)?;
         if !has_own_network {
             ruleset = ruleset.handle_access(AccessNet::ConnectTcp)?;
         }
         let rules = path_beneath_rules([scratch, Path::new("/dev/null")], writing);
-        Ok(ruleset.create()?.add_rules(rules)?.into())
+        let range = fs::read_to_string("/proc/sys/net/ipv4/ip_local_port_range").unwrap_or_default();
+        let ports = match Vec::from_iter(range.split_whitespace().flat_map(str::parse::<u16>))[..] {
+            [first, last] if needs_loopback && !has_own_network => Some(first..=last),
+            _ => None,
+        };
+        let ports = ports.into_iter().flatten().map(|it| Ok::<_, RulesetError>(NetPort::new(it, AccessNet::ConnectTcp)));
+        Ok(ruleset.create()?.add_rules(rules)?.add_rules(ports)?.into())
     }
 
-    pub fn spawn(command: &mut Command, scratch: &Path, in_namespaces: bool) -> io::Result<Child> {
-        let ruleset = ruleset(scratch, in_namespaces).map_err(io::Error::other)?;
+    pub fn spawn(command: &mut Command, scratch: &Path, in_namespaces: bool, needs_loopback: bool) -> io::Result<Child> {
+        let ruleset = ruleset(scratch, in_namespaces, needs_loopback).map_err(io::Error::other)?;
         let folder = CString::new(scratch.as_os_str().as_bytes())?;
         // SAFETY: both calls only read the process's own ids.
         let ids = unsafe { [libc::geteuid(), libc::getegid()] }.map(|id| format!("{id} {id} 1"));
@@ -100,10 +108,12 @@ mod linux {
             (c"/proc/self/uid_map", user),
             (c"/proc/self/gid_map", group),
         ] {
-            // SAFETY: the path ends in a zero, and the text has this length. `exec` closes the file.
+            // SAFETY: the path ends in a zero, and the text has this length.
             unsafe {
                 let file = checked(libc::open(path.as_ptr(), libc::O_WRONLY | libc::O_CLOEXEC))?;
                 checked(libc::write(file, text.as_ptr().cast(), text.len()) as i64)?;
+                // A mount cannot become read-only while a file in it is open for writing.
+                checked(libc::close(file))?;
             }
         }
         Ok(())
@@ -149,7 +159,6 @@ mod linux {
 
     #[cfg(test)]
     mod tests {
-        use std::fs;
         use std::net::TcpListener;
 
         use landlock::Compatible;
@@ -174,8 +183,10 @@ mod linux {
                 shell
                     .arg(server.local_addr().unwrap().port().to_string())
                     .stderr(std::process::Stdio::null());
-                let Ok(mut child) = spawn(&mut shell, scratch.path(), in_namespaces) else {
+                let Ok(mut child) = spawn(&mut shell, scratch.path(), in_namespaces, false) else {
                     assert!(in_namespaces, "Landlock alone needs no privilege");
+                    let others = Command::new("unshare").args(["-Urnm", "true"]).status();
+                    assert!(!others.is_ok_and(|it| it.success()), "this system allows namespaces");
                     continue;
                 };
                 child.wait().unwrap();

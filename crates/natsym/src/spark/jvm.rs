@@ -32,6 +32,10 @@ const FLAGS: &[&str] = &[
     "-Dlog4j2.configurationFile=log4j2.properties",
 ];
 
+/// Without an appender, Spark would take its own settings instead.
+const NO_LOG: &str = "rootLogger.level = off\nrootLogger.appenderRef.own.ref = none\n\
+                      appender.own.type = Null\nappender.own.name = none\n";
+
 /// Scala of natsym's own.
 pub struct Sources<'a> {
     /// Each file's name and text.
@@ -57,7 +61,7 @@ impl<'s> Jvm<'s> {
         let scratch =
             TempDir::with_prefix("natsym").map_err(Error::io("write in", &env::temp_dir()))?;
         let jvm = Self { spark, scratch, deadline: Instant::now() + patience, stop };
-        jvm.write("log4j2.properties", "rootLogger.level = off\n")?;
+        jvm.write("log4j2.properties", NO_LOG)?;
         Ok(jvm)
     }
 
@@ -85,7 +89,7 @@ impl<'s> Jvm<'s> {
         variables: &[(&str, OsString)],
     ) -> Result<Child, Error> {
         let jar = self.compiled(sources)?;
-        confine::spawn(self.scratch.path(), || {
+        confine::spawn(self.scratch.path(), true, || {
             let mut command = self.command(&jar, args)?;
             command.envs(variables.iter().cloned()).stdout(Stdio::piped());
             Ok(command)
@@ -148,7 +152,7 @@ impl<'s> Jvm<'s> {
     }
 
     fn java(&self, classes: &Path, args: &[&str]) -> Result<(), Error> {
-        let mut child = confine::spawn(self.scratch.path(), || self.command(classes, args))?;
+        let mut child = confine::spawn(self.scratch.path(), false, || self.command(classes, args))?;
         loop {
             match child.try_wait().map_err(Error::io("wait for", &self.spark.java))? {
                 Some(status) if status.success() => return Ok(()),

@@ -48,7 +48,7 @@ object Hooks {
     stopSpark()
     val isDropped = "spark\\.(jars|files|archives|submit|plugins|eventLog|driver|executor|yarn|kubernetes|hadoop|dynamicAllocation|extraListeners|serializer|kryo|sql\\.(extensions|catalog|warehouse)).*"
     conf.getAll.map(_._1).filter(_.matches(isDropped)).foreach(conf.remove)
-    conf.setMaster("local[1]").setIfMissing("spark.app.name", "natsym").setIfMissing("spark.sql.session.timeZone", "UTC").setAll(Quick)
+    conf.setMaster("local[1]").setIfMissing("spark.sql.session.timeZone", "UTC").setAll(Quick)
     conf.set("spark.ui.enabled", "false").set("spark.driver.host", "localhost").set("spark.sql.catalogImplementation", "in-memory")
     conf.set("spark.sql.artifact.isolation.enabled", "false").set("spark.broadcast.compress", "false")
   }
@@ -109,7 +109,8 @@ object Hooks {
         }
         if (files.nonEmpty) new Throwable().getStackTrace.find(it => files(it.getFileName)).foreach(it => mark(result, it.getLineNumber))
         result
-      case "CTESubstitution$.apply" => Statements.withInputs(unchanged.asInstanceOf[LogicalPlan])
+      // The rule calls itself for subqueries, before it has replaced the names of common table expressions there.
+      case "CTESubstitution$.apply" => Statements.withInputs(isQuiet.withValue(true)(unchanged).asInstanceOf[LogicalPlan])
       case _ => null
     }
   }

@@ -2,6 +2,8 @@ package org.apache.spark.sql.natsym
 
 import com.fasterxml.jackson.databind.JsonNode
 import java.util.Base64
+import javassist.ClassPool
+import javassist.bytecode.Opcode
 import net.razorvine.pickle.{Pickler, Unpickler}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
@@ -10,6 +12,7 @@ import org.apache.spark.sql.catalyst.util.GenericArrayData
 import org.apache.spark.sql.execution.python.EvaluatePython
 import org.apache.spark.sql.types._
 import scala.collection.mutable
+import scala.util.Try
 
 /** Gives the value of one call in an exported plan, for the search, without starting a Spark job. */
 object Oracle {
@@ -36,10 +39,29 @@ object Oracle {
 
   private def base64(bytes: Array[Byte]) = Base64.getEncoder.encodeToString(bytes)
 
-  /** The constants in a Python function's code, which are values worth trying. */
+  /** The constants in the code of a user's function, which are values worth trying. */
   def constants(call: Expression): JsonNode = call match {
     case it: PythonUDF => Server.python(obj("do" -> "constants", "function" -> base64(it.func.command.toArray))).path("constants")
+    case it: ScalaUDF => Json.of(Try(loadedConstants(it.function)).getOrElse(Nil))
     case _ => Json.of(Nil)
+  }
+
+  /** What the methods behind a lambda load from their class's pool. Scala may put a second one between. */
+  private def loadedConstants(lambda: AnyRef): Seq[String] = {
+    val describe = lambda.getClass.getDeclaredMethod("writeReplace")
+    describe.setAccessible(true)
+    val body = describe.invoke(lambda).asInstanceOf[java.lang.invoke.SerializedLambda]
+    val owner = new ClassPool(true).makeClass(lambda.getClass.getClassLoader.getResourceAsStream(body.getImplClass + ".class"))
+    owner.getDeclaredMethods.toSeq.filter(_.getName == body.getImplMethodName.stripSuffix("$adapted")).flatMap { method =>
+      val (code, pool) = (method.getMethodInfo.getCodeAttribute.iterator, owner.getClassFile.getConstPool)
+      Iterator.continually(code).takeWhile(_.hasNext).map(_.next).toList.flatMap(at => code.byteAt(at) match {
+        case Opcode.BIPUSH => Some(code.signedByteAt(at + 1).toString)
+        case Opcode.SIPUSH => Some(code.s16bitAt(at + 1).toString)
+        case Opcode.LDC => Option(pool.getLdcValue(code.byteAt(at + 1))).map(_.toString)
+        case Opcode.LDC_W | Opcode.LDC2_W => Option(pool.getLdcValue(code.u16bitAt(at + 1))).map(_.toString)
+        case _ => None
+      })
+    }
   }
 
   private def bind(call: Expression, args: Seq[Expression]): Expression = {

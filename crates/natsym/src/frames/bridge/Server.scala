@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.node.ObjectNode
 import java.io.{BufferedReader, ByteArrayOutputStream, File, InputStreamReader, PrintStream}
 import java.lang.reflect.Modifier
-import java.net.URLClassLoader
+import java.net.{Proxy, ProxySelector, SocketAddress, URI, URLClassLoader}
 import java.util.concurrent.LinkedBlockingQueue
 import org.apache.spark.{SparkConf, SparkThrowable}
 import org.apache.spark.api.python.Py4JServer
@@ -24,6 +24,8 @@ object Server {
   def main(args: Array[String]): Unit = {
     val (pipe, replies) = (new BufferedReader(new InputStreamReader(System.in, "UTF-8")), new PrintStream(System.out, false, "UTF-8"))
     System.setOut(System.err)
+    ProxySelector.setDefault(LocalOnly)
+    sys.props ++= Seq("spark.master" -> "local[1]", "spark.app.name" -> "natsym")
     System.setIn(new java.io.ByteArrayInputStream(Array.empty))
     // The pipe closes if natsym ends, and then this JVM must too, even while a job is stuck.
     val requests = new LinkedBlockingQueue[String]
@@ -43,6 +45,14 @@ object Server {
       replies.println(Json.mapper.writeValueAsString(reply))
       replies.flush()
     }
+  }
+
+  /** Java's sockets ask this how to reach a host, so it stops a job even where the kernel does not. */
+  private object LocalOnly extends ProxySelector {
+    def select(uri: URI): java.util.List[Proxy] =
+      if (Set("localhost", "127.0.0.1", "[::1]")(uri.getHost)) java.util.Collections.singletonList(Proxy.NO_PROXY)
+      else throw new SecurityException(s"natsym does not let a job reach ${uri.getHost}")
+    def connectFailed(uri: URI, address: SocketAddress, failure: java.io.IOException): Unit = ()
   }
 
   /** A fault is known by Spark's name for its condition, which outlasts messages and releases. */

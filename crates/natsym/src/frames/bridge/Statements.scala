@@ -1,7 +1,7 @@
 package org.apache.spark.sql.natsym
 
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation
-import org.apache.spark.sql.catalyst.expressions.Alias
+import org.apache.spark.sql.catalyst.expressions.{Alias, SubqueryExpression}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils
 import org.apache.spark.sql.execution.datasources.CreateTempViewUsing
@@ -30,6 +30,7 @@ object Statements {
       val parts = table.multipartIdentifier
       val rows = run.read(parts.mkString(".").toLowerCase, if (parts.last.contains("/")) parts.last else parts.last.toLowerCase, "table", None)
       SubqueryAlias(parts, rows)
+    case other if !other.resolved => other.transformExpressions { case it: SubqueryExpression => it.withNewPlan(withInputs(it.plan)) }
   }
 
   private def target(statement: LogicalPlan): Option[Seq[String]] = {
