@@ -12,6 +12,8 @@ use xtask::{Venv, output, root, target};
 const Z3: &str = "z3-solver==5.1.0.0";
 /// The oldest line of Spark that natsym supports, and the newest.
 const SPARKS: [(&str, &str); 2] = [("spark", "pyspark==3.5.10"), ("spark4", "pyspark==4.3.0")];
+/// Runs the modules that natsym emits.
+const PYTEST: &str = "pytest==9.2.0";
 
 /// Names a Z3 of the user's choice, to natsym's build script.
 pub const Z3_VARIABLE: &str = "Z3_LIBRARY_PATH_OVERRIDE";
@@ -53,7 +55,7 @@ pub fn spark_homes() -> Result<Vec<PathBuf>> {
     }
     SPARKS
         .iter()
-        .map(|(name, spark)| package(&Venv::install(name, "3", &[spark])?, "pyspark"))
+        .map(|(name, spark)| package(&Venv::install(name, "3", &[spark, PYTEST])?, "pyspark"))
         .collect()
 }
 

@@ -17,5 +17,5 @@ mod value;
 
 pub use execute::{Certainty, Oracle, Prediction};
 pub use plan::{Program, wire};
-pub use search::{Case, Findings, Reach, explore, natural_rows};
+pub use search::{Case, Findings, Reach, explore, natural_rows, predict};
 pub use value::{Row, Value};

@@ -54,9 +54,9 @@ impl Domain {
             Self::Plain { values, ty, longest } => {
                 let mut text = values.sample(random);
                 if let Some(longest) = longest.filter(|&it| it < text.len()) {
- // What is cut short is taken for a code.
- text = text.to_uppercase().chars().take(longest).collect();
-}
+                    // What is cut short is taken for a code.
+                    text = text.to_uppercase().chars().take(longest).collect();
+                }
                 // A number that is too large for its type loses its first digits.
                 let smaller = |it: f64| {
                     (0..12).rev().find_map(|digits| Value::near(it % 10f64.powi(digits), ty))

@@ -1,5 +1,6 @@
 //! natsym on the project's own examples, and on other people's jobs.
 
+mod frames;
 mod mutate;
 mod outside;
 mod scale;
@@ -24,7 +25,7 @@ struct Arguments {
     /// The seed of the tests
     #[arg(long, default_value_t)]
     seed: Seed,
-    /// Judge the tables `originals` and `public` on the Spark in this folder
+    /// Judge the tables of outside jobs on the Spark in this folder
     #[arg(long, value_name = "DIR")]
     spark: Option<PathBuf>,
     /// List the faulty versions that no test tells from the original
@@ -70,11 +71,33 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let mut report = Report::new(
         "natsym",
-        &["originals", "public", "subjects", "faults", "cells", "jobs", "scale"],
+        &[
+            "queries",
+            "query-faults",
+            "frames",
+            "originals",
+            "public",
+            "subjects",
+            "faults",
+            "cells",
+            "jobs",
+            "scale",
+        ],
         &arguments.common,
     )?;
     let outside = |name: &str| report.corpus().map(|it| it.join(name)).filter(|it| it.exists());
     let (originals, public) = (outside("newbench"), outside("public"));
+    let on_frames = [
+        ("queries", outside("queries"), frames::queries as fn(&Path, &Report, &Arguments) -> _),
+        ("query-faults", outside("queries"), frames::query_faults),
+        ("frames", outside("frames"), frames::public),
+    ];
+    for (name, root, make) in on_frames {
+        if let Some(root) = root.filter(|_| report.wants_table(name)) {
+            let table = make(&root, &report, &arguments)?;
+            report.add(table)?;
+        }
+    }
     if let Some(root) = originals.filter(|_| report.wants_table("originals")) {
         let table = outside::originals(&root, &report, &arguments)?;
         report.add(table)?;

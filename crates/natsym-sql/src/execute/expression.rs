@@ -61,7 +61,10 @@ pub fn apply(
             Value::Null
         }
         Kind::Coalesce => {
-            return (0..count).map(arg).find(|it| *it != Ok(Value::Null)).unwrap_or(Ok(Value::Null));
+            return (0..count)
+                .map(arg)
+                .find(|it| *it != Ok(Value::Null))
+                .unwrap_or(Ok(Value::Null));
         }
         Kind::Call(call) => {
             return calls.value(
@@ -78,8 +81,11 @@ impl Executor<'_> {
     pub(super) fn value(&self, expression: &Expr, scope: &Scope<'_>) -> Result<Value, Stop> {
         let watches = &self.goals.at[expression.number()].watches;
         let is_watched = watches.iter().any(|it| self.minds(it.goal));
+        if let (Some(slot), false) = (expression.slot(), is_watched) {
+            return Ok(scope.row[slot].clone());
+        }
         let mut args = SmallVec::<[Value; 2]>::new();
-        let mut has_failed_below = false;
+        let (mut has_failed_below, mut evaluated) = (false, 0);
         let mut result = match &expression.kind {
             Kind::Column { level, slot } => {
                 Ok((0..*level).fold(scope, |it, _| it.outer.unwrap_or(it)).row[*slot].clone())
@@ -87,11 +93,14 @@ impl Executor<'_> {
             Kind::Subquery(quantifier, plan) => self.subquery(expression, *quantifier, plan, scope),
             _ => apply(expression, self.calls, |at| {
                 let value = self.value(&expression.args[at], scope);
-                has_failed_below |= value.is_err();
+                (has_failed_below, evaluated) = (value.is_err(), at + 1);
                 args.extend(value.iter().filter(|_| is_watched).cloned());
                 value
             }),
         };
+        if matches!(expression.kind, Kind::Connective(_)) {
+            self.reach_rest(&expression.args[evaluated..], scope);
+        }
         for watch in
             watches.iter().filter(|it| is_watched && !has_failed_below && self.minds(it.goal))
         {
@@ -130,15 +139,18 @@ impl Executor<'_> {
         })
     }
 
+    /// SQL gives the parts of a condition no order, so a row reaches those after the decisive one too.
+    fn reach_rest(&self, parts: &[Expr], scope: &Scope<'_>) {
+        if self.reached.is_some() {
+            parts.iter().for_each(|it| _ = self.value(it, scope));
+        }
+    }
+
     pub(super) fn all_hold(&self, conditions: &[Expr], scope: &Scope<'_>) -> Result<bool, Stop> {
         self.calls.spend(1);
         for (at, condition) in conditions.iter().enumerate() {
             if self.value(condition, scope)?.truth() != Some(true) {
-                // SQL gives conditions no order, so the row has reached the later ones too.
-                conditions[at + 1..]
-                    .iter()
-                    .filter(|_| self.reached.is_some())
-                    .for_each(|it| _ = self.value(it, scope));
+                self.reach_rest(&conditions[at + 1..], scope);
                 return Ok(false);
             }
         }

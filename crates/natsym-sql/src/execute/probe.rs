@@ -60,7 +60,11 @@ impl Executor<'_> {
 
 /// The places of enough rows among those that agree.
 fn choose(probe: &Probe<'_>, group: &[Candidate]) -> Option<Vec<usize>> {
-    let mut chosen = vec![group.iter().find(|it| it.can_lead)?];
+    let twin = |of: &Candidate| {
+        group.iter().find(|it| probe.has_twin && it.at != of.at && it.differ == of.differ)
+    };
+    let first = group.iter().find(|it| it.can_lead && twin(it).is_some() == probe.has_twin)?;
+    let mut chosen = Vec::from_iter([first].into_iter().chain(twin(first)));
     for next in group.iter().filter(|it| it.can_follow) {
         let is_new = chosen
             .iter()

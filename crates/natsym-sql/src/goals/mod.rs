@@ -60,6 +60,8 @@ pub struct Probe<'p> {
     pub same: Vec<&'p Expr>,
     /// Each two differ in one of these.
     pub differ: Vec<&'p Expr>,
+    /// But the last agrees in those with the first.
+    pub has_twin: bool,
     /// What holds for the first of the rows, and for the others.
     pub first: Option<(&'p Expr, Outcome)>,
     pub others: Option<(&'p Expr, Outcome)>,

@@ -218,13 +218,21 @@ impl<'p> Goals<'p> {
             .filter(|it| !it.class().contains("Rank"))
             .filter_map(|it| Some((it, varying(&it.args).first().copied()?)))
         {
+            if keys.iter().any(|it| it.slot().is_some() && it.slot() == value.uncast().slot()) {
+                continue;
+            }
             let substantial = Some((value, Outcome::Substantial));
             let both = |probe| Probe { first: substantial, others: substantial, ..probe };
             let mut add = |kind, text: &str, probe| {
                 self.probe(below, kind, call.place, format!("{call} meets {text}"), probe)
             };
             add(Boundary, "different values", both(pair(keys, &[value])));
-            add(Boundary, "a value twice", both(pair(&[keys, &[value]].concat(), &[])));
+            // An average changes without its duplicates only if it has another value too.
+            let twice = match call.class() {
+                "Average" => Probe { rows: 3, has_twin: true, ..pair(keys, &[value]) },
+                _ => pair(&[keys, &[value]].concat(), &[]),
+            };
+            add(Boundary, "a value twice", both(twice));
             if value.fact.nullable {
                 let first = Some((value, Outcome::Null));
                 add(

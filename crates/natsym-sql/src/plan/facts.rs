@@ -97,7 +97,7 @@ impl Expr {
     }
 
     /// Notes what follows for a row's columns from its not being null, or from its being true.
-    fn assume(&self, is_true: bool, facts: &mut [Fact]) {
+    pub(super) fn assume(&self, is_true: bool, facts: &mut [Fact]) {
         match &self.kind {
             Kind::Column { level: 0, slot } => facts[*slot].nullable = false,
             Kind::Connective(false) if is_true => {

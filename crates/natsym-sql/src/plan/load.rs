@@ -200,8 +200,7 @@ impl<'w> Loader<'w> {
         let rows = Value::from_json(&plan.rows, &Type::Array(row.into()))?;
         let rows =
             rows.list().into_iter().flatten().filter_map(Value::list).map(<[_]>::to_vec).collect();
-        // Rows that the job makes in Python reach Spark as an RDD.
-        let is_unknown = plan.op == "Unknown" && plan.name != "LogicalRDD";
+        let is_unknown = plan.op == "Unknown";
         Ok((
             Op::Values { rows, unknown: is_unknown.then(|| plan.name.clone()) },
             Vec::new(),
@@ -264,7 +263,13 @@ impl<'w> Loader<'w> {
                     .extract_if(.., |it| it.1.iter().all(|it| order.contains(it)))
                     .map(|it| it.0),
             );
-            levels.push(self.over(&Vec::from_iter(&loaded), |it| it.expressions(ready))?);
+            levels.push(self.over(&Vec::from_iter(&loaded), |it| {
+                // A row comes this far only if the earlier conditions hold.
+                it.scopes.last_mut().into_iter().for_each(|scope| {
+                    levels.iter().flatten().for_each(|it: &Expr| it.assume(true, &mut scope.facts))
+                });
+                it.expressions(ready)
+            })?);
         }
         let (below, columns): (Vec<_>, Vec<_>) = loaded.into_iter().unzip();
         Ok((Op::InnerJoin(levels), below, columns.concat()))

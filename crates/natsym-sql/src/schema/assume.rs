@@ -76,14 +76,17 @@ fn numbered_up_to(name: &str) -> Vec<String> {
 impl Assumptions {
     /// Mends what a run lacked, and tells whether another run is worth trying.
     pub fn mend(&mut self, tables: &mut [Table], lacks: &[Lack]) -> bool {
-        let mut lacks = Vec::from_iter(lacks);
-        let mut seen = Vec::new();
-        lacks.retain(|it| !seen.contains(it) && (seen.push(*it), true).1);
-        lacks.into_iter().fold(false, |is_changed, lack| self.mend_one(tables, lack) | is_changed)
+        let mut is_changed = false;
+        for (at, lack) in lacks.iter().enumerate() {
+            is_changed |= !lacks[..at].contains(lack) && self.mend_one(tables, lack);
+        }
+        is_changed
     }
 
     fn mend_one(&mut self, tables: &mut [Table], lack: &Lack) -> bool {
-        let (tried, name) = (self.tried.entry(lack.clone()).or_default(), &lack.path[0]);
+        let mut key = lack.clone();
+        key.inputs.sort();
+        let (tried, name) = (self.tried.entry(key).or_default(), &lack.path[0]);
         let untried = lack.inputs.iter().filter(|input| tried.iter().all(|it| it.0 != **input));
         let Some(input) = untried.rev().max_by_key(|input| affinity(name, input)) else {
             return false;

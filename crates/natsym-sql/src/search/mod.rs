@@ -234,7 +234,7 @@ impl Search<'_> {
             let whole = Tables::from_iter(
                 case.tables.iter().zip(&tables).map(|(old, new)| [&old[..], new].concat()),
             );
-            if case.tables.iter().any(|it| it.len() >= ROWS_IN_A_TEST) || !serves(&whole) {
+            if case.tables.iter().any(|it| it.len() >= ROWS_IN_A_TEST) {
                 continue;
             }
             let kept = Vec::from_iter(case.tables.iter().map(Vec::len));
@@ -306,11 +306,7 @@ impl Search<'_> {
                 .map(|&it| self.findings.goals[it].kind)
                 .min()
                 .unwrap_or(case.kind);
-            let trial = Trial::new(context, &case.tables);
-            case.predictions = (0..context.program.results)
-                .map(|it| trial.predict(it, true))
-                .collect::<Result<_, _>>()
-                .unwrap_or_default();
+            case.predictions = Trial::new(context, &case.tables).predictions();
         }
         Findings { has_timed_out: Instant::now() >= self.deadline, ..self.findings }
     }
@@ -335,6 +331,12 @@ pub fn natural_rows(program: &Program, count: usize, seed: Seed) -> Vec<Vec<Row>
     }
     let (goals, calls) = (Goals::new(program, &[], MOST_IN_A_GROUP), Calls::new(&Silent));
     some_rows(&Context::new(program, &goals, &calls), count, &mut seed.stream(0))
+}
+
+/// What the executor expects of each result for these rows, or nothing if the job throws.
+pub fn predict(program: &Program, oracle: &dyn Oracle, tables: &Tables) -> Vec<Prediction> {
+    let (goals, calls) = (Goals::new(program, &[], MOST_IN_A_GROUP), Calls::new(oracle));
+    Trial::new(&Context::new(program, &goals, &calls), tables).predictions()
 }
 
 /// `names` are the results' names. `progress` hears how many goals are done, and of how many; the

@@ -345,9 +345,13 @@ impl<'a, 'p> Proposer<'a, 'p> {
                         .cloned()
                         .collect::<Vec<_>>();
                     // This is sure to work, but is seldom a word.
-let sure = if offset < 0.0 { shorter } else { format!("{text}s") };
-alike.into_iter().chain(self.random.random_bool(0.2).then_some(sure)).map(Value::from).collect()
-}
+                    let sure = if offset < 0.0 { shorter } else { format!("{text}s") };
+                    alike
+                        .into_iter()
+                        .chain(self.random.random_bool(0.2).then_some(sure))
+                        .map(Value::from)
+                        .collect()
+                }
                 Value::Bool(truth) => vec![Value::Bool(!truth)],
                 _ => {
                     Vec::from_iter(other.number().and_then(|it| Value::near(it + offset, moved.ty)))

@@ -71,11 +71,10 @@ impl<'p> Witness<'p> {
                 self.in_turn(args).into_iter().try_for_each(|it| self.require(it, wanted))
             }
             (Kind::Connective(_), _) if is_sought => {
-                let at = args.iter().position(|it| self.leads_into(&it.span))?;
-                // The part that comes first is always evaluated, and must leave the matter open.
-                args[..at].iter().try_for_each(|it| self.require(it, !wanted))?;
-                self.require(&args[at], wanted)?;
-                args[at + 1..].iter().try_for_each(|it| self.require(it, !wanted))
+                // The other parts must leave the matter open.
+                let mut parts = self.in_turn(args).into_iter();
+                self.require(parts.next()?, wanted)?;
+                parts.try_for_each(|it| self.require(it, !wanted))
             }
             (Kind::Connective(_), _) if has_subquery(condition) => {
                 let at = self.choose(condition.number(), args.len());
@@ -200,7 +199,7 @@ impl<'p> Witness<'p> {
         if outcome == Some(Outcome::Is(true)) {
             self.partner(subquery, quantifier, plan)?;
         } else if quantifier != Quantifier::Exists || self.leads_into(&plan.span) {
-            parts.extend(self.row(plan)?.terms);
+            parts.extend(self.subquery_row(plan, quantifier == Quantifier::Scalar)?.terms);
         }
         let needs_rows = plan.is_correlated || quantifier == Quantifier::In;
         let scopes = if needs_rows { self.scopes.clone() } else { vec![Vec::new()] };

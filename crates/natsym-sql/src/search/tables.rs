@@ -78,6 +78,19 @@ impl Context<'_> {
             && self.orphan(tables).is_none()
     }
 
+    /// How many rows repeat what is likely the key of a table that declares none: its first
+    /// column, if a join uses it. Such rows are seldom natural, and their faults can cancel out.
+    fn repeats(&self, tables: &Tables) -> usize {
+        let has_likely_key = |&table: &usize| {
+            self.program.tables[table].keys.is_empty()
+                && self.nature.keys.contains(&Origin { table, path: vec![0] })
+        };
+        let repeats = |rows: &Vec<Row>| {
+            (1..rows.len()).filter(|&at| rows[..at].iter().any(|it| it[0] == rows[at][0])).count()
+        };
+        (0..tables.len()).filter(has_likely_key).map(|table| repeats(&tables[table])).sum()
+    }
+
     /// Adds the rows that foreign keys point to. Their own foreign keys take rows that are there.
     pub(super) fn add_parents(&self, tables: &mut Tables, random: &mut Random) {
         for _ in 0..MOST_PARENTS {
@@ -162,13 +175,25 @@ impl Context<'_> {
         kept: &[usize],
         serve: impl Fn(&Tables) -> bool,
     ) -> Tables {
-        /// How many earlier rows are tried for each.
+        /// How many earlier rows are tried for each, from the most alike on.
         const TRIES: usize = 2;
         for table in 0..tables.len() {
             for from in (kept[table].max(1)..tables[table].len()).rev() {
-                let mut options = (0..from.min(TRIES))
+                let (rows, is_used) = (&tables[table], &self.nature.is_used[table]);
+                let differences = |into: &usize| {
+                    (0..is_used.len())
+                        .filter(|&at| is_used[at] && rows[*into][at] != rows[from][at])
+                        .count()
+                };
+                let mut likeliest = Vec::from_iter(0..from);
+                likeliest.sort_by_cached_key(differences);
+                let mut options = likeliest
+                    .into_iter()
+                    .take(TRIES)
                     .map(|into| self.merged(&tables, kept, table, [into, from]));
-                if let Some(fewer) = options.find(|it| self.is_valid(it) && serve(it)) {
+                if let Some(fewer) = options.find(|it| {
+                    self.is_valid(it) && self.repeats(it) <= self.repeats(&tables) && serve(it)
+                }) {
                     tables = fewer;
                 }
             }

@@ -22,7 +22,15 @@ impl<'t> Trial<'t> {
         }
     }
 
-    pub fn predict(&self, root: usize, is_final: bool) -> Result<Prediction, Stop> {
+    /// One for each result, or none if the job throws.
+    pub fn predictions(&self) -> Vec<Prediction> {
+        (0..self.context.program.results)
+            .map(|it| self.predict(it, true))
+            .collect::<Result<_, _>>()
+            .unwrap_or_default()
+    }
+
+    fn predict(&self, root: usize, is_final: bool) -> Result<Prediction, Stop> {
         let (node, certainty) =
             (&self.context.program.roots[root], self.context.certainties[root].clone());
         self.context.executor(self.tables, None).predict(node, certainty, is_final)

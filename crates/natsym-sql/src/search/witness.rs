@@ -71,6 +71,8 @@ pub struct Witness<'p> {
     scans: Vec<(usize, usize)>,
     /// Those that the row in hand is to repeat.
     repeats: Vec<(usize, usize)>,
+    /// The rows of the scalar subqueries so far, and the scans that made each.
+    scalars: Vec<(usize, Sketch<'p>, Vec<(usize, usize)>)>,
     draws: usize,
     fuel: usize,
     constants: State<'p>,
@@ -101,6 +103,7 @@ impl<'p> Witness<'p> {
             scopes: Vec::new(),
             scans: Vec::new(),
             repeats: Vec::new(),
+            scalars: Vec::new(),
             draws: 0,
             fuel: FUEL,
             constants: State::new(context),
@@ -182,6 +185,27 @@ impl<'p> Witness<'p> {
         }
     }
 
+    /// A scalar subquery may give only one row. So it is the same each time, and may well be that
+    /// of another subquery on the same input.
+    pub(super) fn subquery_row(&mut self, plan: &'p Node, is_scalar: bool) -> Option<Sketch<'p>> {
+        if !is_scalar || plan.is_correlated {
+            return self.row(plan);
+        }
+        if let Some(known) = self.scalars.iter().find(|it| it.0 == plan.number()) {
+            return Some(known.1.clone());
+        }
+        let earlier = Vec::from_iter(self.scalars.iter().flat_map(|it| &it.2).map(|it| it.1));
+        if self.random.random_bool(self.approach.sharing) {
+            plan.walk(&mut |node| {
+                let is_of_input = |&&row: &&usize| matches!(node.op, Op::Input { table, .. } if table == self.rows[row].0);
+                self.repeats.extend(earlier.iter().find(is_of_input).map(|&row| (node.number(), row)));
+            });
+        }
+        let (start, row) = (self.scans.len(), self.row(plan)?);
+        self.scalars.push((plan.number(), row.clone(), self.scans[start..].to_vec()));
+        Some(row)
+    }
+
     fn probe_at(&self, node: &Node) -> Option<&'p Probe<'p>> {
         self.context.goals.at[node.number()]
             .probes
@@ -206,10 +230,11 @@ impl<'p> Witness<'p> {
                 self.demand(Demand::Outcome(value, outcome))?;
             }
             earlier.iter().take(1).try_for_each(|first| self.demand_same(&first[0], &same))?;
-            earlier
-                .iter()
-                .filter(|_| !differ.is_empty())
-                .try_for_each(|other| self.demand_different(&other[1], &differ))?;
+            if probe.has_twin && earlier.len() + 1 == rows.len() {
+                self.demand_same(&earlier[0][1], &differ)?;
+            } else if !differ.is_empty() {
+                earlier.iter().try_for_each(|other| self.demand_different(&other[1], &differ))?;
+            }
             earlier.push([same, differ]);
         }
         self.target = None;
@@ -342,7 +367,8 @@ impl<'p> Witness<'p> {
 
     /// Undoes the work and draws again while it fails for a choice that it has made.
     fn redrawing(&mut self, work: impl Fn(&mut Self) -> Option<Sketch<'p>>) -> Option<Sketch<'p>> {
-        let sizes = [self.rows.len(), self.demands.len(), self.scans.len(), self.draws];
+        let sizes =
+            [self.rows.len(), self.demands.len(), self.scans.len(), self.draws, self.scalars.len()];
         let (target, needs_fault, novelty) = (self.target, self.needs_fault, self.approach.novelty);
         let mut result = work(self);
         for _ in 0..REDRAWS {
@@ -352,6 +378,7 @@ impl<'p> Witness<'p> {
             self.rows.truncate(sizes[0]);
             self.demands.truncate(sizes[1]);
             self.scans.truncate(sizes[2]);
+            self.scalars.truncate(sizes[4]);
             self.repeats.retain(|it| it.1 < sizes[0]);
             (self.target, self.needs_fault, self.approach.novelty) = (target, needs_fault, 0.5);
             result = work(self);

@@ -11,11 +11,11 @@ use super::{Goal, Inputs, Job, Rows, Suite, Test};
 use crate::{Error, ErrorKind, Options, TestKind};
 
 /// What Spark has made of a case.
-struct Confirmed {
-    test: Test,
+pub(super) struct Confirmed {
+    pub test: Test,
     /// It does what the search meant it to.
     counts: bool,
-    disagreement: Option<String>,
+    pub disagreement: Option<String>,
 }
 
 impl Session<'_> {
@@ -89,7 +89,7 @@ impl Session<'_> {
         Ok(suite)
     }
 
-    fn confirm(
+    pub(super) fn confirm(
         &self,
         case: &Case,
         survey: &Survey<'_>,

@@ -17,6 +17,8 @@
 //! # Ok::<(), natsym::Error>(())
 //! ```
 
+#[cfg(test)]
+mod agreement;
 mod generate;
 mod inputs;
 mod job;

@@ -151,8 +151,10 @@ impl Suite {
                 _ = writeln!(text, "            {}: {},", quoted(&it.name), rows(it))
             });
             text += "        },\n        results=[\n";
-            // `isEmpty` shows in what the job does next.
-            for result in test.results.iter().filter(|it| it.source != "tested") {
+            // `isEmpty` and `rdd` show in what the job does next.
+            for result in
+                test.results.iter().filter(|it| !matches!(&*it.source, "tested" | "converted"))
+            {
                 let certainty = &result.certainty;
                 let flags = [
                     ("ordered", certainty.ordered),

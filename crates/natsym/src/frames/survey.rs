@@ -117,6 +117,9 @@ impl<'a> Survey<'a> {
                 self.tables.len()
             ));
             let report = self.run(options)?;
+            if std::env::var_os("TRACE").is_some() {
+                eprintln!("{:?} | {:?} | {:?}", report.missing, report.error, report.refusal);
+            } // TRACE
             let is_new = self.take_in(&report.reads);
             let is_mended = self.assumptions.mend(&mut self.tables, &report.missing);
             if is_new
@@ -270,8 +273,10 @@ impl<'a> Survey<'a> {
         {
             is_retyped |= Assumptions::retype(&mut self.tables[at], at, &program);
         }
-        let looks_at_rows =
-            report.results.iter().any(|it| matches!(&*it.how, "collected" | "counted" | "tested"));
+        let looks_at_rows = report
+            .results
+            .iter()
+            .any(|it| matches!(&*it.how, "collected" | "counted" | "tested" | "converted"));
         let has_failed = report.error.as_ref().is_some_and(|it| !it.is_query);
         let wants_rows = !self.tables.is_empty()
             && (self.feeds == 0 && looks_at_rows || has_failed && self.feeds < MOST_FEEDS);

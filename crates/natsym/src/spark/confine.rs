@@ -22,7 +22,11 @@ pub fn spawn(
 }
 
 #[cfg(target_os = "linux")]
-pub fn spawn(scratch: &Path, needs_loopback: bool, command: impl Fn() -> Result<Command, Error>) -> Result<Child, Error> {
+pub fn spawn(
+    scratch: &Path,
+    needs_loopback: bool,
+    command: impl Fn() -> Result<Command, Error>,
+) -> Result<Child, Error> {
     let mut plain = command()?;
     // Containers and some distributions let no user make a namespace.
     let child = linux::spawn(&mut command()?, scratch, true, needs_loopback)
@@ -54,23 +58,36 @@ mod linux {
     }
 
     /// `None` if the kernel has no Landlock.
-    fn ruleset(scratch: &Path, has_own_network: bool, needs_loopback: bool) -> Result<Option<OwnedFd>, RulesetError> {
+    fn ruleset(
+        scratch: &Path,
+        has_own_network: bool,
+        needs_loopback: bool,
+    ) -> Result<Option<OwnedFd>, RulesetError> {
         let writing = AccessFs::from_write(ABI::V3);
         let mut ruleset = Ruleset::default().handle_access(writing)?;
         if !has_own_network {
             ruleset = ruleset.handle_access(AccessNet::ConnectTcp)?;
         }
         let rules = path_beneath_rules([scratch, Path::new("/dev/null")], writing);
-        let range = fs::read_to_string("/proc/sys/net/ipv4/ip_local_port_range").unwrap_or_default();
+        let range =
+            fs::read_to_string("/proc/sys/net/ipv4/ip_local_port_range").unwrap_or_default();
         let ports = match Vec::from_iter(range.split_whitespace().flat_map(str::parse::<u16>))[..] {
             [first, last] if needs_loopback && !has_own_network => Some(first..=last),
             _ => None,
         };
-        let ports = ports.into_iter().flatten().map(|it| Ok::<_, RulesetError>(NetPort::new(it, AccessNet::ConnectTcp)));
+        let ports = ports
+            .into_iter()
+            .flatten()
+            .map(|it| Ok::<_, RulesetError>(NetPort::new(it, AccessNet::ConnectTcp)));
         Ok(ruleset.create()?.add_rules(rules)?.add_rules(ports)?.into())
     }
 
-    pub fn spawn(command: &mut Command, scratch: &Path, in_namespaces: bool, needs_loopback: bool) -> io::Result<Child> {
+    pub fn spawn(
+        command: &mut Command,
+        scratch: &Path,
+        in_namespaces: bool,
+        needs_loopback: bool,
+    ) -> io::Result<Child> {
         let ruleset = ruleset(scratch, in_namespaces, needs_loopback).map_err(io::Error::other)?;
         let folder = CString::new(scratch.as_os_str().as_bytes())?;
         // SAFETY: both calls only read the process's own ids.

@@ -3,6 +3,7 @@
 mod cli;
 mod config;
 mod faults;
+mod frames;
 mod generate;
 mod infer;
 mod mangled;
@@ -64,7 +65,7 @@ fn examples_for(options: &JobOptions) -> Vec<Example> {
         .map(|entry| entry.unwrap().into_path());
     let is_job = |path: &PathBuf| {
         path.extension().is_some_and(|it| it == "scala")
-            && !["model", "utils"].iter().any(|it| path.parent().unwrap().ends_with(it))
+            && !["model", "utils", "frames"].iter().any(|it| path.parent().unwrap().ends_with(it))
     };
     let example = |path: PathBuf| {
         let config = Some(path.with_extension("config")).filter(|it| it.exists());

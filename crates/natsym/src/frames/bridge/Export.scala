@@ -77,10 +77,11 @@ object Export {
         make("Project", it.output, Seq(node(common(it.cteId), line)), "list" -> values(common(it.cteId).output))
       case it: UnaryNode if it.getClass.getSimpleName.matches(Passed) => node(it.child, line)
       case _ =>
-        val isFixed = plan.isInstanceOf[LocalRelation] || plan.isInstanceOf[OneRowRelation] || plan.isInstanceOf[Range]
+        // Rows that a job makes in Python reach Spark as an RDD.
+        val isFixed = plan.nodeName.matches("LocalRelation|OneRowRelation|Range") || plan.nodeName == "LogicalRDD" && !Hooks.run.hasRdds
         val rows = Try(Run.rows(Limit(Literal(1000), plan))).getOrElse(Json.of(Nil))
         val below = plan.children.flatMap(_.find(!_.output.exists(_.dataType.isInstanceOf[ObjectType]))).map(node(_, line))
-        make(if (isFixed) "Values" else "Unknown", plan.output, below, "name" -> plan.nodeName, "rows" -> rows.toString)
+        make(if (isFixed) "Values" else "Unknown", plan.output, below, "name" -> plan.nodeName, "rows" -> Json.text(rows))
     }
   }
 
@@ -116,7 +117,7 @@ object Export {
       case it: Alias => expression(it.child, line)
       case it: OuterReference => expression(it.e, line)
       case it: Attribute => own("Column", "id" -> it.exprId.id, "name" -> it.name)
-      case _ if constant.isDefined => own("Literal", "value" -> Json.write(constant.get, value.dataType).toString)
+      case _ if constant.isDefined => own("Literal", "value" -> Json.text(Json.write(constant.get, value.dataType)))
       case it: ScalarSubquery => subquery("Scalar", it.plan, Nil)
       case it: Exists => subquery("Exists", it.plan, Nil)
       case it: InSubquery => subquery("InSubquery", it.query.plan, it.values)

@@ -1,7 +1,8 @@
 package org.apache.spark.sql.natsym
 
 import org.apache.spark.{SparkConf, SparkContext}
-import org.apache.spark.sql.{AnalysisException, Dataset, Encoder}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.{AnalysisException, Dataset, Encoder, Encoders}
 import org.apache.spark.sql.catalyst.analysis.Analyzer
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical._
@@ -61,6 +62,9 @@ object Hooks {
 
   def analysed(data: Any): LogicalPlan = data.asInstanceOf[Dataset[_]].queryExecution.analyzed
 
+  /** A job uses `foreach` to send its rows somewhere, so they are a result and the function is not run. */
+  def forEach(data: Any): Unit = run.give("written", "foreach", analysed(data))
+
   def on(key: String, original: String, self: AnyRef, args: Array[AnyRef]): AnyRef = {
     def proceed(arguments: AnyRef*) = Reflect.call(self, original, arguments: _*)
     def unchanged = proceed(args: _*)
@@ -91,6 +95,20 @@ object Hooks {
         val how = Map("count" -> "counted", "isEmpty" -> "tested").getOrElse(args(0).toString, "collected")
         run.give(how, how, args(1).asInstanceOf[QueryExecution].analyzed)
         quietly(unchanged)
+      case "Dataset.foreach" | "Dataset.foreachPartition" => forEach(self); null
+      case "Dataset.rdd" | "Dataset.javaToPython" =>
+        run.hasRdds = true
+        run.give("converted", "rdd", analysed(self))
+        quietly(unchanged)
+      case "SparkContext.textFile" =>
+        run.hasRdds = true
+        val lines = run.read(texts.head, texts.head, "text", Some(StructType.fromDDL(Fixed("text"))))
+        quietly(frame(lines).rdd.map(_.getString(0)).filter(_ != null))
+      case "RDD.saveAsTextFile" =>
+        val lines = quietly(Reflect.session.createDataset(self.asInstanceOf[RDD[Any]].map(String.valueOf).collect().toSeq)(Encoders.STRING))
+        run.give("written", texts.head, analysed(lines))
+        null
+      case _ if key.matches("SparkContext.*(hadoopFile|HadoopFile|Files)") => sys.error(s"natsym cannot stand in for $key, and reads nothing real")
       case "Dataset.persist" | "Dataset.cache" | "Dataset.checkpoint" => self
       case "Dataset.resolve" | "Dataset.dropDuplicates" => needs(texts)
       case "Dataset.withColumnRenamed" => needs(texts.take(1))

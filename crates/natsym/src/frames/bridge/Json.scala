@@ -18,6 +18,7 @@ object Json {
     .enable(JsonGenerator.Feature.WRITE_BIGDECIMAL_AS_PLAIN)
     .setNodeFactory(JsonNodeFactory.withExactBigDecimals(true))
 
+  def text(node: JsonNode): String = mapper.writeValueAsString(node)
   def items(node: JsonNode): List[JsonNode] = node.elements.asScala.toList
   def texts(node: JsonNode): List[String] = items(node).map(_.asText)
 

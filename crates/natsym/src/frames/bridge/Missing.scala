@@ -33,7 +33,7 @@ object Missing {
       leaf.output.count(column => own.exists(_.name == column.name)).toDouble / leaf.output.size
     }
     val passing = leaves.filter(share(_) > 0)
-    (if (passing.nonEmpty) passing else leaves).sortBy(it => share(it) < 0.5).flatMap(it => Run.inputOf(it.output.head))
+    (if (passing.nonEmpty) passing else leaves).sortBy(it => share(it) <= 0.5).flatMap(it => Run.inputOf(it.output.head))
   }
 
   /** The common table expressions of the query in hand. */
@@ -51,7 +51,8 @@ object Missing {
       found.flatten.headOption.orElse(Run.inputOf(it).map(_ -> Seq(it.name)))
     case it: GetStructField => source(it.child, plan).map(origin => origin._1 -> (origin._2 :+ it.extractFieldName))
     case it: GetArrayItem => source(it.child, plan).map(origin => origin._1 -> (origin._2 :+ "[]"))
-    case it: Alias => source(it.child, plan)
+    case _: Alias | _: Coalesce => source(value.children.head, plan)
+    case it: Cast if it.getTagValue(Cast.USER_SPECIFIED_CAST).isEmpty => source(it.child, plan)
     case _ => None
   }
 
@@ -73,6 +74,8 @@ object Missing {
     val isThere = kind.isEmpty && plan.output.exists(_.name.equalsIgnoreCase(name))
     if (!isThere) look(Seq(plan), Try(UnresolvedAttribute.parseAttributeName(name)).getOrElse(Seq(name)), kind.map(_.sql))
   }
+
+  def name(data: Any, name: String): Unit = column(Hooks.analysed(data), s"`${name.replace("`", "``")}`")
 
   /** `toDF` names each column, so it tells how many there are. */
   def width(plan: LogicalPlan, names: Seq[String]): Unit =
@@ -125,17 +128,25 @@ object Missing {
     case _ => None
   }
 
-  /** Notes the type that Spark asks for, against each column that its message names. */
+  /** The type to give a column where Spark's message asks for one of these. */
+  private val Kinds = Seq("ARRAY<STRUCT" -> "array<struct<value:string>>", "ARRAY" -> "array<string>", "MAP" -> "map<string,string>",
+    "STRUCT" -> "struct<value:string>", "BOOLEAN" -> "boolean", "NUMERIC" -> "double", "DOUBLE" -> "double", "INTEGRAL" -> "bigint", "BIGINT" -> "bigint",
+    "TIMESTAMP" -> "timestamp", "DATE" -> "date", "INT" -> "int", "BINARY" -> "binary", "STRING" -> "string")
+
+  /** Notes a type for the arguments of the first expression that Spark finds ill-typed. */
   private def mistyped(plan: LogicalPlan, fault: AnalysisException): Unit = {
     val facts = fault.getMessageParameters.asScala
-    val wanted = facts.get("requiredType").orElse(facts.get("expectedType")).getOrElse(fault.getSimpleMessage).toUpperCase
-    val kinds = Seq("ARRAY<STRUCT" -> "array<struct<value:string>>", "ARRAY" -> "array<string>", "MAP" -> "map<string,string>", "STRUCT" -> "struct<value:string>",
-      "BOOLEAN" -> "boolean", "TIMESTAMP" -> "timestamp", "DATE" -> "date", "INTEGRAL" -> "bigint", "BIGINT" -> "bigint", "NUMERIC" -> "double", "DOUBLE" -> "double",
-      "INT" -> "int", "BINARY" -> "binary", "STRING" -> "string")
-    val culprit = Seq("inputSql", "sqlExpr", "base", "filter").flatMap(facts.get).headOption.getOrElse(fault.getSimpleMessage).toLowerCase
-    val words = culprit.split("\\W+").toSet
-    val values = plan.collectWithSubqueries { case it if it.resolved => it.output }.flatten.filter(it => words(it.name.toLowerCase))
-    for (kind <- kinds.find(it => wanted.contains(it._1)); value <- values.find(_.dataType == StringType).orElse(values.headOption); origin <- source(value, plan))
-      note(origin._2, Seq(origin._1), Some(kind._2))
+    val all = plan.collectWithSubqueries { case it => it.expressions.flatMap(_.collect { case part => part }) }.flatten
+    val conditions = plan.collectWithSubqueries { case it: Filter if it.condition.resolved && it.condition.dataType != BooleanType => Not(it.condition) }
+    for (culprit <- all.find(it => it.childrenResolved && Try(it.checkInputDataTypes().isFailure).getOrElse(false)).orElse(conditions.headOption)) {
+      val asked = Seq("requiredType", "inputType", "expectedType").flatMap(facts.get).headOption.flatMap(text => Kinds.find(it => text.contains(it._1)))
+      val other = culprit.children.map(_.dataType).find(it => it != StringType && it != NullType).map(_.sql)
+      val kind = if (conditions.exists(_ eq culprit)) Some("boolean") else asked.map(_._2).orElse(other)
+      val named = culprit.children.filter(it => facts.get("inputSql").contains(toSQLExpr(it)))
+      val suspects = if (named.nonEmpty) named else culprit.children.filter(_.dataType == StringType)
+      for (suspect <- suspects; origin <- source(suspect, plan) if kind.isDefined) note(origin._2, Seq(origin._1), kind)
+    }
   }
+
+  private def toSQLExpr(value: Expression) = "\"" + org.apache.spark.sql.catalyst.util.toPrettySQL(value) + "\""
 }

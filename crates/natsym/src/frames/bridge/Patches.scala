@@ -18,11 +18,12 @@ object Patches {
     "DataFrameWriter" -> "save insertInto saveAsTable",
     "DataStreamWriter" -> "start toTable",
     "StreamingQueryManager" -> "awaitAnyTermination",
-    "Dataset" -> "withAction showString writeStream persist cache checkpoint resolve withColumnRenamed dropDuplicates toDF as",
+    "Dataset" -> "withAction showString rdd javaToPython foreach foreachPartition writeStream persist cache checkpoint resolve withColumnRenamed dropDuplicates toDF as",
     "catalyst.analysis.Analyzer" -> "executeAndCheck",
     "catalyst.analysis.CTESubstitution$" -> "apply",
     "catalyst.optimizer.ComputeCurrentTime$" -> "apply",
-    "SparkContext" -> "stop addFile addJar setCheckpointDir")
+    "rdd.RDD" -> "saveAsTextFile",
+    "SparkContext" -> "stop addFile addJar setCheckpointDir textFile hadoopFile newAPIHadoopFile wholeTextFiles binaryFiles")
 
   def main(args: Array[String]): Unit = {
     val (pool, hooks) = (ClassPool.getDefault, Hooks.getClass.getName.stripSuffix("$"))

@@ -28,6 +28,9 @@ final class Run(request: JsonNode) {
   /** The last fault that Spark found in a query, which the job may have caught. */
   var refusal: Option[Throwable] = None
 
+  /** Rows have gone from an input into an RDD, so an RDD in a plan may rest on them. */
+  var hasRdds = false
+
   def isAssumed(input: String): Boolean = tables.get(input.toLowerCase).forall(_.get("assumed").asBoolean)
 
   /** What a path or a table is called: its last part that is no pattern, partition or extension. */

@@ -19,7 +19,7 @@ object Server {
   private var driver: Option[(PrintStream, BufferedReader)] = None
   @volatile private var process: Option[Process] = None
   private var loads = 0
-  private var defaults: Option[Map[String, String]] = None
+  private val defaults = scala.collection.mutable.WeakHashMap[SparkSession, Map[String, String]]()
 
   def main(args: Array[String]): Unit = {
     val (pipe, replies) = (new BufferedReader(new InputStreamReader(System.in, "UTF-8")), new PrintStream(System.out, false, "UTF-8"))
@@ -40,9 +40,9 @@ object Server {
         case "load" => load(request)
         case "run" => run(request)
         case "sample" => sample(request)
-        case "ask" => obj("value" -> Oracle.answer(request.get("id").asInt, items(request.get("rows"))).toString)
+        case "ask" => obj("value" -> Json.text(Oracle.answer(request.get("id").asInt, items(request.get("rows")))))
       } catch { case fault: Throwable => obj("error" -> described(fault)) }
-      replies.println(Json.mapper.writeValueAsString(reply))
+      replies.println(Json.text(reply))
       replies.flush()
     }
   }
@@ -86,6 +86,11 @@ object Server {
   private def load(request: JsonNode): JsonNode = {
     job = request
     loads += 1
+    // Nothing that the last job has imported or set may reach this one.
+    process.foreach(_.destroyForcibly())
+    if (driver.isDefined || Hooks.files.nonEmpty) Hooks.stopSpark()
+    driver = None
+    Thread.currentThread.setContextClassLoader(getClass.getClassLoader)
     val sources = texts(request.get("sources"))
     Hooks.files = sources.map(new File(_).getName).toSet
     if (sources.isEmpty) return obj()
@@ -111,8 +116,7 @@ object Server {
   def freshSession(): SparkSession = {
     val spark = Reflect.session
     spark.sessionState.catalog.clearTempTables()
-    val first = defaults.getOrElse(spark.conf.getAll)
-    defaults = Some(first)
+    val first = defaults.getOrElseUpdate(spark, spark.conf.getAll)
     for ((key, value) <- spark.conf.getAll if !first.get(key).contains(value)) Try(first.get(key).fold(spark.conf.unset(key))(spark.conf.set(key, _)))
     spark
   }

@@ -74,6 +74,25 @@ def refuse_arguments(parser: argparse.ArgumentParser, message: str) -> None:
     raise NeedsArguments(message, made_up)
 
 
+def is_called_by_job() -> bool:
+    path = sys._getframe(2).f_code.co_filename
+    return path.startswith(job["root"]) and "site-packages" not in path
+
+
+class Columns(list[str]):
+    """A job that asks whether an input has a column does something with it, so it should."""
+
+    frame: Any = None
+
+    def __contains__(self, name: object) -> bool:
+        if job["export"] and isinstance(name, str) and is_called_by_job():
+            bridge().Missing.name(self.frame._jdf, name)
+        return super().__contains__(name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
 def adapt() -> None:
     """Lets a job start and stop Spark as it likes, and tells the JVM of lines and columns."""
     context = pyspark.SparkContext
@@ -94,8 +113,12 @@ def adapt() -> None:
             hooks().mark(hooks().analysed(self._jdf), job_line())
 
     def column(self: Any, name: str) -> Any:
-        is_asked_by_job = sys._getframe(1).f_code.co_filename.startswith(job["root"])
-        return self[name] if is_asked_by_job and name[0] != "_" else attribute(self, name)
+        return self[name] if is_called_by_job() and name[0] != "_" else attribute(self, name)
+
+    def columns(self: Any) -> Columns:
+        names = Columns(self.schema.names)
+        names.frame = self
+        return names
 
     def open_near_job(file: Any, mode: str = "r", *args: Any, **named: Any) -> Any:
         """A job finds its settings and queries where it would if the user had started it."""
@@ -108,6 +131,8 @@ def adapt() -> None:
     context.stop = context.addPyFile = context.setLogLevel = lambda *_: None
     pyspark.sql.SparkSession.stop = lambda _: None
     frame.__init__, frame.__getattr__ = create_at_line, column
+    frame.columns = property(columns)
+    frame.foreach = frame.foreachPartition = lambda it, _: hooks().forEach(it._jdf)
     builtins.open = io.open = open_near_job  # type: ignore[assignment]
     argparse.ArgumentParser.error = refuse_arguments  # type: ignore[assignment]
     fix_clock()

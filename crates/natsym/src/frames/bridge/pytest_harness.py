@@ -200,6 +200,8 @@ class Run:
         patch.setattr(frame, "show", lambda it, *_, **__: self.give("shown", it))
         patch.setattr(frame, "collect", lambda it: self.give("collected", it))
         patch.setattr(frame, "count", lambda it: self.give("counted", it.groupBy().count())[0][0])
+        for name in ("foreach", "foreachPartition"):
+            patch.setattr(frame, name, lambda it, _: self.give("written", it))
         patch.setattr(session, "table", lambda _, name: self.read(name))
         patch.setattr(session, "sql", lambda _, *args, **named: self.sql(*args, **named))
         patch.setattr(session, "streams", property(lambda _: Stage(self)))
