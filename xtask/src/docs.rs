@@ -18,7 +18,8 @@ const NOT_RUN: &[&str] = &["cargo ", "pip install", "apt install", "apt-get inst
 /// Commands whose answer may be "no", which is status 1.
 const MAY_SAY_NO: &[&str] = &["pairwise explain"];
 
-const NEEDS_SPARK: &str = "natsym verify";
+/// Commands, and whole pages, that need Spark.
+const NEEDS_SPARK: &[&str] = &["natsym verify", "natsym-frames.md"];
 
 /// One command, with the lines that its page shows below it.
 #[derive(Debug, PartialEq)]
@@ -44,7 +45,8 @@ pub fn run(filters: &[&str], spark: Option<&Path>) -> Result<()> {
         );
         steps.retain(|step| {
             !NOT_RUN.iter().any(|words| step.command.contains(words))
-                && (spark.is_some() || !step.command.contains(NEEDS_SPARK))
+                && (spark.is_some()
+                    || !NEEDS_SPARK.iter().any(|it| step.command.contains(it) || name.contains(it)))
         });
         if !steps.is_empty() {
             eprintln!("Running the commands of {name}");

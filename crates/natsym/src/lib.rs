@@ -1,6 +1,7 @@
-//! Natural test inputs for every path of a Scala Spark job.
+//! Natural test inputs for every path of a Spark job. [`frames`] is for PySpark, DataFrames and SQL,
+//! and the rest of this crate for Scala on RDDs.
 //!
-//! natsym runs a job's source on a few rows, records each condition that the rows meet, and solves
+//! natsym runs such a job's source on a few rows, records each condition that the rows meet, and solves
 //! for rows that meet the opposite. The values come from the columns' annotations, or from how the
 //! job uses them. Every test has been replayed, and comes with its expected output.
 //!

@@ -68,7 +68,13 @@ def edits(node: Any, siblings: dict[str, list[str]], draw: random.Random) -> Ite
         yield "column", changed(node, this=exp.to_identifier(draw.choice(siblings[node.name.lower()])))
     if kind in (exp.Sum, exp.Avg, exp.Count) and not isinstance(node.this, exp.Star):
         value = node.this.copy()
-        yield "distinct", changed(node, this=value.expressions[0] if isinstance(value, exp.Distinct) else exp.Distinct(expressions=[value]))
+        yield (
+            "distinct",
+            changed(
+                node,
+                this=value.expressions[0] if isinstance(value, exp.Distinct) else exp.Distinct(expressions=[value]),
+            ),
+        )
     if kind is exp.Select and node.args.get("distinct"):
         yield "distinct", changed(node, distinct=None)
     if kind is exp.Union:
@@ -82,7 +88,10 @@ def edits(node: Any, siblings: dict[str, list[str]], draw: random.Random) -> Ite
     if kind is exp.Window and type(node.this) in AGGREGATES:
         yield "frame", changed(node, spec=exp.WindowSpec(kind="ROWS", start="CURRENT ROW", end="CURRENT ROW"))
         if node.args.get("order"):
-            yield "frame", changed(node, spec=exp.WindowSpec(kind="ROWS", start="1", start_side="PRECEDING", end="CURRENT ROW"))
+            yield (
+                "frame",
+                changed(node, spec=exp.WindowSpec(kind="ROWS", start="1", start_side="PRECEDING", end="CURRENT ROW")),
+            )
     if kind is exp.Window and node.args.get("partition_by"):
         yield "frame", changed(node, partition_by=node.copy().args["partition_by"][:-1])
 
@@ -124,7 +133,9 @@ def load_tests(db: Any, folder: Path) -> tuple[list[tuple[str, bool]], dict[str,
             continue
         db.execute(f"CREATE SCHEMA test{at}")
         for name in (it["name"] for it in test["inputs"]):
-            rows = [json.loads(it, parse_float=str) for it in (manifest.parent / f"{name}.jsonl").read_text().splitlines()]
+            rows = [
+                json.loads(it, parse_float=str) for it in (manifest.parent / f"{name}.jsonl").read_text().splitlines()
+            ]
             db.execute(f"CREATE TABLE test{at}.{name} AS FROM main.{name} LIMIT 0")
             if rows:
                 values = ", ".join(f"({', '.join(exp.convert(it).sql() for it in row.values())})" for row in rows)
@@ -138,9 +149,17 @@ def load_random(db: Any, columns: list[tuple[str, str, str]], sizes: dict[str, i
     """100 times as many rows. Whole numbers are few enough for joins to match."""
     db.execute("CREATE SCHEMA random; SELECT setseed(0.5)")
     most = 100 * max(sizes.values(), default=1)
-    draws = {"VARCHAR": "left(md5(random()::VARCHAR), 6)", "DATE": "DATE '1990-01-01' + (random() * 5500)::INT", "DECIMAL": "random() * 1000"}
+    draws = {
+        "VARCHAR": "left(md5(random()::VARCHAR), 6)",
+        "DATE": "DATE '1990-01-01' + (random() * 5500)::INT",
+        "DECIMAL": "random() * 1000",
+    }
     for table, size in sizes.items():
-        own = [f"({draws.get(kind.split('(')[0], f'random() * {most}')})::{kind} AS {name}" for owner, name, kind in columns if owner == table]
+        own = [
+            f"({draws.get(kind.split('(')[0], f'random() * {most}')})::{kind} AS {name}"
+            for owner, name, kind in columns
+            if owner == table
+        ]
         db.execute(f"CREATE TABLE random.{table} AS SELECT {', '.join(own)} FROM range({100 * size})")
 
 
@@ -148,8 +167,12 @@ def main() -> None:
     queries, tests, most, generator = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]), sys.argv[4]
     db = duckdb.connect(config={"threads": 1, "memory_limit": "2GB", "temp_directory": ""})
     db.execute((queries / "schema.ddl").read_text())
-    columns = db.execute("SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal").fetchall()
-    siblings = {name: [it[1] for it in columns if it[::2] == (table, kind) and it[1] != name] for table, name, kind in columns}
+    columns = db.execute(
+        "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal"
+    ).fetchall()
+    siblings = {
+        name: [it[1] for it in columns if it[::2] == (table, kind) and it[1] != name] for table, name, kind in columns
+    }
     others = [] if generator == "none" else ["random", "sample"]
     if others:
         package = Path(__import__(f"duckdb_extension_{generator}").__path__[0])
@@ -176,7 +199,9 @@ def main() -> None:
             found = [any(finds(*it) for it in schemas), *(finds(*it) for it in sets[len(schemas) :])]
             print(json.dumps([path.stem, kind, edit, found]), flush=True)
         db.execute("USE main")
-        for (schema,) in db.execute("SELECT schema_name FROM duckdb_schemas() WHERE schema_name ~ 'test.*|random'").fetchall():
+        for (schema,) in db.execute(
+            "SELECT schema_name FROM duckdb_schemas() WHERE schema_name ~ 'test.*|random'"
+        ).fetchall():
             db.execute(f"DROP SCHEMA {schema} CASCADE")
 
 

@@ -18,9 +18,12 @@ pub trait Oracle {
 /// A question takes about as long as the executor needs for this many rows.
 const EFFORT_TO_ASK: usize = 500;
 
+/// A call, and its arguments.
+type Question = (u64, Vec<Row>);
+
 pub struct Calls<'o> {
     oracle: &'o dyn Oracle,
-    answers: RefCell<BTreeMap<(u64, Vec<Row>), Result<Value, Stop>>>,
+    answers: RefCell<BTreeMap<Question, Result<Value, Stop>>>,
     /// The work so far, in rows. The search's budgets go by this, so that a seed fixes its result.
     effort: Cell<usize>,
 }

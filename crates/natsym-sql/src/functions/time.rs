@@ -37,6 +37,12 @@ pub const FUNCTIONS: &[Function] = &[
         value: |it| Some(Value::Int(it.int(0)? - it.int(1)?)),
         ..PLAIN
     },
+    // `window` is made of these, and of arithmetic on microseconds.
+    Function {
+        classes: "PreciseTimestampConversion KnownNullable",
+        value: |it| it.args.first().cloned(),
+        ..TIDYING
+    },
     Function { classes: "TruncDate", is_total: false, ..TIDYING },
     Function {
         classes: "TruncTimestamp",

@@ -27,7 +27,7 @@ fn example(ty: &Type) -> Value {
 }
 
 /// How far apart two sides may be at an edge: a column's own step, and a hundredth if computed.
-fn edge_step(sides: &[Expr]) -> Option<f64> {
+pub fn edge_step(sides: &[Expr]) -> Option<f64> {
     let step = |side: &Expr| {
         let side = side.uncast();
         let step = side.ty().step()?;
@@ -87,6 +87,15 @@ impl Goals<'_> {
 
     fn add_failure(&mut self, expression: &Expr) {
         let Some(call) = expression.call() else { return };
+        if call.class.ends_with("UDF") && expression.args.iter().any(|it| it.fact.nullable) {
+            self.watch(
+                expression,
+                Crash,
+                format!("{expression} throws"),
+                Outcome::Fails,
+                Value::Null,
+            );
+        }
         let args = Vec::from_iter(
             expression.args.iter().map(|it| it.literal().cloned().unwrap_or_default()),
         );

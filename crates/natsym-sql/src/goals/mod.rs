@@ -12,6 +12,7 @@ mod conditions;
 mod operators;
 mod outcome;
 
+pub use conditions::edge_step;
 use natsym_core::suite::TestKind;
 pub use outcome::Outcome;
 use rustc_hash::FxHashMap;

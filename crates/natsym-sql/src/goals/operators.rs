@@ -1,21 +1,10 @@
 //! The goals of each operator.
 
-use std::ops::Range;
-
 use natsym_core::suite::TestKind::{self, Boundary, Path};
 
 use super::{Goals, Outcome, Pairing, Probe};
-use crate::plan::{Expr, JoinKind, Kind, Node, Op, SortKey, listed};
+use crate::plan::{Expr, JoinKind, Node, Op, SortKey, join_keys, listed};
 use crate::schema::Table;
-
-/// Whether it uses a column of its row, and only those in `slots`.
-fn is_within(expression: &Expr, slots: &Range<usize>) -> bool {
-    expression.has(|it| it.slot().is_some())
-        && !expression.has(|it| {
-            it.slot().is_some_and(|it| !slots.contains(&it))
-                || matches!(it.kind, Kind::Subquery(..))
-        })
-}
 
 fn varying<'p>(keys: impl IntoIterator<Item = &'p Expr>) -> Vec<&'p Expr> {
     keys.into_iter().filter(|it| !it.fact.is_fixed && !it.fact.is_random).collect()
@@ -34,7 +23,7 @@ impl<'p> Goals<'p> {
         text: String,
         probe: Probe<'p>,
     ) {
-        let is_ruled_out = probe.rows > 1 && at.is_unique_on(&probe.same, probe.offset);
+        let is_ruled_out = probe.rows > 1 && at.is_unique_on(&probe.same, probe.offset, false);
         if !is_ruled_out && probe.rows <= self.most_rows {
             let goal = self.goal(kind, place, text, at.number());
             self.list[goal].has_fault = probe.rows > 0;
@@ -78,6 +67,7 @@ impl<'p> Goals<'p> {
                 self.add_window(&node.below[0], place, keys, order, calls)
             }
             Op::Sort(order) => self.add_order(&node.below[0], &[], order),
+            Op::Slice(places) if *places == (0..usize::MAX) => {}
             Op::Slice(places) => {
                 let (count, word) =
                     if places.start > 0 { (places.start, "offset") } else { (places.end, "limit") };
@@ -134,14 +124,10 @@ impl<'p> Goals<'p> {
         let mut slots = 0..0;
         for side in &join.below {
             slots = slots.end..slots.end + side.facts.len();
-            let equalities = join
-                .expressions()
-                .into_iter()
-                .filter(|it| it.is_equality() && !is_within(it, &slots));
-            let keys = Vec::from_iter(
-                equalities.flat_map(|it| &it.args).filter(|it| is_within(it, &slots)),
-            );
-            if let Some(first) = keys.first() {
+            let keys = join_keys(join.expressions(), &slots);
+            if let Some(first) =
+                keys.first().filter(|_| !side.is_unique_on(&keys, slots.start, true))
+            {
                 let text = format!(
                     "two rows of {} have the same {}",
                     side.label(tables),

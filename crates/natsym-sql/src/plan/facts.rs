@@ -3,6 +3,8 @@
 //! The search leaves out the branches that these facts rule out, such as a null key after a join
 //! on that key. So each fact must be sound: in doubt, a column is nullable and no set is unique.
 
+use std::ops::Range;
+
 use super::{Expr, JoinKind, Kind, Node, Op};
 use crate::schema::{Table, Type};
 
@@ -116,14 +118,48 @@ impl Expr {
     }
 }
 
+/// The expressions of one side, whose columns are `slots`, that a join equates with the other sides'.
+pub fn join_keys<'p>(
+    conditions: impl IntoIterator<Item = &'p Expr>,
+    slots: &Range<usize>,
+) -> Vec<&'p Expr> {
+    let uses = |it: &Expr, is_own: bool| {
+        it.has(|it| {
+            it.slot().is_some_and(|it| slots.contains(&it) == is_own)
+                || matches!(it.kind, Kind::Subquery(..))
+        })
+    };
+    let sides = conditions
+        .into_iter()
+        .filter(|it| it.is_equality())
+        .flat_map(|it| [(&it.args[0], &it.args[1]), (&it.args[1], &it.args[0])]);
+    sides
+        .filter(|(own, other)| {
+            uses(own, true) && !uses(own, false) && uses(other, false) && !uses(other, true)
+        })
+        .map(|it| it.0)
+        .collect()
+}
+
 impl Node {
-    /// Whether no two rows agree in all of these expressions.
-    pub fn is_unique_on(&self, expressions: &[&Expr], offset: usize) -> bool {
-        let has = |slot: &usize| {
-            self.facts[*slot].is_fixed
-                || expressions.iter().any(|it| it.uncast().slot() == Some(slot + offset))
-        };
-        self.unique.iter().any(|key| key.iter().all(has))
+    /// Whether these conditions leave a row of the sides before this one at most one partner in it.
+    fn has_one_partner(&self, side: usize, conditions: &[Expr]) -> bool {
+        let start: usize = self.below[..side].iter().map(|it| it.facts.len()).sum();
+        self.below[side].is_unique_on(
+            &join_keys(conditions, &(start..start + self.below[side].facts.len())),
+            start,
+            true,
+        )
+    }
+
+    /// Whether no two rows agree in all of these expressions. In a join, a null agrees with nothing.
+    pub fn is_unique_on(&self, expressions: &[&Expr], offset: usize, is_join: bool) -> bool {
+        let has =
+            |slot: &usize| expressions.iter().any(|it| it.uncast().slot() == Some(slot + offset));
+        self.unique
+            .iter()
+            .chain(self.unique_unless_null.iter().filter(|_| is_join))
+            .any(|key| key.iter().all(has))
     }
 
     /// Sets the facts of an operator that has all else. Those of an input or of fixed rows are there.
@@ -134,37 +170,39 @@ impl Node {
         let moved = |keys: &[Vec<usize>], to: &dyn Fn(usize) -> Option<usize>| {
             Vec::from_iter(keys.iter().filter_map(|key| key.iter().map(|&it| to(it)).collect()))
         };
+        let mut weak = Vec::new();
         match &self.op {
             Op::Values { .. } => return,
             Op::Input { table, columns } => {
-                // Rows may share a null in a unique column.
-                let own = |column: usize| {
-                    columns
-                        .iter()
-                        .position(|&it| it == column && !tables[*table].columns[it].nullable)
-                };
-                self.unique = moved(&tables[*table].keys, &own);
-                return;
+                facts = self.facts.clone();
+                weak = moved(&tables[*table].keys, &|column| {
+                    columns.iter().position(|&it| it == column)
+                });
             }
             Op::Project(list) => {
                 facts = of(list);
                 unique = moved(&unique, &|slot| list.iter().position(|it| it.slot() == Some(slot)));
             }
-            Op::Filter(conditions) => conditions.iter().for_each(|it| it.assume(true, &mut facts)),
+            Op::Filter(conditions) => {
+                conditions.iter().for_each(|it| it.assume(true, &mut facts));
+                weak = self.below[0].unique_unless_null.clone();
+            }
             Op::InnerJoin(conditions) => {
                 conditions.iter().flatten().for_each(|it| it.assume(true, &mut facts));
-                unique.clear();
+                unique.retain(|_| {
+                    (1..conditions.len()).all(|side| self.has_one_partner(side, &conditions[side]))
+                });
             }
             Op::Join { kind: JoinKind::Semi | JoinKind::Anti, .. } => {
                 facts.truncate(self.below[0].facts.len())
             }
-            Op::Join { kind, .. } => {
+            Op::Join { kind, conditions } => {
                 for (slot, fact) in facts.iter_mut().enumerate() {
                     if kind.keeps_alone(usize::from(slot < self.below[0].facts.len())) {
                         (fact.nullable, fact.is_fixed) = (true, false);
                     }
                 }
-                unique.clear();
+                unique.retain(|_| *kind == JoinKind::Left && self.has_one_partner(1, conditions));
             }
             Op::Aggregate { keys, calls } => {
                 facts = [of(keys), of(calls)].concat();
@@ -215,6 +253,11 @@ impl Node {
                 unique.clear();
             }
         }
-        (self.facts, self.unique) = (facts, unique);
+        unique.extend(weak.extract_if(.., |key| key.iter().all(|&slot| !facts[slot].nullable)));
+        unique
+            .iter_mut()
+            .chain(&mut weak)
+            .for_each(|key| key.retain(|&slot| !facts[slot].is_fixed));
+        (self.facts, self.unique, self.unique_unless_null) = (facts, unique, weak);
     }
 }

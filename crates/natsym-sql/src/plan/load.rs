@@ -142,6 +142,7 @@ impl<'w> Loader<'w> {
             below,
             facts,
             unique: Vec::new(),
+            unique_unless_null: Vec::new(),
             line: plan.line,
             span: start..self.next,
             is_correlated,

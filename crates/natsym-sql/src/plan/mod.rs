@@ -11,7 +11,7 @@ pub mod wire;
 use std::cmp::Ordering;
 use std::ops::Range;
 
-pub use facts::{Fact, Origin};
+pub use facts::{Fact, Origin, join_keys};
 pub use show::listed;
 
 use crate::functions::Function;
@@ -35,6 +35,8 @@ pub struct Node {
     pub facts: Vec<Fact>,
     /// Sets of columns in which no two of its rows agree.
     pub unique: Vec<Vec<usize>>,
+    /// The same, but for rows that have a null there, as `UNIQUE` means.
+    pub unique_unless_null: Vec<Vec<usize>>,
     pub line: usize,
     pub span: Range<usize>,
     /// Whether it uses a column of a query around it.

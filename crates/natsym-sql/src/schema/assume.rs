@@ -43,7 +43,11 @@ fn affinity(column: &str, table: &str) -> usize {
 /// Makes the path exist below a value of this type, and gives its end the type `wanted`.
 fn extend(ty: &mut Type, path: &[String], wanted: Option<&Type>) {
     let Some((step, rest)) = path.split_first() else {
-        *ty = wanted.unwrap_or(ty).clone();
+        *ty = match (wanted, &*ty) {
+            // Its fields were found before it was known to be many.
+            (Some(Type::Array(_)), Type::Struct(_)) => Type::Array(ty.clone().into()),
+            _ => wanted.unwrap_or(ty).clone(),
+        };
         return;
     };
     match ty {

@@ -131,6 +131,7 @@ impl<'p> Context<'p> {
 fn approach(attempt: usize, is_loose: bool, is_result: bool) -> Approach {
     Approach {
         is_loose,
+        is_tight: !is_loose && attempt < 2,
         novelty: [0.0, 0.0, 0.2, 0.5, 0.3, 0.8]
             [if attempt < 2 { attempt } else { 2 + attempt % 4 }],
         sharing: [0.0, 0.9, 0.5][attempt % 3],

@@ -155,6 +155,9 @@ impl<'a, 'p> Proposer<'a, 'p> {
                     .cloned()
                     .collect(),
             ),
+            (Outcome::Fails, Some(Kind::Call(call))) if call.function.is_none() => {
+                self.guess_arguments(term, call)
+            }
             (Outcome::Fails, _) => self.spoil(term),
             (Outcome::Null | Outcome::Present | Outcome::Substantial, _) => {
                 self.toward_nullity(term, outcome)
@@ -366,14 +369,21 @@ impl<'a, 'p> Proposer<'a, 'p> {
                 });
             }
         }
-        if ordering == Equal
-            && a.expression().zip(b.expression()).is_some_and(|(a, b)| std::ptr::eq(a, b))
-        {
-            // One function gives the same for the same.
-            let differing = Vec::from_iter(
-                a.parts.iter().zip(&b.parts).filter(|(a, b)| self.value(a) != self.value(b)),
+        if ordering == Equal {
+            // Both sides are often one function of like cells, whatever that function is.
+            let (these, those) = (
+                self.free_cells(std::slice::from_ref(a)),
+                self.free_cells(std::slice::from_ref(b)),
             );
-            differing.into_iter().take(1).for_each(|(a, b)| self.order(a, b, Equal, None));
+            for (&one, &other) in
+                these.iter().flat_map(|one| those.iter().map(move |other| (one, other)))
+            {
+                if self.problem.type_of(one) == self.problem.type_of(other) {
+                    let values = &self.problem.state.values;
+                    self.changes
+                        .extend([(one, values[other].clone()), (other, values[one].clone())]);
+                }
+            }
         }
         if [a, b].iter().any(|it| it.cell().is_none() && !it.is_constant())
             && left.number().and(right.number()).is_some()

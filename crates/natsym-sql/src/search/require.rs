@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::term::{Demand, Form, Term, constant};
 use super::witness::Witness;
 use crate::Value;
-use crate::goals::Outcome;
+use crate::goals::{Outcome, edge_step};
 use crate::plan::{Expr, Kind, Node, Quantifier};
 
 fn has_subquery(expression: &Expr) -> bool {
@@ -89,7 +89,18 @@ impl<'p> Witness<'p> {
             }
             _ => {
                 let term = self.term(condition)?;
-                self.demand_outcome(term, Outcome::Is(wanted))
+                let is_tight = self.approach.is_tight
+                    && wanted
+                    && term.is_executed
+                    && !self.needs_fault
+                    && self.is_marked(&term);
+                let outcome = match condition.kind {
+                    Kind::Comparison(&[ordering, ..]) if is_tight && !condition.is_equality() => {
+                        Outcome::Order(ordering, edge_step(args))
+                    }
+                    _ => Outcome::Is(wanted),
+                };
+                self.demand_outcome(term, outcome)
             }
         }
     }

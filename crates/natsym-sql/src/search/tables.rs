@@ -4,7 +4,7 @@ use natsym_core::natural::Random;
 
 use super::Context;
 use crate::plan::Origin;
-use crate::schema::position;
+use crate::schema::{Reference, Table, position};
 use crate::{Program, Row, Value};
 
 pub type Tables = Vec<Vec<Row>>;
@@ -26,7 +26,7 @@ pub fn links(program: &Program) -> Vec<Link> {
         .iter()
         .enumerate()
         .flat_map(|(at, table)| table.references.iter().map(move |it| (at, it)));
-    let link = |(child, reference): (usize, &crate::schema::Reference)| {
+    let link = |(child, reference): (usize, &Reference)| {
         let parent =
             tables.iter().position(|it| it.name.eq_ignore_ascii_case(&reference.parent))?;
         let named: Option<Vec<_>> = reference
@@ -79,11 +79,15 @@ impl Context<'_> {
     }
 
     /// How many rows repeat what is likely the key of a table that declares none: its first
-    /// column, if a join uses it. Such rows are seldom natural, and their faults can cancel out.
+    /// column, if that is `id` or named after it. Such rows are seldom natural, and their faults can cancel out.
     fn repeats(&self, tables: &Tables) -> usize {
         let has_likely_key = |&table: &usize| {
-            self.program.tables[table].keys.is_empty()
-                && self.nature.keys.contains(&Origin { table, path: vec![0] })
+            let Table { name, columns, keys, .. } = &self.program.tables[table];
+            let (first, stem) = (
+                columns[0].name.to_lowercase(),
+                String::from_iter(name.to_lowercase().chars().take(4)),
+            );
+            keys.is_empty() && (first == "id" || first.contains(&stem))
         };
         let repeats = |rows: &Vec<Row>| {
             (1..rows.len()).filter(|&at| rows[..at].iter().any(|it| it[0] == rows[at][0])).count()

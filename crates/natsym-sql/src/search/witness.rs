@@ -40,10 +40,15 @@ pub struct Approach {
     pub reuse: f64,
     /// The result's columns that rest on the goal must not be null.
     pub wants_values: bool,
+    /// An aggregate that rests on the goal only just passes its comparison, so that a small change tips it.
+    pub is_tight: bool,
 }
 
 /// The last choice that served at each operator or expression.
 pub type Choices = FxHashMap<usize, usize>;
+
+/// A use of an input, by its number, and the row that it took.
+type Scan = (usize, usize);
 
 #[derive(Clone, Default)]
 pub struct Sketch<'p> {
@@ -67,12 +72,11 @@ pub struct Witness<'p> {
     /// The terms that rest on the goal.
     pub(super) marked: Vec<Term<'p>>,
     pub(super) scopes: Vec<Vec<Term<'p>>>,
-    /// Each use of an input so far, by its number, and the row that it took.
-    scans: Vec<(usize, usize)>,
+    scans: Vec<Scan>,
     /// Those that the row in hand is to repeat.
-    repeats: Vec<(usize, usize)>,
+    repeats: Vec<Scan>,
     /// The rows of the scalar subqueries so far, and the scans that made each.
-    scalars: Vec<(usize, Sketch<'p>, Vec<(usize, usize)>)>,
+    scalars: Vec<(usize, Sketch<'p>, Vec<Scan>)>,
     draws: usize,
     fuel: usize,
     constants: State<'p>,

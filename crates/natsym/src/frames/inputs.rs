@@ -38,6 +38,12 @@ fn names(name: &str, table: &str, column: &str) -> bool {
     name.eq_ignore_ascii_case(column) || name.eq_ignore_ascii_case(&format!("{table}.{column}"))
 }
 
+/// What the bridge calls a table, which must do for a file's name.
+fn input_name(table: &str) -> String {
+    let words = table.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty());
+    Vec::from_iter(words).join("_").trim_matches('_').chars().take(60).collect()
+}
+
 pub(super) fn find<'t>(tables: &'t [Table], name: &str) -> Option<&'t Table> {
     tables.iter().find(|it| it.name.eq_ignore_ascii_case(name))
 }
@@ -46,8 +52,13 @@ impl Inputs {
     pub(super) fn declared(&self) -> Result<Vec<Table>, Error> {
         let Some(path) = &self.schema else { return Ok(Vec::new()) };
         let text = read_text(path, ErrorKind::Config)?;
-        read_tables(&text)
-            .map_err(|it| Error::new(ErrorKind::Config, it, &path.to_string_lossy(), &text))
+        let mut tables = read_tables(&text)
+            .map_err(|it| Error::new(ErrorKind::Config, it, &path.to_string_lossy(), &text))?;
+        for table in &mut tables {
+            table.name = input_name(&table.name);
+            table.references.iter_mut().for_each(|it| it.parent = input_name(&it.parent));
+        }
+        Ok(tables)
     }
 
     /// The tables of the schema and of the samples. `notes` hears what more could be kept.
@@ -174,7 +185,8 @@ impl Session<'_> {
                     json!({ "multiLine": !is_a_line && !first.is_empty(), "mode": "FAILFAST" }),
                 )
             }
-            Some("csv" | "tsv" | "txt") => {
+            Some("txt" | "log") => ("text", json!({})),
+            Some("csv" | "tsv") => {
                 let separator = ['|', '\t', ';', ',']
                     .into_iter()
                     .max_by_key(|&it| first.iter().filter(|&&byte| char::from(byte) == it).count());

@@ -84,12 +84,12 @@ fn schema(rows: &Rows) -> String {
     quoted(&Vec::from_iter(rows.columns.iter().map(column)).join(", "))
 }
 
-/// A Python file without its heading and its imports from the future or from natsym.
+/// A Python file without its heading, and without what an emitted module has in another place.
 fn body(file: &str) -> String {
-    let lines = file
-        .lines()
-        .skip(1)
-        .filter(|it| !it.contains("__future__") && !it.contains("natsym_shared"));
+    let is_elsewhere = |line: &str| {
+        ["__future__", "natsym_shared", "module's head"].iter().any(|it| line.contains(it))
+    };
+    let lines = file.lines().skip(1).filter(|it| !is_elsewhere(it));
     lines.flat_map(|it| [it, "\n"]).collect()
 }
 

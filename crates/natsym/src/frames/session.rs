@@ -189,6 +189,8 @@ impl<'s> Session<'s> {
             ("TMPDIR", jvm.path("").into()),
             ("PYTHONDONTWRITEBYTECODE", "1".into()),
             ("TZ", "UTC".into()),
+            // Amazon's library would wait long for credentials that it cannot reach.
+            ("AWS_EC2_METADATA_DISABLED", "true".into()),
         ];
         let mut child = jvm.serve(
             &BRIDGE,

@@ -117,9 +117,6 @@ impl<'a> Survey<'a> {
                 self.tables.len()
             ));
             let report = self.run(options)?;
-            if std::env::var_os("TRACE").is_some() {
-                eprintln!("{:?} | {:?} | {:?}", report.missing, report.error, report.refusal);
-            } // TRACE
             let is_new = self.take_in(&report.reads);
             let is_mended = self.assumptions.mend(&mut self.tables, &report.missing);
             if is_new

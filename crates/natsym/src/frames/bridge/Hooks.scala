@@ -11,7 +11,6 @@ import org.apache.spark.sql.catalyst.util.CharVarcharUtils
 import org.apache.spark.sql.execution.QueryExecution
 import org.apache.spark.sql.streaming.StreamingQuery
 import org.apache.spark.sql.types._
-import scala.util.DynamicVariable
 
 /** What the methods that `Patches` lists do in a test: nothing real is read or written. */
 object Hooks {
@@ -23,7 +22,8 @@ object Hooks {
   val Line = TreeNodeTag[Int]("natsym.line")
   /** The moment that a job takes for now: 2024-06-15 12:00 UTC, in microseconds. */
   private val Now = 1718452800L * 1000000
-  private val isQuiet = new DynamicVariable(false)
+  /** No thread inherits it, since a pool's thread may later run the job's code. */
+  private val isQuiet = ThreadLocal.withInitial[Boolean](() => false)
 
   /** Settings that make a query on a few rows quick. None changes a result. */
   private val Quick = Seq("shuffle.partitions" -> "1", "adaptive.enabled" -> "false", "codegen.wholeStage" -> "false",
@@ -34,15 +34,20 @@ object Hooks {
   private val Fixed = Map("text" -> "value string", "socket" -> "value string", "rate" -> "timestamp timestamp, value bigint",
     "kafka" -> "key binary, value binary, topic string, partition int, offset bigint, timestamp timestamp, timestampType int")
 
-  /** Does natsym's own work, whose actions are not the job's. */
-  def quietly[T](work: => T): T = isQuiet.withValue(true) {
-    hasten()
+  /** Does work in which Spark's methods are its own again. */
+  private def unhooked[T](work: => T): T = {
+    val before = isQuiet.get
+    isQuiet.set(true)
+    try work finally isQuiet.set(before)
+  }
+
+  /** Does natsym's own work on Spark, whose actions are not the job's. */
+  def quietly[T](work: => T): T = unhooked {
+    for ((key, value) <- Quick) Reflect.session.conf.set(key, value)
     work
   }
 
-  private def hasten(): Unit = for ((key, value) <- Quick) Reflect.session.conf.set(key, value)
-
-  def stopSpark(): Unit = isQuiet.withValue(true)(SparkContext.getActive.foreach(_.stop()))
+  def stopSpark(): Unit = unhooked(SparkContext.getActive.foreach(_.stop()))
 
   /** A job's own context replaces the last one, and is local whatever the job asks. */
   def creating(conf: SparkConf): Unit = {
@@ -77,7 +82,7 @@ object Hooks {
     }
     key match {
       case "ComputeCurrentTime$.apply" => proceed(withFixedClock(args(0).asInstanceOf[LogicalPlan]))
-      case _ if isQuiet.value => unchanged
+      case _ if isQuiet.get => unchanged
       case "DataFrameReader.load" | "DataStreamReader.load" => read(self, texts.headOption)
       case "DataFrameReader.jdbc" => frame(run.read(texts(1), tableName(texts(1)), "jdbc", None))
       case "DataFrameWriter.save" | "DataFrameWriter.insertInto" | "DataFrameWriter.saveAsTable" =>
@@ -128,7 +133,7 @@ object Hooks {
         if (files.nonEmpty) new Throwable().getStackTrace.find(it => files(it.getFileName)).foreach(it => mark(result, it.getLineNumber))
         result
       // The rule calls itself for subqueries, before it has replaced the names of common table expressions there.
-      case "CTESubstitution$.apply" => Statements.withInputs(isQuiet.withValue(true)(unchanged).asInstanceOf[LogicalPlan])
+      case "CTESubstitution$.apply" => Statements.withInputs(unhooked(unchanged).asInstanceOf[LogicalPlan])
       case _ => null
     }
   }
@@ -145,7 +150,8 @@ object Hooks {
   private def option(owner: AnyRef, names: String*): Option[String] =
     names.flatMap(name => field[Map[String, String]](owner, "extraOptions").flatMap(_.get(name))).headOption
 
-  private def tableName(name: String) = if (name.trim.contains(" ")) "query" else name.split('.').last
+  /** A JDBC source may be a query, which is called after its first table. */
+  private def tableName(name: String) = "(?i)\\bfrom\\s+([^\\s(),;]+)".r.findFirstMatchIn(name).fold(name)(_.group(1)).split('.').last.stripPrefix("[")
 
   /** Where a reader or a writer points, and what to call that. */
   private def place(owner: AnyRef, path: Option[String]): (String, String) =

@@ -108,9 +108,10 @@ object Oracle {
 
   private def inPython(call: PythonUDF, row: InternalRow, types: StructType): Any = {
     EvaluatePython.registerPicklers()
+    // Later releases take more parameters.
     val toJava = EvaluatePython.getClass.getMethods.filter(_.getName == "toJava").minBy(_.getParameterCount)
     val args = types.indices.map { at =>
-      val all = Seq[AnyRef](row.get(at, types(at).dataType), types(at).dataType, java.lang.Boolean.TRUE)
+      val all = Seq[AnyRef](row.get(at, types(at).dataType), types(at).dataType, java.lang.Boolean.TRUE, None)
       toJava.invoke(EvaluatePython, all.take(toJava.getParameterCount): _*)
     }
     val reply = Server.python(obj("do" -> "call", "function" -> base64(call.func.command.toArray), "is_pandas" -> (call.evalType >= 200),

@@ -18,6 +18,7 @@ final class Run(request: JsonNode) {
   private val names = mutable.Map[String, String]()
   private val reads = mutable.LinkedHashMap[String, ObjectNode]()
   private val results = mutable.LinkedHashMap[String, ObjectNode]()
+  private val plans = mutable.Buffer[(ObjectNode, LogicalPlan)]()
   private val collected = mutable.Map[LogicalPlan, JsonNode]()
   /** What the job has written, which it gets if it reads the same place again. */
   val written = mutable.Map[String, LogicalPlan]()
@@ -35,7 +36,7 @@ final class Run(request: JsonNode) {
 
   /** What a path or a table is called: its last part that is no pattern, partition or extension. */
   private def stem(source: String): String = {
-    val parts = source.split("[/\\\\]").map(_.takeWhile(it => !"*?[{.=".contains(it)).replaceAll("\\W+", "_").replaceAll("^_+|_+$", ""))
+    val parts = source.split("[/\\\\]").map(_.takeWhile(it => !"*?[{.=".contains(it)).replaceAll("(?U)\\W+", "_").replaceAll("^_+|_+$", ""))
     val whole = source.split("[/\\\\]").zip(parts).filter(it => it._2.exists(_.isLetter) && !it._1.contains("="))
     whole.lastOption.fold("input")(_._2.take(60))
   }
@@ -60,15 +61,19 @@ final class Run(request: JsonNode) {
     })
 
   /** Keeps an analysed plan as a result: the plan itself for a search, or else its rows. */
-  def give(how: String, label: String, plan: LogicalPlan): Unit = Hooks.quietly {
+  def give(how: String, label: String, plan: LogicalPlan): Unit = if (plan.output.nonEmpty) Hooks.quietly {
     val result = obj("name" -> unused(stem(label), it => results.contains(it)), "how" -> how,
       "columns" -> Json.columns(plan.schema.fields), "shape" -> Export.shape(plan))
-    if (isExport) result.replace("plan", Export.plan(plan))
+    if (isExport) plans += result -> plan
     else result.replace("rows", collected.getOrElseUpdate(plan, Run.rows(plan)))
     results(result.get("name").asText.toLowerCase) = result
   }
 
-  def report: ObjectNode = obj("reads" -> reads.values, "results" -> results.values, "missing" -> missing, "ignored" -> ignored)
+  /** Plans are exported only now, as that may need Python, which is busy while the job runs. */
+  def report: ObjectNode = {
+    for ((result, plan) <- plans) result.replace("plan", Hooks.quietly(Export.plan(plan)))
+    obj("reads" -> reads.values, "results" -> results.values, "missing" -> missing, "ignored" -> ignored)
+  }
 }
 
 object Run {

@@ -135,7 +135,7 @@ object Server {
     val spark = freshSession()
     for (statement <- statements) {
       val plan = Hooks.analysed(spark.sql(statement))
-      if (plan.output.nonEmpty && !plan.isInstanceOf[org.apache.spark.sql.catalyst.plans.logical.Command]) Hooks.run.give("returned", "result", plan)
+      if (!plan.isInstanceOf[org.apache.spark.sql.catalyst.plans.logical.Command]) Hooks.run.give("returned", "result", plan)
     }
   }
 

@@ -18,12 +18,12 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-import pyspark  # type: ignore[import-not-found]
-import pyspark.sql  # type: ignore[import-not-found]
-
-from natsym_shared import call_entry, fix_clock, frames_in  # type: ignore[import-not-found]
+import pyspark
+import pyspark.sql
+from natsym_shared import call_entry, fix_clock, frames_in, import_folders
 
 SCRATCH = os.getcwd()
+DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".orc", ".avro", ".xls", ".xlsx")
 Json = dict[str, Any]
 job: Json = {}
 
@@ -45,15 +45,22 @@ def job_line() -> int:
     return frame.f_lineno if frame else 0
 
 
+def is_outside(name: Any) -> bool:
+    if isinstance(name, int):
+        return False
+    path = os.path.realpath(os.fsdecode(name))
+    return path != os.devnull and os.path.commonpath([path, SCRATCH]) != SCRATCH
+
+
 def guard(event: str, args: tuple[Any, ...]) -> None:
     """Keeps the job's own code in its scratch folder, even where the kernel does not."""
     changes = event in ("os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate")
-    opens = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
-    if (changes or opens) and not isinstance(args[0], int):
-        for name in args[: 2 if event == "os.rename" else 1]:
-            path = os.path.realpath(os.fsdecode(name))
-            if path != os.devnull and os.path.commonpath([path, SCRATCH]) != SCRATCH:
-                raise PermissionError(f"natsym does not let a job change {path}")
+    if changes or event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR):
+        for name in filter(is_outside, args[: 2 if event == "os.rename" else 1]):
+            raise PermissionError(f"natsym does not let a job change {name}")
+    # Rows that pandas has read would end up in the expected results.
+    if event == "open" and str(args[0]).endswith(DATA) and is_outside(args[0]) and "site-packages" not in str(args[0]):
+        raise PermissionError(f"natsym does not let a job read real data, such as {args[0]}")
     if event == "socket.connect" and args[1][0] not in ("127.0.0.1", "::1", "localhost", "/"):
         raise PermissionError(f"natsym does not let a job reach {args[1][0]}")
     if event in ("subprocess.Popen", "os.system") and job_line():
@@ -98,7 +105,7 @@ def adapt() -> None:
     context = pyspark.SparkContext
     frame = type(pyspark.sql.SparkSession.builder.getOrCreate().range(0))
     start, create, attribute = context.__init__, frame.__init__, frame.__getattr__
-    real_open = builtins.open
+    real_open, real_mkdir = builtins.open, os.mkdir
 
     def start_or_share(self: Any, *args: Any, **named: Any) -> None:
         active = context._active_spark_context
@@ -120,12 +127,20 @@ def adapt() -> None:
         names.frame = self
         return names
 
-    def open_near_job(file: Any, mode: str = "r", *args: Any, **named: Any) -> Any:
-        """A job finds its settings and queries where it would if the user had started it."""
-        if isinstance(file, (str, os.PathLike)) and "r" in mode and not os.path.exists(file):
+    def open_for_job(file: Any, mode: str = "r", *args: Any, **named: Any) -> Any:
+        """A job finds its settings where it would if the user had started it. Its logs go to scratch."""
+        if isinstance(file, (str, os.PathLike)) and "r" not in mode and file != os.devnull:
+            file = os.path.join(SCRATCH, "elsewhere", os.path.basename(file)) if is_outside(file) else file
+            os.makedirs(os.path.dirname(os.path.abspath(file)), exist_ok=True)
+        elif isinstance(file, (str, os.PathLike)) and not os.path.exists(file):
             places = [os.path.join(it, file) for it in (job["directory"], os.path.dirname(job["path"]))]
             file = next(filter(os.path.exists, places), file)
         return real_open(file, mode, *args, **named)
+
+    def make_folder(path: Any, *args: Any, **named: Any) -> None:
+        """Nothing is written to a folder that the job prepares for its results."""
+        if not is_outside(path):
+            real_mkdir(path, *args, **named)
 
     context.__init__ = start_or_share
     context.stop = context.addPyFile = context.setLogLevel = lambda *_: None
@@ -133,7 +148,8 @@ def adapt() -> None:
     frame.__init__, frame.__getattr__ = create_at_line, column
     frame.columns = property(columns)
     frame.foreach = frame.foreachPartition = lambda it, _: hooks().forEach(it._jdf)
-    builtins.open = io.open = open_near_job  # type: ignore[assignment]
+    builtins.open = io.open = open_for_job
+    os.mkdir = make_folder
     argparse.ArgumentParser.error = refuse_arguments  # type: ignore[assignment]
     fix_clock()
     sys.addaudithook(guard)
@@ -151,7 +167,8 @@ def run(request: Json) -> Json:
         path = vars(module).get("__file__") or "" if module else ""
         if path.startswith(job["root"] + os.sep) and "site-packages" not in path and not path.startswith(SCRATCH):
             del sys.modules[name]
-    sys.path[:] = dict.fromkeys([os.path.dirname(job["path"]), job["root"], *sys.path])
+    sys.path[:] = dict.fromkeys([*import_folders(job["path"], job["root"]), *sys.path])
+    os.chdir(SCRATCH)
     sys.argv = [job["path"], *([] if job["entry"] else request["args"])]
     # A shell or a notebook has these from the start.
     given = {"spark": spark, "sc": spark.sparkContext, "display": lambda it: it.show()}
@@ -192,7 +209,9 @@ def call(request: Json) -> Json:
 
 def constants(request: Json) -> Json:
     code = getattr(function(request["function"])[0], "__code__", None)
-    found = [it for one in (code.co_consts if code else ()) for it in (one if isinstance(one, (tuple, frozenset)) else [one])]
+    found = [
+        it for one in (code.co_consts if code else ()) for it in (one if isinstance(one, (tuple, frozenset)) else [one])
+    ]
     return {"constants": sorted(str(it) for it in found if type(it) in (str, int, float) and len(str(it)) < 40)}
 
 
@@ -214,7 +233,7 @@ def main() -> None:
         request = json.loads(line)
         try:
             reply = {"run": run, "call": call, "constants": constants}[request["do"]](request)
-        except BaseException as fault:
+        except BaseException as fault:  # noqa: BLE001
             reply = {"error": described(fault)}
         print(json.dumps(reply), file=replies, flush=True)
     os._exit(0)

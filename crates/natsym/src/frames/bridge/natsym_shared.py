@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import inspect
+import pathlib
 import sys
 import types
 from collections.abc import Callable, Iterator
@@ -23,7 +24,7 @@ def fix_clock() -> None:
             return cls.__mro__[1](*args, **named)
 
     def now(zone: datetime.tzinfo | None = None) -> datetime.datetime:
-        return NOW.replace(tzinfo=datetime.timezone.utc).astimezone(zone) if zone else NOW
+        return NOW.replace(tzinfo=datetime.timezone.utc).astimezone(zone) if zone else NOW  # noqa: UP017
 
     common = {"__module__": "datetime", "__slots__": ()}
     clock = dict.fromkeys(["now", "utcnow", "today"], staticmethod(now))
@@ -36,9 +37,13 @@ def fix_clock() -> None:
     sys.modules["datetime"] = module
 
 
-def call_entry(
-    found: dict[str, Any], entry: str, spark: Any, frame: Callable[[str], Any], args: list[str]
-) -> Any:
+def import_folders(job: str, root: str) -> list[str]:
+    """The job's folder, and those above it up to the project's, since any may be where its packages start."""
+    own = pathlib.Path(job).parent
+    return [str(own), *(str(it) for it in own.parents if it.is_relative_to(root)), root]
+
+
+def call_entry(found: dict[str, Any], entry: str, spark: Any, frame: Callable[[str], Any], args: list[str]) -> Any:
     """Calls a function or `Class.method`, with an input for each parameter that has no other value."""
     owner, _, name = entry.rpartition(".")
     if (owner or name) not in found:

@@ -14,15 +14,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import pyspark.sql  # type: ignore[import-not-found]
-import pytest  # type: ignore[import-not-found]
+import pyspark.sql
+import pytest
+from natsym_shared import NOW, call_entry, fix_clock, frames_in, import_folders
 
-from natsym_shared import NOW, call_entry, fix_clock, frames_in  # type: ignore[import-not-found]
-
-JOB: str
-ENTRY: str
-ARGS: list[str]
-INPUTS: dict[str, tuple[str, str]]
+JOB, ENTRY = "", ""  # The module's head has these.
+ARGS: list[str] = []  # The module's head has these.
+INPUTS: dict[str, tuple[str, str]] = {}  # The module's head has these.
 
 
 @dataclasses.dataclass
@@ -59,7 +57,7 @@ def typed(value: Any, kind: Any) -> Any:
         return {typed(key, kind.keyType): typed(it, kind.valueType) for key, it in value.items()}
     if name.startswith("timestamp"):
         time = datetime.datetime.strptime(value, "%Y-%m-%d %H:%M:%S" + (".%f" if "." in value else ""))
-        return time if name.endswith("ntz") else time.replace(tzinfo=datetime.timezone.utc)
+        return time if name.endswith("ntz") else time.replace(tzinfo=datetime.timezone.utc)  # noqa: UP017
     convert: dict[str, Any] = {
         "date": datetime.date.fromisoformat,
         "decimal": decimal.Decimal,
@@ -93,7 +91,9 @@ def same(wanted: Any, found: Any, kind: Any, result: Result) -> bool:
     if name == "array":
         return len(wanted) == len(found) and all(same(a, b, kind.elementType, result) for a, b in zip(wanted, found))
     if name == "map":
-        return wanted.keys() == found.keys() and all(same(it, found[key], kind.valueType, result) for key, it in wanted.items())
+        return wanted.keys() == found.keys() and all(
+            same(it, found[key], kind.valueType, result) for key, it in wanted.items()
+        )
     if name in ("double", "float"):
         tolerance = 1e-9 if name == "double" else 1e-7
         return math.isclose(wanted, found, rel_tol=tolerance, abs_tol=1e-12) or math.isnan(wanted) and math.isnan(found)
@@ -109,7 +109,9 @@ class Stage:
     def __getattr__(self, method: str) -> Any:
         def call(*args: Any, **named: Any) -> Any:
             named.update([args[:2]] if method == "option" else [])
-            self.places += [named[key] for key in ("path", "name", "table", "dbtable", "query", "subscribe") if key in named]
+            self.places += [
+                named[key] for key in ("path", "name", "table", "dbtable", "query", "subscribe") if key in named
+            ]
             self.own_schema = args[0] if method == "schema" else named.get("schema", self.own_schema)
             self.batch = args[0] if method == "foreachBatch" else self.batch
             if method == "format":
@@ -136,57 +138,80 @@ class Run:
 
     def __init__(self, spark: Any, inputs: dict[str, list[dict[str, Any]]]) -> None:
         self.spark, self.frames, self.written = spark, {}, {}  # type: ignore[var-annotated]
+        self.tables: set[str] = set()
         self.given: list[tuple[str, str, Any, list[Any]]] = []
         self.real_sql, self.real_collect = spark.sql, type(spark.range(0)).collect
         for name, rows in inputs.items():
             kind = spark.createDataFrame([], INPUTS[name][1]).schema
             self.frames[name] = spark.createDataFrame([typed(it, kind) for it in rows], kind).coalesce(1)
+            self.name_table(INPUTS[name][0], self.frames[name])
+
+    def name_table(self, place: str, frame: Any) -> None:
+        """A view has no database, so it takes the last part of the name."""
+        if re.fullmatch(r"[\w. ]+", place):
+            frame.createOrReplaceTempView(f"`{place.split('.')[-1]}`")
+            self.tables.add(place)
 
     def give(self, how: str, frame: Any, place: str = "") -> list[Any]:
-        self.given.append((how, place, frame.schema, self.real_collect(frame)))
-        return self.given[-1][3]
+        rows: list[Any] = self.real_collect(frame)
+        if frame.columns:
+            self.given.append((how, place, frame.schema, rows))
+        return rows
 
     def write(self, place: str, frame: Any) -> None:
         self.give("written", frame, place)
         self.written[place.lower()] = frame
+        self.name_table(place, frame)
 
     def read(self, place: str, schema: Any = None) -> Any:
         if place.lower() in self.written:
             return self.written[place.lower()]
         words = re.sub(r"\W+", "_", place).lower()
-        names = [it for it in INPUTS if INPUTS[it][0].lower() == place.lower()] or [it for it in INPUTS if it.lower() in words]
+        names = [it for it in INPUTS if INPUTS[it][0].lower() == place.lower()] or [
+            it for it in INPUTS if it.lower() in words
+        ]
         if not names:
             return self.real_sql(f"SELECT * FROM {place}")
         frame = self.frames[max(names, key=len)]
         if schema is not None:
             known = {it.lower() for it in frame.columns}
-            column = lambda name: frame[f"`{name}`"] if name.lower() in known else pyspark.sql.functions.lit(None)  # noqa: E731
-            frame = frame.select([column(it.name).cast(it.dataType).alias(it.name) for it in self.spark.createDataFrame([], schema).schema])
+            column = lambda name: frame[f"`{name}`"] if name.lower() in known else pyspark.sql.functions.lit(None)
+            frame = frame.select(
+                [
+                    column(it.name).cast(it.dataType).alias(it.name)
+                    for it in self.spark.createDataFrame([], schema).schema
+                ]
+            )
         return frame
 
     def sql(self, text: str, *args: Any, **named: Any) -> Any:
         """Tables become views, and a statement that would write gives its rows instead."""
         text = re.sub(r"(?i)\b(current_timestamp|now)\s*\(\)|\bcurrent_timestamp\b(?!`)", f"timestamp'{NOW}'", text)
         text = re.sub(r"(?i)\bcurrent_date\b(\s*\(\))?(?!`)", f"date'{NOW.date()}'", text)
-        tables = {**{INPUTS[name][0]: frame for name, frame in self.frames.items()}, **self.written}
-        parser = self.spark._jsparkSession.sessionState().sqlParser()
-        for source, frame in tables.items():
-            if re.fullmatch(r"[\w.]+", source):
-                frame.createOrReplaceTempView(f"`{source.split('.')[-1]}`")
-                text = re.sub(r"(?i)(?<![\w.])`?" + r"`?\.`?".join(source.split(".")) + r"\b`?", source.split(".")[-1], text) if "." in source else text
-        plan = parser.parsePlan(text)
+        for *folders, name in (it.split(".") for it in self.tables if "." in it):
+            text = re.sub(r"(?i)(?<![\w.])`?" + r"`?\.`?".join([*folders, name]) + r"\b`?", name, text)
+        plan = self.spark._jsparkSession.sessionState().sqlParser().parsePlan(text)
         statement = plan.child() if plan.nodeName() == "UnresolvedWith" else plan
         kind = statement.nodeName()
         if re.fullmatch("InsertInto.*|.*TableAsSelect|CreateView", kind) and kind != "CacheTableAsSelect":
             query = statement.query() if kind != "InsertIntoDir" else statement.child()
-            query = query if statement is plan else plan.copy(query, *([plan.cteRelations()] + [False] * (plan.productArity() - 2)))
+            query = (
+                query
+                if statement is plan
+                else plan.copy(query, *([plan.cteRelations()] + [False] * (plan.productArity() - 2)))
+            )
             package = self.spark._jvm.org.apache.spark.sql
             datasets = package.Dataset if self.spark.version < "4" else package.classic.Dataset
             frame = pyspark.sql.DataFrame(datasets.ofRows(self.spark._jsparkSession, query), self.spark)
-            found = re.search(r"(?is)\b(?:into|overwrite|table|view)\s+(?:table\s+|if\s+not\s+exists\s+)*([\w.`]+)", text)
+            found = re.search(
+                r"(?is)\b(?:into|overwrite|table|view)\s+(?:table\s+|if\s+not\s+exists\s+)*([\w.`]+)", text
+            )
             place = found[1].replace("`", "") if found else "result"
-            self.write(place, frame) if kind != "CreateView" else self.written.update({place.lower(): frame})
-        elif not re.match("Create(?!ViewCommand)|Drop|Alter|Set(Catalog|Table|Namespace)|Replace|Merge|Update|Delete|Repair|Refresh|Analyze|Truncate|Cache(?!TableAs)|Uncache|Add|Load|Show|Describe", kind):
+            (self.name_table if kind == "CreateView" else self.write)(place, frame)
+        elif not re.match(
+            "Create(?!ViewCommand)|Drop|Alter|Set(Catalog|Table|Namespace)|Replace|Merge|Update|Delete|Repair|Refresh|Analyze|Truncate|Cache(?!TableAs)|Uncache|Add|Load|Show|Describe",
+            kind,
+        ):
             return self.real_sql(text, *args, **named)
         return self.real_sql("SELECT 1 LIMIT 0").select()
 
@@ -217,14 +242,15 @@ class Run:
         if job.suffix != ".py":
             values = dict(it.split("=", 1) for it in ARGS)
             text = re.sub(r"\$\{(?:\w+:)?(.*?)\}", lambda it: values.get(it[1], it[0]), job.read_text("utf-8-sig"))
-            pieces = re.findall(r"""(?s)(?:--[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|[^;])+""", text)
+            pieces = re.findall(
+                r"""(?s)(?:--[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|[^;])+""", text
+            )
             for statement in (it for it in pieces if re.sub(r"(?s)--[^\n]*|/\*.*?\*/", "", it).strip()):
                 frame = self.sql(statement)
-                if frame.columns and "Command" not in frame._jdf.queryExecution().analyzed().nodeName():
+                if "Command" not in frame._jdf.queryExecution().analyzed().nodeName():
                     self.give("returned", frame)
             return
-        patch.syspath_prepend(job.parent)
-        patch.syspath_prepend(os.getcwd())
+        patch.setattr(sys, "path", [*import_folders(str(job), os.getcwd()), *sys.path])
         patch.setattr(sys, "argv", [str(job), *([] if ENTRY else ARGS)])
         given = {"spark": self.spark, "sc": self.spark.sparkContext, "display": lambda it: it.show()}
         try:
@@ -240,12 +266,16 @@ class Run:
 def compare(spark: Any, result: Result, place: str, schema: Any, found: list[Any]) -> None:
     kind = spark.createDataFrame([], result.schema).schema
     if result.how == "written" and place:
-        assert re.sub(r"_\d+$", "", result.name).lower() in re.sub(r"\W+", "_", place).lower() or result.name == "input", f"the job writes {place}"
+        assert (
+            re.sub(r"_\d+$", "", result.name).lower() in re.sub(r"\W+", "_", place).lower() or result.name == "input"
+        ), f"the job writes {place}"
     # SQL writes by position, and a column that a job does not name has its expression's text.
     is_named = [result.how != "written" and field.name.isidentifier() for field in kind]
-    heading = lambda fields: [(it.name if named else "", it.dataType.simpleString()) for it, named in zip(fields, is_named)]  # noqa: E731
+    heading = lambda fields: [
+        (it.name if named else "", it.dataType.simpleString()) for it, named in zip(fields, is_named)
+    ]
     assert (len(schema), heading(schema)) == (len(kind), heading(kind)), f"the columns of `{result.name}` differ"
-    closed = lambda row: tuple(None if at in result.open_columns else it for at, it in enumerate(row))  # noqa: E731
+    closed = lambda row: tuple(None if at in result.open_columns else it for at, it in enumerate(row))
     wanted, found = [closed(typed(it, kind)) for it in result.rows], [closed(it) for it in found]
     if result.ordered:
         agrees = len(wanted) == len(found) and all(same(a, b, kind, result) for a, b in zip(wanted, found))
@@ -254,9 +284,17 @@ def compare(spark: Any, result: Result, place: str, schema: Any, found: list[Any
     assert agrees or result.open_count, f"`{result.name}` has the rows {found}, and not {wanted}"
 
 
+def views(spark: Any) -> set[str]:
+    return set(spark._jsparkSession.sessionState().catalog().getTempViewNames().mkString("\n").splitlines())
+
+
 def check(spark: Any, inputs: dict[str, list[dict[str, Any]]], results: list[Result], throws: str = "") -> None:
-    settings = {"spark.sql.session.timeZone": "UTC", "spark.sql.shuffle.partitions": "1", "spark.sql.ansi.enabled": spark.conf.get("spark.sql.ansi.enabled")}
-    before, modules = {key: spark.conf.get(key) for key in settings}, set(sys.modules)
+    settings = {
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.ansi.enabled": spark.conf.get("spark.sql.ansi.enabled"),
+    }
+    before, modules, known_views = {key: spark.conf.get(key) for key in settings}, set(sys.modules), views(spark)
     try:
         for key, value in settings.items():
             spark.conf.set(key, value)
@@ -275,6 +313,8 @@ def check(spark: Any, inputs: dict[str, list[dict[str, Any]]], results: list[Res
     finally:
         for key, value in before.items():
             spark.conf.set(key, value)
+        for name in views(spark) - known_views:
+            spark.catalog.dropTempView(name)
         # The job's own modules may hold this run's rows.
         for name in set(sys.modules) - modules:
             path = getattr(sys.modules[name], "__file__", None) or sys.base_prefix

@@ -1,0 +1,1 @@
+cp crates/natsym/examples/frames/* .
