@@ -81,7 +81,8 @@ pub struct Settings {
     pub traced: bool,
     /// 0 is the order of Spark on one partition. Others are orders that Spark may also take.
     pub schedule: u32,
-    /// After a task fails, also run the stages that Spark could have run before it.
+    /// After a task fails, make sure that Spark would get that far, and also run the stages that it
+    /// could have run before.
     pub surveys_crashes: bool,
     /// A decision to take the wrong way, to learn whether the output shows it.
     pub inverted: Option<Site>,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use natsym_core::expected::{expected, run_to_end, whole_run};
 use natsym_core::explore::explore;
 use natsym_core::suite::Exploration;
-use natsym_core::{Input, on_deep_stack};
+use natsym_core::{Input, Settings, on_deep_stack};
 use testkit_model::Diagnostic;
 
 use crate::rows::{read_whole, rows};
@@ -65,7 +65,9 @@ impl Job {
     }
 
     fn outcome(&self, input: &Input) -> Result<Outcome, Error> {
-        let run = on_deep_stack(|| run_to_end(&self.0, input, whole_run(input)))?;
+        let run = on_deep_stack(|| {
+            run_to_end(&self.0, input, Settings { surveys_crashes: true, ..whole_run(input) })
+        })?;
         Ok(Outcome {
             crash: run.crash.map(|crash| Crash::of(&self.0, crash)),
             output: run.output,

@@ -22,13 +22,13 @@ use testkit_model::Seed;
 
 use self::goal::{Goal, Move};
 use crate::Site;
-use crate::expected::{Expected, expected};
+use crate::expected::{Expected, expected, whole_run};
 use crate::input::Input;
 use crate::natural::{Schema, Usage};
 use crate::solve::Unsolved;
 use crate::suite::Exploration;
 use crate::trace::{End, Event, Fate, Reach, Step, mix};
-use crate::{Config, Error, Subject};
+use crate::{Config, Error, ErrorKind, Subject};
 use crate::{Run, Settings};
 
 /// How many goals are pursued at once. It is fixed, so that threads do not change the result.
@@ -180,10 +180,17 @@ impl Context<'_> {
         Ok(Arc::new(Specimen { input, run }))
     }
 
-    /// `None` if the time ran out.
+    /// `None` if the time ran out, or the result is in doubt.
     fn expected(&self, input: &Input) -> Result<Option<Expected>, Error> {
         match expected(self.job, input, Some(self.last_moment)) {
             Err(_) if Instant::now() >= self.last_moment => Ok(None),
+            // A crash of which it is not sure that Spark would meet it makes no test.
+            Err(error)
+                if error.kind() == ErrorKind::Unsupported
+                    && self.job.run(input, whole_run(input))?.crash.is_some() =>
+            {
+                Ok(None)
+            }
             result => result.map(Some),
         }
     }

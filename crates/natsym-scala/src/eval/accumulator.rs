@@ -76,6 +76,7 @@ impl<'p> Machine<'p> {
                     }
                 }
                 this.additions.set(this.additions.get() + 1);
+                self.tasks.additions += 1;
                 Value::unit()
             }
             ("reset", []) if total.term().is_some() => {

@@ -143,7 +143,7 @@ pub trait Execute<'r>: Host<'r> {
             return Ok(rows.clone());
         }
         let (mut rows, in_stage) = (Vec::new(), self.printed_in_stage());
-        let at_hand = self.tasks().at_hand;
+        let (at_hand, additions) = (self.tasks().at_hand, self.tasks().additions);
         self.compute(rdd, &mut |machine, value| {
             if rdd.cached.get() {
                 machine.cache_row(&value);
@@ -155,7 +155,7 @@ pub trait Execute<'r>: Host<'r> {
             rows.push(machine.row(value));
             Ok(())
         })?;
-        self.tasks().at_hand = at_hand;
+        (self.tasks().at_hand, self.tasks().additions) = (at_hand, additions);
         self.tasks().held +=
             rows.iter().map(|row| size_of_val(row) + row.value.footprint()).sum::<usize>();
         self.tasks().printed_earlier = self.printed() - in_stage;
@@ -244,7 +244,8 @@ pub trait Execute<'r>: Host<'r> {
                 });
             }
             Plan::Glom(source) => {
-                for (at, rows) in self.partitions(source)? {
+                let rows = self.rows(source)?;
+                for (at, rows) in self.partitions(source, rows)? {
                     self.recorder().follow(Trail::default());
                     let rows = self.items_of(&rows, site)?;
                     self.tasks().partition = at;
@@ -348,11 +349,42 @@ pub trait Execute<'r>: Host<'r> {
         site: Site,
         mut work: impl FnMut(&mut Self, usize, usize, Self::Value) -> Outcome<Self, ()>,
     ) -> Outcome<Self, ()> {
-        let start = self.printed_in_stage();
-        let parts = self.partitions(rdd)?;
-        let middle = self.printed_in_stage();
-        for (index, (at, rows)) in parts.into_iter().enumerate() {
-            work(self, index, at, rows)?;
+        let (start, additions) = (self.printed_in_stage(), self.tasks().additions);
+        // Spark computes a row only when the function takes it, and natsym computes all first.
+        let mut takes_all = |this: &mut Self, index, at, rows: Self::Value| {
+            this.tasks().may_leave_rows = false;
+            work(this, index, at, rows.clone())?;
+            let is_used =
+                rows.plan().is_some_and(|it| it.is_used.get() || it.remaining.borrow().is_some());
+            Ok(is_used && !this.tasks().may_leave_rows)
+        };
+        let doubt = || {
+            Self::refuse(
+                "a failure or an accumulator in a row that a partition's function may not take",
+                site,
+            )
+        };
+        let mut rows = Vec::new();
+        if let Err(stop) =
+            self.stream(rdd, &mut |machine, value| machine.hold(&mut rows, value, rdd.site))
+        {
+            if self.recorder().settings.surveys_crashes && Self::exception(&stop).is_some() {
+                let earlier = Rdd::iterator(Plan::Rows(rows), rdd.site, self.recorder().context);
+                let outcome: Outcome<Self, bool> =
+                    takes_all(self, 0, 0, Self::Value::from_plan(earlier));
+                if !outcome.unwrap_or_else(|it| {
+                    Self::exception(&it).is_some() && !self.tasks().may_leave_rows
+                }) {
+                    return Err(doubt());
+                }
+            }
+            return Err(stop);
+        }
+        let (middle, has_added) = (self.printed_in_stage(), self.tasks().additions > additions);
+        for (index, (at, rows)) in self.partitions(rdd, rows)?.into_iter().enumerate() {
+            if !takes_all(self, index, at, rows)? && has_added {
+                return Err(doubt());
+            }
         }
         if start < middle && middle < self.printed_in_stage() {
             let what = "printing in one stage both before a partition's function and from there on";
@@ -365,8 +397,8 @@ pub trait Execute<'r>: Host<'r> {
     fn partitions(
         &mut self,
         rdd: &Source<Self::Value>,
+        rows: Vec<Row<Self::Value>>,
     ) -> Outcome<Self, Vec<(usize, Self::Value)>> {
-        let rows = self.rows(rdd)?;
         let mut next = 0;
         let parts = self.by_partition(rows, &rdd.layout, rdd.site)?;
         let numbered = |rows: Vec<Row<Self::Value>>| {

@@ -46,6 +46,10 @@ pub struct Tasks<V> {
     pub at_hand: usize,
     /// How much was printed while caches and shuffles were filled.
     pub printed_earlier: usize,
+    /// How often the stage at hand has added to an accumulator.
+    pub additions: usize,
+    /// A partition's function has made a call that may leave some of its rows untaken.
+    pub may_leave_rows: bool,
     /// What the other stages of the last action would throw.
     pub rival_crashes: Vec<V>,
 }
@@ -58,6 +62,8 @@ impl<V> Default for Tasks<V> {
             held: 0,
             at_hand: 0,
             printed_earlier: 0,
+            additions: 0,
+            may_leave_rows: false,
             rival_crashes: Vec::new(),
         }
     }

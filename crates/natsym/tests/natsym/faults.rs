@@ -422,6 +422,33 @@ fn a_job_on_rdds_may_name_what_lies_beside_them() {
 }
 
 #[test]
+fn a_row_that_a_partitions_function_may_not_take_has_no_effect_or_is_refused() {
+    let counted = "val n = a.context.longAccumulator; val b = a.flatMap(_.split(\",\")).map { x => n.add(1); x }";
+    for (body, expected) in [
+        ("a.flatMap(_.split(\",\")).map(_.toInt).mapPartitions(_.take(1))".into(), "refused"),
+        (
+            "a.flatMap(_.split(\",\")).map(_.toInt).mapPartitions(_ => Iterator(1))".into(),
+            "refused",
+        ),
+        (
+            "a.flatMap(_.split(\",\")).map(_.toInt).mapPartitions(_.map(_ + 1))".into(),
+            "NumberFormatException",
+        ),
+        (
+            "a.flatMap(_.split(\",\")).map(_.toInt).mapPartitions(it => Iterator(it.sum))".into(),
+            "NumberFormatException",
+        ),
+        (format!("{counted}; b.mapPartitions(_.take(1)).count(); n.value"), "refused"),
+        (format!("{counted}; b.mapPartitions(_.map(_.length)).count(); n.value"), "2"),
+        (format!("{counted}; b.distinct().mapPartitions(_.take(1)).count(); n.value"), "2"),
+    ] {
+        assert_eq!(result(&body), expected, "{body}");
+    }
+    let suite = suite("a.map(_.toInt).filter(_ > 3).mapPartitions(_.take(1))", "", 0);
+    assert!(!suite.tests.is_empty() && suite.tests.iter().all(|it| it.expected.crash.is_none()));
+}
+
+#[test]
 fn prints_that_spark_would_interleave_are_refused() {
     for (rest, expected) in [
         (".foreachPartition { it => println(2); it.size }", "refused"),

@@ -7,7 +7,7 @@ use super::context::refuse_sql;
 use super::{Aggregator, JoinKind, Plan, Projection, Rdd, Source, Start};
 use crate::SparkVersion;
 use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Value, model_of, unsupported};
-use crate::ir::Site;
+use crate::ir::{Drain, Site};
 use crate::signature::{DEFERS, Receiver, Signature, TYPED_ZERO};
 use natsym_core::scalar::Prim;
 
@@ -243,6 +243,7 @@ impl<'p> Machine<'p> {
                 let plan = Plan::Each(iterator.clone(), step);
                 return Ok(Value::Rdd(Rdd::iterator(plan, site, self.recorder.context)));
             }
+            self.tasks.may_leave_rows |= signature.drain() == Drain::Unknown;
             let items = self.eagerly(signature.drain(), site, |machine| {
                 let items = machine.gather_values(iterator, site)?;
                 Ok(machine.seq(SeqKind::Iterator, items))
