@@ -95,7 +95,10 @@ impl Tally {
             path.display(),
             Vec::from_iter(suite.summary(false).lines().rev().take(3)).join("; ")
         );
-        self.suites.push((suite, start.elapsed().as_secs_f64()));
+        if arguments.survivors {
+ eprint!("{}{}", suite.assumed_schema, suite.summary(false));
+}
+self.suites.push((suite, start.elapsed().as_secs_f64()));
         self.suites.last().map(|it| &it.0)
     }
 

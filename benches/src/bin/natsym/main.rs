@@ -28,7 +28,7 @@ struct Arguments {
     /// Judge the tables of outside jobs on the Spark in this folder
     #[arg(long, value_name = "DIR")]
     spark: Option<PathBuf>,
-    /// List the faulty versions that no test tells from the original
+    /// List the faulty versions that no test tells from the original, and the unreached branches
     #[arg(long)]
     survivors: bool,
 }

@@ -68,6 +68,8 @@ impl Goals<'_> {
             Kind::Column { .. } | Kind::Case if passing.is_none() => {}
             Kind::Coalesce => self.add_coalesce(expression),
             _ if expression.fact.is_random => {}
+            // Spark's own arithmetic for `window`.
+            _ if expression.has(|it| it.class() == "PreciseTimestampConversion") => {}
             _ if *expression.ty() == Type::Bool => {
                 self.add_condition(expression, passing.unwrap_or(true))
             }

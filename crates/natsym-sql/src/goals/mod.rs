@@ -17,7 +17,7 @@ use natsym_core::suite::TestKind;
 pub use outcome::Outcome;
 use rustc_hash::FxHashMap;
 
-use crate::plan::Expr;
+use crate::plan::{Expr, Node, Op};
 use crate::{Program, Value};
 
 /// The most keys of a group or an order that get goals of their own.
@@ -32,6 +32,12 @@ pub struct Goal {
     pub places: Vec<usize>,
     /// Where no row is wanted, none can be dropped. Such a goal shows if it is reached.
     pub has_fault: bool,
+}
+
+impl Goal {
+    pub fn lies_in(&self, root: &Node) -> bool {
+        self.places.iter().any(|it| root.span.contains(it))
+    }
 }
 
 /// A goal at an expression.
@@ -92,12 +98,19 @@ impl<'p> Goals<'p> {
         let at = (0..program.size).map(|_| Place::default()).collect();
         let mut goals = Self { list: Vec::new(), at, known: FxHashMap::default(), most_rows };
         for (root, name) in program.roots.iter().zip(names) {
+            // A count or a sum of all rows is there whatever the input, so it must be more than nothing.
+            let (at, first, what) = match &root.op {
+                Op::Project(list) if root.is_aggregate_of_all() && !list[0].fact.is_fixed => {
+                    (&root.below[0], Some((&list[0], Outcome::Substantial)), "value")
+                }
+                _ => (root, None, "row"),
+            };
             goals.probe(
-                root,
+                at,
                 TestKind::Path,
                 (root.line, 0),
-                format!("`{name}` has a row"),
-                Probe { rows: 1, ..Probe::default() },
+                format!("`{name}` has a {what}"),
+                Probe { rows: 1, first, ..Probe::default() },
             );
         }
         for root in &program.roots {

@@ -428,6 +428,7 @@ impl<'w> Loader<'w> {
                 throws: wire.strict,
                 is_explicit: wire.explicit,
                 hints: wire.hints.clone(),
+                element: wire.element.as_deref().map(Type::parse),
                 number: wire.number,
                 is_distinct: wire.distinct,
                 filter: wire.filter.as_deref().map(|it| self.expression(it)).transpose()?,

@@ -163,6 +163,8 @@ pub struct Call {
     pub is_explicit: bool,
     /// The constants in the code of a user's function.
     pub hints: Vec<String>,
+    /// The type to which its lambda converts the texts of an array.
+    pub element: Option<Type>,
     /// A struct's field, or 1 for `IGNORE NULLS`.
     pub number: Option<usize>,
     pub is_distinct: bool,
@@ -277,6 +279,15 @@ impl Node {
         self.walk(&mut |node| node.expressions().into_iter().for_each(|it| it.walk(visit)));
     }
 
+    /// Whether it is the one row of an aggregate without keys.
+    pub fn is_aggregate_of_all(&self) -> bool {
+        match &self.op {
+            Op::Aggregate { keys, .. } => keys.is_empty(),
+            Op::Project(_) | Op::Slice(_) | Op::Sort(_) => self.below[0].is_aggregate_of_all(),
+            _ => false,
+        }
+    }
+
     /// Whether the job has put its rows in an order.
     pub fn is_sorted(&self) -> bool {
         match self.op {
@@ -296,15 +307,20 @@ impl Program {
     pub(crate) fn conversions(&self) -> Vec<(Origin, Type)> {
         let mut conversions = Vec::new();
         self.walk_expressions(&mut |it| {
-            let is_scalar = it.ty().is_number() || it.ty().is_time() || *it.ty() == Type::Bool;
-            if it.call().is_some_and(|call| call.class == "Cast" && !call.is_explicit)
-                && *it.args[0].ty() == Type::Text
-                && is_scalar
-            {
-                conversions.extend(
-                    it.args[0].fact.origins.iter().map(|origin| (origin.clone(), it.ty().clone())),
-                );
-            }
+            let Some(call) = it.call() else { return };
+            let is_implicit =
+                call.class == "Cast" && !call.is_explicit && *it.args[0].ty() == Type::Text;
+            let wanted = call.element.as_ref().or(is_implicit.then_some(it.ty()));
+            let Some(wanted) = wanted.filter(|it| it.step().is_some() || **it == Type::Bool) else {
+                return;
+            };
+            let converted =
+                it.args.iter().filter(|it| is_implicit || matches!(it.ty(), Type::Array(_)));
+            conversions.extend(
+                converted
+                    .flat_map(|it| &it.fact.origins)
+                    .map(|origin| (origin.clone(), wanted.clone())),
+            );
         });
         conversions
     }

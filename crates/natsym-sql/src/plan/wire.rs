@@ -58,6 +58,7 @@ pub(super) struct Expression {
     pub explicit: bool,
     pub random: bool,
     pub hints: Vec<String>,
+    pub element: Option<String>,
     pub number: Option<usize>,
     pub distinct: bool,
     pub filter: Option<Box<Expression>>,

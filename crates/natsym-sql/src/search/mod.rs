@@ -79,6 +79,8 @@ pub struct Reach {
     pub kind: TestKind,
     pub line: usize,
     pub text: String,
+    /// The results in whose plans it lies. It has none if it lies before an unknown operator.
+    pub results: Vec<usize>,
     /// The case that reaches it.
     pub case: Option<usize>,
     /// A fault in it changes that case's result.
@@ -356,6 +358,7 @@ pub fn explore(
         kind: it.kind,
         line: it.line,
         text: it.text.clone(),
+        results: (0..program.results).filter(|&at| it.lies_in(&program.roots[at])).collect(),
         case: None,
         is_shown: false,
     });

@@ -51,13 +51,8 @@ impl<'t> Trial<'t> {
         if !own.has_fault {
             return self.run().0[goal];
         }
-        let mut roots = self
-            .context
-            .program
-            .roots
-            .iter()
-            .enumerate()
-            .filter(|(_, root)| own.places.iter().any(|it| root.span.contains(it)));
+        let mut roots =
+            self.context.program.roots.iter().enumerate().filter(|(_, root)| own.lies_in(root));
         roots.any(|(at, root)| {
             let Ok(usual) = self.predictions[at].get_or_init(|| self.predict(at, false)) else {
                 return false;

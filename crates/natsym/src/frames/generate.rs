@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use natsym_sql::schema::Table;
-use natsym_sql::{Case, Findings, explore};
+use natsym_sql::{Case, Findings, Reach, explore};
 
 use super::session::{self, Feed, Report, Session};
 use super::survey::Survey;
@@ -13,8 +13,8 @@ use crate::{Error, ErrorKind, Options, TestKind};
 /// What Spark has made of a case.
 pub(super) struct Confirmed {
     pub test: Test,
-    /// It does what the search meant it to.
-    counts: bool,
+    /// The surveyed results that the job gave as the search meant it to. It may stop before some.
+    as_planned: Vec<usize>,
     pub disagreement: Option<String>,
 }
 
@@ -101,37 +101,39 @@ impl Session<'_> {
             &survey.args,
             false,
         )?;
-        let (mut results, mut disagreement) = (Vec::new(), None);
+        let (mut results, mut as_planned, mut disagreement) = (Vec::new(), Vec::new(), None);
         for given in &report.results {
             let columns = session::columns(&given.columns);
             let (mut rows, types) = (
                 session::rows(given.rows.as_deref(), &columns)?,
                 Vec::from_iter(columns.iter().map(|it| &it.ty)),
             );
-            let planned = surveyed
+            let at = surveyed
                 .results
                 .iter()
-                .zip(&case.predictions)
-                .find(|it| it.0.name == given.name && it.0.columns == given.columns);
+                .position(|it| it.name == given.name && it.columns == given.columns);
+            let planned = at.and_then(|at| Some((at, case.predictions.get(at)?)));
             let certainty = planned.map(|it| it.1.certainty.clone()).unwrap_or_default();
             if !certainty.ordered {
                 rows.sort();
             }
             let result = Rows::new(&given.name, &given.how, &columns, &rows, certainty);
-            // The plan differs if the job has put values from its rows into it.
-            if let Some((_, prediction)) =
-                planned.filter(|it| it.0.shape == given.shape && it.1.is_exact)
-            {
-                let predicted = Rows::new(
-                    &given.name,
-                    &given.how,
-                    &columns,
-                    &prediction.rows,
-                    prediction.certainty.clone(),
-                );
-                let differs = !prediction.certainty.agree([&prediction.rows, &rows], &types);
-                disagreement =
-                    disagreement.or(differs.then(|| predicted.difference(&result)).flatten());
+            match planned {
+                Some((at, it)) if !it.is_exact || it.certainty.agree([&it.rows, &rows], &types) => {
+                    as_planned.push(at)
+                }
+                // The plan differs if the job has put values from its rows into it.
+                Some((at, it)) if surveyed.results[at].shape == given.shape => {
+                    let predicted = Rows::new(
+                        &given.name,
+                        &given.how,
+                        &columns,
+                        &it.rows,
+                        it.certainty.clone(),
+                    );
+                    disagreement = disagreement.or(predicted.difference(&result));
+                }
+                _ => {}
             }
             results.push(result);
         }
@@ -139,8 +141,6 @@ impl Session<'_> {
             Rows::new(&table.name, &read.source, &table.columns, rows, Default::default())
         };
         let inputs = tables().zip(&survey.reads).map(input).collect();
-        let counts =
-            disagreement.is_none() && report.error.is_some() == (case.kind == TestKind::Crash);
         let ending = report.error.as_ref().map(|it| {
             format!(
                 "{}the job throws {it}",
@@ -157,7 +157,7 @@ impl Session<'_> {
             throws: report.error.map(|it| it.name),
             args: survey.args.clone(),
         };
-        Ok(Confirmed { test, counts, disagreement })
+        Ok(Confirmed { test, as_planned, disagreement })
     }
 }
 
@@ -177,11 +177,20 @@ impl Suite {
             .collect();
         let mut all = Vec::from_iter(confirmed.into_iter().zip(&findings.cases));
         all.sort_by_key(|it| it.0.test.kind);
-        for (Confirmed { mut test, counts, disagreement }, case) in all {
+        for (Confirmed { mut test, as_planned, disagreement }, case) in all {
+            let counts = |goal: &usize| match &findings.goals[*goal] {
+                Reach { kind: TestKind::Crash, .. } => test.throws.is_some(),
+                Reach { results, .. } => {
+                    results.is_empty() || results.iter().any(|it| as_planned.contains(it))
+                }
+            };
+            let mut own = Vec::from_iter(
+                case.goals.iter().copied().filter(|it| disagreement.is_none() && counts(it)),
+            );
             // Spark need not evaluate what no result uses, so a crash that was planned may not happen.
             let is_pointless = match &test.throws {
                 Some(_) => {
-                    !counts
+                    own.is_empty()
                         && self.tests.iter().any(|it| it.condition.last() == test.condition.last())
                 }
                 None => case.kind == TestKind::Crash || test.results.is_empty(),
@@ -194,7 +203,7 @@ impl Suite {
                 test.kind,
                 1 + self.tests.iter().filter(|it| it.kind == test.kind).count()
             );
-            let mut own = Vec::from_iter(case.goals.iter().copied().filter(|_| counts));
+
             own.sort_by_key(|&it| self.goals[it].line);
             own.iter().for_each(|&it| {
                 (self.goals[it].test, self.goals[it].is_shown) =

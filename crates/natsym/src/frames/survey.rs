@@ -20,7 +20,7 @@ const MOST_RUNS: usize = 300;
 const MOST_ARGS: usize = 8;
 
 /// How often the job is given better rows, to get past what it has collected.
-const MOST_FEEDS: usize = 3;
+const MOST_FEEDS: usize = 5;
 
 pub(super) struct Survey<'a> {
     session: &'a Session<'a>,
@@ -34,6 +34,8 @@ pub(super) struct Survey<'a> {
     assumptions: Assumptions,
     /// The rows to run with, and the columns that they had when they were made.
     rows: Vec<(Table, Vec<Row>)>,
+    /// Those that have taken the job furthest, and to how many results.
+    best: (Vec<(Table, Vec<Row>)>, usize),
     feeds: usize,
 }
 
@@ -91,6 +93,7 @@ impl<'a> Survey<'a> {
             args,
             assumptions: Assumptions::default(),
             rows: Vec::new(),
+            best: (Vec::new(), 0),
             feeds: 0,
         }
     }
@@ -168,7 +171,7 @@ impl<'a> Survey<'a> {
         self.job.error(fault, thrown.line)
     }
 
-    fn run(&self, options: &Options) -> Result<Report, Error> {
+    fn current_rows(&self, options: &Options) -> Result<Vec<Vec<Row>>, Error> {
         let count = |table: &Table| {
             self.rows
                 .iter()
@@ -191,6 +194,11 @@ impl<'a> Survey<'a> {
                 }
             }
         }
+        Ok(rows)
+    }
+
+    fn run(&self, options: &Options) -> Result<Report, Error> {
+        let rows = self.current_rows(options)?;
         let feeds = self.tables.iter().enumerate().map(|(at, table)| Feed {
             table,
             rows: &rows[at],
@@ -275,10 +283,18 @@ impl<'a> Survey<'a> {
             .iter()
             .any(|it| matches!(&*it.how, "collected" | "counted" | "tested" | "converted"));
         let has_failed = report.error.as_ref().is_some_and(|it| !it.is_query);
-        let wants_rows = !self.tables.is_empty()
-            && (self.feeds == 0 && looks_at_rows || has_failed && self.feeds < MOST_FEEDS);
-        if is_retyped || !wants_rows {
-            return Ok(is_retyped);
+        // A job may stop early on what it has collected, so better rows may show more of it.
+        let is_further = report.results.len() > self.best.1;
+        let may_go_on = has_failed || looks_at_rows && (self.feeds < 2 || is_further);
+        if is_retyped {
+            return Ok(true);
+        } else if report.results.len() >= self.best.1 {
+            self.best = (self.rows.clone(), report.results.len());
+        }
+        if self.tables.is_empty() || !may_go_on || self.feeds >= MOST_FEEDS {
+            let goes_back = report.results.len() < self.best.1;
+            (self.rows, self.best.1, self.feeds) = (self.best.0.clone(), 0, MOST_FEEDS);
+            return Ok(goes_back);
         }
         self.feeds += 1;
         let findings = explore(&program, &report.names(), self.session, options, &|done, _| {
@@ -287,6 +303,10 @@ impl<'a> Survey<'a> {
         let mut rows = vec![Vec::new(); self.tables.len()];
         for case in findings.cases {
             rows.iter_mut().zip(case.tables).for_each(|(all, own)| all.extend(own));
+        }
+        // The last rows stay, so that what the job has worked out from them changes little.
+        for (all, old) in rows.iter_mut().zip(self.current_rows(options)?) {
+            all.extend(old);
         }
         self.rows = self.tables.iter().cloned().zip(rows).filter(|it| !it.1.is_empty()).collect();
         Ok(true)

@@ -438,9 +438,12 @@ fn a_row_that_a_partitions_function_may_not_take_has_no_effect_or_is_refused() {
             "a.flatMap(_.split(\",\")).map(_.toInt).mapPartitions(it => Iterator(it.sum))".into(),
             "NumberFormatException",
         ),
-        (format!("{counted}; b.mapPartitions(_.take(1)).count(); n.value"), "refused"),
-        (format!("{counted}; b.mapPartitions(_.map(_.length)).count(); n.value"), "2"),
-        (format!("{counted}; b.distinct().mapPartitions(_.take(1)).count(); n.value"), "2"),
+        (format!("{counted}; b.mapPartitions(_.take(1)).count(); println(n.value)"), "refused"),
+        (format!("{counted}; b.mapPartitions(_.map(_.length)).count(); println(n.value)"), "2"),
+        (
+            format!("{counted}; b.distinct().mapPartitions(_.take(1)).count(); println(n.value)"),
+            "2",
+        ),
     ] {
         assert_eq!(result(&body), expected, "{body}");
     }

@@ -49,6 +49,13 @@ object Export {
       case it: LocalRelation if it.output.exists(Run.inputOf(_).isDefined) => own("Input", "name" -> Run.inputOf(it.output.head))
       case it: Project => own("Project", "list" -> values(it.projectList))
       case it: Filter => own("Filter", "list" -> values(Seq(it.condition)))
+      // A Dataset's function of whole objects is one more function of their columns.
+      case it: TypedFilter => own("Filter", "list" -> Seq(typed("filter", it.func, it.typedCondition(it.deserializer), line)))
+      case SerializeFromObject(fields, step: MapElements) if step.child.isInstanceOf[DeserializeToObject] && step.func.isInstanceOf[Function1[_, _]] =>
+        val source = step.child.asInstanceOf[DeserializeToObject]
+        val made = objects.Invoke(Literal.create(step.func, ObjectType(classOf[Function1[_, _]])), "apply", step.outputObjAttr.dataType, Seq(source.deserializer))
+        val list = fields.map(it => typed("map", step.func, it.transformUp { case _: BoundReference => made }, line))
+        make("Project", plan.output, Seq(node(source.child, line)), "list" -> list)
       case it: Join => own("Join", "name" -> it.joinType.sql, "list" -> values(it.condition.toSeq))
       case it: Aggregate =>
         val (keys, calls) = (named(it.groupingExpressions), named(it.aggregateExpressions.flatMap(_.collect { case call: AggregateExpression => call }).distinct))
@@ -109,6 +116,9 @@ object Export {
       "number" -> Seq("ordinal", "ignoreNulls").flatMap(member(value, _)).collectFirst { case it: Integer => it.intValue; case java.lang.Boolean.TRUE => 1 }))
   }
 
+  private def typed(name: String, function: AnyRef, value: Expression, line: Int): ObjectNode =
+    call(value, value.references.toSeq, line, value.dataType).setAll[ObjectNode](obj("kind" -> "TypedUDF", "nullable" -> (value.nullable && name == "map"), "name" -> name, "hints" -> Oracle.loadedConstants(function)))
+
   private def expression(value: Expression, line: Int): ObjectNode = {
     def own(kind: String, members: (String, Any)*) = describe(value, kind, line, value.dataType).setAll[ObjectNode](obj(members: _*))
     def subquery(kind: String, plan: LogicalPlan, args: Seq[Expression]) = own(kind, "plan" -> node(plan, line), "args" -> args.map(expression(_, line)))
@@ -140,7 +150,10 @@ object Export {
         }
         function.set[ObjectNode]("frame", edges)
       // A lambda's variables mean nothing outside it, so the whole call is a function of its columns.
-      case it: HigherOrderFunction => call(it, it.references.toSeq, line, it.dataType)
+      case it: HigherOrderFunction =>
+        val element = it.collectFirst { case cast: Cast if cast.child.isInstanceOf[NamedLambdaVariable] && cast.child.dataType == StringType => cast.dataType.sql }
+        val constants = it.collect { case constant: Literal if constant.value != null => constant.value.toString }
+        call(it, it.references.toSeq, line, it.dataType).setAll[ObjectNode](obj("element" -> element, "hints" -> constants))
       case it: RuntimeReplaceable =>
         val plain = Oracle.replaced(it)
         if (plain.getClass.getName.contains(".objects.")) call(it, member(it, "parameters").getOrElse(it.children).asInstanceOf[Seq[Expression]], line, it.dataType)

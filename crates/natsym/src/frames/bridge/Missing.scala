@@ -33,7 +33,7 @@ object Missing {
       leaf.output.count(column => own.exists(_.name == column.name)).toDouble / leaf.output.size
     }
     val passing = leaves.filter(share(_) > 0)
-    (if (passing.nonEmpty) passing else leaves).sortBy(it => share(it) <= 0.5).flatMap(it => Run.inputOf(it.output.head))
+    (if (qualifier.isDefined && passing.nonEmpty) passing else leaves).sortBy(it => (share(it) <= 0.5, share(it) == 0)).flatMap(it => Run.inputOf(it.output.head))
   }
 
   /** The common table expressions of the query in hand. */
@@ -138,7 +138,8 @@ object Missing {
     val facts = fault.getMessageParameters.asScala
     val all = plan.collectWithSubqueries { case it => it.expressions.flatMap(_.collect { case part => part }) }.flatten
     val conditions = plan.collectWithSubqueries { case it: Filter if it.condition.resolved && it.condition.dataType != BooleanType => Not(it.condition) }
-    for (culprit <- all.find(it => it.childrenResolved && Try(it.checkInputDataTypes().isFailure).getOrElse(false)).orElse(conditions.headOption)) {
+    val collections = all.collect { case it: HigherOrderFunction if it.argumentsResolved && it.checkArgumentDataTypes().isFailure => CreateArray(it.arguments.take(1)) }
+    for (culprit <- collections.headOption.orElse(all.find(it => it.childrenResolved && Try(it.checkInputDataTypes().isFailure).getOrElse(false))).orElse(conditions.headOption)) {
       val asked = Seq("requiredType", "inputType", "expectedType").flatMap(facts.get).headOption.flatMap(text => Kinds.find(it => text.contains(it._1)))
       val other = culprit.children.map(_.dataType).find(it => it != StringType && it != NullType).map(_.sql)
       val kind = if (conditions.exists(_ eq culprit)) Some("boolean") else asked.map(_._2).orElse(other)

@@ -42,12 +42,12 @@ object Oracle {
   /** The constants in the code of a user's function, which are values worth trying. */
   def constants(call: Expression): JsonNode = call match {
     case it: PythonUDF => Server.python(obj("do" -> "constants", "function" -> base64(it.func.command.toArray))).path("constants")
-    case it: ScalaUDF => Json.of(Try(loadedConstants(it.function)).getOrElse(Nil))
+    case it: ScalaUDF => Json.of(loadedConstants(it.function))
     case _ => Json.of(Nil)
   }
 
   /** What the methods behind a lambda load from their class's pool. Scala may put a second one between. */
-  private def loadedConstants(lambda: AnyRef): Seq[String] = {
+  def loadedConstants(lambda: AnyRef): Seq[String] = Try {
     val describe = lambda.getClass.getDeclaredMethod("writeReplace")
     describe.setAccessible(true)
     val body = describe.invoke(lambda).asInstanceOf[java.lang.invoke.SerializedLambda]
@@ -62,7 +62,7 @@ object Oracle {
         case _ => None
       })
     }
-  }
+  }.getOrElse(Nil)
 
   private def bind(call: Expression, args: Seq[Expression]): Expression = {
     def slots(value: Expression): Expression = args.indexWhere(_ eq value) match {
