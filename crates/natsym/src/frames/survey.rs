@@ -138,9 +138,8 @@ impl<'a> Survey<'a> {
                     let fault = Diagnostic::error(
                         "the job writes, shows, collects or returns no DataFrame",
                     );
-                    Err(self
-                        .job
-                        .error(fault.help("name a function that returns one with --entry"), None))
+                    let is_sql = self.job.language == Language::Sql;
+Err(self.job.error(if is_sql { Diagnostic::error("the file has no query") } else { fault.help("name a function that returns one with --entry") }, None))
                 }
                 _ => Ok(report),
             };

@@ -116,6 +116,7 @@ object Server {
   def freshSession(): SparkSession = {
     val spark = Reflect.session
     spark.sessionState.catalog.clearTempTables()
+    spark.sharedState.globalTempViewManager.clear()
     val first = defaults.getOrElseUpdate(spark, spark.conf.getAll)
     for ((key, value) <- spark.conf.getAll if !first.get(key).contains(value)) Try(first.get(key).fold(spark.conf.unset(key))(spark.conf.set(key, _)))
     spark

@@ -6,7 +6,6 @@ import argparse
 import base64
 import builtins
 import functools
-import inspect
 import io
 import json
 import os
@@ -146,7 +145,9 @@ def adapt() -> None:
     context.stop = context.addPyFile = context.setLogLevel = lambda *_: None
     pyspark.sql.SparkSession.stop = lambda _: None
     frame.__init__, frame.__getattr__ = create_at_line, column
-    frame.columns = property(columns)
+    frame.columns, frame.display = property(columns), frame.show
+    # A job may wait for Enter, to keep Spark's web page open.
+    builtins.input = lambda *_: ""
     frame.foreach = frame.foreachPartition = lambda it, _: hooks().forEach(it._jdf)
     builtins.open = io.open = open_for_job
     os.mkdir = make_folder
@@ -185,8 +186,7 @@ def run(request: Json) -> Json:
 
         for result in frames_in(call_entry(found, job["entry"], spark, parameter, request["args"])):
             bridge().Server.returned(result._jdf)
-    own = [name for name, it in found.items() if inspect.isfunction(it) and it.__code__.co_filename == job["path"]]
-    return {"functions": own}
+    return {}
 
 
 @functools.cache

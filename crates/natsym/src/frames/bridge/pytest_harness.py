@@ -223,6 +223,8 @@ class Run:
             patch.setattr(frame, name, property(lambda it: Stage(self, it)))
         patch.setattr(frame, "writeTo", lambda it, table: Stage(self, it).option("table", table))
         patch.setattr(frame, "show", lambda it, *_, **__: self.give("shown", it))
+        patch.setattr(frame, "display", frame.show, raising=False)
+        patch.setattr("builtins.input", lambda *_: "")
         patch.setattr(frame, "collect", lambda it: self.give("collected", it))
         patch.setattr(frame, "count", lambda it: self.give("counted", it.groupBy().count())[0][0])
         for name in ("foreach", "foreachPartition"):
