@@ -304,10 +304,24 @@ impl Program {
     }
 
     /// Each text in an input that Spark converts unasked, and the type that it converts it to.
-    pub(crate) fn conversions(&self) -> Vec<(Origin, Type)> {
+    /// `wants_numbers` says whether a Python function, by its number, rejects so many texts as such.
+    pub(crate) fn conversions(
+        &self,
+        wants_numbers: &dyn Fn(u64, usize) -> bool,
+    ) -> Vec<(Origin, Type)> {
         let mut conversions = Vec::new();
         self.walk_expressions(&mut |it| {
             let Some(call) = it.call() else { return };
+            let takes_texts =
+                call.class == "PythonUDF" && it.args.iter().all(|it| *it.ty() == Type::Text);
+            if takes_texts && wants_numbers(call.id, it.args.len()) {
+                conversions.extend(
+                    it.args
+                        .iter()
+                        .flat_map(|it| &it.fact.origins)
+                        .map(|origin| (origin.clone(), Type::Double)),
+                );
+            }
             let is_implicit =
                 call.class == "Cast" && !call.is_explicit && *it.args[0].ty() == Type::Text;
             let wanted = call.element.as_ref().or(is_implicit.then_some(it.ty()));

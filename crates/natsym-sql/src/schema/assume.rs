@@ -112,10 +112,15 @@ impl Assumptions {
     }
 
     /// Gives a table's text columns the types that the job takes them for. Tells whether any changed.
-    pub fn retype(table: &mut Table, index: usize, program: &Program) -> bool {
+    pub fn retype(
+        table: &mut Table,
+        index: usize,
+        program: &Program,
+        wants_numbers: &dyn Fn(u64, usize) -> bool,
+    ) -> bool {
         let mut is_changed = false;
         'conversions: for (origin, wanted) in
-            program.conversions().into_iter().filter(|it| it.0.table == index)
+            program.conversions(wants_numbers).into_iter().filter(|it| it.0.table == index)
         {
             let mut ty = &mut table.columns[origin.path[0]].ty;
             for &field in &origin.path[1..] {

@@ -318,6 +318,17 @@ impl<'s> Session<'s> {
     }
 }
 
+impl Session<'_> {
+    /// Whether a Python function fails on so many texts as Python fails for arithmetic on them.
+    pub(super) fn wants_numbers(&self, call: u64, count: usize) -> bool {
+        let request = json!({ "do": "ask", "id": call, "rows": [vec!["12"; count]] });
+        let is_about_text =
+            |it: Thrown| it.message.contains("TypeError") && it.message.contains("str");
+        self.request::<serde::de::IgnoredAny>(&request.to_string())
+            .is_ok_and(|it| it.is_err_and(is_about_text))
+    }
+}
+
 impl Oracle for Session<'_> {
     fn ask(&self, call: u64, rows: &str) -> Option<String> {
         #[derive(Deserialize)]

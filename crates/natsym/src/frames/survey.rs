@@ -139,7 +139,14 @@ impl<'a> Survey<'a> {
                         "the job writes, shows, collects or returns no DataFrame",
                     );
                     let is_sql = self.job.language == Language::Sql;
-Err(self.job.error(if is_sql { Diagnostic::error("the file has no query") } else { fault.help("name a function that returns one with --entry") }, None))
+                    Err(self.job.error(
+                        if is_sql {
+                            Diagnostic::error("the file has no query")
+                        } else {
+                            fault.help("name a function that returns one with --entry")
+                        },
+                        None,
+                    ))
                 }
                 _ => Ok(report),
             };
@@ -275,7 +282,10 @@ Err(self.job.error(if is_sql { Diagnostic::error("the file has no query") } else
             .filter(|&at| self.is_assumed(at) && !self.reads[at].format.contains(" text"))
             .collect::<Vec<_>>()
         {
-            is_retyped |= Assumptions::retype(&mut self.tables[at], at, &program);
+            is_retyped |=
+                Assumptions::retype(&mut self.tables[at], at, &program, &|call, count| {
+                    self.session.wants_numbers(call, count)
+                });
         }
         let looks_at_rows = report
             .results

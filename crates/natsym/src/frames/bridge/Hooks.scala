@@ -118,11 +118,17 @@ object Hooks {
       case "Dataset.resolve" | "Dataset.dropDuplicates" => needs(texts)
       case "Dataset.withColumnRenamed" => needs(texts.take(1))
       case "Dataset.toDF" => Missing.width(analysed(self), texts); unchanged
+      case _ if key.endsWith("NumericColumns") =>
+        val plan = analysed(field[AnyRef](self, "df").get)
+        texts.filterNot(name => plan.output.exists(it => it.name == name && it.dataType != StringType)).foreach(Missing.column(plan, _, Some(DoubleType)))
+        unchanged
       case "Dataset.as" =>
         args.collect { case it: Encoder[_] if it.schema.fieldNames.exists(name => name != "value" && !name.startsWith("_")) => it.schema }
           .foreach(_.foreach(it => Missing.column(analysed(self), it.name, Some(it.dataType))))
         unchanged
       case "Analyzer.executeAndCheck" =>
+        // A job's own catalog, such as Delta's, has nothing to do, as every table is an input.
+        Seq("spark.sql.catalog.spark_catalog", "spark.sql.defaultCatalog").foreach(Reflect.session.conf.unset)
         val plan = Statements.harmless(args(0).asInstanceOf[LogicalPlan])
         val result = try proceed(plan +: args.tail: _*).asInstanceOf[LogicalPlan] catch {
           case fault: AnalysisException =>

@@ -19,7 +19,7 @@ object Missing {
   import Hooks.run
 
   private def note(path: Seq[String], inputs: Seq[String], kind: Option[String]): Unit = {
-    val assumed = inputs.filter(run.isAssumed).distinct
+    val assumed = inputs.filter(it => run.isAssumed(it) && (kind.isEmpty || !run.isAllText(it))).distinct
     if (assumed.nonEmpty) run.missing += Json.obj("path" -> path, "inputs" -> assumed, "type" -> kind)
   }
 

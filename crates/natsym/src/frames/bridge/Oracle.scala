@@ -116,7 +116,7 @@ object Oracle {
     }
     val reply = Server.python(obj("do" -> "call", "function" -> base64(call.func.command.toArray), "is_pandas" -> (call.evalType >= 200),
       "types" -> types.json, "args" -> base64(new Pickler(true, false).dumps(args.toArray))))
-    if (reply.has("error")) throw new IllegalStateException(reply.get("error").get("message").asText)
+    if (reply.has("error")) sys.error(Seq("name", "message").map(reply.get("error").get(_).asText).mkString(": "))
     EvaluatePython.makeFromJava(call.dataType)(new Unpickler().loads(Base64.getDecoder.decode(reply.get("value").asText)))
   }
 }

@@ -19,6 +19,7 @@ object Patches {
     "DataStreamWriter" -> "start toTable",
     "StreamingQueryManager" -> "awaitAnyTermination",
     "Dataset" -> "withAction showString rdd javaToPython foreach foreachPartition writeStream persist cache checkpoint resolve withColumnRenamed dropDuplicates toDF as",
+    "RelationalGroupedDataset" -> "aggregateNumericColumns selectNumericColumns",
     "catalyst.analysis.Analyzer" -> "executeAndCheck",
     "catalyst.analysis.CTESubstitution$" -> "apply",
     "catalyst.optimizer.ComputeCurrentTime$" -> "apply",

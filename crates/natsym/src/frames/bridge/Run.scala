@@ -34,6 +34,8 @@ final class Run(request: JsonNode) {
 
   def isAssumed(input: String): Boolean = tables.get(input.toLowerCase).forall(_.get("assumed").asBoolean)
 
+  def isAllText(input: String): Boolean = reads.get(input).exists(_.get("format").asText.contains(" text"))
+
   /** What a path or a table is called: its last part that is no pattern, partition or extension. */
   private def stem(source: String): String = {
     val parts = source.split("[/\\\\]").map(_.takeWhile(it => !"*?[{.=".contains(it)).replaceAll("(?U)\\W+", "_").replaceAll("^_+|_+$", ""))

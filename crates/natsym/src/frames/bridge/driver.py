@@ -99,6 +99,14 @@ class Columns(list[str]):
         return list, (list(self),)
 
 
+def near_job(file: Any) -> Any:
+    """A job finds its settings where it would if the user had started it."""
+    if not isinstance(file, (str, os.PathLike)):
+        return file
+    places = (os.path.join(it, file) for it in ("", job["directory"], os.path.dirname(job["path"])))
+    return next((it for it in places if os.access(it, os.F_OK) and not os.path.isdir(it)), file)
+
+
 def adapt() -> None:
     """Lets a job start and stop Spark as it likes, and tells the JVM of lines and columns."""
     context = pyspark.SparkContext
@@ -127,14 +135,11 @@ def adapt() -> None:
         return names
 
     def open_for_job(file: Any, mode: str = "r", *args: Any, **named: Any) -> Any:
-        """A job finds its settings where it would if the user had started it. Its logs go to scratch."""
+        """What a job's own code writes, such as a log, goes to scratch."""
         if isinstance(file, (str, os.PathLike)) and "r" not in mode and file != os.devnull:
             file = os.path.join(SCRATCH, "elsewhere", os.path.basename(file)) if is_outside(file) else file
             os.makedirs(os.path.dirname(os.path.abspath(file)), exist_ok=True)
-        elif isinstance(file, (str, os.PathLike)) and not os.path.exists(file):
-            places = [os.path.join(it, file) for it in (job["directory"], os.path.dirname(job["path"]))]
-            file = next(filter(os.path.exists, places), file)
-        return real_open(file, mode, *args, **named)
+        return real_open(near_job(file) if "r" in mode else file, mode, *args, **named)
 
     def make_folder(path: Any, *args: Any, **named: Any) -> None:
         """Nothing is written to a folder that the job prepares for its results."""
@@ -151,6 +156,8 @@ def adapt() -> None:
     frame.foreach = frame.foreachPartition = lambda it, _: hooks().forEach(it._jdf)
     builtins.open = io.open = open_for_job
     os.mkdir = make_folder
+    for name in ("exists", "isfile"):
+        setattr(os.path, name, lambda path, test=getattr(os.path, name): test(near_job(path) if job_line() else path))
     argparse.ArgumentParser.error = refuse_arguments  # type: ignore[assignment]
     fix_clock()
     sys.addaudithook(guard)
