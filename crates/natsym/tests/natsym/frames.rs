@@ -215,6 +215,26 @@ fn python_needs_no_schema(project: &mut Project<'_>) {
     project.emit(&suite, "etl.py", ("F.sum", "F.max"));
 }
 
+fn python_has_a_fixed_clock_and_its_own_habits(project: &mut Project<'_>) {
+    let text = "import datetime\nfrom pyspark.sql import functions as F\n\
+        since = datetime.date.today() - datetime.timedelta(days=14)\n\
+        is_new = F.udf(lambda day: isinstance(day, datetime.date) and day > since, 'boolean')\n\
+        is_adult = F.udf(lambda age: age is not None and age > 17, 'boolean')\n\
+        people = spark.read.parquet('people').where(is_new(F.col('joined').cast('date')) & is_adult('age'))\n\
+        if 'city' in people.columns:\n    people.groupBy('city', F.lit(since)).sum('points').display()\ninput('Done')\n";
+    project.write("habits.py", text);
+    let suite = project.generate("habits.py", &Inputs::default());
+    assert!(
+        ["age DOUBLE", "city STRING", "points DOUBLE"]
+            .iter()
+            .all(|it| suite.assumed_schema.contains(it)),
+        "{}",
+        suite.assumed_schema
+    );
+    assert!(suite.tests[0].results[0].lines[0].contains(": \"2024-06-01\""), "{}", suite.listing());
+    project.emit(&suite, "habits.py", ("14", "15"));
+}
+
 fn scala_runs_from_source(project: &mut Project<'_>) {
     assert_covered(&project.generate("Visits.scala", &Inputs::default()));
     project.assert_finds("Visits.scala", &[("countDistinct", "count")]);
@@ -352,6 +372,7 @@ fn jobs_on_dataframes_and_sql() {
         a_sample_gives_no_text_unasked(&mut project);
         python_needs_no_schema(&mut project);
         nothing_real_is_read_or_written(&mut project);
+        python_has_a_fixed_clock_and_its_own_habits(&mut project);
         scala_runs_from_source(&mut project);
         emitted_modules_need_only_pytest(&project);
     }

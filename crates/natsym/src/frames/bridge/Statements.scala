@@ -13,7 +13,7 @@ object Statements {
   import Reflect.member
 
   /** The statements that change nothing but the session. */
-  private val Harmless = "SetCommand|ResetCommand|CreateViewCommand|Explain.*|.*Variable|CreateSQLFunctionCommand|CreateUserDefinedFunction.*"
+  private val Harmless = "Show(Namespaces|Current|Functions|Catalogs).*|SetCommand|ResetCommand|CreateViewCommand|Explain.*|.*Variable|CreateSQLFunctionCommand|CreateUserDefinedFunction.*"
   /** Those that change rows in place, which natsym does not test. */
   private val Untested = "MergeIntoTable|UpdateTable|DeleteFromTable"
 

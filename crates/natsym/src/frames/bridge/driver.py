@@ -19,7 +19,7 @@ from typing import Any
 
 import pyspark
 import pyspark.sql
-from natsym_shared import call_entry, fix_clock, frames_in, import_folders
+from natsym_shared import call_entry, frames_in, import_folders, import_with_fixed_clock
 
 SCRATCH = os.getcwd()
 DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".orc", ".avro", ".xls", ".xlsx")
@@ -107,6 +107,10 @@ def near_job(file: Any) -> Any:
     return next((it for it in places if os.access(it, os.F_OK) and not os.path.isdir(it)), file)
 
 
+def test_near_job(test: Callable[[Any], bool], path: Any) -> bool:
+    return test(near_job(path) if job_line() else path)
+
+
 def adapt() -> None:
     """Lets a job start and stop Spark as it likes, and tells the JVM of lines and columns."""
     context = pyspark.SparkContext
@@ -157,9 +161,9 @@ def adapt() -> None:
     builtins.open = io.open = open_for_job
     os.mkdir = make_folder
     for name in ("exists", "isfile"):
-        setattr(os.path, name, lambda path, test=getattr(os.path, name): test(near_job(path) if job_line() else path))
+        setattr(os.path, name, functools.partial(test_near_job, getattr(os.path, name)))
     argparse.ArgumentParser.error = refuse_arguments  # type: ignore[assignment]
-    fix_clock()
+    builtins.__import__ = import_with_fixed_clock()
     sys.addaudithook(guard)
 
 

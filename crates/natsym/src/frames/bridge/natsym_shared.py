@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
+import builtins
 import datetime
 import inspect
 import pathlib
-import sys
+import re
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
 NOW = datetime.datetime(2024, 6, 15, 12)
+# How an argument's text becomes a value of each type.
+CONVERSIONS: dict[str, Callable[[str], Any]] = {
+    "list": lambda it: it.split(","),
+    "int": int,
+    "float": float,
+    "bool": lambda it: it.lower() == "true",
+    "str": str,
+}
 
 
-def fix_clock() -> None:
-    """From here on, `import datetime` gives a module for which it is always NOW."""
+def is_jobs_own(path: str | None) -> bool:
+    """Whether a module's file is not one of Python's, or of an installed package."""
+    return bool(path) and not re.search(
+        r"(site|dist)-packages|[/\\]lib[/\\]python|\.zip[/\\]", str(path), re.IGNORECASE
+    )
+
+
+def import_with_fixed_clock() -> Callable[..., Any]:
+    """An `__import__` that gives the job, but no library, a `datetime` for which it is always NOW."""
 
     class Fixed(type):
         def __instancecheck__(cls, value: object) -> bool:
@@ -34,7 +50,13 @@ def fix_clock() -> None:
         datetime=Fixed("datetime", (datetime.datetime,), {**common, **clock}),
         date=Fixed("date", (datetime.date,), {**common, "today": staticmethod(NOW.date)}),
     )
-    sys.modules["datetime"] = module
+    real_import = builtins.__import__
+
+    def load(name: str, scope: Any = None, *args: Any, **named: Any) -> Any:
+        is_clock = name == "datetime" and is_jobs_own((scope or {}).get("__file__"))
+        return module if is_clock else real_import(name, scope, *args, **named)
+
+    return load
 
 
 def import_folders(job: str, root: str) -> list[str]:
@@ -54,18 +76,18 @@ def call_entry(found: dict[str, Any], entry: str, spark: Any, frame: Callable[[s
     def call(function: Callable[..., Any]) -> Any:
         values = {}
         for parameter in inspect.signature(function).parameters.values():
-            key, hint = parameter.name, parameter.annotation
-            kind = getattr(hint, "__name__", str(hint))
-            convert = {"int": int, "float": float, "bool": lambda it: it.lower() == "true", "str": str}
+            key, default = parameter.name, parameter.default
+            hint = str(type(default) if parameter.annotation is parameter.empty else parameter.annotation)
+            kind = next((it for it in CONVERSIONS if re.search(rf"(?i)\b{it}\b", hint) and "DataFrame" not in hint), "")
             if key in named:
-                values[key] = convert.get(kind, convert.get(type(parameter.default).__name__, str))(named[key])  # type: ignore[operator]
-            elif "SparkSession" in kind or key in ("spark", "session", "spark_session"):
+                values[key] = CONVERSIONS[kind or "str"](named[key])
+            elif "SparkSession" in hint or key in ("spark", "session", "spark_session"):
                 values[key] = spark
-            elif parameter.default is not parameter.empty or "VAR" in parameter.kind.name:
+            elif default is not parameter.empty or "VAR" in parameter.kind.name:
                 continue
-            elif kind in convert or key.endswith(("path", "name", "dir", "file", "date")):
+            elif kind or "DataFrame" not in hint and re.search("(path|name|dir|file|date|_id|col|column|format)$", key):
                 made_up = "1" if kind in ("int", "float") else str(NOW.date()) if key.endswith("date") else key
-                values[key] = convert.get(kind, str)(next(rest, made_up))  # type: ignore[operator]
+                values[key] = CONVERSIONS[kind or "str"](next(rest, made_up))
             else:
                 values[key] = frame(key)
         return function(**values)

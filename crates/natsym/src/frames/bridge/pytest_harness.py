@@ -1,6 +1,6 @@
 """The end of an emitted pytest module. It stands in for Spark's readers, writers and tables."""
 
-from __future__ import annotations
+from __future__ import annotations  # noqa: I001
 
 import dataclasses
 import datetime
@@ -16,7 +16,7 @@ from typing import Any
 
 import pyspark.sql
 import pytest
-from natsym_shared import NOW, call_entry, fix_clock, frames_in, import_folders
+from natsym_shared import NOW, call_entry, frames_in, import_folders, import_with_fixed_clock, is_jobs_own
 
 JOB, ENTRY = "", ""  # The module's head has these.
 ARGS: list[str] = []  # The module's head has these.
@@ -236,8 +236,7 @@ class Run:
         patch.setattr(pyspark.SparkContext, "stop", lambda _: None)
         patch.setattr(functions, "current_timestamp", lambda: functions.expr(f"timestamp'{NOW}'"))
         patch.setattr(functions, "current_date", lambda: functions.lit(NOW.date()))
-        patch.setitem(sys.modules, "datetime", sys.modules["datetime"])
-        fix_clock()
+        patch.setattr("builtins.__import__", import_with_fixed_clock())
 
     def start(self, patch: Any) -> None:
         job = (pathlib.Path(__file__).parent / JOB).resolve()
@@ -319,6 +318,5 @@ def check(spark: Any, inputs: dict[str, list[dict[str, Any]]], results: list[Res
             spark.catalog.dropTempView(name)
         # The job's own modules may hold this run's rows.
         for name in set(sys.modules) - modules:
-            path = getattr(sys.modules[name], "__file__", None) or sys.base_prefix
-            if "site-packages" not in path and not path.startswith(sys.base_prefix):
+            if is_jobs_own(getattr(sys.modules[name], "__file__", None)):
                 del sys.modules[name]
