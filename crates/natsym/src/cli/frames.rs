@@ -61,6 +61,11 @@ pub fn generate(arguments: &Generate) -> Result<Exit, Error> {
         Some(Framework::Scalatest) => {
             Some("--emit scalatest is for jobs on RDDs; check this one with `natsym verify`")
         }
+        Some(Framework::Pytest)
+            if path.extension().is_some_and(|it| it == "scala" || it == "jar") =>
+        {
+            Some("--emit pytest is for Python and SQL jobs; check this one with `natsym verify`")
+        }
         _ => None,
     };
     if let Some(refusal) = refusal {
@@ -73,6 +78,16 @@ pub fn generate(arguments: &Generate) -> Result<Exit, Error> {
     let suite = in_session(&arguments.libraries, |session, progress| {
         session.generate(&job, &inputs, &arguments.options(), progress)
     })?;
+    if suite.tests.iter().all(|test| test.kind == TestKind::Crash) {
+        eprintln!("error: natsym found no input on which the job runs to its end");
+        suite
+            .tests
+            .iter()
+            .filter_map(|it| it.condition.last())
+            .take(3)
+            .for_each(|it| eprintln!("  {it}"));
+        return Ok(Exit::JobFailed);
+    }
     let name = suite.pytest_name();
     let emitted = arguments
         .emit
@@ -98,16 +113,6 @@ pub fn generate(arguments: &Generate) -> Result<Exit, Error> {
         eprintln!("Wrote {}", written.join(", "));
     }
     report_disagreements(&suite.disagreements);
-    if suite.tests.iter().all(|test| test.kind == TestKind::Crash) {
-        eprintln!("error: natsym found no input on which the job runs to its end");
-        suite
-            .tests
-            .iter()
-            .filter_map(|it| it.condition.last())
-            .take(3)
-            .for_each(|it| eprintln!("  {it}"));
-        return Ok(Exit::JobFailed);
-    }
     Ok(if suite.disagreements.is_empty() { exit } else { Exit::JobFailed })
 }
 
@@ -117,8 +122,8 @@ pub fn verify(
     start: &Start,
     libraries: &Libraries,
 ) -> Result<Exit, Error> {
-    let (tests, stored) = read_tests(directory)?;
-    let job = Job::load(job, &start.over(stored))?;
+    let (tests, job) =
+        (read_tests(directory)?, Job::load(job, &start.over(JobOptions::default()))?);
     let verdicts = in_session(libraries, |session, progress| {
         progress(&format!("Spark is running {} tests", tests.len()));
         session.verify(&job, &tests)

@@ -5,6 +5,7 @@ use std::time::Instant;
 use natsym_sql::schema::Table;
 use natsym_sql::{Case, Findings, Reach, explore};
 
+use super::job::Language;
 use super::session::{self, Feed, Report, Session};
 use super::survey::Survey;
 use super::{Goal, Inputs, Job, Rows, Suite, Test};
@@ -85,6 +86,29 @@ impl Session<'_> {
             progress(&format!("Spark is running test {} of {}", at + 1, findings.cases.len()));
             confirmed.push(self.confirm(case, &survey, &report)?);
         }
+        // A job's own code may put a random number or the time into its plan, which a second run shows.
+        let filled = |&at: &usize| {
+            confirmed[at].test.results.iter().filter(|it| !it.lines.is_empty()).count()
+        };
+        if let Some(at) =
+            (0..confirmed.len()).rev().max_by_key(filled).filter(|_| job.language != Language::Sql)
+        {
+            let again = self.confirm(&findings.cases[at], &survey, &report)?.test.results;
+            for (first, second) in confirmed[at].test.results.clone().iter().zip(&again) {
+                let unsteady = first.unsteady_columns(second);
+                let alike = confirmed
+                    .iter_mut()
+                    .flat_map(|it| &mut it.test.results)
+                    .filter(|it| it.name == first.name);
+                alike.for_each(|it| it.certainty.open_columns.extend(&unsteady));
+                suite.notes.extend(unsteady.iter().map(|&it| {
+                    format!(
+                        "`{}` in `{}` differs from run to run, and is not checked",
+                        first.columns[it].name, first.name
+                    )
+                }));
+            }
+        }
         suite.take_in(&findings, confirmed);
         Ok(suite)
     }
@@ -97,7 +121,12 @@ impl Session<'_> {
     ) -> Result<Confirmed, Error> {
         let tables = || survey.tables.iter().zip(&case.tables);
         let report = self.execute(
-            &Vec::from_iter(tables().map(|(table, rows)| Feed { table, rows, is_assumed: false })),
+            &Vec::from_iter(tables().map(|(table, rows)| Feed {
+                table,
+                rows,
+                is_assumed: false,
+                source: None,
+            })),
             &survey.args,
             false,
         )?;
@@ -117,7 +146,10 @@ impl Session<'_> {
             if !certainty.ordered {
                 rows.sort();
             }
-            let result = Rows::new(&given.name, &given.how, &columns, &rows, certainty);
+            let result = Rows {
+                target: given.target.clone(),
+                ..Rows::new(&given.name, &given.how, &columns, &rows, certainty)
+            };
             match planned {
                 Some((at, it)) if !it.is_exact || it.certainty.agree([&it.rows, &rows], &types) => {
                     as_planned.push(at)
@@ -140,7 +172,8 @@ impl Session<'_> {
         let input = |((table, rows), read): ((&Table, &Vec<_>), &session::Read)| {
             Rows::new(&table.name, &read.source, &table.columns, rows, Default::default())
         };
-        let inputs = tables().zip(&survey.reads).map(input).collect();
+        let is_read = |input: &Rows| report.reads.iter().any(|it| it.name == input.name);
+        let inputs = tables().zip(&survey.reads).map(input).filter(is_read).collect();
         let ending = report.error.as_ref().map(|it| {
             format!(
                 "{}the job throws {it}",
@@ -155,6 +188,8 @@ impl Session<'_> {
             inputs,
             results,
             throws: report.error.map(|it| it.name),
+            untested: report.ignored,
+            entry: survey.job.entry.clone(),
             args: survey.args.clone(),
         };
         Ok(Confirmed { test, as_planned, disagreement })

@@ -17,7 +17,7 @@ pub(super) enum Language {
 }
 
 /// A job on DataFrames or SQL.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Job {
     /// As the user wrote it.
     pub(super) path: PathBuf,
@@ -55,10 +55,6 @@ impl Job {
             read_text(path, ErrorKind::Job)?
         };
         let entry = options.entry.clone().unwrap_or_default();
-        if entry.is_empty() && language == Language::Jar {
-            return Err(Error::plain(ErrorKind::Job, "a jar needs an entry")
-                .help("name its class, or `Class.method`, with --entry"));
-        }
         if !entry.is_empty() && language == Language::Sql {
             return Err(
                 Error::plain(ErrorKind::Job, "a SQL file has no entry").help("leave out --entry")

@@ -1,5 +1,6 @@
 //! A suite as a pytest module that needs nothing of natsym.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -131,7 +132,10 @@ impl Suite {
             "JOB = {job}\nENTRY = {entry}\nARGS = {}\nINPUTS = {{",
             json!(self.job.args)
         );
-        for input in self.tests.iter().take(1).flat_map(|it| &it.inputs) {
+        let inputs = BTreeMap::from_iter(
+            self.tests.iter().flat_map(|it| &it.inputs).map(|it| (&it.name, it)),
+        );
+        for input in inputs.into_values() {
             _ = writeln!(
                 text,
                 "    {}: ({}, {}),",
@@ -170,9 +174,10 @@ impl Suite {
                 );
                 _ = writeln!(
                     text,
-                    "            Result({}, {}, {}, {}{options}),",
+                    "            Result({}, {}, {}, {}, {}{options}),",
                     quoted(&result.source),
                     quoted(&result.name),
+                    quoted(&result.target),
                     schema(result),
                     rows(result)
                 );

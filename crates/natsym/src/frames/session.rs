@@ -91,6 +91,8 @@ pub(super) struct Given {
     pub name: String,
     /// Such as `written` or `shown`.
     pub how: String,
+    /// The path or table that it is written to, or its key in a dict.
+    pub target: String,
     pub columns: Vec<Described>,
     /// A hash of the plan, without its rows.
     pub shape: i64,
@@ -117,6 +119,8 @@ pub(super) struct Feed<'a> {
     pub rows: &'a [Row],
     /// natsym is still working out its columns.
     pub is_assumed: bool,
+    /// The one path or table that it stands for. Without, it stands for any of its name.
+    pub source: Option<&'a str>,
 }
 
 pub(super) fn describe(columns: &[Column]) -> Vec<Described> {
@@ -261,6 +265,10 @@ impl<'s> Session<'s> {
             Language::Sql => {
                 statements = job.statements(job.args.as_deref().unwrap_or_default())?
             }
+            Language::Jar if job.entry.is_empty() => {
+                return Err(failure("a jar needs an entry")
+                    .help("name its class, or `Class.method`, with --entry"));
+            }
             Language::Jar => classpath.insert(0, path.clone()),
             Language::Python => {}
             Language::Scala => {
@@ -300,12 +308,13 @@ impl<'s> Session<'s> {
         args: &[String],
         export: bool,
     ) -> Result<Report, Error> {
-        let table = |Feed { table, rows, is_assumed }: &Feed<'_>| {
+        let table = |Feed { table, rows, is_assumed, source }: &Feed<'_>| {
             let rows = Value::from_iter(rows.iter().map(|it| Value::from_iter(it.iter().cloned())));
             let rows = rows.json(&Type::Array(Type::Struct(table.columns.clone()).into()), false);
             format!(
-                r#"{{"name": {}, "columns": {}, "assumed": {is_assumed}, "rows": {rows}}}"#,
+                r#"{{"name": {}, "source": {}, "columns": {}, "assumed": {is_assumed}, "rows": {rows}}}"#,
                 json!(table.name),
+                json!(source),
                 json!(describe(&table.columns))
             )
         };

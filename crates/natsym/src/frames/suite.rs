@@ -167,7 +167,7 @@ impl Suite {
             .map_err(|it| it.help(advice))?;
         write_folders(
             directory,
-            self.tests.iter().map(|it| it.folder(&self.job.entry, &self.spark)).collect(),
+            self.tests.iter().map(|it| it.folder(&self.spark)).collect(),
             &self.summary(true),
         )?;
         let text = format!(

@@ -24,7 +24,7 @@ const MOST_FEEDS: usize = 5;
 
 pub(super) struct Survey<'a> {
     session: &'a Session<'a>,
-    job: &'a Job,
+    pub job: &'a Job,
     /// What the user has described.
     known: Vec<Table>,
     /// The inputs so far, and how the job reads each.
@@ -209,11 +209,13 @@ impl<'a> Survey<'a> {
             table,
             rows: &rows[at],
             is_assumed: self.is_assumed(at),
+            source: None,
         });
         let feeds = Vec::from_iter(feeds.chain(self.unread().map(|table| Feed {
             table,
             rows: &[],
             is_assumed: false,
+            source: None,
         })));
         self.session.execute(&feeds, &self.args, true)
     }

@@ -12,7 +12,7 @@ use super::session::{Described, columns, describe};
 use crate::suite::folder::{
     FRAMES_FORMAT, Folder, Manifest, read_manifest, read_rows, stored_names,
 };
-use crate::{Error, ErrorKind, JobOptions, TestKind};
+use crate::{Error, ErrorKind, TestKind};
 
 /// The rows of one input or result.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct Rows {
     pub lines: Vec<String>,
     /// For an input its path or table, and for a result how the job gives it, such as `written`.
     pub(super) source: String,
+    /// Where a result goes.
+    pub(super) target: String,
     pub(super) columns: Vec<Described>,
     pub(super) certainty: Certainty,
 }
@@ -43,6 +45,9 @@ pub struct Test {
     pub results: Vec<Rows>,
     /// Spark's name for what the job throws, or else the exception's class.
     pub throws: Option<String>,
+    /// The statements that would change rows in place.
+    pub(super) untested: Vec<String>,
+    pub(super) entry: String,
     pub(super) args: Vec<String>,
 }
 
@@ -50,6 +55,8 @@ pub struct Test {
 pub(super) struct Heading {
     name: String,
     source: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    target: String,
     columns: Vec<Described>,
     #[serde(default, skip_serializing_if = "is_default")]
     compare: Certainty,
@@ -65,6 +72,7 @@ pub(super) struct Expected {
     inputs: Vec<Heading>,
     results: Vec<Heading>,
     throws: Option<String>,
+    untested: Vec<String>,
     confirmed_by: String,
 }
 
@@ -93,7 +101,14 @@ impl Rows {
         let ty = row_type(&columns);
         let lines =
             rows.iter().map(|it| Value::from_iter(it.iter().cloned()).json(&ty, true)).collect();
-        Self { name: name.into(), lines, source: source.into(), columns, certainty }
+        Self {
+            name: name.into(),
+            lines,
+            source: source.into(),
+            target: String::new(),
+            columns,
+            certainty,
+        }
     }
 
     pub(super) fn row_type(&self) -> Type {
@@ -116,11 +131,12 @@ impl Rows {
         let lines = Vec::from_iter(
             natsym_core::error::lines(&text).map(str::trim).filter(|it| !it.is_empty()),
         );
-        let Heading { name, source, columns, compare } = heading;
+        let Heading { name, source, target, columns, compare } = heading;
         let rows = Self {
             name,
             lines: lines.iter().map(|&it| it.to_owned()).collect(),
             source,
+            target,
             columns,
             certainty: compare,
         };
@@ -133,17 +149,23 @@ impl Rows {
 }
 
 impl Test {
-    pub(super) fn folder(&self, entry: &str, spark: &str) -> Folder<Expected> {
+    pub(super) fn folder(&self, spark: &str) -> Folder<Expected> {
         let heading = |it: &Rows| Heading {
             name: it.name.clone(),
             source: it.source.clone(),
+            target: it.target.clone(),
             columns: it.columns.clone(),
             compare: it.certainty.clone(),
         };
         let (inputs, results) =
             (self.inputs.iter().map(heading).collect(), self.results.iter().map(heading).collect());
-        let expected =
-            Expected { inputs, results, throws: self.throws.clone(), confirmed_by: spark.into() };
+        let expected = Expected {
+            inputs,
+            results,
+            throws: self.throws.clone(),
+            untested: self.untested.clone(),
+            confirmed_by: spark.into(),
+        };
         let mut files = vec![("condition.txt".to_owned(), self.condition.clone())];
         for (prefix, all) in [("", &self.inputs), ("expected.", &self.results)] {
             files.extend(
@@ -155,7 +177,7 @@ impl Test {
             manifest: Manifest::new(
                 FRAMES_FORMAT,
                 self.kind,
-                entry.into(),
+                self.entry.clone(),
                 self.args.clone(),
                 expected,
             ),
@@ -163,8 +185,7 @@ impl Test {
         }
     }
 
-    /// With its entry.
-    pub(super) fn read(folder: &Path) -> Result<(Self, String), Error> {
+    pub(super) fn read(folder: &Path) -> Result<Self, Error> {
         let lacking = || {
             Error::plain(
                 ErrorKind::Data,
@@ -176,16 +197,17 @@ impl Test {
         let read = |prefix: &str, all: Vec<Heading>| {
             all.into_iter().map(|it| Rows::read(folder, prefix, it)).collect::<Result<_, _>>()
         };
-        let test = Self {
+        Ok(Self {
             name: folder.file_name().unwrap_or_default().display().to_string(),
             kind,
             condition: read_rows(&folder.join("condition.txt")).unwrap_or_default(),
             inputs: read("", expected.inputs)?,
             results: read("expected.", expected.results)?,
             throws: expected.throws,
+            untested: expected.untested,
+            entry,
             args,
-        };
-        Ok((test, entry))
+        })
     }
 }
 
@@ -198,14 +220,7 @@ pub fn holds_tests(directory: &Path) -> bool {
     stored_names(directory).is_ok_and(|names| names.iter().any(is_own))
 }
 
-/// Reads the tests in a folder, with the entry and the arguments that they were made for.
-pub fn read_tests(directory: &Path) -> Result<(Vec<Test>, JobOptions), Error> {
-    let (mut tests, mut options) = (Vec::new(), JobOptions::default());
-    for name in stored_names(directory)? {
-        let (test, entry) = Test::read(&directory.join(name))?;
-        (options.entry, options.args) =
-            (Some(entry).filter(|it| !it.is_empty()), Some(test.args.clone()));
-        tests.push(test);
-    }
-    Ok((tests, options))
+/// Reads the tests in a folder.
+pub fn read_tests(directory: &Path) -> Result<Vec<Test>, Error> {
+    stored_names(directory)?.iter().map(|name| Test::read(&directory.join(name))).collect()
 }

@@ -42,6 +42,17 @@ impl Rows {
         ))
     }
 
+    /// The columns in which another run on the same input has given other values.
+    pub(super) fn unsteady_columns(&self, other: &Self) -> Vec<usize> {
+        let differs = |&at: &usize| {
+            let mut alone = self.clone();
+            alone.certainty.open_columns.extend((0..self.columns.len()).filter(|&it| it != at));
+            alone.difference(other).is_some()
+        };
+        let has_changed = self.columns == other.columns && self.difference(other).is_some();
+        (0..self.columns.len()).filter(|at| has_changed && differs(at)).collect()
+    }
+
     /// How the rows that were found differ from these, as far as these are certain.
     pub(super) fn difference(&self, found: &Self) -> Option<String> {
         let heading = |it: &Self| {
@@ -93,7 +104,14 @@ impl Rows {
 }
 
 impl Test {
-    fn fault(&self, report: &Report) -> Result<Option<String>, Error> {
+    /// The job as this test starts it, but for what the user has said otherwise.
+    fn start(&self, job: &Job) -> Job {
+        let entry = if job.entry.is_empty() { &self.entry } else { &job.entry }.clone();
+        Job { entry, args: Some(job.args.as_ref().unwrap_or(&self.args).clone()), ..job.clone() }
+    }
+
+    /// Other arguments may mean other paths, and then `has_paths` is false.
+    fn fault(&self, report: &Report, has_paths: bool) -> Result<Option<String>, Error> {
         if let Some(read) = report
             .reads
             .iter()
@@ -111,17 +129,28 @@ impl Test {
             }
             _ => {}
         }
-        let found = results(report)?;
-        let names = |all: &[Rows]| {
-            Vec::from_iter(all.iter().map(|it| (it.name.clone(), it.source.clone())))
-        };
-        if names(&found) != names(&self.results) {
-            let listed = |all: &[Rows]| Vec::from_iter(all.iter().map(|it| it.name.clone()));
+        if let Some(unread) = self
+            .inputs
+            .iter()
+            .find(|input| report.reads.iter().all(|it| !it.name.eq_ignore_ascii_case(&input.name)))
+        {
+            return Ok(Some(format!("the job does not read {:?}", unread.source)));
+        }
+        if report.ignored != self.untested {
             return Ok(Some(format!(
-                "the job's results are {:?}, and not {:?}",
-                listed(&found),
-                listed(&self.results)
+                "the job changes rows in place by {:?}, and not by {:?}",
+                report.ignored, self.untested
             )));
+        }
+        let found = results(report)?;
+        let described = |it: &Rows| match &*it.target {
+            target if has_paths && !target.is_empty() => format!("{} {target}", it.source),
+            _ => it.source.clone(),
+        };
+        let [wanted, given] =
+            [&self.results, &found].map(|all| Vec::from_iter(all.iter().map(described)));
+        if given != wanted {
+            return Ok(Some(format!("the job's results are {given:?}, and not {wanted:?}")));
         }
         Ok(self.results.iter().zip(&found).find_map(|(wanted, found)| wanted.difference(found)))
     }
@@ -130,39 +159,53 @@ impl Test {
 fn results(report: &Report) -> Result<Vec<Rows>, Error> {
     let result = |given: &session::Given| {
         let columns = session::columns(&given.columns);
-        Ok(Rows::new(
+        let rows = Rows::new(
             &given.name,
             &given.how,
             &columns,
             &session::rows(given.rows.as_deref(), &columns)?,
             Default::default(),
-        ))
+        );
+        Ok(Rows { target: given.target.clone(), ..rows })
     };
     report.results.iter().map(result).collect()
 }
 
 impl Session<'_> {
-    fn feed(&self, inputs: &[(Table, Vec<Row>)], args: &[String]) -> Result<Report, Error> {
-        self.execute(
-            &Vec::from_iter(inputs.iter().map(|(table, rows)| Feed {
-                table,
-                rows,
-                is_assumed: false,
-            })),
-            args,
-            false,
-        )
+    /// `sources` has what each input stands for, if that is known.
+    fn feed(
+        &self,
+        inputs: &[(Table, Vec<Row>)],
+        sources: &[&str],
+        args: &[String],
+    ) -> Result<Report, Error> {
+        let feeds = inputs.iter().enumerate().map(|(at, (table, rows))| Feed {
+            table,
+            rows,
+            is_assumed: false,
+            source: sources.get(at).copied(),
+        });
+        self.execute(&Vec::from_iter(feeds), args, false)
     }
 
-    /// Runs a job on each test's rows. The job's own arguments, if it has any, replace the test's.
+    /// Runs a job on each test's rows. The job's own entry and arguments, if it has any, replace the test's.
     pub fn verify(&mut self, job: &Job, tests: &[Test]) -> Result<Vec<Verdict>, Error> {
-        self.load(job)?;
-        let verdict = |test: &Test| {
+        let (mut loaded, mut verdicts) = (None, Vec::new());
+        for test in tests {
+            let job = test.start(job);
+            if loaded.as_ref() != Some(&job) {
+                self.load(&job)?;
+            }
+            let args = job.args.as_deref().unwrap_or_default();
             let inputs: Vec<_> = test.inputs.iter().map(Rows::table).collect::<Result<_, _>>()?;
-            let report = self.feed(&inputs, job.args.as_ref().unwrap_or(&test.args))?;
-            Ok(test.fault(&report)?.map_or(Verdict::Agrees, Verdict::Differs))
-        };
-        tests.iter().map(verdict).collect()
+            let sources = Vec::from_iter(
+                test.inputs.iter().map(|it| &*it.source).filter(|_| args == test.args),
+            );
+            let fault = test.fault(&self.feed(&inputs, &sources, args)?, args == test.args)?;
+            verdicts.push(fault.map_or(Verdict::Agrees, Verdict::Differs));
+            loaded = Some(job);
+        }
+        Ok(verdicts)
     }
 
     /// Runs a job on files, each named as the input that it stands for or given as `NAME=FILE`, or
@@ -172,10 +215,9 @@ impl Session<'_> {
         if let [folder] = files
             && folder.join("test.json").exists()
         {
-            let (test, entry) = Test::read(folder)?;
+            let test = Test::read(folder)?;
             tables = test.inputs.iter().map(Rows::table).collect::<Result<_, _>>()?;
-            job.args.get_or_insert(test.args);
-            job.entry = if job.entry.is_empty() { entry } else { job.entry };
+            job = test.start(&job);
         } else {
             let declared = inputs.declared()?;
             files
@@ -184,7 +226,7 @@ impl Session<'_> {
         }
         self.load(&job)?;
         let args = job.args.unwrap_or_default();
-        let mut report = self.feed(&tables, &args)?;
+        let mut report = self.feed(&tables, &[], &args)?;
         if let Some(read) = report
             .reads
             .iter()
@@ -216,7 +258,7 @@ impl Session<'_> {
             }
         }
         if !plain.is_empty() {
-            report = self.feed(&tables, &args)?;
+            report = self.feed(&tables, &[], &args)?;
         }
         Ok(Outcome { results: results(&report)?, crash: report.error.map(|it| it.to_string()) })
     }

@@ -44,7 +44,7 @@ impl Project<'_> {
 
     /// Why each of those tests fails, if it does.
     fn faults(&mut self, job: &str) -> Vec<String> {
-        let (tests, options) = read_tests(&self.path("tests")).unwrap();
+        let (tests, options) = (read_tests(&self.path("tests")).unwrap(), JobOptions::default());
         let verdicts =
             self.session.verify(&Job::load(&self.path(job), &options).unwrap(), &tests).unwrap();
         verdicts
@@ -235,6 +235,47 @@ fn python_has_a_fixed_clock_and_its_own_habits(project: &mut Project<'_>) {
     project.emit(&suite, "habits.py", ("14", "15"));
 }
 
+fn places_and_names_count(project: &mut Project<'_>) {
+    let text = "import uuid\nfrom pyspark.sql import functions as F\ndef split(spark):\n    \
+        new, old = (spark.read.parquet(f's3a://shop/{year}/sales').select('id') for year in (2024, 2023))\n    \
+        new.subtract(old).withColumn('run', F.lit(uuid.uuid4().hex)).write.parquet('s3a://prod/gained')\n    \
+        return {'new': new, 'old': old}\n";
+    project.write("places.py", text);
+    let suite = project.generate("places.py:split", &Inputs::default());
+    project.assert_finds(
+        "places.py",
+        &[
+            ("2024, 2023", "2023, 2024"),
+            ("//prod", "//dev"),
+            ("'new': new, 'old'", "'old': new, 'new'"),
+        ],
+    );
+    project.emit(&suite, "places.py", ("'run'", "'batch'"));
+    let text = "CREATE TABLE sums (id INT, total DECIMAL(10, 0), dt STRING) USING parquet PARTITIONED BY (dt);
+        INSERT OVERWRITE TABLE sums PARTITION (dt = '2020') SELECT id, amount FROM orders WHERE placed < curdate();";
+    project.write("insert.sql", text);
+    let suite = project.generate("insert.sql", &project.with_schema());
+    project.assert_finds(
+        "insert.sql",
+        &[("2020", "1999"), ("(10, 0)", "(10, 2)"), ("();", "(); DELETE FROM orders")],
+    );
+    project.emit(&suite, "insert.sql", ("2020", "1999"));
+    let people = project.write("people.json", r#"[["Quuxford"]]"#);
+    project.write(
+        "leak.py",
+        &format!(
+            "import json\nspark.createDataFrame(json.load(open({people:?})), ['name']).show()"
+        ),
+    );
+    assert!(
+        project
+            .try_generate("leak.py", &Inputs::default())
+            .unwrap_err()
+            .to_string()
+            .contains("the tests would hold rows of")
+    );
+}
+
 fn scala_runs_from_source(project: &mut Project<'_>) {
     assert_covered(&project.generate("Visits.scala", &Inputs::default()));
     project.assert_finds("Visits.scala", &[("countDistinct", "count")]);
@@ -373,6 +414,7 @@ fn jobs_on_dataframes_and_sql() {
         python_needs_no_schema(&mut project);
         nothing_real_is_read_or_written(&mut project);
         python_has_a_fixed_clock_and_its_own_habits(&mut project);
+        places_and_names_count(&mut project);
         scala_runs_from_source(&mut project);
         emitted_modules_need_only_pytest(&project);
     }

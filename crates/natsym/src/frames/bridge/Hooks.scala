@@ -111,7 +111,7 @@ object Hooks {
         quietly(frame(lines).rdd.map(_.getString(0)).filter(_ != null))
       case "RDD.saveAsTextFile" =>
         val lines = quietly(Reflect.session.createDataset(self.asInstanceOf[RDD[Any]].map(String.valueOf).collect().toSeq)(Encoders.STRING))
-        run.give("written", texts.head, analysed(lines))
+        run.give("written", texts.head, analysed(lines), texts.head)
         null
       case _ if key.matches("SparkContext.*(hadoopFile|HadoopFile|Files)") => sys.error(s"natsym cannot stand in for $key, and reads nothing real")
       case "Dataset.persist" | "Dataset.cache" | "Dataset.checkpoint" => self

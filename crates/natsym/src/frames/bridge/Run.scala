@@ -46,11 +46,21 @@ final class Run(request: JsonNode) {
   private def unused(name: String, isTaken: String => Boolean): String =
     (Iterator(name) ++ Iterator.from(2).map(it => s"${name}_$it")).find(it => !isTaken(it.toLowerCase)).get
 
+  /** A path without what differs from one machine or run to the next. */
+  private def portable(source: String): String = Server.folders.foldLeft(source)(_.replace(_, "."))
+
+  /** A stored test says what each of its inputs stands for, and then no other source gets those rows. */
+  private def inputName(source: String, shortName: String): String = {
+    val bound = tables.values.filter(_.hasNonNull("source"))
+    val isTaken = (name: String) => (names.values ++ bound.map(_.get("name").asText)).exists(_.toLowerCase == name)
+    bound.find(_.get("source").asText == portable(source)).fold(unused(stem(shortName), isTaken))(_.get("name").asText)
+  }
+
   def read(source: String, shortName: String, format: String, schema: Option[StructType]): LogicalPlan =
     written.getOrElse(source, {
-      val name = names.getOrElseUpdate(source, unused(stem(shortName), it => names.values.exists(_.toLowerCase == it)))
+      val name = names.getOrElseUpdate(source, inputName(source, shortName))
       val (table, own) = (tables.get(name.toLowerCase), schema.orElse(declared.get(source)))
-      reads.getOrElseUpdate(name, obj("name" -> name, "source" -> source, "format" -> format, "columns" -> own.map(it => Json.columns(it.fields))))
+      reads.getOrElseUpdate(name, obj("name" -> name, "source" -> portable(source), "format" -> format, "columns" -> own.map(it => Json.columns(it.fields))))
       val described = table.map(it => Json.items(it.get("columns"))).filter(_.nonEmpty).map { columns =>
         StructType(columns.map(it => StructField(it.get("name").asText, DataType.fromDDL(it.get("type").asText), it.get("nullable").asBoolean)))
       }
@@ -63,8 +73,8 @@ final class Run(request: JsonNode) {
     })
 
   /** Keeps an analysed plan as a result: the plan itself for a search, or else its rows. */
-  def give(how: String, label: String, plan: LogicalPlan): Unit = if (plan.output.nonEmpty) Hooks.quietly {
-    val result = obj("name" -> unused(stem(label), it => results.contains(it)), "how" -> how,
+  def give(how: String, label: String, plan: LogicalPlan, target: String = ""): Unit = if (plan.output.nonEmpty) Hooks.quietly {
+    val result = obj("name" -> unused(stem(label), it => results.contains(it)), "how" -> how, "target" -> portable(target),
       "columns" -> Json.columns(plan.schema.fields), "shape" -> Export.shape(plan))
     if (isExport) plans += result -> plan
     else result.replace("rows", collected.getOrElseUpdate(plan, Run.rows(plan)))

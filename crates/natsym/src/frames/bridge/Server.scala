@@ -110,6 +110,9 @@ object Server {
     obj("columns" -> Json.columns(plan.schema.fields), "rows" -> Run.rows(plan))
   }
 
+  /** The folders that a job's paths may start with, and that lie elsewhere next time. */
+  def folders: Seq[String] = Seq(sys.props("user.dir"), job.get("root").asText).filter(_.length > 1)
+
   private def classpath = s"classes$loads/" :: texts(job.get("classpath"))
 
   /** No view or setting of one run reaches the next. */
@@ -143,10 +146,11 @@ object Server {
   /** A parameter of the entry function, as an input. */
   def parameter(name: String): Dataset[_] = Reflect.frame(Hooks.run.read(s"parameter $name", name, "parameter", None))
 
-  def returned(value: Any): Unit = value match {
-    case it: Dataset[_] => Hooks.run.give("returned", "result", Hooks.analysed(it))
-    case it: Iterable[_] => it.foreach(returned)
-    case it: Product => it.productIterator.foreach(returned)
+  def returned(value: Any, key: String): Unit = value match {
+    case it: Dataset[_] => Hooks.run.give("returned", if (key.isEmpty) "result" else key, Hooks.analysed(it), key)
+    case it: scala.collection.Map[_, _] => it.foreach(entry => returned(entry._2, entry._1.toString))
+    case it: Iterable[_] => it.foreach(returned(_, key))
+    case it: Product => it.productIterator.foreach(returned(_, key))
     case _ =>
   }
 
@@ -176,6 +180,6 @@ object Server {
       else if (kind == classOf[String]) text
       else Json.mapper.readValue(text, kind).asInstanceOf[AnyRef]
     }
-    returned(Reflect.unwrapped(method.invoke(null, values: _*)))
+    returned(Reflect.unwrapped(method.invoke(null, values: _*)), "")
   }
 }

@@ -1,7 +1,7 @@
 package org.apache.spark.sql.natsym
 
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation
-import org.apache.spark.sql.catalyst.expressions.{Alias, SubqueryExpression}
+import org.apache.spark.sql.catalyst.expressions.{Alias, Cast, Literal, NamedExpression, SubqueryExpression}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils
 import org.apache.spark.sql.execution.datasources.CreateTempViewUsing
@@ -19,7 +19,7 @@ object Statements {
 
   /** Keeps what is written as a result, and for a later read of the same place. */
   def save(source: String, name: String, plan: LogicalPlan, isAppend: Boolean): Unit = {
-    run.give("written", name, plan)
+    run.give("written", name, plan, source)
     if (isAppend && run.written.contains(source) && run.written(source).output.size == plan.output.size) {
       run.written(source) = Reflect.frame(Union(run.written(source), plan)).queryExecution.analyzed
     } else run.written(source) = plan
@@ -60,12 +60,11 @@ object Statements {
         if (schema.nonEmpty) run.declared(source) = CharVarcharUtils.replaceCharVarcharWithStringInSchema(schema)
       case _: InsertIntoStatement | _: InsertIntoDir | _: V2WriteCommand | _: CreateTableAsSelect | _: ReplaceTableAsSelect =>
         val query = analysed(member(statement, "query").orElse(member(statement, "child")).get.asInstanceOf[LogicalPlan])
-        val (listed, isAppend) = statement match {
-          case it: InsertIntoStatement => (it.userSpecifiedCols, !it.overwrite)
-          case it => (Nil, it.isInstanceOf[AppendData])
+        val (rows, isAppend) = statement match {
+          case it: InsertIntoStatement => (inserted(query, it, run.declared.get(source)), !it.overwrite)
+          case it => (query, it.isInstanceOf[AppendData])
         }
-        val columns = if (listed.nonEmpty) listed else run.declared.get(source).toSeq.flatMap(_.fieldNames)
-        save(source, name.last, renamed(query, columns), isAppend)
+        save(source, name.last, rows, isAppend)
       case _ if kind.matches(Untested) => run.ignored += s"$kind $source"
       case _: Command | _: ParsedStatement if !kind.matches(Harmless) =>
       case _ => return plan
@@ -73,7 +72,18 @@ object Statements {
     LocalRelation()
   }
 
-  /** An insert goes by position, so the rows take the table's own names. */
+  /** An insert goes by position. The rows get their static partitions, and the table's names and types if it is declared. */
+  private def inserted(query: LogicalPlan, insert: InsertIntoStatement, table: Option[StructType]): LogicalPlan = {
+    val fixed = for ((name, Some(value)) <- insert.partitionSpec.toSeq.sortBy(_._1)) yield Alias(Literal(value), name)()
+    val own = table.toSeq.flatMap(_.fieldNames).filterNot(name => fixed.exists(_.name.equalsIgnoreCase(name)))
+    val named = renamed(query, if (insert.userSpecifiedCols.nonEmpty) insert.userSpecifiedCols else own)
+    val typed = (named.output ++ fixed).map { (column: NamedExpression) =>
+      val value = column match { case it: Alias => it.child; case it => it }
+      table.flatMap(_.find(_.name.equalsIgnoreCase(column.name))).fold(column)(it => Alias(Cast(value, it.dataType), it.name)())
+    }
+    Reflect.frame(Project(typed, named)).queryExecution.analyzed
+  }
+
   private def renamed(plan: LogicalPlan, names: Seq[String]): LogicalPlan =
     if (names.size != plan.output.size) plan else Project(plan.output.zip(names).map(it => Alias(it._1, it._2)()), plan)
 }

@@ -1,6 +1,6 @@
 """Runs a PySpark job for `Server.scala`, which sends it a line of JSON for each request."""
 
-from __future__ import annotations
+from __future__ import annotations  # noqa: I001
 
 import argparse
 import base64
@@ -9,7 +9,9 @@ import functools
 import io
 import json
 import os
+import pathlib
 import pickle
+import re
 import runpy
 import sys
 import traceback
@@ -19,12 +21,14 @@ from typing import Any
 
 import pyspark
 import pyspark.sql
-from natsym_shared import call_entry, frames_in, import_folders, import_with_fixed_clock
+from natsym_shared import call_entry, frames_in, import_folders, import_with_fixed_clock, is_jobs_own
 
 SCRATCH = os.getcwd()
-DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".orc", ".avro", ".xls", ".xlsx")
+DATA = re.compile(r"(?i)\.(csv|tsv|jsonl|ndjson|parquet|orc|avro|xlsx?|pkl|pickle|feather)(\.(gz|bz2|zip|xz))?$")
 Json = dict[str, Any]
 job: Json = {}
+# The start of each real file that the job's own code has read.
+opened: dict[str, str] = {}
 
 
 def bridge() -> Any:
@@ -58,7 +62,7 @@ def guard(event: str, args: tuple[Any, ...]) -> None:
         for name in filter(is_outside, args[: 2 if event == "os.rename" else 1]):
             raise PermissionError(f"natsym does not let a job change {name}")
     # Rows that pandas has read would end up in the expected results.
-    if event == "open" and str(args[0]).endswith(DATA) and is_outside(args[0]) and "site-packages" not in str(args[0]):
+    if event == "open" and DATA.search(str(args[0])) and is_outside(args[0]) and "site-packages" not in str(args[0]):
         raise PermissionError(f"natsym does not let a job read real data, such as {args[0]}")
     if event == "socket.connect" and args[1][0] not in ("127.0.0.1", "::1", "localhost", "/"):
         raise PermissionError(f"natsym does not let a job reach {args[1][0]}")
@@ -111,6 +115,21 @@ def test_near_job(test: Callable[[Any], bool], path: Any) -> bool:
     return test(near_job(path) if job_line() else path)
 
 
+def without_real_rows(create: Callable[..., Any]) -> Callable[..., Any]:
+    """Rows that a job makes from a file of its own would be copied into the expected results."""
+
+    def guarded(self: Any, data: Any = None, *args: Any, **named: Any) -> Any:
+        rows = data.values.tolist() if hasattr(data, "iloc") else data
+        values = set(re.findall(r"'([^']{4,})'(?!:)", repr(rows))) if opened else set()
+        source = pathlib.Path(job["path"]).read_text(errors="replace")
+        for path, text in opened.items():
+            if any(it in text and it not in source for it in values):
+                raise PermissionError(f"the tests would hold rows of {path}; read it with `spark.read`")
+        return create(self, data, *args, **named)
+
+    return guarded
+
+
 def adapt() -> None:
     """Lets a job start and stop Spark as it likes, and tells the JVM of lines and columns."""
     context = pyspark.SparkContext
@@ -122,6 +141,10 @@ def adapt() -> None:
         active = context._active_spark_context
         if active:
             self.__dict__ = active.__dict__
+            settings = [pair for it in (*args, *named.values()) if hasattr(it, "getAll") for pair in it.getAll()]
+            own = pyspark.sql.SparkSession.getActiveSession().conf
+            for key, value in (it for it in settings if own.isModifiable(it[0])):
+                own.set(key, value)
         else:
             start(self, *args, **named)
 
@@ -143,7 +166,12 @@ def adapt() -> None:
         if isinstance(file, (str, os.PathLike)) and "r" not in mode and file != os.devnull:
             file = os.path.join(SCRATCH, "elsewhere", os.path.basename(file)) if is_outside(file) else file
             os.makedirs(os.path.dirname(os.path.abspath(file)), exist_ok=True)
-        return real_open(near_job(file) if "r" in mode else file, mode, *args, **named)
+        if "r" in mode:
+            file = near_job(file)
+            if is_outside(file) and is_jobs_own(str(file)) and not str(file).endswith(".py") and job_line():
+                with real_open(file, errors="replace") as real:
+                    opened[str(file)] = real.read(1 << 20)
+        return real_open(file, mode, *args, **named)
 
     def make_folder(path: Any, *args: Any, **named: Any) -> None:
         """Nothing is written to a folder that the job prepares for its results."""
@@ -152,7 +180,9 @@ def adapt() -> None:
 
     context.__init__ = start_or_share
     context.stop = context.addPyFile = context.setLogLevel = lambda *_: None
-    pyspark.sql.SparkSession.stop = lambda _: None
+    session = pyspark.sql.SparkSession
+    session.stop, session.createDataFrame = lambda _: None, without_real_rows(session.createDataFrame)
+    context.parallelize = without_real_rows(context.parallelize)
     frame.__init__, frame.__getattr__ = create_at_line, column
     frame.columns, frame.display = property(columns), frame.show
     # A job may wait for Enter, to keep Spark's web page open.
@@ -195,8 +225,8 @@ def run(request: Json) -> Json:
         def parameter(name: str) -> Any:
             return pyspark.sql.DataFrame(bridge().Server.parameter(name), spark)
 
-        for result in frames_in(call_entry(found, job["entry"], spark, parameter, request["args"])):
-            bridge().Server.returned(result._jdf)
+        for key, result in frames_in(call_entry(found, job["entry"], spark, parameter, request["args"])):
+            bridge().Server.returned(result._jdf, key)
     return {}
 
 

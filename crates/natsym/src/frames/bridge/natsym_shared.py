@@ -7,6 +7,7 @@ import datetime
 import inspect
 import pathlib
 import re
+import time
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -30,7 +31,7 @@ def is_jobs_own(path: str | None) -> bool:
 
 
 def import_with_fixed_clock() -> Callable[..., Any]:
-    """An `__import__` that gives the job, but no library, a `datetime` for which it is always NOW."""
+    """An `__import__` that gives the job, but no library, a `datetime` and a `time` for which it is always NOW."""
 
     class Fixed(type):
         def __instancecheck__(cls, value: object) -> bool:
@@ -44,17 +45,24 @@ def import_with_fixed_clock() -> Callable[..., Any]:
 
     common = {"__module__": "datetime", "__slots__": ()}
     clock = dict.fromkeys(["now", "utcnow", "today"], staticmethod(now))
-    module = types.ModuleType("datetime")
-    vars(module).update(
-        vars(datetime),
+    # They have names of their own, so that a UDF takes them along to its worker.
+    dates, times = types.ModuleType("fixed_datetime"), types.ModuleType("fixed_time")
+    vars(dates).update(
+        {name: getattr(datetime, name) for name in datetime.__all__},
         datetime=Fixed("datetime", (datetime.datetime,), {**common, **clock}),
         date=Fixed("date", (datetime.date,), {**common, "today": staticmethod(NOW.date)}),
+    )
+    # `time.time` runs on, since jobs wait for it and divide by its differences.
+    vars(times).update(
+        {name: value for name, value in vars(time).items() if name[0] != "_"},
+        strftime=lambda pattern, moment=None: time.strftime(pattern, moment or NOW.timetuple()),
+        **dict.fromkeys(["localtime", "gmtime"], lambda at=None: NOW.timetuple() if at is None else time.gmtime(at)),
     )
     real_import = builtins.__import__
 
     def load(name: str, scope: Any = None, *args: Any, **named: Any) -> Any:
-        is_clock = name == "datetime" and is_jobs_own((scope or {}).get("__file__"))
-        return module if is_clock else real_import(name, scope, *args, **named)
+        own = {"datetime": dates, "time": times}.get(name)
+        return own if own and is_jobs_own((scope or {}).get("__file__")) else real_import(name, scope, *args, **named)
 
     return load
 
@@ -98,10 +106,13 @@ def call_entry(found: dict[str, Any], entry: str, spark: Any, frame: Callable[[s
     return call(getattr(found[owner] if is_static else call(found[owner]), name))
 
 
-def frames_in(value: Any) -> Iterator[Any]:
-    """The DataFrames that a function has returned."""
-    if isinstance(value, (tuple, list, dict)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from frames_in(item)
+def frames_in(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """The DataFrames that a function has returned, each after its key if it is in a dict."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from frames_in(item, str(name))
+    elif isinstance(value, (tuple, list)):
+        for item in value:
+            yield from frames_in(item, key)
     elif hasattr(value, "_jdf"):
-        yield value
+        yield key, value

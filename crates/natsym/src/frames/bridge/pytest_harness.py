@@ -29,6 +29,7 @@ class Result:
 
     how: str
     name: str
+    target: str
     schema: str
     rows: list[dict[str, Any]]
     ordered: bool = False
@@ -100,6 +101,25 @@ def same(wanted: Any, found: Any, kind: Any, result: Result) -> bool:
     return bool(wanted == (found.astimezone() if name == "timestamp" else found))
 
 
+def is_place(known: str, place: str) -> bool:
+    """A path that starts with a dot is one below the project's folder, wherever that is now."""
+    known, place = known.lower(), place.lower().rstrip("/")
+    return place == known or bool(re.match(r"(file:/*)?\./", known)) and place.endswith(known.split(".", 1)[1])
+
+
+def with_fixed_clock(text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    for names, value in (
+        (r"(current_timestamp|now)\s*\(\)|current_timestamp\b", f"timestamp'{NOW}'"),
+        (r"(current_date|curdate)\s*\(\)|current_date\b", f"date'{NOW.date()}'"),
+        (r"localtimestamp\s*\(\)", f"timestamp_ntz'{NOW}'"),
+        (r"unix_timestamp\s*\(\)", f"unix_timestamp(timestamp'{NOW}')"),
+    ):
+        text = re.sub(rf"(?i)(?<![\w`.])(?<!as )(?:{names})", value, text)
+    return text
+
+
 class Stage:
     """A reader, a writer or a stream, whose settings count for nothing but where it points."""
 
@@ -115,7 +135,7 @@ class Stage:
             self.own_schema = args[0] if method == "schema" else named.get("schema", self.own_schema)
             self.batch = args[0] if method == "foreachBatch" else self.batch
             if method == "format":
-                self.places[:0] = args
+                self.places[:0] = [it.lower() for it in args]
             ends = "load csv json parquet orc text table jdbc save saveAsTable insertInto start toTable create replace createOrReplace append overwrite overwritePartitions"
             if method not in ends.split():
                 return self
@@ -139,6 +159,7 @@ class Run:
     def __init__(self, spark: Any, inputs: dict[str, list[dict[str, Any]]]) -> None:
         self.spark, self.frames, self.written = spark, {}, {}  # type: ignore[var-annotated]
         self.tables: set[str] = set()
+        self.declared: dict[str, list[tuple[str, str]]] = {}
         self.given: list[tuple[str, str, Any, list[Any]]] = []
         self.real_sql, self.real_collect = spark.sql, type(spark.range(0)).collect
         for name, rows in inputs.items():
@@ -166,13 +187,11 @@ class Run:
     def read(self, place: str, schema: Any = None) -> Any:
         if place.lower() in self.written:
             return self.written[place.lower()]
-        words = re.sub(r"\W+", "_", place).lower()
-        names = [it for it in INPUTS if INPUTS[it][0].lower() == place.lower()] or [
-            it for it in INPUTS if it.lower() in words
-        ]
+        names = [it for it in self.frames if is_place(INPUTS[it][0], place)]
         if not names:
+            assert place.isidentifier(), f"the test has no rows for {place}"
             return self.real_sql(f"SELECT * FROM {place}")
-        frame = self.frames[max(names, key=len)]
+        frame = self.frames[names[0]]
         if schema is not None:
             known = {it.lower() for it in frame.columns}
             column = lambda name: frame[f"`{name}`"] if name.lower() in known else pyspark.sql.functions.lit(None)
@@ -186,14 +205,22 @@ class Run:
 
     def sql(self, text: str, *args: Any, **named: Any) -> Any:
         """Tables become views, and a statement that would write gives its rows instead."""
-        text = re.sub(r"(?i)\b(current_timestamp|now)\s*\(\)|\bcurrent_timestamp\b(?!`)", f"timestamp'{NOW}'", text)
-        text = re.sub(r"(?i)\bcurrent_date\b(\s*\(\))?(?!`)", f"date'{NOW.date()}'", text)
+        bare, text = re.sub(r"(?s)--[^\n]*|/\*.*?\*/", "", text), with_fixed_clock(text)
+        found = re.search(r"(?is)\b(?:into|overwrite|table|view)\s+(?:table\s+|if\s+not\s+exists\s+)*([\w.`]+)", bare)
+        place = found[1].replace("`", "").lower() if found else "result"
+        for at, (whole, kind, path) in enumerate(re.findall(r"\b((\w+)\.`([^`]*/[^`]*)`)", text)):
+            self.read(f"{kind}.{path}").createOrReplaceTempView(f"natsym_file_{at}")
+            text = text.replace(whole, f"natsym_file_{at}")
         for *folders, name in (it.split(".") for it in self.tables if "." in it):
             text = re.sub(r"(?i)(?<![\w.])`?" + r"`?\.`?".join([*folders, name]) + r"\b`?", name, text)
         plan = self.spark._jsparkSession.sessionState().sqlParser().parsePlan(text)
         statement = plan.child() if plan.nodeName() == "UnresolvedWith" else plan
         kind = statement.nodeName()
-        if re.fullmatch("InsertInto.*|.*TableAsSelect|CreateView", kind) and kind != "CacheTableAsSelect":
+        if kind in ("CreateTable", "ReplaceTable"):
+            self.declared[place] = [(it.name(), it.dataType().sql()) for it in statement.tableSchema().fields()]
+        elif kind == "CreateTempViewUsing":
+            self.name_table(place, self.read(statement.options().apply("path")))
+        elif re.fullmatch("InsertInto.*|.*TableAsSelect|CreateView", kind) and kind != "CacheTableAsSelect":
             query = statement.query() if kind != "InsertIntoDir" else statement.child()
             query = (
                 query
@@ -203,10 +230,7 @@ class Run:
             package = self.spark._jvm.org.apache.spark.sql
             datasets = package.Dataset if self.spark.version < "4" else package.classic.Dataset
             frame = pyspark.sql.DataFrame(datasets.ofRows(self.spark._jsparkSession, query), self.spark)
-            found = re.search(
-                r"(?is)\b(?:into|overwrite|table|view)\s+(?:table\s+|if\s+not\s+exists\s+)*([\w.`]+)", text
-            )
-            place = found[1].replace("`", "") if found else "result"
+            frame = self.inserted(frame, statement, place) if kind == "InsertIntoStatement" else frame
             (self.name_table if kind == "CreateView" else self.write)(place, frame)
         elif not re.match(
             "Create(?!ViewCommand)|Drop|Alter|Set(Catalog|Table|Namespace)|Replace|Merge|Update|Delete|Repair|Refresh|Analyze|Truncate|Cache(?!TableAs)|Uncache|Add|Load|Show|Describe",
@@ -214,6 +238,22 @@ class Run:
         ):
             return self.real_sql(text, *args, **named)
         return self.real_sql("SELECT 1 LIMIT 0").select()
+
+    def inserted(self, frame: Any, insert: Any, place: str) -> Any:
+        """The rows with their static partitions, and with the table's names and types if it is declared."""
+        spec, table = (
+            insert.partitionSpec(),
+            {name.lower(): (name, kind) for name, kind in self.declared.get(place, [])},
+        )
+        fixed = sorted(it for it in spec.keys().mkString("\n").splitlines() if spec.apply(it).isDefined())
+        own = [name for key, (name, _) in table.items() if key not in map(str.lower, fixed)]
+        names = insert.userSpecifiedCols().mkString("\n").splitlines() or own
+        frame = frame.toDF(*names) if len(names) == len(frame.columns) else frame
+        for name in fixed:
+            frame = frame.withColumn(name, pyspark.sql.functions.lit(spec.apply(name).get()))
+        for name, kind in [table[it.lower()] for it in frame.columns if it.lower() in table]:
+            frame = frame.withColumn(name, frame[name].cast(re.sub(r"(VAR)?CHAR\(\d+\)", "STRING", kind)))
+        return frame
 
     def stand_in(self, patch: Any) -> None:
         session, frame, functions = pyspark.sql.SparkSession, type(self.spark.range(0)), pyspark.sql.functions
@@ -234,8 +274,24 @@ class Run:
         patch.setattr(session, "streams", property(lambda _: Stage(self)))
         patch.setattr(session, "stop", lambda _: None)
         patch.setattr(pyspark.SparkContext, "stop", lambda _: None)
-        patch.setattr(functions, "current_timestamp", lambda: functions.expr(f"timestamp'{NOW}'"))
-        patch.setattr(functions, "current_date", lambda: functions.lit(NOW.date()))
+        patch.setattr(
+            pyspark.SparkContext, "textFile", lambda _, path, *__: self.read(path).dropna().rdd.map(lambda it: it[0])
+        )
+        patch.setattr(
+            pyspark.RDD,
+            "saveAsTextFile",
+            lambda it, path, *_: self.write(path, self.spark.createDataFrame(it.map(str), "string")),
+        )
+        for owner, name in ((functions, "expr"), (frame, "selectExpr"), (frame, "filter"), (frame, "where")):
+            real = getattr(owner, name)
+            patch.setattr(owner, name, lambda *args, real=real, **named: real(*map(with_fixed_clock, args), **named))
+        for name in ("current_timestamp", "now", "current_date", "curdate", "localtimestamp", "unix_timestamp"):
+            real, fixed = getattr(functions, name), functions.expr(f"{name}()")
+            patch.setattr(
+                functions,
+                name,
+                lambda *args, real=real, fixed=fixed, **named: real(*args, **named) if args or named else fixed,
+            )
         patch.setattr("builtins.__import__", import_with_fixed_clock())
 
     def start(self, patch: Any) -> None:
@@ -260,18 +316,15 @@ class Run:
             if ending.code:
                 raise
         if ENTRY:
-            for frame in frames_in(call_entry(found, ENTRY, self.spark, self.frames.__getitem__, ARGS)):
-                self.give("returned", frame)
+            for key, frame in frames_in(call_entry(found, ENTRY, self.spark, self.frames.__getitem__, ARGS)):
+                self.give("returned", frame, key)
 
 
 def compare(spark: Any, result: Result, place: str, schema: Any, found: list[Any]) -> None:
     kind = spark.createDataFrame([], result.schema).schema
-    if result.how == "written" and place:
-        assert (
-            re.sub(r"_\d+$", "", result.name).lower() in re.sub(r"\W+", "_", place).lower() or result.name == "input"
-        ), f"the job writes {place}"
-    # SQL writes by position, and a column that a job does not name has its expression's text.
-    is_named = [result.how != "written" and field.name.isidentifier() for field in kind]
+    assert is_place(result.target, place), f"the job gives `{result.name}` to {place}, and not to {result.target}"
+    # A column that the job does not name has its expression's text, in which the clock is spelt otherwise.
+    is_named = ["(" not in field.name for field in kind]
     heading = lambda fields: [
         (it.name if named else "", it.dataType.simpleString()) for it, named in zip(fields, is_named)
     ]
