@@ -96,9 +96,9 @@ impl Tally {
             Vec::from_iter(suite.summary(false).lines().rev().take(3)).join("; ")
         );
         if arguments.survivors {
- eprint!("{}{}", suite.assumed_schema, suite.summary(false));
-}
-self.suites.push((suite, start.elapsed().as_secs_f64()));
+            eprint!("{}{}", suite.assumed_schema, suite.summary(false));
+        }
+        self.suites.push((suite, start.elapsed().as_secs_f64()));
         self.suites.last().map(|it| &it.0)
     }
 
