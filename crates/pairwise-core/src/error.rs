@@ -11,6 +11,7 @@ pub struct Error {
     kind: ErrorKind,
     diagnostics: Vec<Diagnostic>,
     text: Arc<str>,
+    pub(crate) constraints: Vec<usize>,
 }
 
 /// What an [`Error`] is about. Of several faults, the first kind in this list is reported.
@@ -39,7 +40,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, diagnostics: Vec<Diagnostic>, text: Arc<str>) -> Self {
-        Self { kind, diagnostics, text }
+        Self { kind, diagnostics, text, constraints: Vec::new() }
     }
 
     /// What the error is about.
@@ -50,6 +51,12 @@ impl Error {
     /// Every fault found, with any warnings. Their spans point into [`text`](Self::text).
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
+    }
+
+    /// The constraints that clash, or that forbid the values or the required row in question,
+    /// numbered as in a [`Violation`](crate::Violation). Other errors have none.
+    pub fn constraints(&self) -> &[usize] {
+        &self.constraints
     }
 
     /// The text that was parsed, or for a built model its constraints, one after another.

@@ -1,4 +1,7 @@
-use std::time::Duration;
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
 
 use testkit_model::Seed;
 
@@ -7,11 +10,14 @@ use crate::Effort;
 /// How to generate or verify a suite.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
+#[allow(unpredictable_function_pointer_comparisons, reason = "only the clock is one")]
 pub struct Options {
     pub(crate) order: Option<usize>,
     pub(crate) effort: Effort,
     pub(crate) seed: Seed,
     pub(crate) time: Duration,
+    /// The system's when absent.
+    clock: Option<fn() -> Duration>,
     pub(crate) candidates: usize,
     pub(crate) max_rows: usize,
 }
@@ -23,6 +29,7 @@ impl Default for Options {
             effort: Effort::Default,
             seed: Seed(0),
             time: Self::DEFAULT_TIME,
+            clock: None,
             candidates: 8,
             max_rows: usize::MAX,
         }
@@ -53,6 +60,17 @@ impl Options {
     /// takes. The default is 30 seconds; the other efforts never read the clock.
     pub fn time(self, time: Duration) -> Self {
         Self { time, ..self }
+    }
+
+    /// What [`time`](Self::time) is measured by, where the standard library has no clock, as in a
+    /// browser. It gives the time since any fixed moment.
+    pub fn clock(self, clock: fn() -> Duration) -> Self {
+        Self { clock: Some(clock), ..self }
+    }
+
+    pub(crate) fn now(&self) -> Duration {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        self.clock.map_or_else(|| START.elapsed(), |clock| clock())
     }
 
     /// A budget. If a complete suite needs more rows, these cover as much as they can, and

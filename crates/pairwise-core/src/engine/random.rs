@@ -27,6 +27,11 @@ impl Random {
         drawn.unwrap_or_else(|| self.below(odds.len()))
     }
 
+    /// Any number, of the same width on every machine.
+    pub fn word(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
     /// A number below `bound`. Written here so that rows do not change with a library's version.
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.0.next_u64()) * bound as u128) >> 64) as usize

@@ -102,6 +102,19 @@ impl<V> ModelBuilder<V> {
         self
     }
 
+    /// As [`constraint_fn`](Self::constraint_fn), for names that are counted only at run time.
+    pub fn constraint_slice_fn(
+        mut self,
+        names: &[impl AsRef<str>],
+        mut allowed: impl FnMut(&[&V]) -> bool,
+    ) -> Self {
+        self.add_closure(names, |parameters, columns, levels| {
+            let cells = columns.iter().zip(levels);
+            allowed(&cells.map(|(&c, &level)| &parameters[c].values[level as usize]).collect_vec())
+        });
+        self
+    }
+
     /// Opens the suite with a row that holds these values. The others are chosen to add coverage.
     pub fn require(mut self, values: impl IntoIterator<Item = (impl AsRef<str>, V)>) -> Self
     where

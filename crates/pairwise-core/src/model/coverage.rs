@@ -147,15 +147,8 @@ impl<V> Model<V> {
         own: Option<&[usize]>,
         coverage: &mut Coverage<'a, V>,
     ) -> Result<(), Failure> {
-        let mut own_rows = Cow::Borrowed(rows);
-        if let Some(own) = own {
-            let mut narrowed = PackedRows::new(part.problem.sizes.iter().copied());
-            for &row in own {
-                let cells = rows.row(row).into_iter().enumerate();
-                narrowed.push(&cells.map(|cell| part.narrow(cell).1).collect_vec());
-            }
-            own_rows = Cow::Owned(narrowed);
-        }
+        let own_rows =
+            own.map_or(Cow::Borrowed(rows), |own| Cow::Owned(part.narrow_rows(rows, own)));
         let report = match verify::check(
             &part.problem,
             &own_rows,

@@ -13,11 +13,11 @@ impl<V> Model<V> {
                     1 => "no row satisfies this constraint".into(),
                     count => format!("these {count} constraints clash: no row satisfies them all"),
                 };
-                (ErrorKind::Unsatisfiable, self.blame(message, &rules))
+                return self.blame(ErrorKind::Unsatisfiable, message, rules);
             }
             Failure::RequiredRow { row, rules } => {
                 let message = format!("the constraints forbid required row {}", row + 1);
-                (ErrorKind::RequiredRow, self.blame(message, &rules))
+                return self.blame(ErrorKind::RequiredRow, message, rules);
             }
             Failure::TooLarge { tuples, is_exact } => {
                 let bound = if is_exact { "" } else { "at least " };
@@ -51,8 +51,8 @@ impl<V> Model<V> {
         self.error(kind, diagnostic)
     }
 
-    pub(super) fn blame(&self, message: String, rules: &[usize]) -> Diagnostic {
-        rules.iter().fold(Diagnostic::error(message), |error, &index| {
+    pub(super) fn blame(&self, kind: ErrorKind, message: String, rules: Vec<usize>) -> Error {
+        let diagnostic = rules.iter().fold(Diagnostic::error(message), |error, &index| {
             let rule = &self.plan.rules[index];
             match rule.origin {
                 Origin::Expression(span) => error.at(span),
@@ -62,7 +62,10 @@ impl<V> Model<V> {
                 Origin::OneNegative => error.help(self.describe(rule)),
                 _ => error.help(format!("see constraint {}, {}", index + 1, self.describe(rule))),
             }
-        })
+        });
+        let mut error = self.error(kind, diagnostic);
+        error.constraints = rules;
+        error
     }
 
     pub(super) fn describe(&self, rule: &Rule) -> String {

@@ -39,8 +39,8 @@ impl<V> Model<V> {
         match engine::explain(&self.bare_problem(), &cells).map_err(|f| self.failure(f))? {
             Ok(levels) => Ok(Row { parameters: &self.parameters, levels: levels.into() }),
             Err(rules) => {
-                let error = self.blame("the constraints forbid these values".into(), &rules);
-                Err(self.error(ErrorKind::Unsatisfiable, error))
+                let message = "the constraints forbid these values".into();
+                Err(self.blame(ErrorKind::Unsatisfiable, message, rules))
             }
         }
     }

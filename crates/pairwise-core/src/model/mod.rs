@@ -2,6 +2,7 @@
 
 mod builder;
 mod coverage;
+mod curve;
 mod demands;
 mod failure;
 mod generate;

@@ -9,7 +9,7 @@ use crate::{
     engine::{self, Completer},
     limits::MAX_SUITE_CELLS,
     lower,
-    problem::{Cell, Failure, GivenRow, Group, Level, Problem},
+    problem::{Cell, Failure, GivenRow, Group, Level, PackedRows, Problem},
 };
 
 /// What the parts are made from, one at a time, since each is as large as the model.
@@ -51,6 +51,16 @@ impl Part {
     pub fn narrow(&self, (column, level): Cell) -> Cell {
         let place = |levels: &Vec<Level>| levels.partition_point(|&lower| lower < level) as Level;
         (column, self.levels[column].as_ref().map_or(level, place))
+    }
+
+    /// Those of the model's `rows` that are its `own`, in its levels.
+    pub fn narrow_rows(&self, rows: &PackedRows, own: &[usize]) -> PackedRows {
+        let mut narrowed = PackedRows::new(self.problem.sizes.iter().copied());
+        for &row in own {
+            let cells = rows.row(row).into_iter().enumerate();
+            narrowed.push(&cells.map(|cell| self.narrow(cell).1).collect_vec());
+        }
+        narrowed
     }
 
     /// Whether it lacks some of the model's levels.

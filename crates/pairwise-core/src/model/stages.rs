@@ -3,7 +3,7 @@
 use std::{
     ops::ControlFlow,
     sync::atomic::{AtomicBool, Ordering},
-    time::Instant,
+    time::Duration,
 };
 
 use crate::{
@@ -16,7 +16,7 @@ pub(super) struct Stages<'a> {
     options: &'a Options,
     observer: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync),
     /// Read only at best effort.
-    start: Option<Instant>,
+    start: Option<Duration>,
     side_runs: u32,
     /// Once the observer has asked to stop, what is left is finished as quickly as can be.
     hurried: AtomicBool,
@@ -40,7 +40,7 @@ impl<'a> Stages<'a> {
         observer: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync),
         side_runs: usize,
     ) -> Self {
-        let start = (options.effort == Effort::Best).then(Instant::now);
+        let start = (options.effort == Effort::Best).then(|| options.now());
         Self {
             options,
             observer,
@@ -59,7 +59,7 @@ impl<'a> Stages<'a> {
             effort => effort,
         };
         let clock = self.start.map(|start| match role {
-            Role::Side => (Instant::now(), self.options.time / (2 * self.side_runs.max(1))),
+            Role::Side => (self.options.now(), self.options.time / (2 * self.side_runs.max(1))),
             _ => (start, self.options.time),
         });
         let observer = |own: Progress| {
@@ -78,8 +78,8 @@ impl<'a> Stages<'a> {
                 self.hurried.store(true, Ordering::Relaxed);
                 return ControlFlow::Break(());
             }
-            let late =
-                own.rows.is_some() && clock.is_some_and(|(start, time)| start.elapsed() >= time);
+            let is_up = |(start, time)| self.options.now().saturating_sub(start) >= time;
+            let late = own.rows.is_some() && clock.is_some_and(is_up);
             if late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         engine::generate(

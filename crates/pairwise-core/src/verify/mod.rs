@@ -2,6 +2,7 @@
 //! make a bad suite and pass it.
 
 mod cell_set;
+mod curve;
 mod matrix;
 mod oracle;
 mod solver;
@@ -11,6 +12,7 @@ mod walk;
 
 use crate::problem::{Cell, Failure, Group, PackedRows, Problem, ways};
 use cell_set::Numbering;
+pub(crate) use curve::gains;
 use matrix::{Matrix, RowSet};
 use oracle::Oracle;
 use walk::Walk;

@@ -98,6 +98,15 @@ fn the_verifier_judges_any_rows_as_brute_force_does() {
             "{text}"
         );
 
+        let open = |rows: &[Vec<usize>]| -> Vec<Vec<_>> {
+            rows.iter().map(|row| row.iter().copied().map(Some).collect()).collect()
+        };
+        let curve = model.coverage_curve(open(&rows), &options).unwrap();
+        for last in [source.draw(0..rows.len()), rows.len() - 1] {
+            let prefix = model.verify_indices(open(&rows[..=last]), &options).unwrap();
+            assert_eq!(curve[last], prefix.covered, "{text}");
+        }
+
         rows.retain(|row| valid.binary_search(row).is_ok());
         let (covered, possible) = (tuples(&random, &rows).len(), tuples(&random, &valid).len());
         assert!(!coverage.is_complete() || broken.is_empty() && covered == possible, "{text}");

@@ -120,3 +120,29 @@ fn stopping_before_any_suite_is_an_error() {
     let stopped = model.generate_observed(&Options::default().order(3), |_| ControlFlow::Break(()));
     assert_eq!(stopped.err().map(|error| error.kind()), Some(ErrorKind::Interrupted));
 }
+
+#[test]
+fn an_error_numbers_the_constraints_at_fault() {
+    let model = Model::builder()
+        .parameter("a", [0, 1])
+        .parameter("b", [0, 1])
+        .exclude([("a", 0), ("b", 0)])
+        .constraint_slice_fn(&["b", "a"], |values| values != [&0, &1])
+        .build()
+        .unwrap();
+    assert_eq!(model.row_with([("a", 1), ("b", 0)]).unwrap_err().constraints(), [1]);
+    assert_eq!(model.row_with([("b", 0)]).unwrap_err().constraints(), [0, 1]);
+}
+
+#[test]
+fn best_effort_ends_by_the_given_clock() {
+    use std::sync::atomic::{AtomicU64, Ordering};
+    use std::time::Duration;
+
+    static HOURS: AtomicU64 = AtomicU64::new(0);
+    let clock = || Duration::from_secs(3600 * HOURS.fetch_add(1, Ordering::Relaxed));
+    let model = (0..12).fold(Model::builder(), |model, n| model.parameter(n.to_string(), 0..6));
+    let options = Options::default().effort(Effort::Best).clock(clock);
+    model.build().unwrap().generate_with(&options.time(Duration::from_secs(7200))).unwrap();
+    assert!(HOURS.load(Ordering::Relaxed) > 2);
+}

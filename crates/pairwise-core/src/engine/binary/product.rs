@@ -27,7 +27,7 @@ pub(super) fn around_exclusive_points(pairs: &Pairs, random: &mut Random) -> Vec
     }
     // In this order every point comes up early, so its other pairs are soon out of the way.
     let mut product = largest_product(pairs, &sets);
-    product.sort_by_cached_key(|_| random.below(usize::MAX));
+    product.sort_by_cached_key(|_| random.word());
     product
 }
 
