@@ -3,7 +3,7 @@ use std::{path::PathBuf, time::Duration};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use pairwise_core::Dialect;
 
-use crate::format::Format;
+use pairwise_cli::Format;
 
 /// Prints the fewest test cases that cover all pairs of a model's values.
 #[derive(Parser)]

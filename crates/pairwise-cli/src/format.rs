@@ -5,12 +5,14 @@ use std::{
     io::{self, Write},
 };
 
-use clap::ValueEnum;
 use pairwise_core::{Model, Value};
 
-use crate::workbook;
+use crate::xlsx;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+/// How rows are written. Serde knows each by its name on the command line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
 pub enum Format {
     /// Tab-separated with every value exactly as it is, for programs
     Tsv,
@@ -30,10 +32,8 @@ pub enum Format {
     PictJson,
 }
 
-/// The most jobs that GitHub Actions makes from one matrix.
-pub const MAX_MATRIX_JOBS: usize = 256;
-
-/// The `header` opens with the model's parameters.
+/// Writes a `header`, which opens with the model's parameters, and `rows` as a
+/// [`Speller`](pairwise_core::Speller) gives them. Without a format they are separated by tabs.
 pub fn write_rows<'a>(
     out: &mut dyn Write,
     format: Option<Format>,
@@ -50,7 +50,7 @@ pub fn write_rows<'a>(
             write_text(out, with_header(rows), |note| format!("\"{}\"", note.replace('"', "\"\"")))
         }
         Some(Format::Csv) => write_csv(out, with_header(rows)),
-        Some(Format::Xlsx) => workbook::write(out, with_header(rows)),
+        Some(Format::Xlsx) => xlsx::write(out, with_header(rows)),
         Some(Format::Markdown) => write_markdown(out, header, rows),
         Some(Format::Json) => {
             write_json(out, ["[", "\n  ", "\n]\n"], rows, |row| object(header, row))

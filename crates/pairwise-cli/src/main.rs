@@ -3,7 +3,6 @@
 mod arguments;
 mod commands;
 mod exit;
-mod format;
 mod input;
 mod pict_options;
 mod progress;

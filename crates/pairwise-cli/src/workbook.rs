@@ -1,42 +1,11 @@
-//! Excel workbooks: written with text cells, and read as the CSV that they would be saved as.
+//! Reads an Excel workbook as the CSV that it would be saved as.
 
-use std::io::{self, Cursor, IsTerminal, Write};
+use std::io::{self, Cursor};
 
 use calamine::{Data, Reader, SheetType, SheetVisible, Xlsx};
-use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook};
 
 const MAX_ROWS: u32 = 1 << 20;
 const MAX_COLUMNS: u32 = 1 << 14;
-
-pub fn write<'a>(
-    out: &mut dyn Write,
-    rows: impl Iterator<Item = io::Result<Vec<&'a str>>>,
-) -> io::Result<()> {
-    if io::stdout().is_terminal() {
-        return Err(io::Error::other("a workbook is not text; add `> cases.xlsx`"));
-    }
-    let mut book = Workbook::new();
-    // A fixed date keeps the bytes the same from run to run.
-    let date = ExcelDateTime::from_ymd(2000, 1, 1).map_err(io::Error::other)?;
-    book.set_properties(&DocProperties::new().set_creation_datetime(&date));
-    // With this format a cell stays text when it is edited.
-    let as_text = Format::new().set_num_format("@");
-    let sheet = book.add_worksheet();
-    sheet.set_freeze_panes(1, 0).map_err(io::Error::other)?;
-    for (row, texts) in (0..).zip(rows) {
-        let texts = texts?;
-        if row >= MAX_ROWS || texts.len() > MAX_COLUMNS as usize {
-            let limits = format!("a worksheet holds {MAX_ROWS} rows and {MAX_COLUMNS} columns");
-            return Err(io::Error::other(limits));
-        }
-        for (column, text) in (0..).zip(texts) {
-            sheet
-                .write_string_with_format(row, column, text, &as_text)
-                .map_err(io::Error::other)?;
-        }
-    }
-    out.write_all(&book.save_to_buffer().map_err(io::Error::other)?)
-}
 
 pub fn is_workbook(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04")

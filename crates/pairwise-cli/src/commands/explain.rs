@@ -1,12 +1,8 @@
+use pairwise_cli::Format;
 use pairwise_core::{ErrorKind, Speller, Value};
 use testkit_model::{Diagnostic, Style};
 
-use crate::{
-    exit::Exit,
-    format::{Format, write_rows},
-    input::Loaded,
-    report,
-};
+use crate::{exit::Exit, input::Loaded, report};
 
 pub fn run(loaded: &Loaded, assignments: &[String], format: Option<Format>) -> Result<(), Exit> {
     let speller = loaded.model.speller();
@@ -19,7 +15,13 @@ pub fn run(loaded: &Loaded, assignments: &[String], format: Option<Format>) -> R
         Ok(row) => {
             let texts = row.values().map(Value::as_str).collect();
             report::result(|out| {
-                write_rows(out, format, &loaded.model, &loaded.names(), [Ok(texts)].into_iter())
+                super::write_texts(
+                    out,
+                    format,
+                    &loaded.model,
+                    &loaded.names(),
+                    [Ok(texts)].into_iter(),
+                )
             })
             .map(drop)
         }

@@ -8,6 +8,7 @@ use std::{
 };
 
 use csv::StringRecord;
+use pairwise_cli::Format;
 use pairwise_core::{Model, Options, Suite, Value};
 use testkit_model::Diagnostic;
 
@@ -15,12 +16,14 @@ use super::counted;
 use crate::{
     arguments::{Effort, Generation},
     exit::Exit,
-    format::{self, Format, MAX_MATRIX_JOBS},
     input::{Input, Loaded},
     progress::Watcher,
     report,
     sheet::{self, Ragged, Sheet},
 };
+
+/// The most jobs that GitHub Actions makes from one matrix.
+const MAX_MATRIX_JOBS: usize = 256;
 
 /// The rows of a file that open the suite, which are printed as the file spells them.
 struct Kept<'a> {
@@ -206,5 +209,5 @@ fn write_suite(
         texts.resize(header.len(), "");
         Ok(texts)
     });
-    format::write_rows(out, format, &loaded.model, &header, rows)
+    super::write_texts(out, format, &loaded.model, &header, rows)
 }

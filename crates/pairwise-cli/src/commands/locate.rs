@@ -1,5 +1,6 @@
 use std::io::{self, Write};
 
+use pairwise_cli::{Format, Object};
 use pairwise_core::{Diagnosis, Value};
 use serde::Serialize;
 use testkit_model::Diagnostic;
@@ -8,7 +9,6 @@ use super::{combination, counted, write_rows};
 use crate::{
     arguments::Locate,
     exit::Exit,
-    format::{Format, Object},
     input::{Input, Loaded},
     report,
     sheet::{

@@ -3,17 +3,14 @@ pub mod generate;
 pub mod locate;
 pub mod verify;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use clap::CommandFactory;
 use clap_mangen::Man;
-use pairwise_core::{Row, Value};
+use pairwise_cli::Format;
+use pairwise_core::{Model, Row, Value};
 
-use crate::{
-    arguments::Arguments,
-    format::{self, Format},
-    input::Loaded,
-};
+use crate::{arguments::Arguments, input::Loaded};
 
 /// One page, with a section for each subcommand that has options.
 pub fn write_manual(out: &mut dyn Write) -> io::Result<()> {
@@ -41,7 +38,20 @@ fn write_rows(
 ) -> io::Result<()> {
     let mut speller = loaded.model.speller();
     let rows = rows.iter().map(|row| speller.spell(row).map_err(io::Error::other));
-    format::write_rows(out, format, &loaded.model, &loaded.names(), rows)
+    write_texts(out, format, &loaded.model, &loaded.names(), rows)
+}
+
+fn write_texts<'a>(
+    out: &mut dyn Write,
+    format: Option<Format>,
+    model: &Model<Value>,
+    header: &[&'a str],
+    rows: impl Iterator<Item = io::Result<Vec<&'a str>>>,
+) -> io::Result<()> {
+    if format == Some(Format::Xlsx) && io::stdout().is_terminal() {
+        return Err(io::Error::other("a workbook is not text; add `> cases.xlsx`"));
+    }
+    pairwise_cli::write_rows(out, format, model, header, rows)
 }
 
 /// `OS=Linux, Width=360`.

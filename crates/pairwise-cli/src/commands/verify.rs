@@ -1,12 +1,12 @@
 use std::{io, path::Path};
 
+use pairwise_cli::Object;
 use serde::Serialize;
 
 use super::{combination, counted};
 use crate::{
     arguments::ReportFormat,
     exit::Exit,
-    format::Object,
     input::{Input, Loaded},
     report,
     sheet::Ragged,
