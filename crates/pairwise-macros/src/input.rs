@@ -96,11 +96,13 @@ impl Test {
                 "the function has no arguments to vary; use `#[test]`",
             ));
         }
-        let argument = |input: &FnArg| match input {
-            FnArg::Typed(typed) if let Pat::Ident(pattern) = &*typed.pat => {
-                Ok(Argument { name: pattern.ident.unraw(), values: values(typed)? })
+        let argument = |input: &FnArg| {
+            if let FnArg::Typed(typed) = input
+                && let Pat::Ident(pattern) = &*typed.pat
+            {
+                return Ok(Argument { name: pattern.ident.unraw(), values: values(typed)? });
             }
-            _ => Err(Error::new_spanned(input, "each argument needs a plain name, as in `os: Os`")),
+            Err(Error::new_spanned(input, "each argument needs a plain name, as in `os: Os`"))
         };
         signature.inputs.iter().map(argument).collect()
     }

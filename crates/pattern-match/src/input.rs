@@ -135,7 +135,11 @@ pub fn stream(
             let next = Segment { first: engine.number, states: engine.states(), ..spare };
             past.push_back(std::mem::replace(&mut current, next));
             let is_enough = past.iter().skip(1).map(|it| it.done).sum::<usize>() >= context;
-            spare = past.pop_front_if(|_| is_alive && is_enough).unwrap_or_default();
+            spare = if is_alive && is_enough {
+                past.pop_front().unwrap_or_default()
+            } else {
+                Segment::default()
+            };
         }
     }
     conclude(program, engine)?.map_err(|stop| {

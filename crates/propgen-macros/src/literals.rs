@@ -39,10 +39,12 @@ impl Literals {
             Lit::ByteStr(bytes) => bytes.value(),
             Lit::Char(char) => char.value().to_string().into_bytes(),
             Lit::Byte(byte) => vec![byte.value()],
-            // Small numbers are common enough as it is.
-            Lit::Int(number) if let Ok(number @ 9..) = number.base10_parse::<i128>() => {
-                self.numbers.insert(number);
-                self.numbers.extend(is_negative.then_some(-number));
+            Lit::Int(number) => {
+                // Small numbers are common enough as it is.
+                if let Ok(number @ 9..) = number.base10_parse::<i128>() {
+                    self.numbers.insert(number);
+                    self.numbers.extend(is_negative.then_some(-number));
+                }
                 return;
             }
             _ => return,

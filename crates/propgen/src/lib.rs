@@ -26,6 +26,7 @@ mod fuzz;
 mod generator;
 mod generators;
 mod index;
+mod lock;
 mod mutate;
 mod notes;
 mod random;

@@ -13,6 +13,7 @@
 //! assert_eq!(error.to_string(), "1e-3 is too loose");
 //! ```
 
+mod boundary;
 #[cfg(feature = "decode")]
 mod decode;
 mod diagnostic;
@@ -23,6 +24,7 @@ mod replace;
 mod seed;
 mod value;
 
+pub use boundary::CharBoundary;
 #[cfg(feature = "decode")]
 pub use decode::{DecodeError, decode};
 pub use diagnostic::{Diagnostic, Label, Severity, Source, Span};

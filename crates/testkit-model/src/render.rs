@@ -2,7 +2,7 @@ use std::{borrow::Cow, ops::Range};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::{Diagnostic, Label, Severity, Source};
+use crate::{CharBoundary, Diagnostic, Label, Severity, Source};
 
 /// The renderer's time grows with all the text and labels that it is given, so it gets no more.
 const MAX_LABELS: usize = 50;
@@ -36,8 +36,8 @@ impl Diagnostic {
         let (labels, unshown) = self.labels.split_at(self.labels.len().min(MAX_LABELS));
         // The renderer panics on a span that is outside the text or splits a character.
         let place = |label: &Label| {
-            let start = text.floor_char_boundary(label.span.start);
-            start..text.ceil_char_boundary(label.span.end.max(start))
+            let start = text.floor_boundary(label.span.start);
+            start..text.ceil_boundary(label.span.end.max(start))
         };
         let annotation = |index: usize, excerpt: &Range<usize>| {
             let (label, Range { start, end }) = (&labels[index], place(&labels[index]));
@@ -60,8 +60,8 @@ impl Diagnostic {
             Some(_) => {
                 for (index, at) in labels.iter().map(|label| place(label).start).enumerate() {
                     let own = lines_around(&text, at..at);
-                    let start = text.floor_char_boundary(at.saturating_sub(CONTEXT)).max(own.start);
-                    let excerpt = start..text.ceil_char_boundary(at + CONTEXT).min(own.end);
+                    let start = text.floor_boundary(at.saturating_sub(CONTEXT)).max(own.start);
+                    let excerpt = start..text.ceil_boundary(at + CONTEXT).min(own.end);
                     let column = 1 + text[own.start..at].chars().count();
                     group = group
                         .element(Origin::path(source.name).line(line(at)).char_column(column))
@@ -84,7 +84,7 @@ impl Diagnostic {
 /// The whole lines that hold `range`, with the last one's end.
 fn lines_around(text: &str, range: Range<usize>) -> Range<usize> {
     // A place after the final line end is shown on the last line.
-    let first = text.floor_char_boundary(range.start.min(text.len().saturating_sub(1)));
+    let first = text.floor_boundary(range.start.min(text.len().saturating_sub(1)));
     let start = text[..first].rfind('\n').map_or(0, |at| at + 1);
     start..text[range.end..].find('\n').map_or(text.len(), |at| range.end + at + 1)
 }

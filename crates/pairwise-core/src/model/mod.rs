@@ -19,7 +19,7 @@ mod sub_models;
 
 use std::{fmt, sync::Arc};
 
-use testkit_model::{Diagnostic, Span};
+use testkit_model::{CharBoundary, Diagnostic, Span};
 
 pub use self::{
     builder::ModelBuilder,
@@ -124,7 +124,7 @@ impl Traits {
     }
 
     fn without_prefix<'a>(&self, level: usize, name: &'a str) -> &'a str {
-        &name[name.ceil_char_boundary(self.is_negative(level as Level).into())..]
+        &name[name.ceil_boundary(self.is_negative(level as Level).into())..]
     }
 }
 

@@ -13,7 +13,7 @@ use nom::{
     number::complete::recognize_float,
     sequence::{delimited, terminated},
 };
-use testkit_model::{Diagnostic, Number, Span};
+use testkit_model::{CharBoundary, Diagnostic, Number, Span};
 use unicode_normalization::char::is_combining_mark;
 
 use super::{Comparison, Expr, ExprKind, LINE_ENDS, Operator};
@@ -124,7 +124,7 @@ fn atom(input: &str) -> Option<(&str, ExprKind<'_>)> {
 /// An error at the next thing in `input`, which is a part of `text`.
 pub(super) fn expected(what: &str, text: &str, input: &str) -> Diagnostic {
     let input = skip_blank(input);
-    let found = word(input).map_or(&input[..input.ceil_char_boundary(1)], |(_, word)| word);
+    let found = word(input).map_or(&input[..input.ceil_boundary(1)], |(_, word)| word);
     let message = match found {
         "" => format!("expected {what}, but there is no more"),
         found => format!("expected {what}, found `{found}`"),

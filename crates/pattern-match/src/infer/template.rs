@@ -172,7 +172,6 @@ impl<'a> Line<'a> {
     /// `follows_hole` says whether the token before has become a placeholder.
     fn part(&self, at: usize, values: &[&'a [u8]], follows_hole: bool) -> Part<'a> {
         let (token, first) = (&self.tokens[at], values[0]);
-        let column = self.hints.columns.get(at).copied().unwrap_or_default();
         let is_equal = values.iter().all(|value| *value == first);
         let is_common = |kind| values.iter().all(|value| value::reads(kind, value));
         let has_unit = self.tokens.get(at + 1).is_some_and(|it| it.sort == Sort::Unit);
@@ -198,7 +197,17 @@ impl<'a> Line<'a> {
             _ if self.is_in_date(at) => {
                 Part::of(if is_common(Kind::Unsigned) { Kind::Unsigned } else { Kind::Word })
             }
-            _ if let Some(spread) = Spread::of(values) => {
+            _ => self.data_part(at, values),
+        }
+    }
+
+    /// The part for a value that its label and its neighbours do not decide.
+    fn data_part(&self, at: usize, values: &[&'a [u8]]) -> Part<'a> {
+        let first = values[0];
+        let column = self.hints.columns.get(at).copied().unwrap_or_default();
+        let is_equal = values.iter().all(|value| *value == first);
+        match Spread::of(values) {
+            Some(spread) => {
                 let is_duration = self.is_duration(at, column);
                 let is_noisy = column.share > 0.0 || spread.has_all_digits();
                 if is_equal && !is_duration && !column.is_volatile && !is_noisy {
@@ -214,11 +223,11 @@ impl<'a> Line<'a> {
                     predicate => Part::Hole(&[], Kind::Finite, predicate, &[]),
                 }
             }
-            _ if !is_equal || column.is_volatile => match Part::varying(values) {
+            None if !is_equal || column.is_volatile => match Part::varying(values) {
                 Part::Hole(_, Kind::Unsigned, ..) if column.has_floats => Part::of(Kind::Finite),
                 part => part,
             },
-            _ => {
+            None => {
                 let count = str::from_utf8(first).ok().and_then(|it| it.parse::<usize>().ok());
                 let counts_rounds =
                     count.zip(self.hints.rounds).is_some_and(|(a, b)| a.abs_diff(b) <= 1);

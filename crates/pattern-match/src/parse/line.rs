@@ -7,7 +7,7 @@ use nom::{
     combinator::{opt, recognize},
     sequence::delimited,
 };
-use testkit_model::Diagnostic;
+use testkit_model::{CharBoundary, Diagnostic};
 
 use super::{Compiler, Parsed, Times};
 use crate::{
@@ -30,7 +30,7 @@ const MAX_PREDICATE: usize = 64 << 10;
 
 /// What stands between the `{` that starts the text and its `}`.
 fn braced(text: &str) -> Option<&str> {
-    let text = &text[..text.floor_char_boundary(MAX_PREDICATE + 2)];
+    let text = &text[..text.floor_boundary(MAX_PREDICATE + 2)];
     let (mut depth, mut at, mut unclosed) = (0, 0, Vec::new());
     loop {
         match *text.as_bytes().get(at)? {

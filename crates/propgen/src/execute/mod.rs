@@ -244,10 +244,14 @@ pub(crate) fn execute(
 
 const UNKNOWN_PLACE: &str = "an unknown place";
 
+fn panic_text(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(not a string)")
+}
+
 fn panicked(payload: &(dyn Any + Send), caught: Option<Panic>, is_in_draw: bool) -> Fault {
     // A panic from another thread, or one that another hook took, has only its payload.
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(not a string)");
+    let text = panic_text(payload);
     let place =
         caught.filter(|it| it.message == text).map_or(UNKNOWN_PLACE.to_owned(), |it| it.place);
     Fault {

@@ -19,11 +19,7 @@ const HAS_THREAD_NAMES: bool = cfg!(all(target_os = "linux", not(miri)));
 impl Panic {
     fn of(info: &PanicHookInfo<'_>, is_held: bool) -> Self {
         let place = info.location().map(ToString::to_string).unwrap_or_default();
-        Self {
-            place,
-            message: info.payload_as_str().unwrap_or("(not a string)").to_owned(),
-            is_held,
-        }
+        Self { place, message: super::panic_text(info.payload()).to_owned(), is_held }
     }
 }
 

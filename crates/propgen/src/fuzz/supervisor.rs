@@ -66,8 +66,10 @@ impl Slot {
             {
                 Some(Fault::timed_out(timeout))
             }
-            None if let Some(fault) = Fault::overgrown(child) => Some(fault),
-            None => return Ok(None),
+            None => match Fault::overgrown(child) {
+                None => return Ok(None),
+                fault => fault,
+            },
         };
         self.end();
         match fault {
@@ -173,7 +175,9 @@ impl Supervisor<'_, '_> {
         fs::create_dir_all(path.with_file_name(""))?;
         let file = Tail::open(path)?.file;
         let refusal = |cause: &str| io::Error::other(format!("{} {cause}", path.display()));
-        file.try_lock().map_err(|_| refusal("is in use by another run"))?;
+        if !crate::lock::try_lock(&file) {
+            return Err(refusal("is in use by another run"));
+        }
         let mut first = Vec::new();
         BufReader::new(&file).read_until(b'\n', &mut first)?;
         match String::from_utf8_lossy(&first).trim_start_matches('\u{feff}').trim() {

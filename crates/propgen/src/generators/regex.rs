@@ -147,13 +147,14 @@ impl Part {
             Self::Text(literal) => text.push_str(literal),
             &Self::Class { ref runs, ascii, total } => {
                 let hinted = source.hint.take().and_then(|hint| self.place_of(hint));
-                let mut place = source.select(Kind::Pick, total, |random| match random.below(8) {
-                    _ if let Some(place) = hinted => place,
-                    _ if ascii == total => random.member(total),
-                    2.. if ascii > 0 => random.member(ascii),
-                    0 => random.below(total.min(2000)),
-                    _ => random.below(total),
-                });
+                let mut place =
+                    source.select(Kind::Pick, total, |random| match (hinted, random.below(8)) {
+                        (Some(place), _) => place,
+                        _ if ascii == total => random.member(total),
+                        (_, 2..) if ascii > 0 => random.member(ascii),
+                        (_, 0) => random.below(total.min(2000)),
+                        _ => random.below(total),
+                    });
                 let skipped = place.min(ascii);
                 place -= skipped;
                 for &(first, count) in &runs[skipped..] {

@@ -3,6 +3,8 @@
 //!
 //! This is no full lexer: a literal that it misreads is only a less useful input.
 
+use testkit_model::CharBoundary;
+
 /// Longer strings are mostly documents or tables.
 const LONGEST: usize = 400;
 
@@ -64,7 +66,7 @@ fn scan(code: &str, found: &mut Vec<Literal>, is_comment: bool) {
             Literal::Hex(digits) => (1..=16).contains(&digits.len()),
         };
         // A generated table may be one line, so only its end is searched.
-        let before = &before[before.floor_char_boundary(before.len().saturating_sub(100))..];
+        let before = &before[before.floor_boundary(before.len().saturating_sub(100))..];
         found.extend(
             literal.filter(|it| is_fit(it) && !NO_INPUT.iter().any(|it| before.contains(it))),
         );

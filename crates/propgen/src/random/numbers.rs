@@ -309,14 +309,14 @@ impl Random {
                     false => domain.at(step, min < origin),
                 }
             }
-            _ if dice.last_one_in(8)
-                && let Some(literal) = self.own_number() =>
-            {
-                literal.checked_add(dice.pick([0, 0, 0, 0, 0, 0, 1, -1]))
-            }
-            Bias::Edges if !dice.one_in(8) => edge(&domain, dice.after(8)),
-            Bias::Related if !dice.one_in(4) && self.drawn > 0 => self.related(dice.after(4)),
-            _ => self.mixed(&domain, dice.after(8)),
+            _ => match (dice.last_one_in(8).then(|| self.own_number()).flatten(), bias) {
+                (Some(literal), _) => literal.checked_add(dice.pick([0, 0, 0, 0, 0, 0, 1, -1])),
+                (_, Bias::Edges) if !dice.one_in(8) => edge(&domain, dice.after(8)),
+                (_, Bias::Related) if !dice.one_in(4) && self.drawn > 0 => {
+                    self.related(dice.after(4))
+                }
+                _ => self.mixed(&domain, dice.after(8)),
+            },
         };
         match value {
             Some(value) if min <= value && value <= max => value,

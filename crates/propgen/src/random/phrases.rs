@@ -6,6 +6,8 @@
 
 use std::fmt::Write;
 
+use testkit_model::CharBoundary;
+
 use super::Random;
 use super::literals::Literal;
 use super::text::{AWKWARD, SYNTAX, any_char};
@@ -132,8 +134,8 @@ impl Random {
     }
 
     fn damage(&mut self, text: &mut String, start: usize) {
-        let at = text.floor_char_boundary(start + self.below(text.len() - start + 1));
-        let end = text.ceil_char_boundary(at + 1);
+        let at = text.floor_boundary(start + self.below(text.len() - start + 1));
+        let end = text.ceil_boundary(at + 1);
         match self.below(6) {
             0 => text.truncate(at),
             1 => text.replace_range(at..end, ""),
@@ -142,7 +144,7 @@ impl Random {
             // Offsets stay as they were, and one of them now lies within a character.
             _ => {
                 let awkward = self.one_of(AWKWARD);
-                let end = text.ceil_char_boundary(at + awkward.len_utf8());
+                let end = text.ceil_boundary(at + awkward.len_utf8());
                 text.replace_range(at..end, awkward.encode_utf8(&mut [0; 4]));
             }
         }
@@ -265,7 +267,10 @@ impl Random {
                     bytes[start..].reverse();
                 }
             }
-            6 if let Some(word) = self.own_bytes() => bytes.extend(word),
+            6 => match self.own_bytes() {
+                Some(word) => bytes.extend(word),
+                None => bytes.push(self.next() as u8),
+            },
             _ => bytes.push(self.next() as u8),
         }
     }

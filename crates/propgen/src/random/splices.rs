@@ -93,8 +93,10 @@ impl Splicer<'_> {
             0 => (at..length, Vec::new()),
             1 => (run, Vec::new()),
             2 => (at..at, self.bytes[run].repeat(self.random.few(8))),
-            3 | 4 if let Some(digits) = self.digits_from(at) => (digits, self.number()),
-            3 | 4 => (length..length, self.piece()),
+            3 | 4 => match self.digits_from(at) {
+                Some(digits) => (digits, self.number()),
+                None => (length..length, self.piece()),
+            },
             5 => (at..at, self.piece()),
             6 => (run, self.piece()),
             7 => (at..length, self.piece()),

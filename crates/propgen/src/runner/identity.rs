@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::panic::Location;
 use std::thread;
 
+use testkit_model::CharBoundary;
+
 use super::Runner;
 use super::package::Package;
 use super::site::Site;
@@ -69,8 +71,7 @@ impl Identity {
         }
         if name.len() > LONGEST_NAME {
             // The end has the test's name, by which a file is known to be in use.
-            let (head, tail) =
-                (name.floor_char_boundary(60), name.ceil_char_boundary(name.len() - 120));
+            let (head, tail) = (name.floor_boundary(60), name.ceil_boundary(name.len() - 120));
             name = format!("{}_{:016x}_{}", &name[..head], hash_text(&name), &name[tail..]);
         }
         let call = format!("{name} {nth} {count}");

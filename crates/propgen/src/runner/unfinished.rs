@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use super::{Identity, Runner, process};
-use crate::Seed;
+use crate::{Seed, lock};
 
 const ABORTED: &str = " aborted";
 
@@ -89,8 +89,7 @@ fn open(identity: &Identity) -> Option<(PathBuf, File)> {
     let path = directory.join(&identity.name);
     let file =
         File::options().read(true).write(true).create(true).truncate(false).open(&path).ok()?;
-    file.try_lock().ok()?;
-    Some((path, file))
+    lock::try_lock(&file).then_some((path, file))
 }
 
 extern "C" fn last_words(_: c_int) {

@@ -52,7 +52,8 @@ fn follow(conjunct: &Conjunct, state: Edge, (column, level): Cell) -> Option<Edg
             return Some(if open { state } else { Edge::Leaf(satisfied) });
         }
         Conjunct::Whole(Formula::Diagram(diagram)) => (diagram, true),
-        Conjunct::Whole(Formula::Not(inner)) if let Formula::Diagram(diagram) = &**inner => {
+        Conjunct::Whole(Formula::Not(inner)) => {
+            let Formula::Diagram(diagram) = &**inner else { return None };
             (diagram, false)
         }
         Conjunct::Whole(_) => return None,

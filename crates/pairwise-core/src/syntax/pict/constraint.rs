@@ -11,7 +11,7 @@ use nom::{
     number::complete::recognize_float,
     sequence::delimited,
 };
-use testkit_model::{Diagnostic, Span};
+use testkit_model::{CharBoundary, Diagnostic, Span};
 
 use super::{skip_blank, split_line};
 use crate::{
@@ -59,7 +59,7 @@ impl<'a> Fault<'a> {
     }
 
     pub fn diagnostic(&self, text: &str) -> Diagnostic {
-        let first = &self.at[..self.at.ceil_char_boundary(1)];
+        let first = &self.at[..self.at.ceil_boundary(1)];
         let token = word(self.at).map_or(first, |(_, word)| word);
         let span = Span::of(token, text);
         let Cause::Expected(what) = self.cause else {

@@ -31,11 +31,10 @@ impl<'a> Reader<'a, '_> {
         let mut values = Vec::new();
         for part in list.split(separator).filter(|_| !list.is_empty()) {
             let value = self.word(part);
-            match value.text.strip_prefix('<').and_then(|text| text.strip_suffix('>')) {
+            let named = value.text.strip_prefix('<').and_then(|text| text.strip_suffix('>'));
+            match named.and_then(|name| self.places.get(&self.key(name.trim())).copied()) {
                 _ if self.stopped() => return,
-                Some(other) if let Some(&other) = self.places.get(&self.key(other.trim())) => {
-                    values.extend(self.values_of(other, value.span))
-                }
+                Some(other) => values.extend(self.values_of(other, value.span)),
                 // Spaces that line values up are not values.
                 _ if value.text.is_empty() && separator.is_whitespace() => {}
                 _ if !self.has_room(

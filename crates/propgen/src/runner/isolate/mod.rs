@@ -108,8 +108,11 @@ impl Process {
                 },
                 Err(RecvTimeoutError::Disconnected) => break Fault::ended(self.0.wait()),
                 Err(_) if start.elapsed() >= timeout => break Fault::timed_out(timeout),
-                Err(_) if let Some(fault) = Fault::overgrown(&self.0) => break fault,
-                Err(_) => {}
+                Err(_) => {
+                    if let Some(fault) = Fault::overgrown(&self.0) {
+                        break fault;
+                    }
+                }
             }
         };
         fault.message = format!("{}\n{}", fault.message, output.join("\n")).trim_end().to_owned();

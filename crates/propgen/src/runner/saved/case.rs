@@ -74,15 +74,14 @@ impl Case {
 
     fn read_mark(&mut self, mark: &str) -> Result<(), String> {
         let (name, value) = mark.split_once('=').unwrap_or((mark, ""));
+        let unknown = || expected("a mark such as `+flaky`", &format!("+{mark}"));
         match (&*name.trim().to_ascii_lowercase(), value.trim()) {
             ("flaky", "") => self.is_flaky = true,
             ("isolate", "") => self.is_isolated = true,
             ("unshrunk", "") => self.is_unshrunk = true,
-            ("value", text) if let Some(meaning) = Meaning::parse(text) => {
-                self.meaning = Some(meaning)
-            }
+            ("value", text) => self.meaning = Some(Meaning::parse(text).ok_or_else(unknown)?),
             ("in", path) if !path.is_empty() => self.source = Some(path.to_owned()),
-            _ => return Err(expected("a mark such as `+flaky`", &format!("+{mark}"))),
+            _ => return Err(unknown()),
         }
         Ok(())
     }

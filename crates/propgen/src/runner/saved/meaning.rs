@@ -79,8 +79,8 @@ fn digest(text: &str) -> u64 {
                 };
                 outer.push(std::mem::replace(&mut group, inner));
             }
-            "}" | "]" | ")" if let Some(around) = outer.pop() => {
-                let inner = std::mem::replace(&mut group, around);
+            "}" | "]" | ")" if !outer.is_empty() => {
+                let inner = std::mem::replace(&mut group, outer.pop().unwrap_or_default());
                 let all = inner.entries.wrapping_add(mix(inner.entry, 0));
                 group.entry = mix(group.entry, if inner.is_ignored { 0 } else { all });
             }

@@ -128,7 +128,7 @@ pub(super) fn save(
     static WRITING: Mutex<()> = Mutex::new(());
     let _writing = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
     fs::create_dir_all(path.with_file_name(""))?;
-    let _lock = File::open(path.with_file_name(".")).inspect(|directory| _ = directory.lock());
+    let _lock = File::open(path.with_file_name(".")).inspect(crate::lock::lock_directory);
 
     let old = read(path)?;
     let known = cases(path, &old).map_err(io::Error::other)?;
