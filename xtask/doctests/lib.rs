@@ -10,9 +10,11 @@ macro_rules! pages {
 
 pages! {
     natsym_readme: "crates/natsym/README.md",
+    pairwise_cli_readme: "crates/pairwise-cli/README.md",
     pairwise_core_readme: "crates/pairwise-core/README.md",
     pairwise_guide: "docs/pairwise-rust.md",
     pairwise_macros_readme: "crates/pairwise-macros/README.md",
+    pairwise_wasm_readme: "crates/pairwise-wasm/README.md",
     pattern_match_readme: "crates/pattern-match/README.md",
     propgen_guide: "docs/propgen.md",
     propgen_macros_readme: "crates/propgen-macros/README.md",

@@ -1,6 +1,7 @@
 //! What the `cargo xtask` commands share with the benchmarks.
 
 mod venv;
+pub mod web;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

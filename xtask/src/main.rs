@@ -14,7 +14,7 @@ use std::env;
 use std::process::{ExitCode, Stdio};
 
 use anyhow::{Result, bail, ensure};
-use xtask::{cargo, root, run};
+use xtask::{cargo, root, run, web};
 
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
@@ -26,6 +26,8 @@ Usage: cargo xtask COMMAND
   features                   Compile each crate alone, with default, no and all features
   dist [STEP...]             Package, install and use each crate outside the checkout. The steps
                              are package, crates, libraries, git and readme
+  dist web                   Build pairwise's web page and npm package into target/dist
+  web                        Build those, and test them in Node and Chromium
   z3                         Fetch the Z3 that natsym is developed with
   tidy                       Check the workspace's layout and the links in its docs
   starters                   Search again for pairwise's table of cover starters (about 20 minutes)
@@ -53,10 +55,12 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["test", rest @ ..] => test(rest),
         ["docs", pages @ ..] => check_docs(pages),
         ["features"] => lint::features(),
+        ["dist", "web"] => web::build().map(drop),
         ["dist", steps @ ..] => dist::check(steps),
         ["lint"] => lint::rust().and_then(|()| lint::python()),
         ["lint", "rust"] => lint::rust(),
         ["lint", "python"] => lint::python(),
+        ["web"] => test_web(),
         ["starters"] => starters(),
         ["z3"] => natsym::fetch_z3().map(drop),
         ["tidy"] => tidy::run(),
@@ -85,6 +89,14 @@ fn check_docs(pages: &[&str]) -> Result<()> {
     // Any other build of the commands would have other features, and so compile everything again.
     run(cargo(TEST).args(["--no-run", "--quiet"]))?;
     docs::run(pages, natsym::spark_homes()?.last().map(AsRef::as_ref))
+}
+
+fn test_web() -> Result<()> {
+    web::build()?;
+    // As in `check_docs`, this finds the command built already if the tests have run.
+    natsym::fetch_z3()?;
+    run(cargo(TEST).args(["--no-run", "--quiet"]))?;
+    web::test(&workspace::programs()?.join("pairwise"))
 }
 
 fn starters() -> Result<()> {

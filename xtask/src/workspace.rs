@@ -11,7 +11,8 @@ use xtask::root;
 /// out.
 fn files_in(directory: &Path) -> Result<Vec<PathBuf>> {
     let is_source = |entry: &DirEntry| {
-        entry.file_name() != "target" && !entry.file_name().as_encoded_bytes().starts_with(b".")
+        let name = entry.file_name();
+        name != "target" && name != "node_modules" && !name.as_encoded_bytes().starts_with(b".")
     };
     let mut files = Vec::new();
     let walk = WalkDir::new(directory).min_depth(1).sort_by_file_name();

@@ -1,14 +1,14 @@
 //! Writes an Excel workbook of one sheet, in which every cell is text (ECMA-376, part 1).
 //!
-//! rust_xlsxwriter would read the clock, which panics in WebAssembly.
+//! rust_xlsxwriter needs the system's clock and random numbers, which WebAssembly lacks.
 
 use std::{
     collections::HashMap,
     fmt::Write as _,
-    io::{self, Cursor, Write},
+    io::{self, Write},
 };
 
-use zip::{ZipWriter, write::SimpleFileOptions};
+use rawzip::{CompressionMethod, DataDescriptorOutput, ZipArchiveWriter, time::UtcDateTime};
 
 const MAX_ROWS: usize = 1 << 20;
 const MAX_COLUMNS: usize = 1 << 14;
@@ -66,13 +66,11 @@ pub fn write<'a>(
         relations.extend((name != "workbook.xml").then(|| relation(kind, name)));
     }
 
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    let mut zip = ZipArchiveWriter::new(Vec::new());
     let mut part = |name: &str, root: &str, namespace: &str, content: &[&str]| {
-        // The default date may be today's, and the bytes are to be the same from run to run.
-        zip.start_file(name, SimpleFileOptions::default().last_modified_time(Default::default()))?;
-        write!(zip, r#"<?xml version="1.0" encoding="UTF-8"?><{root} xmlns="{namespace}">"#)?;
-        content.iter().try_for_each(|text| zip.write_all(text.as_bytes()))?;
-        write!(zip, "</{root}>")
+        let open = format!(r#"<?xml version="1.0" encoding="UTF-8"?><{root} xmlns="{namespace}">"#);
+        let xml = [&[&open[..]], content, &["</", root, ">"]].concat().concat();
+        pack(&mut zip, name, xml.as_bytes()).map_err(io::Error::other)
     };
     let package = &format!("{SCHEMAS}/package/2006/relationships");
     let content_types = &format!("{SCHEMAS}/package/2006/content-types");
@@ -84,7 +82,15 @@ pub fn write<'a>(
     part("xl/styles.xml", "styleSheet", MAIN, &[STYLES])?;
     part("xl/sharedStrings.xml", "sst", MAIN, &[&sheet.strings])?;
     part("xl/worksheets/sheet1.xml", "worksheet", MAIN, &[&columns, &sheet.rows, "</sheetData>"])?;
-    out.write_all(zip.finish()?.get_ref())
+    out.write_all(&zip.finish().map_err(io::Error::other)?)
+}
+
+fn pack(zip: &mut ZipArchiveWriter<Vec<u8>>, name: &str, xml: &[u8]) -> Result<(), rawzip::Error> {
+    // A fixed date keeps the bytes the same from run to run.
+    let file = zip.new_file(name).last_modified(UtcDateTime::from_unix(946_684_800));
+    let (mut entry, _) = file.compression_method(CompressionMethod::DEFLATE).start()?;
+    entry.write_all(&miniz_oxide::deflate::compress_to_vec(xml, 3))?;
+    entry.finish(DataDescriptorOutput::new(rawzip::crc32(xml), xml.len() as u64)).map(drop)
 }
 
 #[derive(Default)]
@@ -160,7 +166,7 @@ fn any_text_in_any_column_is_read_back() {
     let row: Vec<_> = odd.into_iter().cycle().take(800).collect();
     let mut bytes = Vec::new();
     write(&mut bytes, [Ok(row.clone()), Ok(row.clone())].into_iter()).unwrap();
-    let cells = Xlsx::new(Cursor::new(bytes)).unwrap().worksheet_range_at(0).unwrap().unwrap();
+    let cells = Xlsx::new(io::Cursor::new(bytes)).unwrap().worksheet_range_at(0).unwrap().unwrap();
     let expected: Vec<_> = row.iter().map(|&text| Data::String(text.into())).collect();
     assert_eq!(Vec::from_iter(cells.rows()), [&expected, &expected]);
     assert!(write(&mut Vec::new(), [Ok(vec![&"x".repeat(32_768)[..]])].into_iter()).is_err());

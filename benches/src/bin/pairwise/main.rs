@@ -10,6 +10,7 @@ mod program;
 mod scale;
 mod tables;
 mod tasks;
+mod wasm;
 
 use std::time::Duration;
 
@@ -25,7 +26,7 @@ use tasks::Task;
 /// How long a quick run is repeated, by us and by PICT.
 const REPEAT_FOR: Duration = Duration::from_millis(200);
 
-const TABLES: [&str; 10] = [
+const TABLES: [&str; 11] = [
     "efficiency",
     "speed",
     "large",
@@ -36,11 +37,12 @@ const TABLES: [&str; 10] = [
     "feature-models",
     "scale",
     "agreement",
+    "wasm",
 ];
 /// The tables whose tasks are plotted.
 const PLOTTED: [&str; 2] = ["efficiency", "speed"];
 
-/// Tables: efficiency, speed, large, generated, scale, agreement and, with --corpus, corpus-2, corpus-3, colbourn, feature-models
+/// Tables: efficiency, speed, large, generated, scale, agreement and, with --corpus, corpus-2, corpus-3, colbourn, feature-models. The table wasm runs only when it is named
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench pairwise")]
 struct Arguments {
@@ -88,6 +90,10 @@ fn main() -> Result<()> {
         match (name, &pict) {
             _ if !report.wants_table(name) => continue,
             ("scale", _) => report.add(scale::table(&report)?)?,
+            // It needs Node and a further Rust target.
+            ("wasm", _) if !arguments.common.table.is_empty() => {
+                report.add(wasm::table(&report)?)?
+            }
             ("agreement", Some(pict)) => report.add(program::agreement(pict)?)?,
             ("feature-models", _) if let Some(corpus) = report.corpus() => {
                 let run = |task| Ok(compare(task, None, &arguments)?.ours);
@@ -127,7 +133,7 @@ fn tasks_of(table: &str, report: &Report, arguments: &Arguments) -> Result<Vec<T
         ("speed", _) => Ok(tasks::speed()),
         ("large", _) => Ok(tasks::large()),
         ("generated", _) => Ok(tasks::constrained()),
-        ("scale" | "agreement", _) => Ok(Vec::new()),
+        ("scale" | "agreement" | "wasm", _) => Ok(Vec::new()),
         ("corpus-2", Some(corpus)) => corpus::models(&corpus, 2),
         ("corpus-3", Some(corpus)) => corpus::models(&corpus, 3),
         ("colbourn", Some(corpus)) => corpus::colbourn(&corpus, &arguments.sample),
