@@ -25,7 +25,7 @@ pub struct CommonOptions {
     /// Do not run the peers
     #[arg(long)]
     pub no_peers: bool,
-    /// Replace the tables in docs/benchmarks.md with those of this run
+    /// Replace the tables in docs/benchmarks with those of this run
     #[arg(long)]
     pub write_docs: bool,
 }
@@ -84,13 +84,15 @@ impl Report {
         if !self.options.json {
             writeln!(io::stdout(), "## {}: {}\n\n{table}", self.set, table.name)?;
         }
-        self.write_docs(&table.name, &table.to_string())?;
+        if self.options.write_docs {
+            self.store(&table)?;
+        }
         self.tables.push(table);
         Ok(())
     }
 
-    /// Saves the set's plot in `target/bench`. In the docs it goes where a table `plot` would.
-    pub fn add_plot(&self, description: &str, svg: &str) -> Result<()> {
+    /// Saves the set's plot in `target/bench`, and in the docs if they are being written.
+    pub fn add_plot(&self, svg: &str) -> Result<()> {
         let name = format!("{}.svg", self.set);
         fs::create_dir_all(target().join("bench"))?;
         fs::write(target().join("bench").join(&name), svg)?;
@@ -98,23 +100,25 @@ impl Report {
         if self.options.write_docs {
             fs::write(root().join("docs/benchmarks").join(&name), svg)?;
         }
-        self.write_docs("plot", &format!("![{description}](benchmarks/{name})\n"))
+        Ok(())
     }
 
-    fn write_docs(&self, name: &str, markdown: &str) -> Result<()> {
-        if !self.options.write_docs {
-            return Ok(());
-        }
-        let page = root().join("docs/benchmarks.md");
+    /// Writes the table's data file, and its command and notes into the set's page.
+    fn store(&self, table: &Table) -> Result<()> {
+        let (folder, name) =
+            (root().join("docs/benchmarks"), format!("{}/{}", self.set, table.name));
+        // The summary page names the usual machine.
+        let machine = machine();
+        let is_usual = fs::read_to_string(folder.with_extension("md"))?.contains(&machine);
+        let hardware = if is_usual { String::new() } else { format!(" on {machine}") };
+        let source =
+            format!("[{}.tsv]({name}.tsv), by `{}`{hardware}.", table.name, self.command());
+        let body = [&[source], table.notes()].concat().join(" ") + "\n";
+        let page = folder.join(format!("{}.md", self.set));
         let place = || page.display().to_string();
         let text = fs::read_to_string(&page).with_context(place)?;
-        // The page's introduction names the usual machine.
-        let machine = machine();
-        let is_usual = text.split("\n## ").next().is_some_and(|start| start.contains(&machine));
-        let hardware = if is_usual { String::new() } else { format!(" on {machine}") };
-        let body = format!("{markdown}\n<sub>`{}`{hardware}</sub>\n", self.command());
-        let name = format!("{}/{name}", self.set);
-        Ok(fs::write(&page, splice(&text, &name, &body).with_context(place)?)?)
+        fs::write(&page, splice(&text, &name, &body).with_context(place)?)?;
+        Ok(fs::write(folder.join(name + ".tsv"), table.to_tsv())?)
     }
 
     /// Ends the run, and prints the JSON if that was asked for.

@@ -66,7 +66,7 @@ impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Empty => Ok(()),
-            Self::Text(ref text) => f.write_str(&text.replace('|', "\\|").replace('\n', " ")),
+            Self::Text(ref text) => f.write_str(&text.replace(['\n', '\t'], " ")),
             Self::Count(count) => write!(f, "{count}"),
             Self::Number(number) => {
                 let decimals = if number == 0.0 { 0.0 } else { 2.0 - number.abs().log10().floor() };
@@ -112,15 +112,39 @@ impl Table {
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }
+
+    /// The sentences under the table.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The table as tab-separated values.
+    pub fn to_tsv(&self) -> String {
+        let pick =
+            |line: &Vec<String>| Vec::from_iter(self.filled_columns().map(|at| line[at].clone()));
+        self.lines().iter().map(|line| pick(line).join("\t") + "\n").collect()
+    }
+
+    /// The headings, and then each row as text.
+    fn lines(&self) -> Vec<Vec<String>> {
+        let rows = self.rows.iter().map(|row| row.iter().map(Cell::to_string).collect());
+        [self.columns.clone()].into_iter().chain(rows).collect()
+    }
+
+    /// A column in which nothing was measured is left out.
+    fn filled_columns(&self) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(|&at| self.rows.iter().any(|row| row[at] != Cell::Empty))
+    }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut lines = vec![self.columns.clone()];
-        lines.extend(self.rows.iter().map(|row| row.iter().map(Cell::to_string).collect()));
-        let is_filled = |&at: &usize| self.rows.iter().any(|row| row[at] != Cell::Empty);
+        let mut lines = self.lines();
+        for cell in lines.iter_mut().flatten() {
+            *cell = cell.replace('|', "\\|");
+        }
         let mut text = vec![String::from("|"); lines.len() + 1];
-        for at in (0..self.columns.len()).filter(is_filled) {
+        for at in self.filled_columns() {
             let width = lines.iter().map(|line| line[at].chars().count()).fold(3, usize::max);
             let is_words =
                 self.rows.iter().all(|row| matches!(row[at], Cell::Text(_) | Cell::Empty));
@@ -145,6 +169,7 @@ fn shows_markdown_without_empty_columns_and_json_with_raw_figures() {
     table.row(["a|b".into(), Cell::Empty, Cell::Seconds(0.012345).at_least_if(true)]);
     let markdown = "| Task |      Time |\n| ---- | --------: |\n| a\\|b | ≥ 12.3 ms |\n";
     assert_eq!(table.to_string(), markdown);
+    assert_eq!(table.to_tsv(), "Task\tTime\na|b\t≥ 12.3 ms\n");
     let json = serde_json::to_string(&table.rows).unwrap();
     assert_eq!(json, r#"[["a|b",null,{"at_least":0.012345}]]"#);
 }

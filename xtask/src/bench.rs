@@ -28,5 +28,8 @@ pub fn run(arguments: &[&str]) -> Result<()> {
         command.arg("--manifest-path").arg(root().join("benches/Cargo.toml"));
         xtask::run(command.arg("--").args(options))?;
     }
+    if options.contains(&"--write-docs") {
+        crate::figures::write()?;
+    }
     Ok(())
 }

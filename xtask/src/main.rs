@@ -1,9 +1,11 @@
 //! `cargo xtask`: the only place for automation.
 
+mod bars;
 mod bench;
 mod demo;
 mod dist;
 mod docs;
+mod figures;
 mod lint;
 mod markdown;
 mod natsym;
@@ -29,7 +31,8 @@ Usage: cargo xtask COMMAND
   dist web                   Build pairwise's web page and npm package into target/dist
   web                        Build those, and test them in Node and Chromium
   z3                         Fetch the Z3 that natsym is developed with
-  tidy                       Check the workspace's layout and the links in its docs
+  tidy                       Check the workspace's layout, and the links and figures in its docs
+  figures                    Copy the benchmarks' data into the docs' figures and plots
   starters                   Search again for pairwise's table of cover starters (about 20 minutes)
   bench [NAME...] [OPTIONS]  Measure each tool beside its peers; `bench NAME --help` lists options";
 
@@ -64,6 +67,7 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["starters"] => starters(),
         ["z3"] => natsym::fetch_z3().map(drop),
         ["tidy"] => tidy::run(),
+        ["figures"] => figures::write(),
         ["bench", rest @ ..] => bench::run(rest),
         _ => bail!("there is no command `{}`\n\n{USAGE}", arguments.join(" ")),
     }

@@ -32,6 +32,10 @@ pub fn run() -> Result<()> {
             faults.push(format!("{}: the link to {link} leads nowhere", file.display()));
         }
     }
+    for (file, _) in crate::figures::outdated()? {
+        faults
+            .push(format!("{}: differs from the data; run `cargo xtask figures`", file.display()));
+    }
     let architecture = read("docs/architecture.md".as_ref())?;
     for package in workspace::crates()? {
         let found = crate_faults(&package, &architecture);

@@ -1,4 +1,4 @@
-//! Covering arrays beside PICT and the records. docs/benchmarks.md gives the method.
+//! Covering arrays beside PICT and the records. docs/benchmarks/pairwise.md gives the method.
 
 mod corpus;
 mod feature_models;
@@ -122,7 +122,7 @@ fn main() -> Result<()> {
         }
     }
     if PLOTTED.iter().all(|name| report.wants_table(name)) && !plotted.is_empty() {
-        report.add_plot("Rows against time", &plot::draw(&arguments.effort, &plotted))?;
+        report.add_plot(&plot::draw(&arguments.effort, &plotted))?;
     }
     report.finish()
 }

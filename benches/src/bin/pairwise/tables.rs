@@ -51,7 +51,7 @@ pub fn details(name: &str, efforts: &[Effort], comparisons: &[Comparison]) -> Ta
         table.row(row);
         let rows = comparison.ours.iter().map(|ours| ours.rows).min();
         if let Some((rows, record)) = rows.zip(task.record).filter(|(rows, record)| rows < record) {
-            table.note(format!("{}: {rows} rows beat the record of {record}.", task.name));
+            eprintln!("{}: {rows} rows beat the record of {record}", task.name);
         }
         if let Some(Err(error)) = &comparison.pict {
             table.note(format!("PICT failed on {}: {error:#}", task.name));
