@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use testkit_model::Diagnostic;
 
 use crate::subject::Thrown;
-use crate::{Error, Input, Run, Settings, Subject};
+use crate::{Error, Input, Place, Run, Settings, Subject};
 
 /// The most expressions that a run may evaluate, beyond an allowance for each byte of input.
 const FUEL: u64 = 100_000_000;
@@ -51,8 +51,8 @@ pub struct Crash {
     pub exception: String,
     /// The exception's message, which may differ in wording from the JVM's.
     pub message: String,
-    /// Such as `line 12`.
-    pub place: String,
+    /// Where it is thrown.
+    pub place: Place,
 }
 
 impl Expected {
@@ -97,12 +97,12 @@ impl fmt::Display for Crash {
 impl Crash {
     #[doc(hidden)]
     pub fn of(job: &dyn Subject, thrown: Thrown) -> Self {
-        Self::at(&job.place(thrown.site), thrown)
+        Self::at(job.place(thrown.site), thrown)
     }
 
     #[doc(hidden)]
-    pub fn at(place: &str, thrown: Thrown) -> Self {
-        Self { exception: thrown.class, message: thrown.message, place: place.into() }
+    pub fn at(place: Place, thrown: Thrown) -> Self {
+        Self { exception: thrown.class, message: thrown.message, place }
     }
 }
 

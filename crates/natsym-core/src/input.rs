@@ -43,6 +43,13 @@ impl Input {
         row
     }
 
+    /// Adds copies of some rows of `other`, each at the end of its table.
+    pub fn append(&mut self, other: &Self, rows: &[RowId]) {
+        for row in rows {
+            self.push(row.table, other.tables[row.table][row.index].clone());
+        }
+    }
+
     pub fn rows(&self) -> Vec<RowId> {
         let ids = |(table, rows): (usize, &Vec<_>)| {
             (0..rows.len()).map(move |index| RowId { table, index })

@@ -1,8 +1,10 @@
 //! Applies operators and takes decisions, and in a traced run records them.
 //!
-//! The recorder alone owns the current trail. A trail is *loose* once its values depend on the
-//! input in a way that no term shows, and nothing on a loose trail is ever called infeasible. So a
-//! front end that uses a term's value without its term must [`pin`](Recorder::pin) it.
+//! A *trail* is the chain of steps that one element has taken, and the recorder alone owns the
+//! current one. A trail is *loose* once its values depend on the input in a way that no term shows,
+//! as a group's count does. Its path condition is then incomplete, so nothing on it is ever called
+//! infeasible. A front end that uses a term's value without its term must therefore
+//! [`concretize`](Recorder::concretize) it.
 
 use std::time::Instant;
 
@@ -11,6 +13,10 @@ use smallvec::SmallVec;
 use crate::scalar::{Cmp, Failure, Op, Prim, RowId, Term};
 use crate::trace::{self, End, Event, Fate, Hazard, Limit, Step, StepId, Sum, Trace, mix};
 use crate::{Input, Run, Settings, Site};
+
+/// In a branch's coverage, the bits for false and for true, and the bit for a loose trail.
+pub const BOTH_OUTCOMES: u8 = 0b011;
+const REACHED_LOOSELY: u8 = 0b100;
 
 const MOST_NAMES: usize = 1000;
 const MOST_SUMS: usize = 100;
@@ -49,7 +55,7 @@ pub struct Recorder<'r> {
     /// For each branch, bits for false, for true and for having been reached on a loose trail.
     coverage: Vec<u8>,
     entered: Vec<Site>,
-    draws_lots: bool,
+    uses_random: bool,
     fuel: u64,
     fuel_at_look: u64,
 }
@@ -69,7 +75,7 @@ impl<'r> Recorder<'r> {
             trail: Trail::default(),
             coverage: vec![0; branches],
             entered: Vec::new(),
-            draws_lots: false,
+            uses_random: false,
             fuel: settings.fuel,
             fuel_at_look: settings.fuel,
         }
@@ -81,7 +87,7 @@ impl<'r> Recorder<'r> {
             trace: std::mem::take(&mut self.trace),
             coverage: std::mem::take(&mut self.coverage),
             entered: std::mem::take(&mut self.entered),
-            draws_lots: self.draws_lots,
+            uses_random: self.uses_random,
             fuel_spent: self.settings.fuel - self.fuel,
             ..Run::default()
         }
@@ -119,8 +125,8 @@ impl<'r> Recorder<'r> {
     }
 
     /// Notes that the job samples, or draws random numbers.
-    pub fn draw_lots(&mut self) {
-        self.draws_lots = true;
+    pub fn note_random(&mut self) {
+        self.uses_random = true;
     }
 
     /// Whether the run may do this much more work.
@@ -160,7 +166,7 @@ impl<'r> Recorder<'r> {
 
     /// Notes that the job goes through all the pieces of a split of this length.
     pub fn visit(&mut self, length: &Term) {
-        self.pin(length);
+        self.concretize(length);
         self.trace.visited.push(length.clone());
     }
 
@@ -243,7 +249,7 @@ impl<'r> Recorder<'r> {
             }
         }
         result?;
-        Ok(if term.is_too_large() { self.pin(&term).into() } else { term })
+        Ok(if term.is_too_large() { self.concretize(&term).into() } else { term })
     }
 
     fn note_sum(&mut self, terms: &[Term], site: Site) {
@@ -257,7 +263,7 @@ impl<'r> Recorder<'r> {
     }
 
     /// The term's value, from here on without its dependence on the input.
-    pub fn pin(&mut self, term: &Term) -> Prim {
+    pub fn concretize(&mut self, term: &Term) -> Prim {
         self.trail.loose |= term.is_symbolic();
         term.value.clone()
     }
@@ -284,10 +290,10 @@ impl<'r> Recorder<'r> {
     ) -> bool {
         let outcome = condition.value.is_true();
         if self.settings.traced {
-            let mark = mix(trace::place(self.context, site), outcome.into());
-            let is_news =
-                condition.is_symbolic() || !self.trace.steps[self.trail.step].marks.contains(mark);
-            if is_news {
+            let branch = mix(trace::place(self.context, site), outcome.into());
+            let is_new = condition.is_symbolic()
+                || !self.trace.steps[self.trail.step].branches.contains(branch);
+            if is_new {
                 self.record(
                     site,
                     Event::Decision { outcome, comparison },
@@ -299,7 +305,10 @@ impl<'r> Recorder<'r> {
     }
 
     pub fn cover(&mut self, branch: usize, outcome: bool) {
-        self.coverage[branch] |= 1 << u8::from(outcome) | u8::from(self.trail.loose) << 2;
+        self.coverage[branch] |= 1 << u8::from(outcome);
+        if self.trail.loose {
+            self.coverage[branch] |= REACHED_LOOSELY;
+        }
     }
 
     pub fn enter(&mut self, site: Site) {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Instant;
 
-use testkit_model::{Diagnostic, Source, Span};
+use testkit_model::{Diagnostic, Source};
 
 use crate::scalar::Prim;
 use crate::trace::Trace;
-use crate::{Error, ErrorKind, Input};
+use crate::{Error, ErrorKind, Input, Place, Site};
 
 /// A job, as a front end offers it to the search.
 pub trait Subject: Sync {
@@ -31,36 +31,17 @@ pub trait Subject: Sync {
         &self.file(site.file).text[site.span().range()]
     }
 
-    /// `line 3`, with the name of the file if that is not the job's own.
-    fn place(&self, site: Site) -> String {
+    fn place(&self, site: Site) -> Place {
         let Source { name, text } = self.file(site.file);
         let line = 1 + text[..site.start as usize].matches('\n').count();
-        match Path::new(name).file_name().filter(|_| site.file > 0) {
-            Some(name) => format!("line {line} of {}", name.display()),
-            None => format!("line {line}"),
-        }
+        let file = Path::new(name).file_name().filter(|_| site.file > 0);
+        Place { file: file.map(|name| name.display().to_string()), line }
     }
 
     /// An error that shows the place of something which natsym cannot run.
     fn refusal(&self, fault: Diagnostic, site: Site) -> Error {
         let Source { name, text } = self.file(site.file);
         Error::new(ErrorKind::Unsupported, fault.at(site.span()), name, text)
-    }
-}
-
-/// A stretch of one source file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Site {
-    pub file: u32,
-    pub start: u32,
-    pub end: u32,
-    /// Its ends, counted in tokens. Seeds rest on this, so that layout and comments change no test.
-    pub tokens: [u32; 2],
-}
-
-impl Site {
-    pub fn span(self) -> Span {
-        Span { start: self.start as usize, end: self.end as usize }
     }
 }
 
@@ -127,6 +108,7 @@ pub struct Run {
     /// Where the run passed a bound.
     pub cut: Option<Site>,
     pub trace: Trace,
+    /// For each fork, the outcomes that were taken, as bits.
     pub coverage: Vec<u8>,
     /// The methods and classes that ran, in a traced run.
     pub entered: Vec<Site>,
@@ -134,7 +116,8 @@ pub struct Run {
     pub actions: u32,
     /// How many paths the job asked the existence of.
     pub paths_asked: usize,
-    pub draws_lots: bool,
+    /// The job samples, or draws random numbers.
+    pub uses_random: bool,
     pub reads_clock: bool,
     pub fuel_spent: u64,
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Site;
 use crate::expected::Expected;
+use crate::{Place, Site};
 
 #[derive(Debug, Default)]
 pub struct Exploration {
@@ -133,8 +133,8 @@ pub enum Status {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Branch {
-    /// Such as `line 12`.
-    pub place: String,
+    /// Where it is.
+    pub place: Place,
     /// The source and its outcome.
     pub outcome: String,
     /// Whether a test reaches it.

@@ -1,7 +1,8 @@
 //! What a traced run records: for each element, the trail of steps that it took.
 //!
-//! A path is the set of marks on a trail. A loop therefore adds a path only when it adds an
-//! outcome, and a group of several rows starts its marks afresh, so neither multiplies paths.
+//! A branch is one outcome at one place, and a path is the set of branches on a trail. A loop
+//! therefore adds a path only when it adds an outcome, and a group of several rows starts its set
+//! afresh, so neither multiplies paths.
 
 use std::sync::Arc;
 
@@ -74,8 +75,10 @@ impl Event {
             Self::Decision { outcome, .. } | Self::Guard { holds: outcome, caught: true, .. } => {
                 Some(outcome.into())
             }
-            Self::Join(pairing) => Some(2 + pairing as u64),
-            Self::Group { marked: true, .. } => Some(if members > 1 { SEVERAL_ROWS } else { 6 }),
+            Self::Join(pairing) => Some(FIRST_PAIRING + pairing as u64),
+            Self::Group { marked: true, .. } => {
+                Some(if members > 1 { SEVERAL_ROWS } else { ONE_ROW })
+            }
             Self::Keys => Some(SEVERAL_KEYS),
             // One piece of code may read several inputs.
             Self::Row(row) => Some(SEVERAL_KEYS + 1 + row.table as u64),
@@ -84,6 +87,9 @@ impl Event {
     }
 }
 
+// Outcomes other than false and true, which are 0 and 1. Those of the inputs follow.
+const FIRST_PAIRING: u64 = 2;
+const ONE_ROW: u64 = 6;
 pub const SEVERAL_ROWS: u64 = 7;
 pub const SEVERAL_KEYS: u64 = 8;
 
@@ -101,31 +107,34 @@ pub struct Step {
     pub members: Vec<StepId>,
     /// Other trails that it depends on: the driver's, or the rows that a join did not match.
     pub context: Vec<StepId>,
-    pub marks: Marks,
+    pub branches: Branches,
+    /// Its [trail](crate::Recorder) depends on more than its conditions say.
     pub loose: bool,
+    /// It is taken outside Spark's tasks.
     pub in_driver: bool,
     /// A join on the way had nothing at all on its other side.
-    pub lonely: bool,
+    pub lacks_other_side: bool,
 }
 
-/// A set of (place, outcome) pairs.
+/// A set of branches, each the [`mix`] of a place and an outcome.
 #[derive(Clone, Debug, Default)]
-pub struct Marks {
+pub struct Branches {
     sorted: Arc<[u64]>,
-    pub signature: u64,
+    pub path_hash: u64,
 }
 
-impl Marks {
-    pub fn contains(&self, mark: u64) -> bool {
-        self.sorted.binary_search(&mark).is_ok()
+impl Branches {
+    pub fn contains(&self, branch: u64) -> bool {
+        self.sorted.binary_search(&branch).is_ok()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u64> {
         self.sorted.iter().copied()
     }
 
-    pub fn with(&self, marks: impl IntoIterator<Item = u64>) -> Self {
-        let mut all: Vec<_> = marks.into_iter().filter(|&mark| !self.contains(mark)).collect();
+    pub fn with(&self, branches: impl IntoIterator<Item = u64>) -> Self {
+        let mut all: Vec<_> =
+            branches.into_iter().filter(|&branch| !self.contains(branch)).collect();
         if all.is_empty() {
             return self.clone();
         }
@@ -133,7 +142,7 @@ impl Marks {
         all.sort_unstable();
         all.dedup();
         Self {
-            signature: all.iter().fold(0, |sum, mark| mark.wrapping_add(sum)),
+            path_hash: all.iter().fold(0, |sum, branch| branch.wrapping_add(sum)),
             sorted: all.into(),
         }
     }
@@ -230,8 +239,8 @@ impl Trace {
         // A row is the same wherever it is read.
         let place = if let Event::Row(_) = step.event { 0 } else { step.place };
         let own = step.event.outcome(step.members.len()).map(|outcome| mix(place, outcome));
-        step.marks = first.marks.with(second.marks.iter().chain(own));
-        step.lonely |= first.lonely || second.lonely;
+        step.branches = first.branches.with(second.branches.iter().chain(own));
+        step.lacks_other_side |= first.lacks_other_side || second.lacks_other_side;
         self.steps.push(step);
         self.steps.len() - 1
     }

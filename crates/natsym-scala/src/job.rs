@@ -9,30 +9,42 @@ use natsym_core::{Error, Input, Run, Settings, Subject, on_deep_stack};
 use serde::Serialize;
 use testkit_model::{Diagnostic, Source};
 
+use crate::SparkVersion;
 use crate::eval::{Entry, OutputMode};
 use crate::ir::{Class, ClassKind, Program};
 use crate::{lower, project};
 
-/// A line of Spark's releases. They print some collections in other words and orders.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum SparkVersion {
-    /// Spark 3.5, with Scala 2.12.
-    #[default]
-    Three,
-    /// Spark 4, with Scala 2.13.
-    Four,
-}
-
 /// How to start a job.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[must_use]
 pub struct JobOptions {
-    /// `method` or `Object.method`. By default it is `execute`, `main` or the body of an `App`.
+    #[doc(hidden)]
     pub entry: Option<String>,
-    /// The arguments of `main`, or the entry's strings and numbers. By default they are made up.
+    #[doc(hidden)]
     pub args: Option<Vec<String>>,
-    /// The Spark whose results natsym gives.
+    #[doc(hidden)]
     pub spark: SparkVersion,
+}
+
+impl JobOptions {
+    /// `method` or `Object.method`. By default it is `execute`, `main` or the body of an `App`.
+    pub fn entry(mut self, entry: impl Into<String>) -> Self {
+        self.entry = Some(entry.into());
+        self
+    }
+
+    /// The arguments of `main`, or the entry's strings and numbers. By default they are made up.
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.args = Some(args.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// The Spark whose results natsym gives. The default is 3.5.
+    pub fn spark(mut self, spark: SparkVersion) -> Self {
+        self.spark = spark;
+        self
+    }
 }
 
 /// A Scala job, with the files of its source tree that it uses.

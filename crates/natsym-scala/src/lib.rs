@@ -13,10 +13,11 @@ mod lower;
 mod project;
 mod rdd;
 mod signature;
-
 mod syntax;
+mod version;
 
-pub use job::{Job, JobOptions, Launch, SparkVersion};
+pub use job::{Job, JobOptions, Launch};
+pub use version::SparkVersion;
 
 /// The source on one line, with every statement's end and every expression's brackets written
 /// out as natsym reads them. Tests have the compiler parse both.

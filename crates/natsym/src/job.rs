@@ -9,7 +9,7 @@ use natsym_core::{Input, Settings, on_deep_stack};
 use testkit_model::Diagnostic;
 
 use crate::rows::{read_whole, rows};
-use crate::{Config, Crash, Error, ErrorKind, Expected, JobOptions, Options, Progress, Suite};
+use crate::{Config, Crash, Error, Expected, JobOptions, Options, Progress, Suite};
 
 /// The most other lists of arguments to search with, and the least time that one is worth.
 const MOST_VARIANTS: usize = 12;
@@ -103,7 +103,7 @@ impl Job {
                 "every expected output is empty, so these tests would miss most faults",
             )
             .help("no row reaches the result: see what is unreached, and try a config or --arg");
-            warnings.push(Error::new(ErrorKind::Job, doubt, "", ""));
+            warnings.push(doubt);
         }
         Ok(Suite {
             warnings,

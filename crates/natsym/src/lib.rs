@@ -33,9 +33,12 @@ pub use natsym_core::infer::{InferOptions, infer};
 #[doc(hidden)]
 pub use natsym_core::on_deep_stack;
 pub use natsym_core::suite::{Branch, Gap, Status, Test, TestKind};
-pub use natsym_core::{Config, Error, ErrorKind};
+pub use natsym_core::{Config, Error, ErrorKind, Place};
 pub use natsym_scala::{JobOptions, SparkVersion};
+#[doc(hidden)]
 pub use rows::read_rows;
 pub use spark::{Spark, Verdict, Verification};
-pub use suite::{Suite, read_tests, write_atomically, write_inferred, write_listing};
-pub use testkit_model::{Seed, Style};
+pub use suite::{Suite, read_tests};
+#[doc(hidden)]
+pub use suite::{write_inferred, write_listing};
+pub use testkit_model::{Diagnostic, Seed, Source, Style};

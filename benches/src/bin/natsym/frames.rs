@@ -151,8 +151,7 @@ pub fn queries(corpus: &Path, report: &Report, arguments: &Arguments) -> Result<
     let (spark, mut tallies) = (spark(arguments)?, BTreeMap::<String, Tally>::new());
     let mut session = Session::start(&spark, &|| false)?;
     for set in entries(corpus)? {
-        let mut inputs = Inputs::default();
-        inputs.schema = Some(set.join("schema.ddl"));
+        let inputs = Inputs::default().schema(set.join("schema.ddl"));
         let is_wanted = |it: &&PathBuf| {
             it.extension().is_some_and(|it| it == "sql")
                 && report.wants_workload(&it.to_string_lossy())

@@ -6,7 +6,7 @@ mod scipy;
 
 use std::path::Path;
 
-use testkit_model::{Diagnostic, Span};
+use testkit_model::{Diagnostic, Source, Span};
 
 use crate::error::{check_size, lines, read_text};
 use crate::natural::Values;
@@ -41,6 +41,11 @@ impl Config {
         Ok(Self { name: name.to_owned(), text: text.to_owned(), tables })
     }
 
+    /// Its name and text, with which a warning is rendered.
+    pub fn source(&self) -> Source<'_> {
+        Source { name: &self.name, text: &self.text }
+    }
+
     /// Whether a cell lies inside its column's annotation, or `None` if the column has none.
     /// Inputs and columns count from 0.
     pub fn admits(&self, input: usize, column: usize, cell: &str) -> Option<bool> {
@@ -58,18 +63,13 @@ impl Config {
 
     /// A warning for each line about an input that the job does not have.
     #[doc(hidden)]
-    pub fn unused(&self, inputs: usize) -> Vec<Error> {
+    pub fn unused(&self, inputs: usize) -> Vec<Diagnostic> {
         let warn = |table: &Annotated| {
             let message = format!(
                 "this line is not used, as the job reads {inputs} input{}",
                 if inputs == 1 { "" } else { "s" }
             );
-            Error::new(
-                ErrorKind::Config,
-                Diagnostic::warning(message).at(table.name),
-                &self.name,
-                &self.text,
-            )
+            Diagnostic::warning(message).at(table.name)
         };
         self.tables.iter().filter(|table| table.index >= inputs).map(warn).collect()
     }

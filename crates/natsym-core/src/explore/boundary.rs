@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::context::Context;
+use super::execution::{Execution, Path};
 use super::pursue::{conditions_before, guards};
-use super::{Context, Path, Specimen};
 use crate::Error;
 use crate::natural::Random;
 use crate::scalar::{Cmp, Num, Op, Prim, Term};
@@ -13,7 +14,7 @@ use crate::trace::{Event, Fate, Reach, Step, StepId};
 const NEAR: f64 = 0.0101;
 
 pub struct Boundary {
-    pub specimen: Arc<Specimen>,
+    pub execution: Arc<Execution>,
     pub step: StepId,
     /// What the left side of the comparison is.
     pub remark: &'static str,
@@ -81,8 +82,8 @@ pub fn comparisons(tests: &[Path]) -> Vec<Vec<(&Path, StepId)>> {
             .filter(|(_, step)| comparison(step).is_some() && !is_about_columns(step))
         {
             let is_alike = |&(known, at): &(&Path, StepId)| {
-                known.specimen.step(at).place == step.place
-                    && is_reduced(known.specimen.step(at)) == is_reduced(step)
+                known.execution.step(at).place == step.place
+                    && is_reduced(known.execution.step(at)) == is_reduced(step)
             };
             match all.iter_mut().find(|uses| is_alike(&uses[0])) {
                 Some(uses) => uses.push((test, id)),
@@ -99,11 +100,11 @@ impl Context<'_> {
         uses: &[(&Path, StepId)],
         random: &mut Random,
     ) -> Result<Vec<Boundary>, Error> {
-        let step_of = |&(test, id): &(&'_ Path, StepId)| test.specimen.step(id).clone();
+        let step_of = |&(test, id): &(&'_ Path, StepId)| test.execution.step(id).clone();
         let first = step_of(&uses[0]);
         let Some((cmp, _)) = comparison(&first) else { return Ok(Vec::new()) };
         let (telling, mute): (Vec<_>, Vec<_>) =
-            uses.iter().take(24).partition(|it| self.shows(&it.0.specimen, first.site));
+            uses.iter().take(24).partition(|it| self.shows(&it.0.execution, first.site));
         let evidence: Vec<_> =
             if telling.is_empty() { &mute } else { &telling }.iter().map(step_of).collect();
         let mut found = Vec::new();
@@ -122,7 +123,7 @@ impl Context<'_> {
             let mut fallback = None;
             for &(test, id) in telling.iter().chain(&mute).take(3).filter(|_| !self.is_late()) {
                 let Some(boundary) = self.beside(test, id, side, random)? else { continue };
-                if self.shows(&boundary.specimen, first.site) {
+                if self.shows(&boundary.execution, first.site) {
                     fallback = Some(boundary);
                     break;
                 }
@@ -142,7 +143,7 @@ impl Context<'_> {
         side: i8,
         random: &mut Random,
     ) -> Result<Option<Boundary>, Error> {
-        let (from, step) = (&*test.specimen, test.specimen.step(id));
+        let (from, step) = (&*test.execution, test.execution.step(id));
         let remark = ["just below the right", "equal to the right", "just above the right"]
             [(side + 1) as usize];
         let Some((left, right)) = &operands(step).filter(|_| from.input.size() <= 24) else {
@@ -152,15 +153,15 @@ impl Context<'_> {
             {
                 let mut input = from.input.clone();
                 input.tables[table].pop();
-                let specimen = self.trace(input)?;
-                let found = specimen
+                let execution = self.trace(input)?;
+                let found = execution
                     .run
                     .trace
                     .steps
                     .iter()
                     .position(|it| it.place == step.place && is_beside(it, side));
-                if let Some(step) = found.filter(|_| specimen.is_clean()) {
-                    return Ok(Some(Boundary { specimen, step, remark }));
+                if let Some(step) = found.filter(|_| execution.is_clean()) {
+                    return Ok(Some(Boundary { execution, step, remark }));
                 }
             }
             return Ok(None);
@@ -207,7 +208,7 @@ impl Context<'_> {
         random: &mut Random,
     ) -> Result<Option<Boundary>, Error> {
         let padded = |&(test, id): &(&Path, StepId)| {
-            let number = operands(test.specimen.step(id))?.0;
+            let number = operands(test.execution.step(id))?.0;
             let (Op::Parse(_), [digits]) = number.parts()? else { return None };
             let width = digits.value.text().filter(|it| it.starts_with('0'))?.len() as u32;
             let is_cut = matches!(digits.parts(), Some((Op::Substring | Op::Slice, _)))
@@ -235,7 +236,7 @@ impl Context<'_> {
         remark: &'static str,
         random: &mut Random,
     ) -> Result<Option<Boundary>, Error> {
-        let (from, step) = (&*test.specimen, test.specimen.step(id));
+        let (from, step) = (&*test.execution, test.execution.step(id));
         let hard = [&conditions_before(from, id), wanted].concat();
         let mut soft: Vec<_> = from
             .run
@@ -248,14 +249,14 @@ impl Context<'_> {
         let Ok(input) = self.solver(&from.input, random).solve(&hard, &soft) else {
             return Ok(None);
         };
-        let specimen = self.trace(input)?;
+        let execution = self.trace(input)?;
         let left = |step: &Step| operands(step).map(|sides| sides.0.id());
-        let found = specimen
+        let found = execution
             .run
             .trace
             .steps
             .iter()
             .position(|it| it.place == step.place && left(it) == left(step));
-        Ok(found.filter(|_| specimen.is_clean()).map(|step| Boundary { specimen, step, remark }))
+        Ok(found.filter(|_| execution.is_clean()).map(|step| Boundary { execution, step, remark }))
     }
 }

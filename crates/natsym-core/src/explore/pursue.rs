@@ -1,12 +1,16 @@
 //! Makes the rows that a goal calls for, and runs the job on them.
+//!
+//! The solver gets two kinds of condition. The *hard* ones are the goal's own path, and must hold.
+//! The *soft* ones keep the rest of the run as it was, and hold where they can.
 
 use std::sync::Arc;
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::goal::{Arrival, Goal, Move, parsed};
-use super::{Context, Specimen};
+use super::context::Context;
+use super::execution::{Execution, parsed};
+use super::goal::{Arrival, Goal, Tactic};
 use crate::Error;
 use crate::input::Input;
 use crate::natural::Random;
@@ -17,40 +21,50 @@ use crate::trace::{Event, Fate, Hazard, Reach, Step, StepId, mix};
 /// The most rows that an input grows to one row at a time.
 const MOST_ADDED: usize = 120;
 
-type Runs = Vec<Arc<Specimen>>;
+/// The most conditions that are taken from a run to keep it as it was. More slow the solver down.
+const MOST_KEPT: usize = 400;
+
+/// The most failures of one input that are repaired, each of which takes a run.
+const MOST_REPAIRS: usize = 12;
+
+/// A random search ends after this many runs, or this much [effort](crate::effort).
+const RANDOM_RUNS: usize = 40;
+const RANDOM_EFFORT: u64 = 150_000;
+
+type Runs = Vec<Arc<Execution>>;
 
 /// The conditions on the way to a step, without its own.
-pub fn conditions_before(specimen: &Specimen, step: StepId) -> Vec<Term> {
-    specimen
+pub fn conditions_before(execution: &Execution, step: StepId) -> Vec<Term> {
+    execution
         .step(step)
         .parents
         .into_iter()
-        .flat_map(|parent| specimen.run.trace.conditions(parent, Reach::Path))
+        .flat_map(|parent| execution.run.trace.conditions(parent, Reach::Path))
         .collect()
 }
 
 /// The conditions without which the run would have thrown.
-pub fn guards(specimen: &Specimen) -> impl Iterator<Item = Term> {
-    let guards = specimen
+pub fn guards(execution: &Execution) -> impl Iterator<Item = Term> {
+    let guards = execution
         .run
         .trace
         .steps
         .iter()
         .filter(|step| matches!(step.event, Event::Guard { holds: true, .. }));
-    guards.filter_map(|step| step.condition.clone()).take(400)
+    guards.filter_map(|step| step.condition.clone()).take(MOST_KEPT)
 }
 
 /// The ids of the assumptions that a split keeps its number of pieces.
-pub fn assumptions(specimen: &Specimen) -> Vec<u64> {
+pub fn assumptions(execution: &Execution) -> Vec<u64> {
     let is_assumed = |step: &&Step| {
         matches!(step.event, Event::Guard { holds: true, hazard: Hazard::Assumption, .. })
     };
     let conditions =
-        specimen.run.trace.steps.iter().filter(is_assumed).flat_map(|step| &step.condition);
+        execution.run.trace.steps.iter().filter(is_assumed).flat_map(|step| &step.condition);
     conditions
         .filter(|it| matches!(it.parts(), Some((Op::Compare(Cmp::Eq), _))))
         .map(Term::id)
-        .take(400)
+        .take(MOST_KEPT)
         .collect()
 }
 
@@ -63,8 +77,8 @@ pub fn pad(input: &mut Input, other: &Input, rows: impl IntoIterator<Item = RowI
     }
 }
 
-pub fn key_of(specimen: &Specimen, step: StepId) -> &[Term] {
-    match &specimen.step(step).event {
+pub fn key_of(execution: &Execution, step: StepId) -> &[Term] {
+    match &execution.step(step).event {
         Event::Arrive { key, .. } | Event::Group { key, .. } => key,
         _ => &[],
     }
@@ -81,13 +95,13 @@ impl Context<'_> {
         random: &mut Random,
     ) -> Result<Result<Runs, Unsolved>, Error> {
         let (from, step) = (&*goal.from, goal.step);
-        let solved = match &goal.action {
-            Move::Flip => return self.flip(goal, random),
-            Move::Exceed => return self.exceed(goal, random),
-            Move::Grow => return self.grow(goal, random).map(Ok),
-            Move::Search => return self.search(goal, random).map(Ok),
-            Move::Pair { right, shared } => self.pair(from, step, right, *shared, random),
-            Move::Add { same_key } => {
+        let solved = match &goal.tactic {
+            Tactic::Flip => return self.flip(goal, random),
+            Tactic::Exceed => return self.exceed(goal, random),
+            Tactic::Grow => return self.grow(goal, random).map(Ok),
+            Tactic::Search => return self.search(goal, random).map(Ok),
+            Tactic::Pair { right, shared } => self.pair(from, step, right, *shared, random),
+            Tactic::Add { same_key } => {
                 let Some(rows) = self.rows_to_copy(from, step, *same_key, random)? else {
                     return Ok(Err(Unsolved::Unknown));
                 };
@@ -97,29 +111,30 @@ impl Context<'_> {
             }
         };
         match solved {
-            Ok((input, hard)) => self.settle(input, &hard, random).map(Ok),
+            Ok((input, hard)) => self.run_and_repair(input, &hard, random).map(Ok),
             Err(unsolved) => Ok(Err(unsolved)),
         }
     }
 
     /// Runs the job, and mends the rows for as long as it fails for a reason that has a term.
-    pub(super) fn settle(
+    pub(super) fn run_and_repair(
         &self,
         mut input: Input,
         hard: &[Term],
         random: &mut Random,
     ) -> Result<Runs, Error> {
         let (mut runs, mut hard) = (Vec::new(), hard.to_vec());
-        for _ in 0..12 {
-            let specimen = self.trace(input.clone())?;
-            if specimen.run.opened.len() > input.tables.len() {
-                (input.tables.len()..specimen.run.opened.len())
-                    .for_each(|table| _ = input.push(table, self.schema.table(table).row(random)));
+        for _ in 0..MOST_REPAIRS {
+            let execution = self.trace(input.clone())?;
+            if execution.run.opened.len() > input.tables.len() {
+                for table in input.tables.len()..execution.run.opened.len() {
+                    input.push(table, self.schema.table(table).row(random));
+                }
                 continue;
             }
-            runs.push(specimen.clone());
-            let trace = &specimen.run.trace;
-            let Some(end) = trace.ends.last().filter(|_| !specimen.is_clean()) else { break };
+            runs.push(execution.clone());
+            let trace = &execution.run.trace;
+            let Some(end) = trace.ends.last().filter(|_| !execution.is_clean()) else { break };
             let last = trace
                 .ancestors(end.step, Reach::Path)
                 .into_iter()
@@ -146,7 +161,7 @@ impl Context<'_> {
         let mut soft = trace.conditions(goal.step, Reach::Context);
         soft.retain(|it| Some(it.id()) != from.step(goal.step).condition.as_ref().map(Term::id));
         let mut solved =
-            self.solver(&from.input, random).proving(goal.mark.is_some()).solve(&hard, &soft);
+            self.solver(&from.input, random).proving(goal.branch.is_some()).solve(&hard, &soft);
         // A row's last piece, say, has a term only while the row keeps its length. The next run has new terms.
         let assumed = assumptions(from);
         if solved.is_err() && hard.iter().any(|it| assumed.contains(&it.id())) {
@@ -159,26 +174,22 @@ impl Context<'_> {
             Ok(input) => input,
             Err(unsolved) => return Ok(Err(unsolved)),
         };
-        if goal.mark.is_none() {
+        if goal.branch.is_none() {
             return Ok(Ok(vec![self.trace(input)?]));
         }
-        let mut runs = self.settle(input, &hard, random)?;
+        let mut runs = self.run_and_repair(input, &hard, random)?;
         // A job that fails when no row gets through needs the old rows beside the new.
         let fails = runs.last().is_some_and(|last| !last.is_clean());
+        if !fails || !from.is_clean() || from.input.size() >= 40 {
+            return Ok(Ok(runs));
+        }
         let ends = [runs.first().cloned(), runs.last().cloned().filter(|_| runs.len() > 1)];
-        for failed in ends
-            .into_iter()
-            .flatten()
-            .filter(|_| fails && from.is_clean() && from.input.size() < 40)
-        {
+        for failed in ends.into_iter().flatten() {
             let mut both = from.input.clone();
-            for row in failed
-                .input
-                .rows()
-                .into_iter()
-                .filter(|&row| failed.input.get(row) != from.input.get(row))
-            {
-                both.push(row.table, failed.input.tables[row.table][row.index].clone());
+            for row in failed.input.rows() {
+                if failed.input.get(row) != from.input.get(row) {
+                    both.push(row.table, failed.input.tables[row.table][row.index].clone());
+                }
             }
             runs.push(self.trace(both)?);
         }
@@ -207,13 +218,13 @@ impl Context<'_> {
     /// Puts the rows of two arrivals together and gives them one key.
     fn pair(
         &self,
-        left: &Specimen,
+        left: &Execution,
         step: StepId,
         right: &Arrival,
         shared: bool,
         random: &mut Random,
     ) -> Result<(Input, Vec<Term>), Unsolved> {
-        let (theirs, ours) = (&*right.specimen, left.run.trace.rows(step, Reach::Members));
+        let (theirs, ours) = (&*right.execution, left.run.trace.rows(step, Reach::Members));
         let (mut input, mut moved) = (left.input.clone(), Vec::new());
         pad(
             &mut input,
@@ -258,7 +269,7 @@ impl Context<'_> {
     }
 
     /// Where the element of a group ends up: in the output if it gets there.
-    fn destination(&self, from: &Specimen, group: StepId) -> StepId {
+    fn destination(&self, from: &Execution, group: StepId) -> StepId {
         let trace = &from.run.trace;
         let outputs =
             trace.ends.iter().filter(|end| end.fate == Fate::Output && end.step >= group).take(20);
@@ -271,7 +282,7 @@ impl Context<'_> {
     /// The rows to copy so that a group gains just one member, or gains a neighbour.
     pub(super) fn rows_to_copy(
         &self,
-        from: &Specimen,
+        from: &Execution,
         group: StepId,
         same_key: bool,
         random: &mut Random,
@@ -310,7 +321,7 @@ impl Context<'_> {
     /// Appends fresh rows that take the same way as `rows` to the group, with its key or another.
     pub(super) fn copy(
         &self,
-        from: &Specimen,
+        from: &Execution,
         group: StepId,
         rows: &[RowId],
         same_key: bool,
@@ -354,22 +365,21 @@ impl Context<'_> {
             }
         }
         let solved = best.ok_or(Unsolved::Unknown)?;
-        rows.iter()
-            .for_each(|row| _ = into.push(row.table, solved.tables[row.table][row.index].clone()));
+        into.append(&solved, rows);
         Ok(())
     }
 
     /// Whether a run takes the goal's branch, or else the gap by which it comes closest.
-    fn closeness(&self, goal: &Goal, specimen: &Specimen) -> Result<(), Option<f64>> {
+    fn closeness(&self, goal: &Goal, execution: &Execution) -> Result<(), Option<f64>> {
         let mut gaps = Vec::new();
-        for step in specimen
+        for step in execution
             .run
             .trace
             .steps
             .iter()
             .filter(|step| step.place == goal.from.step(goal.step).place)
         {
-            if step.event.outcome(0).map(|outcome| mix(step.place, outcome)) == goal.mark {
+            if step.event.outcome(0).map(|outcome| mix(step.place, outcome)) == goal.branch {
                 return Ok(());
             }
             if let Event::Decision { comparison: Some((_, gap)), .. } = step.event {
@@ -398,8 +408,8 @@ impl Context<'_> {
                     break;
                 }
                 added = wanted;
-                let specimen = self.trace(input.clone())?;
-                let Err(gap) = self.closeness(goal, &specimen) else { return Ok(vec![specimen]) };
+                let execution = self.trace(input.clone())?;
+                let Err(gap) = self.closeness(goal, &execution) else { return Ok(vec![execution]) };
                 if gap.is_none() && first_gap.is_some() && added < 10 {
                     // The new rows turned the group aside before the step, so it tries others.
                     (input, added) = before;
@@ -424,11 +434,15 @@ impl Context<'_> {
         let (rows, mut input) =
             (from.run.trace.rows(goal.step, Reach::Members), from.input.clone());
         let patience =
-            if from.run.draws_lots { MOST_ADDED } else { 3.min(30 / from.input.size().max(1)) };
+            if from.run.uses_random { MOST_ADDED } else { 3.min(30 / from.input.size().max(1)) };
         let gap =
-            |run: &Specimen| self.closeness(goal, run).err().flatten().map_or(f64::MAX, f64::abs);
-        let (mut least_gap, mut vain) = (gap(from), 0);
-        while vain < patience && !rows.is_empty() && input.size() < MOST_ADDED && !self.is_late() {
+            |run: &Execution| self.closeness(goal, run).err().flatten().map_or(f64::MAX, f64::abs);
+        let (mut least_gap, mut fruitless) = (gap(from), 0);
+        while fruitless < patience
+            && !rows.is_empty()
+            && input.size() < MOST_ADDED
+            && !self.is_late()
+        {
             let Ok(fresh) = self
                 .solver(&from.input, random)
                 .only(&rows)
@@ -437,16 +451,15 @@ impl Context<'_> {
             else {
                 break;
             };
-            rows.iter().for_each(|row| {
-                _ = input.push(row.table, fresh.tables[row.table][row.index].clone())
-            });
-            let runs = self.settle(input.clone(), &[], random)?;
+            input.append(&fresh, &rows);
+            let runs = self.run_and_repair(input.clone(), &[], random)?;
             if runs.iter().any(|run| self.closeness(goal, run).is_ok()) {
                 return Ok(runs);
             }
             let gap = runs.last().map_or(f64::MAX, |run| gap(run));
             // Only a count comes closer by just one.
-            vain = if least_gap - gap == 1.0 && gap < MOST_ADDED as f64 { 0 } else { vain + 1 };
+            fruitless =
+                if least_gap - gap == 1.0 && gap < MOST_ADDED as f64 { 0 } else { fruitless + 1 };
             least_gap = least_gap.min(gap);
         }
         Ok(Vec::new())
@@ -474,7 +487,7 @@ impl Context<'_> {
             });
         }
         let (soft, meter) = (Vec::from_iter(guards(from)), crate::effort::Meter::start());
-        for attempt in (0..40).take_while(|_| meter.read() < 150_000) {
+        for attempt in (0..RANDOM_RUNS).take_while(|_| meter.read() < RANDOM_EFFORT) {
             let mut solver = self.solver(&from.input, random).redraw();
             for _ in 0..attempt % 3 {
                 let value =
@@ -486,15 +499,14 @@ impl Context<'_> {
                         (_, Some(literal)) => literal.clone(),
                         _ => continue,
                     };
-                pieces
-                    .choose(solver.random)
-                    .into_iter()
-                    .for_each(|piece| _ = solver.set(piece, &value));
+                if let Some(piece) = pieces.choose(solver.random) {
+                    solver.set(piece, &value);
+                }
             }
             let (Ok(input), false) = (solver.solve(&hard, &soft), self.is_late()) else { break };
-            let specimen = self.trace(input)?;
-            if self.closeness(goal, &specimen).is_ok() {
-                return Ok(vec![specimen]);
+            let execution = self.trace(input)?;
+            if self.closeness(goal, &execution).is_ok() {
+                return Ok(vec![execution]);
             }
         }
         Ok(Vec::new())

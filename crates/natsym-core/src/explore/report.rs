@@ -4,11 +4,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::boundary::comparisons;
-use super::crowd::limits;
-use super::goal::{Goal, Move};
-use super::strain::strains;
-use super::{Context, Findings, Path, Specimen};
+use super::context::Context;
+use super::execution::{Execution, Path};
+use super::findings::Findings;
+use super::goal::{Goal, Tactic};
+use super::limit::limits;
+use super::reduction::reduction_edges;
 use crate::Error;
+use crate::recorder::BOTH_OUTCOMES;
 use crate::solve::Unsolved;
 use crate::suite::{Branch, Exploration, Gap, Status, Test, TestKind};
 use crate::trace::{Event, Fate, mix, place};
@@ -20,30 +23,32 @@ impl Context<'_> {
         inputs: Vec<String>,
     ) -> Result<Exploration, Error> {
         let paths = chosen(findings);
-        let hosts: Vec<_> =
+        let passing: Vec<_> =
             paths.iter().copied().filter(|path| path.end.fate == Fate::Output).collect();
         let random = |id: u64, stage: u64| self.options.seed.stream(mix(id, stage));
-        let polished: Vec<_> = paths
+        let refined: Vec<_> = paths
             .par_iter()
-            .map(|path| self.polish(path, &hosts, &mut random(path.id, 1)))
+            .map(|path| self.refine(path, &passing, &mut random(path.id, 1)))
             .collect();
-        let mut polished = polished.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let mut refined = refined.into_iter().collect::<Result<Vec<_>, _>>()?;
         // Fresh rows may miss a branch that the first ones took by the way.
         let mut covered = vec![0; findings.coverage.len()];
-        let mut cover = |specimen: &Specimen| {
-            covered.iter_mut().zip(&specimen.run.coverage).fold(false, |is_news, (all, own)| {
-                is_news | (std::mem::replace(all, *all | own & 3) != *all)
-            })
+        let mut covers_more = |execution: &Execution| {
+            let before = covered.clone();
+            for (all, own) in covered.iter_mut().zip(&execution.run.coverage) {
+                *all |= own & BOTH_OUTCOMES;
+            }
+            covered != before
         };
-        polished.iter().for_each(|path| _ = cover(&path.specimen));
-        polished.extend(
-            findings
-                .paths
-                .iter()
-                .filter(|path| path.end.fate < Fate::Crash && cover(&path.specimen))
-                .cloned(),
-        );
-        let comparisons = comparisons(&polished);
+        for path in &refined {
+            covers_more(&path.execution);
+        }
+        for path in &findings.paths {
+            if path.end.fate < Fate::Crash && covers_more(&path.execution) {
+                refined.push(path.clone());
+            }
+        }
+        let comparisons = comparisons(&refined);
         let boundaries = comparisons
             .par_iter()
             .take(self.options.max_paths)
@@ -52,23 +57,25 @@ impl Context<'_> {
         let boundaries =
             boundaries.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
 
-        let limits = limits(&polished);
-        let crowds = limits
+        let limits = limits(&refined);
+        let past_limits = limits
             .par_iter()
-            .map(|&(from, limit)| self.crowd(from, limit, &mut random(limit.place, 3)));
-        let crowds = crowds.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+            .map(|&(from, limit)| self.exceed_limit(from, limit, &mut random(limit.place, 3)));
+        let past_limits =
+            past_limits.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
 
-        let strains = strains(&polished);
-        let strained =
-            strains.par_iter().map(|it| self.strain(it, &mut random(place(0, it.site()), 4)));
-        let strained = strained.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+        let reduction_edges = reduction_edges(&refined);
+        let at_edges = reduction_edges
+            .par_iter()
+            .map(|it| self.reach_edge(it, &mut random(place(0, it.site()), 4)));
+        let at_edges = at_edges.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
 
         let mut drafts = Vec::new();
-        for path in &polished {
-            let (specimen, place, source) =
-                (&*path.specimen, self.job.place(path.end.site), self.quote(path.end.site));
-            let mut condition = self.describe(specimen, path.end.step);
-            condition.push(match (path.end.fate, &specimen.run.crash) {
+        for path in &refined {
+            let (execution, place, source) =
+                (&*path.execution, self.job.place(path.end.site), self.quote(path.end.site));
+            let mut condition = self.describe(execution, path.end.step);
+            condition.push(match (path.end.fate, &execution.run.crash) {
                 (_, Some(crash)) => format!("{place}: the job fails with {}", crash.class),
                 (Fate::Dropped, _) => format!("{place}: {source} drops the row"),
                 (Fate::Output, _) if source.len() < 30 => {
@@ -78,50 +85,55 @@ impl Context<'_> {
                 _ => "the job runs to its end".to_owned(),
             });
             drafts.push((
-                if specimen.is_clean() { TestKind::Path } else { TestKind::Crash },
-                specimen,
+                if execution.is_clean() { TestKind::Path } else { TestKind::Crash },
+                execution,
                 condition,
             ));
         }
         for boundary in boundaries.iter().flatten() {
-            let (specimen, site) =
-                (&*boundary.specimen, boundary.specimen.step(boundary.step).site);
+            let (execution, site) =
+                (&*boundary.execution, boundary.execution.step(boundary.step).site);
             let remark = boundary.remark;
-            let mut condition = self.describe(specimen, boundary.step);
+            let mut condition = self.describe(execution, boundary.step);
             condition.push(format!(
                 "{}: the left side of {} is {remark}",
                 self.job.place(site),
                 self.quote(site)
             ));
-            if drafts.iter().all(|draft| draft.1.input != specimen.input) {
-                drafts.push((TestKind::Boundary, specimen, condition));
+            if drafts.iter().all(|draft| draft.1.input != execution.input) {
+                drafts.push((TestKind::Boundary, execution, condition));
             }
         }
-        let crowds =
-            crowds.iter().zip(&limits).map(|it| (it.0, it.1.1.site, "gets more than it keeps"));
-        let strained = strained.iter().zip(&strains).map(|it| (it.0, it.1.site(), it.1.remark()));
-        for (specimen, site, remark) in crowds.chain(strained) {
+        let past_limits = past_limits
+            .iter()
+            .zip(&limits)
+            .map(|it| (it.0, it.1.1.site, "gets more than it keeps"));
+        let at_edges =
+            at_edges.iter().zip(&reduction_edges).map(|it| (it.0, it.1.site(), it.1.remark()));
+        for (execution, site, remark) in past_limits.chain(at_edges) {
             let remark = format!("{}: {} {remark}", self.job.place(site), self.quote(site));
-            drafts.extend(specimen.as_deref().map(|it| (TestKind::Boundary, it, vec![remark])));
+            drafts.extend(execution.as_deref().map(|it| (TestKind::Boundary, it, vec![remark])));
         }
 
-        let test = |(kind, specimen, condition): &(TestKind, &Specimen, Vec<String>)| {
+        let test = |(kind, execution, condition): &(TestKind, &Execution, Vec<String>)| {
             let rows =
-                |table| specimen.input.table(table).iter().map(ToString::to_string).collect();
+                |table| execution.input.table(table).iter().map(ToString::to_string).collect();
             let test = |expected| Test {
                 name: String::new(),
                 kind: *kind,
-                inputs: (0..inputs.len().max(specimen.run.opened.len())).map(rows).collect(),
+                inputs: (0..inputs.len().max(execution.run.opened.len())).map(rows).collect(),
                 condition: condition.clone(),
                 expected,
             };
-            Ok(self.expected(&specimen.input)?.map(|it| (test(it), specimen.run.coverage.clone())))
+            Ok(self
+                .expected(&execution.input)?
+                .map(|it| (test(it), execution.run.coverage.clone())))
         };
         let tests: Vec<Result<_, Error>> = drafts.par_iter().map(test).collect();
         let runs = || drafts.iter().map(|draft| &draft.1.run);
         let fixed = [
             runs().any(|run| run.reads_clock).then_some("clock"),
-            runs().any(|run| run.draws_lots).then_some("random numbers"),
+            runs().any(|run| run.uses_random).then_some("random numbers"),
         ];
         Ok(Exploration {
             tests: tests.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?,
@@ -191,7 +203,7 @@ impl Context<'_> {
         let is_open = |(goal, reason): &(Goal, Option<Unsolved>)| {
             // Even a loose goal may lead to code that other trails reach too.
             let is_loose =
-                goal.from.step(goal.step).loose && goal.mark.is_some() && !findings.is_met(goal);
+                goal.from.step(goal.step).loose && goal.branch.is_some() && !findings.is_met(goal);
             is_loose || is_path(findings, goal) && *reason != Some(Unsolved::Infeasible)
         };
         let is_thorough = !self.is_late()
@@ -205,7 +217,7 @@ impl Context<'_> {
             });
             statuses.push([0, 1].map(|outcome| match seen {
                 0 if is_shut_out => Status::Infeasible,
-                1..=3 if is_thorough && seen >> outcome & 1 == 0 => Status::Infeasible,
+                1..=BOTH_OUTCOMES if is_thorough && seen >> outcome & 1 == 0 => Status::Infeasible,
                 _ => Status::Unreached,
             }));
         }
@@ -230,8 +242,8 @@ impl Context<'_> {
 
 /// Whether a goal stands for a path that no run has taken.
 fn is_path(findings: &Findings, goal: &Goal) -> bool {
-    matches!(goal.action, Move::Flip | Move::Pair { .. })
-        && goal.mark.is_some()
+    matches!(goal.tactic, Tactic::Flip | Tactic::Pair { .. })
+        && goal.branch.is_some()
         && !findings.is_met(goal)
 }
 
@@ -239,22 +251,23 @@ fn is_path(findings: &Findings, goal: &Goal) -> bool {
 fn chosen(findings: &Findings) -> Vec<&Path> {
     let mut paths: Vec<_> =
         findings.paths.iter().filter(|path| path.end.fate != Fate::Cut).collect();
-    paths.sort_by_key(|path| (path.end.fate, path.specimen.input.size()));
+    paths.sort_by_key(|path| (path.end.fate, path.execution.input.size()));
     let is_plain = |path: &Path| {
         let mut steps = path.steps(crate::trace::Reach::Path);
         steps
             .all(|(_, step)| matches!(step.event, Event::Row(_)) || step.event.outcome(0).is_none())
     };
     let has_decisions = paths.iter().any(|path| path.end.fate == Fate::Output && !is_plain(path));
-    let (mut marks, mut count) = (FxHashSet::default(), 0);
+    let (mut branches, mut count) = (FxHashSet::default(), 0);
     paths.retain(|path| {
-        let is_news =
-            path.last().marks.iter().fold(false, |is_news, mark| is_news | marks.insert(mark));
+        let known = branches.len();
+        branches.extend(path.last().branches.iter());
+        let is_new = branches.len() > known;
         let is_kept = match path.end.fate {
             Fate::Output => !(has_decisions && is_plain(path)),
             Fate::Finished => {
                 count == 0
-                    || is_news
+                    || is_new
                         && path
                             .steps(crate::trace::Reach::Path)
                             .any(|(_, step)| step.loose || step.condition.is_some())

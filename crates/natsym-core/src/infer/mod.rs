@@ -25,14 +25,35 @@ const MOST_CODES: usize = 12;
 /// How to read samples.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[must_use]
 pub struct InferOptions {
-    /// The byte between columns. By default it is the comma, tab, semicolon, bar or `::` that fits.
+    #[doc(hidden)]
     pub delimiter: Option<u8>,
-    /// Whether the first row names the columns. By default it does if it is unlike the others.
+    #[doc(hidden)]
     pub header: Option<bool>,
-    /// The columns whose values may be copied, each by its heading, by its number from 1, or as
-    /// `input2.HEADING` or `input2.3` for one sample alone.
+    #[doc(hidden)]
     pub keep: Vec<String>,
+}
+
+impl InferOptions {
+    /// The byte between columns. By default it is the comma, tab, semicolon, bar or `::` that fits.
+    pub fn delimiter(mut self, delimiter: u8) -> Self {
+        self.delimiter = Some(delimiter);
+        self
+    }
+
+    /// Whether the first row names the columns. By default it does if it is unlike the others.
+    pub fn header(mut self, header: bool) -> Self {
+        self.header = Some(header);
+        self
+    }
+
+    /// Lets the values of one more column be copied. It is named by its heading, by its number from 1,
+    /// or as `input2.HEADING` or `input2.3` for one sample alone.
+    pub fn keep(mut self, column: impl Into<String>) -> Self {
+        self.keep.push(column.into());
+        self
+    }
 }
 
 /// The text of a config that describes each sample as `input1`, `input2` and so on.

@@ -4,8 +4,11 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::{Random, words};
+use super::Random;
 use crate::scalar::regex;
+
+pub const NOUNS: &str = "apple river garden window market letter coffee summer bridge forest table music paper stone \
+                         light house water cloud train horse bread field ocean tiger lemon the and sun red map";
 
 /// The most characters that one repetition or one whole sample is drawn to.
 const LONGEST: usize = 2000;
@@ -69,7 +72,7 @@ fn write(tree: &Hir, random: &mut Random, text: &mut String) {
             } else {
                 Vec::new()
             };
-            let fitting = words::NOUNS
+            let fitting = NOUNS
                 .split(' ')
                 .filter(|word| least < most && (least..=most).contains(&word.len()));
             let spellings = fitting

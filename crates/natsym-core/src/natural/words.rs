@@ -1,14 +1,12 @@
 //! Plausible values for a column, by the words in its name.
 
+pub use super::matching::NOUNS;
 use super::{Numbers, Values};
 use crate::scalar::date;
 
 pub const ISO_DATE: &str = "yyyy-MM-dd";
 pub const YEAR: &str = "year yr";
 pub const DATE_PARTS: &str = "year yr month mon moy day hour hr hh minute min second sec mm";
-
-pub const NOUNS: &str = "apple river garden window market letter coffee summer bridge forest table music paper stone \
-                         light house water cloud train horse bread field ocean tiger lemon the and sun red map";
 
 /// Things that are known by a code, and not by a number.
 const CODED: &str = "station sensor device";

@@ -4,6 +4,7 @@
 //! a traced run also keeps the call as a [`Term`], which the solver applies again to other rows.
 
 pub mod date;
+mod digits;
 mod format;
 pub mod json;
 mod op;
@@ -14,9 +15,10 @@ pub mod xml;
 
 use std::{fmt, sync::Arc};
 
-pub use format::{decimal_format, floating, round_half_up};
-pub use op::{CharClass, Cmp, Op};
-pub use term::{RowId, Term};
+pub use digits::floating;
+pub use format::{decimal_format, round_half_up};
+pub use op::{CharClass, Cmp, Op, RowId};
+pub use term::Term;
 
 /// A value without parts.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,14 @@
 
 use std::cmp::Ordering;
 
-use super::{Failure, Num, Prim, RowId, date, format, json, regex, text, xml};
+use super::{Failure, Num, Prim, date, format, json, regex, text, xml};
+
+/// The place of a row among the inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RowId {
+    pub table: usize,
+    pub index: usize,
+}
 
 /// The longest string that a job may build, in bytes.
 const LONGEST: usize = 1 << 26;

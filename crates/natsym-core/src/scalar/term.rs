@@ -6,16 +6,11 @@ use std::sync::Arc;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
+use super::RowId;
 use super::{Cmp, Op, Prim};
 
 /// A term of more operators than this is kept as its value alone.
 const LARGEST: u32 = 1200;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RowId {
-    pub table: usize,
-    pub index: usize,
-}
 
 #[derive(Clone, Debug)]
 pub struct Term {

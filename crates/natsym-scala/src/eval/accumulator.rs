@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{Ask, Eval, Machine, Native, Value};
+use super::{Eval, Invocation, Machine, Native, Value};
 use crate::ir::Site;
 use natsym_core::scalar::Term;
 
@@ -17,24 +17,25 @@ pub struct Accumulator<'p> {
 
 impl<'p> Machine<'p> {
     /// One of the context's methods that make an accumulator, or a `new` of its class.
-    pub fn new_accumulator(&mut self, ask: &Ask<'p>) -> Eval<'p> {
-        let zero = match (ask.name, &ask.args[..]) {
+    pub fn new_accumulator(&mut self, invocation: &Invocation<'p>) -> Eval<'p> {
+        let zero = match (invocation.name, &invocation.args[..]) {
             ("longAccumulator" | "LongAccumulator", _) => 0i64.into(),
             ("doubleAccumulator" | "DoubleAccumulator", _) => 0.0.into(),
             ("collectionAccumulator", _) => Value::unit(),
             (_, [zero @ Value::Scalar(_)] | [zero @ Value::Scalar(_), Value::Scalar(_)]) => {
                 zero.clone()
             }
-            _ => return Err(ask.unknown("SparkContext")),
+            _ => return Err(invocation.unknown("SparkContext")),
         };
-        let total = if ask.name == "collectionAccumulator" {
+        let total = if invocation.name == "collectionAccumulator" {
             self.java_list(Vec::new())
         } else {
             zero.clone()
         };
-        let name = Value::option(ask.args.last().filter(|it| it.type_name() == "String").cloned());
+        let name =
+            Value::option(invocation.args.last().filter(|it| it.type_name() == "String").cloned());
         Ok(Value::native(Native::Accumulator(Accumulator {
-            kind: ask.name,
+            kind: invocation.name,
             name,
             zero,
             total: total.into(),
@@ -56,10 +57,14 @@ impl<'p> Machine<'p> {
         self.join(&[name, total], [start.into(), ", value: ".into(), ")".into()], site)
     }
 
-    pub(super) fn accumulator_method(&mut self, this: &Accumulator<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, total) = (ask.site, this.total.borrow().clone());
-        self.recorder.loosen_if(ask.args.is_empty());
-        Ok(match (ask.name, &ask.args[..]) {
+    pub(super) fn accumulator_method(
+        &mut self,
+        this: &Accumulator<'p>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let (site, total) = (invocation.site, this.total.borrow().clone());
+        self.recorder.loosen_if(invocation.args.is_empty());
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("add" | "+=", [amount]) => {
                 match total.as_native() {
                     // What tasks add to an accumulator outlasts them, so it is no `edit`.
@@ -90,7 +95,7 @@ impl<'p> Machine<'p> {
             ("avg", []) => {
                 self.send(&total, "/", vec![(this.additions.get() as f64).into()], site)?
             }
-            _ => return Err(ask.unknown("Accumulator")),
+            _ => return Err(invocation.unknown("Accumulator")),
         })
     }
 

@@ -1,6 +1,6 @@
 //! Scala's `BigInt` and `BigDecimal`, exact within 128 bits and refused beyond.
 
-use super::{Ask, Eval, Machine, Native, Value, throw, unsupported};
+use super::{Eval, Invocation, Machine, Native, Value, throw, unsupported};
 use crate::ir::Site;
 use natsym_core::scalar::{Cmp, Num, Op, Prim, Term};
 
@@ -129,7 +129,7 @@ impl<'p> Machine<'p> {
                         && (is_int || !matches!(sign, '.' | 'e' | 'E'))
                 };
                 if text.contains(is_foreign) {
-                    self.recorder.pin(term);
+                    self.recorder.concretize(term);
                     return Err(throw("NumberFormatException", "", site));
                 }
                 (text.to_string(), Term::of(Op::Cast(Num::Double), &[parsed]))
@@ -153,7 +153,7 @@ impl<'p> Machine<'p> {
         if big.scale > 6 + big.units.unsigned_abs().checked_ilog10().unwrap_or(0) {
             return Err(self.beyond("printing a `BigDecimal` with an exponent", site));
         }
-        self.recorder.pin(&big.shadow);
+        self.recorder.concretize(&big.shadow);
         Ok(big.plain().into())
     }
 
@@ -162,16 +162,16 @@ impl<'p> Machine<'p> {
         if shadow.value == exact {
             return shadow;
         }
-        self.recorder.pin(&shadow);
+        self.recorder.concretize(&shadow);
         exact.into()
     }
 
-    pub(super) fn big_method(&mut self, this: &Big, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        let unknown = || ask.unknown(if this.is_int { "BigInt" } else { "BigDecimal" });
-        let beyond = || unsupported(format!("`{}` of these big numbers", ask.name), site);
+    pub(super) fn big_method(&mut self, this: &Big, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
+        let unknown = || invocation.unknown(if this.is_int { "BigInt" } else { "BigDecimal" });
+        let beyond = || unsupported(format!("`{}` of these big numbers", invocation.name), site);
         let wrap = |big| Value::native(Native::Big(big));
-        Ok(match (ask.name, &ask.args[..]) {
+        Ok(match (invocation.name, &invocation.args[..]) {
             (name, [Value::Scalar(text)]) if text.value.text().is_some() => {
                 if name != "+" {
                     return Err(unknown());
@@ -180,20 +180,20 @@ impl<'p> Machine<'p> {
                 self.op(Op::Concat, &pieces, site)?.into()
             }
             ("add" | "subtract" | "multiply", [_]) => {
-                let operator = match ask.name {
+                let operator = match invocation.name {
                     "add" => "+",
                     "subtract" => "-",
                     _ => "*",
                 };
-                self.big_method(this, &ask.instead(operator, ask.args.clone()))?
+                self.big_method(this, &invocation.instead(operator, invocation.args.clone()))?
             }
             ("+" | "-" | "*" | "/" | "%", [other]) => {
                 let other = self.big(other, this.is_int, site)?;
-                let divides = matches!(ask.name, "/" | "%");
+                let divides = matches!(invocation.name, "/" | "%");
                 if divides && self.compare_big(&other, Cmp::Eq, &0.into(), site)? {
                     return Err(throw("ArithmeticException", "Division by zero", site));
                 }
-                let mut result = this.combine(ask.name, &other).ok_or_else(beyond)?;
+                let mut result = this.combine(invocation.name, &other).ok_or_else(beyond)?;
                 if divides && result.is_int {
                     result.shadow = self.shadowed(result.shadow.clone(), result.double().into());
                 }
@@ -207,20 +207,23 @@ impl<'p> Machine<'p> {
                 let below = !above && self.compare_big(this, Cmp::Lt, other, site)?;
                 (i32::from(above) - i32::from(below)).into()
             }
-            ("signum", []) => self.big_method(this, &ask.instead("compare", vec![0.into()]))?,
+            ("signum", []) => {
+                self.big_method(this, &invocation.instead("compare", vec![0.into()]))?
+            }
             ("divide", [divisor, rounding @ ..]) if rounding.len() == 2 => {
-                let quotient = self.big_method(this, &ask.instead("/", vec![divisor.clone()]))?;
+                let quotient =
+                    self.big_method(this, &invocation.instead("/", vec![divisor.clone()]))?;
                 self.send(&quotient, "setScale", rounding.to_vec(), site)?
             }
             ("max" | "min", [other]) => {
-                let cmp = if ask.name == "max" { Cmp::Ge } else { Cmp::Le };
+                let cmp = if invocation.name == "max" { Cmp::Ge } else { Cmp::Le };
                 match self.compare_big(this, cmp, other, site)? {
                     true => wrap(this.clone()),
                     false => wrap(self.big(other, this.is_int, site)?),
                 }
             }
             ("abs" | "unary_-" | "negate", []) => {
-                let (op, units) = match ask.name {
+                let (op, units) = match invocation.name {
                     "abs" => (Op::Abs, this.units.abs()),
                     _ => (Op::Neg, -this.units),
                 };
@@ -228,7 +231,7 @@ impl<'p> Machine<'p> {
                 wrap(Big { units, shadow, ..*this })
             }
             ("setScale", [Value::Scalar(scale), Value::Library(mode)])
-                if let Some(scale @ 0..=30) = self.recorder.pin(scale).whole() =>
+                if let Some(scale @ 0..=30) = self.recorder.concretize(scale).whole() =>
             {
                 let scale = scale as u32;
                 let divisor = 10i128.checked_pow(this.scale.saturating_sub(scale));
@@ -243,7 +246,7 @@ impl<'p> Machine<'p> {
             }
             ("toInt" | "intValue" | "toLong" | "longValue", []) => {
                 let whole = 10i128.checked_pow(this.scale).map_or(0, |by| this.units / by);
-                let (num, exact) = match ask.name {
+                let (num, exact) = match invocation.name {
                     "toInt" | "intValue" => (Num::Int, Prim::Int(whole as i32)),
                     _ => (Num::Long, Prim::Long(whole as i64)),
                 };

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::value::Shared;
-use super::{Ask, Eval, Machine, Native, Place, Value};
+use super::{Eval, Invocation, Machine, Native, Place, Value};
 use crate::ir::Site;
 use natsym_core::scalar::{Op, Term};
 
@@ -26,10 +26,11 @@ impl<'p> Machine<'p> {
         &mut self,
         this: Value<'p>,
         cell: &Rc<Shared<Vec<Term>>>,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let site = ask.site;
-        if let ("append" | "++=" | "+=" | "write", [more]) = (ask.name, &ask.args[..]) {
+        let site = invocation.site;
+        if let ("append" | "++=" | "+=" | "write", [more]) = (invocation.name, &invocation.args[..])
+        {
             let more = self.show(more, site)?;
             self.spend(more.value.text().map_or(0, str::len) / 8, site)?;
             self.edit(cell, |it| it).push(more);
@@ -41,7 +42,7 @@ impl<'p> Machine<'p> {
             let tail = machine.op(Op::Slice, &[text.clone(), until, i32::MAX.into()], site)?;
             machine.op(Op::Concat, &[head, new, tail], site)
         };
-        let changed = match (ask.name, &ask.args[..]) {
+        let changed = match (invocation.name, &invocation.args[..]) {
             ("insert", [Value::Scalar(at), new]) => {
                 let new = self.show(new, site)?;
                 splice(self, at, new, at.clone())?
@@ -63,9 +64,9 @@ impl<'p> Machine<'p> {
                 | "charAt" | "indexOf" | "lastIndexOf" | "stripSuffix",
                 args,
             ) => {
-                return self.send(&text.into(), ask.name, args.to_vec(), site);
+                return self.send(&text.into(), invocation.name, args.to_vec(), site);
             }
-            _ => return Err(ask.unknown("StringBuilder")),
+            _ => return Err(invocation.unknown("StringBuilder")),
         };
         *self.edit(cell, |it| it) = vec![changed];
         Ok(this)

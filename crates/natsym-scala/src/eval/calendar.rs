@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::time::{date_of, long, millis_of, shifted};
-use super::{Ask, Eval, Machine, Native, Value};
+use super::{Eval, Invocation, Machine, Native, Value};
 use crate::ir::Site;
 use natsym_core::scalar::{Cmp, Op, Prim, Term, date};
 use natsym_core::trace::Hazard;
@@ -50,35 +50,39 @@ fn get(millis: &Term, letter: char) -> Term {
 
 impl<'p> Machine<'p> {
     /// The present time, with the year, month, day and time of day that are given.
-    pub(super) fn new_calendar(&mut self, ask: &Ask<'p>) -> Eval<'p> {
+    pub(super) fn new_calendar(&mut self, invocation: &Invocation<'p>) -> Eval<'p> {
         let is_setting = |arg: &Value<'p>| matches!(arg, Value::Library(_));
-        let time = match &ask.args[..] {
+        let time = match &invocation.args[..] {
             args if args.iter().all(is_setting) => RefCell::new(self.now().into()),
             _ => {
                 let time = RefCell::new(0_i64.into());
-                self.calendar_method(&time, &ask.instead("set", ask.args.clone()))?;
+                self.calendar_method(&time, &invocation.instead("set", invocation.args.clone()))?;
                 time
             }
         };
         Ok(Value::native(Native::Calendar(time)))
     }
 
-    pub(super) fn calendar_method(&mut self, time: &RefCell<Term>, ask: &Ask<'p>) -> Eval<'p> {
-        let (millis, site) = (time.borrow().clone(), ask.site);
-        let changed = match (ask.name, &ask.args[..]) {
+    pub(super) fn calendar_method(
+        &mut self,
+        time: &RefCell<Term>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let (millis, site) = (time.borrow().clone(), invocation.site);
+        let changed = match (invocation.name, &invocation.args[..]) {
             ("setTime", [date]) if let Some(new) = millis_of(date) => new.clone(),
             ("setTimeInMillis", [Value::Scalar(new)]) => long(new),
             ("setTimeZone", [Value::Library("UTC")]) => millis,
             ("clear", []) => 0_i64.into(),
             ("add", [number, Value::Scalar(amount)]) if let Some((_, unit)) = field(number) => {
-                shifted(&millis, amount, unit).ok_or_else(|| ask.unknown("Calendar"))?
+                shifted(&millis, amount, unit).ok_or_else(|| invocation.unknown("Calendar"))?
             }
             ("set", [number, Value::Scalar(new)])
                 if let Some((letter, unit)) = field(number).filter(|it| it.0 != 'w') =>
             {
                 self.set_field(&millis, (letter, unit), new, site)?
             }
-            ("set", [_, _, _, ..]) if let Some(parts) = ask.terms() => {
+            ("set", [_, _, _, ..]) if let Some(parts) = invocation.terms() => {
                 let first = Term::of(Op::Sub, &[1.into(), get(&millis, 'd')]);
                 let mut moved = shifted(&millis, &first, "Days").unwrap_or(millis);
                 for (new, number) in parts.iter().zip([1, 2, 5, 11, 12, 13]) {
@@ -87,7 +91,7 @@ impl<'p> Machine<'p> {
                 }
                 moved
             }
-            _ => return self.read_calendar(millis, ask),
+            _ => return self.read_calendar(millis, invocation),
         };
         time.replace(changed);
         Ok(Value::unit())
@@ -118,8 +122,8 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn read_calendar(&mut self, millis: Term, ask: &Ask<'p>) -> Eval<'p> {
-        Ok(match (ask.name, &ask.args[..]) {
+    fn read_calendar(&mut self, millis: Term, invocation: &Invocation<'p>) -> Eval<'p> {
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("get", [number]) if let Some((letter, _)) = field(number) => {
                 get(&millis, letter).into()
             }
@@ -131,7 +135,7 @@ impl<'p> Machine<'p> {
                     (field(number), style.prim()) =>
             {
                 let pattern = letter.to_string().repeat(2 + style as usize);
-                self.op(Op::FormatDate, &[millis, pattern.into()], ask.site)?.into()
+                self.op(Op::FormatDate, &[millis, pattern.into()], invocation.site)?.into()
             }
             ("getTime", []) => date_of("Date", millis),
             ("getTimeInMillis", []) => millis.into(),
@@ -140,9 +144,13 @@ impl<'p> Machine<'p> {
                 if let Some(Native::Calendar(other)) = other.as_native() =>
             {
                 let other = date_of("Date", other.borrow().clone());
-                self.date_method("Date", &millis, &ask.instead(ask.name, vec![other]))?
+                self.date_method(
+                    "Date",
+                    &millis,
+                    &invocation.instead(invocation.name, vec![other]),
+                )?
             }
-            _ => return Err(ask.unknown("Calendar")),
+            _ => return Err(invocation.unknown("Calendar")),
         })
     }
 }

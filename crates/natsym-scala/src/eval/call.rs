@@ -4,7 +4,7 @@ use super::object::WRITER;
 use super::overload::{first_list, overloads};
 use super::scalar::is_scalar_method;
 use super::value::{Args, Env, Function};
-use super::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, throw, unsupported};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Stop, Value, throw, unsupported};
 use crate::ir::{Arg, Call, Expr, Kind, Method, Site};
 use crate::signature::{
     DEFERS, NEEDS_ARGUMENTS, QUESTION, Receiver, Signature, TAKES_ANY, TYPED_ZERO, UNIVERSAL, VIEWS,
@@ -219,10 +219,17 @@ impl<'p> Machine<'p> {
             *zero = self.conform(zero.clone(), ty);
         }
         super::library::check_locale(name, &mut args, site)?;
-        let ask = Ask { name, args, types: &call.types, implicit, site, name_site: call.name_site };
+        let invocation = Invocation {
+            name,
+            args,
+            types: &call.types,
+            implicit,
+            site,
+            name_site: call.name_site,
+        };
         let run = |machine: &mut Self| match machine.program.has_conversions {
-            true => machine.builtin_converting(&receiver, &ask, env),
-            false => machine.builtin(&receiver, ask),
+            true => machine.builtin_converting(&receiver, &invocation, env),
+            false => machine.builtin(&receiver, invocation),
         };
         let is_lazy = match &receiver {
             Value::Seq(seq) => matches!(seq.kind, SeqKind::Iterator | SeqKind::Stream),
@@ -276,7 +283,7 @@ impl<'p> Machine<'p> {
         if !args.names.is_empty() {
             return Err(unsupported("named arguments here", site));
         }
-        self.builtin(receiver, Ask::new(name, args.values, site))
+        self.builtin(receiver, Invocation::new(name, args.values, site))
     }
 
     /// Reads a field of any value, or calls a method that takes nothing.
@@ -289,56 +296,65 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn builtin(&mut self, receiver: &Value<'p>, ask: Ask<'p>) -> Eval<'p> {
-        if ask.name == "+" && ask.args.len() > 1 && !matches!(receiver, Value::Table(_)) {
-            return self.builtin(receiver, ask.instead("+", vec![Value::tupled(ask.args.clone())]));
+    pub(super) fn builtin(&mut self, receiver: &Value<'p>, invocation: Invocation<'p>) -> Eval<'p> {
+        if invocation.name == "+"
+            && invocation.args.len() > 1
+            && !matches!(receiver, Value::Table(_))
+        {
+            return self.builtin(
+                receiver,
+                invocation.instead("+", vec![Value::tupled(invocation.args.clone())]),
+            );
         }
-        let result = match (ask.name, &ask.args[..], receiver) {
+        let result = match (invocation.name, &invocation.args[..], receiver) {
             ("synchronized", [result], _) | ("locally", [result], Value::Library(_)) => {
                 result.clone()
             }
             ("==" | "!=" | "equals", [Value::Scalar(_)], Value::Scalar(term)) => {
-                return self.scalar_method(term, &ask);
+                return self.scalar_method(term, &invocation);
             }
             ("==" | "!=", [other], Value::Native(native))
                 if matches!(**native, Native::Big(_) | Native::Decimal(..))
                     && other.prim() != Some(&Prim::Null) =>
             {
-                return self.native_method(native, &ask);
+                return self.native_method(native, &invocation);
             }
             ("==" | "!=", [other], Value::Object(object)) if object.own("equals").is_some() => {
-                let is_equal = self.send(receiver, "equals", vec![other.clone()], ask.site)?;
-                (self.truth(&is_equal, ask.site)? == (ask.name == "==")).into()
+                let is_equal =
+                    self.send(receiver, "equals", vec![other.clone()], invocation.site)?;
+                (self.truth(&is_equal, invocation.site)? == (invocation.name == "==")).into()
             }
             ("==" | "equals", [other], _) => receiver.equality(other).into(),
             ("!=", [other], _) => receiver.equality(other).negated().into(),
             ("->" | "→", [other], _) => Value::pair(receiver.clone(), other.clone()),
             ("asInstanceOf", [], Value::Scalar(term))
-                if let [ty] = ask.types
+                if let [ty] = invocation.types
                     && let Some(num) = ty.num()
                     && term.value.text().is_none() =>
             {
                 match term.value {
                     Prim::Null => ty.zero().into(),
-                    _ => self.op(Op::Cast(num), std::slice::from_ref(term), ask.site)?.into(),
+                    _ => {
+                        self.op(Op::Cast(num), std::slice::from_ref(term), invocation.site)?.into()
+                    }
                 }
             }
             ("asInstanceOf", [], _) => {
-                ask.types.iter().fold(receiver.clone(), |value, ty| self.conform(value, ty))
+                invocation.types.iter().fold(receiver.clone(), |value, ty| self.conform(value, ty))
             }
-            ("isInstanceOf", [], _) if let [ty] = ask.types => {
-                self.is_instance(receiver, &ty.name, ask.site)?.into()
+            ("isInstanceOf", [], _) if let [ty] = invocation.types => {
+                self.is_instance(receiver, &ty.name, invocation.site)?.into()
             }
-            (_, _, Value::Scalar(Term { value: Prim::Null, .. })) if ask.name != "+" => {
-                return Err(throw("NullPointerException", "", ask.site));
+            (_, _, Value::Scalar(Term { value: Prim::Null, .. })) if invocation.name != "+" => {
+                return Err(throw("NullPointerException", "", invocation.site));
             }
-            ("toString", [], _) => self.show(receiver, ask.site)?.into(),
-            (_, _, Value::Scalar(term)) => self.scalar_method(term, &ask)?,
+            ("toString", [], _) => self.show(receiver, invocation.site)?.into(),
+            (_, _, Value::Scalar(term)) => self.scalar_method(term, &invocation)?,
             ("+", [Value::Scalar(text)], _)
                 if text.value.text().is_some() && !matches!(receiver, Value::Table(_)) =>
             {
-                let shown = self.show(receiver, ask.site)?;
-                self.op(Op::Concat, &[shown, text.clone()], ask.site)?.into()
+                let shown = self.show(receiver, invocation.site)?;
+                self.op(Op::Concat, &[shown, text.clone()], invocation.site)?.into()
             }
             ("hashCode", [], Value::Product(..) | Value::Object(_) | Value::Seq(_))
                 if receiver.has_own_hash() =>
@@ -347,19 +363,21 @@ impl<'p> Machine<'p> {
                 receiver.hash_code(self.program.spark).into()
             }
             (_, _, Value::Product(name, parts)) => {
-                self.product_method(receiver, name, parts, &ask)?
+                self.product_method(receiver, name, parts, &invocation)?
             }
             (_, _, Value::Seq(seq)) => {
-                self.on_collection(receiver, &ask, |it| it.seq_method(seq, &ask))?
+                self.on_collection(receiver, &invocation, |it| it.seq_method(seq, &invocation))?
             }
             (_, _, Value::Table(table)) => {
-                self.on_collection(receiver, &ask, |it| it.table_method(table, &ask))?
+                self.on_collection(receiver, &invocation, |it| it.table_method(table, &invocation))?
             }
-            (_, _, Value::Object(scope)) => self.object_method(scope, &ask)?,
-            (_, _, Value::Rdd(rdd)) => self.rdd_method(rdd, &ask)?,
-            (_, _, Value::Library(owner)) => self.library_method(owner, &ask)?,
-            (_, _, Value::Native(native)) => self.native_method(native, &ask)?,
-            ("apply", args, Value::Function(_)) => self.apply(receiver, args.to_vec(), ask.site)?,
+            (_, _, Value::Object(scope)) => self.object_method(scope, &invocation)?,
+            (_, _, Value::Rdd(rdd)) => self.rdd_method(rdd, &invocation)?,
+            (_, _, Value::Library(owner)) => self.library_method(owner, &invocation)?,
+            (_, _, Value::Native(native)) => self.native_method(native, &invocation)?,
+            ("apply", args, Value::Function(_)) => {
+                self.apply(receiver, args.to_vec(), invocation.site)?
+            }
             ("tupled", [], Value::Function(_)) => receiver.clone(),
             ("andThen", [next], Value::Function(_)) => {
                 Value::function(Function::AndThen(receiver.clone(), next.clone()))
@@ -367,13 +385,13 @@ impl<'p> Machine<'p> {
             ("compose", [first], Value::Function(_)) => {
                 Value::function(Function::AndThen(first.clone(), receiver.clone()))
             }
-            (_, _, Value::Function(_)) => return Err(ask.unknown("Function")),
+            (_, _, Value::Function(_)) => return Err(invocation.unknown("Function")),
         };
         Ok(match result.term() {
             Some(term @ Term { value: Prim::Bool(_), .. })
-                if term.is_symbolic() || Signature::has(ask.name, QUESTION) =>
+                if term.is_symbolic() || Signature::has(invocation.name, QUESTION) =>
             {
-                self.recorder.decide(term, ask.site).into()
+                self.recorder.decide(term, invocation.site).into()
             }
             _ => result,
         })
@@ -479,7 +497,7 @@ impl<'p> Machine<'p> {
                 let site = call.name_site;
                 self.builtin(
                     receiver,
-                    Ask { types: &call.types, ..Ask::new(name, args.values, site) },
+                    Invocation { types: &call.types, ..Invocation::new(name, args.values, site) },
                 )
             }
             Function::Typed(inner, models) => {

@@ -1,7 +1,7 @@
 //! The methods that every collection has, written once on a list of elements.
 
 use super::sequence::converted_kind;
-use super::{Ask, Entries, Eval, Machine, SeqKind, TableKind, Value, throw};
+use super::{Entries, Eval, Invocation, Machine, SeqKind, TableKind, Value, throw};
 use crate::ir::Site;
 use crate::signature::{NEW_TYPE, Signature};
 use natsym_core::scalar::{Op, Prim, Term};
@@ -14,26 +14,26 @@ impl<'p> Machine<'p> {
         kind: SeqKind,
         items: Items<'p>,
         owner: &str,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        if let Some(answer) = self.summarise(&items, ask)? {
+        if let Some(answer) = self.summarise(&items, invocation)? {
             return Ok(answer);
         }
-        if let Some(parts) = self.regroup(kind, &items, ask)? {
+        if let Some(parts) = self.regroup(kind, &items, invocation)? {
             return Ok(parts);
         }
         if let (Some(kind), []) =
-            (converted_kind(ask.name, kind, self.program.spark), &ask.args[..])
+            (converted_kind(invocation.name, kind, self.program.spark), &invocation.args[..])
         {
             return Ok(self.seq(kind, items));
         }
-        let new_type = Signature::has(ask.name, NEW_TYPE);
-        let items = self.transform(items, ask)?.ok_or_else(|| ask.unknown(owner))?;
+        let new_type = Signature::has(invocation.name, NEW_TYPE);
+        let items = self.transform(items, invocation)?.ok_or_else(|| invocation.unknown(owner))?;
         Ok(self.seq(kind.derived(new_type, self.program.spark), items))
     }
 
     fn count_of(&mut self, term: &Term) -> usize {
-        self.recorder.pin(term).whole().unwrap_or(0).max(0) as usize
+        self.recorder.concretize(term).whole().unwrap_or(0).max(0) as usize
     }
 
     /// The index of the first element for which the predicate is `wanted`.
@@ -94,15 +94,19 @@ impl<'p> Machine<'p> {
     }
 
     /// Methods that give a collection of the same sort.
-    fn transform(&mut self, mut items: Items<'p>, ask: &Ask<'p>) -> Eval<'p, Option<Items<'p>>> {
-        let (site, length) = (ask.site, items.len());
+    fn transform(
+        &mut self,
+        mut items: Items<'p>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p, Option<Items<'p>>> {
+        let (site, length) = (invocation.site, items.len());
         let sorted = |machine: &mut Self, items, key, ordering: Option<Value<'p>>| {
             let keyed = machine.keyed(items, key, site)?;
             machine
                 .sort(keyed, ordering.as_ref(), site)
                 .map(|it| it.into_iter().map(|it| it.1).collect::<Vec<_>>())
         };
-        match (ask.name, &ask.args[..]) {
+        match (invocation.name, &invocation.args[..]) {
             ("map", [function]) => {
                 items =
                     self.keyed(items, Some(function), site)?.into_iter().map(|it| it.0).collect()
@@ -132,7 +136,7 @@ impl<'p> Machine<'p> {
             }
             ("take", [Value::Scalar(count)]) => {
                 let most = self.count_of(count);
-                self.recorder.limit(most, length, ask.name_site);
+                self.recorder.limit(most, length, invocation.name_site);
                 items.truncate(most);
             }
             ("drop", [Value::Scalar(count)]) => _ = items.drain(..self.count_of(count).min(length)),
@@ -152,7 +156,7 @@ impl<'p> Machine<'p> {
             ("tail" | "init", []) if items.is_empty() => {
                 return Err(throw(
                     "UnsupportedOperationException",
-                    format!("empty.{}", ask.name),
+                    format!("empty.{}", invocation.name),
                     site,
                 ));
             }
@@ -160,9 +164,12 @@ impl<'p> Machine<'p> {
             ("init", []) => _ = items.pop(),
             ("reverse", []) => items.reverse(),
             ("-" | "--", [gone]) => {
-                let gone =
-                    if ask.name == "-" { vec![gone.clone()] } else { self.elements(gone, site)? };
-                let rest = ask.instead("diff", vec![self.seq(SeqKind::List, gone)]);
+                let gone = if invocation.name == "-" {
+                    vec![gone.clone()]
+                } else {
+                    self.elements(gone, site)?
+                };
+                let rest = invocation.instead("diff", vec![self.seq(SeqKind::List, gone)]);
                 return self.transform(items, &rest);
             }
             ("patch", [Value::Scalar(from), new, Value::Scalar(count)]) => {
@@ -171,10 +178,10 @@ impl<'p> Machine<'p> {
                 items.splice(from..until, self.elements(new, site)?);
             }
             ("sorted" | "sortWith", ordering) => {
-                items = sorted(self, items, None, ask.ordering(ordering.first()))?
+                items = sorted(self, items, None, invocation.ordering(ordering.first()))?
             }
             ("sortBy", [key, ordering @ ..]) => {
-                items = sorted(self, items, Some(key), ask.ordering(ordering.first()))?
+                items = sorted(self, items, Some(key), invocation.ordering(ordering.first()))?
             }
             ("distinct", []) => {
                 items = self.entries(items, true, site)?.iter().map(|it| it.0.clone()).collect()
@@ -201,7 +208,7 @@ impl<'p> Machine<'p> {
                 items.retain(|item| {
                     let found =
                         others.iter().position(|it| it.same(item)).map(|at| others.swap_remove(at));
-                    found.is_some() == (ask.name == "intersect")
+                    found.is_some() == (invocation.name == "intersect")
                 });
             }
             ("zip", [other]) => {
@@ -247,10 +254,10 @@ impl<'p> Machine<'p> {
         &mut self,
         kind: SeqKind,
         items: &[Value<'p>],
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p, Option<Value<'p>>> {
         let (site, part_kind) = (
-            ask.site,
+            invocation.site,
             if kind == SeqKind::Iterator {
                 SeqKind::List
             } else {
@@ -262,9 +269,9 @@ impl<'p> Machine<'p> {
             Value::pair(machine.seq(kind, a), machine.seq(kind, b))
         };
         let split_at = |at: usize| [items[..at].to_vec(), items[at..].to_vec()];
-        Ok(Some(match (ask.name, &ask.args[..]) {
+        Ok(Some(match (invocation.name, &invocation.args[..]) {
             ("toSet" | "toMap", []) => {
-                self.table(TableKind::Immutable, ask.name == "toSet", items.to_vec(), site)?
+                self.table(TableKind::Immutable, invocation.name == "toSet", items.to_vec(), site)?
             }
             ("indices", []) => {
                 self.seq(SeqKind::Range, (0..items.len()).map(Value::from).collect())
@@ -288,7 +295,7 @@ impl<'p> Machine<'p> {
             }
             ("unzip3" | "transpose", []) => {
                 let mut columns: Vec<Items<'p>> =
-                    vec![Vec::new(); if ask.name == "unzip3" { 3 } else { 0 }];
+                    vec![Vec::new(); if invocation.name == "unzip3" { 3 } else { 0 }];
                 for (at, item) in items.iter().enumerate() {
                     let row = match item {
                         Value::Product("", parts) => parts.to_vec(),
@@ -305,7 +312,7 @@ impl<'p> Machine<'p> {
                     columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell));
                 }
                 let columns = columns.into_iter().map(|it| self.seq(part_kind, it)).collect();
-                if ask.name == "unzip3" {
+                if invocation.name == "unzip3" {
                     Value::tupled(columns)
                 } else {
                     self.seq(part_kind, columns)
@@ -339,7 +346,11 @@ impl<'p> Machine<'p> {
             ("tails" | "inits", []) => {
                 self.spend(items.len() * items.len() / 8, site)?;
                 let part = |at| {
-                    if ask.name == "tails" { &items[at..] } else { &items[..items.len() - at] }
+                    if invocation.name == "tails" {
+                        &items[at..]
+                    } else {
+                        &items[..items.len() - at]
+                    }
                 };
                 let parts = (0..=items.len()).map(|at| self.seq(part_kind, part(at).to_vec()));
                 self.seq(SeqKind::Iterator, parts.collect())
@@ -363,11 +374,8 @@ impl<'p> Machine<'p> {
             ("sliding" | "grouped", [Value::Scalar(size), step @ ..]) => {
                 let size = self.count_of(size).max(1);
                 let step = step.first().and_then(Value::term).map(|it| self.count_of(it).max(1));
-                let starts = (0..items.len()).step_by(step.unwrap_or(if ask.name == "sliding" {
-                    1
-                } else {
-                    size
-                }));
+                let starts = (0..items.len())
+                    .step_by(step.unwrap_or(if invocation.name == "sliding" { 1 } else { size }));
                 let mut windows = Vec::new();
                 for start in starts {
                     windows.push(
@@ -404,16 +412,20 @@ impl<'p> Machine<'p> {
     }
 
     /// Methods that give one value.
-    pub fn summarise(&mut self, items: &[Value<'p>], ask: &Ask<'p>) -> Eval<'p, Option<Value<'p>>> {
-        let site = ask.site;
+    pub fn summarise(
+        &mut self,
+        items: &[Value<'p>],
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p, Option<Value<'p>>> {
+        let site = invocation.site;
         let each = || items.iter().cloned();
         let first = || {
             items.first().cloned().ok_or_else(|| {
-                throw("UnsupportedOperationException", format!("empty.{}", ask.name), site)
+                throw("UnsupportedOperationException", format!("empty.{}", invocation.name), site)
             })
         };
         let index = |at: Option<usize>| Value::from(at.map_or(-1, |at| at as i32));
-        Ok(Some(match (ask.name, &ask.args[..]) {
+        Ok(Some(match (invocation.name, &invocation.args[..]) {
             ("size" | "length", []) => items.len().into(),
             ("isEmpty", []) => items.is_empty().into(),
             ("nonEmpty", []) => (!items.is_empty()).into(),
@@ -456,22 +468,28 @@ impl<'p> Machine<'p> {
                         site,
                     )
                 });
-                if ask.name == "indexOfSlice" { index(found) } else { found.is_some().into() }
+                if invocation.name == "indexOfSlice" {
+                    index(found)
+                } else {
+                    found.is_some().into()
+                }
             }
             ("lengthCompare", [count]) => {
                 self.send(&items.len().into(), "compare", vec![count.clone()], site)?
             }
             ("startsWith", [prefix]) => {
                 let count = self.elements(prefix, site)?.len().min(items.len());
-                return self
-                    .summarise(&items[..count], &ask.instead("sameElements", ask.args.clone()));
+                return self.summarise(
+                    &items[..count],
+                    &invocation.instead("sameElements", invocation.args.clone()),
+                );
             }
             ("reduceRight", [function]) => {
                 first()?;
                 let (rest, last) = items.split_at(items.len() - 1);
                 return self.summarise(
                     rest,
-                    &ask.instead("foldRight", vec![last[0].clone(), function.clone()]),
+                    &invocation.instead("foldRight", vec![last[0].clone(), function.clone()]),
                 );
             }
             ("count", [predicate]) => {
@@ -499,7 +517,7 @@ impl<'p> Machine<'p> {
                     .equality(&self.seq(SeqKind::List, others))
                     .into()
             }
-            ("mkString", [] | [_] | [_, _, _]) if let Some(signs) = ask.terms() => {
+            ("mkString", [] | [_] | [_, _, _]) if let Some(signs) = invocation.terms() => {
                 let signs = signs.try_into().unwrap_or_else(|it: Vec<Term>| {
                     ["".into(), it.first().cloned().unwrap_or("".into()), "".into()]
                 });
@@ -519,35 +537,36 @@ impl<'p> Machine<'p> {
                 self.fold(first()?, each().skip(1), function, site)?
             }
             ("sum" | "product", []) => {
-                let (operator, mut rest) = (if ask.name == "sum" { "+" } else { "*" }, each());
+                let (operator, mut rest) =
+                    (if invocation.name == "sum" { "+" } else { "*" }, each());
                 let start = rest.next().ok_or_else(|| {
                     self.beyond(
-                        &format!("the `{}` of no elements of an undeclared type", ask.name),
+                        &format!("the `{}` of no elements of an undeclared type", invocation.name),
                         site,
                     )
                 })?;
                 rest.try_fold(start, |sum, item| self.send(&sum, operator, vec![item], site))?
             }
             ("max" | "min", [])
-                if ask.implicit.is_none()
+                if invocation.implicit.is_none()
                     && items.iter().all(|item| {
                         item.prim().and_then(Prim::real).is_some_and(|it| !it.is_nan())
                     }) =>
             {
                 let is_char = matches!(first()?.prim(), Some(Prim::Char(_)));
                 let best = each().skip(1).try_fold(first()?, |best, item| {
-                    self.send(&best, ask.name, vec![item], site)
+                    self.send(&best, invocation.name, vec![item], site)
                 })?;
                 if is_char { self.send(&best, "toChar", Vec::new(), site)? } else { best }
             }
             ("max" | "min" | "maxBy" | "minBy", args) => {
-                let (key, ordering) = if ask.name.ends_with("By") {
+                let (key, ordering) = if invocation.name.ends_with("By") {
                     (args.first(), args.get(1))
                 } else {
                     (None, args.first())
                 };
                 first()?;
-                let ordering = ask.ordering(ordering);
+                let ordering = invocation.ordering(ordering);
                 let mut keyed = self.keyed(items.to_vec(), key, site)?;
                 let is_nan = |key: &Value<'p>| {
                     key.leaves().iter().any(|it| it.value.real().is_some_and(f64::is_nan))
@@ -559,7 +578,7 @@ impl<'p> Machine<'p> {
                 }
                 let mut best = keyed.remove(0);
                 for next in keyed {
-                    let (low, high) = if ask.name.starts_with("max") {
+                    let (low, high) = if invocation.name.starts_with("max") {
                         (&best.0, &next.0)
                     } else {
                         (&next.0, &best.0)

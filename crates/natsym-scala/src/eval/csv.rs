@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::files::File;
-use super::{Ask, Eval, Machine, Native, SeqKind, Value};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value};
 use crate::ir::Site;
 use natsym_core::scalar::{Op, Prim, Term, regex};
 use natsym_core::trace::Hazard;
@@ -56,21 +56,22 @@ fn fields(line: &str, separator: char) -> Option<Vec<String>> {
 }
 
 impl<'p> Machine<'p> {
-    pub(super) fn new_csv(&mut self, ask: &Ask<'p>) -> Eval<'p> {
-        let (source, options) =
-            ask.args.split_at(usize::from(ask.name != "CSVParser").min(ask.args.len()));
+    pub(super) fn new_csv(&mut self, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (source, options) = invocation
+            .args
+            .split_at(usize::from(invocation.name != "CSVParser").min(invocation.args.len()));
         let separator = match options {
             [] => ',',
             [sign] if let Some(&Prim::Char(sign @ ..128)) = sign.prim() => char::from(sign as u8),
-            _ => return Err(ask.unknown("")),
+            _ => return Err(invocation.unknown("")),
         };
-        let (unread, target) = match (ask.name, source.first().and_then(Value::as_native)) {
+        let (unread, target) = match (invocation.name, source.first().and_then(Value::as_native)) {
             ("CSVParser", _) => (Vec::new(), None),
             ("CSVWriter", Some(Native::Builder(_))) => (Vec::new(), source.first().cloned()),
             ("CSVReader", Some(Native::File(File::Text(text)))) => {
-                (self.lines_of(text, ask.site)?, None)
+                (self.lines_of(text, invocation.site)?, None)
             }
-            _ => return Err(ask.unknown("")),
+            _ => return Err(invocation.unknown("")),
         };
         let unread = RefCell::new(unread.into_iter().rev().collect());
         Ok(Value::native(Native::Csv(Csv { separator, unread, target })))
@@ -85,14 +86,14 @@ impl<'p> Machine<'p> {
         ) {
             return self.split(line, &regex::quote(&separator.to_string()).into(), -1, site);
         }
-        let fields = fields(&self.recorder.pin(line).to_string(), separator)
+        let fields = fields(&self.recorder.concretize(line).to_string(), separator)
             .ok_or_else(|| self.beyond("a CSV row whose quotation is left open", site))?;
         Ok(self.seq(SeqKind::Array, fields.into_iter().map(Value::from).collect()))
     }
 
-    pub(super) fn csv_method(&mut self, csv: &Csv<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        Ok(match (ask.name, &ask.args[..], &csv.target) {
+    pub(super) fn csv_method(&mut self, csv: &Csv<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
+        Ok(match (invocation.name, &invocation.args[..], &csv.target) {
             ("parseLine", [Value::Scalar(line)], None) => {
                 self.parse_csv(line, csv.separator, site)?
             }
@@ -108,7 +109,7 @@ impl<'p> Machine<'p> {
             }
             ("writeAll", [rows], Some(_)) => {
                 for row in self.elements(rows, site)? {
-                    self.csv_method(csv, &ask.instead("writeNext", vec![row]))?;
+                    self.csv_method(csv, &invocation.instead("writeNext", vec![row]))?;
                 }
                 Value::unit()
             }
@@ -128,7 +129,7 @@ impl<'p> Machine<'p> {
                 self.send(target, "append", vec![line.into()], site).map(|_| Value::unit())?
             }
             ("close" | "flush", [], _) => Value::unit(),
-            _ => return Err(ask.unknown("CSVReader")),
+            _ => return Err(invocation.unknown("CSVReader")),
         })
     }
 }

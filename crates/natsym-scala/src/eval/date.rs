@@ -1,7 +1,7 @@
 //! The methods of dates and durations, each of which is its milliseconds in UTC.
 
 use super::time::{between, date_of, millis_of, shifted, truncated, unit, without_zone};
-use super::{Ask, Eval, Machine, Native, Value, throw, unsupported};
+use super::{Eval, Invocation, Machine, Native, Value, throw, unsupported};
 use crate::ir::Site;
 use natsym_core::scalar::{Cmp, Num, Op, Term, date};
 use natsym_core::trace::Hazard;
@@ -62,15 +62,15 @@ impl<'p> Machine<'p> {
         &mut self,
         class: &'static str,
         millis: &Term,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let (site, args) = (ask.site, without_zone(&ask.args));
+        let (site, args) = (invocation.site, without_zone(&invocation.args));
         let is_old = matches!(class, "Date" | "sql.Date" | "Timestamp");
         let field = |letter| Term::of(Op::DateField(letter), std::slice::from_ref(millis));
         let count = |unit: i64| Term::of(Op::Div, &[truncated(millis, unit), unit.into()]);
         let other = args.first().and_then(millis_of);
         let mut is = |cmp, other| Value::from(self.comparison(millis, cmp, other, site));
-        Ok(match (ask.name, args, other) {
+        Ok(match (invocation.name, args, other) {
             ("isBefore" | "before", _, Some(other)) => is(Cmp::Lt, other),
             ("isAfter" | "after", _, Some(other)) => is(Cmp::Gt, other),
             ("isEqual", _, Some(other)) => is(Cmp::Eq, other),
@@ -98,7 +98,7 @@ impl<'p> Machine<'p> {
             ("toString", [Value::Scalar(pattern)], _) => {
                 self.op(Op::FormatDate, &[millis.clone(), pattern.clone()], site)?.into()
             }
-            (name, [], _) if let Some(class) = converted(name, class, ask.args.len()) => {
+            (name, [], _) if let Some(class) = converted(name, class, invocation.args.len()) => {
                 let is_floored = name.contains("StartOfDay");
                 date_of(
                     class,
@@ -113,7 +113,7 @@ impl<'p> Machine<'p> {
                 "getHours" => field('H'),
                 "getMinutes" => field('m'),
                 "getSeconds" => field('s'),
-                _ => return Err(ask.unknown(class)),
+                _ => return Err(invocation.unknown(class)),
             }),
             ("getMonth", [], _) => named(millis, 'M'),
             ("getDayOfWeek", [], _) if class != "DateTime" => named(millis, 'E'),
@@ -125,7 +125,8 @@ impl<'p> Machine<'p> {
                 if let Some((letter, unit)) = field_named(name, "with") =>
             {
                 let amount = Term::of(Op::Sub, &[new.clone(), field(letter)]);
-                let moved = shifted(millis, &amount, unit).ok_or_else(|| ask.unknown(class))?;
+                let moved =
+                    shifted(millis, &amount, unit).ok_or_else(|| invocation.unknown(class))?;
                 let fits = Term::of(Op::DateField(letter), std::slice::from_ref(&moved));
                 if !self.recorder.guard(&fits.compare(Cmp::Eq, new), Hazard::Assumption, site) {
                     return Err(match class {
@@ -139,10 +140,10 @@ impl<'p> Machine<'p> {
                 date_of(class, truncated(millis, unit))
             }
             ("until", [_, Value::Library(unit)], Some(other)) => {
-                between(millis, other, unit).ok_or_else(|| ask.unknown(class))?.into()
+                between(millis, other, unit).ok_or_else(|| invocation.unknown(class))?.into()
             }
             (name, ..) => {
-                let moved = moved(millis, name, args).ok_or_else(|| ask.unknown(class))?;
+                let moved = moved(millis, name, args).ok_or_else(|| invocation.unknown(class))?;
                 date_of(class, moved)
             }
         })
@@ -153,14 +154,18 @@ impl<'p> Machine<'p> {
         &mut self,
         class: &'p str,
         [from, to]: &[Term; 2],
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let name = ask.name.strip_prefix("to").or(ask.name.strip_prefix("get")).unwrap_or("");
+        let name = invocation
+            .name
+            .strip_prefix("to")
+            .or(invocation.name.strip_prefix("get"))
+            .unwrap_or("");
         let int = |count: Term| Term::of(Op::Cast(Num::Int), &[count]);
-        let count = match (class, ask.name) {
-            _ if !ask.args.is_empty() => None,
+        let count = match (class, invocation.name) {
+            _ if !invocation.args.is_empty() => None,
             ("Duration", "isNegative") => {
-                return Ok(self.comparison(to, Cmp::Lt, from, ask.site).into());
+                return Ok(self.comparison(to, Cmp::Lt, from, invocation.site).into());
             }
             ("Duration", "abs") => {
                 let ends = [Op::Min, Op::Max].map(|op| Term::of(op, &[from.clone(), to.clone()]));
@@ -174,7 +179,7 @@ impl<'p> Machine<'p> {
             }
             _ => between(from, to, name).filter(|_| name == class).map(int),
         };
-        count.map(Value::from).ok_or_else(|| ask.unknown(class))
+        count.map(Value::from).ok_or_else(|| invocation.unknown(class))
     }
 }
 

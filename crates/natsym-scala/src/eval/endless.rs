@@ -1,6 +1,6 @@
 //! Streams and iterators without an end, of which the job takes the start.
 
-use super::{Ask, Eval, Machine, Native, SeqKind, Value};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value};
 use crate::ir::Site;
 
 pub enum Endless<'p> {
@@ -14,8 +14,8 @@ pub enum Endless<'p> {
 
 impl<'p> Machine<'p> {
     /// `continually`, `from` and `iterate`.
-    pub(super) fn new_endless(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
-        let source = match (ask.name, &ask.args[..]) {
+    pub(super) fn new_endless(&mut self, owner: &'p str, invocation: &Invocation<'p>) -> Eval<'p> {
+        let source = match (invocation.name, &invocation.args[..]) {
             ("continually", [next]) => Endless::Calls(next.clone()),
             ("from", [first]) => Endless::Counts(first.clone(), 1.into()),
             ("from", [first, step]) => Endless::Counts(first.clone(), step.clone()),
@@ -23,11 +23,13 @@ impl<'p> Machine<'p> {
             ("iterate", [first, count, next]) => {
                 let source = Endless::Iterates(first.clone(), next.clone());
                 let items =
-                    self.endless_method(&source, &ask.instead("take", vec![count.clone()]))?;
-                let items = self.elements(&items, ask.site)?;
-                return self.collection(owner, items, ask)?.ok_or_else(|| ask.unknown(owner));
+                    self.endless_method(&source, &invocation.instead("take", vec![count.clone()]))?;
+                let items = self.elements(&items, invocation.site)?;
+                return self
+                    .collection(owner, items, invocation)?
+                    .ok_or_else(|| invocation.unknown(owner));
             }
-            _ => return Err(ask.unknown(owner)),
+            _ => return Err(invocation.unknown(owner)),
         };
         Ok(Value::native(Native::Endless(source)))
     }
@@ -64,9 +66,13 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn endless_method(&mut self, source: &Endless<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, mut items) = (ask.site, Vec::new());
-        match (ask.name, &ask.args[..]) {
+    pub(super) fn endless_method(
+        &mut self,
+        source: &Endless<'p>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let (site, mut items) = (invocation.site, Vec::new());
+        match (invocation.name, &invocation.args[..]) {
             ("take", [Value::Scalar(count)]) => {
                 for _ in 0..self.bounded(count, site)? {
                     items.push(self.following(source, items.last(), site)?);
@@ -74,7 +80,7 @@ impl<'p> Machine<'p> {
             }
             ("takeWhile" | "find", [predicate]) => loop {
                 let item = self.following(source, items.last(), site)?;
-                match (ask.name, self.accepts(predicate, &item, site)?) {
+                match (invocation.name, self.accepts(predicate, &item, site)?) {
                     ("find", true) => return Ok(Value::option(Some(item))),
                     ("takeWhile", false) => break,
                     _ => items.push(item),
@@ -82,11 +88,13 @@ impl<'p> Machine<'p> {
             },
             ("zip", [other]) => {
                 let others = self.elements(other, site)?;
-                let start =
-                    self.endless_method(source, &ask.instead("take", vec![others.len().into()]))?;
+                let start = self.endless_method(
+                    source,
+                    &invocation.instead("take", vec![others.len().into()]),
+                )?;
                 return self.send(&start, "zip", vec![self.seq(SeqKind::List, others)], site);
             }
-            _ => return Err(ask.unknown("Stream")),
+            _ => return Err(invocation.unknown("Stream")),
         }
         Ok(self.seq(SeqKind::Stream, items))
     }

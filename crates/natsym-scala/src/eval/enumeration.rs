@@ -1,7 +1,7 @@
 //! Objects that extend `Enumeration` with `val A, B = Value` or `val A = Value("a")`.
 
 use super::value::{Env, Function, Item, Slot};
-use super::{Ask, Eval, Machine, Native, Value, throw, unsupported};
+use super::{Eval, Invocation, Machine, Native, Value, throw, unsupported};
 use crate::ir::Site;
 
 pub(super) fn members<'p>(object: &Env<'p>) -> Vec<Value<'p>> {
@@ -13,12 +13,12 @@ pub(super) fn members<'p>(object: &Env<'p>) -> Vec<Value<'p>> {
 
 impl<'p> Machine<'p> {
     /// A member with a name of its own. It gets its number later.
-    pub(super) fn enumeration_value(&self, ask: &Ask<'p>) -> Eval<'p> {
-        match &ask.args[..] {
+    pub(super) fn enumeration_value(&self, invocation: &Invocation<'p>) -> Eval<'p> {
+        match &invocation.args[..] {
             [Value::Scalar(name)] if name.value.text().is_some() => {
                 Ok(Value::native(Native::Member(name.clone(), 0)))
             }
-            _ => Err(ask.unknown("Enumeration")),
+            _ => Err(invocation.unknown("Enumeration")),
         }
     }
 
@@ -45,15 +45,19 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    pub(super) fn with_name(&mut self, object: &Env<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let [wanted] = &ask.args[..] else { return Err(ask.unknown("Enumeration")) };
+    pub(super) fn with_name(&mut self, object: &Env<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let [wanted] = &invocation.args[..] else { return Err(invocation.unknown("Enumeration")) };
         for member in members(object) {
-            let name = self.show(&member, ask.site)?;
-            if self.recorder.decide(&wanted.equality(&name.into()), ask.site) {
+            let name = self.show(&member, invocation.site)?;
+            if self.recorder.decide(&wanted.equality(&name.into()), invocation.site) {
                 return Ok(member);
             }
         }
-        let name = self.show(wanted, ask.site)?.value;
-        Err(throw("NoSuchElementException", format!("No value found for '{name}'"), ask.site))
+        let name = self.show(wanted, invocation.site)?.value;
+        Err(throw(
+            "NoSuchElementException",
+            format!("No value found for '{name}'"),
+            invocation.site,
+        ))
     }
 }

@@ -2,7 +2,7 @@
 //! answer, and `Harness.scala` gives the same one on real Spark.
 
 use super::files::Written;
-use super::{Ask, Eval, Generator, Machine, TableKind, Value, throw};
+use super::{Eval, Generator, Invocation, Machine, TableKind, Value, throw};
 use natsym_core::scalar::{Num, Op, Prim};
 
 /// Noon on 2024-01-15 in UTC, in milliseconds.
@@ -29,15 +29,16 @@ impl<'p> Machine<'p> {
     }
 
     /// Sets or reads a setting, if that is what is asked.
-    pub fn setting(&mut self, ask: &Ask<'p>) -> Eval<'p, Option<Value<'p>>> {
-        let site = ask.site;
-        let Some((Some(key), rest)) = ask.args.split_first().map(|(key, rest)| (key.prim(), rest))
+    pub fn setting(&mut self, invocation: &Invocation<'p>) -> Eval<'p, Option<Value<'p>>> {
+        let site = invocation.site;
+        let Some((Some(key), rest)) =
+            invocation.args.split_first().map(|(key, rest)| (key.prim(), rest))
         else {
             return Ok(None);
         };
-        let (key, rest) = match ask.name {
-            "setAppName" | "appName" => ("spark.app.name".into(), &ask.args[..]),
-            "setMaster" | "master" => ("spark.master".into(), &ask.args[..]),
+        let (key, rest) = match invocation.name {
+            "setAppName" | "appName" => ("spark.app.name".into(), &invocation.args[..]),
+            "setMaster" | "master" => ("spark.master".into(), &invocation.args[..]),
             _ => (key.to_string(), rest),
         };
         if key == "textinputformat.record.delimiter" {
@@ -49,7 +50,7 @@ impl<'p> Machine<'p> {
             "user.dir" | "user.home" => Some(".".into()),
             _ => self.environment.settings.iter().rfind(|it| it.0 == key).map(|it| it.1.clone()),
         };
-        Ok(Some(match (ask.name, value, rest) {
+        Ok(Some(match (invocation.name, value, rest) {
             (
                 "set" | "setProperty" | "config" | "setAppName" | "setMaster" | "appName"
                 | "master",
@@ -74,15 +75,15 @@ impl<'p> Machine<'p> {
                 Prim::Null.into()
             }
             ("get", None, []) => return Err(throw("NoSuchElementException", key, site)),
-            (name, ..) if name.starts_with("get") => return Err(ask.unknown("SparkConf")),
+            (name, ..) if name.starts_with("get") => return Err(invocation.unknown("SparkConf")),
             _ => return Ok(None),
         }))
     }
 
     /// The functions of `System` and `sys`.
-    pub(super) fn system_function(&mut self, owner: &str, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        Ok(match (ask.name, &ask.args[..]) {
+    pub(super) fn system_function(&mut self, owner: &str, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("error", [message]) => {
                 let message = self.show(message, site)?.value.to_string();
                 return Err(throw("RuntimeException", message, site));
@@ -96,15 +97,17 @@ impl<'p> Machine<'p> {
             ("lineSeparator", []) => "\n".into(),
             ("getenv", [_]) => Prim::Null.into(),
             ("env" | "props", []) => {
-                let is_seen = ask.name == "props";
+                let is_seen = invocation.name == "props";
                 let settings = self.environment.settings.iter().filter(|_| is_seen);
                 let pairs =
                     settings.map(|(key, value)| Value::pair(key.clone().into(), value.clone()));
                 self.table(TableKind::Mutable, false, pairs.collect(), site)?
             }
-            ("getProperty" | "setProperty", _) => self.setting(ask)?.unwrap_or(Prim::Null.into()),
+            ("getProperty" | "setProperty", _) => {
+                self.setting(invocation)?.unwrap_or(Prim::Null.into())
+            }
             ("gc", []) | ("clearProperty", [_]) => Value::unit(),
-            _ => return Err(ask.unknown(owner)),
+            _ => return Err(invocation.unknown(owner)),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Paths, readers and writers. A file that is read is an input, and one that is written is output.
 
-use super::{Ask, Eval, Machine, Native, SeqKind, Value, unsupported};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value, unsupported};
 use crate::ir::Site;
 use crate::rdd::Execute;
 use natsym_core::scalar::{Op, Prim, Term};
@@ -79,14 +79,14 @@ pub(super) fn new_string(args: &[Value<'_>]) -> Option<Term> {
 }
 
 impl<'p> Machine<'p> {
-    fn reader(&mut self, source: &Value<'p>, ask: &Ask<'p>) -> Eval<'p> {
+    fn reader(&mut self, source: &Value<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
         if let Some(File::Reader(_)) = as_file(source) {
             return Ok(source.clone());
         }
-        let table = self.open(path_text(source).ok_or_else(|| ask.unknown(""))?);
+        let table = self.open(path_text(source).ok_or_else(|| invocation.unknown(""))?);
         let is_utf8 =
             |charset: &Prim| charset.to_string().replace('-', "").eq_ignore_ascii_case("utf8");
-        let is_other = ask
+        let is_other = invocation
             .args
             .iter()
             .skip(1)
@@ -94,19 +94,27 @@ impl<'p> Machine<'p> {
             .any(|it| it.text().is_some() && !is_utf8(it));
         if is_other && !self.recorder.input.table(table).iter().all(|row| row.is_ascii()) {
             return Err(
-                self.beyond("reading other text than ASCII in this character set", ask.site)
+                self.beyond("reading other text than ASCII in this character set", invocation.site)
             );
         }
-        let lines = self.read_all(table, ask.site);
+        let lines = self.read_all(table, invocation.site);
         Ok(file(File::Reader(self.seq(SeqKind::Iterator, lines))))
     }
 
-    fn writer(&mut self, target: &Value<'p>, is_buffered: bool, ask: &Ask<'p>) -> Eval<'p> {
+    fn writer(
+        &mut self,
+        target: &Value<'p>,
+        is_buffered: bool,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
         if let Some(&File::Writer { file: at, is_buffered: inner }) = as_file(target) {
             return Ok(file(File::Writer { file: at, is_buffered: is_buffered || inner }));
         }
         if path_text(target).is_none() || self.recorder.driver.is_some() {
-            return Err(unsupported("this writer; the driver may write to a path", ask.site));
+            return Err(unsupported(
+                "this writer; the driver may write to a path",
+                invocation.site,
+            ));
         }
         self.environment.written.push(Written::default());
         Ok(file(File::Writer { file: self.environment.written.len() - 1, is_buffered }))
@@ -129,37 +137,47 @@ impl<'p> Machine<'p> {
     }
 
     /// `new`, or `apply`, for the classes of this module.
-    pub(super) fn new_file(&mut self, class: &str, ask: &Ask<'p>) -> Eval<'p, Option<Value<'p>>> {
-        let Some(first) = ask.args.first() else {
+    pub(super) fn new_file(
+        &mut self,
+        class: &str,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p, Option<Value<'p>>> {
+        let Some(first) = invocation.args.first() else {
             let text = || self.builder(Vec::new());
             return Ok((class == "StringWriter").then(text));
         };
         Ok(Some(match class {
             "File" | "Path" | "URI" | "Directory" => {
-                let parts: Option<Vec<_>> = ask.args.iter().map(path_text).collect();
-                file(File::Path(parts.ok_or_else(|| ask.unknown(""))?.join("/")))
+                let parts: Option<Vec<_>> = invocation.args.iter().map(path_text).collect();
+                file(File::Path(parts.ok_or_else(|| invocation.unknown(""))?.join("/")))
             }
             "StringReader" if let Some(text) = first.term() => file(File::Text(text.clone())),
             "FileReader" | "FileInputStream" | "InputStreamReader" | "BufferedReader" => {
-                self.reader(first, ask)?
+                self.reader(first, invocation)?
             }
-            "FileOutputStream" | "PrintStream" => self.writer(first, false, ask)?,
-            "PrintWriter" if ask.args.iter().any(|it| it.prim().is_some_and(Prim::is_true)) => {
-                return Err(unsupported("a writer that flushes by itself", ask.site));
+            "FileOutputStream" | "PrintStream" => self.writer(first, false, invocation)?,
+            "PrintWriter"
+                if invocation.args.iter().any(|it| it.prim().is_some_and(Prim::is_true)) =>
+            {
+                return Err(unsupported("a writer that flushes by itself", invocation.site));
             }
             "FileWriter"
             | "PrintWriter"
             | "BufferedWriter"
             | "OutputStreamWriter"
-            | "BufferedOutputStream" => self.writer(first, true, ask)?,
+            | "BufferedOutputStream" => self.writer(first, true, invocation)?,
             _ => return Ok(None),
         }))
     }
 
     /// The functions of `Source`, `FileSystem`, `Files` and the like, and a class's resources.
-    pub(super) fn file_function(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
-        let path = ask.args.first().and_then(path_text);
-        Ok(match (owner, ask.name, &ask.args[..]) {
+    pub(super) fn file_function(
+        &mut self,
+        owner: &'p str,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let path = invocation.args.first().and_then(path_text);
+        Ok(match (owner, invocation.name, &invocation.args[..]) {
             ("FileSystem", "get" | "getLocal", _) => Value::Library(owner),
             ("FileSystem", "close", []) | ("FileUtils", "deleteDirectory", _) => Value::unit(),
             ("FileUtils", "deleteQuietly", _)
@@ -169,28 +187,31 @@ impl<'p> Machine<'p> {
             | ("Files", "exists" | "isDirectory", _)
                 if let Some(path) = path =>
             {
-                self.file_method(&File::Path(path), &ask.instead(ask.name, Vec::new()))?
+                self.file_method(
+                    &File::Path(path),
+                    &invocation.instead(invocation.name, Vec::new()),
+                )?
             }
             ("SparkFiles", "get", [name]) => name.clone(),
             ("Paths", "get", _) | ("URI", "create", _) | (_, "getResource", _) => {
-                self.new_file("Path", ask)?.ok_or_else(|| ask.unknown(owner))?
+                self.new_file("Path", invocation)?.ok_or_else(|| invocation.unknown(owner))?
             }
             ("Source", "fromFile" | "fromResource" | "fromInputStream", [source, ..])
             | ("FileSystem", "open", [source])
-            | (_, "getResourceAsStream", [source]) => self.reader(source, ask)?,
-            ("FileSystem", "create", [target, ..]) => self.writer(target, false, ask)?,
+            | (_, "getResourceAsStream", [source]) => self.reader(source, invocation)?,
+            ("FileSystem", "create", [target, ..]) => self.writer(target, false, invocation)?,
             ("Files", "write", [target, bytes, ..]) => {
-                let writer = self.writer(target, false, ask)?;
-                self.send(&writer, "write", vec![bytes.clone()], ask.site)?;
+                let writer = self.writer(target, false, invocation)?;
+                self.send(&writer, "write", vec![bytes.clone()], invocation.site)?;
                 target.clone()
             }
-            _ => return Err(ask.unknown(owner)),
+            _ => return Err(invocation.unknown(owner)),
         })
     }
 
-    pub(super) fn file_method(&mut self, this: &File<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        Ok(match (this, ask.name, &ask.args[..]) {
+    pub(super) fn file_method(&mut self, this: &File<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
+        Ok(match (this, invocation.name, &invocation.args[..]) {
             (
                 File::Path(path),
                 "getPath" | "getAbsolutePath" | "getCanonicalPath" | "getFile",
@@ -223,8 +244,8 @@ impl<'p> Machine<'p> {
             }
             (File::Reader(_) | File::Text(_), "close", []) => Value::unit(),
             (&File::Writer { file: at, is_buffered }, ..) => {
-                let flushes = !is_buffered || matches!(ask.name, "flush" | "close");
-                let text = self.text_to_write(ask)?;
+                let flushes = !is_buffered || matches!(invocation.name, "flush" | "close");
+                let text = self.text_to_write(invocation)?;
                 let written = &mut self.environment.written[at];
                 written.pending += &text;
                 if flushes {
@@ -234,20 +255,20 @@ impl<'p> Machine<'p> {
                         written.pending.drain(..written.pending.floor_char_boundary(BUFFER)),
                     );
                 }
-                if ask.name == "append" { file(this.clone()) } else { Value::unit() }
+                if invocation.name == "append" { file(this.clone()) } else { Value::unit() }
             }
-            _ => return Err(ask.unknown("File")),
+            _ => return Err(invocation.unknown("File")),
         })
     }
 
-    fn text_to_write(&mut self, ask: &Ask<'p>) -> Eval<'p, String> {
-        let text = match (ask.name, &ask.args[..]) {
+    fn text_to_write(&mut self, invocation: &Invocation<'p>) -> Eval<'p, String> {
+        let text = match (invocation.name, &invocation.args[..]) {
             ("flush" | "close", []) => "".into(),
             ("println" | "newLine", []) => "\n".into(),
             ("println", [value]) => {
-                Term::of(Op::Concat, &[self.show(value, ask.site)?, "\n".into()])
+                Term::of(Op::Concat, &[self.show(value, invocation.site)?, "\n".into()])
             }
-            ("print" | "append" | "writeBytes", [value]) => self.show(value, ask.site)?,
+            ("print" | "append" | "writeBytes", [value]) => self.show(value, invocation.site)?,
             ("write", [Value::Scalar(text)])
                 if matches!(text.value, Prim::Str(_) | Prim::Char(_)) =>
             {
@@ -255,9 +276,9 @@ impl<'p> Machine<'p> {
             }
             ("write", [bytes]) if let Some(text) = decoded(bytes) => text.into(),
             ("printf", [Value::Scalar(template), rest @ ..]) => {
-                self.format(template, rest, ask.site)?
+                self.format(template, rest, invocation.site)?
             }
-            _ => return Err(ask.unknown("Writer")),
+            _ => return Err(invocation.unknown("Writer")),
         };
         Ok(text.value.to_string())
     }

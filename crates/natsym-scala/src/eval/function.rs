@@ -1,7 +1,7 @@
 //! The library's functions of scalars alone, such as those of `math`.
 
 use super::construct::seq_kind;
-use super::{Ask, Eval, Machine, Native, SeqKind, Value, throw};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value, throw};
 use natsym_core::scalar::{Cmp, Num, Op, Prim, Term, regex};
 
 #[rustfmt::skip]
@@ -16,10 +16,10 @@ impl<'p> Machine<'p> {
         &mut self,
         owner: &'p str,
         args: &[Term],
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let (site, num) = (ask.site, Num::named(owner));
-        let op = match (owner, ask.name, args) {
+        let (site, num) = (invocation.site, Num::named(owner));
+        let op = match (owner, invocation.name, args) {
             ("math", name, _) if let Some(name) = MATH.iter().find(|it| **it == name) => {
                 Op::Math(name)
             }
@@ -34,7 +34,7 @@ impl<'p> Machine<'p> {
             }
             ("math", "floorDiv", [a, b]) => {
                 let remainder =
-                    self.scalar_function(owner, args, &ask.instead("floorMod", Vec::new()))?;
+                    self.scalar_function(owner, args, &invocation.instead("floorMod", Vec::new()))?;
                 let multiple = self.send(&a.clone().into(), "-", vec![remainder], site)?;
                 return self.send(&multiple, "/", vec![b.clone().into()], site);
             }
@@ -59,9 +59,9 @@ impl<'p> Machine<'p> {
                 );
             }
             (_, "parseInt" | "parseLong", [text, radix])
-                if let Some(radix @ 2..=36) = self.recorder.pin(radix).whole() =>
+                if let Some(radix @ 2..=36) = self.recorder.concretize(radix).whole() =>
             {
-                let text = self.recorder.pin(text).to_string();
+                let text = self.recorder.concretize(text).to_string();
                 let number = i64::from_str_radix(&text, radix as u32).ok().map(Prim::Long);
                 let narrowed =
                     number.and_then(|it| it.cast(num?).filter(|to| to.whole() == it.whole()));
@@ -96,7 +96,7 @@ impl<'p> Machine<'p> {
                 return Ok(Value::native(Native::Regex { pattern, whole: true }));
             }
             ("Pattern" | "Regex", "quote", [text]) => {
-                return Ok(regex::quote(&self.recorder.pin(text).to_string()).into());
+                return Ok(regex::quote(&self.recorder.concretize(text).to_string()).into());
             }
             ("Pattern", "matches", [pattern, text]) => {
                 return self.send(
@@ -109,7 +109,7 @@ impl<'p> Machine<'p> {
             (_, "BigDecimal" | "BigInt", [number])
                 if number.value.num().is_none_or(Num::is_whole) =>
             {
-                let big = self.big(&number.clone().into(), ask.name == "BigInt", site)?;
+                let big = self.big(&number.clone().into(), invocation.name == "BigInt", site)?;
                 return Ok(Value::native(Native::Big(big)));
             }
             ("BigDecimal", "valueOf", [number]) => {
@@ -125,7 +125,7 @@ impl<'p> Machine<'p> {
                     None,
                 )));
             }
-            _ => return self.time_function(owner, ask),
+            _ => return self.time_function(owner, invocation),
         };
         self.op(op, args, site).map(Value::from)
     }

@@ -1,6 +1,6 @@
 //! Scala's `PriorityQueue`, whose traversal shows the order of its binary heap.
 
-use super::{Ask, Eval, Machine, Native, Seq, SeqKind, Value, throw};
+use super::{Eval, Invocation, Machine, Native, Seq, SeqKind, Value, throw};
 use crate::ir::Site;
 
 pub struct Heap<'p> {
@@ -15,12 +15,15 @@ impl<'p> Heap<'p> {
 }
 
 impl<'p> Machine<'p> {
-    pub(super) fn new_heap(&mut self, ask: &Ask<'p>) -> Eval<'p> {
-        if ask.args.len() > 1 || ask.args.iter().any(|it| !it.is_ordering()) {
-            return Err(ask.unknown(""));
+    pub(super) fn new_heap(&mut self, invocation: &Invocation<'p>) -> Eval<'p> {
+        if invocation.args.len() > 1 || invocation.args.iter().any(|it| !it.is_ordering()) {
+            return Err(invocation.unknown(""));
         }
         let items = self.seq(SeqKind::ArrayBuffer, Vec::new());
-        Ok(Value::native(Native::Heap(Heap { items, ordering: ask.ordering(ask.args.first()) })))
+        Ok(Value::native(Native::Heap(Heap {
+            items,
+            ordering: invocation.ordering(invocation.args.first()),
+        })))
     }
 
     fn outranks(
@@ -73,23 +76,25 @@ impl<'p> Machine<'p> {
         &mut self,
         this: Value<'p>,
         heap: &Heap<'p>,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let (site, Value::Seq(seq)) = (ask.site, &heap.items) else { return Ok(this) };
-        if !matches!(ask.name, "enqueue" | "+=" | "++=" | "dequeue" | "dequeueAll") {
-            return match ask.name {
+        let (site, Value::Seq(seq)) = (invocation.site, &heap.items) else { return Ok(this) };
+        if !matches!(invocation.name, "enqueue" | "+=" | "++=" | "dequeue" | "dequeueAll") {
+            return match invocation.name {
                 "clone" => Ok(heap.holding(self.deep_copy(&heap.items))),
                 "size" | "length" | "isEmpty" | "nonEmpty" | "head" | "clear" | "foreach"
-                | "mkString" | "toList" | "toArray" | "iterator" => self.seq_method(seq, ask),
-                _ => Err(ask.unknown("PriorityQueue")),
+                | "mkString" | "toList" | "toArray" | "iterator" => {
+                    self.seq_method(seq, invocation)
+                }
+                _ => Err(invocation.unknown("PriorityQueue")),
             };
         }
-        let mut added = match (ask.name, &ask.args[..]) {
+        let mut added = match (invocation.name, &invocation.args[..]) {
             ("++=", [all]) => self.elements(all, site)?,
             (_, args) => args.to_vec(),
         };
         let mut items = std::mem::take(&mut *self.edit(seq, Seq::cells));
-        let result = match ask.name {
+        let result = match invocation.name {
             "dequeue" => self.pop_greatest(heap, &mut items, site)?,
             "dequeueAll" => {
                 let all = (0..items.len()).map(|_| self.pop_greatest(heap, &mut items, site));
@@ -100,12 +105,12 @@ impl<'p> Machine<'p> {
             _ => this,
         };
         // Scala adds a few one by one, and builds a small heap afresh.
-        if ask.name == "++=" && items.len() < 2 {
+        if invocation.name == "++=" && items.len() < 2 {
             items.append(&mut added);
             (0..items.len() / 2)
                 .rev()
                 .try_for_each(|at| self.sift_down(heap, &mut items, at, site))?;
-        } else if ask.name == "++=" && added.len() > 4 {
+        } else if invocation.name == "++=" && added.len() > 4 {
             return Err(self.beyond("adding so many at once to a `PriorityQueue`", site));
         }
         for item in &added {

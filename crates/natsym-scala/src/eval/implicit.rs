@@ -2,7 +2,7 @@
 //! found by the values at hand, and a choice that those leave open is an error.
 
 use super::value::{Args, Env, Item, Slot};
-use super::{Ask, Eval, Machine, Native, Stop, Value, unsupported};
+use super::{Eval, Invocation, Machine, Native, Stop, Value, unsupported};
 use crate::ir::{Class, ClassKind, Kind, Method, Param, Site, Statement, Type};
 use natsym_core::scalar::Prim;
 
@@ -279,21 +279,22 @@ impl<'p> Machine<'p> {
     pub(super) fn builtin_converting(
         &mut self,
         receiver: &Value<'p>,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
         env: &Env<'p>,
     ) -> Eval<'p> {
         let is_meaningless = |result: &Eval<'p>| {
             matches!(result.as_ref().map_err(|stop| &**stop),
-                Err(&Stop::Unsupported(_, at)) if at == ask.site || at == ask.name_site)
+                Err(&Stop::Unsupported(_, at)) if at == invocation.site || at == invocation.name_site)
         };
-        let plain = self.builtin(receiver, ask.instead(ask.name, ask.args.clone()));
-        let operands = [&ask.args[..], std::slice::from_ref(receiver)].concat();
+        let plain =
+            self.builtin(receiver, invocation.instead(invocation.name, invocation.args.clone()));
+        let operands = [&invocation.args[..], std::slice::from_ref(receiver)].concat();
         for (at, operand) in operands.iter().enumerate().filter(|_| is_meaningless(&plain)) {
-            if let [conversion] = &self.conversions(operand, ask.site, env)?[..] {
+            if let [conversion] = &self.conversions(operand, invocation.site, env)?[..] {
                 let mut args = operands.clone();
-                args[at] = self.convert(conversion, operand, ask.site, env)?;
+                args[at] = self.convert(conversion, operand, invocation.site, env)?;
                 let receiver = args.pop().unwrap_or_else(Value::unit);
-                let result = self.send(&receiver, ask.name, args, ask.site);
+                let result = self.send(&receiver, invocation.name, args, invocation.site);
                 if !is_meaningless(&result) {
                     return result;
                 }

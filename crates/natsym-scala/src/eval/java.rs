@@ -1,6 +1,6 @@
 //! Java's lists, maps and sets, each kept in a Scala collection.
 
-use super::{Ask, Eval, Machine, Native, SeqKind, TableKind, Value, unsupported};
+use super::{Eval, Invocation, Machine, Native, SeqKind, TableKind, Value, unsupported};
 use crate::ir::{Site, Type};
 use natsym_core::scalar::{Prim, Term};
 
@@ -18,20 +18,22 @@ impl<'p> Java<'p> {
 }
 
 impl<'p> Machine<'p> {
-    pub(super) fn new_java(&mut self, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, is_set) = (ask.site, ask.name.ends_with("Set"));
-        let comparator =
-            ask.args.first().filter(|it| it.is_ordering() || matches!(it, Value::Function(_)));
-        let items = match &ask.args[..] {
+    pub(super) fn new_java(&mut self, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (site, is_set) = (invocation.site, invocation.name.ends_with("Set"));
+        let comparator = invocation
+            .args
+            .first()
+            .filter(|it| it.is_ordering() || matches!(it, Value::Function(_)));
+        let items = match &invocation.args[..] {
             [] => Vec::new(),
             [_] if comparator.is_some() => Vec::new(),
-            [Value::Scalar(_)] if ask.name == "ArrayList" => Vec::new(),
-            [items] if items.term().is_none() && !ask.name.starts_with("Hash") => {
+            [Value::Scalar(_)] if invocation.name == "ArrayList" => Vec::new(),
+            [items] if items.term().is_none() && !invocation.name.starts_with("Hash") => {
                 self.elements(items, site)?
             }
-            _ => return Err(ask.unknown("java.util")),
+            _ => return Err(invocation.unknown("java.util")),
         };
-        let inner = match ask.name {
+        let inner = match invocation.name {
             "ArrayList" | "LinkedList" => self.seq(SeqKind::Buffer, items),
             "TreeMap" | "TreeSet" => self.sorted_table(
                 (TableKind::MutableSorted, is_set),
@@ -42,10 +44,10 @@ impl<'p> Machine<'p> {
             name if name.contains("Hash") || name == "Properties" => {
                 self.table(TableKind::Linked, is_set, items, site)?
             }
-            _ => return Err(ask.unknown("java.util")),
+            _ => return Err(invocation.unknown("java.util")),
         };
-        let is_hashed = ask.name.starts_with("Hash");
-        Ok(Value::native(Native::Java(Java { inner, is_hashed, types: ask.types })))
+        let is_hashed = invocation.name.starts_with("Hash");
+        Ok(Value::native(Native::Java(Java { inner, is_hashed, types: invocation.types })))
     }
 
     pub(super) fn java_list(&self, items: Vec<Value<'p>>) -> Value<'p> {
@@ -54,29 +56,32 @@ impl<'p> Machine<'p> {
     }
 
     /// The functions of `Arrays`, `Collections` and Scala's `Sorting`.
-    pub(super) fn java_function(&mut self, owner: &str, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        let subject = ask.args.first().map(|it| match it.as_native() {
+    pub(super) fn java_function(&mut self, owner: &str, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
+        let subject = invocation.args.first().map(|it| match it.as_native() {
             Some(Native::Java(java)) => java.inner.clone(),
             _ => it.clone(),
         });
-        match (ask.name, &subject) {
-            ("asList", _) => Ok(self.java_list(ask.args.clone())),
+        match (invocation.name, &subject) {
+            ("asList", _) => Ok(self.java_list(invocation.args.clone())),
             ("reverseOrder", None) => Ok(Value::native(Native::Reversed(None))),
             ("toString", Some(array)) => {
                 let list = self.elements(array, site).map(|it| self.java_list(it))?;
                 self.show(&list, site).map(Value::from)
             }
             ("sort" | "quickSort" | "stableSort", Some(Value::Seq(seq)))
-                if ask.args.len() < 3
+                if invocation.args.len() < 3
                     && (owner != "Sorting"
-                        || seq.kind == SeqKind::Array && ask.args.len() == 1) =>
+                        || seq.kind == SeqKind::Array && invocation.args.len() == 1) =>
             {
-                let ordering =
-                    if owner == "Sorting" { ask.implicit.as_slice() } else { &ask.args[1..] };
-                self.refill(seq, &Ask::new("sorted", ordering.to_vec(), site))
+                let ordering = if owner == "Sorting" {
+                    invocation.implicit.as_slice()
+                } else {
+                    &invocation.args[1..]
+                };
+                self.refill(seq, &Invocation::new("sorted", ordering.to_vec(), site))
             }
-            ("binarySearch", Some(sorted)) if let [_, key] = &ask.args[..] => {
+            ("binarySearch", Some(sorted)) if let [_, key] = &invocation.args[..] => {
                 let items = self.elements(sorted, site)?;
                 let (mut low, mut high) = (0, items.len());
                 while low < high {
@@ -93,12 +98,12 @@ impl<'p> Machine<'p> {
                 Ok((-(low as i32) - 1).into())
             }
             ("reverse", Some(Value::Seq(seq))) => {
-                self.refill(seq, &ask.instead("reverse", Vec::new()))
+                self.refill(seq, &invocation.instead("reverse", Vec::new()))
             }
             ("max" | "min", Some(items)) => {
-                self.send(items, ask.name, ask.args[1..].to_vec(), site)
+                self.send(items, invocation.name, invocation.args[1..].to_vec(), site)
             }
-            _ => Err(ask.unknown(owner)),
+            _ => Err(invocation.unknown(owner)),
         }
     }
 
@@ -149,44 +154,45 @@ impl<'p> Machine<'p> {
         self.join(&items, signs.map(Into::into), site)
     }
 
-    pub(super) fn java_method(&mut self, java: &Java<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, is_list) = (ask.site, matches!(java.inner, Value::Seq(_)));
+    pub(super) fn java_method(&mut self, java: &Java<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (site, is_list) = (invocation.site, matches!(java.inner, Value::Seq(_)));
         // A missing value of a primitive type may be unboxed to a zero.
         let is_primitive = |ty: &Type| {
             matches!(&*ty.name, "Int" | "Long" | "Double" | "Float" | "Boolean" | "Char")
         };
         let has_nulls = java.types.get(1).is_some_and(|it| !is_primitive(it));
-        let mut args = ask.args.clone();
-        if matches!(ask.name, "add" | "put" | "getOrDefault" | "containsKey")
-            || ask.name == "get" && !is_list
+        let mut args = invocation.args.clone();
+        if matches!(invocation.name, "add" | "put" | "getOrDefault" | "containsKey")
+            || invocation.name == "get" && !is_list
         {
             for (arg, ty) in args.iter_mut().zip(java.types) {
                 *arg = self.conform(arg.clone(), ty);
             }
         }
-        let ask = &ask.instead(ask.name, args);
-        let inner =
-            |machine: &mut Self, name| machine.send(&java.inner, name, ask.args.clone(), site);
+        let invocation = &invocation.instead(invocation.name, args);
+        let inner = |machine: &mut Self, name| {
+            machine.send(&java.inner, name, invocation.args.clone(), site)
+        };
         let or_null = |found: &[Value<'p>]| found.first().cloned().unwrap_or(Prim::Null.into());
-        Ok(match (ask.name, &ask.args[..]) {
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("size" | "isEmpty" | "clear" | "firstKey" | "lastKey", []) | ("contains", [_]) => {
-                inner(self, ask.name)?
+                inner(self, invocation.name)?
             }
             ("asScala", []) => self.as_scala(java, site)?,
             ("entrySet" | "keySet" | "values" | "descendingKeySet", []) => {
                 let mut items = self.java_items(java, site)?;
                 for item in &mut items {
                     let (key, value) = self.pair(item, site)?;
-                    *item = match ask.name {
+                    *item = match invocation.name {
                         "entrySet" => self.as_entry(item, site)?,
                         "values" => value,
                         _ => key,
                     };
                 }
-                if ask.name == "descendingKeySet" {
+                if invocation.name == "descendingKeySet" {
                     items.reverse();
                 }
-                match ask.name {
+                match invocation.name {
                     "values" => self.java_list(items),
                     _ => {
                         let inner = self.table(TableKind::Linked, true, items, site)?;
@@ -199,8 +205,8 @@ impl<'p> Machine<'p> {
                     self.java_items(java, site).map(|it| self.seq(SeqKind::Iterator, it))?;
                 self.send(
                     &items,
-                    if ask.name == "forEach" { "foreach" } else { ask.name },
-                    ask.args.clone(),
+                    if invocation.name == "forEach" { "foreach" } else { invocation.name },
+                    invocation.args.clone(),
                     site,
                 )?
             }
@@ -213,14 +219,14 @@ impl<'p> Machine<'p> {
             ) => {
                 let items = self.java_items(java, site)?;
                 let Some(last) = items.len().checked_sub(1) else { return Ok(Prim::Null.into()) };
-                let at = if ask.name.to_lowercase().contains("last") { last } else { 0 };
-                let (key, item) = match ask.name.ends_with("Entry") {
+                let at = if invocation.name.to_lowercase().contains("last") { last } else { 0 };
+                let (key, item) = match invocation.name.ends_with("Entry") {
                     true => (self.pair(&items[at], site)?.0, self.as_entry(&items[at], site)?),
                     false => {
                         (if is_list { at.into() } else { items[at].clone() }, items[at].clone())
                     }
                 };
-                if ask.name.starts_with("poll") {
+                if invocation.name.starts_with("poll") {
                     self.send(&java.inner, "remove", vec![key], site)?;
                 }
                 item
@@ -242,7 +248,7 @@ impl<'p> Machine<'p> {
             }
             ("sort", [comparator]) if is_list => self.java_function(
                 "Collections",
-                &ask.instead("sort", vec![java.inner.clone(), comparator.clone()]),
+                &invocation.instead("sort", vec![java.inner.clone(), comparator.clone()]),
             )?,
             ("addFirst", [_]) => inner(self, "prepend").map(|_| Value::unit())?,
             ("addAll", [_]) if !is_list => {
@@ -262,21 +268,21 @@ impl<'p> Machine<'p> {
                 is_changed.into()
             }
             ("get", [_]) if is_list => inner(self, "apply")?,
-            ("indexOf", [_]) if is_list => inner(self, ask.name)?,
+            ("indexOf", [_]) if is_list => inner(self, invocation.name)?,
             ("setProperty", [_, _]) => {
-                self.java_method(java, &ask.instead("put", ask.args.clone()))?
+                self.java_method(java, &invocation.instead("put", invocation.args.clone()))?
             }
             ("getProperty", [key, default @ ..]) => self.java_method(
                 java,
-                &ask.instead("getOrDefault", vec![key.clone(), or_null(default)]),
+                &invocation.instead("getOrDefault", vec![key.clone(), or_null(default)]),
             )?,
             ("containsKey", [_]) => inner(self, "contains")?,
             ("get" | "put" | "getOrDefault", [key, rest @ ..]) => {
-                let found = match ask.name {
+                let found = match invocation.name {
                     "put" => inner(self, "put")?,
                     _ => self.send(&java.inner, "get", vec![key.clone()], site)?,
                 };
-                match (ask.name, &found) {
+                match (invocation.name, &found) {
                     ("getOrDefault", Value::Product("None", _)) => or_null(rest),
                     ("get", Value::Product("None", _)) if !has_nulls => {
                         return Err(unsupported(
@@ -285,14 +291,14 @@ impl<'p> Machine<'p> {
                         ));
                     }
                     (_, Value::Product(_, found)) => or_null(found),
-                    _ => return Err(ask.unknown("java.util")),
+                    _ => return Err(invocation.unknown("java.util")),
                 }
             }
             // `JavaConversions` gives it Scala's methods.
-            ("+=" | "++=" | "-=" | "update", _) => inner(self, ask.name)?,
+            ("+=" | "++=" | "-=" | "update", _) => inner(self, invocation.name)?,
             _ => {
                 let scala = self.as_scala(java, site)?;
-                self.builtin(&scala, ask.instead(ask.name, ask.args.clone()))?
+                self.builtin(&scala, invocation.instead(invocation.name, invocation.args.clone()))?
             }
         })
     }

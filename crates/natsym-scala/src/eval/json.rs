@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::construct::seq_kind;
 use super::value::Args;
-use super::{Ask, Eval, Machine, Native, SeqKind, Value, throw, unsupported};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value, throw, unsupported};
 use crate::SparkVersion;
 use crate::ir::{Class, Site, Type};
 use natsym_core::scalar::json::{self, Kind};
@@ -100,7 +100,7 @@ impl<'p> Machine<'p> {
         let element = |(key, text): (Prim, &str)| {
             Term::derived(Op::Member, &[array.clone(), key.into()], text.into())
         };
-        self.recorder.pin(&size);
+        self.recorder.concretize(&size);
         Ok(json::members(&source).into_iter().map(element).collect())
     }
 
@@ -210,9 +210,9 @@ impl<'p> Machine<'p> {
     }
 
     /// json4s's `JsonMethods` and `Serialization`.
-    pub(super) fn json_function(&mut self, owner: &str, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, library) = (ask.site, Library::Json4s);
-        Ok(match (ask.name, &ask.args[..], ask.types) {
+    pub(super) fn json_function(&mut self, owner: &str, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (site, library) = (invocation.site, Library::Json4s);
+        Ok(match (invocation.name, &invocation.args[..], invocation.types) {
             ("parse", [Value::Scalar(text)], _) => self.parse_json(text, library, site)?,
             ("parseOpt", [Value::Scalar(text)], _) => {
                 let tried = self.try_to(|machine| {
@@ -225,10 +225,15 @@ impl<'p> Machine<'p> {
                 self.decode_json(text, ty, library, site)?
             }
             ("write" | "writePretty", [value] | [value, Value::Library("DefaultFormats")], _) => {
-                self.encode_json(value, library, (ask.name == "writePretty").then_some(0), site)?
-                    .into()
+                self.encode_json(
+                    value,
+                    library,
+                    (invocation.name == "writePretty").then_some(0),
+                    site,
+                )?
+                .into()
             }
-            _ => return Err(ask.unknown(owner)),
+            _ => return Err(invocation.unknown(owner)),
         })
     }
 
@@ -236,10 +241,11 @@ impl<'p> Machine<'p> {
         &mut self,
         this: Value<'p>,
         Mapper { skips_unknown, knows_scala }: &Mapper,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let (site, library) = (ask.site, Library::Jackson { skips_unknown: skips_unknown.get() });
-        Ok(match (ask.name, &ask.args[..]) {
+        let (site, library) =
+            (invocation.site, Library::Jackson { skips_unknown: skips_unknown.get() });
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("registerModule", [Value::Library("DefaultScalaModule")]) => {
                 knows_scala.set(true);
                 this
@@ -262,17 +268,17 @@ impl<'p> Machine<'p> {
                 self.decode_json(text, ty, library, site)?
             }
             ("writeValueAsString", [value]) => self.encode_json(value, library, None, site)?.into(),
-            _ => return Err(ask.unknown("ObjectMapper")),
+            _ => return Err(invocation.unknown("ObjectMapper")),
         })
     }
 
-    pub(super) fn json_method(&mut self, json: &Json, ask: &Ask<'p>) -> Eval<'p> {
+    pub(super) fn json_method(&mut self, json: &Json, invocation: &Invocation<'p>) -> Eval<'p> {
         if json.library != Library::Json4s {
-            return self.node_method(&json.text, ask);
+            return self.node_method(&json.text, invocation);
         }
-        let (site, Json { text, library }) = (ask.site, json);
+        let (site, Json { text, library }) = (invocation.site, json);
         let optional = |ty: &Type| Type { name: "Option".into(), args: vec![ty.clone()] };
-        Ok(match (ask.name, &ask.args[..], ask.types) {
+        Ok(match (invocation.name, &invocation.args[..], invocation.types) {
             ("\\", [Value::Scalar(key)], _) if !Kind::Array.holds(&text.value.to_string()) => {
                 node(self.json_member(text, key, site)?, *library)
             }
@@ -294,7 +300,7 @@ impl<'p> Machine<'p> {
                 let items = self.json_elements(text, site)?;
                 self.seq(SeqKind::List, items.into_iter().map(|it| node(it, *library)).collect())
             }
-            _ => return Err(ask.unknown("JValue")),
+            _ => return Err(invocation.unknown("JValue")),
         })
     }
 
@@ -321,7 +327,9 @@ impl<'p> Machine<'p> {
             return Ok(None);
         }
         if name == "JArray" {
-            return self.json_method(json, &Ask::new("children", Vec::new(), site)).map(Some);
+            return self
+                .json_method(json, &Invocation::new("children", Vec::new(), site))
+                .map(Some);
         }
         let value = self.json_scalar(text, ty, site)?;
         Ok(Some(if name == "JInt" {
@@ -332,13 +340,13 @@ impl<'p> Machine<'p> {
     }
 
     /// The methods of Jackson's `JsonNode`.
-    fn node_method(&mut self, text: &Term, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        Ok(match (ask.name, &ask.args[..]) {
+    fn node_method(&mut self, text: &Term, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("path" | "get" | "has" | "hasNonNull", [Value::Scalar(key)]) => {
                 let found = self.json_member(text, key, site)?;
                 let is_there = is(&found, Kind::Missing).negated();
-                match ask.name {
+                match invocation.name {
                     "has" => is_there.into(),
                     "hasNonNull" => {
                         Term::junction(Op::And, [is_there, is(&found, Kind::Null).negated()]).into()
@@ -356,14 +364,15 @@ impl<'p> Machine<'p> {
             ("elements" | "iterator" | "asScala", []) => {
                 let is_missing = self.recorder.decide(&is(text, Kind::Missing), site);
                 let items = if is_missing { Vec::new() } else { self.json_elements(text, site)? };
-                let kind = if ask.name == "asScala" { SeqKind::Values } else { SeqKind::Iterator };
+                let kind =
+                    if invocation.name == "asScala" { SeqKind::Values } else { SeqKind::Iterator };
                 self.seq(kind, items.into_iter().map(|it| node(it, NODES)).collect())
             }
             ("asText", [])
                 if Kind::Whole.holds(&text.value.to_string())
                     || text.value.text() == Some("null") =>
             {
-                self.recorder.pin(text).into()
+                self.recorder.concretize(text).into()
             }
             (name, otherwise @ ([] | [_])) if let Some(ty) = name.strip_prefix("as") => {
                 let ty = named(if ty == "Text" { "String" } else { ty });
@@ -374,7 +383,7 @@ impl<'p> Machine<'p> {
                     false => self.json_scalar(text, &ty.name, site)?,
                 }
             }
-            _ => return Err(ask.unknown("JsonNode")),
+            _ => return Err(invocation.unknown("JsonNode")),
         })
     }
 }

@@ -13,7 +13,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::value::births;
-use super::{Ask, Eval, Machine, SeqKind, Stop, Value};
+use super::{Eval, Invocation, Machine, SeqKind, Stop, Value};
 use crate::ir::{Drain, Site};
 use crate::signature::{Receiver, STEPS, Signature};
 
@@ -146,23 +146,26 @@ impl<'p> Machine<'p> {
     pub(super) fn on_collection(
         &mut self,
         receiver: &Value<'p>,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
         method: impl FnOnce(&mut Self) -> Eval<'p>,
     ) -> Eval<'p> {
-        let operands = || [receiver].into_iter().chain(&ask.args);
-        operands().try_for_each(|operand| self.consult(operand, ask.site))?;
+        let operands = || [receiver].into_iter().chain(&invocation.args);
+        operands().try_for_each(|operand| self.consult(operand, invocation.site))?;
         let iterators = Vec::from_iter(operands().filter(|it| it.left() > 0));
         let (start, result) = (births(), method(self)?);
         // Its function may have changed what later elements read. A loop over keys may set values.
         if receiver.is_lazy() && !matches!(receiver, Value::Table(keys) if keys.is_set) {
-            self.consult(receiver, ask.site)?;
+            self.consult(receiver, invocation.site)?;
         }
         // An element that is lazy itself is older than this call.
         let is_new = result.is_lazy() && result.serial() >= start;
         for iterator in iterators.into_iter().filter(|it| it.left() == 0) {
             let is_defined = match std::ptr::eq(iterator, receiver) {
-                true if Signature::has(ask.name, STEPS) => true,
-                true => !is_new && Signature::of(ask.name, Receiver::Any).drain() != Drain::Unknown,
+                true if Signature::has(invocation.name, STEPS) => true,
+                true => {
+                    !is_new
+                        && Signature::of(invocation.name, Receiver::Any).drain() != Drain::Unknown
+                }
                 false => !is_new,
             };
             if let Value::Seq(seq) = iterator {

@@ -1,7 +1,7 @@
 //! The objects and constants of the Scala and Java libraries.
 
 use super::function::MATH;
-use super::{Ask, Eval, Machine, Native, SeqKind, Stop, Value, calendar, date, json, throw};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Stop, Value, calendar, date, json, throw};
 use crate::ir::{Site, Type};
 use natsym_core::scalar::{Num, Op, Prim, Term};
 
@@ -122,7 +122,7 @@ impl<'p> Machine<'p> {
             ("File", "separator") => "/".into(),
             ("", "Unit") => Prim::Unit,
             _ => {
-                let ask = Ask { types, ..Ask::new(name, Vec::new(), site) };
+                let invocation = Invocation { types, ..Invocation::new(name, Vec::new(), site) };
                 return Ok(Some(match (owner, name) {
                     (_, "None") => Value::option(None),
                     ("ZoneOffset" | "DateTimeZone", "UTC") => Value::Library(name),
@@ -149,10 +149,10 @@ impl<'p> Machine<'p> {
                         site,
                     )?)),
                     ("NumberFormat", _) if name.starts_with("get") => {
-                        self.library_method(owner, &ask)?
+                        self.library_method(owner, &invocation)?
                     }
                     ("TaskContext", "getPartitionId" | "partitionId") => {
-                        self.library_method(owner, &ask)?
+                        self.library_method(owner, &invocation)?
                     }
                     ("TaskContext", "get") | (_, "allCatch") => {
                         Value::Library(if name == "get" { owner } else { name })
@@ -163,12 +163,12 @@ impl<'p> Machine<'p> {
                     ("Thread", "currentThread" | "getName" | "getId")
                     | ("UUID", "randomUUID")
                     | ("StdIn", "readLine")
-                    | ("in", "read") => self.library_method(owner, &ask)?,
+                    | ("in", "read") => self.library_method(owner, &invocation)?,
                     (_, "HALF_UP") | ("RoundingMode", _) => Value::Library(qualified(owner, name)),
                     ("SparkContext" | "SparkSession" | "Builder" | "DataFrameReader", _)
                         if name != "textFile" =>
                     {
-                        self.library_method(owner, &ask)?
+                        self.library_method(owner, &invocation)?
                     }
                     ("math", "random")
                     | ("sys", "env" | "props")
@@ -192,7 +192,7 @@ impl<'p> Machine<'p> {
                         | "ISO_LOCAL_DATE_TIME"
                         | "BASIC_ISO_DATE"
                         | "now",
-                    ) => self.library_method(owner, &ask)?,
+                    ) => self.library_method(owner, &invocation)?,
                     _ if INERT.contains(&owner) => Value::Library(owner),
                     _ => return Ok(None),
                 }));
@@ -201,10 +201,14 @@ impl<'p> Machine<'p> {
         Ok(Some(prim.into()))
     }
 
-    pub(super) fn library_method(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, args, owner) = (ask.site, &ask.args[..], qualified("", owner));
+    pub(super) fn library_method(
+        &mut self,
+        owner: &'p str,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let (site, args, owner) = (invocation.site, &invocation.args[..], qualified("", owner));
         // Java rounds a whole number as a `Float`, and Scala as a `Long`.
-        if let ("Math", "round", [Value::Scalar(number)]) = (owner, ask.name, args)
+        if let ("Math", "round", [Value::Scalar(number)]) = (owner, invocation.name, args)
             && number.value.whole().is_some()
         {
             let float = Term::of(Op::Cast(Num::Float), std::slice::from_ref(number));
@@ -212,38 +216,45 @@ impl<'p> Machine<'p> {
         }
         let owner = in_scala(owner);
         if let "SparkContext" | "SparkSession" | "Builder" | "DataFrameReader" = owner {
-            return self.context_method(owner, ask);
+            return self.context_method(owner, invocation);
         }
-        let class = if ask.name == "apply" { owner } else { qualified(owner, ask.name) };
-        if let Some(collection) = self.collection(class, ask.args.clone(), ask)? {
+        let class =
+            if invocation.name == "apply" { owner } else { qualified(owner, invocation.name) };
+        if let Some(collection) = self.collection(class, invocation.args.clone(), invocation)? {
             return Ok(collection);
         }
-        Ok(match (owner, ask.name, args) {
-            ("SparkConf" | "Configuration", ..) if let Some(value) = self.setting(ask)? => value,
+        Ok(match (owner, invocation.name, args) {
+            ("SparkConf" | "Configuration", ..)
+                if let Some(value) = self.setting(invocation)? =>
+            {
+                value
+            }
             ("Logger", name, []) if name.ends_with("Enabled") => false.into(),
             ("System" | "sys", name, _) if name != "arraycopy" => {
-                self.system_function(owner, ask)?
+                self.system_function(owner, invocation)?
             }
             (
                 "Source" | "FileSystem" | "Files" | "FileUtil" | "FileUtils" | "Paths" | "URI"
                 | "SparkFiles",
                 ..,
-            ) => self.file_function(owner, ask)?,
-            ("Random", ..) | ("math", "random", []) => self.random_method(None, ask)?,
-            ("DenseVector" | "linalg", ..) | (_, "DenseVector", _) => self.vector_function(ask)?,
+            ) => self.file_function(owner, invocation)?,
+            ("Random", ..) | ("math", "random", []) => self.random_method(None, invocation)?,
+            ("DenseVector" | "linalg", ..) | (_, "DenseVector", _) => {
+                self.vector_function(invocation)?
+            }
             (_, "StatCounter", _) => self.new_stats(args, site)?,
-            ("PriorityQueue", "empty", _) | (_, "PriorityQueue", _) => self.new_heap(ask)?,
-            ("Arrays" | "Collections" | "Sorting", ..) => self.java_function(owner, ask)?,
+            ("PriorityQueue", "empty", _) | (_, "PriorityQueue", _) => self.new_heap(invocation)?,
+            ("Arrays" | "Collections" | "Sorting", ..) => self.java_function(owner, invocation)?,
             _ if INERT.contains(&class) => Value::Library(class),
             ("" | "Predef" | "Console" | "out", "println" | "print" | "printf", _) => {
-                let text = match (ask.name, args) {
+                let text = match (invocation.name, args) {
                     ("printf", [Value::Scalar(template), rest @ ..]) => {
                         self.format(template, rest, site)?.into()
                     }
                     (_, []) => "".into(),
                     _ => Value::tupled(args.to_vec()),
                 };
-                if ask.name == "println" {
+                if invocation.name == "println" {
                     self.print_line(&text, site)?
                 } else {
                     self.print(&text, site)?
@@ -259,7 +270,7 @@ impl<'p> Machine<'p> {
                         .map(|it| self.show(it, site))
                         .transpose()?
                         .map_or(String::new(), |it| format!(": {}", it.value));
-                    let (class, what) = match ask.name {
+                    let (class, what) = match invocation.name {
                         "assert" => ("AssertionError", "assertion"),
                         "assume" => ("AssertionError", "assumption"),
                         _ => ("IllegalArgumentException", "requirement"),
@@ -275,7 +286,7 @@ impl<'p> Machine<'p> {
                         "getIntegerInstance" => "#,##0",
                         "getCurrencyInstance" => "$#,##0.00",
                         "getPercentInstance" => "#,##0%",
-                        _ => return Err(ask.unknown(owner)),
+                        _ => return Err(invocation.unknown(owner)),
                     }
                     .into(),
                 ))
@@ -299,26 +310,26 @@ impl<'p> Machine<'p> {
                 self.tasks.partition.into()
             }
             ("Iterator" | "Stream", "continually" | "from", _) | (_, "iterate", _) => {
-                self.new_endless(owner, ask)?
+                self.new_endless(owner, invocation)?
             }
             ("XML", "loadString", [Value::Scalar(text)]) => self.load_xml(text, site)?,
-            ("JsonMethods" | "Serialization", ..) => self.json_function(owner, ask)?,
+            ("JsonMethods" | "Serialization", ..) => self.json_function(owner, invocation)?,
             ("Either", "cond", [test, right, left]) => match self.truth(test, site)? {
                 true => Value::wrap("Right", self.apply(right, Vec::new(), site)?),
                 false => Value::wrap("Left", self.apply(left, Vec::new(), site)?),
             },
             ("allCatch", "opt", [_]) => {
-                let tried = self.library_method("", &ask.instead("Try", args.to_vec()))?;
+                let tried = self.library_method("", &invocation.instead("Try", args.to_vec()))?;
                 self.member(&tried, "toOption", site)?
             }
             ("URLDecoder", "decode", [Value::Scalar(text), _]) => {
                 self.url_decoded(text, site)?.into()
             }
-            ("StringUtils", ..) => self.string_util(ask)?,
-            ("System", "arraycopy", _) | ("Array", "copy", _) => self.copy_elements(ask)?,
-            ("", "Value" | "<symbol>", _) => self.enumeration_value(ask)?,
+            ("StringUtils", ..) => self.string_util(invocation)?,
+            ("System", "arraycopy", _) | ("Array", "copy", _) => self.copy_elements(invocation)?,
+            ("", "Value" | "<symbol>", _) => self.enumeration_value(invocation)?,
             (_, "identity", [value]) | ("Function", "tupled", [value]) => value.clone(),
-            (_, "break" | "breakable", _) => self.break_method(0, ask)?,
+            (_, "break" | "breakable", _) => self.break_method(0, invocation)?,
             (_, "Try", [body]) => self.try_to(|machine| {
                 Ok(Value::wrap("Success", machine.apply(body, Vec::new(), site)?))
             })?,
@@ -336,10 +347,10 @@ impl<'p> Machine<'p> {
                 Value::wrap(name, Value::tupled(args.to_vec()))
             }
             (_, "empty" | "single" | "fill" | "tabulate" | "ofDim" | "concat", _) => {
-                self.factory(owner, ask)?
+                self.factory(owner, invocation)?
             }
             ("Ordering", "by", [key]) => {
-                Value::native(Native::OrderedBy(Some(key.clone()), ask.ordering(None)))
+                Value::native(Native::OrderedBy(Some(key.clone()), invocation.ordering(None)))
             }
             ("Ordering", "fromLessThan", [less]) => {
                 Value::native(Native::OrderedBy(None, Some(less.clone())))
@@ -369,22 +380,22 @@ impl<'p> Machine<'p> {
                 [Value::Library("Locale"), Value::Scalar(template), rest @ ..]
                 | [Value::Scalar(template), rest @ ..],
             ) => self.format(template, rest, site)?.into(),
-            _ => match ask.terms() {
-                Some(terms) => self.scalar_function(owner, &terms, ask)?,
-                None => self.time_function(owner, ask)?,
+            _ => match invocation.terms() {
+                Some(terms) => self.scalar_function(owner, &terms, invocation)?,
+                None => self.time_function(owner, invocation)?,
             },
         })
     }
 
     /// `break` and `breakable` of the `Breaks` at this address.
-    pub(super) fn break_method(&mut self, breaks: usize, ask: &Ask<'p>) -> Eval<'p> {
-        match (ask.name, &ask.args[..]) {
+    pub(super) fn break_method(&mut self, breaks: usize, invocation: &Invocation<'p>) -> Eval<'p> {
+        match (invocation.name, &invocation.args[..]) {
             ("break", []) => Err(Box::new(Stop::Break(breaks))),
-            ("breakable", [body]) => match self.apply(body, Vec::new(), ask.site) {
+            ("breakable", [body]) => match self.apply(body, Vec::new(), invocation.site) {
                 Err(stop) if !matches!(*stop, Stop::Break(from) if from == breaks) => Err(stop),
                 _ => Ok(Value::unit()),
             },
-            _ => Err(ask.unknown("Breaks")),
+            _ => Err(invocation.unknown("Breaks")),
         }
     }
 }

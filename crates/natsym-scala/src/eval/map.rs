@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::table::{Members, Table};
 use super::value::Shared;
-use super::{Ask, Eval, Machine, SeqKind, TableKind, Value, throw};
+use super::{Eval, Invocation, Machine, SeqKind, TableKind, Value, throw};
 use crate::SparkVersion;
 use crate::ir::Site;
 use crate::signature::{CHANGES, HALVES, KEEPS_TABLE, KEYED, Receiver, Signature};
@@ -160,20 +160,24 @@ impl<'p> Machine<'p> {
         })
     }
 
-    pub(super) fn table_method(&mut self, table: &Rc<Table<'p>>, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, this, is_set) = (ask.site, Value::Table(table.clone()), table.is_set);
-        let signature = Signature::of(ask.name, Receiver::Table);
+    pub(super) fn table_method(
+        &mut self,
+        table: &Rc<Table<'p>>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let (site, this, is_set) = (invocation.site, Value::Table(table.clone()), table.is_set);
+        let signature = Signature::of(invocation.name, Receiver::Table);
         if signature.is(CHANGES) && table.kind == TableKind::View {
             return Err(super::unsupported("changing a Java collection through `asScala`", site));
         }
-        let mut args = ask.args.clone();
+        let mut args = invocation.args.clone();
         if let Some(key) = args.first_mut().filter(|_| signature.is(KEYED)) {
             *key = self.held_key(table, key, site)?;
         }
-        Ok(match (ask.name, &args[..]) {
+        Ok(match (invocation.name, &args[..]) {
             ("size", []) => table.members().count().into(),
             ("contains" | "isDefinedAt", [key]) => {
-                self.look_up(table, key, ask.name_site).is_some().into()
+                self.look_up(table, key, invocation.name_site).is_some().into()
             }
             ("apply", [key]) if is_set => self.look_up(table, key, site).is_some().into(),
             ("apply", [key]) => match self.look_up(table, key, site) {
@@ -201,7 +205,7 @@ impl<'p> Machine<'p> {
                 Some(value) => value,
                 None => {
                     let mut value = self.apply(otherwise, Vec::new(), site)?;
-                    if ask.name == "getOrElseUpdate" {
+                    if invocation.name == "getOrElseUpdate" {
                         value = self.as_held(table, value);
                         self.edit(table, |table| &table.entries).insert(key.clone(), value.clone());
                     }
@@ -225,19 +229,24 @@ impl<'p> Machine<'p> {
                 let value = self.as_held(table, value.clone());
                 self.recorder.loosen_if(key.is_symbolic());
                 let old = self.edit(table, |table| &table.entries).insert(key.clone(), value);
-                if ask.name == "put" { Value::option(old) } else { Value::unit() }
+                if invocation.name == "put" { Value::option(old) } else { Value::unit() }
             }
             ("add" | "remove", [key]) => {
-                let old = self.look_up(table, key, ask.name_site);
-                self.change(table, if ask.name == "add" { "+" } else { "-" }, &ask.args, site)?;
+                let old = self.look_up(table, key, invocation.name_site);
+                self.change(
+                    table,
+                    if invocation.name == "add" { "+" } else { "-" },
+                    &invocation.args,
+                    site,
+                )?;
                 if is_set {
-                    (old.is_some() == (ask.name == "remove")).into()
+                    (old.is_some() == (invocation.name == "remove")).into()
                 } else {
                     Value::option(old)
                 }
             }
             ("+=" | "++=" | "-=" | "--=", args) => {
-                self.change(table, ask.name.trim_end_matches('='), args, site)?;
+                self.change(table, invocation.name.trim_end_matches('='), args, site)?;
                 this
             }
             ("clear", []) => {
@@ -250,7 +259,7 @@ impl<'p> Machine<'p> {
             ) => {
                 let copy = self.table_like(table, table.members());
                 if let Value::Table(copy) = &copy {
-                    match ask.name {
+                    match invocation.name {
                         "updated" => {
                             self.change(copy, "+", &[Value::tupled(args.to_vec())], site)?
                         }
@@ -263,22 +272,25 @@ impl<'p> Machine<'p> {
             }
             ("mkString", _) => {
                 let items = self.listed(table, site)?;
-                self.collection_method(SeqKind::List, items, table.name(), ask)?
+                self.collection_method(SeqKind::List, items, table.name(), invocation)?
             }
             ("firstKey" | "lastKey", []) => {
-                let end =
-                    self.member(&this, if ask.name == "lastKey" { "last" } else { "head" }, site)?;
+                let end = self.member(
+                    &this,
+                    if invocation.name == "lastKey" { "last" } else { "head" },
+                    site,
+                )?;
                 if is_set { end } else { self.pair(&end, site)?.0 }
             }
             ("retain" | "transform", [function])
-                if table.is_mutable() || ask.name == "transform" =>
+                if table.is_mutable() || invocation.name == "transform" =>
             {
                 let mut kept = Members::default();
                 for (key, value) in table.members().iter().cloned() {
                     let args =
                         if is_set { vec![key.clone()] } else { vec![key.clone(), value.clone()] };
                     let result = self.apply(function, args, site)?;
-                    if ask.name == "transform" {
+                    if invocation.name == "transform" {
                         kept.insert(key, result);
                     } else if self.truth(&result, site)? {
                         kept.insert(key, value);
@@ -306,7 +318,7 @@ impl<'p> Machine<'p> {
                 self.seq(SeqKind::Iterator, subsets)
             }
             ("subsetOf", [other]) => self.send(&this, "forall", vec![other.clone()], site)?,
-            _ => return self.traverse(table, ask),
+            _ => return self.traverse(table, invocation),
         })
     }
 
@@ -345,8 +357,8 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    fn traverse(&mut self, table: &Rc<Table<'p>>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
+    fn traverse(&mut self, table: &Rc<Table<'p>>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
         let items = self.elements(&Value::Table(table.clone()), site)?;
         let pairs = |machine: &Self| {
             items
@@ -360,7 +372,7 @@ impl<'p> Machine<'p> {
         } else {
             TableKind::Linked
         };
-        match (ask.name, &ask.args[..]) {
+        match (invocation.name, &invocation.args[..]) {
             ("keys" | "keySet", []) if table.is_sorted() => self.sorted_table(
                 (TableKind::Sorted, true),
                 table.ordering.clone(),
@@ -378,7 +390,7 @@ impl<'p> Machine<'p> {
             ("mapValues" | "filterKeys", [function]) => {
                 let ((keys, values), mut kept) = (pairs(self)?, Vec::new());
                 for (key, value) in keys.into_iter().zip(values) {
-                    if ask.name == "mapValues" {
+                    if invocation.name == "mapValues" {
                         kept.push(Value::pair(key, self.apply(function, vec![value], site)?));
                     } else if self.accepts(function, &key, site)? {
                         kept.push(Value::pair(key, value));
@@ -394,7 +406,8 @@ impl<'p> Machine<'p> {
                 .map(as_view)
             }
             ("groupBy", [_]) => {
-                let groups = self.collection_method(SeqKind::List, items, table.name(), ask)?;
+                let groups =
+                    self.collection_method(SeqKind::List, items, table.name(), invocation)?;
                 let mut rebuilt = Vec::new();
                 for group in self.elements(&groups, site)? {
                     let (key, members) = self.pair(&group, site)?;
@@ -417,7 +430,7 @@ impl<'p> Machine<'p> {
                     _ if is_buffered => SeqKind::ArrayBuffer,
                     _ => SeqKind::List,
                 };
-                let result = self.collection_method(kind, items, table.name(), ask)?;
+                let result = self.collection_method(kind, items, table.name(), invocation)?;
                 match &result {
                     Value::Product("", halves) if Signature::has(name, HALVES) => Ok(Value::pair(
                         self.rebuild(table, &halves[0], site)?,

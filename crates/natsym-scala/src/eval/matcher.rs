@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Ask, Eval, Machine, Native, SeqKind, Value, failed, throw};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value, failed, throw};
 use crate::ir::Site;
 use natsym_core::scalar::{Op, Prim, Term, regex};
 
@@ -34,8 +34,10 @@ impl<'p> Machine<'p> {
         pattern: &Term,
         site: Site,
     ) -> Eval<'p, Vec<regex::Groups>> {
-        let all =
-            regex::all_groups(&self.recorder.pin(text).to_string(), &pattern.value.to_string());
+        let all = regex::all_groups(
+            &self.recorder.concretize(text).to_string(),
+            &pattern.value.to_string(),
+        );
         let all = all.map_err(|it| failed(it, site))?;
         self.spend(all.len(), site)?;
         Ok(all)
@@ -52,7 +54,7 @@ impl<'p> Machine<'p> {
                 self.all_matches(&found.text, &found.pattern, site)?.into_iter().nth(at)
             }
             _ => regex::groups(
-                &self.recorder.pin(&found.text).to_string(),
+                &self.recorder.concretize(&found.text).to_string(),
                 &found.pattern.value.to_string(),
                 true,
             )
@@ -62,7 +64,7 @@ impl<'p> Machine<'p> {
             groups.ok_or_else(|| throw("IllegalStateException", "No match found", site))?;
         let span = self
             .recorder
-            .pin(group)
+            .concretize(group)
             .whole()
             .and_then(|at| groups.get(usize::try_from(at).ok()?).cloned());
         span.ok_or_else(|| throw("IndexOutOfBoundsException", "No such group", site))
@@ -101,41 +103,49 @@ impl<'p> Machine<'p> {
         Ok((result + &source[copied..]).into())
     }
 
-    pub(super) fn regex_method(&mut self, pattern: &Term, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
+    pub(super) fn regex_method(&mut self, pattern: &Term, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
         if let ("replaceAllIn", [Value::Scalar(text), function @ Value::Function(_)]) =
-            (ask.name, &ask.args[..])
+            (invocation.name, &invocation.args[..])
         {
             return self.replace_each(text, pattern, function, site);
         }
-        let args = ask.terms().ok_or_else(|| ask.unknown("Regex"))?;
-        Ok(match (ask.name, &args[..]) {
+        let args = invocation.terms().ok_or_else(|| invocation.unknown("Regex"))?;
+        Ok(match (invocation.name, &args[..]) {
             ("pattern" | "unanchored" | "anchored", []) => Value::native(Native::Regex {
                 pattern: pattern.clone(),
-                whole: ask.name != "unanchored",
+                whole: invocation.name != "unanchored",
             }),
             ("findPrefixOf" | "findPrefixMatchOf", [_]) => {
                 let anchored =
                     Term::of(Op::Concat, &[r"\A(?:".into(), pattern.clone(), ")".into()]);
-                let name =
-                    if ask.name == "findPrefixOf" { "findFirstIn" } else { "findFirstMatchIn" };
-                self.regex_method(&anchored, &ask.instead(name, ask.args.clone()))?
+                let name = if invocation.name == "findPrefixOf" {
+                    "findFirstIn"
+                } else {
+                    "findFirstMatchIn"
+                };
+                self.regex_method(&anchored, &invocation.instead(name, invocation.args.clone()))?
             }
             ("regex", []) => pattern.clone().into(),
             ("matcher", [text]) => found(text, pattern, 0),
             ("split", [text, limit @ ..]) => {
-                let limit = limit.first().and_then(|it| self.recorder.pin(it).whole()).unwrap_or(0);
+                let limit =
+                    limit.first().and_then(|it| self.recorder.concretize(it).whole()).unwrap_or(0);
                 self.split(text, &pattern.value, limit, site)?
             }
             ("replaceAllIn" | "replaceFirstIn", [text, to]) => {
-                let op = if ask.name == "replaceAllIn" { Op::ReplaceAll } else { Op::ReplaceFirst };
+                let op = if invocation.name == "replaceAllIn" {
+                    Op::ReplaceAll
+                } else {
+                    Op::ReplaceFirst
+                };
                 self.op(op, &[text.clone(), pattern.clone(), to.clone()], site)?.into()
             }
             ("findFirstIn" | "findFirstMatchIn" | "findAllIn" | "findAllMatchIn", [text]) => {
                 let finds =
                     self.op(Op::Matches { whole: false }, &[text.clone(), pattern.clone()], site)?;
                 let (is_all, as_text) =
-                    (ask.name.starts_with("findAll"), !ask.name.contains("Match"));
+                    (invocation.name.starts_with("findAll"), !invocation.name.contains("Match"));
                 let mut matches = Vec::from_iter(
                     self.recorder.decide(&finds, site).then(|| found(text, pattern, 1)),
                 );
@@ -158,42 +168,42 @@ impl<'p> Machine<'p> {
                 }
                 self.seq(SeqKind::Iterator, matches)
             }
-            _ => return Err(ask.unknown("Regex")),
+            _ => return Err(invocation.unknown("Regex")),
         })
     }
 
-    pub(super) fn match_method(&mut self, found: &Match, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, Match { text, pattern, whole, searches }) = (ask.site, found);
-        let args = ask.terms().ok_or_else(|| ask.unknown("Match"))?;
+    pub(super) fn match_method(&mut self, found: &Match, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (site, Match { text, pattern, whole, searches }) = (invocation.site, found);
+        let args = invocation.terms().ok_or_else(|| invocation.unknown("Match"))?;
         let at = args.first().cloned().unwrap_or(0.into());
-        Ok(match (ask.name, &args[..]) {
+        Ok(match (invocation.name, &args[..]) {
             ("find", []) if searches.get() > 0 => (searches.replace(searches.get() + 1)
                 < self.all_matches(text, pattern, site)?.len())
             .into(),
             ("matches" | "find", []) => {
-                whole.set(ask.name == "matches");
-                searches.set((ask.name == "find").into());
+                whole.set(invocation.name == "matches");
+                searches.set((invocation.name == "find").into());
                 self.op(Op::Matches { whole: whole.get() }, &[text.clone(), pattern.clone()], site)?
                     .into()
             }
             ("group" | "matched", [] | [_]) => self.group(found, at, site)?.into(),
             ("start" | "end", [] | [_]) => match self.span(found, &at, site)? {
                 Some(span) => {
-                    let offset = if ask.name == "end" { span.end } else { span.start };
+                    let offset = if invocation.name == "end" { span.end } else { span.start };
                     text.value.to_string()[..offset].encode_utf16().count().into()
                 }
                 None => (-1).into(),
             },
             ("replaceAll" | "replaceFirst", [to]) => self.send(
                 &text.clone().into(),
-                ask.name,
+                invocation.name,
                 vec![pattern.clone().into(), to.clone().into()],
                 site,
             )?,
             ("subgroups" | "groupCount", []) => {
                 let count = regex::group_count(&pattern.value.to_string())
                     .map_err(|it| failed(it, site))?;
-                if ask.name == "groupCount" {
+                if invocation.name == "groupCount" {
                     return Ok(count.into());
                 }
                 let groups =
@@ -201,7 +211,7 @@ impl<'p> Machine<'p> {
                 let groups = groups.collect::<Eval<'p, _>>()?;
                 self.seq(SeqKind::List, groups)
             }
-            _ => return Err(ask.unknown("Match")),
+            _ => return Err(invocation.unknown("Match")),
         })
     }
 }

@@ -2,7 +2,6 @@
 //! terms, so everything computed from them is too, and each decision is recorded with its term.
 
 mod accumulator;
-mod ask;
 mod big;
 mod builder;
 mod calendar;
@@ -21,6 +20,7 @@ mod function;
 mod heap;
 mod identity;
 mod implicit;
+mod invocation;
 mod java;
 mod json;
 mod json_output;
@@ -59,8 +59,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-pub use ask::Ask;
 pub use entry::{ARGUMENTS, Entry, OutputMode};
+pub use invocation::Invocation;
 pub use native::Native;
 pub use table::TableKind;
 pub use typing::model_of;

@@ -7,7 +7,7 @@ use super::files::File;
 use super::pattern::exception_package;
 use super::spark::Partitioner;
 use super::value::Shared;
-use super::{Ask, Eval, Generator, Machine, SeqKind, Value, unsupported};
+use super::{Eval, Generator, Invocation, Machine, SeqKind, Value, unsupported};
 use crate::ir::{Site, Type};
 use natsym_core::scalar::date::Reading;
 use natsym_core::scalar::{Op, Prim, Term, decimal_format, round_half_up};
@@ -159,7 +159,7 @@ impl<'p> Machine<'p> {
                 }
             }
             Native::Decimal(number, Some(scale)) => {
-                round_half_up(self.recorder.pin(number).real().unwrap_or(0.0), *scale).into()
+                round_half_up(self.recorder.concretize(number).real().unwrap_or(0.0), *scale).into()
             }
             Native::Stats(stats) => self.show_stats(&stats.borrow(), site)?,
             Native::Date(class, millis) => self.show_date(class, millis, site)?,
@@ -167,47 +167,56 @@ impl<'p> Machine<'p> {
         })
     }
 
-    pub(super) fn native_method(&mut self, native: &Rc<Native<'p>>, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, this) = (ask.site, Value::Native(native.clone()));
-        Ok(match (&**native, ask.name, &ask.args[..]) {
-            (Native::Regex { pattern, .. }, ..) => return self.regex_method(pattern, ask),
-            (Native::Match(found), ..) => return self.match_method(found, ask),
-            (Native::Random(own), ..) => return self.random_method(Some(own), ask),
-            (Native::File(file), ..) => return self.file_method(file, ask),
-            (Native::Csv(csv), ..) => return self.csv_method(csv, ask),
-            (Native::Xml(nodes), ..) => return self.xml_method(nodes, ask),
-            (Native::Json(json), ..) => return self.json_method(json, ask),
-            (Native::Mapper(mapper), ..) => return self.mapper_method(this, mapper, ask),
-            (Native::Endless(source), ..) => return self.endless_method(source, ask),
+    pub(super) fn native_method(
+        &mut self,
+        native: &Rc<Native<'p>>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let (site, this) = (invocation.site, Value::Native(native.clone()));
+        Ok(match (&**native, invocation.name, &invocation.args[..]) {
+            (Native::Regex { pattern, .. }, ..) => return self.regex_method(pattern, invocation),
+            (Native::Match(found), ..) => return self.match_method(found, invocation),
+            (Native::Random(own), ..) => return self.random_method(Some(own), invocation),
+            (Native::File(file), ..) => return self.file_method(file, invocation),
+            (Native::Csv(csv), ..) => return self.csv_method(csv, invocation),
+            (Native::Xml(nodes), ..) => return self.xml_method(nodes, invocation),
+            (Native::Json(json), ..) => return self.json_method(json, invocation),
+            (Native::Mapper(mapper), ..) => return self.mapper_method(this, mapper, invocation),
+            (Native::Endless(source), ..) => return self.endless_method(source, invocation),
             (Native::ClassOf(ty), ..) => {
                 let class = self.program.classes.iter().find(|it| it.name == ty.name);
                 let Some(class) = class else { return Ok(Value::Library("Configuration")) };
                 let class =
                     Value::native(Native::Class(self.program.qualifier(class), ty.name.clone()));
-                return self.builtin(&class, ask.instead(ask.name, ask.args.clone()));
+                return self
+                    .builtin(&class, invocation.instead(invocation.name, invocation.args.clone()));
             }
-            (Native::Vector(items), ..) => return self.vector_method(this, items, ask),
-            (Native::Heap(heap), ..) => return self.heap_method(this, heap, ask),
-            (Native::Stats(stats), ..) => return self.stats_method(this, stats, ask),
-            (Native::Accumulator(sum), ..) => return self.accumulator_method(sum, ask),
-            (Native::Builder(text), ..) => return self.builder_method(this, text, ask),
-            _ if this.is_ordering() => return self.ordering_method(this, ask),
+            (Native::Vector(items), ..) => return self.vector_method(this, items, invocation),
+            (Native::Heap(heap), ..) => return self.heap_method(this, heap, invocation),
+            (Native::Stats(stats), ..) => return self.stats_method(this, stats, invocation),
+            (Native::Accumulator(sum), ..) => return self.accumulator_method(sum, invocation),
+            (Native::Builder(text), ..) => return self.builder_method(this, text, invocation),
+            _ if this.is_ordering() => return self.ordering_method(this, invocation),
             (Native::Partitioner(it), "numPartitions", []) => it.count().into(),
             (Native::Partitioner(it), "getPartition", [key]) => {
                 self.partition_of(it, key, site)?.into()
             }
             (Native::Class(..), "getClassLoader", []) => this,
             (Native::Class(..), "getResource" | "getResourceAsStream", _) => {
-                self.file_function("Class", ask)?
+                self.file_function("Class", invocation)?
             }
-            (Native::Date(class, millis), ..) => return self.date_method(class, millis, ask),
-            (Native::Duration(class, ends), ..) => return self.duration_method(class, ends, ask),
+            (Native::Date(class, millis), ..) => {
+                return self.date_method(class, millis, invocation);
+            }
+            (Native::Duration(class, ends), ..) => {
+                return self.duration_method(class, ends, invocation);
+            }
             (Native::DateFormat(pattern, reading), ..) => {
-                return self.format_method(this, (pattern, reading), ask);
+                return self.format_method(this, (pattern, reading), invocation);
             }
-            (Native::Calendar(time), ..) => return self.calendar_method(time, ask),
-            (Native::Big(big), ..) => return self.big_method(big, ask),
-            (Native::Java(java), ..) => return self.java_method(java, ask),
+            (Native::Calendar(time), ..) => return self.calendar_method(time, invocation),
+            (Native::Big(big), ..) => return self.big_method(big, invocation),
+            (Native::Java(java), ..) => return self.java_method(java, invocation),
             (Native::Entry(half, _), "getKey", []) | (Native::Entry(_, half), "getValue", []) => {
                 half.clone()
             }
@@ -218,7 +227,7 @@ impl<'p> Machine<'p> {
             (Native::Member(_, id), "id", []) => (*id).into(),
             (Native::Member(_, id), "compare" | "compareTo" | "<" | "<=" | ">" | ">=", [other]) => {
                 let other = self.send(other, "id", Vec::new(), site)?;
-                self.send(&(*id).into(), ask.name, vec![other], site)?
+                self.send(&(*id).into(), invocation.name, vec![other], site)?
             }
             (Native::Named(_, number), "getValue", []) => number.clone().into(),
             (Native::Named(name, _), "name", []) => name.clone().into(),
@@ -255,30 +264,30 @@ impl<'p> Machine<'p> {
                 Native::Decimal(number, _),
                 "toDouble" | "toFloat" | "toInt" | "toLong" | "doubleValue",
                 [],
-            ) => self.send(&number.clone().into(), ask.name, Vec::new(), site)?,
+            ) => self.send(&number.clone().into(), invocation.name, Vec::new(), site)?,
             (Native::Exact(number), "setScale", [_, _]) => {
                 let digits =
-                    format!("{:.24}", self.recorder.pin(number).real().unwrap_or(f64::NAN));
+                    format!("{:.24}", self.recorder.concretize(number).real().unwrap_or(f64::NAN));
                 let big = self.big(&digits.into(), false, site)?;
-                self.big_method(&big, ask)?
+                self.big_method(&big, invocation)?
             }
             (Native::Decimal(..), ..) => {
                 let big = self.big(&this, false, site)?;
-                self.big_method(&big, ask)?
+                self.big_method(&big, invocation)?
             }
             (Native::DecimalFormat(pattern), "format", [Value::Scalar(number)]) => {
-                decimal_format(pattern, &self.recorder.pin(number))
+                decimal_format(pattern, &self.recorder.concretize(number))
                     .map_err(|it| super::failed(it, site))?
                     .into()
             }
-            (Native::Breaks, ..) => self.break_method(Rc::as_ptr(native).addr(), ask)?,
-            (Native::Url(text), ..) => self.url_method(text, ask)?,
+            (Native::Breaks, ..) => self.break_method(Rc::as_ptr(native).addr(), invocation)?,
+            (Native::Url(text), ..) => self.url_method(text, invocation)?,
             (Native::Zipped(kind, pairs), name, _) if name != "filter" => {
-                self.collection_method(*kind, pairs.clone(), "Zipped", ask)?
+                self.collection_method(*kind, pairs.clone(), "Zipped", invocation)?
             }
             (Native::Broadcast(value), "value", []) => value.clone(),
             (Native::Broadcast(_), "unpersist" | "destroy", _) => Value::unit(),
-            _ => return Err(ask.unknown(native.name())),
+            _ => return Err(invocation.unknown(native.name())),
         })
     }
 }

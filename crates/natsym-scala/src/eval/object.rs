@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::enumeration::members;
 use super::overload::{first_list, overloads};
 use super::value::{Args, Env, Function, Item, Scope, Shared};
-use super::{Ask, Eval, Machine, Native, STATIC, SeqKind, Value, unsupported};
+use super::{Eval, Invocation, Machine, Native, STATIC, SeqKind, Value, unsupported};
 use crate::ir::{Arg, Call, Class, ClassKind, Kind, Method, Param, Site, Statement};
 use natsym_core::scalar::{Cmp, Prim};
 
@@ -171,7 +171,7 @@ impl<'p> Machine<'p> {
         let implicit = self.implicit_orderings(name, site, env);
         let (mut args, types, name_site) = (args.values, &call.types[..], call.name_site);
         super::library::check_locale(name, &mut args, site)?;
-        self.library_new(owner, &Ask { name, args, types, implicit, site, name_site })
+        self.library_new(owner, &Invocation { name, args, types, implicit, site, name_site })
     }
 
     /// Runs a `def this`, whose first statement calls the class's own constructor.
@@ -249,7 +249,7 @@ impl<'p> Machine<'p> {
                 Some(parent) => self.bind_params(&parent.params, args, &object, site)?,
                 None if child.parents.first().is_some_and(|it| it == "PrintWriter") => {
                     let writer =
-                        self.library_new("", &Ask::new("PrintWriter", args.values, site))?;
+                        self.library_new("", &Invocation::new("PrintWriter", args.values, site))?;
                     self.declare(&object, WRITER, Item::Value(writer));
                 }
                 None => args
@@ -292,18 +292,22 @@ impl<'p> Machine<'p> {
     }
 
     /// What an object has without defining it.
-    pub(super) fn object_method(&mut self, object: &Env<'p>, ask: &Ask<'p>) -> Eval<'p> {
+    pub(super) fn object_method(
+        &mut self,
+        object: &Env<'p>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
         let this = Value::Object(object.clone());
-        Ok(match (ask.name, &ask.args[..]) {
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("apply", args)
                 if let Some(class) =
-                    self.implied_constructor(object, &args.to_vec().into(), ask.site)? =>
+                    self.implied_constructor(object, &args.to_vec().into(), invocation.site)? =>
             {
                 self.instantiate(
                     class,
                     object.parent.as_ref().unwrap_or(object),
-                    ask.args.clone().into(),
-                    ask.site,
+                    invocation.args.clone().into(),
+                    invocation.site,
                 )?
             }
             ("productIterator", []) if let Some((_, fields)) = object.as_case() => {
@@ -312,31 +316,31 @@ impl<'p> Machine<'p> {
             ("values", []) if object.is_a("Enumeration") => {
                 self.seq(SeqKind::Stream, members(object))
             }
-            ("withName", _) if object.is_a("Enumeration") => self.with_name(object, ask)?,
+            ("withName", _) if object.is_a("Enumeration") => self.with_name(object, invocation)?,
             ("getClass", []) => self.class_name(object),
             ("getMessage", []) => Prim::Null.into(),
             ("printStackTrace", []) => Value::unit(),
             _ if let Some(Item::Value(writer)) = object.own(WRITER).map(|it| it.item) => {
-                self.send(&writer, ask.name, ask.args.clone(), ask.site)?
+                self.send(&writer, invocation.name, invocation.args.clone(), invocation.site)?
             }
             // The accessors of a `@BeanProperty`.
             (name, []) if let Some(field) = bean_field(object, name, "get") => {
-                self.member(&this, field, ask.site)?
+                self.member(&this, field, invocation.site)?
             }
             (name, [value]) if let Some(field) = bean_field(object, name, "set") => {
-                self.store(object, field, value.clone(), ask.site)?
+                self.store(object, field, value.clone(), invocation.site)?
             }
-            _ if this.is_ordering() => self.ordering_method(this, ask)?,
+            _ if this.is_ordering() => self.ordering_method(this, invocation)?,
             ("compareTo", [_]) if object.own("compare").is_some() => {
-                self.send(&this, "compare", ask.args.clone(), ask.site)?
+                self.send(&this, "compare", invocation.args.clone(), invocation.site)?
             }
             ("productArity", []) if let Some((_, fields)) = object.as_case() => fields.len().into(),
 
             (name, [other]) if let Some(cmp) = Cmp::named(name) => {
-                let order = self.send(&this, "compare", vec![other.clone()], ask.site)?;
-                self.send(&order, cmp.symbol(), vec![0.into()], ask.site)?
+                let order = self.send(&this, "compare", vec![other.clone()], invocation.site)?;
+                self.send(&order, cmp.symbol(), vec![0.into()], invocation.site)?
             }
-            _ => return Err(ask.unknown(&this.type_name())),
+            _ => return Err(invocation.unknown(&this.type_name())),
         })
     }
 

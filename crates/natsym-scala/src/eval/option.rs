@@ -1,6 +1,6 @@
 //! The methods of tuples, `Option`, `Try` and `Either`.
 
-use super::{Ask, Eval, Machine, SeqKind, Stop, Value, throw};
+use super::{Eval, Invocation, Machine, SeqKind, Stop, Value, throw};
 use crate::ir::Site;
 use natsym_core::scalar::Prim;
 
@@ -25,15 +25,15 @@ impl<'p> Machine<'p> {
         this: &Value<'p>,
         kind: &'static str,
         parts: &[Value<'p>],
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let site = ask.site;
+        let site = invocation.site;
         if kind.is_empty() {
-            let field = ask
+            let field = invocation
                 .name
                 .strip_prefix('_')
                 .and_then(|it| parts.get(it.parse::<usize>().ok()?.checked_sub(1)?));
-            return match (ask.name, parts) {
+            return match (invocation.name, parts) {
                 _ if let Some(field) = field => Ok(field.clone()),
                 ("swap", [first, second]) => Ok(Value::pair(second.clone(), first.clone())),
                 ("zipped", [first @ Value::Seq(seq), second]) => {
@@ -46,22 +46,23 @@ impl<'p> Machine<'p> {
                 }
                 ("compare" | "<" | "<=" | ">" | ">=", _) => {
                     let order =
-                        self.order(None, this, &Value::tupled(ask.args.clone()), site)? as i32;
-                    if ask.name == "compare" {
+                        self.order(None, this, &Value::tupled(invocation.args.clone()), site)?
+                            as i32;
+                    if invocation.name == "compare" {
                         Ok(order.into())
                     } else {
-                        self.send(&order.into(), ask.name, vec![0.into()], site)
+                        self.send(&order.into(), invocation.name, vec![0.into()], site)
                     }
                 }
                 ("productArity", _) => Ok(parts.len().into()),
                 ("productIterator", _) => Ok(self.seq(SeqKind::Iterator, parts.to_vec())),
-                _ => Err(ask.unknown(&this.type_name())),
+                _ => Err(invocation.unknown(&this.type_name())),
             };
         }
         let content =
             parts.first().filter(|_| matches!(kind, "Some" | "Success" | "Right")).cloned();
         let is_try = matches!(kind, "Success" | "Failure");
-        Ok(match (ask.name, &ask.args[..], content) {
+        Ok(match (invocation.name, &invocation.args[..], content) {
             ("isDefined" | "nonEmpty" | "isSuccess" | "isRight", [], content) => {
                 content.is_some().into()
             }
@@ -86,8 +87,11 @@ impl<'p> Machine<'p> {
             ("toOption" | "right", [], content) => Value::option(content),
             ("left", [], _) => Value::option(parts.first().filter(|_| kind == "Left").cloned()),
             ("toRight" | "toLeft", [otherwise], content) => {
-                let side =
-                    if content.is_some() == (ask.name == "toRight") { "Right" } else { "Left" };
+                let side = if content.is_some() == (invocation.name == "toRight") {
+                    "Right"
+                } else {
+                    "Left"
+                };
                 Value::wrap(
                     side,
                     content.map_or_else(|| self.apply(otherwise, Vec::new(), site), Ok)?,
@@ -120,7 +124,7 @@ impl<'p> Machine<'p> {
                 Value::option(self.apply_partial(function, &content, site)?)
             }
             ("filter" | "filterNot" | "withFilter", [predicate], Some(content)) => {
-                match self.accepts(predicate, &content, site)? == (ask.name != "filterNot") {
+                match self.accepts(predicate, &content, site)? == (invocation.name != "filterNot") {
                     true => this.clone(),
                     false if is_try => self.try_to(|_| {
                         Err(throw("NoSuchElementException", "Predicate does not hold", site))
@@ -132,7 +136,7 @@ impl<'p> Machine<'p> {
             ("fold", [otherwise, _], None) if kind == "None" => otherwise.clone(),
             ("fold", [function, _], None) => self.apply(function, parts.to_vec(), site)?,
             (_, _, content) => {
-                self.collection_method(SeqKind::List, Vec::from_iter(content), kind, ask)?
+                self.collection_method(SeqKind::List, Vec::from_iter(content), kind, invocation)?
             }
         })
     }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::object::companion;
 use super::value::{Env, Item};
-use super::{Ask, Eval, Machine, Native, Value, unsupported};
+use super::{Eval, Invocation, Machine, Native, Value, unsupported};
 use crate::ir::{ImplicitOrdering, Site, Type};
 use crate::signature::{ORDERING, Signature};
 use natsym_core::scalar::{Op, Prim};
@@ -173,7 +173,7 @@ impl<'p> Machine<'p> {
                 Err(super::throw("NullPointerException", "", site))
             }
             (Value::Scalar(a), Value::Scalar(b)) => {
-                let values = [self.recorder.pin(a), self.recorder.pin(b)];
+                let values = [self.recorder.concretize(a), self.recorder.concretize(b)];
                 Ok(sign(Op::CompareTo.apply(&values).map_err(|it| super::failed(it, site))?.into()))
             }
             (Value::Product(_, left), Value::Product(_, right)) => {
@@ -207,15 +207,19 @@ impl<'p> Machine<'p> {
     }
 
     /// The methods of an ordering, be it the library's or the job's.
-    pub(super) fn ordering_method(&mut self, this: Value<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let mut is_after = |a, b| Ok(self.order(Some(&this), a, b, ask.site)?.is_gt());
-        Ok(match (ask.name, &ask.args[..]) {
+    pub(super) fn ordering_method(
+        &mut self,
+        this: Value<'p>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let mut is_after = |a, b| Ok(self.order(Some(&this), a, b, invocation.site)?.is_gt());
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("reverse" | "reversed", []) => Value::native(Native::Reversed(Some(this))),
             ("on", [key]) => Value::native(Native::OrderedBy(Some(key.clone()), Some(this))),
             ("gt", [a, b]) | ("lt", [b, a]) => (is_after(a, b) as Eval<'p, bool>)?.into(),
             ("lteq", [a, b]) | ("gteq", [b, a]) => (!is_after(a, b)?).into(),
             ("compare", [a, b]) => (i32::from(is_after(a, b)?) - i32::from(is_after(b, a)?)).into(),
-            _ => return Err(ask.unknown("Ordering")),
+            _ => return Err(invocation.unknown("Ordering")),
         })
     }
 

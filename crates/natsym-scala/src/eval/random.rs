@@ -3,21 +3,23 @@
 use std::rc::Rc;
 
 use super::value::Shared;
-use super::{Ask, Eval, Generator, Machine, Native, SeqKind, Value, throw};
+use super::{Eval, Generator, Invocation, Machine, Native, SeqKind, Value, throw};
 
 impl<'p> Machine<'p> {
     /// The generator behind `math.random`, the object `Random`, and every seed that is left out.
     pub fn unseeded(&mut self) -> &mut Generator {
-        self.recorder.draw_lots();
+        self.recorder.note_random();
         self.recorder.loosen();
         &mut self.environment.random
     }
 
-    pub(super) fn new_random(&mut self, ask: &Ask<'p>) -> Eval<'p> {
-        let seed = match &ask.args[..] {
+    pub(super) fn new_random(&mut self, invocation: &Invocation<'p>) -> Eval<'p> {
+        let seed = match &invocation.args[..] {
             [] => self.unseeded().long(),
-            [Value::Scalar(seed)] if let Some(seed) = self.recorder.pin(seed).whole() => seed,
-            _ => return Err(ask.unknown("")),
+            [Value::Scalar(seed)] if let Some(seed) = self.recorder.concretize(seed).whole() => {
+                seed
+            }
+            _ => return Err(invocation.unknown("")),
         };
         let generator = Shared::new(Generator::java(seed), self.epoch);
         Ok(Value::native(Native::Random(Rc::new(generator))))
@@ -27,18 +29,21 @@ impl<'p> Machine<'p> {
     pub(super) fn random_method(
         &mut self,
         own: Option<&Rc<Shared<Generator>>>,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let number =
-            ask.args.first().and_then(Value::term).and_then(|it| self.recorder.pin(it).whole());
-        let mut items = match (ask.name, &ask.args[..]) {
-            ("shuffle", [items]) => self.elements(items, ask.site)?,
+        let number = invocation
+            .args
+            .first()
+            .and_then(Value::term)
+            .and_then(|it| self.recorder.concretize(it).whole());
+        let mut items = match (invocation.name, &invocation.args[..]) {
+            ("shuffle", [items]) => self.elements(items, invocation.site)?,
             _ => Vec::new(),
         };
         let mut copy = own.map(|it| self.edit(it, |it| it));
         let unseeded = self.unseeded();
         let random = copy.as_deref_mut().unwrap_or(unseeded);
-        Ok(match (ask.name, &ask.args[..], number) {
+        Ok(match (invocation.name, &invocation.args[..], number) {
             ("nextDouble" | "random", [], _) => random.double().into(),
             ("nextFloat", [], _) => {
                 natsym_core::scalar::Prim::Float(random.bits(24) as f32 / (1 << 24) as f32).into()
@@ -49,7 +54,11 @@ impl<'p> Machine<'p> {
             ("nextInt", [], _) => random.int().into(),
             ("nextInt", [_], Some(bound @ 1..)) => random.below(bound as i32).into(),
             ("nextInt", [_], Some(_)) => {
-                return Err(throw("IllegalArgumentException", "bound must be positive", ask.site));
+                return Err(throw(
+                    "IllegalArgumentException",
+                    "bound must be positive",
+                    invocation.site,
+                ));
             }
             ("setSeed", [_], Some(seed)) => {
                 *random = Generator::java(seed);
@@ -66,7 +75,7 @@ impl<'p> Machine<'p> {
                     items,
                 )
             }
-            _ => return Err(ask.unknown("Random")),
+            _ => return Err(invocation.unknown("Random")),
         })
     }
 }

@@ -28,7 +28,7 @@ impl<'p> Machine<'p> {
         if count.is_symbolic() && !self.recorder.guard(&within, Hazard::Assumption, site) {
             return Err(Box::new(Stop::Cut(site)));
         }
-        let count = self.recorder.pin(count).whole().unwrap_or(0).max(0) as usize;
+        let count = self.recorder.concretize(count).whole().unwrap_or(0).max(0) as usize;
         if count > LONGEST {
             return Err(super::unsupported("a collection of more than 4 million elements", site));
         }
@@ -41,7 +41,7 @@ impl<'p> Machine<'p> {
         let hazard = if index.is_symbolic() { Hazard::OutOfRange } else { Hazard::ShortRow };
         let within = [index.compare(Cmp::Ge, &0.into()), seq.reaches(index)];
         self.recorder.guard(&Term::junction(Op::And, within), hazard, site);
-        let at = self.recorder.pin(index).whole().unwrap_or(-1);
+        let at = self.recorder.concretize(index).whole().unwrap_or(-1);
         let items = seq.items();
         let item = usize::try_from(at).ok().and_then(|at| items.get(at)).cloned();
         item.ok_or_else(|| {

@@ -1,7 +1,7 @@
 //! The methods of numbers, characters and strings, as operators on terms.
 
 use super::table::Members;
-use super::{Ask, Eval, Machine, Native, SeqKind, Value, failed, throw};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value, failed, throw};
 use crate::SparkVersion;
 use crate::ir::Site;
 use crate::signature::{HALVES, KEEPS_TEXT, Receiver, Signature, WINDOWS};
@@ -83,10 +83,10 @@ pub(super) fn is_scalar_method(value: &Prim, name: &str, arity: usize) -> bool {
 }
 
 impl<'p> Machine<'p> {
-    pub(super) fn scalar_method(&mut self, this: &Term, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, is_text) = (ask.site, this.value.text().is_some());
+    pub(super) fn scalar_method(&mut self, this: &Term, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (site, is_text) = (invocation.site, this.value.text().is_some());
         let is_string = |value: &Value<'p>| value.prim().is_some_and(|it| it.text().is_some());
-        match (ask.name, &ask.args[..]) {
+        match (invocation.name, &invocation.args[..]) {
             ("+", [other]) if is_text || is_string(other) => {
                 let pieces = [this.clone(), self.show(other, site)?];
                 return self.op(Op::Concat, &pieces, site).map(Value::from);
@@ -103,7 +103,7 @@ impl<'p> Machine<'p> {
             }
             ("format", args) if is_text => return self.format(this, args, site).map(Value::from),
             ("toLowerCase" | "toUpperCase", [Value::Library("Locale")]) => {
-                return self.send(&this.clone().into(), ask.name, Vec::new(), site);
+                return self.send(&this.clone().into(), invocation.name, Vec::new(), site);
             }
             (_, [big])
                 if !is_text
@@ -111,7 +111,7 @@ impl<'p> Machine<'p> {
             {
                 let is_int = big.type_name() == "BigInt";
                 let left = self.big(&this.clone().into(), is_int, site)?;
-                return self.big_method(&left, ask);
+                return self.big_method(&left, invocation);
             }
             ("*", [vector]) if matches!(vector.as_native(), Some(Native::Vector(_))) => {
                 return self.send(vector, "*", vec![this.clone().into()], site);
@@ -127,14 +127,16 @@ impl<'p> Machine<'p> {
             }
             _ => {}
         }
-        let Some(mut args) = ask.terms() else { return self.as_characters(this, ask) };
-        match (ask.name, &mut args[..]) {
+        let Some(mut args) = invocation.terms() else {
+            return self.as_characters(this, invocation);
+        };
+        match (invocation.name, &mut args[..]) {
             // Unlike `==`, it takes NaN for itself.
             ("equals", [other])
                 if [&*other, this].iter().any(|it| it.value.real().is_some_and(f64::is_nan)) =>
             {
-                return Ok((self.recorder.pin(this).to_string()
-                    == self.recorder.pin(other).to_string())
+                return Ok((self.recorder.concretize(this).to_string()
+                    == self.recorder.concretize(other).to_string())
                 .into());
             }
             ("indexOf" | "lastIndexOf", [code, ..]) if matches!(code.value, Prim::Int(_)) => {
@@ -142,19 +144,20 @@ impl<'p> Machine<'p> {
             }
             _ => {}
         }
-        if let ([other], Some(cmp)) =
-            (&args[..], Cmp::named(ask.name).or((ask.name == "equals").then_some(Cmp::Eq)))
-        {
+        if let ([other], Some(cmp)) = (
+            &args[..],
+            Cmp::named(invocation.name).or((invocation.name == "equals").then_some(Cmp::Eq)),
+        ) {
             if !matches!(cmp, Cmp::Eq | Cmp::Ne)
                 && this.value.num().is_some() != other.value.num().is_some()
             {
-                return Err(ask.unknown(this.value.type_name()));
+                return Err(invocation.unknown(this.value.type_name()));
             }
             let differ_in_type =
-                ask.name == "equals" && this.value.type_name() != other.value.type_name();
+                invocation.name == "equals" && this.value.type_name() != other.value.type_name();
             return Ok((!differ_in_type && self.comparison(this, cmp, other, site)).into());
         }
-        if let (Some(num), []) = (conversion(ask.name), &args[..]) {
+        if let (Some(num), []) = (conversion(invocation.name), &args[..]) {
             return self
                 .op(
                     if is_text { Op::Parse(num) } else { Op::Cast(num) },
@@ -163,14 +166,14 @@ impl<'p> Machine<'p> {
                 )
                 .map(Value::from);
         }
-        if let Some(op) = operator(ask.name, is_text, args.len()) {
+        if let Some(op) = operator(invocation.name, is_text, args.len()) {
             let operands: Vec<_> = [this.clone()].into_iter().chain(args).collect();
             return self.op(op, &operands, site).map(Value::from);
         }
         if is_text {
-            return self.string_method(this, &args, ask);
+            return self.string_method(this, &args, invocation);
         }
-        Ok(match (ask.name, &args[..]) {
+        Ok(match (invocation.name, &args[..]) {
             ("unary_+", []) => this.clone().into(),
             ("unary_~", []) => Term::of(Op::Bits("^"), &[this.clone(), (-1).into()]).into(),
             ("isWhole", []) => {
@@ -188,7 +191,7 @@ impl<'p> Machine<'p> {
                     false => {
                         let digit = self
                             .recorder
-                            .pin(this)
+                            .concretize(this)
                             .to_string()
                             .chars()
                             .find_map(|it| it.to_digit(36));
@@ -199,26 +202,34 @@ impl<'p> Machine<'p> {
             ("toBinaryString" | "toHexString", [])
                 if let Prim::Int(_) | Prim::Long(_) = this.value =>
             {
-                let bits = match self.recorder.pin(this) {
+                let bits = match self.recorder.concretize(this) {
                     Prim::Int(number) => u64::from(number.cast_unsigned()),
                     other => other.whole().unwrap_or(0).cast_unsigned(),
                 };
-                if ask.name == "toHexString" { format!("{bits:x}") } else { format!("{bits:b}") }
-                    .into()
+                if invocation.name == "toHexString" {
+                    format!("{bits:x}")
+                } else {
+                    format!("{bits:b}")
+                }
+                .into()
             }
             ("signum", []) => Term::of(Op::CompareTo, &[this.clone(), 0.into()]).into(),
             ("formatted", [template]) => {
                 self.format(template, &[this.clone().into()], site)?.into()
             }
-            ("to" | "until", [end, step @ ..]) => {
-                self.range(this, end, step.first().unwrap_or(&1.into()), ask.name == "to", site)?
-            }
-            _ => return Err(ask.unknown(this.value.type_name())),
+            ("to" | "until", [end, step @ ..]) => self.range(
+                this,
+                end,
+                step.first().unwrap_or(&1.into()),
+                invocation.name == "to",
+                site,
+            )?,
+            _ => return Err(invocation.unknown(this.value.type_name())),
         })
     }
 
     fn pin_if_special(&mut self, number: &Term, test: fn(f64) -> bool) -> bool {
-        self.recorder.pin(number).real().is_some_and(test)
+        self.recorder.concretize(number).real().is_some_and(test)
     }
 
     pub(super) fn comparison(&mut self, left: &Term, cmp: Cmp, right: &Term, site: Site) -> bool {
@@ -279,7 +290,7 @@ impl<'p> Machine<'p> {
     ) -> Eval<'p> {
         let (Some(num), Some(step)) = (
             start.value.num().filter(|it| it.is_whole()),
-            self.recorder.pin(step).whole().filter(|&it| it != 0),
+            self.recorder.concretize(step).whole().filter(|&it| it != 0),
         ) else {
             return Err(super::unsupported("this range", site));
         };
@@ -291,18 +302,23 @@ impl<'p> Machine<'p> {
         if count.is_symbolic() {
             self.recorder.decide(&count.compare(Cmp::Gt, &0.into()), site);
         }
-        let first = self.recorder.pin(start).whole().unwrap_or(0);
+        let first = self.recorder.concretize(start).whole().unwrap_or(0);
         let items = (0..self.bounded(&count, site)? as i64)
             .filter_map(|at| Prim::Long(first.wrapping_add(at.wrapping_mul(step))).cast(num));
         Ok(self.seq(SeqKind::Range, items.map(Value::from).collect()))
     }
 
-    fn string_method(&mut self, this: &Term, args: &[Term], ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
+    fn string_method(
+        &mut self,
+        this: &Term,
+        args: &[Term],
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let site = invocation.site;
         let of = |op, rest: &[Term]| Term::of(op, &[std::slice::from_ref(this), rest].concat());
         let from_end = |count: &Term| Term::of(Op::Sub, &[of(Op::Length, &[]), count.clone()]);
         let slice = |from: Term, until: Term| of(Op::Slice, &[from, until]);
-        let result = match (ask.name, args) {
+        let result = match (invocation.name, args) {
             ("isEmpty", []) => this.compare(Cmp::Eq, &"".into()),
             ("nonEmpty", []) => this.compare(Cmp::Ne, &"".into()),
             ("isBlank", []) => of(Op::Trim, &[]).compare(Cmp::Eq, &"".into()),
@@ -340,7 +356,7 @@ impl<'p> Machine<'p> {
                 return Ok(Value::pair(part("take")?, part("drop")?));
             }
             ("head" | "last" | "tail" | "init", []) => {
-                let is_end = matches!(ask.name, "head" | "last");
+                let is_end = matches!(invocation.name, "head" | "last");
                 if !self.recorder.guard(
                     &of(Op::Length, &[]).compare(Cmp::Gt, &0.into()),
                     Hazard::OutOfRange,
@@ -353,7 +369,7 @@ impl<'p> Machine<'p> {
                     };
                     return Err(throw(class, "the text is empty", site));
                 }
-                match ask.name {
+                match invocation.name {
                     "head" => of(Op::CharAt, &[0.into()]),
                     "last" => of(Op::CharAt, &[from_end(&1.into())]),
                     "tail" => slice(1.into(), i32::MAX.into()),
@@ -363,14 +379,14 @@ impl<'p> Machine<'p> {
             ("getBytes", charset)
                 if charset.iter().all(|it| it.value.to_string().eq_ignore_ascii_case("UTF-8")) =>
             {
-                let text = self.recorder.pin(this).to_string();
+                let text = self.recorder.concretize(this).to_string();
                 let bytes = text.bytes().map(|byte| i32::from(byte.cast_signed()).into());
                 // Its length remembers the text, for `new String`.
                 let length = text.is_ascii().then(|| of(Op::Length, &[]));
                 return Ok(self.new_seq(SeqKind::Array, bytes.collect()).with(length, None));
             }
             // Hadoop's `Text`.
-            ("getLength", []) => self.recorder.pin(this).to_string().len().into(),
+            ("getLength", []) => self.recorder.concretize(this).to_string().len().into(),
             ("intern" | "mkString", []) => this.clone(),
             ("stripMargin", []) => of(Op::ReplaceAll, &[r"(?m)^[ \t]*\|".into(), "".into()]),
             ("stripLineEnd", []) => of(Op::StripSuffix, &["\n".into()]),
@@ -378,15 +394,17 @@ impl<'p> Machine<'p> {
                 return Ok(Value::native(Native::Regex { pattern: this.clone(), whole: true }));
             }
             ("split", [separator, limit @ ..]) => {
-                let limit =
-                    limit.first().and_then(|limit| self.recorder.pin(limit).whole()).unwrap_or(0);
-                let pattern = match self.recorder.pin(separator) {
+                let limit = limit
+                    .first()
+                    .and_then(|limit| self.recorder.concretize(limit).whole())
+                    .unwrap_or(0);
+                let pattern = match self.recorder.concretize(separator) {
                     sign @ Prim::Char(_) => regex::quote(&sign.to_string()).into(),
                     pattern => pattern,
                 };
                 return self.split(this, &pattern, limit, site);
             }
-            _ => return self.as_characters(this, ask),
+            _ => return self.as_characters(this, invocation),
         };
         // An operator without a result gives `null`, as a slice through a character does.
         match result.value {
@@ -458,7 +476,7 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn characters(&mut self, text: &Term) -> Vec<Value<'p>> {
-        let value = self.recorder.pin(text);
+        let value = self.recorder.concretize(text);
         let units = value.text().unwrap_or("").encode_utf16().enumerate();
         units
             .map(|(at, unit)| {
@@ -468,34 +486,37 @@ impl<'p> Machine<'p> {
     }
 
     /// Runs a method of collections on a string, and gives a string where Scala does.
-    fn as_characters(&mut self, this: &Term, ask: &Ask<'p>) -> Eval<'p> {
+    fn as_characters(&mut self, this: &Term, invocation: &Invocation<'p>) -> Eval<'p> {
         if this.value.text().is_none() {
-            return Err(ask.unknown(this.value.type_name()));
+            return Err(invocation.unknown(this.value.type_name()));
         }
         let characters = self.characters(this);
-        if ask.name == "toCharArray" {
+        if invocation.name == "toCharArray" {
             return Ok(self.seq(SeqKind::Array, characters));
         }
-        let result = self.collection_method(SeqKind::Vector, characters, "String", ask)?;
-        let signature = Signature::of(ask.name, Receiver::Any);
-        match (ask.name, &result) {
-            _ if signature.is(KEEPS_TEXT) => self.restring(result, ask.site),
+        let result = self.collection_method(SeqKind::Vector, characters, "String", invocation)?;
+        let signature = Signature::of(invocation.name, Receiver::Any);
+        match (invocation.name, &result) {
+            _ if signature.is(KEEPS_TEXT) => self.restring(result, invocation.site),
             (_, Value::Seq(windows)) if signature.is(WINDOWS) => {
-                let windows =
-                    windows.items().to_vec().into_iter().map(|it| self.restring(it, ask.site));
+                let windows = windows
+                    .items()
+                    .to_vec()
+                    .into_iter()
+                    .map(|it| self.restring(it, invocation.site));
                 let windows = windows.collect::<Eval<'p, _>>()?;
                 Ok(self.seq(SeqKind::Iterator, windows))
             }
             ("groupBy", Value::Table(groups)) => {
                 let mut texts = Members::default();
                 for (key, group) in groups.members().iter() {
-                    texts.insert(key.clone(), self.restring(group.clone(), ask.site)?);
+                    texts.insert(key.clone(), self.restring(group.clone(), invocation.site)?);
                 }
                 Ok(self.table_like(groups, texts))
             }
             (_, Value::Product(_, halves)) if signature.is(HALVES) => Ok(Value::pair(
-                self.restring(halves[0].clone(), ask.site)?,
-                self.restring(halves[1].clone(), ask.site)?,
+                self.restring(halves[0].clone(), invocation.site)?,
+                self.restring(halves[1].clone(), invocation.site)?,
             )),
             _ => Ok(result),
         }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::value::Seq;
-use super::{Ask, Eval, Machine, SeqKind, Value, throw, unsupported};
+use super::{Eval, Invocation, Machine, SeqKind, Value, throw, unsupported};
 use crate::SparkVersion;
 use crate::ir::Site;
 use crate::signature::{KEEPS_ELEMENTS, Signature};
@@ -119,15 +119,21 @@ impl<'p> Machine<'p> {
         Value::Seq(wrapper.clone())
     }
 
-    pub(super) fn seq_method(&mut self, seq: &Rc<Seq<'p>>, ask: &Ask<'p>) -> Eval<'p> {
-        if !Signature::has(ask.name, KEEPS_ELEMENTS) && !matches!(ask.name, "map" | "flatMap") {
-            return self.seq_operation(seq, ask);
+    pub(super) fn seq_method(
+        &mut self,
+        seq: &Rc<Seq<'p>>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        if !Signature::has(invocation.name, KEEPS_ELEMENTS)
+            && !matches!(invocation.name, "map" | "flatMap")
+        {
+            return self.seq_operation(seq, invocation);
         }
-        let (element, result) = (seq.element(), self.seq_operation(seq, ask)?);
+        let (element, result) = (seq.element(), self.seq_operation(seq, invocation)?);
         // An empty result still has a type, which its sum shows.
         if let Value::Seq(empty) = &result
             && empty.count() == 0
-            && let Some(model) = match (ask.name, &ask.args[..]) {
+            && let Some(model) = match (invocation.name, &invocation.args[..]) {
                 ("map", [function]) => self.result_model(function, element),
                 ("flatMap", [function]) => match self.result_model(function, element) {
                     Some(Value::Product("Some", content)) => content.first().cloned(),
@@ -142,8 +148,8 @@ impl<'p> Machine<'p> {
         Ok(result)
     }
 
-    fn seq_operation(&mut self, seq: &Rc<Seq<'p>>, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, kind, length) = (ask.site, seq.kind, seq.length());
+    fn seq_operation(&mut self, seq: &Rc<Seq<'p>>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (site, kind, length) = (invocation.site, seq.kind, seq.length());
         let (this, spark) = (Value::Seq(seq.clone()), self.program.spark);
         // Other arguments than these may take the job elsewhere.
         self.recorder.loosen_if(matches!(&self.args, Value::Seq(args) if Rc::ptr_eq(args, seq)));
@@ -154,7 +160,7 @@ impl<'p> Machine<'p> {
         };
         let is_buffer = kind.is_buffer();
         let count = |term: &Term| term.value.whole().unwrap_or(0).max(0) as usize;
-        Ok(match (ask.name, &ask.args[..]) {
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("apply", [Value::Scalar(at)]) => self.index(seq, at, outside, site)?,
             ("length" | "size", []) if kind != SeqKind::Iterator => length.into(),
             ("countTokens", []) => length.into(),
@@ -166,7 +172,7 @@ impl<'p> Machine<'p> {
                 if !self.recorder.guard(&seq.reaches(&0.into()), Hazard::ShortRow, site) {
                     return Err(throw("NoSuchElementException", "the collection is empty", site));
                 }
-                match ask.name {
+                match invocation.name {
                     "head" | "front" => seq.items()[0].clone(),
                     "dequeue" => self.edit(seq, Seq::cells).remove(0),
                     "next" | "nextToken" | "nextElement" => {
@@ -181,19 +187,23 @@ impl<'p> Machine<'p> {
                             Hazard::Assumption,
                             site,
                         );
-                        self.recorder.pin(&length);
+                        self.recorder.concretize(&length);
                         seq.items()[count(&length) - 1].clone()
                     }
                 }
             }
             ("headOption", []) | ("lift" | "isDefinedAt", [Value::Scalar(_)]) => {
-                let at =
-                    ask.args.first().and_then(Value::term).cloned().unwrap_or_else(|| 0.into());
+                let at = invocation
+                    .args
+                    .first()
+                    .and_then(Value::term)
+                    .cloned()
+                    .unwrap_or_else(|| 0.into());
                 let within =
                     Term::junction(Op::And, [at.compare(Cmp::Ge, &0.into()), seq.reaches(&at)]);
                 let is_defined = self.recorder.decide(&within, site);
-                self.recorder.pin(&at);
-                match ask.name {
+                self.recorder.concretize(&at);
+                match invocation.name {
                     "isDefinedAt" => is_defined.into(),
                     _ => Value::option(seq.items().get(count(&at)).filter(|_| is_defined).cloned()),
                 }
@@ -205,32 +215,32 @@ impl<'p> Machine<'p> {
                 this
             }
             ("tail", []) | ("drop", [Value::Scalar(_)]) => {
-                let skipped = ask
+                let skipped = invocation
                     .args
                     .first()
                     .and_then(Value::term)
-                    .map_or(1, |it| count(&self.recorder.pin(it).into()));
+                    .map_or(1, |it| count(&self.recorder.concretize(it).into()));
                 self.dropped(seq, kind.derived(false, self.program.spark), skipped)
             }
             ("take" | "dropRight", [Value::Scalar(end)])
             | ("slice", [Value::Scalar(_), Value::Scalar(end)])
                 if seq.length.is_some() && kind != SeqKind::Iterator =>
             {
-                let from = match &ask.args[..] {
-                    [Value::Scalar(from), _] => count(&self.recorder.pin(from).into()),
+                let from = match &invocation.args[..] {
+                    [Value::Scalar(from), _] => count(&self.recorder.concretize(from).into()),
                     _ => 0,
                 };
-                let until = match ask.name {
+                let until = match invocation.name {
                     "dropRight" => Term::of(Op::Sub, &[length.clone(), end.clone()]),
                     _ => end.clone(),
                 };
                 let items = seq
                     .items()
                     .iter()
-                    .take(count(&self.recorder.pin(&until).into()))
+                    .take(count(&self.recorder.concretize(&until).into()))
                     .cloned()
                     .collect();
-                match (until.is_symbolic(), ask.name) {
+                match (until.is_symbolic(), invocation.name) {
                     (true, _) => {
                         _ = self.recorder.decide(&until.compare(Cmp::Gt, &from.into()), site)
                     }
@@ -253,12 +263,12 @@ impl<'p> Machine<'p> {
                     && seq.length.is_none()
                     && seq.count() > LONG =>
             {
-                seq.extended(item.clone(), ask.name != ":+")
+                seq.extended(item.clone(), invocation.name != ":+")
             }
             // Names that are zipped with a row's pieces say how many it should have.
             ("zip", [text @ Value::Scalar(_)]) => {
                 let signs = self.elements(text, site).map(|it| self.seq(SeqKind::List, it))?;
-                self.seq_method(seq, &ask.instead("zip", vec![signs]))?
+                self.seq_method(seq, &invocation.instead("zip", vec![signs]))?
             }
             ("zip", [Value::Seq(other)]) if seq.length.is_some() != other.length.is_some() => {
                 let (row, names) = if seq.length.is_some() { (seq, other) } else { (other, seq) };
@@ -269,13 +279,13 @@ impl<'p> Machine<'p> {
                     kind,
                     items,
                     "Seq",
-                    &ask.instead("zip", vec![self.seq(SeqKind::List, others)]),
+                    &invocation.instead("zip", vec![self.seq(SeqKind::List, others)]),
                 )?
             }
             ("padTo", [Value::Scalar(least), _]) if seq.length.is_some() => {
                 self.recorder.decide(&length.compare(Cmp::Ge, least), site);
                 self.recorder.loosen();
-                self.collection_method(kind, self.take_items(seq), "Seq", ask)?
+                self.collection_method(kind, self.take_items(seq), "Seq", invocation)?
             }
             ("map", [function]) => {
                 let items = self
@@ -287,7 +297,7 @@ impl<'p> Machine<'p> {
                     .with(seq.length.as_ref().map(|_| length), None)
             }
             ("toSeq" | "toIterable", [])
-                if is_buffer && (spark == SparkVersion::Three || ask.name != "toSeq") =>
+                if is_buffer && (spark == SparkVersion::Three || invocation.name != "toSeq") =>
             {
                 this
             }
@@ -302,7 +312,8 @@ impl<'p> Machine<'p> {
             ("sum" | "product", [])
                 if seq.items().is_empty()
                     && let Some(num) = seq.element().and_then(|it| it.prim()?.num())
-                    && let Some(unit) = Prim::Int((ask.name == "product").into()).cast(num) =>
+                    && let Some(unit) =
+                        Prim::Int((invocation.name == "product").into()).cast(num) =>
             {
                 unit.into()
             }
@@ -332,7 +343,7 @@ impl<'p> Machine<'p> {
                 Value::unit()
             }
             ("+=" | "append" | "enqueue" | "++=" | "appendAll", args) if is_buffer => {
-                let mut more = if let ("++=" | "appendAll", [all]) = (ask.name, args) {
+                let mut more = if let ("++=" | "appendAll", [all]) = (invocation.name, args) {
                     self.elements(all, site)?
                 } else {
                     args.to_vec()
@@ -375,11 +386,12 @@ impl<'p> Machine<'p> {
                 let nothing = self.seq(SeqKind::List, Vec::new());
                 self.refill(
                     seq,
-                    &ask.instead("patch", vec![at.clone().into(), nothing, amount.clone()]),
+                    &invocation.instead("patch", vec![at.clone().into(), nothing, amount.clone()]),
                 )?
             }
             ("-=" | "--=", [_]) if is_buffer => {
-                let rest = ask.instead(ask.name.trim_end_matches('='), ask.args.clone());
+                let rest = invocation
+                    .instead(invocation.name.trim_end_matches('='), invocation.args.clone());
                 self.refill(seq, &rest)?;
                 this
             }
@@ -387,11 +399,11 @@ impl<'p> Machine<'p> {
                 if is_buffer && count(index) <= seq.items().len() =>
             {
                 let new = self.seq(SeqKind::List, new.to_vec());
-                self.refill(seq, &ask.instead("patch", vec![at.clone(), new, 0.into()]))?
+                self.refill(seq, &invocation.instead("patch", vec![at.clone(), new, 0.into()]))?
             }
             ("trimStart" | "trimEnd", [_]) if is_buffer => {
-                let name = if ask.name == "trimEnd" { "dropRight" } else { "drop" };
-                self.refill(seq, &ask.instead(name, ask.args.clone()))?
+                let name = if invocation.name == "trimEnd" { "dropRight" } else { "drop" };
+                self.refill(seq, &invocation.instead(name, invocation.args.clone()))?
             }
             ("clear", []) if is_buffer => {
                 self.edit(seq, Seq::cells).clear();
@@ -399,17 +411,17 @@ impl<'p> Machine<'p> {
             }
             _ => {
                 let items = self.elements(&this, site)?;
-                self.collection_method(kind, items, &this.type_name(), ask)?
+                self.collection_method(kind, items, &this.type_name(), invocation)?
             }
         })
     }
 
     /// `System.arraycopy`.
-    pub(super) fn copy_elements(&mut self, ask: &Ask<'p>) -> Eval<'p> {
-        let [source, from, target, to, Value::Scalar(count)] = &ask.args[..] else {
-            return Err(ask.unknown("Array"));
+    pub(super) fn copy_elements(&mut self, invocation: &Invocation<'p>) -> Eval<'p> {
+        let [source, from, target, to, Value::Scalar(count)] = &invocation.args[..] else {
+            return Err(invocation.unknown("Array"));
         };
-        let site = ask.site;
+        let site = invocation.site;
         let read = |at: usize| {
             let [from, to] = [from, to].map(|it| self.send(it, "+", vec![at.into()], site));
             Ok(vec![to?, self.send(source, "apply", vec![from?], site)?])
@@ -423,10 +435,10 @@ impl<'p> Machine<'p> {
     }
 
     /// Replaces the elements with those that a method gives.
-    pub(super) fn refill(&mut self, seq: &Rc<Seq<'p>>, ask: &Ask<'p>) -> Eval<'p> {
-        let items = self.elements(&Value::Seq(seq.clone()), ask.site)?;
-        let result = self.collection_method(SeqKind::List, items, "Seq", ask)?;
-        let items = self.elements(&result, ask.site)?;
+    pub(super) fn refill(&mut self, seq: &Rc<Seq<'p>>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let items = self.elements(&Value::Seq(seq.clone()), invocation.site)?;
+        let result = self.collection_method(SeqKind::List, items, "Seq", invocation)?;
+        let items = self.elements(&result, invocation.site)?;
         *self.edit(seq, Seq::cells) = items;
         Ok(Value::unit())
     }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Ask, Eval, Machine, Native, SeqKind, Value, throw, unsupported};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value, throw, unsupported};
 use crate::ir::Site;
 use natsym_core::scalar::{Cmp, Num, Op, Term};
 
@@ -78,7 +78,7 @@ impl<'p> Machine<'p> {
             let Stats { mean, squares, least, greatest, .. } = &mut *stats.borrow_mut();
             for term in [mean, squares, least, greatest].into_iter().filter(|it| it.is_too_large())
             {
-                *term = self.recorder.pin(term).into();
+                *term = self.recorder.concretize(term).into();
             }
         }
         Ok(())
@@ -102,11 +102,11 @@ impl<'p> Machine<'p> {
         &mut self,
         this: Value<'p>,
         cell: &RefCell<Stats>,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
         let stats = cell.borrow().clone();
-        Ok(Value::Scalar(match ask.name {
-            "merge" => return self.tally(cell, &ask.args, ask.site).map(|()| this),
+        Ok(Value::Scalar(match invocation.name {
+            "merge" => return self.tally(cell, &invocation.args, invocation.site).map(|()| this),
             "copy" => return Ok(self.deep_copy(&this)),
             "count" => stats.count,
             "mean" => stats.mean,
@@ -117,7 +117,7 @@ impl<'p> Machine<'p> {
             "stdev" | "popStdev" => stats.deviation(0),
             "sampleVariance" => stats.variance(1),
             "sampleStdev" => stats.deviation(1),
-            _ => return Err(ask.unknown("StatCounter")),
+            _ => return Err(invocation.unknown("StatCounter")),
         }))
     }
 
@@ -141,7 +141,8 @@ impl<'p> Machine<'p> {
             }
             return Ok(self.seq(SeqKind::Array, counts.into_iter().map(Value::from).collect()));
         };
-        let values: Vec<_> = values.iter().filter_map(|it| self.recorder.pin(it).real()).collect();
+        let values: Vec<_> =
+            values.iter().filter_map(|it| self.recorder.concretize(it).real()).collect();
         let [least, greatest] =
             [f64::min, f64::max].map(|best| values.iter().copied().fold(f64::NAN, best));
         if values.is_empty() || values.iter().any(|it| !it.is_finite()) {

@@ -1,6 +1,6 @@
 //! Libraries that take text apart: `StringUtils`, `StringTokenizer` and `URL`.
 
-use super::{Ask, Eval, Machine, Native, SeqKind, Value, throw};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value, throw};
 use crate::ir::Site;
 use natsym_core::scalar::{Cmp, Op, Prim, Term, regex};
 use natsym_core::trace::Hazard;
@@ -36,18 +36,20 @@ impl<'p> Machine<'p> {
         Ok(self.seq(SeqKind::Array, tokens))
     }
 
-    pub(super) fn string_util(&mut self, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, unknown) = (ask.site, || ask.unknown("StringUtils"));
-        if let ("join", [items @ Value::Seq(_), separator]) = (ask.name, &ask.args[..]) {
+    pub(super) fn string_util(&mut self, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (site, unknown) = (invocation.site, || invocation.unknown("StringUtils"));
+        if let ("join", [items @ Value::Seq(_), separator]) =
+            (invocation.name, &invocation.args[..])
+        {
             return self.send(items, "mkString", vec![separator.clone()], site);
         }
-        let [subject @ Value::Scalar(text), rest @ ..] = &ask.args[..] else {
+        let [subject @ Value::Scalar(text), rest @ ..] = &invocation.args[..] else {
             return Err(unknown());
         };
         let mut matches = |pattern: &str| {
             self.op(Op::Matches { whole: true }, &[text.clone(), pattern.into()], site)
         };
-        let holds = match (ask.name, rest) {
+        let holds = match (invocation.name, rest) {
             ("isEmpty" | "isNotEmpty" | "isBlank" | "isNotBlank", [])
                 if text.value == Prim::Null =>
             {
@@ -78,7 +80,7 @@ impl<'p> Machine<'p> {
                     self.op(Op::Repeat, &[sign.value.to_string().into(), missing], site)?,
                     text.clone(),
                 ];
-                halves.rotate_left((ask.name == "rightPad").into());
+                halves.rotate_left((invocation.name == "rightPad").into());
                 return self.op(Op::Concat, &halves, site).map(Value::from);
             }
             ("split", [] | [_]) => {
@@ -88,10 +90,10 @@ impl<'p> Machine<'p> {
                 "substringBefore" | "substringAfter" | "substringBeforeLast" | "substringAfterLast",
                 [Value::Scalar(sign)],
             ) if sign.value.text().is_some_and(|it| !it.is_empty()) => {
-                return Ok(self.beside_sign(text, sign, ask).into());
+                return Ok(self.beside_sign(text, sign, invocation).into());
             }
             ("countMatches", [Value::Scalar(part)]) if !part.value.to_string().is_empty() => {
-                let pattern = regex::quote(&self.recorder.pin(part).to_string());
+                let pattern = regex::quote(&self.recorder.concretize(part).to_string());
                 let pieces = self.split(text, &pattern.into(), -1, site)?;
                 let count = self.member(&pieces, "length", site)?;
                 return self.send(&count, "-", vec![1.into()], site);
@@ -104,20 +106,23 @@ impl<'p> Machine<'p> {
             }
             ("trim" | "length" | "capitalize", [])
             | ("contains" | "startsWith" | "endsWith" | "equals" | "equalsIgnoreCase", [_]) => {
-                return self.send(subject, ask.name, rest.to_vec(), site);
+                return self.send(subject, invocation.name, rest.to_vec(), site);
             }
             _ => return Err(unknown()),
         };
-        Ok(holds.being(!ask.name.starts_with("isNot")).into())
+        Ok(holds.being(!invocation.name.starts_with("isNot")).into())
     }
 
     /// `substringBefore` and its kin.
-    fn beside_sign(&mut self, text: &Term, sign: &Term, ask: &Ask<'p>) -> Term {
+    fn beside_sign(&mut self, text: &Term, sign: &Term, invocation: &Invocation<'p>) -> Term {
         let of = |op| Term::of(op, &[text.clone(), sign.clone()]);
-        let at = of(if ask.name.ends_with("Last") { Op::LastIndexOf } else { Op::IndexOf });
+        let at = of(if invocation.name.ends_with("Last") { Op::LastIndexOf } else { Op::IndexOf });
         let end =
             Term::of(Op::Add, &[at.clone(), Term::of(Op::Length, std::slice::from_ref(sign))]);
-        match (ask.name.contains("Before"), self.recorder.decide(&of(Op::Contains), ask.site)) {
+        match (
+            invocation.name.contains("Before"),
+            self.recorder.decide(&of(Op::Contains), invocation.site),
+        ) {
             (true, true) => Term::of(Op::Slice, &[text.clone(), 0.into(), at]),
             (true, false) => text.clone(),
             (false, true) => Term::of(Op::Slice, &[text.clone(), end, i32::MAX.into()]),
@@ -142,7 +147,7 @@ impl<'p> Machine<'p> {
         if self.recorder.guard(&has_escapes.negated(), Hazard::Assumption, site) {
             return Ok(spaced);
         }
-        let text = self.recorder.pin(&spaced).to_string();
+        let text = self.recorder.concretize(&spaced).to_string();
         let mut pieces = text.split('%');
         let mut bytes = Vec::from(pieces.next().unwrap_or(""));
         for piece in pieces {
@@ -154,9 +159,12 @@ impl<'p> Machine<'p> {
         Ok(String::from_utf8_lossy(&bytes).into_owned().into())
     }
 
-    pub(super) fn url_method(&mut self, text: &Term, ask: &Ask<'p>) -> Eval<'p> {
+    pub(super) fn url_method(&mut self, text: &Term, invocation: &Invocation<'p>) -> Eval<'p> {
         let parts = ["getProtocol", "getHost", "getPath", "getQuery"];
-        let at = parts.iter().position(|it| *it == ask.name).ok_or_else(|| ask.unknown("URL"))?;
+        let at = parts
+            .iter()
+            .position(|it| *it == invocation.name)
+            .ok_or_else(|| invocation.unknown("URL"))?;
         Ok(Term::of(Op::Group { whole: true }, &[text.clone(), URL.into(), (at + 1).into()]).into())
     }
 }

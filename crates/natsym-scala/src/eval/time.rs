@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Ask, Eval, Machine, Native, Stop, Value, failed, throw};
+use super::{Eval, Invocation, Machine, Native, Stop, Value, failed, throw};
 use crate::ir::Site;
 use natsym_core::scalar::date::{self, Reading};
 use natsym_core::scalar::{Cmp, Num, Op, Prim, Term};
@@ -106,21 +106,21 @@ pub(super) fn without_zone<'a, 'p>(args: &'a [Value<'p>]) -> &'a [Value<'p>] {
 }
 
 impl<'p> Machine<'p> {
-    pub(super) fn new_time(&mut self, owner: &str, ask: &Ask<'p>) -> Eval<'p> {
-        let class = match (owner, ask.name) {
+    pub(super) fn new_time(&mut self, owner: &str, invocation: &Invocation<'p>) -> Eval<'p> {
+        let class = match (owner, invocation.name) {
             ("sql", "Date") => "sql.Date",
             (_, "Date") => "Date",
             (_, "Timestamp") => "Timestamp",
             _ => "DateTime",
         };
-        let millis = match (ask.name, without_zone(&ask.args)) {
+        let millis = match (invocation.name, without_zone(&invocation.args)) {
             ("SimpleDateFormat", [Value::Scalar(pattern), ..]) => {
                 return Ok(format_of(pattern.clone()));
             }
             ("Date" | "DateTime", []) => self.now().into(),
             (_, [Value::Scalar(millis)]) if millis.value.whole().is_some() => long(millis),
             (_, [date]) if let Some(millis) = millis_of(date) => millis.clone(),
-            _ => return Err(ask.unknown("")),
+            _ => return Err(invocation.unknown("")),
         };
         Ok(date_of(class, millis))
     }
@@ -194,18 +194,22 @@ impl<'p> Machine<'p> {
     }
 
     /// The functions of the classes of dates, units and zones.
-    pub(super) fn time_function(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, unknown) = (ask.site, || ask.unknown(owner));
+    pub(super) fn time_function(
+        &mut self,
+        owner: &'p str,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let (site, unknown) = (invocation.site, || invocation.unknown(owner));
         let class = CLASSES.iter().copied().find(|it| it.0 == owner);
-        let args = without_zone(&ask.args);
-        Ok(match (owner, ask.name, args) {
-            ("Calendar", "getInstance", _) => self.new_calendar(ask)?,
+        let args = without_zone(&invocation.args);
+        Ok(match (owner, invocation.name, args) {
+            ("Calendar", "getInstance", _) => self.new_calendar(invocation)?,
             ("FastDateFormat", "getInstance", [Value::Scalar(pattern)]) => {
                 format_of(pattern.clone())
             }
             (_, "ofPattern" | "forPattern", [Value::Scalar(pattern), ..]) => {
-                let others = if ask.name == "forPattern" { "uwYzX" } else { "z" };
-                let pattern = date::respelt(&self.recorder.pin(pattern).to_string(), others);
+                let others = if invocation.name == "forPattern" { "uwYzX" } else { "z" };
+                let pattern = date::respelt(&self.recorder.concretize(pattern).to_string(), others);
                 format_of(pattern.map_err(|it| failed(it, site))?.into())
             }
             (_, "ISO_LOCAL_DATE" | "ISO_DATE", []) => format_of("yyyy-MM-dd".into()),
@@ -234,7 +238,7 @@ impl<'p> Machine<'p> {
                 };
                 date_of(class, self.parse_or_illegal(text, &pattern.into(), site)?)
             }
-            _ if let Some(class) = class => self.time_of(class, args, ask)?,
+            _ if let Some(class) = class => self.time_of(class, args, invocation)?,
             (_, "convert", [amount @ Value::Scalar(_), Value::Library(from)]) => {
                 rescaled(amount, nanos(from), nanos(owner)).ok_or_else(unknown)?
             }
@@ -270,13 +274,13 @@ impl<'p> Machine<'p> {
         &mut self,
         class: (&'static str, &str),
         args: &[Value<'p>],
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
         let since_1970 = |count, unit| shifted(&0_i64.into(), count, unit);
-        let millis = match (ask.name, args) {
+        let millis = match (invocation.name, args) {
             ("now", []) => Some(self.now().into()),
             ("parse", [Value::Scalar(text), format @ ..]) => {
-                return self.parse_time(class, text, format.first(), ask.site);
+                return self.parse_time(class, text, format.first(), invocation.site);
             }
             ("ofInstant" | "from", [date]) => millis_of(date).cloned(),
             ("ofEpochMilli", [Value::Scalar(count)]) => since_1970(count, "Millis"),
@@ -292,34 +296,34 @@ impl<'p> Machine<'p> {
                 let skipped = if class.0 == "LocalTime" { fields.len() } else { 0 };
                 let (template, pattern): (Vec<_>, Vec<_>) =
                     fields.into_iter().chain(clock).skip(skipped).take(args.len()).unzip();
-                let text = self.format(&template.join(" ").into(), args, ask.site)?;
+                let text = self.format(&template.join(" ").into(), args, invocation.site)?;
                 let millis = self.op(
                     Op::ParseDate(Reading::Checked),
                     &[text, pattern.join(" ").into()],
-                    ask.site,
+                    invocation.site,
                 );
                 Some(millis.map_err(|stop| match *stop {
-                    Stop::Throw(..) => throw("DateTimeException", "Invalid date", ask.site),
+                    Stop::Throw(..) => throw("DateTimeException", "Invalid date", invocation.site),
                     _ => stop,
                 })?)
             }
             _ => None,
         };
-        millis.map(|millis| date_of(class.0, millis)).ok_or_else(|| ask.unknown(class.0))
+        millis.map(|millis| date_of(class.0, millis)).ok_or_else(|| invocation.unknown(class.0))
     }
 
     pub(super) fn format_method(
         &mut self,
         this: Value<'p>,
         (pattern, reading): (&Term, &Cell<Reading>),
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let site = ask.site;
-        Ok(match (ask.name, &ask.args[..]) {
+        let site = invocation.site;
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("format" | "print", [date]) => {
                 let number = date.term().filter(|it| it.value.whole().is_some()).map(long);
                 let millis = millis_of(date).cloned().or(number);
-                let millis = millis.ok_or_else(|| ask.unknown("DateFormat"))?;
+                let millis = millis.ok_or_else(|| invocation.unknown("DateFormat"))?;
                 self.op(Op::FormatDate, &[millis, pattern.clone()], site)?.into()
             }
             ("parse", [Value::Scalar(text)]) => {
@@ -345,7 +349,7 @@ impl<'p> Machine<'p> {
             ("withZone", [Value::Library("UTC")])
             | ("withZoneUTC", [])
             | ("withLocale", [Value::Library("Locale")]) => this,
-            _ => return Err(ask.unknown("DateFormat")),
+            _ => return Err(invocation.unknown("DateFormat")),
         })
     }
 }

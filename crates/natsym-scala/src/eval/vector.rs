@@ -1,6 +1,6 @@
 //! Breeze's `DenseVector`, which Spark's own examples use.
 
-use super::{Ask, Eval, Machine, Native, Seq, SeqKind, Value, throw};
+use super::{Eval, Invocation, Machine, Native, Seq, SeqKind, Value, throw};
 use crate::ir::Site;
 
 impl<'p> Machine<'p> {
@@ -9,9 +9,9 @@ impl<'p> Machine<'p> {
     }
 
     /// The constructors of `DenseVector`, and Breeze's functions.
-    pub(super) fn vector_function(&mut self, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        let items = match (ask.name, &ask.args[..]) {
+    pub(super) fn vector_function(&mut self, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
+        let items = match (invocation.name, &invocation.args[..]) {
             ("squaredDistance", [a, b]) => {
                 let gap = self.send(a, "-", vec![b.clone()], site)?;
                 return self.send(&gap, "dot", vec![gap.clone()], site);
@@ -21,7 +21,7 @@ impl<'p> Machine<'p> {
                 return self.send(&Value::Library("math"), "sqrt", vec![square], site);
             }
             ("min" | "max", [a @ Value::Scalar(_), b @ Value::Scalar(_)]) => {
-                return self.send(a, ask.name, vec![b.clone()], site);
+                return self.send(a, invocation.name, vec![b.clone()], site);
             }
             ("sum", [a]) => {
                 return self
@@ -30,9 +30,11 @@ impl<'p> Machine<'p> {
             }
             ("DenseVector" | "apply", [array @ Value::Seq(_)]) => array.clone(),
             ("DenseVector" | "apply", items) => self.seq(SeqKind::Array, items.to_vec()),
-            ("zeros", [_]) => self.factory("Array", &ask.instead("ofDim", ask.args.clone()))?,
-            ("fill" | "tabulate", [_, _]) => self.factory("Array", ask)?,
-            _ => return Err(ask.unknown("DenseVector")),
+            ("zeros", [_]) => {
+                self.factory("Array", &invocation.instead("ofDim", invocation.args.clone()))?
+            }
+            ("fill" | "tabulate", [_, _]) => self.factory("Array", invocation)?,
+            _ => return Err(invocation.unknown("DenseVector")),
         };
         self.elements(&items, site).map(|items| self.vector(items))
     }
@@ -60,15 +62,15 @@ impl<'p> Machine<'p> {
         &mut self,
         this: Value<'p>,
         items: &Value<'p>,
-        ask: &Ask<'p>,
+        invocation: &Invocation<'p>,
     ) -> Eval<'p> {
-        let site = ask.site;
-        Ok(match (ask.name, &ask.args[..]) {
+        let site = invocation.site;
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("+" | "-" | "*" | "/", [other]) => {
-                self.elementwise(items, ask.name, other, site).map(|it| self.vector(it))?
+                self.elementwise(items, invocation.name, other, site).map(|it| self.vector(it))?
             }
             ("+=" | "-=" | "*=" | "/=", [other]) if let Value::Seq(seq) = items => {
-                let results = self.elementwise(items, &ask.name[..1], other, site)?;
+                let results = self.elementwise(items, &invocation.name[..1], other, site)?;
                 *self.edit(seq, Seq::cells) = results;
                 this
             }
@@ -77,14 +79,14 @@ impl<'p> Machine<'p> {
                 self.member(&self.seq(SeqKind::Array, products), "sum", site)?
             }
             ("map", [_]) | ("copy" | "toDenseVector", []) => {
-                let name = if ask.name == "map" { "map" } else { "toArray" };
-                let items = self.send(items, name, ask.args.clone(), site)?;
+                let name = if invocation.name == "map" { "map" } else { "toArray" };
+                let items = self.send(items, name, invocation.args.clone(), site)?;
                 self.elements(&items, site).map(|it| self.vector(it))?
             }
             ("apply" | "update" | "length" | "size" | "toArray" | "foreach", args) => {
-                self.send(items, ask.name, args.to_vec(), site)?
+                self.send(items, invocation.name, args.to_vec(), site)?
             }
-            _ => return Err(ask.unknown("DenseVector")),
+            _ => return Err(invocation.unknown("DenseVector")),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! `scala.xml`'s loading of a string, and the selections in what it gives.
 
-use super::{Ask, Eval, Machine, Native, SeqKind, Value, throw, unsupported};
+use super::{Eval, Invocation, Machine, Native, SeqKind, Value, throw, unsupported};
 use crate::ir::Site;
 use natsym_core::scalar::{Cmp, Op, Term, xml};
 use natsym_core::trace::Hazard;
@@ -52,22 +52,22 @@ impl<'p> Machine<'p> {
     /// Each node. One that is alone keeps its term.
     pub(super) fn xml_items(&mut self, all: &Nodes, site: Site) -> Vec<Value<'p>> {
         self.recorder.decide(&all.text.compare(Cmp::Ne, &"".into()), site);
-        let items = xml::elements(&self.recorder.pin(&all.text).to_string());
+        let items = xml::elements(&self.recorder.concretize(&all.text).to_string());
         match items.len() {
             1 => vec![nodes(all.text.clone(), all.is_attribute)],
             _ => items.into_iter().map(|it| nodes(it.into(), all.is_attribute)).collect(),
         }
     }
 
-    pub(super) fn xml_method(&mut self, this: &Nodes, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.site;
-        Ok(match (ask.name, &ask.args[..]) {
+    pub(super) fn xml_method(&mut self, this: &Nodes, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.site;
+        Ok(match (invocation.name, &invocation.args[..]) {
             ("text", []) => this.content().into(),
             ("\\" | "\\\\", [Value::Scalar(name)])
                 if let Some(label) = name.value.text()
                     && label != "_" =>
             {
-                let (is_deep, is_attribute) = (ask.name != "\\", label.starts_with('@'));
+                let (is_deep, is_attribute) = (invocation.name != "\\", label.starts_with('@'));
                 // Scala looks for an attribute only in a node that is alone.
                 let is_void = is_attribute
                     && !is_deep
@@ -76,9 +76,9 @@ impl<'p> Machine<'p> {
                 nodes(if is_void { "".into() } else { found }, is_attribute)
             }
             ("\\@" | "attribute", [Value::Scalar(name)]) => {
-                let name = format!("@{}", self.recorder.pin(name));
-                let found = self.xml_method(this, &ask.instead("\\", vec![name.into()]))?;
-                if ask.name != "attribute" {
+                let name = format!("@{}", self.recorder.concretize(name));
+                let found = self.xml_method(this, &invocation.instead("\\", vec![name.into()]))?;
+                if invocation.name != "attribute" {
                     return self.member(&found, "text", site);
                 }
                 let is_there = self.member(&found, "nonEmpty", site)?;
@@ -88,7 +88,12 @@ impl<'p> Machine<'p> {
             ("nonEmpty", []) => this.text.compare(Cmp::Ne, &"".into()).into(),
             _ => {
                 let items = self.xml_items(this, site);
-                self.send(&self.seq(SeqKind::List, items), ask.name, ask.args.clone(), site)?
+                self.send(
+                    &self.seq(SeqKind::List, items),
+                    invocation.name,
+                    invocation.args.clone(),
+                    site,
+                )?
             }
         })
     }

@@ -6,7 +6,7 @@ use natsym_core::scalar::Prim;
 use testkit_model::Span;
 
 use super::Lowering;
-use crate::ir::{Arg, Call, Drain, Expr, Kind, Param, Site, Statement, Type};
+use crate::ir::{Arg, Call, Drain, Expr, Kind, Param, Pattern, PatternKind, Site, Statement, Type};
 use crate::signature::{DEFERS, DRAINS_RESULT, FUNCTION, PREDICATE, Receiver, STOPS, Signature};
 use crate::syntax::tree::{self, ExprKind};
 
@@ -225,7 +225,7 @@ impl<'a> Lowering<'_, 'a> {
         if symbol.ends_with(':') {
             // The right side is the receiver, and yet the left is evaluated first.
             let (first, receiver) = (name(left.site, "<left>"), self.operand(right));
-            let pattern = super::pattern::binding(left.site, "<left>".into());
+            let pattern = binding(left.site, "<left>".into());
             let definition =
                 Statement::Val { pattern, ty: Type::default(), value: left, mutable: false };
             let result = call(site, Some(receiver), symbol, symbol_site, Some(vec![first]));
@@ -362,5 +362,12 @@ fn implied(condition: &Expr, outcome: bool) -> Option<(usize, bool)> {
         Kind::Or(sides) if !outcome => implied(&sides[1], false),
         Kind::Call(call) if call.name == "unary_!" => implied(call.receiver.as_ref()?, !outcome),
         _ => None,
+    }
+}
+
+pub(super) fn binding(site: Site, name: String) -> Pattern {
+    Pattern {
+        site,
+        kind: PatternKind::Bind(name, Box::new(Pattern { site, kind: PatternKind::Any })),
     }
 }

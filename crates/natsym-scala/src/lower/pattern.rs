@@ -1,7 +1,7 @@
 //! Patterns, cases and `for`.
 
 use super::Lowering;
-use super::expression::{call, name};
+use super::expression::{binding, call, name};
 use crate::ir::{Case, Expr, Kind, Pattern, PatternKind, Site, Statement, Type};
 use crate::syntax::tree::{self, Clause, ExprKind, PatternKind as Source};
 
@@ -120,13 +120,6 @@ impl<'a> Lowering<'_, 'a> {
                 Expr { site, kind: Kind::If(Box::new([condition, kept, nothing()])) }
             }
         }
-    }
-}
-
-pub(super) fn binding(site: Site, name: String) -> Pattern {
-    Pattern {
-        site,
-        kind: PatternKind::Bind(name, Box::new(Pattern { site, kind: PatternKind::Any })),
     }
 }
 

@@ -294,7 +294,7 @@ pub trait Shuffle<'r>: Host<'r> {
             let condition =
                 Term::junction(Op::And, rivals.iter().map(|rival| key.matches(&rival.0).negated()));
             let context = rivals.iter().map(|rival| rival.1.trail.step()).collect();
-            let (parents, lonely) = ([row.trail.step(), 0], rivals.is_empty());
+            let (parents, lacks_other_side) = ([row.trail.step(), 0], rivals.is_empty());
             self.recorder().record_step(
                 site,
                 Step {
@@ -302,7 +302,7 @@ pub trait Shuffle<'r>: Host<'r> {
                     condition: Some(condition),
                     parents,
                     context,
-                    lonely,
+                    lacks_other_side,
                     ..Step::default()
                 },
             );

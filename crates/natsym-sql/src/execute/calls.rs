@@ -3,10 +3,16 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use super::Stop;
 use crate::functions::Site;
 use crate::plan::{Call, Expr};
 use crate::{Row, Value};
+
+/// Why a run has no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Throws,
+    TooManyRows,
+}
 
 /// Spark, as far as the search needs it.
 pub trait Oracle {

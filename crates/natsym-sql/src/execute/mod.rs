@@ -17,7 +17,7 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-pub use calls::{Calls, Oracle};
+pub use calls::{Calls, Oracle, Stop};
 pub use expression::apply;
 pub use predict::{Certainty, Prediction};
 use rustc_hash::FxHashMap;
@@ -25,13 +25,6 @@ use rustc_hash::FxHashMap;
 use crate::goals::Goals;
 use crate::plan::{Expr, Node, Op, SortKey};
 use crate::{Row, Value};
-
-/// Why a run has no result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    Throws,
-    TooManyRows,
-}
 
 /// An operator that gives more rows than this ends the run.
 const MOST_ROWS: usize = 5000;

@@ -7,6 +7,7 @@
 //! that test showed still shows. All budgets are in effort and not in time, so a seed gives the same
 //! tests on any machine, unless the timeout strikes.
 
+mod context;
 mod propose;
 mod require;
 mod solve;
@@ -18,23 +19,19 @@ mod witness;
 
 use std::time::Instant;
 
+use context::{Context, MOST_IN_A_GROUP};
 use natsym_core::explore::Options;
 use natsym_core::natural::Random;
 use natsym_core::suite::TestKind;
 use rand::RngExt;
-use tables::{Link, Tables, size};
+use tables::{Tables, size};
 use testkit_model::Seed;
 use trial::Trial;
 use witness::{Approach, Choices, Witness};
 
-use crate::execute::{Calls, Certainty, Executor, Oracle, Prediction, Stop};
+use crate::execute::{Calls, Oracle, Prediction, Stop};
 use crate::goals::Goals;
-use crate::natural::Nature;
-use crate::plan::Kind;
 use crate::{Program, Row};
-
-/// The most rows that a goal may ask of one operator, such as a limit or `HAVING count(*) > n`.
-const MOST_IN_A_GROUP: usize = 25;
 
 /// A test takes in more goals while no input has more rows than this, which fit on a screen.
 const ROWS_IN_A_TEST: usize = 12;
@@ -49,18 +46,6 @@ const ATTEMPTS_AT_A_RESULT: usize = 300;
 
 /// The effort for each attempt, on average, past which a goal is given up.
 const EFFORT: usize = 12_000;
-
-/// What stays the same throughout a search.
-struct Context<'p> {
-    program: &'p Program,
-    goals: &'p Goals<'p>,
-    calls: &'p Calls<'p>,
-    nature: Nature,
-    links: Vec<Link>,
-    certainties: Vec<(Certainty, bool)>,
-    /// The sizes that a group is tried with.
-    group_sizes: Vec<usize>,
-}
 
 /// A test, before Spark has run it.
 pub struct Case {
@@ -92,42 +77,6 @@ pub struct Findings {
     /// The first are that each result has a row.
     pub goals: Vec<Reach>,
     pub has_timed_out: bool,
-}
-
-impl<'p> Context<'p> {
-    fn new(program: &'p Program, goals: &'p Goals<'p>, calls: &'p Calls<'p>) -> Self {
-        let mut group_sizes = vec![1, 1, 1, 2, 2, 3];
-        program.walk_expressions(&mut |it| {
-            // What has no origin in an input may be a count or a rank.
-            if matches!(it.kind, Kind::Comparison(_))
-                && it.args.iter().all(|it| it.fact.origins.is_empty())
-            {
-                let bounds =
-                    it.args.iter().filter_map(|it| usize::try_from(it.literal()?.int()?).ok());
-                group_sizes.extend(
-                    bounds
-                        .filter(|it| (2..MOST_IN_A_GROUP).contains(it))
-                        .flat_map(|it| [it - 1, it, it + 1]),
-                );
-            }
-        });
-        let certainties = program.roots.iter().map(|it| it.certainty()).collect();
-        Self {
-            program,
-            goals,
-            calls,
-            nature: Nature::new(program),
-            links: tables::links(program),
-            certainties,
-            group_sizes,
-        }
-    }
-
-    fn executor<'e>(&'e self, tables: &'e [Vec<Row>], fault: Option<usize>) -> Executor<'e> {
-        let mut executor = Executor::new(self.goals, self.calls, tables);
-        executor.fault = fault;
-        executor
-    }
 }
 
 fn approach(attempt: usize, is_loose: bool, is_result: bool) -> Approach {

@@ -198,11 +198,12 @@ impl Generate {
     }
 
     pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        (options.seed, options.max_paths, options.budget) =
-            (self.seed, self.max_paths, self.budget);
-        (options.loop_bound, options.max_rows, options.timeout) =
-            (self.loop_bound, self.max_rows, self.timeout);
-        options
+        Options::default()
+            .seed(self.seed)
+            .max_paths(self.max_paths)
+            .budget(self.budget)
+            .loop_bound(self.loop_bound)
+            .max_rows(self.max_rows)
+            .timeout(self.timeout)
     }
 }

@@ -92,9 +92,16 @@ pub fn generate(arguments: &Generate) -> Result<Exit, Error> {
     let emitted = arguments
         .emit
         .map(|_| arguments.out.as_ref().map_or(path.with_file_name(&name), |out| out.join(&name)));
-    emitted.as_deref().map_or(Ok(()), Suite::check_pytest)?;
-    arguments.out.as_deref().map_or(Ok(()), |out| suite.write(out))?;
-    emitted.as_deref().map_or(Ok(()), |file| suite.write_pytest(file))?;
+    // An edited module stops the run before any test is replaced.
+    if let Some(file) = &emitted {
+        Suite::check_pytest(file)?;
+    }
+    if let Some(out) = &arguments.out {
+        suite.write(out)?;
+    }
+    if let Some(file) = &emitted {
+        suite.write_pytest(file)?;
+    }
     let written =
         Vec::from_iter(arguments.out.iter().chain(&emitted).map(|it| it.to_string_lossy()));
     let exit = if written.is_empty() { print(&suite.listing()) } else { Exit::Success };

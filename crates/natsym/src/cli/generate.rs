@@ -17,8 +17,11 @@ pub fn run(arguments: &Generate) -> Result<Exit, Error> {
     options.spark =
         spark.as_ref().map(Spark::version).or(arguments.model.spark_version).unwrap_or_default();
     let job = Job::load(&path, &options)?;
-    let mut suite = search(&job, arguments)?;
-    suite.warnings.iter().for_each(|warning| eprintln!("{}", warning.render(Style::Colored)));
+    let config = arguments.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
+    let mut suite = search(&job, &config, arguments)?;
+    for warning in &suite.warnings {
+        eprintln!("{}", warning.render(config.source(), Style::Colored));
+    }
     if let Some(spark) = spark.filter(|_| !suite.tests.is_empty()) {
         on_spark(suite.tests.len(), |stop| spark.confirm(&job, &mut suite, stop))
             .map_err(|error| error.help("--no-spark writes the tests unconfirmed"))?;
@@ -35,31 +38,24 @@ pub fn run(arguments: &Generate) -> Result<Exit, Error> {
     Ok(if suite.disagreements.is_empty() { exit } else { Exit::JobFailed })
 }
 
-fn warn_unconfirmed(error: &Error) {
-    eprintln!("warning: the tests are not confirmed, as {error}");
-}
-
 /// The Spark that is to confirm the tests.
 fn find_spark(arguments: &Generate) -> Result<Option<Spark>, Error> {
-    let home = if arguments.no_spark { None } else { Spark::home() };
-    let spark = home.and_then(|home| Spark::at(&home).inspect_err(warn_unconfirmed).ok());
-    let is_wanted = |spark: &Spark| {
-        let is_wanted = arguments.model.spark_version.is_none_or(|it| it == spark.version());
-        if !is_wanted {
-            eprintln!(
-                "warning: the tests are not confirmed, as --spark-version does not name {spark}"
-            );
+    let Some(home) = Spark::home().filter(|_| !arguments.no_spark) else { return Ok(None) };
+    let reason = match Spark::at(&home) {
+        Ok(spark) if arguments.model.spark_version.is_none_or(|it| it == spark.version()) => {
+            return spark.with_classpath(&arguments.libraries.entries()).map(Some);
         }
-        is_wanted
+        Ok(spark) => format!("--spark-version does not name {spark}"),
+        Err(error) => error.to_string(),
     };
-    spark.filter(is_wanted).map(|it| it.with_classpath(&arguments.libraries.entries())).transpose()
+    eprintln!("warning: the tests are not confirmed, as {reason}");
+    Ok(None)
 }
 
-fn search(job: &Job, arguments: &Generate) -> Result<Suite, Error> {
-    let config = arguments.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
+fn search(job: &Job, config: &Config, arguments: &Generate) -> Result<Suite, Error> {
     let (options, spinner, start) =
         (arguments.options(), ProgressBar::new_spinner(), Instant::now());
-    let suite = job.generate_with(&config, &options, |progress| {
+    let suite = job.generate_with(config, &options, |progress| {
         if start.elapsed() > Duration::from_millis(300) {
             let (paths, attempts) = (progress.paths, progress.attempts);
             spinner.set_message(format!(
@@ -78,9 +74,16 @@ fn write(suite: &Suite, job: &Path, arguments: &Generate) -> Result<Exit, Error>
     let emitted = arguments
         .emit
         .map(|_| arguments.out.as_ref().map_or(job.with_file_name(&name), |out| out.join(&name)));
-    emitted.as_deref().map_or(Ok(()), Suite::check_scalatest)?;
-    arguments.out.as_deref().map_or(Ok(()), |out| suite.write(out))?;
-    emitted.as_deref().map_or(Ok(()), |file| suite.write_scalatest(file))?;
+    // An edited suite stops the run before any test is replaced.
+    if let Some(file) = &emitted {
+        Suite::check_scalatest(file)?;
+    }
+    if let Some(out) = &arguments.out {
+        suite.write(out)?;
+    }
+    if let Some(file) = &emitted {
+        suite.write_scalatest(file)?;
+    }
     let mut written: Vec<PathBuf> = arguments.out.iter().cloned().chain(emitted).collect();
     let exit = print(&suite.listing(false));
     eprint!("{}", suite.summary(false));

@@ -22,15 +22,42 @@ const SAMPLED_ROWS: usize = 5000;
 /// What is known of a job's inputs. By default nothing is, and natsym works out their columns.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[must_use]
 pub struct Inputs {
-    /// A file of `CREATE TABLE` statements.
+    #[doc(hidden)]
     pub schema: Option<PathBuf>,
-    /// For an input's name, a CSV, JSON or Parquet file with rows like its own.
+    #[doc(hidden)]
     pub samples: Vec<(String, PathBuf)>,
-    /// The columns, as `COLUMN` or `INPUT.COLUMN`, whose values may be copied from a sample.
+    #[doc(hidden)]
     pub keep: Vec<String>,
-    /// A file of lines such as `orders.amount := Uniform(1, 500)`.
+    #[doc(hidden)]
     pub config: Option<PathBuf>,
+}
+
+impl Inputs {
+    /// A file of `CREATE TABLE` statements.
+    pub fn schema(mut self, file: impl Into<PathBuf>) -> Self {
+        self.schema = Some(file.into());
+        self
+    }
+
+    /// Adds a CSV, JSON or Parquet file with rows like those of one input.
+    pub fn sample(mut self, input: impl Into<String>, file: impl Into<PathBuf>) -> Self {
+        self.samples.push((input.into(), file.into()));
+        self
+    }
+
+    /// Lets the values of one more column, `COLUMN` or `INPUT.COLUMN`, be copied from a sample.
+    pub fn keep(mut self, column: impl Into<String>) -> Self {
+        self.keep.push(column.into());
+        self
+    }
+
+    /// A file of lines such as `orders.amount := Uniform(1, 500)`.
+    pub fn config(mut self, file: impl Into<PathBuf>) -> Self {
+        self.config = Some(file.into());
+        self
+    }
 }
 
 /// Whether `COLUMN` or `INPUT.COLUMN` means this column.

@@ -8,8 +8,7 @@
 //! use natsym::{JobOptions, Options, Spark};
 //!
 //! let job = Job::load("report.sql".as_ref(), &JobOptions::default())?;
-//! let mut inputs = Inputs::default();
-//! inputs.schema = Some("tables.sql".into());
+//! let inputs = Inputs::default().schema("tables.sql");
 //! let spark = Spark::find()?;
 //! let mut session = Session::start(&spark, &|| false)?;
 //! let suite = session.generate(&job, &inputs, &Options::default(), &|_| ())?;

@@ -11,7 +11,8 @@ use serde_json::json;
 use super::job::Language;
 use super::{Rows, Suite};
 use crate::suite::seal::{check_replaceable, is_sealed, sealed};
-use crate::{Error, ErrorKind, write_atomically};
+use crate::suite::write_atomically;
+use crate::{Error, ErrorKind};
 
 const SHARED: &str = include_str!("bridge/natsym_shared.py");
 const HARNESS: &str = include_str!("bridge/pytest_harness.py");

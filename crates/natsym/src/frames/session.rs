@@ -25,6 +25,7 @@ macro_rules! files {
 
 const BRIDGE: Sources<'_> = Sources {
     files: files![
+        "Clock.scala",
         "Export.scala",
         "Hooks.scala",
         "Json.scala",

@@ -7,7 +7,8 @@ use std::time::Duration;
 use super::{Job, Test};
 use crate::suite::folder::write_folders;
 use crate::suite::seal::{check_replaceable, is_sealed, sealed};
-use crate::{Error, TestKind, write_atomically};
+use crate::suite::write_atomically;
+use crate::{Error, TestKind};
 
 /// Something that a test should make happen.
 #[derive(Clone, Debug)]

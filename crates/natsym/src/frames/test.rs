@@ -21,7 +21,7 @@ pub struct Rows {
     pub name: String,
     /// A line of JSON for each row.
     pub lines: Vec<String>,
-    /// For an input its path or table, and for a result how the job gives it, such as `written`.
+    /// For an input its path or table, and for a result how the job gives it, such as `written` or `overwritten`.
     pub(super) source: String,
     /// Where a result goes.
     pub(super) target: String,

@@ -4,6 +4,7 @@ use natsym_core::subject::Thrown;
 
 use super::Spark;
 use super::verify::Outcome;
+use crate::Place;
 use crate::{Crash, Error, Expected, Job, Status, Suite, Test, TestKind};
 
 impl Spark {
@@ -48,10 +49,7 @@ fn adopt(test: &mut Test, Outcome { fault, output, crash }: Outcome) {
     (own.args, own.paths) = (expected.args.take(), std::mem::take(&mut expected.paths));
     (own.output, own.any_order) = (output, expected.any_order);
     own.crash = crash.map(|[class, message]| {
-        Crash::at(
-            "a place that natsym does not know",
-            Thrown { class, message, ..Thrown::default() },
-        )
+        Crash::at(Place::default(), Thrown { class, message, ..Thrown::default() })
     });
     test.kind = if own.crash.is_some() { TestKind::Crash } else { TestKind::Path };
     test.condition =

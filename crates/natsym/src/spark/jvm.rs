@@ -9,7 +9,8 @@ use std::{env, fs, thread};
 use tempfile::TempDir;
 
 use super::{HARNESS, Spark, confine, failure, variable};
-use crate::{Error, write_atomically};
+use crate::Error;
+use crate::suite::write_atomically;
 
 const RUNNER: &str = include_str!("Runner.scala");
 

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::seal::{check_replaceable, digest, is_sealed, sealed, short_hash, would_replace};
+use super::write_atomically;
 use super::{Expected, Suite, Test, TestKind};
 use crate::{Error, ErrorKind, JobOptions};
 use natsym_core::error::{lines, read_text};
@@ -43,12 +44,6 @@ pub struct Folder<T> {
     pub manifest: Manifest<T>,
     /// Each other file's name and lines.
     pub files: Vec<(String, Vec<String>)>,
-}
-
-/// Replaces a file whole or not at all.
-pub fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
-    testkit_model::replace_file(path, |out| out.write_all(text.as_bytes()))
-        .map_err(Error::io("write", path))
 }
 
 pub fn read_rows(path: &Path) -> Result<Vec<String>, Error> {

@@ -6,11 +6,12 @@ pub(crate) mod seal;
 
 use std::fmt::Write;
 
-pub use folder::{read_tests, write_atomically};
+pub use folder::read_tests;
 use natsym_scala::Launch;
+pub(crate) use seal::write_atomically;
 pub use seal::{write_inferred, write_listing};
 
-use crate::{Branch, Error, Expected, Gap, Options, Status, Test, TestKind};
+use crate::{Branch, Diagnostic, Expected, Gap, Options, Status, Test, TestKind};
 
 /// The tests of a job, and what they leave uncovered.
 #[derive(Debug)]
@@ -24,8 +25,8 @@ pub struct Suite {
     pub gaps: Vec<Gap>,
     /// The path or parameter that each input stands for.
     pub inputs: Vec<String>,
-    /// Doubts about the config and the tests.
-    pub warnings: Vec<Error>,
+    /// Doubts about the config and the tests. A span lies in the [config's source](crate::Config::source).
+    pub warnings: Vec<Diagnostic>,
     /// The name of each test on which Spark showed natsym wrong, and how.
     pub disagreements: Vec<(String, String)>,
     pub(crate) start: Launch,

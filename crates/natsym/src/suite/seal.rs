@@ -38,7 +38,7 @@ pub fn write_inferred(path: &Path, config: &str) -> Result<(), Error> {
     if path.is_file() {
         check_replaceable(path, |old| old.is_empty() || old.starts_with('#') && is_sealed(old))?;
     }
-    super::write_atomically(path, &sealed(config, "# "))
+    write_atomically(path, &sealed(config, "# "))
 }
 
 /// Saves a [listing](crate::Suite::listing). An old one that is not as natsym wrote it is first
@@ -60,8 +60,8 @@ pub fn write_listing(path: &Path, listing: &str) -> Result<Option<PathBuf>, Erro
     if let Some(copy) = &copy {
         fs::copy(path, copy).map_err(Error::io("write", copy))?;
     }
-    super::write_atomically(path, listing)?;
-    super::write_atomically(&seal, &(digest(listing) + "\n")).map(|()| copy)
+    write_atomically(path, listing)?;
+    write_atomically(&seal, &(digest(listing) + "\n")).map(|()| copy)
 }
 
 /// Fails if there is a file that natsym may not replace.
@@ -70,4 +70,10 @@ pub fn check_replaceable(path: &Path, is_own: impl Fn(&str) -> bool) -> Result<(
         true => Ok(()),
         false => Err(would_replace(path, "move or remove it")),
     }
+}
+
+/// Replaces a file whole or not at all.
+pub fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
+    testkit_model::replace_file(path, |out| out.write_all(text.as_bytes()))
+        .map_err(Error::io("write", path))
 }

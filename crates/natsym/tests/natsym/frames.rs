@@ -257,7 +257,12 @@ fn places_and_names_count(project: &mut Project<'_>) {
     let suite = project.generate("insert.sql", &project.with_schema());
     project.assert_finds(
         "insert.sql",
-        &[("2020", "1999"), ("(10, 0)", "(10, 2)"), ("();", "(); DELETE FROM orders")],
+        &[
+            ("2020", "1999"),
+            ("OVERWRITE", "INTO"),
+            ("(10, 0)", "(10, 2)"),
+            ("();", "(); DELETE FROM orders"),
+        ],
     );
     project.emit(&suite, "insert.sql", ("2020", "1999"));
     let people = project.write("people.json", r#"[["Quuxford"]]"#);
@@ -274,6 +279,34 @@ fn places_and_names_count(project: &mut Project<'_>) {
             .to_string()
             .contains("the tests would hold rows of")
     );
+}
+
+fn an_append_keeps_the_old_rows(project: &mut Project<'_>) {
+    let text = "old = spark.table('log').select('id')\n\
+        spark.table('news').select('id').write.mode('append').saveAsTable('log')\n\
+        spark.table('log').select('id').write.parquet('all', 'overwrite')\n";
+    project.write("append.py", text);
+    let suite = project.generate("append.py", &Inputs::default());
+    for test in &suite.tests {
+        let given: usize = test.inputs.iter().map(|it| it.lines.len()).sum();
+        assert_eq!(test.results[1].lines.len(), given);
+    }
+    project.assert_finds("append.py", &[("'overwrite'", "'append'")]);
+    project.emit(&suite, "append.py", ("'overwrite'", "'append'"));
+}
+
+fn scala_has_a_fixed_clock(project: &mut Project<'_>) {
+    let text = r#"import org.apache.spark.sql._, functions.lit
+        object Today {
+          def stamp(rows: DataFrame) = rows.select(rows("id"), lit(Seq(
+            java.time.LocalDate.now, java.time.Year.now(java.time.ZoneId.of("Asia/Tokyo")),
+            new java.util.Date().getTime, java.util.Calendar.getInstance.getTimeInMillis,
+            System.currentTimeMillis).mkString(" ")) as "now")
+        }"#;
+    project.write("Today.scala", text);
+    let suite = project.generate("Today.scala:Today.stamp", &Inputs::default());
+    let row = &suite.tests[0].results[0].lines[0];
+    assert!(row.contains(&format!("2024-06-15 2024{}", " 1718452800000".repeat(3))), "{row}");
 }
 
 fn scala_runs_from_source(project: &mut Project<'_>) {
@@ -415,7 +448,9 @@ fn jobs_on_dataframes_and_sql() {
         nothing_real_is_read_or_written(&mut project);
         python_has_a_fixed_clock_and_its_own_habits(&mut project);
         places_and_names_count(&mut project);
+        an_append_keeps_the_old_rows(&mut project);
         scala_runs_from_source(&mut project);
+        scala_has_a_fixed_clock(&mut project);
         emitted_modules_need_only_pytest(&project);
     }
 }

@@ -1,8 +1,8 @@
-//! Damaged jobs, configs and samples give a result or an error, and never a panic.
+//! Damaged jobs, configs and samples give tests that hold, or an error that names the file.
 
 use std::fs;
 
-use natsym::{Config, InferOptions, Job, JobOptions, Seed};
+use natsym::{Config, Crash, Error, ErrorKind, InferOptions, Job, JobOptions, Options, Seed};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -42,10 +42,21 @@ fn rounds() -> u64 {
     std::env::var("NATSYM_TEST_ROUNDS").map_or(25, |rounds| rounds.parse().unwrap())
 }
 
+/// Asserts that the job gives what each test expects, and tells whether there is any test.
+fn replays(job: &Job, config: &Config, options: &Options) -> Result<bool, Error> {
+    let suite = job.generate(config, options)?;
+    for test in suite.tests.iter().filter(|test| test.expected.args.is_none()) {
+        let outcome = job.run(&test.inputs).unwrap();
+        let exception = |crash: &Option<Crash>| crash.as_ref().map(|it| it.exception.clone());
+        assert_eq!(exception(&outcome.crash), exception(&test.expected.crash), "{test:?}");
+        assert!(outcome.crash.is_some() || outcome.output == test.expected.output, "{test:?}");
+    }
+    Ok(!suite.tests.is_empty())
+}
+
 #[test]
 fn jobs() {
-    let (mut options, mut generated) = (seeded(0), 0);
-    (options.budget, options.max_paths, options.max_rows) = (6, 3, 10);
+    let (options, mut generated) = (seeded(0).budget(6).max_paths(3).max_rows(10), 0);
     for name in [
         "jobs/WordCount",
         "jobs/Sessions",
@@ -57,9 +68,17 @@ fn jobs() {
         let source = fs::read_to_string(examples().join(format!("{name}.scala"))).unwrap();
         for seed in 0..rounds() {
             let result = Job::parse(name, &mangled(&source, seed), &JobOptions::default())
-                .and_then(|job| job.generate(&Config::default(), &options));
-            generated +=
-                usize::from(result.map_err(|error| error.render(natsym::Style::Plain)).is_ok());
+                .and_then(|job| replays(&job, &Config::default(), &options));
+            match result {
+                Ok(has_tests) => generated += usize::from(has_tests),
+                Err(error) => {
+                    assert!(
+                        matches!(error.kind(), ErrorKind::Job | ErrorKind::Unsupported),
+                        "{error}"
+                    );
+                    assert!(error.render(natsym::Style::Plain).contains(name), "{error}");
+                }
+            }
         }
     }
     assert!(generated > 0);
@@ -72,18 +91,22 @@ fn configs_and_samples() {
         (job(r#"a.filter(_.split(",")(1).toInt > 3)"#), tempfile::NamedTempFile::new().unwrap());
     let mut read = 0;
     for seed in 0..rounds() * 3 {
-        read += usize::from(
-            Config::parse("c", &mangled(config, seed))
-                .and_then(|config| job.generate(&config, &seeded(0)))
-                .is_ok(),
-        );
+        match Config::parse("c", &mangled(config, seed)) {
+            Ok(config) => read += usize::from(replays(&job, &config, &seeded(0)).unwrap()),
+            Err(error) => assert!(error.to_string().starts_with("c:"), "{error}"),
+        }
         fs::write(
             &file,
             mangled("id,when,who,price\n1,2020-01-02,Ann Lee,3.5\n2,2020-02-03,Bo,4.25\n", seed),
         )
         .unwrap();
-        if let Ok(text) = natsym::infer(&[file.path()], &InferOptions::default()) {
-            Config::parse("c", &text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        match natsym::infer(&[file.path()], &InferOptions::default()) {
+            Ok(text) => {
+                let config =
+                    Config::parse("c", &text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+                assert!(config.width(0) > 0 && !text.contains("Lee"), "{text}");
+            }
+            Err(error) => assert_eq!(error.kind(), ErrorKind::Data, "{error}"),
         }
     }
     assert!(read > 0);

@@ -1,7 +1,7 @@
 //! The RDD methods that run a plan.
 
 use super::{Aggregator, Plan, Projection, Row, Source};
-use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Stop, TableKind, Value, throw};
+use crate::eval::{Eval, Invocation, Machine, Native, SeqKind, Stop, TableKind, Value, throw};
 use crate::ir::Site;
 use crate::rdd::{Execute, Host, Partition, Shuffle};
 use natsym_core::scalar::{Prim, Term};
@@ -62,10 +62,10 @@ impl<'p> Machine<'p> {
         self.values(rdd, usize::MAX, false, site)
     }
 
-    pub(super) fn action(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, all) = (ask.name_site, usize::MAX);
+    pub(super) fn action(&mut self, rdd: &Source<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (site, all) = (invocation.name_site, usize::MAX);
         let count = |term: &Term| term.value.whole().unwrap_or(0).max(0) as usize;
-        let result = match (ask.name, &ask.args[..]) {
+        let result = match (invocation.name, &invocation.args[..]) {
             ("foreach", [function]) => {
                 self.gather(rdd, all, false, site, &mut |machine, value| {
                     machine.apply(function, vec![value.clone()], site).map(drop)
@@ -122,7 +122,7 @@ impl<'p> Machine<'p> {
                 .gather_values(rdd, site)
                 .and_then(|pairs| self.table(TableKind::Mutable, false, pairs, site))?,
             ("countByValue" | "countByKey", []) => {
-                let keyed = match ask.name {
+                let keyed = match invocation.name {
                     "countByKey" => rdd.clone(),
                     _ => self.node(Plan::Each(rdd.clone(), Projection::KeyBy(None)), site),
                 };
@@ -137,15 +137,18 @@ impl<'p> Machine<'p> {
                 self.gather(rdd, all, false, site, &mut |machine, row| {
                     let (key, value) = machine.pair(row, site)?;
                     found.extend(
-                        machine.recorder.decide(&key.equality(wanted), ask.site).then_some(value),
+                        machine
+                            .recorder
+                            .decide(&key.equality(wanted), invocation.site)
+                            .then_some(value),
                     );
                     Ok(())
                 })?;
                 self.seq(SeqKind::WrappedArray, found)
             }
             ("top" | "takeOrdered", [Value::Scalar(most), ordering @ ..]) => {
-                let mut ordering = ask.ordering(ordering.first());
-                if ask.name == "top" {
+                let mut ordering = invocation.ordering(ordering.first());
+                if invocation.name == "top" {
                     ordering = Some(Value::native(Native::Reversed(ordering)));
                 }
                 let mut rows = self.gather(rdd, all, false, site, &mut |_, _| Ok(()))?;
@@ -165,14 +168,14 @@ impl<'p> Machine<'p> {
             (
                 "reduce" | "treeReduce" | "max" | "min" | "fold" | "aggregate" | "treeAggregate",
                 _,
-            ) => self.reduce(rdd, ask)?,
+            ) => self.reduce(rdd, invocation)?,
             (
                 "sum" | "mean" | "stats" | "stdev" | "variance" | "sampleStdev" | "sampleVariance"
                 | "popStdev" | "popVariance",
                 [],
             )
-            | ("histogram", [_, ..]) => self.statistics(rdd, ask)?,
-            _ => return Err(ask.unknown("RDD")),
+            | ("histogram", [_, ..]) => self.statistics(rdd, invocation)?,
+            _ => return Err(invocation.unknown("RDD")),
         };
         self.send_row(&result, site)?;
         self.collected.push(result.clone());
@@ -189,14 +192,14 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn reduce(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.name_site;
+    fn reduce(&mut self, rdd: &Source<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.name_site;
         let mut rows = self.gather(rdd, usize::MAX, true, site, &mut |_, _| Ok(()))?;
         self.disorder(&mut rows);
         let parts = self.by_partition(rows, &rdd.layout, site)?;
         let parts =
             parts.into_iter().map(|rows| Vec::from_iter(rows.into_iter().map(|it| it.value)));
-        let (zero, add, merge) = match (ask.name, &ask.args[..]) {
+        let (zero, add, merge) = match (invocation.name, &invocation.args[..]) {
             ("fold", [zero, add]) => {
                 let model = self.row_specimen(rdd).map_or_else(Value::unit, Value::from);
                 (&self.widen_like(zero.clone(), &model), add, add)
@@ -204,7 +207,7 @@ impl<'p> Machine<'p> {
             ("aggregate" | "treeAggregate", [zero, add, merge, ..]) => (zero, add, merge),
             _ => {
                 let mut reduce = |values: &[Value<'p>]| {
-                    self.summarise(values, ask)?.ok_or_else(|| ask.unknown("RDD"))
+                    self.summarise(values, invocation)?.ok_or_else(|| invocation.unknown("RDD"))
                 };
                 let partials = parts.filter(|it| !it.is_empty()).map(|it| reduce(&it));
                 let partials: Vec<_> = partials.collect::<Eval<'p, _>>()?;
@@ -217,10 +220,10 @@ impl<'p> Machine<'p> {
         self.fold(self.deep_copy(zero), partials, merge, site)
     }
 
-    fn statistics(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.name_site;
+    fn statistics(&mut self, rdd: &Source<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.name_site;
         let values = self.values(rdd, usize::MAX, true, site)?;
-        match (ask.name, &ask.args[..]) {
+        match (invocation.name, &invocation.args[..]) {
             ("sum", _) => values
                 .into_iter()
                 .try_fold(0.0.into(), |sum, it| self.send(&sum, "+", vec![it], site)),

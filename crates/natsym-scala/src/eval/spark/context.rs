@@ -3,7 +3,7 @@
 use super::Layout;
 use super::{Plan, Projection};
 use crate::SparkVersion;
-use crate::eval::{Ask, Eval, Machine, Native, Stop, Value, unsupported};
+use crate::eval::{Eval, Invocation, Machine, Native, Stop, Value, unsupported};
 use crate::ir::Site;
 use crate::rdd::Datum;
 use crate::rdd::Host;
@@ -13,14 +13,14 @@ pub(super) fn refuse_sql<'p>(site: Site) -> Box<Stop<'p>> {
 }
 
 impl<'p> Machine<'p> {
-    pub fn context_method(&mut self, owner: &'p str, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.name_site;
-        Ok(match (owner, ask.name, &ask.args[..]) {
+    pub fn context_method(&mut self, owner: &'p str, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.name_site;
+        Ok(match (owner, invocation.name, &invocation.args[..]) {
             ("Builder", "getOrCreate", _) | ("SparkSession", "sqlContext", []) => {
                 Value::Library("SparkSession")
             }
             ("Builder", "config", _) => {
-                self.setting(ask)?;
+                self.setting(invocation)?;
                 Value::Library("Builder")
             }
             ("Builder", ..) | ("SparkSession", "builder", []) => Value::Library("Builder"),
@@ -35,7 +35,7 @@ impl<'p> Machine<'p> {
                 "setJobDescription" | "setJobGroup" | "setLocalProperty" | "addFile" | "addJar",
                 _,
             ) => Value::unit(),
-            (_, "version" | "applicationId", []) => format!("<{}>", ask.name).into(),
+            (_, "version" | "applicationId", []) => format!("<{}>", invocation.name).into(),
             (_, "textFile", [Value::Scalar(path), ..]) => {
                 let table = self.open(path.value.to_string());
                 self.text_rdd(table, site)
@@ -43,7 +43,7 @@ impl<'p> Machine<'p> {
             ("SparkContext", "hadoopFile" | "newAPIHadoopFile", [Value::Scalar(path), ..])
                 if self
                     .program
-                    .text(ask.site)
+                    .text(invocation.site)
                     .split(|it: char| !it.is_alphabetic())
                     .any(|it| it == "TextInputFormat") =>
             {
@@ -93,21 +93,21 @@ impl<'p> Machine<'p> {
                 _,
                 "longAccumulator" | "doubleAccumulator" | "collectionAccumulator" | "accumulator",
                 _,
-            ) => self.new_accumulator(ask)?,
+            ) => self.new_accumulator(invocation)?,
             (_, "appName" | "master", []) => {
-                let (key, default) = if ask.name == "master" {
+                let (key, default) = if invocation.name == "master" {
                     ("spark.master", "local")
                 } else {
                     ("spark.app.name", "natsym")
                 };
-                self.setting(&ask.instead("get", vec![key.into(), default.into()]))?
+                self.setting(&invocation.instead("get", vec![key.into(), default.into()]))?
                     .unwrap_or_else(Value::unit)
             }
             (_, "isLocal", []) => true.into(),
             (_, "deployMode", []) => "client".into(),
             (_, "jarOfClass" | "jarOfObject", _) => Value::option(None),
             (_, "defaultParallelism" | "defaultMinPartitions", []) => 1.into(),
-            _ => return Err(ask.unknown(owner)),
+            _ => return Err(invocation.unknown(owner)),
         })
     }
 

@@ -29,7 +29,7 @@ impl Partitioner<'_> {
 
 impl<'p> Machine<'p> {
     pub fn partition_count(&mut self, count: &Value<'p>, site: Site) -> Eval<'p, usize> {
-        match count.term().and_then(|count| self.recorder.pin(count).whole()) {
+        match count.term().and_then(|count| self.recorder.concretize(count).whole()) {
             Some(count @ 1..=MOST_PARTITIONS) => Ok(count as usize),
             Some(..1) => Err(throw("IllegalArgumentException", "too few partitions", site)),
             _ => Err(unsupported(format!("more than {MOST_PARTITIONS} partitions"), site)),
@@ -38,7 +38,7 @@ impl<'p> Machine<'p> {
 
     /// The same for a partitioner, which may have none.
     pub fn partitioner_count(&mut self, count: &Value<'p>, site: Site) -> Eval<'p, usize> {
-        match count.term().and_then(|count| self.recorder.pin(count).whole()) {
+        match count.term().and_then(|count| self.recorder.concretize(count).whole()) {
             Some(0) => Ok(0),
             _ => self.partition_count(count, site),
         }

@@ -1,14 +1,14 @@
 //! `sample`, `takeSample` and `randomSplit`.
 
 use super::Source;
-use crate::eval::{Ask, Eval, Generator, Machine, SeqKind, Value, throw, unsupported};
+use crate::eval::{Eval, Generator, Invocation, Machine, SeqKind, Value, throw, unsupported};
 use crate::ir::Site;
 use crate::rdd::{MOST_FOR_GAPS, Plan, Sampling};
 use natsym_core::scalar::Prim;
 
 impl<'p> Machine<'p> {
     fn sampled(&mut self, source: &Source<'p>, sampling: Sampling, site: Site) -> Eval<'p> {
-        self.recorder.draw_lots();
+        self.recorder.note_random();
         match sampling {
             Sampling::Fraction { fraction, replaces: true, .. } if fraction > MOST_FOR_GAPS => {
                 Err(unsupported("sampling more than 40% with replacement", site))
@@ -21,14 +21,20 @@ impl<'p> Machine<'p> {
     }
 
     /// `sample`, `takeSample` and `randomSplit`.
-    pub(super) fn sample_method(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.name_site;
-        let seed_at = if ask.name == "randomSplit" { 1 } else { 2 };
-        let seed = match ask.args.get(seed_at).and_then(Value::term) {
-            Some(seed) => self.recorder.pin(seed).whole().ok_or_else(|| ask.unknown("RDD"))?,
+    pub(super) fn sample_method(
+        &mut self,
+        rdd: &Source<'p>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p> {
+        let site = invocation.name_site;
+        let seed_at = if invocation.name == "randomSplit" { 1 } else { 2 };
+        let seed = match invocation.args.get(seed_at).and_then(Value::term) {
+            Some(seed) => {
+                self.recorder.concretize(seed).whole().ok_or_else(|| invocation.unknown("RDD"))?
+            }
             None => self.unseeded().long(),
         };
-        match (ask.name, &ask.args[..]) {
+        match (invocation.name, &invocation.args[..]) {
             ("randomSplit", [weights, ..]) => {
                 let weights = self.elements(weights, site)?;
                 let weights: Vec<_> = weights.iter().filter_map(|it| it.prim()?.real()).collect();
@@ -42,21 +48,23 @@ impl<'p> Machine<'p> {
                 Ok(self.seq(SeqKind::Array, parts))
             }
             ("sample", [Value::Scalar(replaces), Value::Scalar(fraction), ..])
-                if let (Prim::Bool(replaces), Some(fraction)) =
-                    (self.recorder.pin(replaces), self.recorder.pin(fraction).real()) =>
+                if let (Prim::Bool(replaces), Some(fraction)) = (
+                    self.recorder.concretize(replaces),
+                    self.recorder.concretize(fraction).real(),
+                ) =>
             {
                 self.sampled(rdd, Sampling::Fraction { fraction, replaces, seed }, site)
             }
             ("takeSample", [replaces, Value::Scalar(count), ..])
                 if replaces.prim() == Some(&Prim::Bool(false))
-                    && let Some(count @ 0..) = self.recorder.pin(count).whole() =>
+                    && let Some(count @ 0..) = self.recorder.concretize(count).whole() =>
             {
                 let sample = self.take_sample(rdd, count as usize, seed, site)?;
                 let sample = self.seq(SeqKind::Array, sample);
                 self.collected.push(sample.clone());
                 Ok(sample)
             }
-            _ => Err(ask.unknown("RDD")),
+            _ => Err(invocation.unknown("RDD")),
         }
     }
 

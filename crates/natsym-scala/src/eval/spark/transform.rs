@@ -6,7 +6,7 @@ use super::Layout;
 use super::context::refuse_sql;
 use super::{Aggregator, JoinKind, Plan, Projection, Rdd, Source, Start};
 use crate::SparkVersion;
-use crate::eval::{Ask, Eval, Machine, Native, SeqKind, Value, model_of, unsupported};
+use crate::eval::{Eval, Invocation, Machine, Native, SeqKind, Value, model_of, unsupported};
 use crate::ir::{Drain, Site};
 use crate::signature::{DEFERS, Receiver, Signature, TYPED_ZERO};
 use natsym_core::scalar::Prim;
@@ -38,25 +38,25 @@ impl<'p> Machine<'p> {
             .clone()
     }
 
-    pub fn rdd_method(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
+    pub fn rdd_method(&mut self, rdd: &Source<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
         if rdd.is_iterator {
-            return self.iterator_method(rdd, ask);
+            return self.iterator_method(rdd, invocation);
         }
-        let (site, source) = (ask.name_site, rdd.clone());
+        let (site, source) = (invocation.name_site, rdd.clone());
         if self.recorder.driver.is_some() {
             let what = "an RDD within another's function, which Spark refuses too";
             return Err(unsupported(what, site));
         }
-        let sent = ask.args.iter().filter(|arg| matches!(arg, Value::Function(_)));
+        let sent = invocation.args.iter().filter(|arg| matches!(arg, Value::Function(_)));
         if let Some(class) = sent.into_iter().find_map(|function| self.unserializable(function)) {
             let message = format!("Task not serializable, as its function captures a {class}");
             return Err(crate::eval::throw("SparkException", message, site));
         }
-        let has_true = ask.args.iter().any(|arg| arg.prim().is_some_and(Prim::is_true));
-        let plan = match (ask.name, &ask.args[..]) {
+        let has_true = invocation.args.iter().any(|arg| arg.prim().is_some_and(Prim::is_true));
+        let plan = match (invocation.name, &invocation.args[..]) {
             ("cache" | "persist" | "unpersist" | "setName" | "rdd", _)
             | ("checkpoint" | "localCheckpoint", []) => {
-                rdd.cached.set(rdd.cached.get() || matches!(ask.name, "cache" | "persist"));
+                rdd.cached.set(rdd.cached.get() || matches!(invocation.name, "cache" | "persist"));
                 return Ok(Value::Rdd(source));
             }
             ("sparkContext" | "context", []) => return Ok(Value::Library("SparkContext")),
@@ -72,7 +72,9 @@ impl<'p> Machine<'p> {
             ("toDF" | "toDS" | "select" | "show" | "withColumn" | "createOrReplaceTempView", _) => {
                 return Err(refuse_sql(site));
             }
-            ("sample" | "takeSample" | "randomSplit", _) => return self.sample_method(rdd, ask),
+            ("sample" | "takeSample" | "randomSplit", _) => {
+                return self.sample_method(rdd, invocation);
+            }
             (name, [function]) if let Some(projection) = projection(name, function) => {
                 Plan::Each(source, projection)
             }
@@ -88,7 +90,7 @@ impl<'p> Machine<'p> {
             }
             ("glom", []) => Plan::Glom(source),
             ("mapPartitions" | "mapPartitionsWithIndex", [function, ..]) => {
-                let (function, indexed) = (function.clone(), ask.name != "mapPartitions");
+                let (function, indexed) = (function.clone(), invocation.name != "mapPartitions");
                 let layout = if has_true { rdd.layout.clone() } else { rdd.layout.unkeyed() };
                 return Ok(self.rdd_in(
                     Plan::Partitions { source, function, indexed },
@@ -98,7 +100,7 @@ impl<'p> Machine<'p> {
             }
             ("repartition" | "coalesce", [count, ..]) => {
                 let count = self.partition_count(count, site)?;
-                let (plan, count) = match ask.name == "repartition" || has_true {
+                let (plan, count) = match invocation.name == "repartition" || has_true {
                     true => (Plan::Repartition(source), count),
                     false => (Plan::Coalesce(source), count.min(rdd.layout.count)),
                 };
@@ -107,12 +109,18 @@ impl<'p> Machine<'p> {
             ("union" | "++", [Value::Rdd(other)]) => Plan::Union(vec![source, other.clone()]),
             ("cartesian", [Value::Rdd(other)]) => Plan::Product(source, other.clone()),
             ("zip", [Value::Rdd(other)]) => Plan::Zip(source, other.clone()),
-            ("sortBy" | "sortByKey", _) => return self.sorted(rdd, ask),
-            _ => return self.shuffled(rdd, ask)?.map_or_else(|| self.action(rdd, ask), Ok),
+            ("sortBy" | "sortByKey", _) => return self.sorted(rdd, invocation),
+            _ => {
+                return self
+                    .shuffled(rdd, invocation)?
+                    .map_or_else(|| self.action(rdd, invocation), Ok);
+            }
         };
         let result = self.rdd(plan, site);
-        if let (Some(rdd), Some(model)) = (result.rdd(), ask.types.first().and_then(model_of)) {
-            rdd.declare_rows(match ask.name {
+        if let (Some(rdd), Some(model)) =
+            (result.rdd(), invocation.types.first().and_then(model_of))
+        {
+            rdd.declare_rows(match invocation.name {
                 "map" | "flatMap" | "collect" => Some(model),
                 "mapValues" | "flatMapValues" => Some(Value::pair(Value::unit(), model)),
                 _ => None,
@@ -125,14 +133,14 @@ impl<'p> Machine<'p> {
         self.node(Plan::Each(source.clone(), Projection::KeyBy(key.cloned())), site)
     }
 
-    fn sorted(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let site = ask.name_site;
-        let (source, options) = match (ask.name, &ask.args[..]) {
+    fn sorted(&mut self, rdd: &Source<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let site = invocation.name_site;
+        let (source, options) = match (invocation.name, &invocation.args[..]) {
             ("sortBy", [key, options @ ..]) => (self.keyed_by(rdd, Some(key), site), options),
             (_, options) => (rdd.clone(), options),
         };
         let ascending = !options.iter().any(|it| it.prim() == Some(&Prim::Bool(false)));
-        let mut ordering = ask.ordering(options.iter().find(|it| it.term().is_none()));
+        let mut ordering = invocation.ordering(options.iter().find(|it| it.term().is_none()));
         let (count, is_open) = match options.iter().find(|it| is_layout(it)) {
             Some(count) => (self.partitioner_count(count, site)?, false),
             None => (rdd.layout.count, rdd.layout.is_open),
@@ -143,7 +151,7 @@ impl<'p> Machine<'p> {
             ordering = Some(Value::native(Native::Reversed(ordering)));
         }
         let plan = Plan::Sort(source, ordering);
-        if ask.name == "sortByKey" {
+        if invocation.name == "sortByKey" {
             return Ok(self.rdd_in(plan, layout, site));
         }
         Ok(self.half(plan, layout, 1, site))
@@ -156,10 +164,14 @@ impl<'p> Machine<'p> {
     }
 
     /// The methods that move rows by key. Each may be given its partitions.
-    fn shuffled(&mut self, rdd: &Source<'p>, ask: &Ask<'p>) -> Eval<'p, Option<Value<'p>>> {
-        let (site, source) = (ask.name_site, rdd.clone());
-        let zeros = usize::from(Signature::has(ask.name, TYPED_ZERO));
-        let mut args = ask.args.clone();
+    fn shuffled(
+        &mut self,
+        rdd: &Source<'p>,
+        invocation: &Invocation<'p>,
+    ) -> Eval<'p, Option<Value<'p>>> {
+        let (site, source) = (invocation.name_site, rdd.clone());
+        let zeros = usize::from(Signature::has(invocation.name, TYPED_ZERO));
+        let mut args = invocation.args.clone();
         let asked = (zeros..args.len()).find(|&at| is_layout(&args[at])).map(|at| args.remove(at));
         let rows = |source| self.keyed_by(source, None, site);
         let distinct = |source| Plan::Aggregate(rows(source), Aggregator::First);
@@ -168,9 +180,11 @@ impl<'p> Machine<'p> {
             Plan::Aggregate(rdd.clone(), aggregator)
         };
         let others = args.iter().filter_map(Value::rdd).cloned();
-        let plan = match (ask.name, &args[..]) {
+        let plan = match (invocation.name, &args[..]) {
             ("partitionBy", []) => Plan::Route(source),
-            ("repartitionAndSortWithinPartitions", []) => Plan::Sort(source, ask.ordering(None)),
+            ("repartitionAndSortWithinPartitions", []) => {
+                Plan::Sort(source, invocation.ordering(None))
+            }
             ("distinct", []) => distinct(rdd),
             ("intersection", [Value::Rdd(other)]) => {
                 let [left, right] = [rdd, other].map(|it| self.node(distinct(it), site));
@@ -198,41 +212,42 @@ impl<'p> Machine<'p> {
             _ => return Ok(None),
         };
         let is_keyed = rdd.layout.partitioner.is_some();
-        let layout = match (asked, ask.name) {
+        let layout = match (asked, invocation.name) {
             (Some(asked), _) => self.asked_layout(&asked, site)?,
             (None, "distinct") if is_keyed => rdd.layout.unkeyed(),
             (None, "subtractByKey" | "groupBy") if is_keyed => rdd.layout.clone(),
             (None, "distinct" | "subtract" | "subtractByKey") => rdd.layout.hashed(),
             (None, _) => plan.layout(),
         };
-        Ok(Some(match ask.name {
+        Ok(Some(match invocation.name {
             "distinct" | "intersection" | "subtract" => self.half(plan, layout, 0, site),
             _ => self.rdd_in(plan, layout, site),
         }))
     }
 
     /// A partition's iterator stays a plan while it can, so that each row keeps its own trail.
-    fn iterator_method(&mut self, iterator: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
+    fn iterator_method(&mut self, iterator: &Source<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
         // Scala 2.12's `drop` moves this kind of iterator itself on, and jobs rely on that.
-        if ask.name == "drop" && self.program.spark == SparkVersion::Three {
+        if invocation.name == "drop" && self.program.spark == SparkVersion::Three {
             let before = Rdd::iterator(iterator.plan.clone(), iterator.site, iterator.context);
             before.remaining.swap(&iterator.remaining);
             before.is_used.set(iterator.is_used.get());
-            iterator.remaining.replace(Some(self.iterator_step(&before, ask)?));
+            iterator.remaining.replace(Some(self.iterator_step(&before, invocation)?));
             return Ok(Value::Rdd(iterator.clone()));
         }
-        if ask.name == "foreach" && iterator.remaining.borrow().is_none() {
-            let result = self.action(iterator, ask)?;
+        if invocation.name == "foreach" && iterator.remaining.borrow().is_none() {
+            let result = self.action(iterator, invocation)?;
             iterator.remaining.replace(Some(self.seq(SeqKind::Iterator, Vec::new())));
             return Ok(result);
         }
-        self.iterator_step(iterator, ask)
+        self.iterator_step(iterator, invocation)
     }
 
-    fn iterator_step(&mut self, iterator: &Source<'p>, ask: &Ask<'p>) -> Eval<'p> {
-        let (site, signature) = (ask.name_site, Signature::of(ask.name, Receiver::Any));
+    fn iterator_step(&mut self, iterator: &Source<'p>, invocation: &Invocation<'p>) -> Eval<'p> {
+        let (site, signature) =
+            (invocation.name_site, Signature::of(invocation.name, Receiver::Any));
         if iterator.remaining.borrow().is_none() {
-            let step = match (ask.name, &ask.args[..]) {
+            let step = match (invocation.name, &invocation.args[..]) {
                 ("drop", [Value::Scalar(count)]) => {
                     count.value.whole().map(|it| Projection::Skip(it.max(0) as usize))
                 }
@@ -251,7 +266,7 @@ impl<'p> Machine<'p> {
             iterator.remaining.replace(Some(items));
         }
         let remaining = iterator.remaining.borrow().clone().unwrap_or_else(Value::unit);
-        self.send(&remaining, ask.name, ask.args.clone(), ask.site)
+        self.send(&remaining, invocation.name, invocation.args.clone(), invocation.site)
     }
 }
 

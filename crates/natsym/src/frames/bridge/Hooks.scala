@@ -20,8 +20,6 @@ object Hooks {
   /** The job's files, to tell its frames on the stack. */
   var files = Set[String]()
   val Line = TreeNodeTag[Int]("natsym.line")
-  /** The moment that a job takes for now: 2024-06-15 12:00 UTC, in microseconds. */
-  private val Now = 1718452800L * 1000000
   /** No thread inherits it, since a pool's thread may later run the job's code. */
   private val isQuiet = ThreadLocal.withInitial[Boolean](() => false)
 
@@ -145,7 +143,7 @@ object Hooks {
   }
 
   def withFixedClock(plan: LogicalPlan): LogicalPlan = plan.transformUpWithSubqueries { case node =>
-    val now = Literal(Now, TimestampType)
+    val now = Literal(Clock.Millis * 1000, TimestampType)
     node.transformExpressionsUp {
       case it: CurrentDate => Cast(now, DateType, it.timeZoneId)
       case it: LocalTimestamp => Cast(now, TimestampNTZType, it.timeZoneId)
@@ -176,7 +174,8 @@ object Hooks {
   private def write(writer: AnyRef, target: Option[String], isTable: Boolean): AnyRef = {
     val plan = analysed(field[AnyRef](writer, "ds").orElse(field[AnyRef](writer, "df")).get)
     val (source, name) = if (isTable) (target.get.toLowerCase, tableName(target.get)) else place(writer, target)
-    Statements.save(source, name, plan, field[AnyRef](writer, "mode").orElse(field[AnyRef](writer, "curmode")).exists(_.toString == "Append"))
+    val mode = field[AnyRef](writer, "mode").orElse(field[AnyRef](writer, "curmode"))
+    Statements.save(source, name, plan, mode.exists(_.toString == "Overwrite"))
     if (source == "memory") option(writer, "queryName").foreach(it => frame(plan).createOrReplaceTempView(it))
     null
   }

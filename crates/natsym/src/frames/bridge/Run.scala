@@ -20,8 +20,10 @@ final class Run(request: JsonNode) {
   private val results = mutable.LinkedHashMap[String, ObjectNode]()
   private val plans = mutable.Buffer[(ObjectNode, LogicalPlan)]()
   private val collected = mutable.Map[LogicalPlan, JsonNode]()
-  /** What the job has written, which it gets if it reads the same place again. */
-  val written = mutable.Map[String, LogicalPlan]()
+  /** What each place holds that the job has written to, which it gets if it reads there again. */
+  val written = mutable.Map[String, () => LogicalPlan]()
+  /** The rows of each input that the job has read, to which it may append. */
+  val inputs = mutable.Map[String, LogicalPlan]()
   /** The tables that the job's own `CREATE TABLE` statements describe. */
   val declared = mutable.Map[String, StructType]()
   val missing = mutable.Buffer[JsonNode]()
@@ -57,7 +59,7 @@ final class Run(request: JsonNode) {
   }
 
   def read(source: String, shortName: String, format: String, schema: Option[StructType]): LogicalPlan =
-    written.getOrElse(source, {
+    written.get(source).map(_()).getOrElse {
       val name = names.getOrElseUpdate(source, inputName(source, shortName))
       val (table, own) = (tables.get(name.toLowerCase), schema.orElse(declared.get(source)))
       reads.getOrElseUpdate(name, obj("name" -> name, "source" -> portable(source), "format" -> format, "columns" -> own.map(it => Json.columns(it.fields))))
@@ -69,8 +71,9 @@ final class Run(request: JsonNode) {
       val metadata = new MetadataBuilder().putString(Run.InputKey, name).build()
       val relation = LocalRelation(known.map(it => AttributeReference(it.name, it.dataType, it.nullable, metadata)()), rows)
       // With one partition Spark needs no shuffle, so a whole query is one task.
-      Repartition(1, false, own.filter(_.sql != known.sql).fold[LogicalPlan](relation)(Run.conformed(relation, _)))
-    })
+      inputs(source) = Repartition(1, false, own.filter(_.sql != known.sql).fold[LogicalPlan](relation)(Run.conformed(relation, _)))
+      inputs(source)
+    }
 
   /** Keeps an analysed plan as a result: the plan itself for a search, or else its rows. */
   def give(how: String, label: String, plan: LogicalPlan, target: String = ""): Unit = if (plan.output.nonEmpty) Hooks.quietly {

@@ -96,8 +96,9 @@ object Server {
     if (sources.isEmpty) return obj()
     val messages = new ByteArrayOutputStream
     new File(s"classes$loads").mkdir()
-    val options = List("-usejavacp", "-nowarn", "-encoding", "UTF-8", "-d", s"classes$loads", "-classpath", classpath.mkString(File.pathSeparator))
+    val options = List("-usejavacp", "-nowarn", "-language:postfixOps", "-encoding", "UTF-8", "-d", s"classes$loads", "-classpath", classpath.mkString(File.pathSeparator))
     val isCompiled = Console.withErr(messages)(Console.withOut(messages)(new scala.tools.nsc.MainClass().process((options ++ sources).toArray)))
+    if (isCompiled) Clock.fix(new File(s"classes$loads").toPath, texts(job.get("classpath")))
     if (isCompiled) obj() else obj("error" -> obj("name" -> "Scala cannot compile the job", "message" -> ("\n" + messages.toString("UTF-8").take(2000))))
   }
 

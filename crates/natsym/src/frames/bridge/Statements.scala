@@ -18,11 +18,17 @@ object Statements {
   private val Untested = "MergeIntoTable|UpdateTable|DeleteFromTable"
 
   /** Keeps what is written as a result, and for a later read of the same place. */
-  def save(source: String, name: String, plan: LogicalPlan, isAppend: Boolean): Unit = {
-    run.give("written", name, plan, source)
-    if (isAppend && run.written.contains(source) && run.written(source).output.size == plan.output.size) {
-      run.written(source) = Reflect.frame(Union(run.written(source), plan)).queryExecution.analyzed
-    } else run.written(source) = plan
+  def save(source: String, name: String, plan: LogicalPlan, overwrites: Boolean): Unit = {
+    run.give(if (overwrites) "overwritten" else "written", name, plan, source)
+    val before = if (overwrites) None else run.written.get(source).orElse(run.inputs.get(source).map(rows => () => rows))
+    run.written(source) = () => before.fold(plan)(old => appended(old(), plan))
+  }
+
+  /** Rows are appended by name, or by position if no name agrees. */
+  private def appended(old: LogicalPlan, added: LogicalPlan): LogicalPlan = {
+    val names = old.output.map(_.name)
+    val named = if (added.output.exists(it => names.exists(_.equalsIgnoreCase(it.name)))) added else renamed(added, names)
+    Reflect.frame(Union(Seq(old, named), byName = true, allowMissingCol = true)).queryExecution.analyzed
   }
 
   def withInputs(plan: LogicalPlan): LogicalPlan = plan.resolveOperatorsUp {
@@ -50,7 +56,9 @@ object Statements {
     val source = name.mkString(".")
     statement match {
       case it: Union if it.children.forall(_.isInstanceOf[InsertIntoStatement]) => it.children.foreach(insert => harmless(within(insert)))
-      case it: CreateView => run.written(source) = renamed(analysed(it.query), it.userSpecifiedColumns.map(_._1))
+      case it: CreateView =>
+        val view = renamed(analysed(it.query), it.userSpecifiedColumns.map(_._1))
+        run.written(source) = () => view
       case it: CreateTempViewUsing =>
         val path = it.options.getOrElse("path", it.options.getOrElse("dbtable", it.tableIdent.table))
         Reflect.frame(run.read(path, it.tableIdent.table, it.provider, it.userSpecifiedSchema)).createOrReplaceTempView(it.tableIdent.table)
@@ -60,11 +68,11 @@ object Statements {
         if (schema.nonEmpty) run.declared(source) = CharVarcharUtils.replaceCharVarcharWithStringInSchema(schema)
       case _: InsertIntoStatement | _: InsertIntoDir | _: V2WriteCommand | _: CreateTableAsSelect | _: ReplaceTableAsSelect =>
         val query = analysed(member(statement, "query").orElse(member(statement, "child")).get.asInstanceOf[LogicalPlan])
-        val (rows, isAppend) = statement match {
-          case it: InsertIntoStatement => (inserted(query, it, run.declared.get(source)), !it.overwrite)
-          case it => (query, it.isInstanceOf[AppendData])
+        val (rows, overwrites) = statement match {
+          case it: InsertIntoStatement => (inserted(query, it, run.declared.get(source)), it.overwrite)
+          case it => (query, !it.isInstanceOf[AppendData] && !it.isInstanceOf[CreateTableAsSelect])
         }
-        save(source, name.last, rows, isAppend)
+        save(source, name.last, rows, overwrites)
       case _ if kind.matches(Untested) => run.ignored += s"$kind $source"
       case _: Command | _: ParsedStatement if !kind.matches(Harmless) =>
       case _ => return plan

@@ -2,6 +2,7 @@
 
 from __future__ import annotations  # noqa: I001
 
+import contextlib
 import dataclasses
 import datetime
 import decimal
@@ -14,6 +15,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import pyspark.errors
 import pyspark.sql
 import pytest
 from natsym_shared import NOW, call_entry, frames_in, import_folders, import_with_fixed_clock, is_jobs_own
@@ -121,10 +123,11 @@ def with_fixed_clock(text: Any) -> Any:
 
 
 class Stage:
-    """A reader, a writer or a stream, whose settings count for nothing but where it points."""
+    """A reader, a writer or a stream, of whose settings only the place and the mode count."""
 
     def __init__(self, run: Run, frame: Any = None) -> None:
         self.run, self.frame, self.places, self.own_schema, self.batch = run, frame, [], None, None  # type: ignore[var-annotated]
+        self.overwrites = False
 
     def __getattr__(self, method: str) -> Any:
         def call(*args: Any, **named: Any) -> Any:
@@ -134,6 +137,11 @@ class Stage:
             ]
             self.own_schema = args[0] if method == "schema" else named.get("schema", self.own_schema)
             self.batch = args[0] if method == "foreachBatch" else self.batch
+            # The mode is the second argument of `parquet` and the third of `save`, but a flag of `insertInto`.
+            modes = [*args[method != "mode" :], *(named.get(it) for it in ("mode", "saveMode", "overwrite"))]
+            if method not in ("option", "partitionBy", "bucketBy", "sortBy"):
+                self.overwrites |= any(it is True or str(it).lower() == "overwrite" for it in modes)
+            self.overwrites |= method in ("replace", "createOrReplace", "overwrite", "overwritePartitions")
             if method == "format":
                 self.places[:0] = [it.lower() for it in args]
             ends = "load csv json parquet orc text table jdbc save saveAsTable insertInto start toTable create replace createOrReplace append overwrite overwritePartitions"
@@ -147,7 +155,7 @@ class Stage:
             if self.batch:
                 self.batch(self.frame, 0)
             else:
-                self.run.write(place, self.frame)
+                self.run.write(place, self.frame, self.overwrites)
             return self
 
         return call
@@ -179,10 +187,18 @@ class Run:
             self.given.append((how, place, frame.schema, rows))
         return rows
 
-    def write(self, place: str, frame: Any) -> None:
-        self.give("written", frame, place)
-        self.written[place.lower()] = frame
-        self.name_table(place, frame)
+    def write(self, place: str, frame: Any, overwrites: bool = False) -> None:
+        self.give("overwritten" if overwrites else "written", frame, place)
+        inputs = (rows for name, rows in self.frames.items() if is_place(INPUTS[name][0], place))
+        old = None if overwrites else self.written.get(place.lower(), next(inputs, None))
+        # Rows that do not fit the old ones matter only to a job that reads them back, for which natsym writes no test.
+        with contextlib.suppress(pyspark.errors.AnalysisException):
+            if old is not None:
+                is_named = {it.lower() for it in old.columns} & {it.lower() for it in frame.columns}
+                by_position = not is_named and len(old.columns) == len(frame.columns)
+                frame = old.union(frame) if by_position else old.unionByName(frame, allowMissingColumns=True)
+            self.written[place.lower()] = frame
+            self.name_table(place, frame)
 
     def read(self, place: str, schema: Any = None) -> Any:
         if place.lower() in self.written:
@@ -231,7 +247,11 @@ class Run:
             datasets = package.Dataset if self.spark.version < "4" else package.classic.Dataset
             frame = pyspark.sql.DataFrame(datasets.ofRows(self.spark._jsparkSession, query), self.spark)
             frame = self.inserted(frame, statement, place) if kind == "InsertIntoStatement" else frame
-            (self.name_table if kind == "CreateView" else self.write)(place, frame)
+            if kind == "CreateView":
+                self.name_table(place, frame)
+            else:
+                overwrites = statement.overwrite() if kind.startswith("Insert") else kind.startswith("Replace")
+                self.write(place, frame, overwrites)
         elif not re.match(
             "Create(?!ViewCommand)|Drop|Alter|Set(Catalog|Table|Namespace)|Replace|Merge|Update|Delete|Repair|Refresh|Analyze|Truncate|Cache(?!TableAs)|Uncache|Add|Load|Show|Describe",
             kind,

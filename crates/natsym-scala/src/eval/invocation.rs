@@ -5,7 +5,7 @@ use crate::ir::{Site, Type};
 use natsym_core::scalar::Term;
 
 /// The call, with all its argument lists run together.
-pub struct Ask<'p> {
+pub struct Invocation<'p> {
     pub name: &'p str,
     pub args: Vec<Value<'p>>,
     pub types: &'p [Type],
@@ -15,7 +15,7 @@ pub struct Ask<'p> {
     pub name_site: Site,
 }
 
-impl<'p> Ask<'p> {
+impl<'p> Invocation<'p> {
     pub fn new(name: &'p str, args: Vec<Value<'p>>, site: Site) -> Self {
         Self { name, args, types: &[], implicit: None, site, name_site: site }
     }

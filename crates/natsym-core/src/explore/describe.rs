@@ -1,6 +1,7 @@
 //! Path conditions in words.
 
-use super::{Context, Specimen};
+use super::context::Context;
+use super::execution::Execution;
 use crate::Site;
 use crate::scalar::{Op, Prim, Term};
 use crate::trace::{Event, Hazard, Pairing, Reach, Step, StepId};
@@ -121,16 +122,16 @@ impl Context<'_> {
     }
 
     /// What happens on the way to a step, a line for each decision.
-    pub(super) fn describe(&self, specimen: &Specimen, step: StepId) -> Vec<String> {
-        let reach = if specimen.input.size() > 12 { Reach::Path } else { Reach::Members };
+    pub(super) fn describe(&self, execution: &Execution, step: StepId) -> Vec<String> {
+        let reach = if execution.input.size() > 12 { Reach::Path } else { Reach::Members };
         let mut lines = Vec::new();
-        for line in specimen
+        for line in execution
             .run
             .trace
             .ancestors(step, reach)
             .into_iter()
             .rev()
-            .filter_map(|id| self.describe_step(specimen.step(id)))
+            .filter_map(|id| self.describe_step(execution.step(id)))
         {
             if lines.len() == MOST_LINES {
                 lines.push("(earlier steps are left out)".to_owned());

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Context, Path, Specimen};
+use super::context::Context;
+use super::execution::{Execution, Path};
 use crate::Error;
 use crate::input::Input;
 use crate::natural::Random;
@@ -17,12 +18,12 @@ const MOST_ROWS: usize = 80;
 type Filled = (Input, Vec<Vec<RowId>>);
 
 /// Each limit that the tests meet, with the first test that does.
-pub fn limits(tests: &[Path]) -> Vec<(&Specimen, Limit)> {
-    let mut found: Vec<(&Specimen, Limit)> = Vec::new();
+pub fn limits(tests: &[Path]) -> Vec<(&Execution, Limit)> {
+    let mut found: Vec<(&Execution, Limit)> = Vec::new();
     for test in tests.iter().filter(|test| test.end.fate < Fate::Crash) {
-        for limit in test.specimen.run.trace.limits.iter().filter(|it| it.spare < LARGEST_LIMIT) {
+        for limit in test.execution.run.trace.limits.iter().filter(|it| it.spare < LARGEST_LIMIT) {
             if found.iter().all(|known| known.1.place != limit.place) {
-                found.push((&test.specimen, *limit));
+                found.push((&test.execution, *limit));
             }
         }
     }
@@ -31,12 +32,12 @@ pub fn limits(tests: &[Path]) -> Vec<(&Specimen, Limit)> {
 
 impl Context<'_> {
     /// Rows that pass the limit, if Spark does not leave open which of them are kept.
-    pub(super) fn crowd(
+    pub(super) fn exceed_limit(
         &self,
-        from: &Specimen,
+        from: &Execution,
         limit: Limit,
         random: &mut Random,
-    ) -> Result<Option<Arc<Specimen>>, Error> {
+    ) -> Result<Option<Arc<Execution>>, Error> {
         for group in from.groups_before(limit.step).take(2) {
             let Some((input, added)) = self.fill(from, limit, group, random)? else { continue };
             // Where the order rests on counts, each newcomer needs a count of its own.
@@ -47,11 +48,11 @@ impl Context<'_> {
                 }
             }
             for input in [input, uneven].into_iter().filter(|it| it.size() <= MOST_ROWS) {
-                let specimen = self.trace(input)?;
-                if specimen.is_clean()
-                    && self.expected(&specimen.input)?.is_some_and(|it| it.alternatives.is_empty())
+                let execution = self.trace(input)?;
+                if execution.is_clean()
+                    && self.expected(&execution.input)?.is_some_and(|it| it.alternatives.is_empty())
                 {
-                    return Ok(Some(specimen));
+                    return Ok(Some(execution));
                 }
             }
             break;
@@ -62,7 +63,7 @@ impl Context<'_> {
     /// Adds members to the group till the limit is passed.
     fn fill(
         &self,
-        from: &Specimen,
+        from: &Execution,
         limit: Limit,
         group: StepId,
         random: &mut Random,
@@ -76,9 +77,10 @@ impl Context<'_> {
             let mut longer = input.clone();
             // `take` stops at its limit, so the last member is not seen to arrive.
             let spare = limit.spare.saturating_sub(added.len() + 1);
-            let has_arrived = |specimen: Arc<Specimen>| {
-                let mut limits = specimen.run.trace.limits.iter();
-                specimen.is_clean() && limits.any(|it| it.place == limit.place && it.spare == spare)
+            let has_arrived = |execution: Arc<Execution>| {
+                let mut limits = execution.run.trace.limits.iter();
+                execution.is_clean()
+                    && limits.any(|it| it.place == limit.place && it.spare == spare)
             };
             if self.copy(from, group, &rows, true, &mut longer, random).is_ok()
                 && has_arrived(self.trace(longer.clone())?)

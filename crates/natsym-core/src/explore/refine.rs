@@ -1,7 +1,12 @@
 //! Turns the rows that first took a path into a test: natural, small and quick to show a fault.
+//!
+//! Spare rows go first. The rest are drawn again under the path's conditions, until turning any of the
+//! path's decisions the wrong way would change the output. For a row that is dropped, that takes
+//! the conditions of a path that goes on from there to the output.
 
+use super::context::Context;
+use super::execution::{Execution, Path};
 use super::pursue::{guards, key_of, pad};
-use super::{Context, Path, Specimen};
 use crate::Error;
 use crate::Settings;
 use crate::Site;
@@ -10,40 +15,49 @@ use crate::natural::Random;
 use crate::scalar::Term;
 use crate::trace::{Event, Fate, Pairing, Reach};
 
+/// A test of more rows is left as it is, since each row and each draw costs runs of the whole job.
+const MOST_ROWS: usize = 24;
+
+/// The last decisions of a path that must show in the output.
+const MOST_SHOWN: usize = 8;
+
+/// The [effort](crate::effort) for drawing one test again.
+const MOST_EFFORT: u64 = 400_000;
+
 impl Context<'_> {
     /// Whether the output would change if the decision at `site` went the other way.
-    pub(super) fn shows(&self, specimen: &Specimen, site: Site) -> bool {
+    pub(super) fn shows(&self, execution: &Execution, site: Site) -> bool {
         let settings = Settings {
             inverted: Some(site),
-            fuel: specimen.run.fuel_spent * 4 + 1000,
+            fuel: execution.run.fuel_spent * 4 + 1000,
             ..self.settings()
         };
-        let run = self.job.run(&specimen.input, settings);
+        let run = self.job.run(&execution.input, settings);
         !run.is_ok_and(|run| {
             run.crash.is_none()
-                && run.output == specimen.run.output
-                && run.saved == specimen.run.saved
+                && run.output == execution.run.output
+                && run.saved == execution.run.saved
         })
     }
 
     fn replay(&self, path: &Path, input: Input) -> Result<Option<Path>, Error> {
         let taken = self.trace(input)?.taking(path.id);
-        Ok(taken.filter(|taken| !taken.last().lonely || path.last().lonely))
+        Ok(taken.filter(|taken| !taken.last().lacks_other_side || path.last().lacks_other_side))
     }
 
     /// The path without rows that it can do without. Each input keeps one.
     fn trim(&self, path: &Path) -> Result<Path, Error> {
         let (mut best, own) =
-            (path.clone(), path.specimen.run.trace.rows(path.end.step, Reach::Members));
+            (path.clone(), path.execution.run.trace.rows(path.end.step, Reach::Members));
         let spare = path
-            .specimen
+            .execution
             .input
             .rows()
             .into_iter()
             .rev()
             .filter(|row| !own.contains(row) || path.end.fate >= Fate::Crash || own.len() < 12);
-        for row in spare.take(24) {
-            let mut input = best.specimen.input.clone();
+        for row in spare.take(MOST_ROWS) {
+            let mut input = best.execution.input.clone();
             if input.table(row.table).len() > 1 {
                 input.tables[row.table].remove(row.index);
                 best = self.replay(path, input)?.unwrap_or(best);
@@ -52,16 +66,16 @@ impl Context<'_> {
         Ok(best)
     }
 
-    /// `hosts` are the paths that reach the output.
-    pub(super) fn polish(
+    /// `passing` are the paths that reach the output.
+    pub(super) fn refine(
         &self,
         path: &Path,
-        hosts: &[&Path],
+        passing: &[&Path],
         random: &mut Random,
     ) -> Result<Path, Error> {
         let path = self.trim(path)?;
-        let (specimen, trace) = (&*path.specimen, &path.specimen.run.trace);
-        if specimen.input.size() > 24 || specimen.input.size() == 0 || self.is_late() {
+        let (execution, trace) = (&*path.execution, &path.execution.run.trace);
+        if execution.input.size() > MOST_ROWS || execution.input.size() == 0 || self.is_late() {
             return Ok(path);
         }
         let (hard, context) = (
@@ -71,39 +85,48 @@ impl Context<'_> {
         let decisions = path.steps(Reach::Path).filter(|(_, step)| {
             matches!(step.event, Event::Decision { .. }) && step.condition.is_some()
         });
-        let mut sites: Vec<_> = decisions.map(|(_, step)| step.site).rev().take(8).collect();
+        let mut sites: Vec<_> =
+            decisions.map(|(_, step)| step.site).rev().take(MOST_SHOWN).collect();
         let mut plans = Vec::new();
         if path.end.fate == Fate::Dropped {
             // Everything else about the rows lets them through, so a wrong condition shows.
             sites.truncate(usize::from(matches!(path.last().event, Event::Decision { .. })));
-            let shared = |host: &Path| {
-                host.last().marks.iter().filter(|&mark| path.last().marks.contains(mark)).count()
+            let shared = |model: &Path| {
+                model
+                    .last()
+                    .branches
+                    .iter()
+                    .filter(|&branch| path.last().branches.contains(branch))
+                    .count()
             };
-            let mut hosts = hosts.to_vec();
-            hosts.sort_by_key(|host| {
+            let mut passing = passing.to_vec();
+            passing.sort_by_key(|model| {
                 (
-                    host.specimen.input.size() > specimen.input.size(),
-                    std::cmp::Reverse(shared(host)),
-                    host.specimen.input.size(),
+                    model.execution.input.size() > execution.input.size(),
+                    std::cmp::Reverse(shared(model)),
+                    model.execution.input.size(),
                 )
             });
-            for host in hosts.into_iter().take(3) {
-                let mut input = specimen.input.clone();
+            for model in passing.into_iter().take(3) {
+                let mut input = execution.input.clone();
                 pad(
                     &mut input,
-                    &host.specimen.input,
-                    host.specimen.run.trace.rows(host.end.step, Reach::Context),
+                    &model.execution.input,
+                    model.execution.run.trace.rows(model.end.step, Reach::Context),
                 );
-                plans.push((input, [context.clone(), onward(&path, host)].concat()));
+                plans.push((input, [context.clone(), onward(&path, model)].concat()));
             }
         }
-        plans.push((specimen.input.clone(), context.into_iter().chain(guards(specimen)).collect()));
+        plans.push((
+            execution.input.clone(),
+            context.into_iter().chain(guards(execution)).collect(),
+        ));
         let (mut best, meter): (Option<(usize, Path)>, _) = (None, crate::effort::Meter::start());
         for (attempt, (input, soft)) in plans
             .iter()
             .flat_map(|plan| [plan; 3])
             .enumerate()
-            .take_while(|_| meter.read() < 400_000)
+            .take_while(|_| meter.read() < MOST_EFFORT)
         {
             let Ok(input) = self.solver(input, random).redraw().solve(&hard, soft) else {
                 continue;
@@ -112,7 +135,7 @@ impl Context<'_> {
             let shown = sites
                 .iter()
                 .filter(|&&site| {
-                    path.end.fate >= Fate::Crash || self.shows(&candidate.specimen, site)
+                    path.end.fate >= Fate::Crash || self.shows(&candidate.execution, site)
                 })
                 .count();
             if shown == sites.len() {
@@ -129,18 +152,18 @@ impl Context<'_> {
     }
 }
 
-/// The conditions under which the rows of a dropped path would have gone on as `host` does.
-fn onward(dropped: &Path, host: &Path) -> Vec<Term> {
-    let trace = &host.specimen.run.trace;
-    let mut conditions = trace.conditions(host.end.step, Reach::Context);
+/// The conditions under which the rows of a dropped path would have gone on as `model` does.
+fn onward(dropped: &Path, model: &Path) -> Vec<Term> {
+    let trace = &model.execution.run.trace;
+    let mut conditions = trace.conditions(model.end.step, Reach::Context);
     let is_same_join = |(_, step): &(usize, &crate::trace::Step)| {
         step.place == dropped.last().place && matches!(step.event, Event::Join(Pairing::Matched))
     };
-    if let Some((_, join)) = host.steps(Reach::Members).find(is_same_join) {
+    if let Some((_, join)) = model.steps(Reach::Members).find(is_same_join) {
         conditions.retain(|it| Some(it.id()) != join.condition.as_ref().map(Term::id));
         // A join passes on its left key, but an outer join would pass on this row's.
         if let Event::Join(Pairing::RightOnly) = dropped.last().event {
-            let [left, right] = join.parents.map(|parent| key_of(&host.specimen, parent));
+            let [left, right] = join.parents.map(|parent| key_of(&model.execution, parent));
             let swap = |term: &Term| {
                 left.iter().zip(right).find(|it| it.0.id() == term.id()).map(|it| it.1.clone())
             };
