@@ -19,7 +19,7 @@ const NOT_RUN: &[&str] = &["cargo ", "pip install", "apt install", "apt-get inst
 const MAY_SAY_NO: &[&str] = &["pairwise explain"];
 
 /// Commands, and whole pages, that need Spark.
-const NEEDS_SPARK: &[&str] = &["natsym verify", "natsym-frames.md"];
+const NEEDS_SPARK: &[&str] = &["natsym verify", "natsym report.sql", "natsym-frames.md"];
 
 /// One command, with the lines that its page shows below it.
 #[derive(Debug, PartialEq)]
