@@ -2,6 +2,7 @@
 //! have left the limits of their history.
 
 use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -91,6 +92,15 @@ fn replace(reference: &Path, model: &User<'_>, users: &[User<'_>], root: &Path) 
     model.gold.check_reference(&new).with_context(|| {
         format!("{} of {} would be no use as a reference", model.gold.output, model.test.id)
     })?;
+    // NaN agrees with NaN, so such a reference would make a broken program pass from now on.
+    let known_nans = if reference.exists() { count_nans(reference)? } else { 0 };
+    ensure!(
+        count_nans(&new)? <= known_nans,
+        "{} of {} has a NaN that the reference lacks; if that is right, copy {} yourself",
+        model.gold.output,
+        model.test.id,
+        new.display()
+    );
     for user in users {
         if output_of(user)? == new {
             continue;
@@ -105,6 +115,17 @@ fn replace(reference: &Path, model: &User<'_>, users: &[User<'_>], root: &Path) 
         );
     }
     files::copy_back(&new, reference)
+}
+
+/// How many words of a file are `nan`, in any case.
+fn count_nans(path: &Path) -> Result<usize> {
+    let mut count = 0;
+    for line in BufReader::new(files::open(path)?).split(b'\n') {
+        let line = line?;
+        let words = line.split(|byte| !byte.is_ascii_alphabetic() && *byte != b'_');
+        count += words.filter(|word| word.eq_ignore_ascii_case(b"nan")).count();
+    }
+    Ok(count)
 }
 
 /// Starts the history of each figure that has regressed again from its stored value. Returns how

@@ -329,7 +329,9 @@ fn store_list(
                 earlier.push(entry);
             }
         });
-        let read = read.inspect_err(|error| messages::warn(format_args!("{error:#}")));
+        if let Err(error) = &read {
+            messages::warn(format_args!("{error:#}"));
+        }
         let mut faults = read.unwrap_or_default().faults;
         let current: HashSet<PathBuf> = origin.faults.iter().filter_map(Fault::path).collect();
         faults.retain(|it| {

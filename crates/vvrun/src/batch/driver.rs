@@ -144,8 +144,10 @@ impl<'a> Driver<'a> {
             seconds,
             environment: &session.python.environment(),
         };
-        let handle =
-            self.monitor.backend.submit(&ticket, &request).inspect_err(|_| drop(ticket.discard()));
+        let handle = self.monitor.backend.submit(&ticket, &request);
+        if handle.is_err() {
+            let _ = ticket.discard();
+        }
         ticket.handle = Some(handle.context("the job was not submitted")?);
         self.monitor.follow(ticket.clone());
         ticket.store()?;

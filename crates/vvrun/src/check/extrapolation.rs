@@ -21,8 +21,8 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
+use super::capture::rounded;
 use super::refinement::{Allowance, Claim, Sample, Series, headline, is_same_step};
-use super::rounded;
 use crate::Status;
 
 /// Roache's factor for studies with three or more grids.

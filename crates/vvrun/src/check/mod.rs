@@ -1,6 +1,7 @@
 //! Judges what tests wrote: against patterns, reference files and performance limits, and by how it
 //! converges. A check that does not hold gives `diff`, and one that cannot be made gives `fail`.
 
+mod capture;
 mod convergence;
 mod extrapolation;
 mod gold;
@@ -11,6 +12,7 @@ mod separate;
 
 use std::collections::BTreeMap;
 
+pub use capture::{Captures, number};
 pub use convergence::Fit;
 pub use extrapolation::Extrapolation;
 pub use gold::{Comparison, Gold, stamp};
@@ -21,9 +23,6 @@ pub use separate::{compare, serve};
 use serde::{Deserialize, Serialize};
 
 use crate::Status;
-
-/// A number, or a text. A number that is not finite is kept as its text.
-pub type Captures = BTreeMap<String, serde_json::Value>;
 
 /// What the checks of one test found. It is stored with the result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,17 +62,4 @@ impl Findings {
         let figures = self.figures.iter().map(|it| (it.result, format!("{}\n", it.verdict)));
         comparisons.chain(fits).chain(extrapolations).chain(figures)
     }
-}
-
-/// A capture as a finite number, or what it is in place of one.
-pub fn number(capture: &serde_json::Value) -> Result<f64, &'static str> {
-    let number = capture.as_f64().or_else(|| capture.as_str()?.trim().parse().ok());
-    Some(number.ok_or("not a number")?).filter(|it| it.is_finite()).ok_or("not finite")
-}
-
-/// A number with at most so many significant digits.
-fn rounded(number: f64, digits: usize) -> String {
-    let short: f64 = format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
-    let is_plain = short == 0.0 || (1e-4..1e9).contains(&short.abs());
-    if is_plain { short.to_string() } else { format!("{short:e}") }
 }

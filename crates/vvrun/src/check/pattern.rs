@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use pattern_match::{ErrorKind, Options, Pattern};
 use serde::{Deserialize, Serialize};
 
-use super::Captures;
+use super::capture::Captures;
 use crate::files;
 
 /// What `expect` says.

@@ -11,7 +11,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Captures, number, rounded};
+use super::capture::{Captures, number, rounded};
 use crate::Status;
 
 /// The figure that every test has, unless it captures one of this name.

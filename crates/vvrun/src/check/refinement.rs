@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use testkit_model::Value;
 
-use super::{Captures, number};
+use super::capture::{Captures, number};
 
 /// An instance's parameters and captures.
 pub type Sample<'a> = (Vec<(&'a str, &'a Value)>, &'a Captures);

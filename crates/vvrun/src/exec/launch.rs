@@ -178,8 +178,11 @@ impl Launcher<'_> {
                 format!("cannot start `{}`, or the interpreter that it names", words[0])
             })
         };
-        let tell = |error: &anyhow::Error| drop(write(format!("vvrun: {error:#}\n")));
-        let ended = launch().inspect_err(tell)?;
+        let logged = |error: anyhow::Error| {
+            let _ = write(format!("vvrun: {error:#}\n"));
+            error
+        };
+        let ended = launch().map_err(logged)?;
         let status = ended.as_ref().map(|it| it.status);
         outcome.exit = status.and_then(|it| it.code().or(it.signal().map(|signal| 256 - signal)));
         (outcome.status, outcome.note) = match ended {
@@ -201,7 +204,7 @@ impl Launcher<'_> {
                     (Status::NotDone, "the run was stopped".to_owned());
                 return Ok(());
             }
-            write(judged.inspect_err(tell)?)?;
+            write(judged.map_err(logged)?)?;
         }
         if outcome.status == Status::Pass && self.options.postclean && !task.has_dependents {
             outcome.is_cleaned = true;

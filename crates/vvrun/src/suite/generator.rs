@@ -1,6 +1,6 @@
 //! Parameter groups that a command prints.
 
-use std::io::{self, PipeWriter, Read};
+use std::io::{self, PipeWriter};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -13,13 +13,13 @@ use testkit_model::Value;
 
 use super::paths::substitute;
 use super::sweep::{Cast, Group, Row, assignment};
+use crate::files;
 use crate::header::{Directive, Problem};
 use crate::interpreter::command_for;
 use crate::process::Limit;
 use crate::settings::Session;
 
 const TIME_LIMIT: Limit = Limit { seconds: 60, grace: 1.0 };
-const MAX_OUTPUT: u64 = 256 << 20;
 
 pub fn generate(
     directive: &Directive,
@@ -65,24 +65,25 @@ fn run(line: &str, directory: &Path, session: &Session) -> Result<String> {
     drop(command);
     ensure!(!ended.timed_out, "it ran for more than {} s", TIME_LIMIT.seconds);
     let output = output()?;
-    ensure!(ended.status.success(), "{}\n{}", ended.status, errors()?.trim_end());
-    Ok(output)
+    ensure!(
+        ended.status.success(),
+        "{}\n{}",
+        ended.status,
+        String::from_utf8_lossy(&errors()?).trim_end()
+    );
+    Ok(testkit_model::decode(&output)?.into_owned())
 }
 
 /// A pipe that closes when it has had too much, and a way to get what it took.
-fn collector() -> Result<(PipeWriter, impl FnOnce() -> Result<String>)> {
+fn collector() -> Result<(PipeWriter, impl FnOnce() -> Result<Vec<u8>>)> {
     let ((reader, writer), (sender, receiver)) = (io::pipe()?, mpsc::channel());
-    thread::spawn(move || {
-        let mut bytes = Vec::new();
-        let _ = sender.send(reader.take(MAX_OUTPUT + 1).read_to_end(&mut bytes).map(|_| bytes));
-    });
-    let text = move || {
-        let bytes = receiver.recv_timeout(Duration::from_secs(TIME_LIMIT.seconds));
-        let bytes = bytes.context("it left a process that holds its output open")??;
-        ensure!(bytes.len() as u64 <= MAX_OUTPUT, "it printed more than 256 MiB");
-        Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    thread::spawn(move || drop(sender.send(files::read_whole(reader))));
+    let bytes = move || {
+        let read = receiver.recv_timeout(Duration::from_secs(TIME_LIMIT.seconds));
+        read.context("it left a process that holds its output open")?
+            .context("cannot read its output")
     };
-    Ok((writer, text))
+    Ok((writer, bytes))
 }
 
 type Columns = Vec<(String, Cast)>;

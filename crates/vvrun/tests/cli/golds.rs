@@ -101,6 +101,23 @@ fn instances_that_share_a_reference_must_agree_to_replace_it() {
 }
 
 #[test]
+fn a_new_nan_does_not_become_the_reference() {
+    let project = Project::new();
+    let test =
+        |output: &str| project.test("t", "compare : out gold", &format!("echo {output} >out"));
+    test("1 -NaN").run("").exits(1);
+    project.run("-b").exits(1).says("has a NaN that the reference lacks");
+    project.file("gold", "1 2\n").run("").exits(1);
+    project.run("-b").exits(1).says("has a NaN that the reference lacks");
+    assert_eq!(project.read("gold"), "1 2\n");
+
+    project.file("gold", "1 nan\n");
+    test("3 nan nanometres").run("").exits(1);
+    project.run("-b").exits(0);
+    assert_eq!(project.read("gold"), "3 nan nanometres\n");
+}
+
+#[test]
 fn an_output_that_was_written_again_replaces_no_reference() {
     let project = Project::new();
     project.test(

@@ -140,7 +140,7 @@ fn past_a_limit_the_file_or_the_suite_is_refused() {
         (format!("depends on : {}", "*a".repeat(5000)), "4096 bytes"),
         (format!("keywords (testname={}) : a", "*a".repeat(5000)), "4096 bytes"),
         ("include : big\n".repeat(100), "past 4 MiB"),
-        ("parameterize (generator) : yes".to_owned(), "more than 256 MiB"),
+        ("parameterize (generator) : yes".to_owned(), "the limit of 256 MiB"),
     ] {
         let project = Project::new();
         project.file("big", format!("#VVT: preload : {}", "a".repeat(100_000)));
