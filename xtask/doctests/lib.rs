@@ -9,6 +9,7 @@ macro_rules! pages {
 }
 
 pages! {
+    extending: "docs/extending.md",
     natsym_readme: "crates/natsym/README.md",
     pairwise_cli_readme: "crates/pairwise-cli/README.md",
     pairwise_core_readme: "crates/pairwise-core/README.md",
@@ -18,6 +19,7 @@ pages! {
     pattern_match_readme: "crates/pattern-match/README.md",
     propgen_guide: "docs/propgen.md",
     propgen_macros_readme: "crates/propgen-macros/README.md",
+    released_d1f41cc: "xtask/doctests/released/d1f41cc.md",
     testkit_model_readme: "crates/testkit-model/README.md",
     vvrun_readme: "crates/vvrun/README.md",
 }
