@@ -1,6 +1,14 @@
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, fmt, io};
 
-use crate::Diagnostic;
+use crate::{Diagnostic, read_within};
+
+/// All that a reader gives, [within a limit](read_within), as [text](decode). Bytes that are no text
+/// give [`io::ErrorKind::InvalidData`].
+pub fn read_text(reader: &mut dyn io::Read, mebibytes: usize) -> io::Result<String> {
+    let bytes = read_within(reader, mebibytes)?;
+    let text = decode(&bytes).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?;
+    Ok(text.into_owned())
+}
 
 /// The text of a file: UTF-8, or UTF-16 if a byte-order mark says so. The mark is dropped.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, DecodeError> {
@@ -28,7 +36,7 @@ pub struct DecodeError {
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let before = self.text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
-        write!(f, "line {}: {}", before.split('\n').count(), self.diagnostic)
+        write!(f, "line {}: {}; save it as UTF-8", before.split('\n').count(), self.diagnostic)
     }
 }
 
@@ -39,6 +47,7 @@ impl std::error::Error for DecodeError {}
 fn marks_choose_the_encoding_and_faults_have_a_place() {
     for bytes in [&b"\xc3\xa9"[..], b"\xef\xbb\xbf\xc3\xa9", b"\xff\xfe\xe9\0", b"\xfe\xff\0\xe9"] {
         assert_eq!(decode(bytes).unwrap(), "é");
+        assert_eq!(read_text(&mut &bytes[..], 1).unwrap(), "é");
     }
     let error = decode(b"tea\ncaf\xe9").unwrap_err();
     assert_eq!(error.diagnostic.labels[0].span.start, 7);

@@ -26,11 +26,11 @@ mod value;
 
 pub use boundary::CharBoundary;
 #[cfg(feature = "decode")]
-pub use decode::{DecodeError, decode};
+pub use decode::{DecodeError, decode, read_text};
 pub use diagnostic::{Diagnostic, Label, Severity, Source, Span};
 pub use read::read_within;
 #[cfg(feature = "render")]
 pub use render::Style;
 pub use replace::{is_stream, replace_file};
-pub use seed::Seed;
+pub use seed::{Seed, mix};
 pub use value::{Number, Value};

@@ -37,7 +37,11 @@ pub fn replace_file<E: From<io::Error>>(
         fill(file)?;
         Ok(fs::rename(&draft, &path)?)
     };
-    attempt().inspect_err(|_| drop(fs::remove_file(&draft)))
+    let outcome = attempt();
+    if outcome.is_err() {
+        let _ = fs::remove_file(&draft);
+    }
+    outcome
 }
 
 /// Whether the path names one of the process's open streams. That may lead to a plain file, which

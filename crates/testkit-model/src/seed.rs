@@ -16,6 +16,20 @@ impl Seed {
     }
 }
 
+/// Scrambles a word, so that each of its bits changes about half of the result's, and no two words
+/// give the same. It is the output function of SplitMix64 (Steele, Lea and Flood, "Fast splittable
+/// pseudorandom number generators", OOPSLA 2014). Stored hashes rest on it, so it never changes.
+///
+/// ```
+/// assert_eq!(testkit_model::mix(0x9e37_79b9_7f4a_7c15), 0xe220_a839_7b1d_cdaf);
+/// ```
+#[inline(always)]
+pub const fn mix(mut word: u64) -> u64 {
+    word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ (word >> 31)
+}
+
 impl From<u64> for Seed {
     fn from(number: u64) -> Self {
         Self(number)

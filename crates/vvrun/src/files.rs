@@ -21,8 +21,8 @@ pub fn read_whole(mut reader: impl Read) -> Result<Vec<u8>> {
 }
 
 /// A file that a person wrote, as an editor may have saved it.
-pub fn read_text(reader: impl Read) -> Result<String> {
-    Ok(testkit_model::decode(&read_whole(reader)?)?.into_owned())
+pub fn read_text(mut reader: impl Read) -> Result<String> {
+    Ok(testkit_model::read_text(&mut reader, MAX_WHOLE_MEBIBYTES)?)
 }
 
 /// Replaces a file whose name vvrun chose. A link there could lead anywhere, so it is not followed.

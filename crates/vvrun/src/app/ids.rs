@@ -96,7 +96,8 @@ impl Ids {
             false if path.metadata()?.file_type().is_fifo() => files::read_text(File::open(path)?)?,
             false => files::read_text(files::open(path)?)?,
         };
-        for (number, line) in (1..).zip(text.lines()) {
+        // After a bare carriage return, a comment would otherwise swallow the IDs below it.
+        for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
             let line = line.split(" # ").next().unwrap_or_default().trim();
             if !line.is_empty() && !line.starts_with('#') {
                 self.add(line, Some(format!("{}:{number}", path.display())));

@@ -56,7 +56,10 @@ fn a_list_is_taken_as_people_save_it_and_never_selects_by_mistake() {
     let project = suite();
     let text = "# to look at\r\n  a/t.h=1.5  # slow\r\n\r\nst.part stage=1(part=x)";
     let utf16 = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes);
-    for bytes in [text.into(), format!("\u{feff}{text}").into_bytes(), Vec::from_iter(utf16)] {
+    let old_mac = text.replace('\n', "").into_bytes();
+    for bytes in
+        [text.into(), old_mac, format!("\u{feff}{text}").into_bytes(), Vec::from_iter(utf16)]
+    {
         assert_eq!(
             project.file("list", bytes).list("suite list"),
             "st.part stage=1(part=x) a/t.h=1.5"
