@@ -49,4 +49,4 @@ pub use model::{
 pub use options::Options;
 pub use suite::{Row, Rows, Suite, Summary};
 pub use syntax::Dialect;
-pub use testkit_model::{Diagnostic, Value};
+pub use testkit_model::{Diagnostic, Seed, Value};

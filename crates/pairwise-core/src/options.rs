@@ -52,8 +52,8 @@ impl Options {
     }
 
     /// Picks another suite of about the same size. The default is 0.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed: Seed(seed), ..self }
+    pub fn seed(self, seed: impl Into<Seed>) -> Self {
+        Self { seed: seed.into(), ..self }
     }
 
     /// When [`Effort::Best`] stops improving. The first suite is always finished, however long it

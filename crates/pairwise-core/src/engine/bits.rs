@@ -3,6 +3,9 @@
 pub(super) type Word = u64;
 pub(super) const WORD: usize = Word::BITS as usize;
 
+/// Words compared together, which the compiler keeps in vector registers.
+pub(super) const BLOCK: usize = 4;
+
 /// Runs a hot loop with the instructions for counting bits, which x86-64 builds cannot assume.
 /// Only what is inlined into `work` gains. The results are the same either way.
 #[inline(always)]

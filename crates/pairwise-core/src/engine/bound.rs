@@ -1,8 +1,15 @@
 //! A number of rows that no suite can go below.
+//!
+//! A row holds just one tuple of any one set of columns, so a suite needs as many rows as the set with
+//! the most possible tuples has. A complete suite shows which are possible, so no solver is asked. The
+//! sets are searched by branch and bound; stopping early only makes the bound lower, never wrong.
+//!
+//! For many small columns there is a better bound: they need at least the rows that as many on/off
+//! columns do, and that number is known exactly. `binary` has the bounds that use the rules.
 
 use rustc_hash::FxHashSet;
 
-use super::{Job, construct::binary_rows, space::Space};
+use super::{construct::binary_rows, job::Job, space::Space};
 use crate::problem::Level;
 
 /// Cells to read before settling for the bound found so far.
@@ -14,25 +21,25 @@ pub(super) fn lower_bound(job: &Job) -> usize {
     let (space, complete) = (job.space, job.best.borrow());
     let constrained = |column| job.oracle.rules.constrain(column);
     let rows = complete.chunks_exact(space.width());
-    let mut census = Census { space, rows, constrained: &constrained, best: 1, work: 0 };
+    let mut widest = WidestSet { space, rows, constrained: &constrained, best: 1, work: 0 };
     for demand in &space.demands {
         let mut columns = demand.columns.clone();
         columns
             .sort_by_key(|&column| (std::cmp::Reverse(space.sizes[column]), constrained(column)));
-        census.visit(&mut Vec::new(), &columns, demand.strength);
+        widest.visit(&mut Vec::new(), &columns, demand.strength);
 
         // The rows that hold any one tuple of `strength - 2` columns cover all pairs of the rest.
         columns.retain(|&column| space.sizes[column] > 1 && !constrained(column));
         if (2..=columns.len()).contains(&demand.strength) {
             let (held, rest) = columns.split_at(demand.strength - 2);
             let tuples: usize = held.iter().map(|&column| space.sizes[column]).product();
-            census.best = census.best.max(tuples * binary_rows(rest.len()));
+            widest.best = widest.best.max(tuples * binary_rows(rest.len()));
         }
     }
-    census.best
+    widest.best
 }
 
-struct Census<'a> {
+struct WidestSet<'a> {
     space: &'a Space,
     rows: std::slice::ChunksExact<'a, Level>,
     constrained: &'a dyn Fn(usize) -> bool,
@@ -40,7 +47,7 @@ struct Census<'a> {
     work: usize,
 }
 
-impl Census<'_> {
+impl WidestSet<'_> {
     /// Adds `missing` of the `others`, which are in order of falling size, wherever that could
     /// beat the best.
     fn visit(&mut self, chosen: &mut Vec<usize>, others: &[usize], missing: usize) {

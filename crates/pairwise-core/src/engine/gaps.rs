@@ -1,12 +1,12 @@
-//! Walks through the tuples that a grid does not cover.
+//! Walks through the tuples that an incidence matrix does not cover.
 
 use super::{
     bits::{self, WORD, Word},
-    grid::Grid,
+    incidence::Incidence,
     space::{Demand, Point, Space},
 };
 
-/// A cursor over all tuples, hardest columns first. The grid may gain rows between calls.
+/// A cursor over all tuples, hardest columns first. The incidence matrix may gain rows between calls.
 #[derive(Default)]
 pub(super) struct Gaps {
     /// The demand of the tuple last given.
@@ -19,7 +19,7 @@ pub(super) struct Gaps {
 
 impl Gaps {
     /// The next uncovered tuple, possible or not.
-    pub fn next(&mut self, space: &Space, grid: &Grid) -> Option<Vec<Point>> {
+    pub fn next(&mut self, space: &Space, incidence: &Incidence) -> Option<Vec<Point>> {
         loop {
             let demand = space.demands.get(self.demand)?;
             if let Some((prefix, _)) = &self.prefix {
@@ -27,7 +27,7 @@ impl Gaps {
                     let Some(point) = bits::members(&self.unmet).next() else { break };
                     bits::remove(&mut self.unmet, point);
                     let tuple = [&prefix[..], &[point]].concat();
-                    if grid.rows_with(&tuple).next().is_none() {
+                    if incidence.rows_with(&tuple).next().is_none() {
                         return Some(tuple);
                     }
                 }
@@ -41,7 +41,7 @@ impl Gaps {
             for (index, word) in self.unmet[..above.div_ceil(WORD)].iter_mut().enumerate() {
                 *word &= !bits::under(above, index);
             }
-            grid.strike_met(&self.prefix.as_ref()?.0, &mut self.unmet);
+            incidence.strike_met(&self.prefix.as_ref()?.0, &mut self.unmet);
         }
     }
 

@@ -1,5 +1,9 @@
-//! Makes one row at a time, as PICT does: start from an uncovered tuple, then keep adding the cell
+//! Makes one row at a time, as AETG and PICT do (Cohen and others, IEEE TSE 23, 1997; Czerwonka,
+//! "Pairwise testing in real world", 2006): start from an uncovered tuple, then keep adding the cell
 //! that covers the most. Of several such candidates the best is kept.
+//!
+//! Its suites are larger than the other stages', but the first row comes at once. Each row after the
+//! required ones covers a new tuple, so it ends, and the suite is then complete.
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -8,7 +12,7 @@ use testkit_model::Seed;
 use super::{
     bits::{self, Word},
     gaps::Gaps,
-    grid::Grid,
+    incidence::Incidence,
     oracle::Oracle,
     random::Random,
     space::{Point, Space},
@@ -20,7 +24,7 @@ const PARALLEL_TUPLES: u64 = 50_000;
 
 pub(crate) struct Greedy {
     space: Space,
-    grid: Grid,
+    incidence: Incidence,
     required: std::vec::IntoIter<GivenRow>,
     gaps: Gaps,
     /// Uncovered, possible tuples for the candidates to start from.
@@ -32,12 +36,12 @@ pub(crate) struct Greedy {
 impl Greedy {
     pub fn new(problem: &Problem, seed: Seed, candidates: usize) -> Result<Self, Failure> {
         let parallel = problem.tuple_count()? >= PARALLEL_TUPLES;
-        let oracle = super::checked_oracle(problem)?;
+        let oracle = super::queries::checked_oracle(problem)?;
         let space = Space::new(&problem.sizes, &problem.essential_groups());
         let candidate = |stream| Candidate::new(&space, oracle.fork(), Random::new(seed, stream));
         Ok(Self {
             candidates: (0..candidates.max(1) as u64).map(candidate).collect(),
-            grid: Grid::new(&space, &[]),
+            incidence: Incidence::new(&space, &[]),
             space,
             required: problem.required.clone().into_iter(),
             gaps: Gaps::default(),
@@ -47,9 +51,9 @@ impl Greedy {
     }
 
     fn refill_starts(&mut self) -> Result<(), Failure> {
-        self.starts.retain(|tuple| self.grid.rows_with(tuple).next().is_none());
+        self.starts.retain(|tuple| self.incidence.rows_with(tuple).next().is_none());
         while self.starts.len() < self.candidates.len()
-            && let Some(tuple) = self.gaps.next(&self.space, &self.grid)
+            && let Some(tuple) = self.gaps.next(&self.space, &self.incidence)
         {
             if self.candidates[0].oracle.possible(&self.space.cells(&tuple))? {
                 self.starts.push(tuple);
@@ -71,7 +75,7 @@ impl Greedy {
                 Some(cells) => cells[..].into(),
                 None => self.space.cells(&self.starts[index % self.starts.len()]),
             };
-            candidate.build(&self.space, &self.grid, &start)
+            candidate.build(&self.space, &self.incidence, &start)
         };
         if self.parallel {
             self.candidates.par_iter_mut().enumerate().try_for_each(build)?;
@@ -80,7 +84,7 @@ impl Greedy {
         }
         let best = self.candidates.iter().max_by_key(|candidate| candidate.covered);
         Ok(best.map(|best| {
-            self.grid.push(&self.space, &best.row);
+            self.incidence.push(&self.space, &best.row);
             best.row.clone()
         }))
     }
@@ -94,11 +98,15 @@ impl Iterator for Greedy {
         if self.candidates.is_empty() {
             return None;
         }
-        self.next_row().inspect_err(|_| self.candidates.clear()).transpose()
+        let row = self.next_row();
+        if row.is_err() {
+            self.candidates.clear();
+        }
+        row.transpose()
     }
 }
 
-/// A row under construction. Each has its own oracle and dice, so threads cannot change the result.
+/// A row under construction. Each has its own oracle and random numbers, so threads cannot change the result.
 struct Candidate {
     oracle: Oracle,
     random: Random,
@@ -131,7 +139,12 @@ impl Candidate {
         }
     }
 
-    fn build(&mut self, space: &Space, grid: &Grid, start: &[Cell]) -> Result<(), Failure> {
+    fn build(
+        &mut self,
+        space: &Space,
+        incidence: &Incidence,
+        start: &[Cell],
+    ) -> Result<(), Failure> {
         self.covered = 0;
         self.chosen.clear();
         self.settled.fill(false);
@@ -142,16 +155,16 @@ impl Candidate {
         }
         for demand in space.demands.iter().filter(|demand| demand.strength == 1) {
             self.prefix.clear();
-            self.count_gains(grid, &demand.points, 0, 0);
+            self.count_gains(incidence, &demand.points, 0, 0);
         }
         self.oracle.assign(&mut self.row, start, |_| Some(0))?;
         start
             .iter()
-            .for_each(|&(column, level)| self.choose(space, grid, space.point(column, level)));
+            .for_each(|&(column, level)| self.choose(space, incidence, space.point(column, level)));
         while let Some(point) = self.best_open_point() {
             let price = |column: usize| (!self.settled[column]).then_some(0);
             if self.oracle.assign(&mut self.row, &[space.cell(point)], price)? {
-                self.choose(space, grid, point);
+                self.choose(space, incidence, point);
             } else {
                 self.close(point);
             }
@@ -180,7 +193,7 @@ impl Candidate {
             .map(|place| index * bits::WORD + place)
     }
 
-    fn choose(&mut self, space: &Space, grid: &Grid, point: Point) {
+    fn choose(&mut self, space: &Space, incidence: &Incidence, point: Point) {
         let column = space.column(point);
         self.covered += self.gains[point] as u64;
         self.settled[column] = true;
@@ -192,24 +205,30 @@ impl Candidate {
             self.partners.extend(self.chosen.iter().filter(|&&other| demand.holds(other)));
             self.prefix.clear();
             self.prefix.push(point);
-            self.count_gains(grid, &demand.points, demand.strength - 2, self.partners.len());
+            self.count_gains(incidence, &demand.points, demand.strength - 2, self.partners.len());
         }
         self.chosen.push(point);
     }
 
     /// Lengthens the prefix in each way by `missing` of the first `partners` partners, and credits
     /// each open point among `points` that it has not met.
-    fn count_gains(&mut self, grid: &Grid, points: &[Word], missing: usize, partners: usize) {
+    fn count_gains(
+        &mut self,
+        incidence: &Incidence,
+        points: &[Word],
+        missing: usize,
+        partners: usize,
+    ) {
         if missing == 0 {
             for ((unmet, open), asked) in self.unmet.iter_mut().zip(&self.open).zip(points) {
                 *unmet = open & asked;
             }
-            grid.strike_met(&self.prefix, &mut self.unmet);
+            incidence.strike_met(&self.prefix, &mut self.unmet);
             return bits::members(&self.unmet).for_each(|point| self.gains[point] += 1);
         }
         for place in missing - 1..partners {
             self.prefix.push(self.partners[place]);
-            self.count_gains(grid, points, missing - 1, place);
+            self.count_gains(incidence, points, missing - 1, place);
             self.prefix.pop();
         }
     }

@@ -1,300 +1,56 @@
-//! Turns a [`Problem`] into rows.
+//! Turns a [`Problem`](crate::problem::Problem) into a small covering array.
+//!
+//! Finding the smallest is out of reach for all but tiny or regular models. So the engine starts from
+//! the best that algebra or a greedy method gives, and then removes rows by local search. `pipeline`
+//! has the order of the stages, and `docs/architecture.md` follows one model through them.
+//!
+//! # Terms
+//!
+//! - A *column* is a parameter, a *level* is the number of one of its values, and a *cell* is a column
+//!   at one level. A *point* is a cell's number among all cells.
+//! - A *tuple* has one cell in each of `strength` columns. It is *possible* if some valid row holds it,
+//!   and a suite is *complete* if its rows hold every possible tuple.
+//! - A *demand* is a group of columns whose tuples must be covered at some strength.
+//! - A *rule* is a constraint, and a *component* is a set of columns that rules connect.
+//! - *Work* counts the steps of inner loops. It stands in for time, so that results can be repeated.
+//!
+//! # Invariants
+//!
+//! - Each row of a suite is whole and valid at all times, even while the suite is being built.
+//! - Rows depend on the problem, the effort and the seed alone: no stage reads a clock, and threads
+//!   compare results only at fixed points.
 
-mod ask;
 mod binary;
 mod bits;
 mod bound;
-mod constants;
 mod construct;
+mod fixed_columns;
 mod gaps;
 mod greedy;
-mod grid;
 mod grow;
+mod incidence;
 mod job;
 mod locate;
 mod oracle;
 mod order;
+mod pipeline;
 mod prefixes;
+mod queries;
 mod random;
 mod reduce;
+mod settings;
 mod space;
 mod starts;
 #[cfg(test)]
 mod tests;
 
-use std::ops::ControlFlow;
-
-use itertools::Itertools;
-use testkit_model::Seed;
-
 #[cfg(feature = "starter-search")]
 pub use self::construct::starters::search::search_starters;
-use self::{
-    ask::checked_oracle, construct::Builder, grid::Grid, job::Job, random::Random, space::Space,
-};
+pub use self::settings::{Effort, Progress};
 pub(crate) use self::{
-    ask::{Completer, check, dead_cells, explain},
     greedy::Greedy,
     locate::{Results, locate},
+    pipeline::generate,
+    queries::{Completer, check, dead_cells, explain},
+    settings::{Settings, Solution},
 };
-use crate::{
-    limits::MAX_SUITE_CELLS,
-    problem::{Failure, Level, PackedRows, Problem},
-};
-
-/// Work is counted in steps of a few nanoseconds. Default effort gives each search from about two
-/// milliseconds to about a second, by the number of tuples.
-const MIN_WORK: u64 = 500_000;
-const WORK_PER_TUPLE: u64 = 100;
-const MAX_WORK: u64 = 300_000_000;
-/// Days of search. Best effort comes this far sooner only when it has nothing left to try.
-const ENDLESS_WORK: u64 = 1 << 46;
-const DEFAULT_LANES: usize = 2;
-
-/// Up to this many tuples, growing a suite costs too little to skip.
-const CHEAP_TUPLES: u64 = 20_000;
-/// Past this many, it takes many seconds, and any construction that is near it is taken instead.
-const DEAR_TUPLES: u64 = 1 << 28;
-
-/// On feature models up to these sizes the general search is cheap, and at times saves a row.
-const MAX_COLUMNS_FOR_BOTH: usize = 200;
-const MAX_ROWS_FOR_BOTH: usize = 500;
-/// The clique saves no row, so it gets a small part of the search's work. A proof can end the
-/// search at best effort, and gets about a third of the time: its steps are shorter.
-const CLIQUE_SHARE: u64 = 2;
-const PROOF_WORK_PER_WORK: u64 = 4;
-
-/// The seed's streams, so that a change in one stage leaves the others' choices alone.
-const GENERAL_STREAM: u64 = 0;
-const BINARY_STREAM: u64 = 1;
-const BOUND_STREAM: u64 = 2;
-const FAVOUR_STREAM: u64 = 3;
-
-/// How much work goes into making a suite small.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Effort {
-    /// The first complete suite.
-    Fast,
-    /// A fixed amount of search that scales with the model, so the result is reproducible.
-    #[default]
-    Default,
-    /// Search until the suite is proved optimal or the time is up.
-    Best,
-}
-
-/// How far generation has come.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The share of the first complete suite that is built, from 0 to 1.
-    pub done: f64,
-    /// The size of the best complete suite so far.
-    pub rows: Option<usize>,
-    /// A size that no suite can go below.
-    pub lower_bound: usize,
-}
-
-pub(crate) struct Settings<'a> {
-    pub effort: Effort,
-    pub seed: Seed,
-    /// Breaks to take the best complete suite so far.
-    pub observer: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync),
-}
-
-pub(crate) struct Solution {
-    pub rows: PackedRows,
-    pub covered: u64,
-    pub impossible: u64,
-    /// What coverage alone needs, whatever rows are required.
-    pub lower_bound: usize,
-}
-
-impl Solution {
-    pub fn empty(rows: PackedRows) -> Self {
-        Self { rows, covered: 0, impossible: 0, lower_bound: 0 }
-    }
-}
-
-pub(crate) fn generate(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
-    constants::solve_without(problem, settings)?.map_or_else(|| solve(problem, settings), Ok)
-}
-
-fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Failure> {
-    let tuples = problem.tuple_count()?;
-    let space = Space::new(&problem.sizes, &problem.essential_groups());
-    let widest = space.demands.iter().map(|demand| space.widest_set(demand)).max().unwrap_or(1);
-    if widest * space.width() as u128 > MAX_SUITE_CELLS as u128 {
-        return Err(Failure::TooManyRows { rows: widest, max_cells: MAX_SUITE_CELLS });
-    }
-    let mut solution = match binary::applies(problem) {
-        true => solve_binary(problem, &space, tuples, settings)?,
-        false => solve_general(problem, &space, tuples, None, settings)?,
-    };
-    if Grid::fits(&space, solution.rows.len()) {
-        if !problem.weights.is_empty() {
-            let job = Job::new(problem, &space, checked_oracle(problem)?, settings);
-            let random = &mut Random::new(settings.seed, FAVOUR_STREAM);
-            let cells = reduce::favour(&job, &solution.rows.to_cells(), random);
-            solution.rows = PackedRows::from_cells(&problem.sizes, &cells);
-        }
-        if settings.effort != Effort::Fast {
-            let cells = solution.rows.to_cells();
-            let cells = order::most_coverage_first(&space, &cells, problem.required.len());
-            solution.rows = PackedRows::from_cells(&problem.sizes, &cells);
-        }
-    }
-    Ok(solution)
-}
-
-/// Runs the engine for feature models, and the general one too where that may do better.
-fn solve_binary(
-    problem: &Problem,
-    space: &Space,
-    tuples: u64,
-    settings: &Settings,
-) -> Result<Solution, Failure> {
-    let has_few_rules = 4 * problem.rules.len() <= space.width();
-    let is_small = space.width() <= MAX_COLUMNS_FOR_BOTH && settings.effort != Effort::Fast;
-    // Only the last run may search without end.
-    let bounded = match settings.effort {
-        Effort::Best if has_few_rules || is_small => {
-            Settings { effort: Effort::Default, ..*settings }
-        }
-        _ => Settings { ..*settings },
-    };
-    let Some(mut solution) = binary::solve(problem, None, &bounded)? else {
-        return solve_general(problem, space, tuples, None, settings);
-    };
-    let is_optimal = |solution: &Solution| solution.rows.len() == solution.lower_bound;
-    if !is_optimal(&solution) && solution.rows.len() <= MAX_ROWS_FOR_BOTH {
-        if has_few_rules {
-            // A construction is then a good start at any width.
-            return solve_general(problem, space, tuples, Some(solution), settings);
-        } else if is_small {
-            solution = solve_general(problem, space, tuples, Some(solution), &bounded)?;
-        }
-    }
-    if is_optimal(&solution) || bounded.effort == settings.effort {
-        return Ok(solution);
-    }
-    Ok(binary::solve(problem, Some(&solution), settings)?.unwrap_or(solution))
-}
-
-/// The general engine, which does no worse than a `known` solution.
-fn solve_general(
-    problem: &Problem,
-    space: &Space,
-    tuples: u64,
-    known: Option<Solution>,
-    settings: &Settings,
-) -> Result<Solution, Failure> {
-    let job = &Job::new(problem, space, checked_oracle(problem)?, settings);
-    let random = &mut Random::new(settings.seed, GENERAL_STREAM);
-    if let Some(known) = &known {
-        job.offer(&known.rows.to_cells());
-        job.lower_bound.set(known.lower_bound);
-    }
-    let (first, impossible) = first_suites(job, tuples, random)?;
-    let impossible = known.map_or(impossible, |known| known.impossible);
-    job.raise_bound(bound::lower_bound(job));
-    if settings.effort != Effort::Fast {
-        match improve(job, first, tuples, settings, random) {
-            Ok(()) | Err(Failure::Interrupted | Failure::TooHard) => {}
-            Err(failure) => return Err(failure),
-        }
-    }
-    let rows = PackedRows::from_cells(&problem.sizes, &job.best.take());
-    Ok(Solution {
-        rows,
-        covered: tuples - impossible,
-        impossible,
-        lower_bound: job.lower_bound.get(),
-    })
-}
-
-/// Gives the job a complete suite, quickly. Returns the grown one, unless a construction made
-/// growing pointless, and the number of impossible tuples.
-fn first_suites(
-    job: &Job,
-    tuples: u64,
-    random: &mut Random,
-) -> Result<(Option<Vec<Level>>, u64), Failure> {
-    if let Some(given) = starts::already_complete(job)? {
-        job.offer(&given.cells);
-        return Ok((None, given.impossible));
-    }
-    if let Some(shape) = starts::plain_shape(job) {
-        let stop = || job.stopped(0.0);
-        let mut builder =
-            Builder { random: random.fork(), work: (tuples * 8).min(MAX_WORK / 4), stop: &stop };
-        if let Some(array) = builder.smallest(shape, shape.greedy_rows() * 3 / 2) {
-            let worth_growing = tuples <= CHEAP_TUPLES
-                || tuples <= DEAR_TUPLES && array.len() > shape.greedy_rows();
-            job.offer(&starts::filled(array, shape.levels, random));
-            if !worth_growing {
-                return Ok((None, 0));
-            }
-        }
-    }
-    match starts::grown(job, starts::zero_sum_rows(job), random) {
-        Ok(grown) => {
-            job.offer(&grown.cells);
-            Ok((Some(grown.cells), grown.impossible))
-        }
-        Err(Failure::Interrupted) if job.rows().is_some() => Ok((None, 0)),
-        Err(failure) => Err(failure),
-    }
-}
-
-/// Constructs and searches: once at default effort, and with ever more work at best effort.
-fn improve(
-    job: &Job,
-    grown: Option<Vec<Level>>,
-    tuples: u64,
-    settings: &Settings,
-    random: &mut Random,
-) -> Result<(), Failure> {
-    let mut work = (tuples * WORK_PER_TUPLE + MIN_WORK).min(MAX_WORK);
-    let mut lanes = DEFAULT_LANES;
-    let bound_random = &mut Random::new(settings.seed, BOUND_STREAM);
-    while !job.finished() {
-        let best = job.best.borrow().clone();
-        let rows = best.len() / job.space.width();
-        let mut suites = starts::constructed(job, rows + rows / 4, work / 2, random)?;
-        let smallest = job.best.borrow().len();
-        suites.insert(suites.len().min(usize::from(smallest < best.len())), best);
-        suites.extend(grown.clone());
-        // Search takes a tenth or more off a grown suite, but little off a large construction.
-        let pays = |suite: &Vec<Level>| {
-            let constructed = starts::plain_shape(job).is_some() && grown.as_ref() != Some(suite);
-            let setting_up = reduce::survey_work(job.space, suite.len() / job.space.width());
-            setting_up <= (work + 40 * MIN_WORK) * if constructed { 1 } else { 8 }
-        };
-        suites.retain(|suite| {
-            suite.len() <= smallest * 4 / 3
-                && Grid::fits(job.space, suite.len() / job.space.width())
-                && pays(suite)
-        });
-        let suites: Vec<_> = suites.into_iter().unique().collect();
-        reduce::reduce(job, &suites, lanes, work, random)?;
-        if !job.finished() {
-            let proof =
-                binary::Proof { work: work * PROOF_WORK_PER_WORK, stop: &|| job.stopped(0.0) };
-            let proof = (settings.effort == Effort::Best).then_some(proof);
-            let bound = binary::lower_bound(
-                job.problem,
-                &job.best.borrow(),
-                work / CLIQUE_SHARE,
-                proof,
-                bound_random,
-            );
-            job.raise_bound(bound.unwrap_or(0));
-        }
-        if settings.effort != Effort::Best || work > ENDLESS_WORK {
-            break;
-        }
-        work *= 2;
-        lanes = rayon::current_num_threads().max(DEFAULT_LANES);
-    }
-    Ok(())
-}

@@ -1,8 +1,9 @@
-//! Orders rows so that each prefix of the suite covers as much as it can.
+//! Orders rows so that a run which is cut short has covered as much as it could. Each next row is the
+//! one that adds the most tuples to those before it, as in the greedy method for set cover.
 
 use super::{
     bits,
-    grid::Grid,
+    incidence::Incidence,
     prefixes::{Prefix, Prefixes},
     space::Space,
 };
@@ -18,8 +19,8 @@ pub(super) fn most_coverage_first(space: &Space, cells: &[Level], required: usiz
     if count <= required + 1 {
         return cells.to_vec();
     }
-    let grid = Grid::new(space, cells);
-    let all = grid.all_rows();
+    let incidence = Incidence::new(space, cells);
+    let all = incidence.all_rows();
     let (mut taken, mut taken_here) = (vec![0; all.len()], vec![0; all.len()]);
     // By row, how many of its tuples the rows taken so far cover.
     let mut stale = vec![0u64; count];
@@ -36,18 +37,19 @@ pub(super) fn most_coverage_first(space: &Space, cells: &[Level], required: usiz
             work += (count - place) as u64 / 2;
         }
         for demand in &space.demands {
-            prefixes.visit(&grid, demand, order[place], None, &all, &mut |prefix| {
+            prefixes.visit(&incidence, demand, order[place], None, &all, &mut |prefix| {
                 for ((here, rows), taken) in taken_here.iter_mut().zip(prefix.rows).zip(&taken) {
                     *here = rows & taken;
                 }
                 let earlier = Prefix { rows: &taken_here, ..prefix };
                 fresh.clear();
-                let compared = earlier
-                    .rare(&grid, |word, new, _| fresh.extend((new != 0).then_some((word, new))));
+                let compared = earlier.rare(&incidence, |word, new, _| {
+                    fresh.extend((new != 0).then_some((word, new)))
+                });
                 if !fresh.is_empty() {
                     work += (fresh.len() * prefix.rows.len()) as u64;
                     for row in bits::members(prefix.rows) {
-                        let held = &grid.points[row];
+                        let held = &incidence.points[row];
                         let shared =
                             fresh.iter().map(|&(word, new)| (held[word] & new).count_ones());
                         stale[row] += u64::from(shared.sum::<u32>());

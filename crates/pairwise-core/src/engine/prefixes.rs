@@ -1,8 +1,8 @@
 //! Visits the tuples of one row, a word of last points at a time.
 
 use super::{
-    bits::{self, Word},
-    grid::Grid,
+    bits::{self, BLOCK, Word},
+    incidence::Incidence,
     space::{Demand, Point},
 };
 
@@ -32,7 +32,7 @@ impl Prefixes {
     /// hold only rows that have it.
     pub fn visit(
         &mut self,
-        grid: &Grid,
+        incidence: &Incidence,
         demand: &Demand,
         row: usize,
         through: Option<Point>,
@@ -41,8 +41,9 @@ impl Prefixes {
     ) {
         self.points.clear();
         self.last.clear();
-        self.last
-            .extend(grid.points[row].iter().zip(&demand.points).map(|(held, asked)| held & asked));
+        self.last.extend(
+            incidence.points[row].iter().zip(&demand.points).map(|(held, asked)| held & asked),
+        );
         match through {
             Some(point) if demand.strength == 1 => {
                 self.last.fill(0);
@@ -57,13 +58,13 @@ impl Prefixes {
         self.partners.clear();
         self.partners.extend(bits::members(&self.last));
         self.row_sets.resize(depth * among.len(), 0);
-        let mut walk = Walk { grid, points: &mut self.points, last: &self.last, visit };
+        let mut walk = Walk { incidence, points: &mut self.points, last: &self.last, visit };
         walk.descend(&self.partners, depth, among, &mut self.row_sets);
     }
 }
 
 struct Walk<'a, F> {
-    grid: &'a Grid,
+    incidence: &'a Incidence,
     points: &'a mut Vec<Point>,
     last: &'a [Word],
     visit: &'a mut F,
@@ -73,7 +74,9 @@ impl<F: FnMut(Prefix)> Walk<'_, F> {
     fn descend(&mut self, partners: &[Point], depth: usize, among: &[Word], spare: &mut [Word]) {
         let (rows, spare) = spare.split_at_mut(among.len());
         for (place, &point) in partners[..partners.len().saturating_sub(depth)].iter().enumerate() {
-            for ((rows, among), holding) in rows.iter_mut().zip(among).zip(&self.grid.rows[point]) {
+            for ((rows, among), holding) in
+                rows.iter_mut().zip(among).zip(&self.incidence.rows[point])
+            {
                 *rows = among & holding;
             }
             self.points.push(point);
@@ -92,14 +95,11 @@ impl<F: FnMut(Prefix)> Walk<'_, F> {
     }
 }
 
-/// Words compared together, which the compiler keeps in vector registers.
-pub(super) const BLOCK: usize = 4;
-
 impl Prefix<'_> {
     /// Reports, by word, the last points whose tuple is in none of the rows and in exactly one.
     /// Returns the work done.
     #[inline]
-    pub fn rare(&self, grid: &Grid, mut report: impl FnMut(usize, Word, Word)) -> u64 {
+    pub fn rare(&self, incidence: &Incidence, mut report: impl FnMut(usize, Word, Word)) -> u64 {
         let mut work = 0;
         for (block, last) in self
             .last
@@ -110,8 +110,9 @@ impl Prefix<'_> {
             .skip(self.floor / (BLOCK * bits::WORD))
         {
             let first = block * BLOCK;
-            let mut never: [Word; BLOCK] =
-                std::array::from_fn(|lane| last[lane] & !bits::under(self.floor, first + lane));
+            let mut never: [Word; BLOCK] = std::array::from_fn(|worker| {
+                last[worker] & !bits::under(self.floor, first + worker)
+            });
             let mut at_most_once = never;
             'rows: for (index, &word) in self.rows.iter().enumerate() {
                 work += 1;
@@ -119,16 +120,16 @@ impl Prefix<'_> {
                     if at_most_once.iter().fold(0, |any, word| any | word) == 0 {
                         break 'rows;
                     }
-                    let held = grid.points.block::<BLOCK>(row, first);
-                    for lane in 0..BLOCK {
-                        at_most_once[lane] &= never[lane] | !held[lane];
-                        never[lane] &= !held[lane];
+                    let held = incidence.points.block::<BLOCK>(row, first);
+                    for worker in 0..BLOCK {
+                        at_most_once[worker] &= never[worker] | !held[worker];
+                        never[worker] &= !held[worker];
                     }
                     work += 1;
                 }
             }
-            for lane in (0..BLOCK).filter(|&lane| at_most_once[lane] != 0) {
-                report(first + lane, never[lane], at_most_once[lane] & !never[lane]);
+            for worker in (0..BLOCK).filter(|&worker| at_most_once[worker] != 0) {
+                report(first + worker, never[worker], at_most_once[worker] & !never[worker]);
             }
         }
         work

@@ -1,4 +1,4 @@
-//! The engine's dice.
+//! The engine's random numbers.
 
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
@@ -13,18 +13,23 @@ impl Random {
         Self(Xoshiro256PlusPlus::from_rng(&mut seed.stream(stream)))
     }
 
-    /// Dice for another task.
+    /// An independent generator, for another task.
     pub fn fork(&mut self) -> Self {
         Self(Xoshiro256PlusPlus::from_rng(&mut self.0))
     }
 
     /// A place among the `odds`, each as likely as its odds say; any place if all are zero.
     pub fn weighted(&mut self, odds: impl ExactSizeIterator<Item = u64> + Clone) -> usize {
-        let mut lot =
+        let mut ticket =
             ((u128::from(self.0.next_u64()) * u128::from(odds.clone().sum::<u64>())) >> 64) as u64;
-        let drawn =
-            odds.clone().position(|odds| lot.checked_sub(odds).map(|rest| lot = rest).is_none());
-        drawn.unwrap_or_else(|| self.below(odds.len()))
+        let count = odds.len();
+        for (place, odds) in odds.enumerate() {
+            if ticket < odds {
+                return place;
+            }
+            ticket -= odds;
+        }
+        self.below(count)
     }
 
     /// Any number, of the same width on every machine.

@@ -70,7 +70,7 @@ impl Space {
 
     /// The words in a set of points.
     pub fn words(&self) -> usize {
-        self.points().div_ceil(WORD).next_multiple_of(super::prefixes::BLOCK)
+        self.points().div_ceil(WORD).next_multiple_of(bits::BLOCK)
     }
 
     pub fn point(&self, column: usize, level: Level) -> Point {

@@ -1,19 +1,30 @@
 //! Complete suites for the search to start from: grown from nothing, or from a construction.
+//!
+//! A construction has equal columns and no rules, and few models are like that. So it serves as a
+//! *draft*: its rows are written into the model's largest columns, less the cells that those lack a
+//! level for or that the rules forbid, and `grow` covers the rest. Which shape makes the best draft is
+//! hard to foresee, so a few are tried.
 
 use super::{
-    Job,
-    construct::{Array, Builder, Shape},
+    construct::{Array, Constructor, Shape},
     gaps::Gaps,
-    grid::Grid,
     grow::{self, Grown},
+    incidence::Incidence,
+    job::Job,
     random::Random,
     space::Space,
 };
 use crate::problem::{Cell, Failure, Level};
 
-/// The most constructions that are fitted to a model.
+/// The most constructions that are fitted to a model, each of which costs as much as growing a
+/// suite.
 const MAX_DRAFTS: usize = 3;
+/// Past this many rows, search removes few in its time, so the start must be good by itself.
 const MANY_ROWS: usize = 1000;
+/// The estimate of a draft's final size is rough, so those within this factor of the best are fitted.
+const DRAFT_MARGIN: f64 = 1.15;
+/// A draft is passed over if fitting it would dwarf the work given.
+const FITTING_WORK_PER_WORK: u64 = 40;
 
 /// Grows a suite from the required rows and the rows of a `draft`.
 pub(super) fn grown(
@@ -58,12 +69,12 @@ pub(super) fn already_complete(job: &Job) -> Result<Option<Grown>, Failure> {
         return Ok(None);
     }
     let cells: Vec<Level> = required.iter().flat_map(|row| row.iter().map(|cell| cell.1)).collect();
-    if !Grid::fits(space, required.len()) {
+    if !Incidence::fits(space, required.len()) {
         return Ok(None);
     }
-    let (grid, mut gaps) = (Grid::new(space, &cells), Gaps::default());
+    let (incidence, mut gaps) = (Incidence::new(space, &cells), Gaps::default());
     let (mut oracle, mut impossible) = (job.oracle.fork(), 0);
-    while let Some(points) = gaps.next(space, &grid) {
+    while let Some(points) = gaps.next(space, &incidence) {
         let tuple = space.cells(&points);
         if space.asked_earlier(gaps.demand, &tuple) {
             continue;
@@ -108,16 +119,19 @@ pub(super) fn constructed(
     columns.sort_by_key(|&column| std::cmp::Reverse(space.sizes[column]));
     let shapes = shapes(space, &columns, demand.strength);
     let stop = || job.stopped(0.0);
-    let mut builder =
-        Builder { random: random.fork(), work: work / shapes.len().max(1) as u64, stop: &stop };
+    let mut constructor =
+        Constructor { random: random.fork(), work: work / shapes.len().max(1) as u64, stop: &stop };
     let mut drafts = Vec::new();
     for shape in shapes {
         drafts.extend(
-            builder.arrays(shape, limit).into_iter().map(|array| (array.outlook(shape), array)),
+            constructor
+                .arrays(shape, limit)
+                .into_iter()
+                .map(|array| (array.estimated_rows(shape), array)),
         );
     }
     drafts.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let cutoff = drafts.first().map_or(0.0, |best| best.0 * 1.15);
+    let cutoff = drafts.first().map_or(0.0, |best| best.0 * DRAFT_MARGIN);
 
     // Rules that call for so many more rows leave little of a construction, and fitting it is dear.
     let least = job.rows().filter(|&rows| rows > MANY_ROWS).map_or(0, |rows| rows / 4);
@@ -127,7 +141,9 @@ pub(super) fn constructed(
     for (_, array) in drafts.into_iter().take_while(|draft| draft.0 <= cutoff) {
         let suite = match plain_shape(job) {
             Some(shape) if shape.columns == array.columns => filled(array, shape.levels, random),
-            _ if suites.len() >= MAX_DRAFTS || grow::work(space, array.len()) > 40 * work => {
+            _ if suites.len() >= MAX_DRAFTS
+                || grow::work(space, array.len()) > FITTING_WORK_PER_WORK * work =>
+            {
                 continue;
             }
             _ => grown(job, array.partial_rows(space, &columns), random)?.cells,

@@ -4,11 +4,13 @@ use std::ops::ControlFlow;
 
 use propgen::{Source, classify};
 
+use testkit_model::Seed;
+
 use super::*;
 use crate::problem::samples::{
     all_rows, assert_minimal_clash, holds, random_problem, runner, tuples, valid_rows,
 };
-use crate::problem::{Cell, Formula, Group};
+use crate::problem::{Cell, Failure, Formula, Group, Level, Problem};
 
 fn with_rows_and_weights(source: &mut Source) -> Problem {
     let mut problem = random_problem(source);

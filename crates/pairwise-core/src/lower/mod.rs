@@ -3,6 +3,7 @@
 mod arithmetic;
 mod budget;
 mod comparison;
+mod formulas;
 mod logic;
 mod names;
 mod scope;
@@ -12,6 +13,7 @@ use testkit_model::Diagnostic;
 
 pub(crate) use self::{
     budget::{Budget, Limit},
+    formulas::{among, constant, not},
     logic::logic,
     scope::Scope,
 };
@@ -129,21 +131,4 @@ pub(crate) fn at_most_one(
         Ok(2.min(count + u8::from(marked[place].1[level])))
     };
     table::Table::build(&columns, budget, 0, step, |&count| Ok(count < 2)).map(Formula::from)
-}
-
-/// The formula that the column holds a level for which `verdicts` has `true`.
-pub(crate) fn among(column: usize, verdicts: impl Iterator<Item = bool>) -> Formula {
-    let levels: bitvec::vec::BitVec = verdicts.collect();
-    if levels.all() || levels.not_any() {
-        return constant(levels.any());
-    }
-    Formula::Among { column, levels }
-}
-
-pub(crate) fn not(formula: Formula) -> Formula {
-    Formula::Not(Box::new(formula))
-}
-
-pub(crate) fn constant(verdict: bool) -> Formula {
-    if verdict { Formula::All(Vec::new()) } else { Formula::Any(Vec::new()) }
 }

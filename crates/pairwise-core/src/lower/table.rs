@@ -1,4 +1,9 @@
 //! Functions of several columns, as decision diagrams whose equal parts are shared.
+//!
+//! A diagram is built a column at a time, from a state such as the sum so far. Combinations that lead
+//! to the same state share a node, so a sum of n columns takes about n times its range in nodes, and
+//! not the product of their sizes (as in Bryant, "Graph-based algorithms for Boolean function
+//! manipulation", 1986).
 
 use std::hash::Hash;
 

@@ -1,3 +1,5 @@
+//! Puts a model together, and checks it.
+
 use std::{fmt::Display, sync::Arc};
 
 use itertools::Itertools;
@@ -25,6 +27,13 @@ pub struct ModelBuilder<V> {
     pub(super) text: String,
     pub(super) faults: Faults,
     budget: Budget,
+}
+
+impl<V> Model<V> {
+    /// Starts a model over any type of value.
+    pub fn builder() -> ModelBuilder<V> {
+        ModelBuilder::default()
+    }
 }
 
 impl<V> Default for ModelBuilder<V> {

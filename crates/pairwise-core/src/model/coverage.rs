@@ -1,3 +1,5 @@
+//! The verdict on a suite, in the model's own terms.
+
 use std::{
     borrow::{Borrow, Cow},
     sync::Arc,

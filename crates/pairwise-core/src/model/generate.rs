@@ -1,3 +1,5 @@
+//! Makes a model's suite from the engine's solutions to its parts.
+
 use std::ops::ControlFlow;
 
 use testkit_model::Diagnostic;

@@ -1,3 +1,5 @@
+//! Rows one at a time.
+
 use std::collections::{BTreeMap, btree_map::Entry};
 
 use super::{

@@ -1,3 +1,5 @@
+//! The causes of failing rows, in the model's own terms.
+
 use super::Model;
 use crate::{Error, Options, Row, engine, limits::MAX_SUITE_CELLS};
 

@@ -155,11 +155,6 @@ enum Origin {
 }
 
 impl<V> Model<V> {
-    /// Starts a model over any type of value.
-    pub fn builder() -> ModelBuilder<V> {
-        ModelBuilder::default()
-    }
-
     /// The parameters, in the order of their declaration.
     pub fn parameters(&self) -> &[Parameter<V>] {
         &self.parameters

@@ -1,3 +1,5 @@
+//! A model from its text.
+
 use std::str::FromStr;
 
 use itertools::Itertools;

@@ -1,5 +1,6 @@
 //! A model reduced to integers: all that the generators and the verifier know of it.
 
+mod cell;
 mod count;
 mod formula;
 mod packed;
@@ -7,15 +8,10 @@ mod project;
 #[cfg(test)]
 pub(crate) mod samples;
 
+pub(crate) use cell::{Cell, Level};
 pub(crate) use count::ways;
 pub(crate) use formula::{Diagram, Edge, Formula};
 pub(crate) use packed::PackedRows;
-
-/// The index of a value within its column.
-pub(crate) type Level = u32;
-
-/// One column holding one level.
-pub(crate) type Cell = (usize, Level);
 
 /// Some cells of a row, ascending. Problems are copied, and may have very many of these.
 pub(crate) type GivenRow = std::sync::Arc<[Cell]>;

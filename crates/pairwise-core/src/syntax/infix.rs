@@ -16,6 +16,7 @@ use nom::{
 use testkit_model::{CharBoundary, Diagnostic, Number, Span};
 use unicode_normalization::char::is_combining_mark;
 
+use super::Reader;
 use super::{Comparison, Expr, ExprKind, LINE_ENDS, Operator};
 use crate::limits::MAX_NESTING;
 
@@ -282,6 +283,15 @@ fn join<'a>(
                 Sign::Implies => (If(sides, None), deeper),
                 _ => (Equivalent(sides), deeper),
             }
+        }
+    }
+}
+
+impl<'a> Reader<'a, '_> {
+    pub(super) fn infix_constraint(&mut self, input: &'a str) {
+        match parse(self.text, input) {
+            Ok(expr) => self.document.constraints.push(expr),
+            Err(error) => self.report_constraint(error),
         }
     }
 }

@@ -2,17 +2,20 @@
 
 mod acts;
 mod ctwedge;
+mod detect;
 mod dialect;
 mod expr;
 mod features;
 mod infix;
+mod logic;
 mod pict;
 
 use std::borrow::Cow;
 
+pub(crate) use detect::{document, lone_constraint};
 pub use dialect::Dialect;
 pub(crate) use expr::{Comparison, Expr, ExprKind, Operator};
-pub(crate) use features::{FeatureRule, Logic};
+pub(crate) use logic::{FeatureRule, Logic};
 use rustc_hash::FxHashMap;
 use testkit_model::{Diagnostic, Number, Span};
 use unicode_normalization::UnicodeNormalization;
@@ -85,51 +88,6 @@ impl<'a> ValueDeclaration<'a> {
     fn plain(text: impl Into<Cow<'a, str>>, span: Span) -> Self {
         Self { text: text.into(), span, aliases: Vec::new(), weight: None, is_negative: false }
     }
-}
-
-/// Reads a model in whichever syntax its content shows.
-pub(crate) fn document<'a>(text: &'a str, dialect: &Dialect) -> Document<'a> {
-    let (document, places) = Default::default();
-    let mut reader = Reader { text, dialect, document, places, values: 0, value_bytes: 0 };
-    let body = text.trim_start_matches('\u{feff}');
-    if text.len() > MAX_MODEL_BYTES {
-        let message =
-            format!("the model is larger than the limit of {} MiB", MAX_MODEL_BYTES >> 20);
-        reader.document.faults.too_large(Diagnostic::error(message));
-    } else if let Some(stray) = text.matches(['\0', '\x1b']).next() {
-        let error = match stray {
-            "\0" => Diagnostic::error("the model holds a NUL character")
-                .help("it may be binary, or UTF-16 without a byte-order mark; save it as UTF-8"),
-            _ => Diagnostic::error("the model holds a terminal escape code")
-                .help("remove the colours from it"),
-        };
-        reader.report(error.at(Span::of(stray, text)));
-    } else if let Some(heading) = features::dimacs::heading(body) {
-        reader.dimacs(body, heading);
-    } else if features::featureide::recognises(body) {
-        reader.featureide();
-    } else if features::uvl::recognises(body) {
-        reader.uvl(body);
-    } else if acts::recognises(body) {
-        reader.acts(body);
-    } else if let Some(rest) = ctwedge::after_heading(body) {
-        reader.ctwedge(rest);
-    } else {
-        reader.pict(body);
-    }
-    reader.document
-}
-
-/// The single constraint that fills `text` from `start` on, in PICT's language or that of ACTS.
-pub(crate) fn lone_constraint(text: &str, start: usize) -> Result<Expr<'_>, Diagnostic> {
-    let input = &text[start..];
-    pict::lone_constraint(text, input).or_else(|error| {
-        let mut unquoted = input.split('"').step_by(2);
-        match unquoted.any(|part| part.contains('[') || pict::has_own_keyword(part)) {
-            true => Err(error),
-            false => infix::parse(text, input.trim_end().trim_end_matches(';')),
-        }
-    })
 }
 
 /// A number as PICT reads one, which takes in hexadecimal and infinity.
@@ -223,13 +181,6 @@ impl<'a> Reader<'a, '_> {
     fn unquoted(&self, part: &'a str) -> Word<'a> {
         let part = part.trim();
         self.word(part.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(part))
-    }
-
-    fn infix_constraint(&mut self, input: &'a str) {
-        match infix::parse(self.text, input) {
-            Ok(expr) => self.document.constraints.push(expr),
-            Err(error) => self.report_constraint(error),
-        }
     }
 
     fn range(

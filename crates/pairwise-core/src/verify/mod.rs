@@ -1,5 +1,9 @@
 //! Judges a suite. It shares no search code with the generators, so that one fault cannot both
 //! make a bad suite and pass it.
+//!
+//! Invalid rows are set aside. [`walk`] then goes through the tuples, and for each that no valid row
+//! holds, [`oracle`] decides whether any valid row could: if so it is missing, and else impossible.
+//! Each tuple is counted in just one of the three ways. A question that is too hard is an error.
 
 mod cell_set;
 mod curve;
@@ -10,24 +14,13 @@ mod solver;
 mod tests;
 mod walk;
 
-use crate::problem::{Cell, Failure, Group, PackedRows, Problem, ways};
+use crate::problem::{Failure, Group, PackedRows, Problem, ways};
 use cell_set::Numbering;
 pub(crate) use curve::gains;
 use matrix::{Matrix, RowSet};
 use oracle::Oracle;
+pub(crate) use walk::Report;
 use walk::Walk;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Report {
-    /// Each row with each rule that it breaks, ascending. Such rows cover nothing.
-    pub invalid: Vec<(usize, usize)>,
-    pub covered: u64,
-    /// Tuples that no valid row can hold.
-    pub impossible: u64,
-    pub missing_count: u64,
-    /// The first of the missing tuples.
-    pub missing: Vec<Vec<Cell>>,
-}
 
 /// Checks the `rows` and lists at most `missing_limit` missing tuples.
 pub(crate) fn check(

@@ -1,11 +1,22 @@
 //! Counts tuples by walking their prefixes. All the last cells of one prefix are judged at once,
 //! as a set.
 
-use super::Report;
 use super::cell_set::{self, Numbering};
 use super::matrix::{Matrix, RowSet};
 use super::oracle::Oracle;
-use crate::problem::{Failure, Group};
+use crate::problem::{Cell, Failure, Group};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Report {
+    /// Each row with each rule that it breaks, ascending. Such rows cover nothing.
+    pub invalid: Vec<(usize, usize)>,
+    pub covered: u64,
+    /// Tuples that no valid row can hold.
+    pub impossible: u64,
+    pub missing_count: u64,
+    /// The first of the missing tuples.
+    pub missing: Vec<Vec<Cell>>,
+}
 
 /// The longest impossible tuples that are sought ahead of a stronger walk.
 const STUDIED_STRENGTH: usize = 3;

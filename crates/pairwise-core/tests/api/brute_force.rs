@@ -45,7 +45,8 @@ fn suites_and_lazy_rows_are_valid_and_complete() {
         let (text, valid) = (&random.text, valid_rows(&random));
         let model = Model::parse(text).unwrap();
         let effort = if source.chance(0.2) { Effort::Default } else { Effort::Fast };
-        let options = Options::default().order(random.order).effort(effort).seed(source.any());
+        let options =
+            Options::default().order(random.order).effort(effort).seed(source.any::<u64>());
         if valid.is_empty() {
             let error = model.generate_with(&options).unwrap_err();
             assert_eq!(error.kind(), ErrorKind::Unsatisfiable, "{text}");

@@ -2,7 +2,7 @@
 //!
 //! A row starts from an uncovered pair. Then the points with the most uncovered pairs choose their
 //! values first, under propagation alone. What is still open gains nothing, so it is copied from
-//! the row before and mended; the solver runs only if that fails. A row thus costs in proportion to
+//! the row before and repaired; the solver runs only if that fails. A row thus costs in proportion to
 //! what is left to cover, which is what lets a suite have 40,000 rows of 16,000 columns.
 //!
 //! Impossible pairs are found on the way, when the solver refuses a row's first pair. So once the
@@ -103,7 +103,7 @@ impl Packer<'_> {
         let solver = &mut self.pairs.solver;
         if let Some(last) = self.rows.last()
             && literals.iter().all(|&lit| solver.assume(lit))
-            && solver.mend(last, |_| self.random.below(1 << 20) as u64)
+            && solver.repair(last, |_| self.random.below(1 << 20) as u64)
         {
             let row = solver.imposed_on(last);
             solver.retract_to(0);

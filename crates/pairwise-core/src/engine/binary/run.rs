@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     engine::{
-        BINARY_STREAM, Effort, Progress, Settings, Solution, bits, construct::binary_rows,
-        random::Random,
+        Effort, Progress, Settings, Solution, bits, construct::binary_rows, random::Random,
+        settings::BINARY_STREAM,
     },
     limits::MAX_BINARY_SUITE_CELLS,
     problem::{Cell, Failure, Level, PackedRows, Problem},

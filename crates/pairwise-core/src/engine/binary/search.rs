@@ -2,7 +2,7 @@
 //!
 //! The scheme is CAmpactor's (Zhao and others, ESEC/FSE 2023), with a larger move: a step takes a
 //! gap, propagates its two points once, and ranks the rows by what they would lose by taking all
-//! that follows. The best few are mended into valid rows, and the one that gains the most is
+//! that follows. The best few are repaired into valid rows, and the one that gains the most is
 //! changed. Gaps gain weight while they last, which leads the search out of local optima (Morris,
 //! "The breakout method", AAAI 1993).
 //!
@@ -21,8 +21,8 @@ use crate::{
     problem::Failure,
 };
 
-/// Rows to mend in a step, at most: those that succeed, and all. More cost more time than they save.
-const MENDED: usize = 4;
+/// Rows to repair in a step, at most: those that succeed, and all. More cost more time than they save.
+const REPAIRED: usize = 4;
 const SHORTLISTED: usize = 24;
 /// Rows to weigh before one is dropped.
 const WEIGHED: usize = 12;
@@ -34,8 +34,8 @@ const STEPS_BETWEEN_FORGETTING: u64 = 200_000;
 /// waits while its gap's weight grows by half each time, up to a limit that keeps sums in 32 bits.
 const MAX_LOSS_PER_GAIN: u64 = 2;
 const MAX_WAITING_WEIGHT: u32 = 1 << 20;
-/// Ways of equal cost to mend a clause are drawn from so many lots.
-const LOTS: usize = 16;
+/// A random number below this breaks ties between ways to repair a clause.
+const TIE_BREAKS: usize = 16;
 
 pub(super) struct Search {
     pub board: Board,
@@ -137,15 +137,15 @@ impl Search {
         }
         let depth = pairs.solver.depth();
         let barred = pairs.set_of(pairs.assumed(0).map(|point| point ^ 1));
-        let (mut best, mut mended) = (None::<Move>, 0);
+        let (mut best, mut repaired) = (None::<Move>, 0);
         for (least_loss, slot) in self.shortlist(&barred, random) {
-            // Mending only adds to the loss, so the rest would have to make up for it in gain.
+            // Repairing only adds to the loss, so the rest would have to make up for it in gain.
             let is_beaten = |best: &Move| least_loss > best.loss;
-            if mended == MENDED || best.as_ref().is_some_and(is_beaten) {
+            if repaired == REPAIRED || best.as_ref().is_some_and(is_beaten) {
                 break;
             }
-            if let Some(new) = self.mend(slot, pairs, random) {
-                mended += 1;
+            if let Some(new) = self.repair(slot, pairs, random) {
+                repaired += 1;
                 if best.as_ref().is_none_or(|best| new.gain + best.loss > best.gain + new.loss) {
                     best = Some(new);
                 }
@@ -157,7 +157,7 @@ impl Search {
     }
 
     /// The move that makes a row hold what is assumed.
-    fn mend(&mut self, slot: usize, pairs: &mut Pairs, random: &mut Random) -> Option<Move> {
+    fn repair(&mut self, slot: usize, pairs: &mut Pairs, random: &mut Random) -> Option<Move> {
         let row = self.board.rows[slot].clone();
         // A literal costs what the row would lose with all of its rivals.
         let cost = |lit: Lit| {
@@ -165,9 +165,9 @@ impl Search {
                 let rivals = pairs.possible.of(point as Point).iter().map(|word| !word);
                 self.board.loss(slot, rivals.enumerate())
             });
-            loss * LOTS as u64 + random.below(LOTS) as u64
+            loss * TIE_BREAKS as u64 + random.below(TIE_BREAKS) as u64
         };
-        if !pairs.solver.mend(&row, cost) {
+        if !pairs.solver.repair(&row, cost) {
             return None;
         }
         let mut points = self.board.held.of(slot).to_vec();

@@ -176,7 +176,7 @@ impl Solver {
 
     /// Assumes more, the cheapest first, until `row` is valid once it takes all that is assumed.
     /// It never backtracks, so it may fail where a solution exists.
-    pub fn mend(&mut self, row: &[Word], mut cost: impl FnMut(Lit) -> u64) -> bool {
+    pub fn repair(&mut self, row: &[Word], mut cost: impl FnMut(Lit) -> u64) -> bool {
         let mut place = 0;
         while let Some(&changed) = self.assumed().get(place) {
             place += 1;

@@ -17,6 +17,11 @@ impl Shape {
         self.levels.saturating_pow(self.strength as u32)
     }
 
+    /// Whether an array of so many columns is worth growing to this shape: it has two thirds of them.
+    pub(super) fn is_near(self, columns: usize) -> bool {
+        columns * 3 >= self.columns * 2
+    }
+
     pub(super) fn column_sets(self) -> f64 {
         choose(self.columns, self.strength)
     }
@@ -68,8 +73,9 @@ impl Array {
     }
 
     /// A guess at the rows left after growing the array to the shape and searching: missing columns
-    /// cost rows, and spare symbols leave free cells by which the search saves some.
-    pub fn outlook(&self, shape: Shape) -> f64 {
+    /// cost rows, and spare symbols leave free cells by which the search saves some. The factors
+    /// are empirical. They only rank the starts, so they cannot make a suite wrong.
+    pub fn estimated_rows(&self, shape: Shape) -> f64 {
         let missing = shape.columns as f64 / self.columns as f64;
         let spare = self.symbols as f64 / shape.levels as f64;
         // Plain arithmetic only: library powers differ between machines, and rows must not.
@@ -77,7 +83,7 @@ impl Array {
             / (0.4 + 0.6 * spare)
     }
 
-    /// Gives up the symbols from `levels` on, and a row with them: renaming each column's symbols
+    /// Fusion. Gives up the symbols from `levels` on, and a row with them: renaming each column's symbols
     /// makes the first row hold only such a symbol, so that it covers nothing.
     pub(super) fn fused(mut self, levels: usize) -> Self {
         if levels < self.symbols {

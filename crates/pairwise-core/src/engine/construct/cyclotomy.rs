@@ -1,15 +1,22 @@
 //! Arrays of discrete logarithms modulo a prime, which are far smaller than chance allows for few
-//! levels at strength three and more.
+//! levels at strength three and more (Colbourn, "Covering arrays from cyclotomy", 2010).
+//!
+//! For a prime p that is 1 modulo the number of levels v, row r of column c holds the logarithm of
+//! c − r, modulo v. For v = 2 that says whether c − r is a square. Each row is a shift of the first,
+//! and such sequences hold short patterns more evenly than random ones do. Theory promises a covering
+//! array only for very large p, so each candidate is checked in full before it is returned.
 
 use super::{
     array::{Array, Shape},
     field::least_factor,
 };
-use crate::engine::{gaps::Gaps, grid::Grid, space::Space};
+use crate::engine::{gaps::Gaps, incidence::Incidence, space::Space};
 use crate::problem::{Group, Level};
 
 /// With more tuples than this in a set of columns, the primes that work are too large to pay.
 const MAX_SET_TUPLES: usize = 400;
+/// Each try is a scan of the tuples, up to the first that is missing.
+const MAX_TRIED: usize = 64;
 
 /// The smallest complete one under `limit` rows. No formula says which primes work, so each is tried.
 pub(super) fn cyclotomic(shape: Shape, limit: usize) -> Option<Array> {
@@ -28,10 +35,10 @@ pub(super) fn cyclotomic(shape: Shape, limit: usize) -> Option<Array> {
     let space =
         Space::new(&vec![levels; columns], &[Group { columns: (0..columns).collect(), strength }]);
     let arrays =
-        plans.into_iter().take(64).map(|(_, prime, bordered)| array(shape, prime, bordered));
+        plans.into_iter().take(MAX_TRIED).map(|(_, prime, bordered)| array(shape, prime, bordered));
     arrays
         .into_iter()
-        .find(|array| Gaps::default().next(&space, &Grid::new(&space, &array.cells)).is_none())
+        .find(|array| Gaps::default().next(&space, &Incidence::new(&space, &array.cells)).is_none())
 }
 
 /// The circulant of logarithms; or that with a border of zeros, in every rotation of the symbols.

@@ -4,6 +4,10 @@ pub(super) type Element = u8;
 
 pub(super) const MAX_ORDER: usize = Element::MAX as usize + 1;
 
+/// How many fields to try for a number of levels. The rows grow with a power of the order, so a
+/// still larger one hardly ever wins.
+pub(super) const ORDERS_TRIED: usize = 4;
+
 pub(super) struct Field {
     pub order: usize,
     sums: Vec<Element>,

@@ -1,4 +1,26 @@
-//! Algebraic constructions for equal columns. Search alone stays 10 to 80% above their sizes.
+//! Algebraic constructions for columns of equal size. Search alone stays 10 to 80% above their sizes.
+//!
+//! Write t for the strength, v for the levels and k for the columns. No array has fewer than vᵗ rows,
+//! and one that has just those is an *orthogonal array*. No one construction is best for all shapes, so
+//! [`Constructor::arrays`] tries those that may suit:
+//!
+//! | Shape | Construction | Where |
+//! |---|---|---|
+//! | k ≤ t + 1 | The full product, and a column for its sum | [`zero_sum`] |
+//! | t = 2, v = 2 | The proven optimum | [`pairs`] |
+//! | t = 2 | Orthogonal arrays over a finite field, and their products | [`pairs`] |
+//! | t ≥ 3 | Covering perfect hash families | [`linear`] |
+//! | t ≥ 3, few levels | Cyclotomy | [`cyclotomy`] |
+//! | t = 3 | Doubling an array of half the columns | [`Constructor::doubled`] |
+//! | Those in a table | Cover starters | [`starters`] |
+//!
+//! A finite field's order is a prime power, so other v borrow the next larger field, and
+//! [`Array::fused`] gives the spare symbols up again. Colbourn surveys most of these in "Combinatorial
+//! aspects of covering arrays" (Le Matematiche 59, 2004).
+//!
+//! Each array that is returned covers all tuples of its own columns, which the tests check by brute
+//! force. It knows nothing of rules; `starts` fits it to the model. `docs/extending.md` says how to
+//! add a construction.
 
 mod array;
 mod cyclotomy;
@@ -17,14 +39,14 @@ pub(super) use self::{
 use super::random::Random;
 use crate::problem::Level;
 
-pub(super) struct Builder<'a> {
+pub(super) struct Constructor<'a> {
     pub random: Random,
     /// What each search for a hash family may spend.
     pub work: u64,
     pub stop: &'a dyn Fn() -> bool,
 }
 
-impl Builder<'_> {
+impl Constructor<'_> {
     /// Arrays of at most `limit` rows that cover their own columns, the most promising first. Some
     /// have fewer columns than the shape: growing those can beat a larger array.
     pub fn arrays(&mut self, shape: Shape, limit: usize) -> Vec<Array> {
@@ -42,7 +64,7 @@ impl Builder<'_> {
                 // Cyclotomy is quick to try, and where it works it spares the search for a family.
                 let cyclotomic = cyclotomy::cyclotomic(shape, limit);
                 let limit =
-                    cyclotomic.as_ref().map_or(limit, |array| limit.min(array.len() * 9 / 8));
+                    cyclotomic.as_ref().map_or(limit, |array| limit.min(with_slack(array.len())));
                 cyclotomic.into_iter().chain(self.linear(shape, limit)).collect()
             }
         };
@@ -59,7 +81,7 @@ impl Builder<'_> {
         let mut arrays: Vec<_> =
             arrays.into_iter().map(|array| array.fused(shape.levels)).collect();
         arrays.retain(|array| array.len() <= limit);
-        arrays.sort_by(|a, b| a.outlook(shape).total_cmp(&b.outlook(shape)));
+        arrays.sort_by(|a, b| a.estimated_rows(shape).total_cmp(&b.estimated_rows(shape)));
         arrays
     }
 
@@ -80,7 +102,7 @@ impl Builder<'_> {
             let columns = starter.symmetry.shape.columns.min(shape.columns);
             let mut fixed = Array::new(columns, starter.symmetry.fixed);
             match starter.symmetry.fixed {
-                _ if columns * 3 < shape.columns * 2 => return None,
+                _ if !shape.is_near(columns) => return None,
                 0 => {}
                 1 => fixed.push(|_| 0),
                 levels => {
@@ -92,13 +114,15 @@ impl Builder<'_> {
         ladder[enough.saturating_sub(1)..].iter().take(2).filter_map(develop).collect()
     }
 
-    /// Roux's doubling, as Chateauneuf and Kreher widened it to any number of levels: an array
-    /// beside its copy, then an array of pairs beside each rotation of its symbols.
+    /// Roux's doubling, as Chateauneuf and Kreher widened it to any number of levels ("On the state of
+    /// strength-three covering arrays", 2002). Each column of a half-width array of triples is written
+    /// twice, which covers all triples but those in which two twins differ. For those come the rows of
+    /// an array of pairs, with the second twin shifted by each amount.
     fn doubled(&mut self, shape: Shape, limit: usize) -> Option<Array> {
         let half = Shape { columns: shape.columns.div_ceil(2), ..shape };
         let pairs = self.smallest(Shape { strength: 2, ..half }, limit)?;
         let mut frugal =
-            Builder { random: self.random.clone(), work: self.work / 4, stop: self.stop };
+            Constructor { random: self.random.clone(), work: self.work / 4, stop: self.stop };
         let triples =
             frugal.smallest(half, limit.checked_sub((shape.levels - 1) * pairs.len())?)?;
         let mut array = Array::new(shape.columns, shape.levels);
@@ -109,6 +133,11 @@ impl Builder<'_> {
         }
         Some(array)
     }
+}
+
+/// An array of up to an eighth more rows is kept too, as search may take it lower in the end.
+fn with_slack(rows: usize) -> usize {
+    rows + rows / 8
 }
 
 /// The full product, with one more column for the sum of the others.
@@ -125,17 +154,17 @@ fn zero_sum(Shape { strength, levels, columns }: Shape) -> Array {
 /// For the nearest fields, the first product with enough columns and the one before it.
 fn products(shape: Shape, limit: usize) -> Vec<Array> {
     let (mut arrays, mut limit) = (Vec::new(), limit);
-    for order in field::orders_from(shape.levels).take(4) {
+    for order in field::orders_from(shape.levels).take(field::ORDERS_TRIED) {
         for blocks in 1.. {
             let (rows, columns) = pairs::product_size(order, blocks);
             if rows > limit {
                 break;
             }
-            if columns * 3 >= shape.columns * 2 {
+            if shape.is_near(columns) {
                 arrays.push(pairs::product(&Field::new(order), blocks, shape.columns));
             }
             if columns >= shape.columns {
-                limit = rows + rows / 8;
+                limit = with_slack(rows);
                 break;
             }
         }

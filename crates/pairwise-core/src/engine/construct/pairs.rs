@@ -1,4 +1,13 @@
 //! Closed forms at strength two.
+//!
+//! Over a field of q elements, let a row be a pair (a, b), and let the column with slope s hold
+//! a + s·b. Two columns' values then determine the row, so each pair of values occurs just once: q²
+//! rows for q + 1 columns, the last of which holds b itself and is said to have infinite slope. For
+//! q = 3 the columns are a, a + b, a + 2b and b.
+//!
+//! For more columns, [`product`] stacks such arrays (Colbourn and others, "Products of mixed covering
+//! arrays of strength two", 2006). Two levels have an exact answer, [`binary`] (Kleitman and Spencer,
+//! "Families of k-independent sets", 1973; Katona, 1973).
 
 use super::{
     array::Array,

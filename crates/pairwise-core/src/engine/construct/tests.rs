@@ -4,8 +4,8 @@ use testkit_model::Seed;
 
 use super::*;
 
-fn builder() -> Builder<'static> {
-    Builder { random: Random::new(Seed(0), 0), work: 300_000, stop: &|| false }
+fn constructor() -> Constructor<'static> {
+    Constructor { random: Random::new(Seed(0), 0), work: 300_000, stop: &|| false }
 }
 
 /// Counts the tuples of each set of columns, with none of the engine's code.
@@ -40,7 +40,7 @@ fn every_construction_covers_its_columns() {
         for (levels, &columns) in (2..=most_levels).flat_map(|v| widths.iter().map(move |k| (v, k)))
         {
             let shape = Shape { strength, levels, columns };
-            let arrays = builder().arrays(shape, 8 * shape.set_tuples());
+            let arrays = constructor().arrays(shape, 8 * shape.set_tuples());
             assert!(arrays.iter().any(|array| array.columns == columns), "{shape:?}");
             assert!(arrays.iter().all(|array| covers(array, shape, &mut Vec::new())), "{shape:?}");
         }
@@ -52,7 +52,7 @@ fn every_starter_gives_an_array_of_its_stated_size() {
     let mut kinds = BTreeSet::new();
     for starter in starters::TABLE.iter() {
         let shape = starter.symmetry.shape;
-        let arrays = builder().developed(shape);
+        let arrays = constructor().developed(shape);
         let array = arrays.iter().find(|array| array.columns == shape.columns).unwrap();
         assert!(array.len() <= starter.rows && covers(array, shape, &mut Vec::new()), "{shape:?}");
         kinds.insert((shape.strength, shape.levels));
@@ -71,7 +71,7 @@ fn known_sizes_are_reached() {
         (4, 7, 25, 7201),
     ];
     for (strength, levels, columns, rows) in known {
-        let array = builder().smallest(Shape { strength, levels, columns }, 2 * rows);
+        let array = constructor().smallest(Shape { strength, levels, columns }, 2 * rows);
         assert_eq!(array.map(|array| array.len()), Some(rows), "{levels}^{columns} at {strength}");
     }
 }
@@ -81,7 +81,7 @@ fn more_levels_than_a_field_has_still_give_an_orthogonal_array() {
     // A prime, a power that is split, a mixed order, and one that has to borrow a larger order.
     for (levels, columns, order) in [(257, 4, 257), (512, 5, 512), (260, 5, 260), (258, 5, 259)] {
         let shape = Shape { strength: 2, levels, columns };
-        let array = builder().smallest(shape, 2 * shape.set_tuples()).unwrap();
+        let array = constructor().smallest(shape, 2 * shape.set_tuples()).unwrap();
         assert_eq!(array.len(), order * order - usize::from(order > levels));
         assert!(covers(&array, shape, &mut Vec::new()), "{shape:?}");
     }

@@ -1,5 +1,17 @@
-//! Builds a complete suite one column at a time (the in-parameter-order method). Only the tuples
-//! of the column at hand are in memory.
+//! Builds a complete suite one column at a time: IPOG (Lei and others, "IPOG: a general strategy for
+//! t-way software testing", ECBS 2007). Columns are taken from the largest, and each in two phases:
+//!
+//! 1. *Horizontal growth* ([`Grower::extend_rows`]) gives each row the level that covers the most new
+//!    tuples with the earlier columns.
+//! 2. *Vertical growth* ([`Grower::place_leftovers`]) writes each tuple that is left into a row that
+//!    has room for it, or else into a new one.
+//!
+//! IPOG leaves "don't care" cells empty. Here each row is whole and valid from the start, and a cell is
+//! either *settled*, if some tuple relies on it, or free to change. The free cells prove that the
+//! settled ones can be completed, which makes most questions to the oracle trivial.
+//!
+//! After each column, all possible tuples of the columns so far are held by settled cells, and those
+//! never change again. Only the tuples of the column at hand are in memory.
 
 mod open_rows;
 mod rows;

@@ -1,4 +1,9 @@
-//! Explains failing rows by a few combinations of values.
+//! Explains failing rows by a few combinations of values: the minimal failure-causing schemas of Nie
+//! and Leung (ACM TOSEM 20, 2011).
+//!
+//! It assumes that a fault fails every row that holds its values. [`suspects`] lists the smallest
+//! tuples that are in failing rows and in no passing one. A few of those that together explain the
+//! failures become the causes, and [`probes`] designs the rows that tell each one's suspects apart.
 
 mod probes;
 mod suspects;
@@ -14,7 +19,7 @@ use self::{
 };
 use super::{
     bits::{self, Word},
-    grid::Grid,
+    incidence::Incidence,
     oracle::Oracle,
     random::Random,
     space::{Point, Space},
@@ -53,10 +58,10 @@ pub(crate) fn locate(
     seed: Seed,
 ) -> Result<Located, Failure> {
     let space = Space::new(&problem.sizes, &[]);
-    let grid = Grid::new(&space, results.cells);
+    let incidence = Incidence::new(&space, results.cells);
     let rows = results.cells.chunks_exact(space.width()).collect_vec();
     let rows_where = |test: &dyn Fn(usize) -> bool| {
-        let mut set = vec![0; grid.rows.stride()];
+        let mut set = vec![0; incidence.rows.stride()];
         (0..rows.len()).filter(|&row| test(row)).for_each(|row| bits::insert(&mut set, row));
         set
     };
@@ -71,7 +76,7 @@ pub(crate) fn locate(
         results.columns.iter().copied().filter(|&column| problem.sizes[column] > 1).collect_vec();
     let tuples = list_suspects(
         &space,
-        &grid,
+        &incidence,
         &columns,
         order,
         &failed,
@@ -79,9 +84,10 @@ pub(crate) fn locate(
     );
 
     let holding = |tuple: &[Point], among: &[Word]| {
-        bits::members(&grid.among_with(tuple, among)).collect_vec()
+        bits::members(&incidence.among_with(tuple, among)).collect_vec()
     };
-    let count_with = |tuple: &[Point], among: &[Word]| bits::count(&grid.among_with(tuple, among));
+    let count_with =
+        |tuple: &[Point], among: &[Word]| bits::count(&incidence.among_with(tuple, among));
     let suspect = |tuple: &Vec<Point>| Suspect {
         cells: space.cells(tuple).to_vec(),
         failures: count_with(tuple, &failed),
@@ -109,7 +115,7 @@ pub(crate) fn locate(
         let failing = holding(&tuples[best], &open);
         let is_equal = |tuple: &Vec<Point>| {
             let is_held =
-                |&row: &usize| tuple.iter().all(|&it| bits::contains(&grid.points[row], it));
+                |&row: &usize| tuple.iter().all(|&it| bits::contains(&incidence.points[row], it));
             failing.iter().all(is_held)
         };
         let equals = tuples.iter().positions(is_equal).collect_vec();
@@ -151,13 +157,13 @@ pub(crate) fn locate(
 /// All suspects of up to `order` columns, and larger ones in the failing rows that have none yet.
 fn list_suspects(
     space: &Space,
-    grid: &Grid,
+    incidence: &Incidence,
     columns: &[usize],
     order: usize,
     failed: &[Word],
     passed: &[Word],
 ) -> Vec<Vec<Point>> {
-    let mut lister = Lister { space, grid, passed, found: Vec::new(), work: 0 };
+    let mut lister = Lister { space, incidence, passed, found: Vec::new(), work: 0 };
     let mut without_suspect = failed.to_vec();
     for size in 1..=columns.len() {
         let failing = if size <= order { failed } else { &without_suspect };
@@ -167,7 +173,7 @@ fn list_suspects(
         let known = lister.found.len();
         lister.list(&mut Vec::new(), columns, size, failing, passed);
         for tuple in &lister.found[known..] {
-            bits::subtract(&mut without_suspect, &grid.among_with(tuple, failed));
+            bits::subtract(&mut without_suspect, &incidence.among_with(tuple, failed));
         }
     }
     lister.found

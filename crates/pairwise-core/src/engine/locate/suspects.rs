@@ -2,7 +2,7 @@
 
 use crate::engine::{
     bits::{self, Word},
-    grid::Grid,
+    incidence::Incidence,
     space::{Point, Space},
 };
 
@@ -12,7 +12,7 @@ const MAX_WORK: u64 = 2_000_000_000;
 
 pub(super) struct Lister<'a> {
     pub space: &'a Space,
-    pub grid: &'a Grid,
+    pub incidence: &'a Incidence,
     pub passed: &'a [Word],
     pub found: Vec<Vec<Point>>,
     pub work: u64,
@@ -39,7 +39,7 @@ impl Lister<'_> {
                 if self.is_spent() {
                     return;
                 }
-                let rows = &self.grid.rows[point];
+                let rows = &self.incidence.rows[point];
                 let passes = bits::meet(passing, rows);
                 self.work += if passes && missing == 1 { 4 } else { 4 * rows.len() as u64 };
                 if passes == (missing == 1) || !bits::meet(failing, rows) {
@@ -61,7 +61,7 @@ impl Lister<'_> {
     fn has_none_to_spare(&self, tuple: &[Point]) -> bool {
         (0..tuple.len() - 1).all(|spared| {
             let rest = [&tuple[..spared], &tuple[spared + 1..]].concat();
-            self.grid.rows_with(&rest).any(|row| bits::contains(self.passed, row))
+            self.incidence.rows_with(&rest).any(|row| bits::contains(self.passed, row))
         })
     }
 }

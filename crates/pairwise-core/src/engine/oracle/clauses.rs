@@ -1,4 +1,4 @@
-//! Splits a formula into clauses, which are quick to test and plain to mend.
+//! Splits a formula into clauses, which are quick to test and plain to repair.
 
 use bitvec::vec::BitVec;
 

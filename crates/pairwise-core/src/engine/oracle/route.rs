@@ -13,7 +13,7 @@ pub(super) struct Router<'a, F> {
 
 impl<F: Fn(usize) -> bool> Router<'_, F> {
     /// Adds changes that should give the formula the value `wanted`. Its parts are treated apart,
-    /// so the changes may clash; but `false` is proof that no changes would do.
+    /// so the changes may unsat_core; but `false` is proof that no changes would do.
     pub fn reach(&mut self, formula: &Formula, wanted: bool) -> bool {
         self.work += 4;
         let kept = self.changes.len();
@@ -21,7 +21,10 @@ impl<F: Fn(usize) -> bool> Router<'_, F> {
             (Formula::Among { column, levels }, _) => {
                 let found =
                     self.levels(*column, levels.len()).find(|&l| levels[l as usize] == wanted);
-                found.inspect(|&level| self.note(*column, level)).is_some()
+                if let Some(level) = found {
+                    self.note(*column, level);
+                }
+                found.is_some()
             }
             (Formula::Diagram(diagram), _) => self.walk(diagram, wanted),
             (Formula::Not(inner), _) => self.reach(inner, !wanted),

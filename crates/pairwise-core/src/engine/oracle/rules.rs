@@ -1,13 +1,8 @@
 //! A problem's constraints, indexed by the cells that can break them.
 
-use std::sync::OnceLock;
-
 use smallvec::SmallVec;
 
-use super::{
-    atlas::Atlas,
-    clauses::{self, Conjunct},
-};
+use super::clauses::{self, Conjunct};
 use crate::problem::{Level, Problem};
 
 pub(in crate::engine) struct Rules {
@@ -34,8 +29,6 @@ pub(super) struct Rule {
 pub(super) struct Component {
     pub columns: Vec<usize>,
     pub rules: Vec<usize>,
-    /// Built when some oracle first needs it.
-    atlas: OnceLock<Option<Atlas>>,
 }
 
 impl Rule {
@@ -115,11 +108,6 @@ impl Rules {
                 self.components.push(component);
             }
         }
-    }
-
-    pub(super) fn atlas(&self, component: usize) -> Option<&Atlas> {
-        let component = &self.components[component];
-        component.atlas.get_or_init(|| Atlas::new(self, component)).as_ref()
     }
 
     pub fn constrain(&self, column: usize) -> bool {

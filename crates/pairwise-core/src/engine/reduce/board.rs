@@ -1,23 +1,28 @@
 //! A suite that is being edited, with what each cell alone covers and what nothing covers.
 //!
 //! Tuples are noticed only as they are lost, so impossible ones never enter the search.
+//!
+//! Most searches keep a count for each tuple, which takes gigabytes at high strength. Here, when a cell
+//! changes, the incidence matrix tells which tuples through it are in no other row, or in just one.
+//! Only those change the [`Ledger`], which is exact after each public method.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::engine::{
-    bits::{self, Word},
-    grid::Grid,
-    prefixes::{BLOCK, Prefix, Prefixes},
+    bits::{self, BLOCK, Word},
+    incidence::Incidence,
+    prefixes::{Prefix, Prefixes},
     space::{Point, Space},
 };
 use crate::problem::{Cell, Level};
 
-/// What a tuple weighs until it proves hard to cover.
+/// What a tuple weighs until it proves hard to cover. It is large so that weights can grow by a
+/// small share of it.
 const BASE_WEIGHT: i32 = 64;
 
 /// Roughly what setting up a board of that many rows costs.
-pub(in crate::engine) fn survey_work(space: &Space, rows: usize) -> u64 {
+pub(in crate::engine) fn setup_work(space: &Space, rows: usize) -> u64 {
     (space.prefixes_per_row()
         * (rows * (20 + rows / 64) * space.words().div_ceil(BLOCK * 2)) as f64) as u64
 }
@@ -40,7 +45,7 @@ pub(super) struct Board<'a> {
     pub space: &'a Space,
     /// Row after row, dropped rows included.
     pub cells: Vec<Level>,
-    pub grid: Grid,
+    pub incidence: Incidence,
     pub live: Vec<Word>,
     pub ledger: Ledger,
     prefixes: Prefixes,
@@ -66,14 +71,14 @@ enum Change {
 
 impl<'a> Board<'a> {
     pub fn new(space: &'a Space, cells: &[Level]) -> Self {
-        let grid = Grid::new(space, cells);
+        let incidence = Incidence::new(space, cells);
         let rows = cells.len() / space.width();
-        let live = grid.all_rows();
+        let live = incidence.all_rows();
         let (lost, weights) = Default::default();
         let ledger = Ledger { loss: vec![0; cells.len()], lost, work: 0, weights };
         let (cells, prefixes, others) = (cells.to_vec(), Prefixes::default(), live.clone());
-        let mut board = Self { space, cells, grid, live, ledger, prefixes, others };
-        (0..rows).for_each(|row| board.survey(row));
+        let mut board = Self { space, cells, incidence, live, ledger, prefixes, others };
+        (0..rows).for_each(|row| board.count_unique(row));
         board
     }
 
@@ -90,7 +95,7 @@ impl<'a> Board<'a> {
         self.record(row, None, Change::Remove);
         bits::remove(&mut self.live, row);
         for (column, &level) in self.cells[self.span(row)].iter().enumerate() {
-            self.grid.remove(row, self.space.point(column, level));
+            self.incidence.remove(row, self.space.point(column, level));
         }
     }
 
@@ -101,28 +106,28 @@ impl<'a> Board<'a> {
         for &(column, level) in changes {
             let old =
                 self.space.point(column, std::mem::replace(&mut self.cells[start + column], level));
-            self.grid.remove(row, old);
+            self.incidence.remove(row, old);
             self.record(row, Some(old), Change::Remove);
         }
         for &(column, level) in changes {
             let new = self.space.point(column, level);
-            self.ledger.regain(&self.grid.points[row], new);
+            self.ledger.regain(&self.incidence.points[row], new);
             self.record(row, Some(new), Change::Add);
-            self.grid.insert(row, new);
+            self.incidence.insert(row, new);
         }
     }
 
     /// Books the tuples that only one row covers, for each prefix that this row is the first to hold.
-    fn survey(&mut self, row: usize) {
-        let Self { space, grid, ledger, live, .. } = self;
+    fn count_unique(&mut self, row: usize) {
+        let Self { space, incidence, ledger, live, .. } = self;
         for demand in &space.demands {
-            self.prefixes.visit(grid, demand, row, None, live, &mut |prefix| {
+            self.prefixes.visit(incidence, demand, row, None, live, &mut |prefix| {
                 if bits::members(prefix.rows).next() != Some(row) {
                     return;
                 }
-                Prefix { last: &demand.points, ..prefix }.rare(grid, |word, _, once| {
+                Prefix { last: &demand.points, ..prefix }.rare(incidence, |word, _, once| {
                     for last in bits::in_word(once, word) {
-                        let owner = bits::first_shared(prefix.rows, &grid.rows[last]);
+                        let owner = bits::first_shared(prefix.rows, &incidence.rows[last]);
                         for &point in prefix.points.iter().chain([&last]) {
                             let loss =
                                 &mut ledger.loss[owner * space.width() + space.column(point)];
@@ -134,11 +139,11 @@ impl<'a> Board<'a> {
         }
     }
 
-    /// Books the tuples of a row, or those through one point that the grid does not show in it.
+    /// Books the tuples of a row, or those through one point that the incidence matrix does not show in it.
     fn record(&mut self, row: usize, through: Option<Point>, change: Change) {
-        let Self { space, grid, ledger, others, .. } = self;
+        let Self { space, incidence, ledger, others, .. } = self;
         let among = match through {
-            Some(point) => &grid.rows[point],
+            Some(point) => &incidence.rows[point],
             None => {
                 others.copy_from_slice(&self.live);
                 bits::remove(others, row);
@@ -147,9 +152,9 @@ impl<'a> Board<'a> {
         };
         for demand in space.demands.iter().filter(|demand| through.is_none_or(|p| demand.holds(p)))
         {
-            self.prefixes.visit(grid, demand, row, through, among, &mut |prefix| {
-                let compared = prefix.rare(grid, |word, nowhere, once| {
-                    ledger.book(space, grid, row, change, &prefix, word, nowhere, once);
+            self.prefixes.visit(incidence, demand, row, through, among, &mut |prefix| {
+                let compared = prefix.rare(incidence, |word, nowhere, once| {
+                    ledger.book(space, incidence, row, change, &prefix, word, nowhere, once);
                 });
                 ledger.work += compared + 8 + prefix.rows.len() as u64 / 2;
             });
@@ -175,7 +180,7 @@ impl Ledger {
     fn book(
         &mut self,
         space: &Space,
-        grid: &Grid,
+        incidence: &Incidence,
         row: usize,
         change: Change,
         prefix: &Prefix,
@@ -196,7 +201,7 @@ impl Ledger {
                 }
                 (row, sign * weight)
             } else {
-                (bits::first_shared(prefix.rows, &grid.rows[last]), -sign * weight)
+                (bits::first_shared(prefix.rows, &incidence.rows[last]), -sign * weight)
             };
             for point in points {
                 let loss = &mut self.loss[owner * space.width() + space.column(point)];
@@ -208,9 +213,5 @@ impl Ledger {
 
 /// The same for any order of the points. A collision would only misjudge a move.
 fn fingerprint(points: &[Point]) -> u64 {
-    let scramble = |point: Point| {
-        let spread = (point as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (spread ^ spread >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9)
-    };
-    points.iter().fold(0, |sum, &point| sum.wrapping_add(scramble(point)))
+    points.iter().fold(0, |sum, &point| sum.wrapping_add(testkit_model::mix(point as u64 + 1)))
 }

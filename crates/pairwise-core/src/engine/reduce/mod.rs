@@ -1,17 +1,24 @@
 //! Removes rows from complete suites, with a portfolio of local searches.
 //!
-//! The searches run side by side in rounds of fixed work and compare results only between rounds,
-//! so the outcome does not depend on threads or on time.
+//! No one start, and no one setting of [`search`], is best on all models. So a few *workers* run side
+//! by side, each from one of the starting suites and with one of the [`STYLES`]. Between rounds:
+//!
+//! - a worker that has removed no row for a while gives its place to the next starting suite, or to a
+//!   copy of the leader with another style;
+//! - a worker that is behind another from the same start carries on from a copy of that one.
+//!
+//! Rounds have a fixed amount of work, and workers see each other only between them, so the outcome
+//! does not depend on threads or on time.
 
 mod board;
-mod favour;
 mod search;
+mod weights;
 
 use rayon::prelude::*;
 
 use self::search::{Search, Style};
-pub(super) use self::{board::survey_work, favour::favour};
-use super::{Job, random::Random};
+pub(super) use self::{board::setup_work, weights::apply_weights};
+use super::{job::Job, random::Random};
 use crate::problem::{Failure, Level};
 
 /// Growing weights suit mixed and constrained models, and plain tabu search suits uniform ones.
@@ -32,7 +39,7 @@ const OVERTIME: u64 = 6;
 const MAX_OVERTIME: u64 = 80_000_000;
 
 /// One search of the portfolio.
-struct Lane<'a> {
+struct Worker<'a> {
     search: Search<'a>,
     /// Which of the starting suites it descends from.
     origin: usize,
@@ -41,32 +48,32 @@ struct Lane<'a> {
     idle: u64,
 }
 
-/// Searches from `starts`, the most promising first, in each of `lanes`, until a third of `work`
+/// Searches from `starts`, the most promising first, in each of `workers`, until a third of `work`
 /// has been spent in vain.
 pub(super) fn reduce(
     job: &Job,
     starts: &[Vec<Level>],
-    lanes: usize,
+    workers: usize,
     work: u64,
     random: &mut Random,
 ) -> Result<(), Failure> {
     let mut waiting = starts.iter().enumerate();
     let patience = work / 3;
-    let mut running: Vec<Lane> = Vec::new();
+    let mut running: Vec<Worker> = Vec::new();
     let (mut spent, mut idle, mut round) = (0, 0, FIRST_ROUND);
     let mut styles = 0..;
     while spent < (OVERTIME * work).min(MAX_OVERTIME).max(work) && !job.finished() {
-        // A lane gives way when it is stuck, or behind another that set out from the same suite.
-        let leader = running.iter().map(|lane| lane.search.rows()).min().unwrap_or(0);
+        // A worker gives way when it is stuck, or behind another that set out from the same suite.
+        let leader = running.iter().map(|worker| worker.search.rows()).min().unwrap_or(0);
         let fresh_left = waiting.clone().next().is_some();
-        running.retain(|lane| {
-            lane.idle
-                < if fresh_left || lane.search.rows() > leader { patience / 2 } else { patience }
+        running.retain(|worker| {
+            worker.idle
+                < if fresh_left || worker.search.rows() > leader { patience / 2 } else { patience }
         });
-        while running.len() < if spent == 0 { 1 } else { lanes } {
+        while running.len() < if spent == 0 { 1 } else { workers } {
             let style = styles.next().unwrap_or(0);
             let (search, origin) =
-                match (waiting.next(), running.iter().min_by_key(|lane| lane.search.rows())) {
+                match (waiting.next(), running.iter().min_by_key(|worker| worker.search.rows())) {
                     (Some((origin, cells)), _) => {
                         idle = 0;
                         (Search::new(job, cells, random.fork()), origin)
@@ -76,30 +83,30 @@ pub(super) fn reduce(
                     }
                     _ => break,
                 };
-            running.push(Lane { search, origin, style, idle: 0 });
+            running.push(Worker { search, origin, style, idle: 0 });
         }
         if running.is_empty() {
             break;
         }
-        for lane in 0..running.len() {
-            let ahead = |other: &&Lane| {
-                other.origin == running[lane].origin
-                    && other.search.rows() < running[lane].search.rows()
+        for worker in 0..running.len() {
+            let ahead = |other: &&Worker| {
+                other.origin == running[worker].origin
+                    && other.search.rows() < running[worker].search.rows()
             };
             if let Some(other) = running.iter().find(ahead) {
-                running[lane].search = other.search.fork(random.fork());
-                running[lane].idle = 0;
+                running[worker].search = other.search.fork(random.fork());
+                running[worker].idle = 0;
             }
         }
 
         let floor = job.floor();
-        let advance = |lane: &mut Lane| {
-            let before = lane.search.rows();
-            lane.search.run(STYLES[lane.style % STYLES.len()], round, floor)?;
-            lane.idle = match lane.search.rows() < before {
-                _ if lane.search.work_to_recover() > work => patience,
+        let advance = |worker: &mut Worker| {
+            let before = worker.search.rows();
+            worker.search.run(STYLES[worker.style % STYLES.len()], round, floor)?;
+            worker.idle = match worker.search.rows() < before {
+                _ if worker.search.work_to_recover() > work => patience,
                 true => 0,
-                false => lane.idle + round,
+                false => worker.idle + round,
             };
             Ok(())
         };
@@ -107,8 +114,8 @@ pub(super) fn reduce(
             [only] => advance(only)?,
             several => several.par_iter_mut().try_for_each(advance)?,
         }
-        running.iter().for_each(|lane| job.offer(&lane.search.best));
-        idle = if running.iter().any(|lane| lane.idle == 0) { 0 } else { idle + round };
+        running.iter().for_each(|worker| job.offer(&worker.search.best));
+        idle = if running.iter().any(|worker| worker.idle == 0) { 0 } else { idle + round };
         spent += round;
         round = (work / 24).clamp(FIRST_ROUND, LONGEST_ROUND);
     }

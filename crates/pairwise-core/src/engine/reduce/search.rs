@@ -1,15 +1,31 @@
-//! Local search: drop a row, then edit the others until all that it covered is covered again.
+//! Tabu search: drop a row, then edit the others until all that it covered is covered again.
+//!
+//! A step picks a lost tuple at random, and writes it into the row where that does the most good: the
+//! weight of the lost tuples that the row gains, less that of the tuples which only the overwritten
+//! cells held (Nurmela, "Upper bounds for covering arrays by tabu search", 2004). It looks first at
+//! rows that are one cell away, then at all rows, and as a last resort forces the tuple into any.
+//!
+//! Two things lead it out of local minima. A changed cell is *tabu*, and stays, for a few steps. And
+//! when no move gains, the lost tuples grow heavier, until one is worth what it costs (Morris, "The
+//! breakout method for escaping from local minima", AAAI 1993).
+//!
+//! A move includes the changes that keep its row valid, and never changes a cell that the user gave.
+//! So the board is a complete suite whenever no tuple is lost.
 
 use smallvec::SmallVec;
 
 use super::board::Board;
 use crate::engine::{
-    Job, bits,
+    bits,
+    job::Job,
     oracle::Oracle,
     random::Random,
     space::{Point, Tuple},
 };
 use crate::problem::{Cell, Failure, Level};
+
+/// A cell's loss is a sum of weights, in 32 bits.
+const MAX_WEIGHT: i32 = 1 << 20;
 
 /// How a search gets out of local minima.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +45,7 @@ pub(super) struct Search<'a> {
     /// The first rows stay, and so do the cells that they were given.
     required: usize,
     /// By row and column, the step from which the cell may change.
-    frozen_until: Vec<u64>,
+    tabu_until: Vec<u64>,
     step: u64,
     /// The smallest complete suite seen.
     pub best: Vec<Level>,
@@ -46,13 +62,13 @@ struct Move {
 impl<'a> Search<'a> {
     pub fn new(job: &Job<'a>, complete: &[Level], random: Random) -> Self {
         let board = Board::new(job.space, complete);
-        let mut frozen_until = vec![0; complete.len()];
+        let mut tabu_until = vec![0; complete.len()];
         for (row, cells) in job.problem.required.iter().enumerate() {
-            cells.iter().for_each(|cell| frozen_until[board.span(row).start + cell.0] = u64::MAX);
+            cells.iter().for_each(|cell| tabu_until[board.span(row).start + cell.0] = u64::MAX);
         }
         let (oracle, required, best) =
             (job.oracle.fork(), job.problem.required.len(), complete.to_vec());
-        Self { board, oracle, random, required, frozen_until, step: 0, best, near: Vec::new() }
+        Self { board, oracle, random, required, tabu_until, step: 0, best, near: Vec::new() }
     }
 
     /// The same search, to go its own way from here.
@@ -61,7 +77,7 @@ impl<'a> Search<'a> {
             board: self.board.clone(),
             oracle: self.oracle.fork(),
             random,
-            frozen_until: self.frozen_until.clone(),
+            tabu_until: self.tabu_until.clone(),
             best: self.best.clone(),
             near: Vec::new(),
             ..*self
@@ -123,12 +139,12 @@ impl<'a> Search<'a> {
         }
         if best.score <= 0 && style.weight_growth > 0 {
             for tuple in &mut self.board.ledger.lost {
-                tuple.weight = (tuple.weight + style.weight_growth).min(1 << 20);
+                tuple.weight = (tuple.weight + style.weight_growth).min(MAX_WEIGHT);
             }
         }
         self.board.change(best.row, &best.changes);
         for &(column, _) in &best.changes {
-            self.frozen_until[self.board.span(best.row).start + column] =
+            self.tabu_until[self.board.span(best.row).start + column] =
                 self.step + 1 + style.tenure;
         }
         Ok(())
@@ -146,15 +162,16 @@ impl<'a> Search<'a> {
                 lost.filter(|(_, tuple)| tuple.points.contains(&point)).map(|(index, _)| index),
             );
             for word in 0..self.board.live.len() {
-                let rows = rest
-                    .iter()
-                    .fold(self.board.live[word], |rows, &p| rows & self.board.grid.rows[p][word]);
+                let rows = rest.iter().fold(self.board.live[word], |rows, &p| {
+                    rows & self.board.incidence.rows[p][word]
+                });
                 for row in bits::in_word(rows, word) {
                     let index = self.board.span(row).start + cell.0;
-                    if self.frozen_until[index] > self.step {
+                    if self.tabu_until[index] > self.step {
                         continue;
                     }
-                    let (held, ledger) = (&self.board.grid.points[row], &mut self.board.ledger);
+                    let (held, ledger) =
+                        (&self.board.incidence.points[row], &mut self.board.ledger);
                     ledger.work += 2 + 2 * self.near.len() as u64;
                     let gain: i64 = (self.near.iter().map(|&index| &ledger.lost[index]))
                         .filter(|tuple| tuple.completed(held, point))
@@ -181,7 +198,7 @@ impl<'a> Search<'a> {
                     .map(|cell| i64::from(self.board.ledger.loss[start + cell.0]))
                     .sum();
                 if i64::from(weight) - loss >= best.score
-                    && differing.clone().all(|cell| self.frozen_until[start + cell.0] <= self.step)
+                    && differing.clone().all(|cell| self.tabu_until[start + cell.0] <= self.step)
                 {
                     self.weigh(row, &cells, weight.into(), best);
                 }
@@ -192,10 +209,9 @@ impl<'a> Search<'a> {
     /// Weighs writing `cells` into a row, with the further changes that keep it valid.
     fn weigh(&mut self, row: usize, cells: &[Cell], gain: i64, best: &mut Move) {
         let span = self.board.span(row);
-        let (loss, frozen_until) =
-            (&self.board.ledger.loss[span.clone()], &self.frozen_until[span.clone()]);
-        let price =
-            |column: usize| (frozen_until[column] <= self.step).then(|| loss[column] as u32);
+        let (loss, tabu_until) =
+            (&self.board.ledger.loss[span.clone()], &self.tabu_until[span.clone()]);
+        let price = |column: usize| (tabu_until[column] <= self.step).then(|| loss[column] as u32);
         let changes = self.oracle.propose(&mut self.board.cells[span], cells, price);
         self.board.ledger.work += self.oracle.take_work();
         let Some(changes) = changes else { return };
@@ -215,8 +231,8 @@ impl<'a> Search<'a> {
             return Ok(());
         };
         let (span, cells) = (self.board.span(row), self.board.space.cells(target));
-        let (before, frozen_until) = (&self.board.cells[span.clone()], &self.frozen_until[span]);
-        let price = |column: usize| (frozen_until[column] != u64::MAX).then_some(0);
+        let (before, tabu_until) = (&self.board.cells[span.clone()], &self.tabu_until[span]);
+        let price = |column: usize| (tabu_until[column] != u64::MAX).then_some(0);
         let mut after = before.to_vec();
         if cells.iter().all(|&(column, level)| before[column] == level || price(column).is_some())
             && self.oracle.assign(&mut after, &cells, price)?

@@ -7,37 +7,8 @@ pub(super) mod uvl;
 
 use testkit_model::{Diagnostic, Span};
 
-use super::{Declaration, Reader, ValueDeclaration, Word};
+use super::{Declaration, FeatureRule, Logic, Reader, ValueDeclaration, Word};
 use crate::limits::MAX_NESTING;
-
-/// A condition on features, each given by its place among the parameters.
-#[derive(Clone, Debug)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case", deny_unknown_fields)
-)]
-pub(crate) enum Logic {
-    On(usize),
-    Off(usize),
-    Not(Box<Logic>),
-    All(Vec<Logic>),
-    Any(Vec<Logic>),
-    Same(Box<[Logic; 2]>),
-    /// From `least` to `most` of the features, which ascend, are on.
-    Count {
-        features: Vec<usize>,
-        least: usize,
-        most: usize,
-    },
-}
-
-pub(crate) struct FeatureRule {
-    pub logic: Logic,
-    pub span: Span,
-    /// What the rule says, if its text does not.
-    pub meaning: Option<String>,
-}
 
 /// How a feature's children depend on it. Each needs it, whatever the group.
 #[derive(Clone, Copy)]
@@ -51,12 +22,6 @@ enum Group {
 impl Group {
     const OR: Self = Self::Between(1, usize::MAX);
     const ALTERNATIVE: Self = Self::Between(1, 1);
-}
-
-impl Logic {
-    fn implies(self, consequence: Self) -> Self {
-        Self::Any(vec![Self::Not(Box::new(self)), consequence])
-    }
 }
 
 fn too_deep(span: Span) -> Diagnostic {

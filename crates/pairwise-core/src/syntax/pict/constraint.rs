@@ -13,7 +13,7 @@ use nom::{
 };
 use testkit_model::{CharBoundary, Diagnostic, Span};
 
-use super::{skip_blank, split_line};
+use super::split_line;
 use crate::{
     limits::MAX_NESTING,
     syntax::{self, Comparison, Expr, ExprKind, Operator},
@@ -300,4 +300,13 @@ fn atom(input: &str) -> Option<(&str, ExprKind<'_>)> {
         recognize((opt(char('-')), alt((tag_no_case("0x"), tag_no_case("inf"))), alphanumeric0));
     let number = alt((spelt_out, recognize_float)).map_opt(syntax::number).map(ExprKind::Number);
     alt((parameter, quoted.map(ExprKind::Text), number)).parse(input).ok()
+}
+
+/// Skips white space and comments.
+pub(super) fn skip_blank(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while rest.starts_with('#') {
+        rest = split_line(rest).1.trim_start();
+    }
+    rest
 }

@@ -5,6 +5,7 @@ mod declaration;
 
 use testkit_model::Diagnostic;
 
+use self::constraint::skip_blank;
 use super::{Expr, LINE_ENDS, Reader, split_line};
 
 /// Whether the text has a word that only PICT's constraints use.
@@ -25,15 +26,6 @@ pub(super) fn lone_constraint<'a>(text: &'a str, input: &'a str) -> Result<Expr<
             Err(constraint::Fault::expected("the end of the constraint", extra).diagnostic(text))
         }
     }
-}
-
-/// Skips white space and comments.
-fn skip_blank(text: &str) -> &str {
-    let mut rest = text.trim_start();
-    while rest.starts_with('#') {
-        rest = split_line(rest).1.trim_start();
-    }
-    rest
 }
 
 impl<'a> Reader<'a, '_> {

@@ -1,4 +1,15 @@
-//! Arrays whose rows are linear forms over a finite field, at strength three and more.
+//! Arrays whose rows are linear forms over a finite field, at strength t of three and more.
+//!
+//! Give each column a vector of t elements, and take a row for each of the qᵗ linear forms, which
+//! holds the form's value on each column's vector. Any t columns whose vectors are independent then
+//! get every tuple. One such *block* serves only about q + 1 columns (Bush, "Orthogonal arrays of
+//! index unity", 1952). For more, blocks are stacked so that each set of t columns is independent in
+//! at least one: a *covering perfect hash family* (Sherwood, Martirosyan and Colbourn, "Covering arrays
+//! of higher strength from permutation vectors", 2006). Searching for the family is far cheaper than
+//! searching for the array, as one entry stands for a column's qᵗ cells.
+//!
+//! Sizes are tried from the smallest. Those that are hopeless, by the expected number of uncovered sets
+//! in a random family, are skipped. A family that falls a little short is patched with grown rows.
 
 mod family;
 mod search;
@@ -10,7 +21,7 @@ use self::{
     vector::{MAX_DIMENSION, Vector, ZERO},
 };
 use super::{
-    Builder,
+    Constructor,
     array::{Array, Shape},
     field::{self, Element, Field},
 };
@@ -20,12 +31,22 @@ use crate::problem::{Group, Problem};
 /// The largest block for which a family is sought.
 const MAX_BLOCK_ROWS: usize = 1 << 20;
 
-impl Builder<'_> {
+/// A family's *load* is the number of sets that a random one leaves uncovered, for each entry that
+/// search can change. Search clears one or two, so past these it is not started.
+const MAX_LOAD: f64 = 3.0;
+/// With this much work for each set of columns, it clears more.
+const THOROUGH_WORK_PER_SET: f64 = 20_000.0;
+const MAX_THOROUGH_LOAD: f64 = 10.0;
+/// The same, counting only the share of each set that a patch would have to cover.
+const MAX_PATCHED_LOAD: f64 = 1.5;
+
+impl Constructor<'_> {
     /// The smallest family found under `limit` rows, and any that fell just short, patched.
     pub(super) fn linear(&mut self, shape: Shape, limit: usize) -> Vec<Array> {
         let mut plans = Vec::new();
-        for order in
-            field::orders_from(shape.levels).take(4).filter(|_| shape.strength <= MAX_DIMENSION)
+        for order in field::orders_from(shape.levels)
+            .take(field::ORDERS_TRIED)
+            .filter(|_| shape.strength <= MAX_DIMENSION)
         {
             let block_rows = order.saturating_pow(shape.strength as u32) - 1;
             if block_rows <= MAX_BLOCK_ROWS {
@@ -41,7 +62,7 @@ impl Builder<'_> {
             if blocks == 1 {
                 let family = orthogonal(field, shape);
                 let complete = family.columns() == shape.columns;
-                if family.columns() * 3 >= shape.columns * 2 {
+                if shape.is_near(family.columns()) {
                     arrays.push(family.array());
                 }
                 if complete {
@@ -68,7 +89,6 @@ impl Builder<'_> {
         let Shape { strength, columns, .. } = shape;
         let independent: f64 =
             (1..strength as u32).map(|rank| 1.0 - (field.order.pow(rank) as f64).recip()).product();
-        // Uncovered sets for each entry of a random family. Search clears one or two.
         let load =
             shape.column_sets() * power(1.0 - independent, blocks) / (blocks * columns) as f64;
         // Two or three blocks of powers are known to do far better than chance.
@@ -76,9 +96,9 @@ impl Builder<'_> {
             && strength <= 4
             && columns <= (field.order.pow(2) + field.order + 1) / (strength - 2);
         // With few columns, search can make each block a good code, which chance does not foresee.
-        let thorough = self.work as f64 > 20_000.0 * shape.column_sets();
-        let hopeful =
-            load <= if thorough { 10.0 } else { 3.0 } || load * missed_share(field, blocks) <= 1.5;
+        let thorough = self.work as f64 > THOROUGH_WORK_PER_SET * shape.column_sets();
+        let hopeful = load <= if thorough { MAX_THOROUGH_LOAD } else { MAX_LOAD }
+            || load * missed_share(field, blocks) <= MAX_PATCHED_LOAD;
         if !hopeful && !structured || (self.stop)() {
             return None;
         }

@@ -1,4 +1,10 @@
-//! Annealing for a family that covers every set of columns.
+//! Searches for a family that covers every set of columns.
+//!
+//! A step takes a column of an uncovered set, and draws one of its vectors again, by Gibbs sampling at
+//! a fixed temperature. The other vectors of a set span a hyperplane, and a block covers the set just
+//! when the new vector lies outside it. So the cost of every choice at once is a count of hyperplanes.
+//!
+//! `uncovered` is exact after each step.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -9,11 +15,15 @@ use super::{
 };
 use crate::engine::random::Random;
 
-/// The most vectors that a move chooses between.
+/// The most vectors that a move chooses between. A move costs in proportion, and their numbers must
+/// fit 16 bits.
 const MAX_CHOICES: usize = 3000;
 
 /// Each set that a choice leaves uncovered halves its odds this many times.
-const COLDNESS: u32 = 3;
+const INVERSE_TEMPERATURE: u32 = 3;
+
+/// One step in this many moves any column, at fault or not, to make room for the others.
+const BYSTANDER_ODDS: usize = 5;
 
 pub(super) struct Search<'a> {
     family: Family<'a>,
@@ -44,8 +54,7 @@ impl<'a> Search<'a> {
                 break;
             }
             let set = &self.uncovered[random.below(self.uncovered.len())];
-            // Columns that are not at fault move too, now and then, to make room for the others.
-            let column = match random.below(5) == 0 {
+            let column = match random.below(BYSTANDER_ODDS) == 0 {
                 true => random.below(self.family.columns()),
                 false => set[random.below(set.len())],
             };
@@ -61,13 +70,13 @@ impl<'a> Search<'a> {
     fn improve(&mut self, column: usize, random: &mut Random) {
         let Family { field, strength, ref blocks } = self.family;
         // Each set that a block would have to cover, with the normal of the plane to stay out of.
-        let mut duties: Vec<(usize, Columns, usize)> = Vec::new();
+        let mut needs: Vec<(usize, Columns, usize)> = Vec::new();
         let others = (0..self.family.columns()).filter(|&other| other != column);
         self.work += self.family.weak_sets(column, others, |set, covering| {
             for block in covering.map_or(0..blocks.len(), |block| block..block + 1) {
                 let mut span: SmallVec<[_; MAX_DIMENSION]> =
                     set[1..].iter().map(|&c| blocks[block][c]).collect();
-                duties.push((
+                needs.push((
                     block,
                     set.clone(),
                     field.direction(&field.normal(&mut span)[..strength]),
@@ -75,7 +84,7 @@ impl<'a> Search<'a> {
             }
         });
         let mut costs = vec![0; blocks.len() * self.choices.len()];
-        for (block, _, normal) in &duties {
+        for (block, _, normal) in &needs {
             let plane = self.planes.entry(*normal).or_insert_with(|| {
                 self.work += 4 * self.choices.len() as u64;
                 let normal = &field.vector(*normal, strength)[..strength];
@@ -90,14 +99,16 @@ impl<'a> Search<'a> {
         self.work += costs.len() as u64 + self.uncovered.len() as u64;
 
         let least = costs.iter().copied().min().unwrap_or(0);
-        let odds = |&cost: &u32| (1u64 << 32).checked_shr((cost - least) * COLDNESS).unwrap_or(0);
+        let odds = |&cost: &u32| {
+            (1u64 << 32).checked_shr((cost - least) * INVERSE_TEMPERATURE).unwrap_or(0)
+        };
         let index = random.weighted(costs.iter().map(odds));
         let (block, vector) =
             (index / self.choices.len(), self.choices[index % self.choices.len()]);
         self.family.blocks[block][column] = vector;
         self.uncovered.retain(|set| !set.contains(&column));
         let fails = |normal| field.dot(&field.vector(normal, strength)[..strength], &vector) == 0;
-        let failed = duties.into_iter().filter(|duty| duty.0 == block && fails(duty.2));
-        self.uncovered.extend(failed.map(|duty| duty.1));
+        let failed = needs.into_iter().filter(|need| need.0 == block && fails(need.2));
+        self.uncovered.extend(failed.map(|need| need.1));
     }
 }

@@ -1,6 +1,12 @@
-//! Cover starters: a few rows that give a whole array when columns and symbols are rotated.
+//! Cover starters: a few rows that give a whole array when columns and symbols are rotated (Meagher
+//! and Stevens, "Group construction of covering arrays", 2005).
 //!
-//! `table.txt` holds the starters that `cargo xtask starters` finds.
+//! The rotations sort the tuples into orbits. If the starters hold one tuple of each orbit, their
+//! rotations hold all. For five columns of three levels, the starters `12220` and `02111` in all five
+//! shifts, with one row of zeros, make an optimal array of 11 rows.
+//!
+//! Finding starters takes too long to do for each run, so `table.txt` holds those that
+//! `cargo xtask starters` finds. A test verifies each entry.
 
 #[cfg(feature = "starter-search")]
 pub(crate) mod search;

@@ -12,8 +12,11 @@ use crate::engine::{
 /// for the next round to be worth running.
 const ROUNDS: [(u64, usize); 5] =
     [(1 << 20, 14), (1 << 23, 6), (1 << 26, 3), (1 << 29, 1), (1 << 32, 0)];
+/// With more starters, or more cycles of columns, so little symmetry is left that this is no better
+/// than plain search.
 const MAX_STARTERS: usize = 6;
 const MAX_CYCLES: usize = 12;
+/// What an orbit weighs until it proves hard to cover.
 const BASE_WEIGHT: u32 = 4;
 /// How often the weights of covered orbits sink back towards the base.
 const FORGETTING_SWEEPS: u64 = 20;

@@ -1,10 +1,14 @@
-//! Finds the rules to blame when no row exists.
+//! Finds the rules to blame when no row exists: a minimal unsatisfiable core, by deletion. Each rule
+//! is left out in turn, and is needed if the others then have a solution.
 
 use super::sat::Sat;
 use crate::problem::{Cell, Failure, Problem};
 
 /// Rules that together forbid `cells`, none of which can be left out.
-pub(in crate::engine) fn clash(problem: &Problem, cells: &[Cell]) -> Result<Vec<usize>, Failure> {
+pub(in crate::engine) fn unsat_core(
+    problem: &Problem,
+    cells: &[Cell],
+) -> Result<Vec<usize>, Failure> {
     let mut sat = Sat::new(&problem.sizes, 0..problem.sizes.len());
     let rules: Vec<_> = problem.rules.iter().map(|rule| sat.literal(rule)).collect();
     let mut needed = Vec::new();

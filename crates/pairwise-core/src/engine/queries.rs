@@ -45,7 +45,7 @@ pub(crate) fn explain(
 ) -> Result<Result<Vec<Level>, Vec<usize>>, Failure> {
     Ok(match Completer::new(problem)?.row_with(cells)? {
         Some(row) => Ok(row.to_vec()),
-        None => Err(oracle::clash(problem, cells)?),
+        None => Err(oracle::unsat_core(problem, cells)?),
     })
 }
 
@@ -58,7 +58,7 @@ pub(super) fn checked_oracle(problem: &Problem) -> Result<Oracle, Failure> {
     let mut oracle = Oracle::new(problem)?;
     for (row, cells) in problem.required.iter().enumerate() {
         if !oracle.move_witness(cells)? {
-            return Err(Failure::RequiredRow { row, rules: oracle::clash(problem, cells)? });
+            return Err(Failure::RequiredRow { row, rules: oracle::unsat_core(problem, cells)? });
         }
     }
     Ok(oracle)

@@ -1,6 +1,9 @@
-//! All valid rows of one component, as paths through layers of states.
+//! All valid rows of one component, as a multi-valued decision diagram (MDD).
 //!
-//! Chains of comparisons and sums that share columns cost a SAT solver dearly, but have few states.
+//! It has a layer for each column. A node is a state of all the rules after the columns so far, an edge
+//! is a level, and the paths from top to bottom are the valid rows. Whether some cells can be completed
+//! is then a search for a path. Chains of comparisons and sums that share columns cost a SAT solver
+//! dearly, but have few states. A component with many states gets no MDD.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -17,7 +20,7 @@ const MAX_WORK: usize = 3_000_000;
 const MAX_LEVELS: usize = 4096;
 const NOWHERE: u32 = u32::MAX;
 
-pub(super) struct Atlas {
+pub(super) struct Mdd {
     /// By ascending column.
     layers: Vec<Layer>,
     /// By numbered cell, the later cells that some valid row holds with it.
@@ -68,7 +71,7 @@ fn follow(conjunct: &Conjunct, state: Edge, (column, level): Cell) -> Option<Edg
     })
 }
 
-impl Atlas {
+impl Mdd {
     /// `None` if the component has too many states.
     pub fn new(rules: &Rules, component: &Component) -> Option<Self> {
         let mut columns = component.columns.clone();
@@ -122,9 +125,9 @@ impl Atlas {
                 .filter_map(|(rule, stays)| stays.then_some(rule))
                 .collect();
         }
-        let mut atlas = Self { layers, partners: Sets::new(cells, cells) };
-        atlas.work_back(cells);
-        Some(atlas)
+        let mut mdd = Self { layers, partners: Sets::new(cells, cells) };
+        mdd.work_back(cells);
+        Some(mdd)
     }
 
     /// Cuts the edges that lead to no valid row, and gathers the cells that each one can reach.
@@ -241,12 +244,12 @@ impl Atlas {
 #[test]
 fn routes_and_pairs_agree_with_brute_force() {
     use crate::problem::samples::{holds, random_problem, runner, valid_rows};
-    runner(1000).require("has an atlas", 0.15).check(|source| {
+    runner(1000).require("has an MDD", 0.15).check(|source| {
         let problem = random_problem(source);
         let (rules, valid) = (Rules::new(&problem), valid_rows(&problem));
         for component in rules.components.iter().filter(|_| !valid.is_empty()) {
-            let Some(atlas) = Atlas::new(&rules, component) else { continue };
-            propgen::tag("has an atlas");
+            let Some(mdd) = Mdd::new(&rules, component) else { continue };
+            propgen::tag("has an MDD");
             let row: Vec<Level> =
                 problem.sizes.iter().map(|&size| source.draw(0..size as Level)).collect();
             let fixed: Vec<Cell> = component
@@ -256,7 +259,7 @@ fn routes_and_pairs_agree_with_brute_force() {
                 .map(|&c| (c, row[c]))
                 .collect();
             let is_possible = |cells: &[Cell]| valid.iter().any(|row| holds(row, cells));
-            match atlas.route(&row, |column| fixed.iter().any(|cell| cell.0 == column), &mut 0) {
+            match mdd.route(&row, |column| fixed.iter().any(|cell| cell.0 == column), &mut 0) {
                 Some(cells) => {
                     assert!(is_possible(&cells) && fixed.iter().all(|cell| cells.contains(cell)))
                 }
@@ -266,10 +269,10 @@ fn routes_and_pairs_agree_with_brute_force() {
             let free = component.columns.iter().copied().filter(|&c| stays(c).is_none()).sorted();
             let cells = free.flat_map(|c| (0..problem.sizes[c] as Level).map(move |l| (c, l)));
             let ruled_out = cells.filter(|&cell| !is_possible(&[&fixed[..], &[cell]].concat()));
-            assert_eq!(atlas.ruled_out(stays), Vec::from_iter(ruled_out));
+            assert_eq!(mdd.ruled_out(stays), Vec::from_iter(ruled_out));
             if let [first, second, ..] = fixed[..] {
                 let stays = |column| (column == second.0).then_some(second.1);
-                assert_eq!(atlas.rival(first, stays).is_none(), is_possible(&[first, second]));
+                assert_eq!(mdd.rival(first, stays).is_none(), is_possible(&[first, second]));
             }
         }
     });

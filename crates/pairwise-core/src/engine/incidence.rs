@@ -8,7 +8,7 @@ use super::{
 use crate::problem::Level;
 
 #[derive(Clone)]
-pub(super) struct Grid {
+pub(super) struct Incidence {
     len: usize,
     /// By row.
     pub points: Sets,
@@ -16,15 +16,15 @@ pub(super) struct Grid {
     pub rows: Sets,
 }
 
-impl Grid {
+impl Incidence {
     pub fn new(space: &Space, cells: &[Level]) -> Self {
         let rows = Sets::new(space.points(), cells.len() / space.width());
-        let mut grid = Self { len: 0, points: Sets::new(0, space.words() * bits::WORD), rows };
-        cells.chunks_exact(space.width()).for_each(|row| grid.push(space, row));
-        grid
+        let mut incidence = Self { len: 0, points: Sets::new(0, space.words() * bits::WORD), rows };
+        cells.chunks_exact(space.width()).for_each(|row| incidence.push(space, row));
+        incidence
     }
 
-    /// Whether the grid of so many rows is worth its memory: at most 128 MB.
+    /// Whether the incidence matrix of so many rows is worth its memory: at most 128 MB.
     pub fn fits(space: &Space, rows: usize) -> bool {
         rows * space.words() <= 1 << 23
     }

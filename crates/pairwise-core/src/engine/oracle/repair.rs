@@ -1,5 +1,9 @@
-//! Mends a row by a bounded search among nearby rows, which settles nearly every question
+//! Repairs a row by a bounded search among nearby rows, which settles nearly every question
 //! without the SAT solver.
+//!
+//! It takes the broken rule with the fewest columns that may change, changes one of those so that the
+//! rule holds, pins it, and goes on with whatever that has broken. At a dead end it backtracks.
+//! `Impossible` is a proof, and is given only if every choice was tried; a spent budget gives `Unknown`.
 
 use smallvec::SmallVec;
 
@@ -15,12 +19,12 @@ impl<F: Fn(usize) -> Option<u32>> Price for F {}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
-    Mended,
+    Repaired,
     Impossible,
     Unknown,
 }
 
-pub(super) struct Mender {
+pub(super) struct Repairer {
     /// The changed columns, with the levels that they held.
     pub trail: Vec<Cell>,
     /// Columns that this attempt has decided.
@@ -30,11 +34,11 @@ pub(super) struct Mender {
     depth: u32,
     /// A measure of the rules tested.
     pub work: u64,
-    /// Rotates the level tried first, so that mended rows differ.
+    /// Rotates the level tried first, so that repaired rows differ.
     turn: usize,
 }
 
-impl Mender {
+impl Repairer {
     pub fn new(width: usize) -> Self {
         Self {
             trail: Vec::new(),
@@ -82,7 +86,7 @@ impl Mender {
     }
 
     /// Changes further cells until no rule is broken. Unless that works, the row stays as it is.
-    pub fn mend(&mut self, rules: &Rules, row: &mut [Level], price: &impl Price) -> Verdict {
+    pub fn repair(&mut self, rules: &Rules, row: &mut [Level], price: &impl Price) -> Verdict {
         self.work +=
             self.trail.iter().map(|cell| 2 + rules.cost_of_watching(row, cell.0)).sum::<u64>();
         let movable = |column: &usize| !self.pinned[*column] && price(*column).is_some();
@@ -94,7 +98,7 @@ impl Mender {
             }
             tightest = Some(tightest.map_or((choices, rule), |best| best.min((choices, rule))));
         }
-        let Some((_, rule)) = tightest else { return Verdict::Mended };
+        let Some((_, rule)) = tightest else { return Verdict::Repaired };
         let rule = &rules.rules[rule];
         let mut columns: SmallVec<[usize; 8]> = rule.columns().filter(movable).collect();
         // A clause needs only one of its columns to change; any other rule may need several.
@@ -105,7 +109,7 @@ impl Mender {
         self.try_columns(rules, rule, &columns, row, price)
     }
 
-    /// Makes and pins `changes`, and mends what they break.
+    /// Makes and pins `changes`, and repairs what they break.
     fn try_changes(
         &mut self,
         rules: &Rules,
@@ -119,10 +123,10 @@ impl Mender {
         let kept = self.trail.len();
         self.pin(row, changes);
         self.depth += 1;
-        let verdict = self.mend(rules, row, price);
+        let verdict = self.repair(rules, row, price);
         self.depth -= 1;
         self.unpin(changes);
-        if verdict != Verdict::Mended {
+        if verdict != Verdict::Repaired {
             self.budget = self.budget.saturating_sub(1);
             self.undo(row, kept);
         }
@@ -146,8 +150,8 @@ impl Mender {
         changes.dedup_by_key(|cell| cell.0);
         match reachable {
             false => Verdict::Impossible,
-            true if self.try_changes(rules, &changes, row, price) == Verdict::Mended => {
-                Verdict::Mended
+            true if self.try_changes(rules, &changes, row, price) == Verdict::Repaired => {
+                Verdict::Repaired
             }
             true => Verdict::Unknown,
         }

@@ -1,11 +1,15 @@
 //! Spends the cells that nothing relies on, on the levels that the user favours.
 
 use super::board::Board;
-use crate::engine::{Job, random::Random};
+use crate::engine::{job::Job, random::Random};
 use crate::problem::Level;
 
 /// Redraws each such cell of a weighted column, with odds by the weights.
-pub(in crate::engine) fn favour(job: &Job, complete: &[Level], random: &mut Random) -> Vec<Level> {
+pub(in crate::engine) fn apply_weights(
+    job: &Job,
+    complete: &[Level],
+    random: &mut Random,
+) -> Vec<Level> {
     let mut board = Board::new(job.space, complete);
     for row in 0..complete.len() / job.space.width() {
         let given = job.problem.required.get(row).map_or(&[][..], |cells| cells);

@@ -3,13 +3,14 @@
 
 use std::ops::ControlFlow;
 
-use super::{Effort, Settings, Solution, dead_cells, solve};
+use super::{Effort, Settings, Solution, dead_cells};
 use crate::problem::{Failure, Problem, ways};
 
 /// Solves the problem on its other columns, if it has one group and that halves its tuples.
 pub(super) fn solve_without(
     problem: &Problem,
     settings: &Settings,
+    solve: fn(&Problem, &Settings) -> Result<Solution, Failure>,
 ) -> Result<Option<Solution>, Failure> {
     let [group] = &problem.essential_groups()[..] else { return Ok(None) };
     let mut possible = problem.sizes.clone();
