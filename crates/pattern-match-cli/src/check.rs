@@ -9,10 +9,13 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use pattern_match::{Captures, Pattern, Permit, read_pattern_file};
-use testkit_model::read_within;
+use pattern_match::{Captures, Pattern, read_pattern_file};
+use testkit_model::{read_text, read_within};
 
-use crate::{Bless, Failure, Language, MAX_MEBIBYTES, embedded::Embedded};
+use crate::{
+    console, console::Failure, embedded::Embedded, files, files::MAX_MEBIBYTES, options::Bless,
+    options::Language,
+};
 
 #[derive(Args)]
 pub struct Check {
@@ -53,7 +56,7 @@ impl Check {
         );
         let name = path.to_string_lossy();
         let file = if path == "-" {
-            testkit_model::decode(&crate::read(path)?).context("-")?.into_owned()
+            read_text(&mut files::open(path)?, MAX_MEBIBYTES).context("cannot read the pattern")?
         } else if self.bless.is_on && self.prefix.is_none() && !path.exists() {
             String::new()
         } else {
@@ -63,22 +66,19 @@ impl Check {
         let embedded = self.prefix.as_ref().map(|it| Embedded::new(&name, &file, it, escape));
         let embedded = embedded.transpose()?;
         let source = embedded.as_ref().map_or(&file, |it| &it.pattern);
-        let pattern = Pattern::named(&name, source, self.language)?;
+        let pattern = Pattern::named(&name, source, self.language.options())?;
         let captures = if self.bless.is_on {
             let whole = self.with_output(|reader| {
                 read_within(reader, MAX_MEBIBYTES).context("cannot bless the output")
             })?;
-            let permit = Permit {
-                drop_checks: self.bless.drop_checks,
-                empty_output: self.bless.drop_checks,
-            };
-            let blessing = pattern.bless_with(&whole, permit)?;
+            let blessing = pattern.bless_with(&whole, &self.bless.options())?;
             drop(pattern);
             let host = embedded.as_ref().map(|it| it.with_pattern(&blessing.text)).transpose()?;
             let texts = [&*file, host.as_ref().unwrap_or(&blessing.text)];
-            crate::rewrite(path, texts, &blessing.dropped, self.bless.dry_run)?;
+            files::rewrite(path, texts, &blessing.dropped, self.bless.dry_run)?;
             match self.captures {
-                true => Pattern::named(&name, &blessing.text, self.language)?.matches(&whole)?,
+                true => Pattern::named(&name, &blessing.text, self.language.options())?
+                    .matches(&whole)?,
                 false => Captures::default(),
             }
         } else if self.captures {
@@ -87,7 +87,7 @@ impl Check {
             return self.with_output(|reader| Ok(pattern.check_reader(reader)?));
         };
         if self.captures {
-            crate::print(&(serde_json::to_string(&captures)? + "\n"))
+            console::print(&(serde_json::to_string(&captures)? + "\n"))
         } else {
             Ok(())
         }
@@ -100,7 +100,7 @@ impl Check {
     /// Hands on the file, or the output of the command, which must then end as expected.
     fn with_output<T>(&self, work: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
         let [program, rest @ ..] = &self.command[..] else {
-            return work(&mut crate::open(self.output())?);
+            return work(&mut files::open(self.output())?);
         };
         let ((mut reader, writer), mut command) = (io::pipe()?, Command::new(program));
         if self.stderr {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use pattern_match::{Diff, Place, Tolerance};
 
-use crate::Failure;
+use crate::{console::Failure, files};
 
 #[derive(Args)]
 #[command(
@@ -107,8 +107,8 @@ impl Compare {
             diff = diff.csv(self.delimiter.map(|it| it as u8));
         }
         let comparison = diff.compare_named(
-            (&self.reference.to_string_lossy(), &mut crate::open(&self.reference)?),
-            (&self.output.to_string_lossy(), &mut crate::open(&self.output)?),
+            (&self.reference.to_string_lossy(), &mut files::open(&self.reference)?),
+            (&self.output.to_string_lossy(), &mut files::open(&self.output)?),
         )?;
         ensure!(comparison.passes(), Failure(comparison.to_string()));
         Ok(())

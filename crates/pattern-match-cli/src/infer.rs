@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use pattern_match::{Options, Pattern, read_pattern_file};
+use pattern_match::{Pattern, read_pattern_file};
 
-use crate::Language;
+use crate::{console, files, options::Language};
 
 #[derive(Args)]
 pub struct Infer {
@@ -25,20 +25,16 @@ pub struct Infer {
 
 impl Infer {
     pub fn run(&self) -> Result<()> {
-        let Language { escape, strip_ansi, ignore_spacing } = self.language;
-        let runs = self.runs.iter().map(|run| crate::read(run)).collect::<Result<Vec<_>>>()?;
+        let runs = self.runs.iter().map(|run| files::read(run)).collect::<Result<Vec<_>>>()?;
         let Some(path) = &self.update else {
-            let text = pattern_match::infer(&runs, Options { escape, strip_ansi })?;
-            if ignore_spacing {
-                crate::print(&format!("{escape}(ignore-spacing)\n"))?;
-            }
-            return crate::print(&text);
+            return console::print(&pattern_match::infer(&runs, self.language.options())?);
         };
         let old = read_pattern_file(path)?;
         let mut text = old.clone();
         for run in runs {
-            text = Pattern::named(&path.to_string_lossy(), &text, self.language)?.widen(run)?;
+            text = Pattern::named(&path.to_string_lossy(), &text, self.language.options())?
+                .widen(run)?;
         }
-        crate::rewrite(path, [&old, &text], &[], self.dry_run)
+        files::rewrite(path, [&old, &text], &[], self.dry_run)
     }
 }

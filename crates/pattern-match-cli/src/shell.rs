@@ -16,7 +16,7 @@ use std::{
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use crate::MAX_MEBIBYTES;
+use crate::files::MAX_MEBIBYTES;
 
 /// Set by Ctrl-C, which does not reach the shell's process group.
 pub static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);

@@ -8,10 +8,15 @@ use std::{
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
-use pattern_match::{Pattern, Permit, read_pattern_file};
+use pattern_match::{Pattern, read_pattern_file};
 
 use crate::{
-    Bless, Failure, Language, note,
+    console,
+    console::Failure,
+    console::note,
+    files,
+    options::Bless,
+    options::Language,
     shell::{IS_INTERRUPTED, Session},
     transcript::{Step, Transcript},
 };
@@ -42,9 +47,9 @@ impl Test {
         ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Relaxed))?;
         let mut statuses = Vec::new();
         for file in &self.files {
-            let status = self.file(file).unwrap_or_else(|error| crate::report(&error));
+            let status = self.file(file).unwrap_or_else(|error| console::report(&error));
             ensure!(!IS_INTERRUPTED.load(Relaxed), "interrupted");
-            crate::print(&format!(
+            console::print(&format!(
                 "{} {}\n",
                 ["pass", "FAIL", "ERROR"][usize::from(status)],
                 file.display()
@@ -68,7 +73,7 @@ impl Test {
         step: &Step<'_>,
         work: impl Fn(Pattern) -> Result<T>,
     ) -> Result<T> {
-        let attempt = |source: &str| work(Pattern::named(name, source, self.language)?);
+        let attempt = |source: &str| work(Pattern::named(name, source, self.language.options())?);
         attempt(&step.pattern).or_else(|_| attempt(&(self.padding(step) + &step.pattern)))
     }
 
@@ -88,7 +93,7 @@ impl Test {
         for (index, step) in steps.iter().enumerate() {
             let mut fail = |error: anyhow::Error| {
                 note(format_args!("{name}:{}: $ {}", step.line + 1, step.command));
-                worst = worst.max(crate::report(&error));
+                worst = worst.max(console::report(&error));
                 note("");
             };
             let Some(&status) = session.statuses.get(index) else {
@@ -96,7 +101,7 @@ impl Test {
                 break;
             };
             let output = session.output(index);
-            let check = |pattern: Pattern| Ok(pattern.check_reader(crate::open(&output)?)?);
+            let check = |pattern: Pattern| Ok(pattern.check_reader(files::open(&output)?)?);
             let (outcome, expected) = (self.with_pattern(&name, step, check), step.status);
             // To bless a command that now fails would turn the test into one of that failure.
             let may_change = self.bless.is_on && (status == 0 || self.bless.drop_checks);
@@ -126,7 +131,7 @@ impl Test {
                 "{name} changed while it ran, so it is not blessed"
             );
             let blessed = transcript.with(&changes, self.language.escape);
-            crate::rewrite(path, [&text, &blessed], &dropped, self.bless.dry_run)?;
+            files::rewrite(path, [&text, &blessed], &dropped, self.bless.dry_run)?;
         }
         Ok(worst)
     }
@@ -139,10 +144,9 @@ impl Test {
         dropped: &mut Vec<String>,
     ) -> Result<String> {
         let padding = self.padding(step);
-        let pattern = Pattern::named(name, &(padding.clone() + &step.pattern), self.language)?;
-        let permit =
-            Permit { drop_checks: self.bless.drop_checks, empty_output: self.bless.drop_checks };
-        let blessing = pattern.bless_with(crate::read(output)?, permit)?;
+        let pattern =
+            Pattern::named(name, &(padding.clone() + &step.pattern), self.language.options())?;
+        let blessing = pattern.bless_with(files::read(output)?, &self.bless.options())?;
         dropped.extend(blessing.dropped);
         Ok(blessing.text[padding.len()..].to_owned())
     }

@@ -23,7 +23,6 @@ pub struct Step<'a> {
 pub struct Transcript<'a> {
     lines: Vec<&'a str>,
     newline: &'static str,
-    has_mark: bool,
     pub steps: Vec<Step<'a>>,
 }
 
@@ -47,10 +46,9 @@ fn fence(line: &str) -> Option<(&str, &str, &str)> {
 
 impl<'a> Transcript<'a> {
     pub fn parse(name: &str, text: &'a str) -> Result<Self> {
-        let lines = text.trim_start_matches('\u{feff}').lines().collect();
+        let lines = text.lines().collect();
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let mut transcript =
-            Self { lines, newline, has_mark: text.starts_with('\u{feff}'), steps: Vec::new() };
+        let mut transcript = Self { lines, newline, steps: Vec::new() };
         let is_markdown = [".md", ".markdown"].iter().any(|end| name.to_lowercase().ends_with(end));
         let outcome = if is_markdown { transcript.markdown() } else { transcript.cram() };
         outcome.map_err(|error| anyhow::anyhow!("{name}:{error}"))?;
@@ -154,7 +152,7 @@ impl<'a> Transcript<'a> {
 
     /// The file with other patterns and statuses for some steps, which are in order.
     pub fn with(&self, changes: &[(&Step<'_>, String, i32)], escape: char) -> String {
-        let mut file = String::from(if self.has_mark { "\u{feff}" } else { "" });
+        let mut file = String::new();
         let mut done = 0;
         for (step, pattern, code) in changes {
             file.extend(

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use crate::{
     Error, ErrorKind,
-    input::lines,
     scan::{self, is_blank},
+    text::lines,
 };
 
 #[derive(Clone, Copy, Default)]

@@ -63,17 +63,43 @@ pub trait Config: Send + Sync + 'static {
 }
 
 /// The standard language, with the settings that need no code.
+///
+/// ```
+/// use pattern_match::{Options, Pattern};
+///
+/// let options = Options::default().escape('$').ignore_spacing(true);
+/// Pattern::with_config("$u% done", options)?.matches("  50%   done")?;
+/// # Ok::<(), pattern_match::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
 pub struct Options {
-    /// See [`Config::escape`].
-    pub escape: char,
-    /// See [`Config::strip_ansi`].
-    pub strip_ansi: bool,
+    pub(crate) escape: char,
+    pub(crate) strip_ansi: bool,
+    pub(crate) ignore_spacing: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { escape: '%', strip_ansi: false }
+        Self { escape: '%', strip_ansi: false, ignore_spacing: false }
+    }
+}
+
+impl Options {
+    /// The special character, which may not be a letter, a digit, a space or a bracket. The default
+    /// is `%`.
+    pub fn escape(self, escape: char) -> Self {
+        Self { escape, ..self }
+    }
+
+    /// Whether to drop colour codes and other terminal escapes from the output. By default they stay.
+    pub fn strip_ansi(self, strip_ansi: bool) -> Self {
+        Self { strip_ansi, ..self }
+    }
+
+    /// Whether every pattern acts as if it began with `%(ignore-spacing)`. By default none does.
+    pub fn ignore_spacing(self, ignore_spacing: bool) -> Self {
+        Self { ignore_spacing, ..self }
     }
 }
 
@@ -84,6 +110,10 @@ impl Config for Options {
 
     fn strip_ansi(&self) -> bool {
         self.strip_ansi
+    }
+
+    fn ignore_spacing(&self) -> bool {
+        self.ignore_spacing
     }
 }
 

@@ -2,7 +2,7 @@ use std::{fmt, io};
 
 use testkit_model::{Diagnostic, Source, Span, Style};
 
-use crate::{Difference, program::Program};
+use crate::Difference;
 
 /// Why a pattern did not compile, match or get blessed. `Display` and `Debug` give the full report.
 pub struct Error {
@@ -106,13 +106,12 @@ impl Fault {
     /// Names the line of the output, whose number counts from 0.
     #[cold]
     pub fn on_line(mut self, number: usize, text: &[u8]) -> Self {
-        let shown = crate::report::excerpt(text, 0).0;
+        let shown = crate::text::excerpt(text, 0).0;
         self.0.1.labels[0].text = format!("on output line {}: {shown}", number + 1);
         self
     }
 
-    pub fn into_error(self, program: &Program) -> Error {
-        let source = Source { name: &program.name, text: &program.source };
+    pub fn into_error(self, source: Source<'_>) -> Error {
         Error::diagnosed(self.0.0, &[self.0.1], source)
     }
 }

@@ -5,6 +5,7 @@ use std::{
     io::{self, Read},
 };
 
+use crate::text::lines;
 use crate::{
     Captures, Error, ErrorKind,
     align::{self, Window},
@@ -20,16 +21,6 @@ const SEGMENT: usize = 1 << 20;
 const CONTEXT: usize = 2 << 20;
 pub const MAX_LINE: usize = 256 << 20;
 
-/// Lines end in LF or CRLF, and the last may end in neither.
-pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let last = (!bytes.is_empty() && !bytes.ends_with(b"\n")).then_some(bytes.len());
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', bytes).chain(last).map(move |end| {
-        let line = &bytes[std::mem::replace(&mut start, end + 1)..end];
-        line.strip_suffix(b"\r").unwrap_or(line)
-    })
-}
-
 /// The captures of cleaned output, or the number of the line at which the last reading ended.
 pub fn run(
     program: &Program,
@@ -43,7 +34,7 @@ pub fn run(
 
 fn conclude(program: &Program, mut engine: Engine<'_>) -> Result<Result<Captures, usize>, Error> {
     match (engine.finish(), engine.fault) {
-        (None, Some(fault)) => Err(fault.into_error(program)),
+        (None, Some(fault)) => Err(fault.into_error(program.named_source())),
         (captures, _) => Ok(captures.ok_or(engine.number)),
     }
 }
@@ -121,13 +112,13 @@ pub fn stream(
         let whole = &current.buffer[std::mem::replace(&mut current.done, end)..end];
         if is_alive {
             // A reader that gives this much at once is a file, and will not keep us waiting.
-            let mut chore = || {
+            let mut prefetch = || {
                 if is_full && count > SEGMENT / 4 && read_ahead.is_none() {
                     read_ahead = Some(spare.read(reader));
                 }
             };
             let text = program.cleaning.apply(whole, std::mem::take(&mut is_start));
-            is_alive = engine.feed_all(&text, &mut chore);
+            is_alive = engine.feed_all(&text, &mut prefetch);
         } else {
             read_on += whole.len();
         }

@@ -8,7 +8,7 @@ use std::{
 use rquickjs::{BigInt, CatchResultExt, Context, Ctx, IntoJs, Runtime, function::Rest};
 use rustc_hash::FxHashMap;
 
-use crate::{Value, live::Scope};
+use crate::{Value, live::Scope, program::Script};
 
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 
@@ -20,15 +20,6 @@ thread_local! {
         runtime.set_interrupt_handler(Some(Box::new(|| DEADLINE.get() < Some(Instant::now()))));
         Context::full(&runtime)
     });
-}
-
-pub struct Script {
-    slots: Vec<u32>,
-    /// The function as written, and with its integer literals as BigInts.
-    plain: String,
-    big: String,
-    uses_big: bool,
-    uses_bits: bool,
 }
 
 impl Script {

@@ -7,7 +7,7 @@ use std::{
     rc::Rc,
 };
 
-use crate::{Value, index::hash, program::Program};
+use crate::{Value, program::Program, text::hash};
 
 /// A vector that shares its storage with its longer and shorter selves.
 #[derive(Clone, Default)]

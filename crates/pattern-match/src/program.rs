@@ -1,17 +1,26 @@
 //! A compiled pattern: flat tables that the parser fills and every later stage reads.
+//!
+//! A [`Line`] is a range of [`Item`]s, each a literal and a placeholder, and the [`Instruction`]s say in
+//! which order lines may come. `%(repeat 1 3)`, `a %u`, `%(end)`, `%...` compiles to:
+//!
+//! ```text
+//! Enter  Head  Line(0)  Again  Skip  End
+//! ```
+//!
+//! The tables refer to each other by 32-bit indices, which keeps a pattern of a million lines small.
 
 use std::{ops::Range, sync::Arc};
 
-use testkit_model::Span;
+use testkit_model::{Source, Span};
 
 use crate::{
     Config,
     clean::Cleaning,
     config::Reader,
     index::Index,
+    member_index::MemberIndex,
     scan::{Hole, Kind},
-    scheme,
-    sieve::Sieve,
+    scheme::Expr,
 };
 
 /// No action, no slot or no limit.
@@ -52,13 +61,13 @@ pub struct Program {
     pub code: Vec<Instruction>,
     /// The whole pattern, then each block.
     pub blocks: Vec<Block>,
-    pub stretches: Vec<Stretch>,
+    pub optional_runs: Vec<OptionalRun>,
     /// Whether any predicate is JavaScript.
     pub has_scripts: bool,
 }
 
 /// Many optional or repeated lines in a row, indexed so that a reading need not try each.
-pub struct Stretch {
+pub struct OptionalRun {
     pub code: Range<u32>,
     pub index: Index,
 }
@@ -93,9 +102,20 @@ impl Action {
 }
 
 pub enum Predicate {
-    Scheme(scheme::Expr),
+    Scheme(Expr),
     #[cfg(feature = "js")]
-    Js(crate::js::Script),
+    Js(Script),
+}
+
+/// A JavaScript predicate.
+#[cfg(feature = "js")]
+pub struct Script {
+    pub slots: Vec<u32>,
+    /// The function as written, and with its integer literals as BigInts.
+    pub plain: String,
+    pub big: String,
+    pub uses_big: bool,
+    pub uses_bits: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -197,7 +217,7 @@ impl Block {
 #[derive(Default)]
 pub struct Unordered {
     pub groups: Vec<Group>,
-    pub sieve: Sieve,
+    pub member_index: MemberIndex,
     /// Whether it has a `%...`.
     pub allows_others: bool,
     /// The groups whose captures are read, so that each way to fill them must be tried.
@@ -223,6 +243,11 @@ impl Group {
 }
 
 impl Program {
+    /// What the spans of its messages point into.
+    pub fn named_source(&self) -> Source<'_> {
+        Source { name: &self.name, text: &self.source }
+    }
+
     #[inline]
     pub fn line(&self, line: u32) -> &Line {
         &self.lines[line as usize]

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
+use crate::text::{excerpt, quote};
 use crate::{
-    Error, ErrorKind,
+    Difference, DifferenceKind, Error, ErrorKind,
     align::{Event, Step, Window},
     line::Matcher,
     live::{Live, Scope},
@@ -12,80 +13,8 @@ use crate::{
     scan::Kind,
 };
 
+/// A few screens of differences. Nobody reads more.
 const MAX_SHOWN: usize = 50;
-
-/// A place where the output departs from the pattern. Lines and columns count from 1.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Difference {
-    /// Its sort.
-    pub kind: DifferenceKind,
-    /// The line of the pattern. For an extra line, the one that it comes before.
-    pub pattern_line: usize,
-    /// The line of the output. For a missing line, the one that it should come before.
-    pub output_line: usize,
-    /// The column of the output, in characters.
-    pub column: usize,
-    /// What was expected and found, or the predicate and its values.
-    pub message: String,
-}
-
-/// The sort of a [`Difference`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum DifferenceKind {
-    /// The line's text is not as expected.
-    Changed,
-    /// A predicate or a `[= name]` does not hold.
-    Check,
-    /// The output lacks a line.
-    Missing,
-    /// The output has a line too many.
-    Extra,
-    /// The line matches a `%(never)`.
-    Forbidden,
-    /// A block repeats too few or too many times.
-    Count,
-}
-
-fn printable(text: &[u8]) -> String {
-    let mut shown = String::new();
-    for chunk in text.utf8_chunks() {
-        for c in chunk.valid().chars() {
-            let is_invisible =
-                c.is_whitespace() && c != ' ' || matches!(c, '\u{200b}' | '\u{feff}');
-            if c.is_control() || is_invisible {
-                shown.extend(c.escape_default())
-            } else {
-                shown.push(c)
-            }
-        }
-        let _ = write!(shown, "{}", chunk.invalid().escape_ascii());
-    }
-    shown
-}
-
-/// The text around a byte, made printable, and the characters before that byte.
-pub fn excerpt(text: &[u8], at: usize) -> (String, usize) {
-    let (start, end) = (at.saturating_sub(120), text.len().min(at + 160));
-    let dots = |is_cut| if is_cut { "…" } else { "" };
-    let front = format!("{}{}", dots(start > 0), printable(&text[start..at]));
-    (
-        format!("{front}{}{}", printable(&text[at..end]), dots(end < text.len())),
-        front.chars().count(),
-    )
-}
-
-pub fn quote(text: &[u8], ends_line: bool) -> String {
-    match text.len() {
-        0 => "the end of the line".into(),
-        _ if ends_line && text.iter().all(|&byte| byte == b' ') => {
-            format!("{} trailing space(s)", text.len())
-        }
-        1..=24 => format!("`{}`", printable(text)),
-        _ => format!("`{}…`", printable(&text[..20])),
-    }
-}
 
 /// Why a line does not match: the sort, the byte of the text, and the words.
 fn explain(

@@ -1,4 +1,8 @@
 //! How each standard placeholder reads text.
+//!
+//! A [`Kind`] is a placeholder's type, and a [`Hole`] is one in its place in a line. Most kinds read as
+//! far as they can, and have at most one shorter reading. A *run*, such as `%s`, may end anywhere, and
+//! `line` chooses where. `docs/extending.md` says how to add a kind.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 

@@ -1,76 +1,30 @@
-//! Lines up a pattern with output that does not match it.
+//! Lines up a pattern with output that does not match it, for the report and for blessing.
+//!
+//! [`search`] finds the cheapest list of [`Step`]s: lines that match, fail a check, are missing or are
+//! extra. Within each run of differences, [`relate`] then pairs extra lines with the missing ones that
+//! they resemble, so that a report can say "expected this, found that".
+//!
+//! An alignment gives no verdict. A poor one makes a longer report or a refusal to bless, never a pass.
 
 mod search;
+mod step;
 
 use smallvec::SmallVec;
 
+pub use self::step::{Event, Step, Window};
 use crate::{
-    engine::State,
-    index::words,
     line::Matcher,
     order::order,
     program::{NONE, Op, Program},
+    text::words,
 };
 
 /// How many pairs of lines are compared to relate extra lines to missing ones.
 const COMPARISONS: usize = 200_000;
-
-/// Lines of the output, and where the pattern stood before the first.
-pub struct Window<'a> {
-    pub lines: Vec<&'a [u8]>,
-    pub first: usize,
-    pub states: Vec<State>,
-    /// Whether the output ends where the lines do.
-    pub is_complete: bool,
-}
-
-impl<'a> Window<'a> {
-    pub fn whole(bytes: &'a [u8]) -> Self {
-        let lines = crate::input::lines(bytes).collect();
-        Self { lines, first: 0, states: vec![State::default()], is_complete: true }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Event {
-    Matched,
-    /// The shape fits, but a check fails.
-    Failed,
-    Missing,
-    /// An output line with no place. Its step's line is the pattern line that it resembles.
-    Extra,
-    /// A missing line for which an extra one stands.
-    Replaced,
-    /// An optional or repeated line is left behind.
-    Passed,
-    /// A repeated block starts a round, or ends.
-    Round,
-    Left,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Step {
-    pub event: Event,
-    pub pc: u32,
-    pub line: u32,
-    /// There is a step for each line, so it is kept small.
-    at: u32,
-}
-
-impl Step {
-    fn new(event: Event, pc: u32, line: u32, at: usize) -> Self {
-        Self { event, pc, line, at: at as u32 }
-    }
-
-    /// The line of the window.
-    pub fn at(&self) -> usize {
-        self.at as usize
-    }
-
-    pub fn is_extra(&self) -> bool {
-        self.event == Event::Extra
-    }
-}
+/// The [`likeness`] from which an extra line is shown as a changed one. An optional line needs less,
+/// since pairing with it takes no partner from another line.
+const LIKE_A_MISSING_LINE: f64 = 0.4;
+const LIKE_AN_OPTIONAL_LINE: f64 = 0.3;
 
 pub fn align(program: &Program, window: &Window<'_>) -> Vec<Step> {
     let mut search = search::Search::new(program, window);
@@ -121,12 +75,18 @@ fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step], rea
         let (text, from) = (window.lines[hunk[e].at()], rank.saturating_sub(reach / 2));
         for (other, &m) in missing.iter().enumerate().skip(from).take(reach) {
             let score = likeness(matcher, hunk[m].line, text);
-            pairs.extend((score >= 0.4 || is_even).then_some((score, rank.abs_diff(other), e, m)));
+            pairs.extend((score >= LIKE_A_MISSING_LINE || is_even).then_some((
+                score,
+                rank.abs_diff(other),
+                e,
+                m,
+            )));
         }
         let star = if let Op::Star(line) = program.op(hunk[e].pc) { Some(line) } else { None };
         let lines = star.into_iter().chain(optional.iter().copied().take(reach));
         let scored = lines.map(|line| (likeness(matcher, line, text), line));
-        let best = scored.filter(|one| one.0 >= 0.3).max_by(|a, b| a.0.total_cmp(&b.0));
+        let best =
+            scored.filter(|one| one.0 >= LIKE_AN_OPTIONAL_LINE).max_by(|a, b| a.0.total_cmp(&b.0));
         hunk[e].line = best.map_or(NONE, |best| best.1);
     }
     let mut is_paired = vec![false; hunk.len()];
@@ -139,16 +99,4 @@ fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step], rea
             is_paired[e] = true;
         }
     }
-}
-
-/// A longest subsequence whose second parts rise.
-pub fn rising<T: Copy>(pairs: &[(T, usize)]) -> Vec<(T, usize)> {
-    let (mut tails, mut before) = (Vec::<usize>::new(), Vec::new());
-    for (id, pair) in pairs.iter().enumerate() {
-        let length = tails.partition_point(|&tail| pairs[tail].1 < pair.1);
-        before.push(length.checked_sub(1).map(|shorter| tails[shorter]));
-        if length == tails.len() { tails.push(id) } else { tails[length] = id }
-    }
-    let chain = std::iter::successors(tails.last().copied(), |&id| before[id]);
-    chain.map(|id| pairs[id]).collect::<Vec<_>>().into_iter().rev().collect()
 }

@@ -1,4 +1,9 @@
-//! The cheapest edits that take the pattern through the output, by Dijkstra's algorithm.
+//! The cheapest edits that take the pattern through the output, by Dijkstra's algorithm. A node is a
+//! state of the pattern and a line of the output, as in Myers and Miller, "Approximate matching of
+//! regular expressions", 1989.
+//!
+//! That is quadratic where much differs. So a long output is cut at *anchors*, lines that suit just one
+//! pattern line, as patience diff does, and a search that has spent its budget goes on from its best node.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -25,7 +30,7 @@ const BUDGET: usize = 150_000;
 /// Each search that settles gives the next less, down to this, so that time stays linear.
 const LEAST_BUDGET: usize = 300;
 /// An output line that may suit more pattern lines than this is no anchor.
-const CROWD: usize = 64;
+const MAX_ANCHOR_CANDIDATES: usize = 64;
 
 #[derive(Clone, Copy)]
 enum Edge {
@@ -41,7 +46,7 @@ struct Node {
     state: State,
     at: usize,
     cost: usize,
-    is_fresh: bool,
+    is_round_empty: bool,
     parent: usize,
     edge: Edge,
 }
@@ -90,18 +95,22 @@ impl<'a> Search<'a> {
             _ => None,
         });
         let (pcs, lines): (Vec<u32>, Vec<u32>) = plain.unzip();
-        let (index, mut hits) =
-            (Index::new(program, &lines).limited(CROWD + 1), vec![(0, 0); lines.len()]);
+        let (index, mut hits) = (
+            Index::new(program, &lines).limited(MAX_ANCHOR_CANDIDATES + 1),
+            vec![(0, 0); lines.len()],
+        );
         for (at, text) in self.window.lines.iter().enumerate() {
             let candidates = index.candidates(text);
-            for &candidate in candidates.iter().filter(|_| candidates.len() <= CROWD) {
+            for &candidate in
+                candidates.iter().filter(|_| candidates.len() <= MAX_ANCHOR_CANDIDATES)
+            {
                 if self.matcher.fits(lines[candidate as usize], text) {
                     hits[candidate as usize] = (hits[candidate as usize].0 + 1, at);
                 }
             }
         }
         let unique = pcs.into_iter().zip(hits).filter(|(_, hit)| hit.0 == 1);
-        super::rising(&unique.map(|(pc, hit)| (pc, hit.1)).collect::<Vec<_>>())
+        crate::order::rising(&unique.map(|(pc, hit)| (pc, hit.1)).collect::<Vec<_>>())
     }
 
     /// Records the steps toward the goal. Returns where they end, and whether that is the goal.
@@ -110,7 +119,7 @@ impl<'a> Search<'a> {
             state: state.clone(),
             at,
             cost: 0,
-            is_fresh: false,
+            is_round_empty: false,
             parent: 0,
             edge: Edge::Free,
         };
@@ -125,7 +134,8 @@ impl<'a> Search<'a> {
                 found = Some(id);
                 break;
             }
-            if node.state.pc <= goal.0 && seen.insert((node.state.clone(), node.at, node.is_fresh))
+            if node.state.pc <= goal.0
+                && seen.insert((node.state.clone(), node.at, node.is_round_empty))
             {
                 let before = nodes.len();
                 work += self.expand(&node, goal, &mut nodes);
@@ -204,8 +214,8 @@ impl<'a> Search<'a> {
         let (program, pc, at) = (self.matcher.program, node.state.pc, node.at);
         let (block, lines) = (program.block_at(pc), &self.window.lines[..goal.1]);
         let to = |pc, reached, cost, edge| {
-            let (is_fresh, cost) = (node.is_fresh && reached == at, node.cost + cost);
-            let mut next = Node { at: reached, cost, edge, is_fresh, ..node.clone() };
+            let (is_round_empty, cost) = (node.is_round_empty && reached == at, node.cost + cost);
+            let mut next = Node { at: reached, cost, edge, is_round_empty, ..node.clone() };
             next.state.pc = pc;
             next.state.live.prune(program, pc);
             next
@@ -262,9 +272,9 @@ impl<'a> Search<'a> {
                 let most = if block.max == NONE { block.min } else { block.max + 1 };
                 again.state.rounds.clone_from(&leaving.state.rounds);
                 again.state.rounds.push((rounds + 1).min(most));
-                nodes.extend([leaving, Node { is_fresh: true, ..again }]);
+                nodes.extend([leaving, Node { is_round_empty: true, ..again }]);
             }
-            Op::Again if !node.is_fresh => nodes.push(to(block.head, at, 0, Edge::Free)),
+            Op::Again if !node.is_round_empty => nodes.push(to(block.head, at, 0, Edge::Free)),
             Op::Unordered => {
                 let costs = self.pair(node, goal.1, false).unwrap_or_default();
                 let least = costs.iter().min().copied().unwrap_or(0);

@@ -5,12 +5,16 @@
 //! ends in a refusal, so a check that is reworded or moved is judged again where it lands. And each
 //! check or capture that a plan parts from its value is a `Loss`, which must be permitted.
 
+mod folds;
 mod mend;
 mod plan;
 
-use std::{borrow::Cow, ops::Range};
+use std::borrow::Cow;
 
-use self::plan::{Loss, Plan};
+use self::{
+    folds::{Folds, literal},
+    plan::{Loss, Plan},
+};
 use crate::{
     DifferenceKind, Error, ErrorKind,
     align::{Window, align},
@@ -19,19 +23,33 @@ use crate::{
     parse::compile,
     program::Program,
     report,
-    writer::Writer,
 };
 
+/// An edit can uncover another, as when a reworded line then fits a loop. If so many rounds do not
+/// end in a match, the change is no small one.
 const ROUNDS: usize = 6;
+/// The most lost checks that a refusal names.
 const MAX_LISTED: usize = 50;
 
 /// What [`Pattern::bless_with`](crate::Pattern::bless_with) may do. By default, neither.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Permit {
-    /// Drop checks and captures whose values are gone or cannot be traced. One that fails stays.
-    pub drop_checks: bool,
-    /// Accept output that is empty or blank.
-    pub empty_output: bool,
+#[must_use]
+pub struct BlessOptions {
+    drop_checks: bool,
+    empty_output: bool,
+}
+
+impl BlessOptions {
+    /// Whether to drop checks and captures whose values are gone or cannot be traced. One that fails
+    /// is never dropped.
+    pub fn drop_checks(self, drop_checks: bool) -> Self {
+        Self { drop_checks, ..self }
+    }
+
+    /// Whether to accept output that is empty or blank.
+    pub fn empty_output(self, empty_output: bool) -> Self {
+        Self { empty_output, ..self }
+    }
 }
 
 /// A pattern that has been made to match.
@@ -54,12 +72,12 @@ pub fn has_failed_check(mismatch: &Error) -> bool {
     kinds.any(|kind| matches!(kind, DifferenceKind::Check | DifferenceKind::Forbidden))
 }
 
-pub fn bless(original: &Program, output: &[u8], permit: Permit) -> Result<Blessing, Error> {
+pub fn bless(original: &Program, output: &[u8], options: &BlessOptions) -> Result<Blessing, Error> {
     let escape = original.config.escape();
     if original.source.is_empty() {
         return Ok(Blessing { text: literal(output, escape, "\n"), dropped: Vec::new() });
     }
-    let is_refused_as_empty = output.trim_ascii().is_empty() && !permit.empty_output;
+    let is_refused_as_empty = output.trim_ascii().is_empty() && !options.empty_output;
     let refuse = |mismatch: &Error, why: &str| {
         Err(refusal(mismatch, &format!("cannot bless {}: {why}", original.name)))
     };
@@ -86,7 +104,7 @@ pub fn bless(original: &Program, output: &[u8], permit: Permit) -> Result<Blessi
         let reworded = (round < 2).then(|| plan.reword()).filter(|edits| !edits.is_empty());
         let edits = reworded.unwrap_or_else(|| plan.restructure(&mut folds));
         dropped.extend(Loss::describe(program, plan.losses));
-        if !dropped.is_empty() && !permit.drop_checks {
+        if !dropped.is_empty() && !options.drop_checks {
             let list = dropped[..dropped.len().min(MAX_LISTED)].join("\n  ");
             let mend = "edit the pattern, or pass `--drop-checks` to `pmatch --bless`";
             return refuse(mismatch, &format!("that would drop\n  {list}\n{mend}"));
@@ -101,63 +119,4 @@ pub fn bless(original: &Program, output: &[u8], permit: Permit) -> Result<Blessi
     }
     let mismatch = first_mismatch.expect("the first round found a mismatch");
     refuse(&mismatch, "no small edit makes the pattern match")
-}
-
-fn literal(output: &[u8], escape: char, newline: &str) -> String {
-    let (mut text, mut writer) = (String::with_capacity(output.len() + 1), Writer::new(escape));
-    for line in input::lines(output) {
-        text += &writer.literal(line).finish();
-        text += newline;
-    }
-    text
-}
-
-/// Long runs of new lines. A compiled line takes many times its text's memory, so in later rounds
-/// one line of a kind stands for each run, in both the pattern and the output.
-#[derive(Default)]
-struct Folds {
-    /// The addresses of the runs that are still in the output, in order.
-    pending: Vec<Range<usize>>,
-    texts: Vec<String>,
-}
-
-impl Folds {
-    /// Output that holds the marker of a run by chance fails to match the result, and no more.
-    const MARKER: &str = "pmatchfoldedlinesq7x3z9";
-
-    /// Notes a run of lines, and gives the line that stands for it.
-    fn add(&mut self, first: &[u8], last: &[u8]) -> String {
-        self.pending.push(first.as_ptr().addr()..last.as_ptr_range().end.addr());
-        format!("{}{}\n", Self::MARKER, self.texts.len() + self.pending.len() - 1)
-    }
-
-    fn fold<'a>(&mut self, output: Cow<'a, [u8]>, escape: char, newline: &str) -> Cow<'a, [u8]> {
-        if self.pending.is_empty() {
-            return output;
-        }
-        let (base, mut folded, mut done) = (output.as_ptr().addr(), Vec::new(), 0);
-        for run in self.pending.drain(..) {
-            let (start, end) = (run.start - base, run.end - base);
-            let end = memchr::memchr(b'\n', &output[end..]).map_or(output.len(), |n| end + n + 1);
-            folded.extend_from_slice(&output[done..start]);
-            folded.extend(format!("{}{}\n", Self::MARKER, self.texts.len()).bytes());
-            self.texts.push(literal(&output[start..end], escape, newline));
-            done = end;
-        }
-        folded.extend_from_slice(&output[done..]);
-        folded.into()
-    }
-
-    fn unfold(&self, source: &str) -> String {
-        let run = |line: &str| {
-            let number: usize = line
-                .trim_start_matches('\u{feff}')
-                .strip_prefix(Self::MARKER)?
-                .trim_end()
-                .parse()
-                .ok()?;
-            self.texts.get(number).map(String::as_str)
-        };
-        source.split_inclusive('\n').map(|line| run(line).unwrap_or(line)).collect()
-    }
 }

@@ -6,11 +6,12 @@ use super::{Folds, mend::Mended};
 use crate::{
     align::{Event, Step, Window, likeness},
     edit::{Edits, label::Claims, trace::atoms},
-    index::{Index, hash},
+    index::Index,
     line::Matcher,
     live::Live,
     program::{Item, NONE, Op, Program},
     report,
+    text::hash,
     writer::Writer,
 };
 

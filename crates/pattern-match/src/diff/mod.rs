@@ -10,24 +10,16 @@ mod rules;
 
 use std::{borrow::Cow, fs::File, io::Read, path::Path};
 
+pub use self::{
+    number::Tolerance,
+    report::{Comparison, Discrepancy},
+    rules::Place,
+};
 use self::{
     read::{Records, Token, Tokens},
     rules::{Rule, Rules},
 };
-pub use self::{
-    report::{Comparison, Discrepancy},
-    rules::Place,
-};
-use crate::{Error, ErrorKind, report::quote};
-
-/// How far a number may be from the reference. Either bound is enough; the default is equality.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tolerance {
-    /// As a share of the reference's size.
-    pub relative: f64,
-    /// As a difference.
-    pub absolute: f64,
-}
+use crate::{Error, ErrorKind, text::quote};
 
 /// A way to compare output with a reference, in the memory of one line of each.
 ///
@@ -42,6 +34,7 @@ pub struct Tolerance {
 /// # Ok::<(), pattern_match::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Diff {
     tolerance: Tolerance,
     rules: Vec<Rule>,
@@ -57,21 +50,18 @@ impl Diff {
     }
 
     /// Gives a place another tolerance. Where places overlap, the one given last holds.
-    #[must_use]
     pub fn tolerance(mut self, place: Place, tolerance: Tolerance) -> Self {
         self.rules.push((place, Some(tolerance)));
         self
     }
 
     /// Lets a place hold anything. It must still be there.
-    #[must_use]
     pub fn ignore(mut self, place: Place) -> Self {
         self.rules.push((place, None));
         self
     }
 
     /// Leaves out each line of either file that holds this text.
-    #[must_use]
     pub fn ignore_matching(mut self, text: impl Into<String>) -> Self {
         self.dropped.push(text.into());
         self
@@ -79,7 +69,6 @@ impl Diff {
 
     /// Reads CSV. Without a delimiter, it is a semicolon or a tab if the reference's first line has
     /// one, and else a comma. With semicolons, a comma between digits is a decimal point.
-    #[must_use]
     pub fn csv(self, delimiter: Option<u8>) -> Self {
         Self { is_csv: true, delimiter, ..self }
     }

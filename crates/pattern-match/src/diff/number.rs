@@ -4,11 +4,19 @@
 //! cannot tell apart or cannot hold, the decimal digits decide. So `1.1` is within `0.1` of `1.0`,
 //! and `9007199254740993` differs from `9007199254740992`.
 
-use super::Tolerance;
 use crate::scan::{parse_float, split_float};
 
 /// The digits that are subtracted, which fit an `i128`.
 const DIGITS: usize = 37;
+
+/// How far a number may be from the reference. Either bound is enough; the default is equality.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    /// As a share of the reference's size.
+    pub relative: f64,
+    /// As a difference.
+    pub absolute: f64,
+}
 
 /// The absolute error, and that over the size of the reference.
 #[derive(Clone, Copy, Debug, PartialEq)]

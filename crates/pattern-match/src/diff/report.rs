@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Tolerance, number::Distance};
-use crate::report::excerpt;
+use crate::text::excerpt;
 
 /// How many differences of text, and how many of numbers, are kept.
 const KEPT: usize = 5;

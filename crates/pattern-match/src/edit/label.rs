@@ -4,7 +4,7 @@
 //! words of the clause before it, or else those of the clause after it. Without either, it is
 //! known by its position after the nearest label. A check stays with its value only if all from
 //! the label to the value is unchanged, spacing and punctuation aside, and no other value has a
-//! claim to the label. In doubt it does not stay.
+//! claim to the label. Nor does it stay if the value's unit changes, or in doubt.
 
 use std::ops::Range;
 
@@ -12,8 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::trace::{Atom, Class, Fate, Piece, Trace, atoms, tokens};
 use crate::{
-    index::hash,
-    program::{Item, Program},
+    program::{Action, Item, Program},
+    text::hash,
 };
 
 /// How many tokens of a label, nearest the value, are looked for in other lines.
@@ -40,6 +40,23 @@ fn clause(atoms: &[Atom<'_>], mut outward: impl Iterator<Item = usize>) -> Vec<u
 
 fn labels(atoms: &[Atom<'_>], hole: usize) -> [Vec<usize>; 2] {
     [clause(atoms, (0..hole).rev()), clause(atoms, hole + 1..atoms.len())]
+}
+
+/// A bound in seconds says nothing of minutes. Spelling a unit out, as `sec` for `s`, does not change it.
+fn are_different_units(a: &[u8], b: &[u8]) -> bool {
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    let is_spelt_out = long.starts_with(short) && long.len() > 2 && short != b"m";
+    a != b && !is_spelt_out && is_unit(a) && is_unit(b)
+}
+
+fn is_unit(word: &[u8]) -> bool {
+    const PREFIXES: &str = "p n u µ μ m c k g t ki mi gi ti nano micro milli kilo mega giga";
+    const UNITS: &str = "s sec second min minute h hr hour day b byte bit hz flop m g w j v ev";
+    let word = String::from_utf8_lossy(word).to_lowercase();
+    let mut stems = PREFIXES.split(' ').chain([""]).filter_map(|prefix| word.strip_prefix(prefix));
+    stems.any(|stem| {
+        UNITS.split(' ').any(|unit| stem == unit || stem.strip_suffix('s') == Some(unit))
+    })
 }
 
 /// Positions among a trace's pieces, in order.
@@ -86,6 +103,13 @@ pub fn strays(trace: &Trace<'_>) -> Vec<usize> {
     // As in `iter %u res %f`, where `res` says nothing of the integer.
     let names_come_first =
         atoms.iter().rfind(|it| it.class != Class::Mark).is_some_and(ends_clause);
+    let changes_unit = |hole: usize, word: usize| {
+        let action = atoms[hole].item.and_then(|item| trace.program.action(item));
+        let new =
+            words.first_from(piece_of[hole] + 1).map(|at| &trace.text[pieces[at].range.clone()]);
+        action.is_some_and(Action::is_check)
+            && new.is_some_and(|new| are_different_units(atoms[word].text, new))
+    };
     let stays = |hole: usize| {
         let (here, [before, after]) = (piece_of[hole], labels(atoms, hole));
         let next = |places: &Places| places.first_from(here).unwrap_or(pieces.len());
@@ -110,6 +134,7 @@ pub fn strays(trace: &Trace<'_>) -> Vec<usize> {
                 && !value_edits.any_in(here..next(&stops))
                 && !recurs(&before)
                 && !has_rival
+                && !after.first().is_some_and(|&word| changes_unit(hole, word))
         } else if let Some(&end) = after.last() {
             !edits.any_in(here..piece_of[end] + 1)
                 && !value_edits.any_in(stops.last_before(here).unwrap_or(0)..here)

@@ -75,6 +75,7 @@ pub fn newline_of(source: &str) -> &'static str {
 
 /// The change from one text of the file `name` to another, as `diff -u` shows it. It is empty if
 /// they are equal, and gives only the size of a change that spans over 50,000 lines.
+#[doc(hidden)]
 pub fn unified_diff(name: &str, old: &str, new: &str) -> String {
     const CONTEXT: usize = 3;
     let [old_lines, new_lines] = [old, new].map(|text| text.split_inclusive('\n'));

@@ -15,6 +15,7 @@ use crate::{
     scan::{self, Hole, Kind},
 };
 
+/// The nodes that the first search of a line may visit, and the fewest that a later one gets.
 const BUDGET: usize = 100_000;
 const LEAST_BUDGET: usize = 400;
 

@@ -14,10 +14,10 @@ use std::{
 
 use super::{Engine, is_forbidden, thread::Thread};
 use crate::{
-    input::lines,
     line::{Matcher, quick::Quick},
     live::{Live, Taken},
     program::{NONE, Op, Program},
+    text::lines,
 };
 
 /// The lines in a row on one instruction after which a batch is worth preparing.
@@ -120,8 +120,8 @@ impl<'p> Loop<'p> {
         batch
     }
 
-    /// The batch of each piece. This thread does the `chore` first, while the others start.
-    fn take_all(&self, pieces: &[&[u8]], chore: &mut dyn FnMut()) -> Vec<Batch> {
+    /// The batch of each piece. This thread does the `meanwhile` first, while the others start.
+    fn take_all(&self, pieces: &[&[u8]], meanwhile: &mut dyn FnMut()) -> Vec<Batch> {
         let batches: Vec<Mutex<Batch>> = pieces.iter().map(|_| Mutex::default()).collect();
         let next = AtomicUsize::new(0);
         let work = || {
@@ -143,7 +143,7 @@ impl<'p> Loop<'p> {
                 let _ = thread::Builder::new().spawn_scoped(scope, work);
             }
             if helpers > 0 {
-                chore();
+                meanwhile();
             }
             work();
         });
@@ -152,9 +152,9 @@ impl<'p> Loop<'p> {
 }
 
 impl Engine<'_> {
-    /// Takes whole lines, and says whether a match is still possible. It may do the `chore`, any
+    /// Takes whole lines, and says whether a match is still possible. It may do the `meanwhile`, any
     /// number of times, while other threads match.
-    pub fn feed_all(&mut self, mut text: &[u8], chore: &mut dyn FnMut()) -> bool {
+    pub fn feed_all(&mut self, mut text: &[u8], meanwhile: &mut dyn FnMut()) -> bool {
         'text: while !text.is_empty() {
             let (mut streak, mut pc) = (0, NONE);
             for line in lines(text) {
@@ -162,7 +162,7 @@ impl Engine<'_> {
                     && let Some(run) = Loop::at(self)
                 {
                     text = &text[line.as_ptr().addr() - text.as_ptr().addr()..];
-                    text = &text[self.feed_loop(&run, text, chore)..];
+                    text = &text[self.feed_loop(&run, text, meanwhile)..];
                     continue 'text;
                 }
                 if !self.feed(line) {
@@ -177,7 +177,7 @@ impl Engine<'_> {
     }
 
     /// Returns the bytes taken.
-    fn feed_loop(&mut self, run: &Loop<'_>, text: &[u8], chore: &mut dyn FnMut()) -> usize {
+    fn feed_loop(&mut self, run: &Loop<'_>, text: &[u8], meanwhile: &mut dyn FnMut()) -> usize {
         let mut done = 0;
         while done < text.len() {
             // Work past the loop's end is wasted, so it looks no further ahead than the loop is old.
@@ -188,7 +188,7 @@ impl Engine<'_> {
                     .filter(|it| !it.is_empty())
             });
             let pieces: Vec<_> = pieces.take((4 * self.whole_pieces).clamp(1, 128)).collect();
-            for (batch, piece) in run.take_all(&pieces, chore).into_iter().zip(pieces) {
+            for (batch, piece) in run.take_all(&pieces, meanwhile).into_iter().zip(pieces) {
                 (done, self.number) = (done + batch.bytes, self.number + batch.lines);
                 if run.line != NONE && self.program.line(run.line).feeds {
                     self.threads[0].state.live.absorb(self.program, &batch.taken);

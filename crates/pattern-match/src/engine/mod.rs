@@ -1,9 +1,33 @@
-//! Matches line by line. All readings advance together, in order of preference, and those in the
-//! same state merge, so no line is read twice and none is kept.
+//! Decides whether output matches a pattern, in one pass that keeps no line.
+//!
+//! # Method
+//!
+//! This is a Pike VM (Thompson, "Regular expression search algorithm", 1968; Cox, "Regular expression
+//! matching: the virtual machine approach", 2009) whose characters are whole lines. A *reading* is one
+//! way to pair the pattern with the output so far, and a [`Thread`] holds one. For each line,
+//! [`Engine::step`] moves every thread through the instructions that take no line
+//! ([`Engine::follow`]), and then has it take this one ([`Engine::take`]), split, or end.
+//!
+//! Unlike a regular expression's, a thread's future depends on more than its instruction: also on the
+//! counts of open repeats, and on the captures that later checks read. Those make up its [`State`], and
+//! threads in equal states merge. A capture is dropped from the state once nothing ahead reads it, so
+//! most patterns have only a few threads. With just one, [`Engine::feed_one_thread`] skips all this.
+//!
+//! [`unordered`] and [`pairing`] match unordered blocks. [`batch`] and [`parked`] only save time.
+//!
+//! # Invariants
+//!
+//! - Threads are in order of preference, and of two that merge, the preferred one lives. The first to
+//!   reach the end gives the captures.
+//! - A thread's captures are in its own log while it has rivals, and move to `captured` when it has none.
+//! - A round of a repeat must take a line, so `follow` cannot loop.
+//! - A predicate that cannot be evaluated ends its thread and all that are less preferred. The error is
+//!   reported unless a more preferred thread matches.
+//! - Only this module gives a verdict. A shortcut may accept a line, but never refuses one.
 
 mod batch;
-mod crowd;
 pub mod pairing;
+mod parked;
 mod thread;
 mod unordered;
 
@@ -23,7 +47,9 @@ use crate::{
     program::{Block, NONE, Op, Program},
 };
 
+/// Each thread costs time at each line, and a parked one only memory. Past these, matching is refused.
 const MAX_THREADS: usize = 100_000;
+const MAX_PARKED: usize = 2_000_000;
 
 pub struct Engine<'p> {
     program: &'p Program,
@@ -38,8 +64,9 @@ pub struct Engine<'p> {
     whole_pieces: usize,
     /// It stands if no reading preferred to the one that met it succeeds.
     pub fault: Option<Fault>,
-    /// Lines with the shape of a late `never`.
-    suspects: Vec<Box<[u8]>>,
+    /// A *late* `never` reads captures, so it is judged when its block ends. These lines have the
+    /// shape of one, and are kept until then.
+    kept_lines: Vec<Box<[u8]>>,
     late_nevers: Vec<u32>,
     /// The latest rows of each independent unordered block, which its threads share.
     recent: FxHashMap<u32, VecDeque<Rc<Row>>>,
@@ -48,7 +75,7 @@ pub struct Engine<'p> {
     seen: FxHashSet<(State, SmallVec<[u32; 2]>, u64)>,
     /// A thread and whether it is to take the line, rather than move on without one.
     stack: Vec<(Thread, bool)>,
-    /// For each stretch that this line has reached, the members that it may suit.
+    /// For each run of optional lines that this line has reached, the members that it may suit.
     suited: FxHashMap<usize, Candidates>,
 }
 
@@ -65,7 +92,7 @@ impl<'p> Engine<'p> {
             keeps_captures,
             whole_pieces: 0,
             fault: None,
-            suspects: Vec::new(),
+            kept_lines: Vec::new(),
             late_nevers,
             recent: FxHashMap::default(),
             visited: Vec::new(),
@@ -82,7 +109,7 @@ impl<'p> Engine<'p> {
     /// Takes a line, and says whether a match is still possible.
     #[inline]
     fn feed(&mut self, text: &[u8]) -> bool {
-        match self.feed_alone(text) {
+        match self.feed_one_thread(text) {
             Ok(true) => {}
             Ok(false) => self.step(Some(text)),
             Err(fault) => {
@@ -91,7 +118,7 @@ impl<'p> Engine<'p> {
             }
         }
         if self.late_nevers.iter().any(|&line| self.matcher.fits(line, text)) {
-            self.suspects.push(text.into());
+            self.kept_lines.push(text.into());
         }
         self.number += usize::from(!self.threads.is_empty());
         !self.threads.is_empty()
@@ -114,7 +141,7 @@ impl<'p> Engine<'p> {
 
     /// The usual case: one reading, with one way to take the line. Says whether it was so.
     #[inline]
-    fn feed_alone(&mut self, text: &[u8]) -> Result<bool, Fault> {
+    fn feed_one_thread(&mut self, text: &[u8]) -> Result<bool, Fault> {
         let (program, matcher) = (self.program, &mut self.matcher);
         let [Thread { state, .. }] = &mut self.threads[..] else { return Ok(false) };
         let (mut pc, mut rounds) = (state.pc, None);
@@ -181,12 +208,12 @@ impl<'p> Engine<'p> {
         while let Some((thread, takes)) = self.stack.pop() {
             let (pc, before) = (thread.state.pc, self.threads.len());
             let result = match text {
-                Some(text) if thread.crowd.is_some() && !takes => {
+                Some(text) if thread.parked.is_some() && !takes => {
                     self.wake(thread, text);
                     continue;
                 }
-                Some(text) if thread.crowd.is_some() => self.take(thread, text),
-                None if thread.crowd.is_some() => continue,
+                Some(text) if thread.parked.is_some() => self.take(thread, text),
+                None if thread.parked.is_some() => continue,
                 _ if cut.0.contains(&pc)
                     && thread.state.live.comes_to(&cut.1, program, cut.0.end) =>
                 {
@@ -202,16 +229,19 @@ impl<'p> Engine<'p> {
             {
                 cut = (cuts_from..pc, taker.state.live.clone());
             }
-            let crowd = self.threads.get(before).and_then(|thread| thread.crowd.as_deref());
-            let is_crowded = crowd.is_some_and(|crowd| crowd.size() > crowd::MAX_MEMBERS);
+            let parked = self.threads.get(before).and_then(|thread| thread.parked.as_deref());
+            let has_too_many_parked = parked.is_some_and(|parked| parked.size() > MAX_PARKED);
             if let Err(fault) = result {
-                self.fault = Some(text.iter().fold(fault, |f, text| f.on_line(self.number, text)));
+                self.fault = Some(match text {
+                    Some(text) => fault.on_line(self.number, text),
+                    None => fault,
+                });
                 self.stack.clear();
             } else if self.seen.len() > 4 * MAX_THREADS
                 || self.threads.len() > MAX_THREADS
-                || is_crowded
+                || has_too_many_parked
             {
-                let most = if is_crowded { crowd::MAX_MEMBERS } else { MAX_THREADS };
+                let most = if has_too_many_parked { MAX_PARKED } else { MAX_THREADS };
                 let message = format!("the pattern has more than {most} readings at once");
                 let start = program.code[pc as usize].start as usize;
                 self.fault = Some(Fault::new(ErrorKind::Limit, message, (start..start).into()));
@@ -220,7 +250,7 @@ impl<'p> Engine<'p> {
             }
         }
         if self.threads.len() > 1 && self.threads.iter().any(|it| !it.state.live.is_empty()) {
-            self.gather();
+            self.park();
         }
         if let [only] = &mut self.threads[..]
             && program.op(only.state.pc) != Op::Unordered
@@ -238,13 +268,13 @@ impl<'p> Engine<'p> {
 
     /// The first instruction after an optional or repeated line that could take the text.
     fn next_to_try(&mut self, pc: u32, text: Option<&[u8]>) -> u32 {
-        let stretches = &self.program.stretches;
-        let at = stretches.partition_point(|stretch| stretch.code.end <= pc);
-        let Some(stretch) = stretches.get(at).filter(|stretch| stretch.code.contains(&pc)) else {
+        let optional_runs = &self.program.optional_runs;
+        let at = optional_runs.partition_point(|run| run.code.end <= pc);
+        let Some(run) = optional_runs.get(at).filter(|run| run.code.contains(&pc)) else {
             return pc + 1;
         };
-        let (code, Some(text)) = (&stretch.code, text) else { return stretch.code.end };
-        let suited = self.suited.entry(at).or_insert_with(|| stretch.index.candidates(text));
+        let (code, Some(text)) = (&run.code, text) else { return run.code.end };
+        let suited = self.suited.entry(at).or_insert_with(|| run.index.candidates(text));
         let next = suited.partition_point(|member| code.start + member <= pc);
         suited.get(next).map_or(code.end, |member| code.start + member)
     }
@@ -278,7 +308,7 @@ impl<'p> Engine<'p> {
             }
             Op::Enter => {
                 if let Some(unordered) = &block.unordered {
-                    self.watch(&mut thread, block);
+                    self.mark_start(&mut thread, block);
                     thread.marks.extend(std::iter::repeat_n(0, unordered.feeding.len() + 1));
                 } else {
                     thread.state.rounds.push(0);
@@ -294,12 +324,12 @@ impl<'p> Engine<'p> {
                 if rounds < block.max {
                     thread.state.rounds.pop();
                     thread.state.rounds.push(block.next_round(rounds));
-                    thread.is_fresh = true;
-                    self.watch(&mut thread, block);
+                    thread.is_round_empty = true;
+                    self.mark_start(&mut thread, block);
                     self.go(thread, pc + 1);
                 }
             }
-            Op::Again if !thread.is_fresh && self.is_clear(&mut thread, block)? => {
+            Op::Again if !thread.is_round_empty && self.is_clear(&mut thread, block)? => {
                 self.go(thread, block.head);
             }
             Op::Unordered => {
@@ -317,8 +347,11 @@ impl<'p> Engine<'p> {
         Ok(())
     }
 
-    fn watch(&self, thread: &mut Thread, block: &Block) {
-        thread.marks.extend((!block.never_later.is_empty()).then_some(self.suspects.len() as u32));
+    /// Notes where a block with a late `never` starts, among the lines that are kept for it.
+    fn mark_start(&self, thread: &mut Thread, block: &Block) {
+        if !block.never_later.is_empty() {
+            thread.marks.push(self.kept_lines.len() as u32);
+        }
     }
 
     /// Whether no line of the block that ends here matches one of its late `never`s.
@@ -326,7 +359,7 @@ impl<'p> Engine<'p> {
         if block.never_later.is_empty() {
             return Ok(true);
         }
-        for text in &self.suspects[thread.marks.pop().unwrap_or(0) as usize..] {
+        for text in &self.kept_lines[thread.marks.pop().unwrap_or(0) as usize..] {
             for &line in &block.never_later {
                 if self.matcher.matches(line, text, &thread.state.live)? {
                     return Ok(false);
@@ -336,13 +369,14 @@ impl<'p> Engine<'p> {
         Ok(true)
     }
 
+    /// Has a thread take the line.
     fn take(&mut self, mut thread: Thread, text: &[u8]) -> Result<(), Fault> {
         let (program, pc) = (self.program, thread.state.pc);
         let block = program.block_at(pc);
         if block.is_guarded && is_forbidden(&mut self.matcher, pc, text)? {
             return Ok(());
         }
-        thread.is_fresh = false;
+        thread.is_round_empty = false;
         match (program.op(pc), &block.unordered) {
             (Op::Star(line), _) => self.branch(thread, line, text),
             (Op::Line(line) | Op::Optional(line), _) => {

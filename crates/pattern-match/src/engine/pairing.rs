@@ -1,15 +1,16 @@
-//! Pairs lines with the members of an unordered block, one augmenting path at a time.
+//! Pairs lines with the members of an unordered block: a bipartite matching, built one augmenting path
+//! at a time (Kuhn, 1955).
+//!
+//! First come, first served would be wrong: with the members `%u` and `1`, the line `1` may take `%u`
+//! and leave nothing for the line `2`. So a line that finds its members taken moves earlier lines on to
+//! other members that suit them. Members with the same text form one *group*, with room for several.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use crate::{
-    error::Fault,
-    index::{Candidates, hash},
-    line::Matcher,
-    live::Live,
-    program::Unordered,
+    error::Fault, index::Candidates, line::Matcher, live::Live, program::Unordered, text::hash,
 };
 
 /// An output line and the groups that it suits. The group after the last is `%...`.
@@ -29,7 +30,7 @@ impl Row {
         with_feeding: bool,
     ) -> Result<Rc<Self>, Fault> {
         let (mut groups, mut captures) = (Candidates::new(), false);
-        for group in block.sieve.candidates(matcher, text) {
+        for group in block.member_index.candidates(matcher, text) {
             let id = block.groups[group as usize].line();
             let line = matcher.program.line(id);
             if (with_feeding || !line.feeds) && matcher.matches(id, text, live)? {

@@ -1,10 +1,11 @@
 //! One reading of the pattern so far.
 
-use std::rc::Rc;
+use std::{cell::RefCell, collections::BTreeMap, ops::Range, rc::Rc};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{crowd::Crowd, pairing::Pairing};
+use super::pairing::Pairing;
 use crate::{Value, live::Live, order::order};
 
 /// Where a reading stands in the pattern.
@@ -19,15 +20,15 @@ pub struct State {
 #[derive(Clone, Default)]
 pub struct Thread {
     pub state: State,
-    /// For each open block with a late `never`, its first suspect. Then, in an unordered block,
+    /// For each open block with a late `never`, its first kept line. Then, in an unordered block,
     /// the lines taken by each feeding group, and the lines awaited before pairing.
     pub marks: SmallVec<[u32; 2]>,
     pub pairing: Option<Rc<Pairing>>,
     /// The parked readings that it stands for. Its own state is then that of the first.
-    pub crowd: Option<Box<Crowd>>,
+    pub parked: Option<Box<Parked>>,
     pub log: Log,
     /// Whether the innermost round has yet to take a line.
-    pub is_fresh: bool,
+    pub is_round_empty: bool,
     /// While it awaits pairing, the like threads that it stands for, each started a line later.
     pub later_starts: u32,
 }
@@ -44,6 +45,24 @@ impl Thread {
                 own.1 == other.1 && *own.0 == other.0 + self.later_starts + 1
             })
     }
+}
+
+/// The parked threads of one `%...`.
+#[derive(Default)]
+pub struct Store {
+    /// By rank. A lower one is preferred.
+    pub members: BTreeMap<i64, Thread>,
+    pub by_state: FxHashMap<u64, i64>,
+    /// By the key of the capture that the next line must repeat.
+    pub by_value: FxHashMap<u64, SmallVec<[i64; 1]>>,
+    pub ranks: Range<i64>,
+}
+
+/// Those of a range of ranks. See [`parked`](super::parked).
+#[derive(Clone)]
+pub struct Parked {
+    pub store: Rc<RefCell<Store>>,
+    pub ranks: Range<i64>,
 }
 
 /// An output line's number, a slot and a value.

@@ -10,7 +10,7 @@ use super::{
     text::{DATA, Sort, Text, tokens},
     value::{LOOSE, Spread},
 };
-use crate::index::hash;
+use crate::text::hash;
 
 #[derive(Clone, Copy, Default)]
 pub struct Column {

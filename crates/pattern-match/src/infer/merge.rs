@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Row, text::Text};
-use crate::align::rising;
+use crate::order::rising;
 
 /// The cells of one table of scores, and of all the tables of one pass over the runs.
 const MAX_CELLS: usize = 4_000_000;

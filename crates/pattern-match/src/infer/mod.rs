@@ -7,11 +7,12 @@
 mod columns;
 mod loops;
 mod merge;
+mod row;
 mod shuffle;
 mod template;
 mod text;
 mod value;
-pub mod widen;
+mod widen;
 
 use rustc_hash::FxHashMap;
 
@@ -19,18 +20,15 @@ use self::{
     columns::{Column, columns},
     loops::{Loop, Remarks},
     merge::merge,
+    row::{Row, grouped},
     template::{Hints, fields, template},
-    text::Text,
+    text::{Text, has_frames},
 };
 use crate::{
     Error, Options, Pattern,
     clean::{Cleaning, refuse_utf16},
-    index::words,
-    input,
+    text::words,
 };
-
-/// Lines that correspond, each with the number of its run.
-type Row<'a> = Vec<(usize, &'a Text<'a>)>;
 
 /// A line takes some 300 bytes while it is aligned. Runs with a line for fewer bytes than this are
 /// aligned in parts, unless they are small, which keeps memory within ten times their size.
@@ -57,10 +55,15 @@ pub fn infer(runs: &[impl AsRef<[u8]>], options: Options) -> Result<String, Erro
     let keeps_last_frame = runs.iter().any(|run| has_frames(run.as_ref()));
     let cleaning = Cleaning { strips_ansi: options.strip_ansi, keeps_last_frame, squeezes: false };
     let runs: Vec<_> = runs.iter().map(|run| cleaning.apply(run.as_ref(), true)).collect();
-    let mut text =
-        if keeps_last_frame { format!("{}(last-frame)\n", options.escape) } else { String::new() };
+    let mut text = String::new();
+    if options.ignore_spacing {
+        text += &format!("{}(ignore-spacing)\n", options.escape);
+    }
+    if keeps_last_frame {
+        text += &format!("{}(last-frame)\n", options.escape);
+    }
     let mut runs_left: Vec<_> =
-        runs.iter().map(|run| (input::lines(run), input::lines(run).count())).collect();
+        runs.iter().map(|run| (crate::text::lines(run), crate::text::lines(run).count())).collect();
     let most = FEW_LINES.max(runs.iter().map(|run| run.len()).sum::<usize>() / BYTES_FOR_A_LINE);
     let parts = runs_left.iter().map(|run| run.1).sum::<usize>().div_ceil(most);
     for _ in 0..parts {
@@ -70,11 +73,6 @@ pub fn infer(runs: &[impl AsRef<[u8]>], options: Options) -> Result<String, Erro
         write(&part.collect::<Vec<_>>(), options.escape, &mut text);
     }
     Ok(text)
-}
-
-/// Whether a carriage return draws over a line, as in a progress bar.
-fn has_frames(run: &[u8]) -> bool {
-    input::lines(run).any(|line| line.contains(&b'\r'))
 }
 
 fn write<'a>(runs: &'a [Vec<Text<'a>>], escape: char, text: &mut String) {
@@ -108,17 +106,6 @@ fn write<'a>(runs: &'a [Vec<Text<'a>>], escape: char, text: &mut String) {
             author.unordered(&rows[region.clone()]);
         }
     }
-}
-
-/// The lines with equal keys, in the order of first appearance.
-fn grouped<'a>(lines: &Row<'a>, key: impl Fn(&Text<'_>) -> u64) -> Vec<Row<'a>> {
-    let (mut positions, mut groups) = (FxHashMap::default(), Vec::new());
-    for &line in lines {
-        let position = *positions.entry(key(line.1)).or_insert(groups.len());
-        groups.resize(groups.len().max(position + 1), Vec::new());
-        groups[position].push(line);
-    }
-    groups
 }
 
 struct Author<'a, 't> {

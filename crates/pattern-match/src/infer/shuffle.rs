@@ -10,7 +10,7 @@ use super::{
     grouped,
     text::Text,
 };
-use crate::index::hash;
+use crate::text::hash;
 
 /// How many rows a line may move and still count as swapped.
 const REACH: usize = 40;

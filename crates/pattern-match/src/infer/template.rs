@@ -312,7 +312,7 @@ pub fn template(texts: &[&Text<'_>], hints: Hints<'_>, escape: char) -> String {
 }
 
 fn accepts(line: &str, texts: &[&Text<'_>], escape: char) -> bool {
-    Pattern::with_config(line, Options { escape, strip_ansi: false }).is_ok_and(|pattern| {
+    Pattern::with_config(line, Options::default().escape(escape)).is_ok_and(|pattern| {
         let mut matcher = Matcher::new(&pattern.0);
         texts.iter().all(|text| matcher.matches(0, text.bytes, &Live::default()).unwrap_or(false))
     })

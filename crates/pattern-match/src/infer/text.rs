@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::{
-    index::hash,
     scan::{self, Hole, Kind},
+    text::hash,
 };
 
 /// The class of all tokens that are data.
@@ -193,4 +193,9 @@ impl<'a> Text<'a> {
             _ => [self.shape; 3],
         }
     }
+}
+
+/// Whether a carriage return draws over a line, as in a progress bar.
+pub fn has_frames(run: &[u8]) -> bool {
+    crate::text::lines(run).any(|line| line.contains(&b'\r'))
 }

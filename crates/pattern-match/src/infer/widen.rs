@@ -33,12 +33,31 @@ use crate::{
     scan::{self, Kind},
     writer::Writer,
 };
+use crate::{Pattern, clean::refuse_utf16};
 
+/// Each round makes only one sort of edit, so it needs more of them than blessing does.
 const ROUNDS: usize = 24;
 /// A value further than this share from a tolerance's middle is another value.
 const MAX_DRIFT: f64 = 0.1;
 
-pub fn widen(original: &Program, run: &[u8]) -> Result<String, Error> {
+impl Pattern {
+    /// The pattern's text, widened so that this output matches as well as all that did. It keeps the
+    /// user's checks and captures, and refuses if one fails or would be passed over. Of predicates,
+    /// it widens only the `about?` that [`infer`](crate::infer()) writes.
+    ///
+    /// ```
+    /// let pattern = pattern_match::Pattern::new("4 threads, error %f{< this 1}\n")?;
+    /// assert_eq!(pattern.widen("8 threads, error 0.5")?, "%u threads, error %f{< this 1}\n");
+    /// assert!(pattern.widen("8 threads, error 2").is_err());
+    /// # Ok::<(), pattern_match::Error>(())
+    /// ```
+    pub fn widen(&self, output: impl AsRef<[u8]>) -> Result<String, Error> {
+        refuse_utf16(output.as_ref())?;
+        widen(&self.0, output.as_ref())
+    }
+}
+
+fn widen(original: &Program, run: &[u8]) -> Result<String, Error> {
     let recompile = |source: &str| compile(&original.name, source, original.config.clone());
     let (escape, mut edited) = (original.config.escape(), None);
     let sees_frames = original.source.to_lowercase().contains("<\\x0d>")

@@ -1,4 +1,11 @@
-//! Matches one pattern line against one output line. Checks run only once the whole shape fits.
+//! Matches one pattern line against one output line.
+//!
+//! A line is a row of items, each a literal and then a placeholder. Its *shape* fits if the text can be
+//! cut up among them, whatever the predicates say. The preferred cut is tried first, in a single pass
+//! that nearly always decides. [`search`] finds the others.
+//!
+//! Checks run only once the whole shape fits. So a predicate never sees a value from a line that turns
+//! out to be another kind of line, and cannot fail with an error there.
 
 pub mod quick;
 mod search;

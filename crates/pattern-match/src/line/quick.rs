@@ -13,6 +13,7 @@ use crate::{
     scheme::bounds::{Bounds, EXACT, Interval, zero_bits},
 };
 
+/// A 1 in each byte, for working on eight bytes at once.
 const ONES: u64 = 0x0101_0101_0101_0101;
 
 pub struct Quick<'p> {

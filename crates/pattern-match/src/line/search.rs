@@ -1,4 +1,9 @@
-//! The other readings of a line, when the first does not do.
+//! The other readings of a line, when the first does not do: backtracking with memoisation.
+//!
+//! `%s` and `%<any>` can end in many places, and plain backtracking would take exponential time. So each
+//! item and position from which the rest of the line failed is remembered, and never tried again. If it
+//! failed by a check, that depends on the values captured so far. An *epoch* is a number for those
+//! values, and such a dead end holds only in its own epoch.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -12,6 +17,8 @@ use crate::{
     scan::{self, Kind},
 };
 
+/// Checks that read earlier captures defeat the memory of dead ends, so past this many readings of
+/// one line the match is refused.
 const MAX_READINGS: usize = 2_000_000;
 /// The bytes that a search may read again, beyond some passes over the line for each placeholder.
 const MAX_WORK: usize = 256 << 20;

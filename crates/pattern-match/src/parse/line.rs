@@ -232,7 +232,7 @@ impl<'a> Compiler<'a> {
             return scheme::compile(code, source, config, slots, used).map(Predicate::Scheme);
         }
         #[cfg(feature = "js")]
-        return Ok(Predicate::Js(crate::js::Script::new(code, &self.slots, used)));
+        return Ok(Predicate::Js(crate::program::Script::new(code, &self.slots, used)));
         #[cfg(not(feature = "js"))]
         Err(self
             .error(code, "a predicate with `this_` is JavaScript, which needs the feature `js`")

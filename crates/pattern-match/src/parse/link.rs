@@ -2,8 +2,8 @@
 
 use crate::{
     index::Index,
-    program::{Group, Op, Program, Stretch},
-    sieve::Sieve,
+    member_index::MemberIndex,
+    program::{Group, Op, OptionalRun, Program},
 };
 
 /// From this many optional lines in a row, an index beats trying each.
@@ -17,7 +17,7 @@ pub fn link(program: &mut Program) {
     }
     link_skips(program);
     link_blocks(program);
-    program.stretches = stretches(program);
+    program.optional_runs = optional_runs(program);
 }
 
 /// The last instruction that reads what a line captures.
@@ -58,7 +58,7 @@ fn link_blocks(program: &mut Program) {
         block.is_guarded = is_guarded || !block.never.is_empty();
         let Some(mut unordered) = block.unordered.take() else { continue };
         let lines: Vec<_> = unordered.groups.iter().map(Group::line).collect();
-        unordered.sieve = Sieve::new(program, &lines);
+        unordered.member_index = MemberIndex::new(program, &lines);
         for (position, group) in (0..).zip(&unordered.groups) {
             match program.line(group.line()).feeds {
                 true => unordered.feeding.push(position),
@@ -71,8 +71,8 @@ fn link_blocks(program: &mut Program) {
     }
 }
 
-fn stretches(program: &Program) -> Vec<Stretch> {
-    let (mut stretches, mut lines) = (Vec::new(), Vec::new());
+fn optional_runs(program: &Program) -> Vec<OptionalRun> {
+    let (mut optional_runs, mut lines) = (Vec::new(), Vec::new());
     for (pc, instruction) in (0..).zip(&program.code) {
         if let Op::Optional(line) | Op::Star(line) = instruction.op {
             lines.push(line);
@@ -80,9 +80,9 @@ fn stretches(program: &Program) -> Vec<Stretch> {
         }
         if lines.len() >= LEAST_STRETCH {
             let code = pc - lines.len() as u32..pc;
-            stretches.push(Stretch { code, index: Index::new(program, &lines) });
+            optional_runs.push(OptionalRun { code, index: Index::new(program, &lines) });
         }
         lines.clear();
     }
-    stretches
+    optional_runs
 }

@@ -25,7 +25,9 @@ use crate::{
 /// The newest version of the pattern language.
 const VERSION: u32 = 1;
 pub const MAX_BYTES: usize = 256 << 20;
+/// Of blocks. No real pattern comes near it.
 const MAX_DEPTH: usize = 32;
+/// Later errors mostly follow from the first ones.
 const MAX_ERRORS: usize = 20;
 
 type Parsed<T> = Result<T, Diagnostic>;
@@ -81,7 +83,7 @@ pub fn compile(name: &str, source: &str, config: Arc<dyn Config>) -> Result<Prog
         slots: Vec::new(),
         readers: Vec::new(),
         code: Vec::with_capacity(line_count + 1),
-        stretches: Vec::new(),
+        optional_runs: Vec::new(),
         has_scripts: false,
         blocks: vec![Block { parent: NONE, ..Block::default() }],
     };

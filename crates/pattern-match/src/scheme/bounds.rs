@@ -4,7 +4,7 @@
 //! that a value surely fails. Both may be in doubt about any value; the predicate then decides.
 
 use super::{Expr, number::Scalar};
-use crate::{Value, index::hash};
+use crate::{Value, text::hash};
 
 /// Below this size every integer is a float.
 pub const EXACT: f64 = (1u64 << 53) as f64;

@@ -15,7 +15,9 @@ use crate::{
     live::{Held, List, Scope},
 };
 
+/// A predicate can loop for ever. This is far more than one needs to go through a long vector.
 const MAX_STEPS: usize = 20_000_000;
+/// Calls, and the freeing of closures within closures, recurse on the thread's own stack.
 const MAX_DEPTH: usize = 100;
 const MAX_CLOSURE_CHAIN: usize = 1000;
 const MANY: usize = usize::MAX;

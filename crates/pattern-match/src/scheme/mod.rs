@@ -2,6 +2,7 @@
 
 pub mod bounds;
 mod eval;
+mod expr;
 mod number;
 
 use nom::{
@@ -12,38 +13,12 @@ use rustc_hash::FxHashMap;
 use testkit_model::{Diagnostic, Span};
 
 pub use self::eval::{equal, holds};
-use self::number::{Binary, Scalar, Unary};
+pub use self::expr::{Builtin, Expr};
+use self::number::Scalar;
 use crate::{Config, Function, Value, scan};
 
+/// Of parentheses. Reading recurses, so it must not overflow the stack.
 const MAX_DEPTH: usize = 32;
-
-pub enum Expr {
-    Scalar(Scalar),
-    Text(Value),
-    This,
-    Capture(u32),
-    /// A local, counted from the innermost.
-    Local(usize),
-    /// With its name.
-    Builtin(Builtin, &'static str),
-    Rust(Function),
-    If(Box<[Expr; 3]>),
-    /// `and` or `or`: the value that stops it, and the terms.
-    Until(bool, Vec<Expr>),
-    Lambda(usize, Box<Expr>),
-    Call(Box<Expr>, Vec<Expr>),
-}
-
-#[derive(Clone, Copy)]
-pub enum Builtin {
-    Unary(Unary),
-    /// Folds from the left; a lone argument comes after the unit.
-    Fold(Binary, Option<i8>),
-    /// Holds between each two neighbours.
-    Chain(Binary),
-    Near,
-    Other(&'static str),
-}
 
 enum Form<'a> {
     Atom(&'a str),

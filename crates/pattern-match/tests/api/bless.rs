@@ -1,11 +1,13 @@
 //! Blessing never weakens a test.
 
-use pattern_match::{ErrorKind, Pattern, Permit, unified_diff};
+use pattern_match::{BlessOptions, ErrorKind, Pattern, unified_diff};
 use propgen::Source;
 
 use crate::properties::check;
 
-const DROP: Permit = Permit { drop_checks: true, empty_output: true };
+pub fn dropping() -> BlessOptions {
+    BlessOptions::default().drop_checks(true).empty_output(true)
+}
 
 fn bless(pattern: &str, output: &str) -> Option<String> {
     let outcome = Pattern::new(pattern).unwrap().bless(output);
@@ -21,6 +23,8 @@ fn a_check_stays_with_its_value() {
         (errors, "errors =  0", "errors =  %u{zero? this}\n"),
         (errors, "start\nerrors: 0\nend", "start\nerrors: %u{zero? this}\nend\n"),
         ("%u{zero? this} errors", "3 notes, 0 errors", "3 notes, %u{zero? this} errors\n"),
+        ("took %f{< this 2} s", "took 1.5 seconds", "took %f{< this 2} seconds\n"),
+        ("i %u{< this 5} r %f", "i 1 norm 2", "i %u{< this 5} norm %f\n"),
         ("was %f[err]", "error 16", "error %f[err]\n"),
         ("i %u[i] r %f", "i 1 dt 0.5 r 2", "i %u[i] dt 0.5 r %f\n"),
         ("res %f{< this 1}", "first res 9\nres 0.5", "first res 9\nres %f{< this 1}\n"),
@@ -50,6 +54,9 @@ fn what_would_weaken_a_test_is_refused() {
         (errors, "Segmentation fault"),
         (errors, ""),
         ("done", " \n"),
+        ("took %f{< this 2} s", "took 1.5 min"),
+        ("took %f{< this 2} ms at step %u", "took 1.5 s at step 3"),
+        ("peak %u{< this 900} MB", "peak 3GB"),
         ("kinetic energy %f[e]", "potential energy 1.5"),
         ("found %u{zero? this} errors", "found 0 warnings and 7 errors"),
         ("%u{zero? this} errors", "0 warnings"),
@@ -67,11 +74,11 @@ fn what_would_weaken_a_test_is_refused() {
 #[test]
 fn dropping_is_listed_and_never_hides_a_failure() {
     let pattern = Pattern::new("a\nerrors: %u{zero? this}\nt %f[t] s\n").unwrap();
-    let blessing = pattern.bless_with("a\nt 1.5 s", DROP).unwrap();
+    let blessing = pattern.bless_with("a\nt 1.5 s", &dropping()).unwrap();
     assert_eq!(blessing.text, "a\nt %f[t] s\n");
     assert_eq!(blessing.dropped, ["pattern:2: `%u{zero? this}`: its line is gone"]);
-    assert_eq!(pattern.bless_with("", DROP).unwrap().dropped.len(), 2);
-    assert!(pattern.bless_with("a\nerrors: 7, warnings: 0", DROP).is_err());
+    assert_eq!(pattern.bless_with("", &dropping()).unwrap().dropped.len(), 2);
+    assert!(pattern.bless_with("a\nerrors: 7, warnings: 0", &dropping()).is_err());
 }
 
 #[test]

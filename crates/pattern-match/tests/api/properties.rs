@@ -1,4 +1,4 @@
-use pattern_match::{ErrorKind, Pattern, Permit};
+use pattern_match::{ErrorKind, Pattern};
 use propgen::{Runner, Source};
 
 /// Pattern lines, each with the output lines that it accepts.
@@ -86,7 +86,7 @@ fn agrees_with_brute_force_and_blesses_whatever_differs() {
         let output: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
         let pattern = Pattern::new(&text).unwrap();
         assert_eq!(pattern.matches(&output).is_ok(), all_match(&tree, &lines), "{text}{lines:?}");
-        let blessed = pattern.bless_with(&output, Permit { drop_checks: true, empty_output: true });
+        let blessed = pattern.bless_with(&output, &crate::bless::dropping());
         let blessed = blessed.unwrap_or_else(|e| panic!("{text}{lines:?}{e}"));
         Pattern::new(&blessed.text).unwrap().matches(&output).unwrap();
     });

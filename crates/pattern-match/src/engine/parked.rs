@@ -5,39 +5,22 @@
 //! of them. A line that does not fit what follows the `%...` costs nothing more. One that does wakes
 //! the members whose capture it might repeat, each in its place in the order.
 
-use std::{cell::RefCell, collections::BTreeMap, ops::Range, rc::Rc};
+use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
-use super::{Engine, thread::Thread};
+use super::{
+    Engine,
+    thread::{Parked, Thread},
+};
 use crate::{
     Value,
-    index::hash,
     live::Scope,
     program::{Item, NONE, Op, Program},
     scan,
+    text::hash,
 };
 
-/// From this many neighbours, they are parked.
+/// From this many neighbours, they are parked. Fewer are quicker to step one by one.
 const LEAST: usize = 3;
-pub const MAX_MEMBERS: usize = 2_000_000;
-
-#[derive(Default)]
-struct Store {
-    /// By rank. A lower one is preferred.
-    members: BTreeMap<i64, Thread>,
-    by_state: FxHashMap<u64, i64>,
-    /// By the key of the capture that the next line must repeat.
-    by_value: FxHashMap<u64, SmallVec<[i64; 1]>>,
-    ranks: Range<i64>,
-}
-
-#[derive(Clone)]
-pub struct Crowd {
-    store: Rc<RefCell<Store>>,
-    ranks: Range<i64>,
-}
 
 /// Equal for values that `[= name]` may take as equal, be they numbers or their spellings.
 fn key(value: &Value) -> u64 {
@@ -61,14 +44,14 @@ fn awaited(program: &Program, pc: u32) -> Option<(u32, Option<(&Item, u32)>)> {
     (repeat.is_some() || !program.line(line).reads).then_some((line, repeat))
 }
 
-impl Crowd {
+impl Parked {
     pub fn size(&self) -> usize {
         self.store.borrow().members.len()
     }
 
     fn thread(self) -> Option<Thread> {
         let state = self.store.borrow().members.range(self.ranks.clone()).next()?.1.state.clone();
-        Some(Thread { state, crowd: Some(Box::new(self)), ..Thread::default() })
+        Some(Thread { state, parked: Some(Box::new(self)), ..Thread::default() })
     }
 
     /// Whether a neighbour can join at the front, or else at the back.
@@ -94,10 +77,12 @@ impl Crowd {
         }
         if let Some(value) = (Scope { program, live: &thread.state.live, taken: &[] }).one(slot) {
             let ranks = store.by_value.entry(key(value)).or_default();
-            twin.inspect(|twin| ranks.retain(|rank| rank != twin));
+            ranks.retain(|rank| Some(*rank) != twin);
             ranks.push(rank);
         }
-        twin.map(|twin| store.members.remove(&twin));
+        if let Some(twin) = twin {
+            store.members.remove(&twin);
+        }
         store.by_state.insert(state, rank);
         store.members.insert(rank, thread);
     }
@@ -105,7 +90,7 @@ impl Crowd {
 
 impl Engine<'_> {
     /// Parks the threads that wait side by side.
-    pub(super) fn gather(&mut self) {
+    pub(super) fn park(&mut self) {
         let program = self.program;
         let mut threads = std::mem::take(&mut self.threads).into_iter().peekable();
         while let Some(mut thread) = threads.next() {
@@ -115,68 +100,69 @@ impl Engine<'_> {
                 continue;
             };
             let slot = repeat.map_or(NONE, |it| it.1);
-            let is_loose = |it: &Thread| it.state.pc == pc && it.crowd.is_none();
+            let is_loose = |it: &Thread| it.state.pc == pc && it.parked.is_none();
             let loose = self.threads.iter().rev().take(LEAST).take_while(|it| is_loose(it)).count();
-            let mut crowd = match thread.crowd.take() {
-                Some(crowd) => *crowd,
+            let mut parked = match thread.parked.take() {
+                Some(parked) => *parked,
                 None if loose + 1 < LEAST => {
                     self.threads.push(thread);
                     continue;
                 }
                 None => {
-                    let mut crowd = Crowd { store: Rc::default(), ranks: 0..0 };
-                    crowd.add(program, thread, slot, false);
-                    crowd
+                    let mut parked = Parked { store: Rc::default(), ranks: 0..0 };
+                    parked.add(program, thread, slot, false);
+                    parked
                 }
             };
-            while crowd.is_open(true) && self.threads.last().is_some_and(is_loose) {
-                crowd.add(program, self.threads.pop().unwrap_or_default(), slot, true);
+            while parked.is_open(true) && self.threads.last().is_some_and(is_loose) {
+                parked.add(program, self.threads.pop().unwrap_or_default(), slot, true);
             }
             loop {
-                let adjoins = |next: &Thread| match &next.crowd {
+                let adjoins = |next: &Thread| match &next.parked {
                     Some(it) => {
-                        Rc::ptr_eq(&it.store, &crowd.store) && it.ranks.start == crowd.ranks.end
+                        Rc::ptr_eq(&it.store, &parked.store) && it.ranks.start == parked.ranks.end
                     }
-                    None => next.state.pc == pc && crowd.is_open(false),
+                    None => next.state.pc == pc && parked.is_open(false),
                 };
                 let Some(mut next) = threads.next_if(adjoins) else { break };
-                match next.crowd.take() {
-                    Some(other) => crowd.ranks.end = other.ranks.end,
-                    None => crowd.add(program, next, slot, false),
+                match next.parked.take() {
+                    Some(other) => parked.ranks.end = other.ranks.end,
+                    None => parked.add(program, next, slot, false),
                 }
             }
-            self.threads.extend(crowd.thread());
+            self.threads.extend(parked.thread());
         }
     }
 
-    /// Puts a crowd on the stack to take a line, with the members that may leave the `%...` there.
+    /// Puts parked threads on the stack to take a line, with the members that may leave the `%...` there.
     pub(super) fn wake(&mut self, mut thread: Thread, text: &[u8]) {
         let (program, pc) = (self.program, thread.state.pc);
         let fitting = awaited(program, pc).filter(|it| self.matcher.fits(it.0, text));
-        let Some(((line, repeat), crowd)) = fitting.and_then(|it| Some((it, thread.crowd.take()?)))
+        let Some(((line, repeat), parked)) =
+            fitting.and_then(|it| Some((it, thread.parked.take()?)))
         else {
             return self.stack.push((thread, true));
         };
-        let store = crowd.store.borrow();
+        let store = parked.store.borrow();
         let Some(values) = repeat.and_then(|(item, _)| self.matcher.values_for(line, item, text))
         else {
-            let members = store.members.range(crowd.ranks.clone()).rev();
+            let members = store.members.range(parked.ranks.clone()).rev();
             return self.stack.extend(members.map(|(_, member)| (member.clone(), false)));
         };
         let keys =
             values.iter().flat_map(|(value, spelling)| [key(value), key(&Value::text(spelling))]);
         let woken = keys.filter_map(|key| store.by_value.get(&key)).flatten().copied();
-        let mut woken: Vec<_> = woken.filter(|rank| crowd.ranks.contains(rank)).collect();
+        let mut woken: Vec<_> = woken.filter(|rank| parked.ranks.contains(rank)).collect();
         woken.sort_unstable();
         woken.dedup();
         let part =
-            |ranks| Crowd { store: crowd.store.clone(), ranks }.thread().map(|it| (it, true));
-        let mut end = crowd.ranks.end;
+            |ranks| Parked { store: parked.store.clone(), ranks }.thread().map(|it| (it, true));
+        let mut end = parked.ranks.end;
         for &rank in woken.iter().rev() {
             self.stack.extend(part(rank..end));
             self.go(store.members[&rank].clone(), pc + 1);
             end = rank;
         }
-        self.stack.extend(part(crowd.ranks.start..end));
+        self.stack.extend(part(parked.ranks.start..end));
     }
 }

@@ -1,10 +1,8 @@
-//! Finds the members of an unordered block that a line could match, by its words and its values.
-//!
-//! Members of one shape that only their predicates tell apart form a family. One placeholder's
-//! predicates give each member an interval, and the line's value picks those that hold it.
+//! Builds each family's interval tree, and looks values up in it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::{Family, Member, MemberIndex};
 use crate::{
     index::{Candidates, Index},
     line::Matcher,
@@ -14,28 +12,6 @@ use crate::{
 
 /// From this many members of one shape, they form a family.
 const LEAST_FAMILY: usize = 8;
-
-#[derive(Default)]
-pub struct Sieve {
-    /// Of each family's first line.
-    index: Index,
-    families: Vec<Family>,
-}
-
-struct Family {
-    line: u32,
-    /// The position of the placeholder that tells most members apart, if any does.
-    item: Option<usize>,
-    /// By where their intervals start. It is a search tree, with its root in the middle.
-    members: Vec<Member>,
-}
-
-struct Member {
-    position: u32,
-    interval: Interval,
-    /// The greatest end in the subtree.
-    reach: f64,
-}
 
 fn interval(program: &Program, item: &Item) -> Interval {
     match program.action(item).and_then(|action| action.predicate.as_ref()) {
@@ -85,7 +61,7 @@ impl Family {
     }
 }
 
-impl Sieve {
+impl MemberIndex {
     pub fn new(program: &Program, lines: &[u32]) -> Self {
         let (mut by_shape, mut groups) = (FxHashMap::default(), Vec::<Candidates>::new());
         for (position, &line) in (0..).zip(lines) {
