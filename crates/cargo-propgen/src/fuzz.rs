@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::Path;
 use std::process::{ExitCode, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::Fuzz;
 use crate::build::Program;
+use crate::options::Fuzz;
 
 /// In this build, each property has an empty test beside it, with this before its name.
 const MARKER: &str = "__propgen_fuzz_";
@@ -37,6 +38,9 @@ pub fn run(options: &Fuzz) -> Result<ExitCode> {
         chosen.iter().for_each(|property| _ = writeln!(stdout, "{}", property.title));
         return Ok(ExitCode::SUCCESS);
     }
+    // Ctrl-C reaches the test program too. This process outlives it, to remove its scratch directory.
+    static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+    let _ = ctrlc::try_set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed));
     let (mut left, mut failed, mut broken) = (options.time, 0, 0);
     for (at, property) in chosen.iter().enumerate() {
         let time = (left / (chosen.len() - at) as u32).max(LEAST_TIME);
@@ -49,6 +53,9 @@ pub fn run(options: &Fuzz) -> Result<ExitCode> {
         );
         let start = Instant::now();
         let (status, report) = property.fuzz(options, &home, time)?;
+        if IS_INTERRUPTED.load(Ordering::Relaxed) {
+            return Ok(ExitCode::from(130));
+        }
         // Time that a property has not used goes to the rest. Shrinking is not counted.
         left = left.saturating_sub(start.elapsed().min(time));
         _ = writeln!(stdout, "{}: {report}{}", property.title, if status == 0 { "" } else { "\n" });

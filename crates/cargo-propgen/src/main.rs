@@ -4,17 +4,17 @@
 
 mod build;
 mod fuzz;
+mod options;
 mod wrapper;
 
 use std::env;
 use std::io::{self, Write};
-use std::num::NonZero;
-use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
-use clap::{Args, Parser};
+use clap::Parser;
+
+use crate::options::Fuzz;
 
 const STATUSES: &str =
     "Exit status: 0 if nothing failed, 1 if a property did, 2 if one could not be fuzzed.";
@@ -26,43 +26,6 @@ enum Command {
     /// Fuzz each `#[propgen::test]`, guided by coverage; shrink and save what fails
     #[command(after_help = STATUSES)]
     Fuzz(Fuzz),
-}
-
-#[derive(Args)]
-struct Fuzz {
-    /// Only the properties whose names hold this text
-    filter: Option<String>,
-    /// How long to fuzz in all, such as 30s or 2h; the properties share it
-    #[arg(long, default_value = "30s", value_parser = time)]
-    time: Duration,
-    /// How many processes fuzz at once [default: one for each core]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZero<usize>>,
-    /// Use all of a property's time even after it fails, to find more distinct failures
-    #[arg(long)]
-    keep_going: bool,
-    /// Match the filter against whole names
-    #[arg(long, requires = "filter")]
-    exact: bool,
-    /// Also fuzz the properties that have `#[ignore]`
-    #[arg(long)]
-    include_ignored: bool,
-    /// List the properties, and fuzz none
-    #[arg(long)]
-    list: bool,
-    /// Where to keep the corpus between runs [default: target/propgen/corpus]
-    #[arg(long, value_name = "DIR")]
-    corpus: Option<PathBuf>,
-    #[command(flatten, next_help_heading = "As for `cargo test`")]
-    selection: build::Selection,
-}
-
-fn time(text: &str) -> Result<Duration, String> {
-    let time = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
-    match time.map_err(|error| error.to_string())? {
-        Duration::ZERO => Err("there must be some time".to_owned()),
-        time => Ok(time),
-    }
 }
 
 fn run() -> Result<ExitCode> {

@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Ident, LitInt, Result, Type, parse_quote};
 
-use crate::{argument_of, named_generator};
+use crate::attributes::{argument_of, named_generator};
 
 /// A struct, or one variant of an enum.
 struct Shape {

@@ -8,7 +8,7 @@ use syn::{
     Meta, Pat, PathArguments, Result, ReturnType, Type,
 };
 
-use crate::generator_of;
+use crate::attributes::generator_of;
 
 /// How a rule gets an argument.
 enum Supply {

@@ -9,8 +9,9 @@ use syn::{
     Attribute, Error, Expr, FnArg, Ident, ItemFn, Meta, Pat, Result, ReturnType, Token, Type,
 };
 
+use crate::attributes::generator_of;
 use crate::literals::Literals;
-use crate::{generator_of, prints};
+use crate::prints;
 
 /// The settings that take a `Duration`.
 const TIMES: [&str; 4] = ["timeout", "shrink_time", "search_on", "explain_time"];

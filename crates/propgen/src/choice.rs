@@ -196,10 +196,8 @@ impl Complexity {
 
 #[inline]
 pub(crate) fn mix(hash: u64, word: u64) -> u64 {
-    let mut mixed = (hash.rotate_left(23) ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
-    mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    mixed ^ (mixed >> 31)
+    // The constant is 2⁶⁴ over the golden ratio. It keeps zeros from hashing to zero.
+    testkit_model::mix((hash.rotate_left(23) ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15))
 }
 
 pub(crate) fn mix_value(hash: u64, value: i128) -> u64 {

@@ -1,10 +1,14 @@
 //! The generator traits and the adapters behind their methods.
 
 use std::fmt;
+use std::panic::resume_unwind;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::{Lengths, Source, from_fn};
+use crate::notes::keeping_the_case;
+use crate::random::FULL_SIZE;
+use crate::source::unless_stopped;
+use crate::{Lengths, Seed, Source};
 
 /// A recipe for values of one type. Values shrink with no help from their generator.
 ///
@@ -187,11 +191,11 @@ pub trait Generator {
     /// # Panics
     ///
     /// If a filter refuses nearly everything.
-    fn samples(self, seed: u64) -> impl Iterator<Item = Self::Value>
+    fn samples(self, seed: impl Into<Seed>) -> impl Iterator<Item = Self::Value>
     where
         Self: Sized,
     {
-        crate::runner::samples(self, seed)
+        samples(self, seed.into())
     }
 }
 
@@ -332,7 +336,7 @@ impl<G: Generator, H: Draw, F: Fn(G::Value) -> H> Generator for FlatMap<G, F> {
     type Value = H::Output;
 
     fn generate(&self, source: &mut Source) -> H::Output {
-        from_fn(|source| self.1(self.0.generate(source)).draw_from(source)).generate(source)
+        source.deeper(|source| self.1(self.0.generate(source)).draw_from(source))
     }
 }
 
@@ -392,4 +396,23 @@ impl<G: Generator, F: Fn(&G, &mut Source) -> G::Value> Generator for Adapted<G, 
     fn generate(&self, source: &mut Source) -> G::Value {
         self.1(&self.0, source)
     }
+}
+
+fn samples<G: Generator>(generator: G, Seed(seed): Seed) -> impl Iterator<Item = G::Value> {
+    let (mut index, mut misses) = (0, 0);
+    std::iter::from_fn(move || {
+        loop {
+            let mut source = Source::random(seed, index as u64, FULL_SIZE.min(index), usize::MAX);
+            index += 1;
+            match keeping_the_case(|| unless_stopped(|| generator.generate(&mut source))) {
+                Ok(None) => misses += 1,
+                Ok(value) => {
+                    misses = 0;
+                    return value;
+                }
+                Err(panic) => resume_unwind(panic),
+            }
+            assert!(misses < 1000, "the generator refuses nearly all its values");
+        }
+    })
 }

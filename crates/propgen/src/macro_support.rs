@@ -55,8 +55,7 @@ pub fn argument<G: Draw<Output: Debug>>(source: &mut Source, name: &str, from: G
 }
 
 pub fn pinned<T: Debug>(source: &mut Source, name: &str, value: T) -> T {
-    source.describe(&|| name.to_owned(), &value);
-    value
+    source.pinned(name, value)
 }
 
 pub fn is_shrinking() -> bool {

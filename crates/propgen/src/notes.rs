@@ -15,6 +15,8 @@ pub(crate) struct Notes {
     pub is_quiet: bool,
     /// A fuzzer must see the panics.
     pub is_fuzzed: bool,
+    /// The property called `discard`, though it may have caught the unwinding.
+    pub is_discarded: bool,
     /// The last panic.
     pub panic: Option<Panic>,
     pub backtrace: Option<String>,
@@ -47,7 +49,9 @@ pub fn assume(condition: bool) {
 /// Discards the case.
 #[track_caller]
 pub fn discard() -> ! {
-    assert!(NOTES.with_borrow(Option::is_some), "only a property's own thread can discard a case");
+    let noted =
+        NOTES.with_borrow_mut(|notes| notes.as_mut().map(|notes| notes.is_discarded = true));
+    assert!(noted.is_some(), "only a property's own thread can discard a case");
     Stop::Discarded.raise()
 }
 
@@ -124,4 +128,12 @@ pub(crate) fn count_commands(counts: impl IntoIterator<Item = (&'static str, usi
             notes.commands.extend(counts.into_iter().map(|(name, count)| (name.into(), count)));
         }
     });
+}
+
+/// Does work whose discards are its own, and not those of the case that it runs within.
+pub(crate) fn keeping_the_case<T>(work: impl FnOnce() -> T) -> T {
+    let was_discarded = NOTES.with_borrow(|notes| notes.as_ref().is_some_and(|it| it.is_discarded));
+    let value = work();
+    NOTES.with_borrow_mut(|notes| notes.iter_mut().for_each(|it| it.is_discarded = was_discarded));
+    value
 }

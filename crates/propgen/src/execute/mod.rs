@@ -2,25 +2,19 @@
 
 mod panics;
 pub(crate) mod schedule;
+mod served;
 
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use crate::choice::{Kind, Token};
 use crate::notes::{NOTES, Notes, Panic};
 use crate::random::Dictionary;
 use crate::source::{Cell, Event, Record, Recorder, Screen, Script, Source, Stop, cells};
-
-pub(crate) const WORKER_VARIABLE: &str = "PROPGEN_WORKER";
-
-/// The run whose isolated cases this process was started to serve.
-pub(crate) fn wanted() -> Option<&'static String> {
-    static WANTED: LazyLock<Option<String>> = LazyLock::new(|| std::env::var(WORKER_VARIABLE).ok());
-    WANTED.as_ref()
-}
+pub(crate) use served::{WORKER_VARIABLE, served_run};
 
 /// What a property may return: `()`, a `bool` or a `Result`.
 #[diagnostic::on_unimplemented(
@@ -213,6 +207,7 @@ pub(crate) fn execute(
         panics::watch(|| panic::catch_unwind(AssertUnwindSafe(|| (subject.property)(&mut source))));
     let mut notes = NOTES.replace(outer).unwrap_or_default();
     let mut verdict = match result {
+        Ok(None) if notes.is_discarded => Verdict::Stopped(Stop::Discarded),
         Ok(None) => Verdict::Passed,
         Ok(Some(message)) => Verdict::Failed(Fault {
             cause: Cause::Returned,
@@ -244,14 +239,9 @@ pub(crate) fn execute(
 
 const UNKNOWN_PLACE: &str = "an unknown place";
 
-fn panic_text(payload: &(dyn Any + Send)) -> &str {
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(not a string)")
-}
-
 fn panicked(payload: &(dyn Any + Send), caught: Option<Panic>, is_in_draw: bool) -> Fault {
     // A panic from another thread, or one that another hook took, has only its payload.
-    let text = panic_text(payload);
+    let text = panics::panic_text(payload);
     let place =
         caught.filter(|it| it.message == text).map_or(UNKNOWN_PLACE.to_owned(), |it| it.place);
     Fault {

@@ -5,6 +5,7 @@
 //! traced this way is held until the case ends. Any other is printed as usual, and joins the report
 //! only of a case that says no more than that a thread panicked.
 
+use std::any::Any;
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::panic::{self, PanicHookInfo};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -19,7 +20,7 @@ const HAS_THREAD_NAMES: bool = cfg!(all(target_os = "linux", not(miri)));
 impl Panic {
     fn of(info: &PanicHookInfo<'_>, is_held: bool) -> Self {
         let place = info.location().map(ToString::to_string).unwrap_or_default();
-        Self { place, message: super::panic_text(info.payload()).to_owned(), is_held }
+        Self { place, message: panic_text(info.payload()).to_owned(), is_held }
     }
 }
 
@@ -110,7 +111,7 @@ fn post(info: &PanicHookInfo<'_>) -> bool {
     let is_traced = open.iter().any(is_parent);
     open.retain(|it| it.is_open.load(Relaxed) && (!is_traced || is_parent(it)));
     // A case that hangs or aborts after the panic would take the message with it.
-    let is_held = is_traced && !open.is_empty() && super::wanted().is_none();
+    let is_held = is_traced && !open.is_empty() && super::served_run().is_none();
     for mailbox in open {
         mailbox
             .panics
@@ -120,4 +121,9 @@ fn post(info: &PanicHookInfo<'_>) -> bool {
         mailbox.has_mail.store(true, Relaxed);
     }
     is_held
+}
+
+pub(super) fn panic_text(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(not a string)")
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::closure;
+use super::closure::closure;
 use crate::choice::Kind;
 use crate::random::FULL_SIZE;
 use crate::{Draw, Generator, Source};

@@ -4,7 +4,7 @@ use std::any::type_name;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 
-use super::closure;
+use super::closure::closure;
 use crate::choice::Kind;
 use crate::random::Random;
 use crate::{Draw, Generator, Lengths, Source};

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::rc::{self, Rc};
 use std::sync::{self, Arc, OnceLock};
 
-use super::closure;
+use super::closure::closure;
 use crate::source::short_name;
 use crate::{Arbitrary, BoxedGenerator, Draw, Generator, Lengths, SharedGenerator, Source};
 

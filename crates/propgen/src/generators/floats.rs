@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, Neg};
 
-use super::{Number, closure};
+use super::{Number, closure::closure};
 use crate::Generator;
 use crate::choice::Kind;
 

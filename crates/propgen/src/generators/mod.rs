@@ -1,6 +1,7 @@
 //! The functions that make generators.
 
 pub(crate) mod choose;
+mod closure;
 mod collections;
 mod compose;
 mod floats;
@@ -22,26 +23,3 @@ pub use floats::{Float, Floats, floats};
 pub use numbers::{Number, Ranged, negative, non_negative, non_zero, positive, range};
 #[cfg(feature = "regex")]
 pub use regex::regex;
-
-use crate::{Generator, Source};
-
-/// A closure, and whether it is known never to recurse.
-#[derive(Clone, Copy)]
-struct Closure<F>(bool, F);
-
-fn closure<T, F: Fn(&mut Source) -> T>(is_flat: bool, generate: F) -> Closure<F> {
-    Closure(is_flat, generate)
-}
-
-impl<T, F: Fn(&mut Source) -> T> Generator for Closure<F> {
-    type Value = T;
-
-    #[inline]
-    fn generate(&self, source: &mut Source) -> T {
-        self.1(source)
-    }
-
-    fn is_flat(&self) -> bool {
-        self.0
-    }
-}

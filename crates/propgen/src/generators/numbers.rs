@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 
-use super::closure;
+use super::closure::closure;
 use crate::choice::{scalar_at, scalar_place};
 use crate::{Arbitrary, Draw, Generator, Source, any};
 

@@ -1,32 +1,30 @@
 //! Strings that a regular expression matches.
+//!
+//! The pattern's tree is walked as a generator: an alternation is a choice of variant, a repeat is a
+//! list, and a class is a choice of character. So a string shrinks like any other value, and each
+//! step of that still matches.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
-use super::closure;
+use super::closure::closure;
 use crate::choice::{ASCII, Kind, scalar_at, scalar_place};
+use crate::random::Random;
 use crate::{Generator, Lengths, Source};
 
 /// The most steps that a pattern may be sure to take. Past as many, repeats stop at their least.
 const MOST_STEPS: usize = 1 << 20;
+/// Compiled patterns that are kept. A property may build a new one for each case.
 const MOST_REMEMBERED: usize = 1000;
+const EARLY_CHARACTERS: usize = 2000;
 
 #[derive(Debug)]
 enum Part {
     Text(String),
-    /// Runs of characters as a first place and a count, simplest first. ASCII leads.
-    Class {
-        runs: Vec<(u32, usize)>,
-        ascii: usize,
-        total: usize,
-    },
-    Repeat {
-        part: Box<Part>,
-        min: usize,
-        max: usize,
-    },
+    Class(Box<CharSet>),
+    Repeat { part: Box<Part>, min: usize, max: usize },
     Sequence(Vec<Part>),
     Either(Vec<Part>),
 }
@@ -103,16 +101,80 @@ fn compile(tree: &Hir, is_first: bool, is_last: bool) -> Result<Part, String> {
 }
 
 fn class(ranges: Vec<(char, char)>) -> Result<Part, String> {
-    let holds = |byte: &&u8| ranges.iter().any(|it| (it.0..=it.1).contains(&char::from(**byte)));
-    let mut runs: Vec<_> = ASCII.iter().filter(holds).map(|&byte| (byte.into(), 1)).collect();
-    let ascii = runs.len();
-    for &(first, last) in ranges.iter().filter(|range| !range.1.is_ascii()) {
-        let first = scalar_place(first).max(128);
-        runs.push((first, (scalar_place(last) - first) as usize + 1));
+    let set = CharSet::new(&ranges);
+    if set.len == 0 {
+        return Err("a class in it matches nothing".into());
     }
-    match runs.iter().map(|run| run.1).sum() {
-        0 => Err("a class in it matches nothing".into()),
-        total => Ok(Part::Class { runs, ascii, total }),
+    Ok(Part::Class(Box::new(set)))
+}
+
+/// The characters of a class, numbered from the simplest. ASCII leads.
+#[derive(Debug)]
+struct CharSet {
+    len: usize,
+    ascii: Vec<u8>,
+    /// By ASCII character, its number.
+    ascii_numbers: [Option<u8>; 128],
+    /// The others, ascending. `\w` has hundreds of runs, so they are found by bisection.
+    runs: Vec<Run>,
+}
+
+#[derive(Debug)]
+struct Run {
+    /// The place of its first character among all scalars, and that character's number in the class.
+    first: u32,
+    number: usize,
+    len: usize,
+}
+
+impl CharSet {
+    fn new(ranges: &[(char, char)]) -> Self {
+        let holds = |byte: &u8| ranges.iter().any(|it| (it.0..=it.1).contains(&char::from(*byte)));
+        let ascii = Vec::from_iter(ASCII.iter().copied().filter(holds));
+        let mut ascii_numbers = [None; 128];
+        for (number, &byte) in ascii.iter().enumerate() {
+            ascii_numbers[usize::from(byte)] = Some(number as u8);
+        }
+        let (mut runs, mut number) = (Vec::new(), ascii.len());
+        for &(first, last) in ranges.iter().filter(|range| !range.1.is_ascii()) {
+            let first = scalar_place(first).max(128);
+            let len = (scalar_place(last) - first) as usize + 1;
+            runs.push(Run { first, number, len });
+            number += len;
+        }
+        Self { len: number, ascii, ascii_numbers, runs }
+    }
+
+    fn number_of(&self, char: char) -> Option<usize> {
+        if let Some(number) = self.ascii_numbers.get(char as usize) {
+            return number.map(usize::from);
+        }
+        let place = scalar_place(char);
+        let run = self.runs[..self.runs.partition_point(|run| run.first <= place)].last()?;
+        let offset = (place - run.first) as usize;
+        (offset < run.len).then_some(run.number + offset)
+    }
+
+    fn at(&self, number: usize) -> char {
+        if let Some(&byte) = self.ascii.get(number) {
+            return byte.into();
+        }
+        let run = &self.runs[self.runs.partition_point(|run| run.number <= number) - 1];
+        scalar_at(run.first + (number - run.number) as u32)
+    }
+
+    /// Three in four are ASCII. Half of the rest are from the early scripts, such as Latin and Greek.
+    fn sample(&self, random: &mut Random, hinted: Option<usize>) -> usize {
+        let (roll, ascii) = (random.below(8), self.ascii.len());
+        if let Some(number) = hinted {
+            return number;
+        }
+        match roll {
+            _ if ascii == self.len => random.member(ascii),
+            2.. if ascii > 0 => random.member(ascii),
+            0 => random.below(self.len.min(EARLY_CHARACTERS)),
+            _ => random.below(self.len),
+        }
     }
 }
 
@@ -121,48 +183,20 @@ impl Part {
     fn steps(&self) -> usize {
         match self {
             Self::Text(literal) => literal.len().max(1),
-            Self::Class { .. } => 1,
+            Self::Class(_) => 1,
             Self::Repeat { part, min, .. } => part.steps().saturating_mul(*min.max(&1)),
             Self::Sequence(parts) => parts.iter().map(Self::steps).fold(0, usize::saturating_add),
             Self::Either(parts) => parts.iter().map(Self::steps).max().unwrap_or(0),
         }
     }
 
-    /// Where a class has this character.
-    fn place_of(&self, char: char) -> Option<usize> {
-        let Self::Class { runs, ascii, .. } = self else { return None };
-        let (wanted, mut place) = (scalar_place(char), 0);
-        for &(first, count) in if char.is_ascii() { &runs[..*ascii] } else { runs } {
-            if wanted >= first && ((wanted - first) as usize) < count {
-                return Some(place + (wanted - first) as usize);
-            }
-            place += count;
-        }
-        None
-    }
-
     fn write(&self, source: &mut Source, text: &mut String, steps: &mut usize) {
         *steps += 1;
         match self {
             Self::Text(literal) => text.push_str(literal),
-            &Self::Class { ref runs, ascii, total } => {
-                let hinted = source.hint.take().and_then(|hint| self.place_of(hint));
-                let mut place =
-                    source.select(Kind::Pick, total, |random| match (hinted, random.below(8)) {
-                        (Some(place), _) => place,
-                        _ if ascii == total => random.member(total),
-                        (_, 2..) if ascii > 0 => random.member(ascii),
-                        (_, 0) => random.below(total.min(2000)),
-                        _ => random.below(total),
-                    });
-                let skipped = place.min(ascii);
-                place -= skipped;
-                for &(first, count) in &runs[skipped..] {
-                    if place < count {
-                        return text.push(scalar_at(first + place as u32));
-                    }
-                    place -= count;
-                }
+            Self::Class(set) => {
+                let hinted = source.hint.take().and_then(|hint| set.number_of(hint));
+                text.push(set.at(source.select(Kind::Pick, set.len, |it| set.sample(it, hinted))));
             }
             &Self::Repeat { ref part, min, max } => {
                 let add = |source: &mut Source, count: &mut usize| {
@@ -174,11 +208,11 @@ impl Part {
                     has_room
                 };
                 let lengths = Lengths::new(min, Some(max));
-                match **part {
-                    Self::Class { .. } => source.fill_text(
+                match &**part {
+                    Self::Class(set) => source.fill_text(
                         "regex",
                         lengths,
-                        &|it| part.place_of(it).is_some(),
+                        &|it| set.number_of(it).is_some(),
                         |_| 0,
                         add,
                     ),

@@ -1,8 +1,8 @@
-//! Floats, in the style that [`numbers`](super::numbers) has set. The same rules hold for their shares.
+//! Floats, in the style that [`number_style`](super::number_style) has set. The same rules hold for their shares.
 
 use super::Random;
 use super::dice::Dice;
-use super::numbers::{Bias, Numbers};
+use super::number_style::{Bias, Numbers};
 
 #[derive(Clone, Copy)]
 enum Class {

@@ -7,20 +7,21 @@
 mod dice;
 mod floats;
 mod literals;
+mod number_style;
 mod numbers;
 mod phrases;
 mod splices;
 mod text;
+mod text_style;
 
 use std::sync::Arc;
 
 use crate::choice::mix;
 use dice::Dice;
 pub(crate) use literals::{Literal, literals};
-use numbers::{History, Numbers, RECENT};
-pub(crate) use phrases::Dictionary;
-use text::Text;
+use number_style::{History, Numbers, RECENT};
 pub(crate) use text::any_char;
+use text_style::Text;
 
 /// The size at which generators reach their full range.
 pub(crate) const FULL_SIZE: usize = 100;
@@ -33,6 +34,17 @@ pub(crate) const UNBOUNDED: usize = 1 << 20;
 
 /// How many picks of a case keep to its swarm. A recursive function may have lost its way out.
 const SWARM_PICKS: u8 = 100;
+/// How often a pick is made again to avoid a disabled option. All of them may be disabled.
+const SWARM_TRIES: usize = 8;
+
+/// The property's own literals, and the words given to `Runner::dictionary`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Dictionary {
+    pub words: Vec<Vec<u8>>,
+    pub numbers: Vec<i128>,
+    /// Gives the literals of each source file under test.
+    pub files: Option<fn() -> &'static [Vec<Literal>]>,
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Style {
@@ -108,6 +120,7 @@ impl Random {
 
     #[inline]
     fn unit(&mut self) -> f64 {
+        // The top 53 bits, which are as many as a float holds.
         (self.next() >> 11) as i64 as f64 / (1u64 << 53) as f64
     }
 
@@ -120,7 +133,7 @@ impl Random {
         }
         let mut option = self.below(count);
         let mut tries = 0;
-        while disabled >> (option % 64) & 1 == 1 && tries < 8 {
+        while disabled >> (option % 64) & 1 == 1 && tries < SWARM_TRIES {
             option = self.below(count);
             tries += 1;
         }
@@ -131,11 +144,13 @@ impl Random {
     #[inline]
     pub fn weighted(&mut self, count: usize, weight: impl Fn(usize) -> u32) -> Option<usize> {
         let mut ticket = self.below((0..count).map(|option| weight(option) as usize).sum());
-        (0..count).find(|&option| {
-            let is_here = ticket < weight(option) as usize;
-            ticket = ticket.wrapping_sub(weight(option) as usize);
-            is_here
-        })
+        for option in 0..count {
+            if ticket < weight(option) as usize {
+                return Some(option);
+            }
+            ticket -= weight(option) as usize;
+        }
+        None
     }
 
     /// Like [`weighted`](Self::weighted), but a list disables some options as it does for picks.
@@ -151,6 +166,7 @@ impl Random {
     #[inline]
     pub fn fork(&mut self, type_hash: usize) -> u64 {
         let (seed, coin) = self.next_pair();
+        // The coin's low byte says whether to repeat, and its next bit whether to remember this stream.
         let earlier = &mut self.seeds[type_hash % 8];
         let parent = self.state;
         self.state = if coin & 255 < self.repeat_share && *earlier != 0 { *earlier } else { seed };

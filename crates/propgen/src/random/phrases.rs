@@ -9,17 +9,8 @@ use std::fmt::Write;
 use testkit_model::CharBoundary;
 
 use super::Random;
-use super::literals::Literal;
-use super::text::{AWKWARD, SYNTAX, any_char};
-
-/// The property's own literals, and the words given to `Runner::dictionary`.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Dictionary {
-    pub words: Vec<Vec<u8>>,
-    pub numbers: Vec<i128>,
-    /// Gives the literals of each source file under test.
-    pub files: Option<fn() -> &'static [Vec<Literal>]>,
-}
+use super::text::{AWKWARD, any_char};
+use super::text_style::SYNTAX;
 
 /// In a token, `§` and a letter is a hole: see [`Random::fill_hole`].
 type Theme = &'static [&'static str];

@@ -1,11 +1,11 @@
-//! Values with no run around them: from a fuzzer's bytes, or as samples.
+//! Values from another fuzzer's bytes, with no run around them.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::resume_unwind;
 
 use crate::notes::{NOTES, Notes};
 use crate::random::FULL_SIZE;
-use crate::source::{Script, Stop};
-use crate::{Draw, Generator, Source};
+use crate::source::{Script, unless_stopped};
+use crate::{Draw, Source};
 
 /// Runs `property` once, on choices read from a fuzzer's bytes. `None` if the case is discarded.
 /// A panic passes through.
@@ -25,31 +25,4 @@ pub fn fuzz<T>(bytes: &[u8], property: impl FnOnce(&mut Source) -> T) -> Option<
 /// ```
 pub fn from_bytes<G: Draw>(generator: G, bytes: &[u8]) -> Option<G::Output> {
     fuzz(bytes, |source| generator.draw_from(source))
-}
-
-#[inline]
-fn unless_stopped<T>(work: impl FnOnce() -> T) -> std::thread::Result<Option<T>> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Err(payload) if payload.is::<Stop>() => Ok(None),
-        result => result.map(Some),
-    }
-}
-
-pub(crate) fn samples<G: Generator>(generator: G, seed: u64) -> impl Iterator<Item = G::Value> {
-    let (mut index, mut misses) = (0, 0);
-    std::iter::from_fn(move || {
-        loop {
-            let mut source = Source::random(seed, index as u64, FULL_SIZE.min(index), usize::MAX);
-            index += 1;
-            match unless_stopped(|| generator.generate(&mut source)) {
-                Ok(None) => misses += 1,
-                Ok(value) => {
-                    misses = 0;
-                    return value;
-                }
-                Err(panic) => resume_unwind(panic),
-            }
-            assert!(misses < 1000, "the generator refuses nearly all its values");
-        }
-    })
 }

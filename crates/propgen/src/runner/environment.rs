@@ -17,7 +17,9 @@ impl Runner {
         runner.saves &= switch("PROPGEN_REGRESSIONS")?.unwrap_or(true);
         runner.seed = number("PROPGEN_SEED")?.or(self.seed);
         runner.cases = number("PROPGEN_CASES")?.or(self.cases);
-        if let Some(case) = text("PROPGEN_REPLAY").filter(|_| super::isolate::wanted().is_none()) {
+        if let Some(case) =
+            text("PROPGEN_REPLAY").filter(|_| super::isolate::served_run().is_none())
+        {
             match case.split_once('@') {
                 Some((other, _)) if other != name && replay::demand_replay() => {}
                 Some((other, _)) if other != name => {

@@ -1,4 +1,4 @@
-//! The settings of a run, and the ways to start one.
+//! A whole test: its settings here, the ways to run one in [`start`], and its course in [`search`].
 
 mod climb;
 #[cfg(feature = "cover")]
@@ -18,39 +18,24 @@ mod saved;
 pub(crate) mod search;
 mod site;
 mod sources;
+mod start;
 mod unfinished;
 
-use std::any::type_name_of_val;
-use std::fmt::Debug;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::execute::schedule::{Parallel, Schedule};
-use crate::execute::{Property, Testable};
+use crate::Seed;
+use crate::execute::schedule::Schedule;
 use crate::random::Dictionary;
-use crate::{Draw, Seed, Source};
-pub(crate) use direct::samples;
 pub use direct::{from_bytes, fuzz};
 pub(crate) use identity::Identity;
 pub use report::{Coverage, Failure, Outcome, Report};
 pub use site::Site;
+pub use start::{check, for_all};
 
-/// Runs a property with the default settings, and panics with the report if it does not hold.
-#[track_caller]
-pub fn check<R: Testable>(property: impl FnMut(&mut Source) -> R) {
-    Runner::new().check(property);
-}
-
-/// Like [`check`], for a property of the values of one generator.
-#[track_caller]
-pub fn for_all<G: Draw<Output: Debug>, R: Testable>(
-    generator: G,
-    property: impl FnMut(G::Output) -> R,
-) {
-    Runner::new().for_all(generator, property);
-}
+/// How long an isolated case may take, unless `timeout` says otherwise.
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The settings of a run. Each is also an argument of `#[propgen::test(...)]`.
 ///
@@ -225,7 +210,7 @@ impl Runner {
     /// Runs the cases in another process, so that an abort, a stack overflow or a hang is a
     /// failure that shrinks. A case may take five seconds, unless `timeout` says otherwise.
     pub fn isolate(self) -> Self {
-        Self { timeout: self.timeout.or(Some(isolate::DEFAULT_TIMEOUT)), ..self }
+        Self { timeout: self.timeout.or(Some(DEFAULT_TIMEOUT)), ..self }
     }
 
     /// Isolates the cases, and fails one that takes longer than this.
@@ -241,116 +226,4 @@ impl Runner {
         assert!(strength > 0, "the strength of coverage must be at least 1");
         Self { strength: Some(strength), ..self }
     }
-
-    /// Runs a property, and panics with the report if it does not hold.
-    #[track_caller]
-    pub fn check<R: Testable>(&self, mut property: impl FnMut(&mut Source) -> R) {
-        let closure = type_name_of_val(&property);
-        self.assert(closure, &mut |source| property(source).into_error(), None);
-    }
-
-    /// Like [`check`](Self::check), on several threads, with the same result as on one.
-    #[track_caller]
-    pub fn check_parallel<R: Testable>(
-        &self,
-        threads: usize,
-        property: impl Fn(&mut Source) -> R + Sync,
-    ) {
-        let mut shared = &|source: &mut Source| property(source).into_error();
-        let parallel = Parallel { threads, property: shared };
-        self.assert(type_name_of_val(&property), &mut shared, Some(parallel));
-    }
-
-    /// Like [`check`](Self::check), for a property of the values of one generator.
-    #[track_caller]
-    pub fn for_all<G: Draw<Output: Debug>, R: Testable>(
-        &self,
-        generator: G,
-        mut property: impl FnMut(G::Output) -> R,
-    ) {
-        let closure = type_name_of_val(&property);
-        self.assert(
-            closure,
-            &mut |source| property(source.draw_as(None, &generator)).into_error(),
-            None,
-        );
-    }
-
-    /// Like [`for_all`](Self::for_all), but runs the `examples` first.
-    #[track_caller]
-    pub fn for_all_pinned<G: Draw<Output: Clone + Debug>, R: Testable>(
-        &self,
-        examples: &[G::Output],
-        generator: G,
-        mut property: impl FnMut(G::Output) -> R,
-    ) {
-        let closure = type_name_of_val(&property);
-        let mut property = |source: &mut Source| {
-            let value = match source.example {
-                Some(at) => crate::__private::pinned(source, "example", examples[at].clone()),
-                None => source.draw_as(None, &generator),
-            };
-            property(value).into_error()
-        };
-        Self { examples: examples.len(), ..self.clone() }.assert(closure, &mut property, None);
-    }
-
-    /// Runs a property and returns the report.
-    #[track_caller]
-    pub fn run<R: Testable>(&self, mut property: impl FnMut(&mut Source) -> R) -> Report {
-        let identity = Identity::new(self, type_name_of_val(&property));
-        search::run(self, &identity, &mut |source| property(source).into_error(), None)
-    }
-
-    /// Like [`run`](Self::run), on several threads, with the same result as on one.
-    #[track_caller]
-    pub fn run_parallel<R: Testable>(
-        &self,
-        threads: usize,
-        property: impl Fn(&mut Source) -> R + Sync,
-    ) -> Report {
-        let mut shared = &|source: &mut Source| property(source).into_error();
-        let parallel = Parallel { threads, property: shared };
-        search::run(
-            self,
-            &Identity::new(self, type_name_of_val(&property)),
-            &mut shared,
-            Some(parallel),
-        )
-    }
-
-    #[track_caller]
-    fn assert(&self, closure: &str, property: Property<'_>, parallel: Option<Parallel<'_>>) {
-        let mut identity = Identity::new(self, closure);
-        identity.may_repeat = self.site.is_none();
-        if isolate::wanted().is_some_and(|wanted| *wanted != identity.call) {
-            return;
-        }
-        let report = search::run(self, &identity, property, parallel);
-        let name = &identity.name;
-        let few = (report.is_cut_short && report.cases < 1000).then(|| {
-            format!("{name} is slow, so only {} cases ran; `cases` sets the number", report.cases)
-        });
-        for warning in self.unread_failures(&identity).iter().chain(&report.warnings).chain(&few) {
-            // `eprintln!` would be hidden when the test passes.
-            _ = writeln!(io::stderr(), "propgen: {warning}");
-        }
-        if self.site.is_some_and(|site| site.should_panic) {
-            return panic_as_the_body_did(&report);
-        } else if !report.passed() {
-            replay::forget_judgements();
-            panic!("{report}");
-        }
-        if self.is_verbose || report.has_figures() {
-            eprintln!("{name}: {report}");
-        }
-    }
-}
-
-/// Under `#[should_panic]` any panic is a pass, so only the body's own words may be one.
-#[track_caller]
-fn panic_as_the_body_did(report: &Report) {
-    eprintln!("{report}");
-    let payloads = Vec::from_iter(report.failures().filter_map(|it| it.payload.as_deref()));
-    assert!(payloads.is_empty(), "{}", payloads.join("\n"));
 }

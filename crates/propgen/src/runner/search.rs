@@ -7,8 +7,7 @@ use std::time::Instant;
 
 use super::climb::Climb;
 use super::found::{Found, Provenance};
-use super::isolate::{self, Worker};
-use super::unfinished::Unfinished;
+use super::isolate::Worker;
 use super::{Failure, Identity, Outcome, Report, Runner};
 use crate::Seed;
 use crate::execute::schedule::{DEFAULT_CASES, Parallel, Schedule, batch};
@@ -17,6 +16,9 @@ use crate::execute::{Subject, execute};
 
 /// With the default number of cases, a run ends once it has passed both figures of a pair.
 const ENOUGH_CASES_AND_SECONDS: [(usize, f64); 2] = [(1000, 0.5), (256, 5.0)];
+/// The known failures that end the search for others. One that fails every other case leaves that
+/// search 1,000 cases, and one that fails under a twentieth of them leaves it all.
+const LEAST_REPEATS: usize = 500;
 
 /// Runs cases here or in another process.
 pub(crate) struct Executor<'a> {
@@ -59,31 +61,6 @@ pub(crate) struct Search<'a> {
 /// Ends the run.
 pub(crate) type Step = Result<(), Outcome>;
 
-pub(super) fn run(
-    runner: &Runner,
-    identity: &Identity,
-    property: crate::execute::Property<'_>,
-    parallel: Option<Parallel<'_>>,
-) -> Report {
-    let subject = Subject { property, dictionary: runner.dictionary.clone() };
-    if isolate::wanted() == Some(&identity.call) {
-        isolate::serve(subject);
-    }
-    let mut runner = match runner.overridden(&identity.name) {
-        Ok(runner) => runner,
-        Err(error) => return Report { outcome: Outcome::Error(error), ..Report::default() },
-    };
-    let mut seed = runner.seed.unwrap_or_else(new_seed);
-    #[cfg(propgen_fuzz)]
-    let subject = crate::fuzz::take_over(&runner, identity, subject);
-    let may_be_lost =
-        runner.seed.is_none() && runner.replay.is_none() && isolate::wanted().is_none();
-    let _unfinished = may_be_lost.then(|| Unfinished::start(&mut runner, identity, &mut seed));
-    let parallel =
-        parallel.filter(|it| it.threads > 1 && runner.timeout.is_none() && !runner.is_verbose);
-    Search::new(&runner, identity, subject, seed).finish(|search| search.all(parallel))
-}
-
 pub(crate) fn new_seed() -> Seed {
     Seed(RandomState::new().hash_one(0))
 }
@@ -95,7 +72,7 @@ impl<'a> Search<'a> {
         subject: Subject<'a>,
         seed: Seed,
     ) -> Self {
-        let worker = Worker::new(identity, runner.timeout.unwrap_or(isolate::DEFAULT_TIMEOUT));
+        let worker = Worker::new(identity, runner.timeout.unwrap_or(super::DEFAULT_TIMEOUT));
         let (is_isolated, is_verbose) = (runner.timeout.is_some(), runner.is_verbose);
         Self {
             runner,
@@ -132,7 +109,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn all(&mut self, parallel: Option<Parallel<'_>>) -> Step {
+    pub fn all(&mut self, parallel: Option<Parallel<'_>>) -> Step {
         if let Some(text) = &self.runner.replay {
             return self.replay(text);
         }
@@ -257,12 +234,18 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// A shallow failure may hide others, so the remaining cases get a moment.
+    /// A shallow failure may hide others, so the remaining cases get a moment. A panic costs as much as
+    /// dozens of passes, so that ends early if case after case only repeats what is known.
     fn search_on(&mut self, first: usize, count: usize) {
         let (start, time) = (Instant::now(), self.runner.search_on);
-        for index in (first..first.saturating_add(count)).take_while(|_| start.elapsed() < time) {
+        let (mut repeats, most_repeats) = (0, LEAST_REPEATS.max(count / 20));
+        for index in first..first.saturating_add(count) {
+            if repeats == most_repeats || start.elapsed() >= time {
+                break;
+            }
             let plan = Plan { is_quiet: true, ..self.schedule.random(index) };
             if let Verdict::Failed(fault) = self.executor.execute(plan.clone()).verdict {
+                repeats = if self.is_known(&fault) { repeats + 1 } else { 0 };
                 self.note(plan, fault, "a later case".to_owned(), Provenance::New);
             }
         }

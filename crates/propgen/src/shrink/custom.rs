@@ -8,6 +8,8 @@ use super::{Shrinker, set};
 use crate::choice::{Token, hash_text, mix};
 use crate::execute::{Detail, Execution, Input, Plan};
 
+/// Steps in a row that may show no new value before the shrinker is taken to be going round in a
+/// circle.
 const MOST_UNSEEN_STEPS: usize = 16;
 
 impl Shrinker<'_> {
@@ -22,7 +24,7 @@ impl Shrinker<'_> {
             for step in 1..=base.get(at).and_then(Token::choice).map_or(0, |it| it.domain.max) {
                 set(&mut base, at, step);
                 match self.show(&base) {
-                    _ if self.is_late() => return false,
+                    _ if self.must_stop() => return false,
                     Some((execution, true)) => return self.consider(execution, false),
                     Some((execution, false)) => _ = repeat.get_or_insert(execution.record.tokens),
                     None => {}

@@ -28,9 +28,9 @@ impl Shrinker<'_> {
             let Some(label) = this.best.tokens[at].label() else { return false };
             if label.role == Role::List {
                 this.cut_items(Items::List(at), false);
-                let is_joined = this.polish(|this| this.join_lists(at));
+                let is_joined = this.with_budget(|this| this.join_lists(at));
                 // In a huge case, it is too dear to cut the list again after each join.
-                while is_joined && this.is_huge() && this.polish(|this| this.join_lists(at)) {}
+                while is_joined && this.is_huge() && this.with_budget(|this| this.join_lists(at)) {}
                 return is_joined;
             }
             this.cut_loops(Some(at), false);
@@ -126,7 +126,7 @@ impl Shrinker<'_> {
         let mut count = items.len();
         while count > least {
             let mut end = items.len();
-            while end > 0 && !self.is_late() {
+            while end > 0 && !self.must_stop() {
                 let run = end.saturating_sub(count)..end;
                 end = run.start;
                 if edit(self, &items, run) {
@@ -265,7 +265,7 @@ impl Shrinker<'_> {
         let items = self.items(Items::List(outer));
         items.windows(2).any(|pair| {
             let Some(first) =
-                pair[0].clone().find(|&at| self.length(at).is_some()).filter(|_| !self.is_late())
+                pair[0].clone().find(|&at| self.length(at).is_some()).filter(|_| !self.must_stop())
             else {
                 return false;
             };
@@ -292,7 +292,7 @@ impl Shrinker<'_> {
             moved
                 || items.windows(2).any(|pair| {
                     this.ranks(&pair[1]) < this.ranks(&pair[0])
-                        && !this.is_late()
+                        && !this.must_stop()
                         && this.improves(swapped(
                             &this.best.tokens,
                             pair[0].clone(),

@@ -51,8 +51,10 @@ use crate::source::{Screen, Stop};
 
 /// Past this many tokens, edits that rarely help cost too much to try everywhere.
 const HUGE: usize = 3000;
-/// The tokens that a pass which only polishes may run in vain. Only a huge case comes near it.
+/// The tokens that a pass after the first stage may run in vain. Only a huge case comes near it.
 const MOST_WASTE: usize = 1 << 21;
+/// Each smaller size is tried in turn, from 0, so a huge `max_size` needs a bound.
+const MOST_SIZES: usize = 1000;
 
 pub(crate) struct Start {
     pub tokens: Vec<Token>,
@@ -88,7 +90,7 @@ struct Shrinker<'a> {
     shown: BTreeSet<u64>,
     start: Instant,
     time: Duration,
-    /// While polishing, the tokens that have been run since the last step.
+    /// In a pass with a budget, the tokens that have been run since the last step.
     waste: Option<usize>,
 }
 
@@ -116,10 +118,10 @@ pub(crate) fn shrink(
         shrinker.try_size(schedule.full_size());
     }
     shrinker.run_passes();
-    if reads_size && (0..shrinker.best.size.min(1000)).any(|size| shrinker.try_size(size)) {
+    if reads_size && (0..shrinker.best.size.min(MOST_SIZES)).any(|size| shrinker.try_size(size)) {
         shrinker.run_passes();
     }
-    Shrunk { is_cut_short: shrinker.is_late(), ..shrinker.best }
+    Shrunk { is_cut_short: shrinker.must_stop(), ..shrinker.best }
 }
 
 impl Shrinker<'_> {
@@ -132,10 +134,10 @@ impl Shrinker<'_> {
             &[Self::rearrange_trees],
         ];
         let mut stage = 0;
-        while stage < stages.len() && !self.is_late() {
+        while stage < stages.len() && !self.must_stop() {
             let steps = self.best.steps;
             for pass in stages[stage] {
-                if stage == 0 { pass(self) } else { self.polish(pass) }
+                if stage == 0 { pass(self) } else { self.with_budget(pass) }
             }
             stage = if self.best.steps > steps { 0 } else { stage + 1 };
         }
@@ -146,7 +148,7 @@ impl Shrinker<'_> {
     }
 
     /// Runs a pass that may give up.
-    fn polish<T>(&mut self, pass: impl FnOnce(&mut Self) -> T) -> T {
+    fn with_budget<T>(&mut self, pass: impl FnOnce(&mut Self) -> T) -> T {
         self.waste = Some(0);
         let outcome = pass(self);
         self.waste = None;
@@ -154,7 +156,7 @@ impl Shrinker<'_> {
     }
 
     /// Whether the pass at hand should end.
-    fn is_late(&self) -> bool {
+    fn must_stop(&self) -> bool {
         self.waste > Some(MOST_WASTE) || self.start.elapsed() >= self.time
     }
 
@@ -186,7 +188,7 @@ impl Shrinker<'_> {
     }
 
     fn try_size(&mut self, size: usize) -> bool {
-        let is_kept = !self.is_late() && {
+        let is_kept = !self.must_stop() && {
             let execution = self.run(self.best.tokens.clone(), size, None);
             self.consider(execution, true)
         };
@@ -198,14 +200,16 @@ impl Shrinker<'_> {
         is_kept
     }
 
+    /// Runs an edited case, unless it has been run, and keeps it if it is better.
     fn attempt(&mut self, tokens: Vec<Token>) -> Tried {
         self.waste = self.waste.map(|waste| waste + tokens.len());
+        // A hash of the edit. The brackets count as two numbers that choices seldom are.
         let edit = tokens.iter().fold(0, |hash, token| match token {
             Token::Open(_) => mix(hash, 1 << 62),
             Token::Close => mix(hash, 1 << 61),
             Token::Choice(choice) => mix_value(hash, choice.value),
         });
-        if self.is_late() || self.tried.contains(&edit) {
+        if self.must_stop() || self.tried.contains(&edit) {
             return Tried::NotBetter;
         }
         let execution = self.run(tokens, self.best.size, Some(Arc::clone(&self.screen)));
@@ -229,7 +233,7 @@ impl Shrinker<'_> {
 
     /// Whether a case, which need not be simpler, fails alike.
     fn still_fails(&mut self, tokens: Vec<Token>) -> bool {
-        !self.is_late() && {
+        !self.must_stop() && {
             let verdict = self.run(tokens, self.best.size, None).verdict;
             self.same_fault(verdict).is_some()
         }
@@ -238,7 +242,7 @@ impl Shrinker<'_> {
     /// Visits each token of the best case, as that changes, until `visit` makes no more of it.
     fn each_token(&mut self, mut visit: impl FnMut(&mut Self, usize) -> bool) {
         let mut at = 0;
-        while at < self.best.tokens.len() && !self.is_late() {
+        while at < self.best.tokens.len() && !self.must_stop() {
             at += usize::from(!visit(self, at));
         }
     }

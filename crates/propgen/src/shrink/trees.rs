@@ -43,7 +43,7 @@ impl Shrinker<'_> {
             }
         }
         children.into_iter().any(|child| {
-            !self.is_late()
+            !self.must_stop()
                 && self.improves(replaced(
                     &self.best.tokens,
                     at..self.ends[at],

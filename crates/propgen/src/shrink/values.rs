@@ -31,7 +31,7 @@ impl Shrinker<'_> {
     pub(super) fn lower_values(&mut self) {
         for is_near in [false, true] {
             for group in self.groups(is_near) {
-                if group.len() > 1 && self.is_current(&group) && !self.is_late() {
+                if group.len() > 1 && self.is_current(&group) && !self.must_stop() {
                     self.lower(&group);
                 }
             }
@@ -208,7 +208,7 @@ impl Shrinker<'_> {
     /// Searches further where failure is no matter of size: for an odd number, a bit or a digit.
     pub(super) fn lower_irregular_values(&mut self) {
         for group in self.groups(true) {
-            if self.is_late() {
+            if self.must_stop() {
                 return;
             }
             let (from, kind, base) =

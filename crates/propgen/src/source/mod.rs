@@ -2,44 +2,28 @@
 //! made again from its seed, and only then are its choices and draws written down.
 
 mod cells;
+mod draw;
 pub(crate) mod factors;
 mod list;
 mod nest;
 mod record;
 mod rows;
 mod script;
+mod stop;
 
 use std::any::type_name;
 use std::fmt::{self, Debug};
 use std::mem;
-use std::panic::{Location, resume_unwind};
+use std::panic::Location;
 use std::sync::Arc;
 
 use crate::choice::{self, Choice, Domain, Kind, Label, Role, Token, hash_text, mix};
 use crate::random::{Dictionary, FULL_SIZE, Random};
-use crate::{Arbitrary, Draw, any};
 pub(crate) use cells::{Cell, cells, read_cells, write_cells};
 pub use list::Lengths;
-use nest::Nesting;
 pub(crate) use record::{Event, Record, Recorder, Screen};
 pub(crate) use script::Script;
-
-/// Unwinds out of a case that ends with no verdict on the property.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stop {
-    /// A precondition does not hold.
-    Discarded,
-    /// A generator could make no value.
-    Rejected,
-    /// The shrinker has nothing to learn from this case.
-    Skipped,
-}
-
-impl Stop {
-    pub fn raise(self) -> ! {
-        resume_unwind(Box::new(self))
-    }
-}
+pub(crate) use stop::{Stop, unless_stopped};
 
 /// What a property draws its values from.
 ///
@@ -73,6 +57,18 @@ pub struct Source {
     pub(crate) example: Option<usize>,
 }
 
+/// Where a draw stands within a recursive value. See [`nest`].
+#[derive(Clone, Copy, Debug, Default)]
+struct Nesting {
+    depth: usize,
+    /// `None` outside recursive values.
+    fuel: Option<usize>,
+    /// How many children are yet to share the fuel.
+    pending: usize,
+    /// The union of the marks of the types that are being built.
+    active: u128,
+}
+
 impl Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Source").field("size", &self.size).finish_non_exhaustive()
@@ -80,29 +76,6 @@ impl Debug for Source {
 }
 
 impl Source {
-    /// Draws a value, which a failure lists under its generator's name or its type.
-    #[track_caller]
-    #[inline]
-    pub fn draw<G: Draw>(&mut self, generator: G) -> G::Output
-    where
-        G::Output: Debug,
-    {
-        self.draw_as(None, &generator)
-    }
-
-    /// Draws any value of a type.
-    #[track_caller]
-    #[inline]
-    pub fn any<T: Arbitrary + Debug>(&mut self) -> T {
-        self.draw(any::<T>())
-    }
-
-    /// Draws `true` with the given probability. It shrinks to `false`.
-    #[track_caller]
-    pub fn chance(&mut self, probability: f64) -> bool {
-        self.draw(crate::chance(probability))
-    }
-
     /// How large values should be. It starts at 0 and grows over the run.
     pub fn size(&mut self) -> usize {
         self.emit(|| Event::SizeRead);
@@ -144,30 +117,6 @@ impl Source {
         let mut record = self.recorder.map(|recorder| recorder.record).unwrap_or_default();
         record.is_misfit = self.script.is_some_and(|script| script.is_misfit(has_passed));
         record
-    }
-
-    #[track_caller]
-    #[inline]
-    pub(crate) fn draw_as<G: Draw>(&mut self, argument: Option<&str>, generator: &G) -> G::Output
-    where
-        G::Output: Debug,
-    {
-        let is_recorded = !self.is_plain && self.open_draw(Location::caller(), argument);
-        self.draws += 1;
-        let value = generator.draw_from(self);
-        self.draws -= 1;
-        self.close();
-        if is_recorded {
-            let name = || generator.draw_name().or(argument.map(str::to_owned));
-            self.describe(
-                &|| name().unwrap_or_else(|| short_name(type_name::<G::Output>())),
-                &value,
-            );
-            if let Some(recorder) = &self.recorder {
-                recorder.stop_if_pointless();
-            }
-        }
-        value
     }
 
     /// Returns whether the draw is an outermost one, which a record lists.

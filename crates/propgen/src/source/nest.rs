@@ -1,7 +1,7 @@
 //! Recursive values. The outermost node gets a budget of nodes, its fuel, and each child takes a
 //! random share of what is left. A node with no fuel must be a leaf.
 
-use super::{Script, Source, Stop};
+use super::{Nesting, Script, Source, Stop};
 use crate::choice::{Domain, Kind, Role};
 use crate::random::Random;
 
@@ -10,17 +10,6 @@ const MAX_DEPTH: usize = 256;
 
 /// From here on, generators that can do so choose a leaf.
 const LEAF_DEPTH: usize = 200;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Nesting {
-    pub depth: usize,
-    /// `None` outside recursive values.
-    pub fuel: Option<usize>,
-    /// How many children are yet to share the fuel.
-    pub pending: usize,
-    /// The union of the marks of the types that are being built.
-    active: u128,
-}
 
 /// A value under way, and what to restore after it.
 #[doc(hidden)]

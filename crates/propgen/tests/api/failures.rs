@@ -91,3 +91,13 @@ fn a_workers_panic_is_in_the_report() {
         assert!(report.to_string().contains("too big: 1000"), "{report}");
     }
 }
+
+#[test]
+fn the_search_for_other_failures_ends_when_it_only_repeats_one() {
+    let mut calls = 0;
+    let report = runner(1).cases(10_000).search_on(LONG).run(|_| {
+        calls += 1;
+        false
+    });
+    assert!(report.failure().is_some() && (500..600).contains(&calls), "{calls}");
+}

@@ -145,3 +145,14 @@ fn factors_are_found_again_after_a_filter_refuses() {
     let coverage = report.coverage.unwrap();
     assert_eq!((coverage.factors, coverage.total - coverage.covered), (41, 80));
 }
+
+#[test]
+fn a_discard_that_the_body_catches_is_no_pass() {
+    let runner = Runner::new().seed(1).regressions(false).cases(5);
+    let report = runner.run(|_| drop(std::panic::catch_unwind(|| assume(false))));
+    assert!(!report.passed() && report.cases == 0, "{report}");
+
+    let even = range(0..9).map(|number| assume(number % 2 == 0));
+    let report = runner.run(|_| (&even).samples(1).take(20).count() == 20);
+    assert!(report.passed() && report.discarded == 0, "{report}");
+}

@@ -11,14 +11,12 @@ use std::{env, fs, thread};
 
 use super::Identity;
 use crate::execute::WORKER_VARIABLE;
-pub(crate) use crate::execute::wanted;
+pub(crate) use crate::execute::served_run;
 use crate::execute::{Cause, Execution, Fault, Plan, Verdict};
 use crate::execute::{Subject, execute};
 use crate::source::Stop;
 
 const START_TIME: Duration = Duration::from_secs(600);
-
-pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A loop that allocates could take all of the machine's memory before its time is up.
 const MOST_MEBIBYTES: u64 = 4096;

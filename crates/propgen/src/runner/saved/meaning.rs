@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::{MOST_SHOWN, comment};
+use super::comment::{MOST_SHOWN, comment};
 use crate::choice::mix;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,6 +1,7 @@
 //! The files that keep failing cases.
 
 mod case;
+mod comment;
 mod meaning;
 pub(super) mod orphans;
 
@@ -11,14 +12,14 @@ use std::sync::{Mutex, PoisonError};
 
 pub(crate) use case::Case;
 use case::MOST_CHOICES;
+pub(super) use comment::comment;
+use comment::excerpt;
 pub(super) use meaning::{Meaning, word_length};
 
 const HEADER: &str = "propgen-failures";
 const VERSION: &str = "2";
 const MOST_CASES: usize = 100_000;
 const MOST_MEBIBYTES: usize = 64;
-/// The characters of a comment or an excerpt.
-const MOST_SHOWN: usize = 200;
 
 /// A line of a file.
 pub(super) struct Saved {
@@ -35,16 +36,6 @@ impl Saved {
             None => meaning::fits_comment(&self.comment, draws),
         }
     }
-}
-
-fn excerpt(text: &str) -> String {
-    text.chars().filter(|it| !it.is_control()).take(MOST_SHOWN).collect()
-}
-
-pub(super) fn comment(draws: &[(String, String)]) -> String {
-    let values =
-        draws.iter().take(MOST_SHOWN).map(|(name, value)| format!("{name} = {}", excerpt(value)));
-    excerpt(&Vec::from_iter(values).join(", "))
 }
 
 /// Only comments and paths can hold more than ASCII, so the bytes need not be UTF-8.
@@ -128,7 +119,10 @@ pub(super) fn save(
     static WRITING: Mutex<()> = Mutex::new(());
     let _writing = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
     fs::create_dir_all(path.with_file_name(""))?;
-    let _lock = File::open(path.with_file_name(".")).inspect(crate::lock::lock_directory);
+    let directory = File::open(path.with_file_name("."));
+    if let Ok(directory) = &directory {
+        crate::lock::lock_directory(directory);
+    }
 
     let old = read(path)?;
     let known = cases(path, &old).map_err(io::Error::other)?;
