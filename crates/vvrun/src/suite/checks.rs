@@ -53,7 +53,7 @@ pub fn gold(directive: &Directive, sweep: &Sweep) -> Result<Scoped<Gold>, Proble
         reference: relative(directive, reference)?,
         rules: directive.attributes.iter().filter(|it| it.0 != "analyze").cloned().collect(),
     };
-    gold.diff().map_err(|error| directive.error("", error.to_string()))?;
+    let _ = gold.diff().map_err(|error| directive.error("", error.to_string()))?;
     Ok(scoped(directive, gold))
 }
 

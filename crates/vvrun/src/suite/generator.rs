@@ -46,8 +46,8 @@ fn run(line: &str, directory: &Path, session: &Session) -> Result<String> {
     // The shell reads the arguments either way, so they may hold its syntax.
     let line = match program {
         Some(program) => {
-            let start = command_for(&program, crate::files::text(&program)?, &session.python)?;
-            let start: Vec<_> = start.iter().map(|word| crate::files::shell_quote(word)).collect();
+            let start = command_for(&program, files::text(&program)?, &session.python)?;
+            let start: Vec<_> = start.iter().map(|word| files::shell_quote(word)).collect();
             let after = line.strip_prefix(&words[0]).map(str::to_owned);
             format!(
                 "{} {}",
