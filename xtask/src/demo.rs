@@ -16,7 +16,7 @@ pub struct Demo {
     pub program: &'static str,
     pub is_command: bool,
     /// The arguments of each run, in a copy of the package's `examples`.
-    runs: &'static [&'static str],
+    pub runs: &'static [&'static str],
 }
 
 pub const DEMOS: &[Demo] = &[

@@ -9,7 +9,9 @@ mod figures;
 mod lint;
 mod markdown;
 mod natsym;
+mod platforms;
 mod tidy;
+mod wheels;
 mod workspace;
 
 use std::env;
@@ -30,6 +32,9 @@ Usage: cargo xtask COMMAND
                              are package, crates, libraries, git and readme
   dist web                   Build pairwise's web page and npm package into target/dist
   web                        Build those, and test them in Node and Chromium
+  dist wheels [TOOL...]      Build the wheels in target/dist, then install and test each one.
+                             --debug builds without optimisation, and --no-check only builds
+  platforms                  Compile for Windows and macOS, and the libraries on Rust 1.88
   z3                         Fetch the Z3 that natsym is developed with
   tidy                       Check the workspace's layout, and the links and figures in its docs
   figures                    Copy the benchmarks' data into the docs' figures and plots
@@ -59,6 +64,8 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["docs", pages @ ..] => check_docs(pages),
         ["features"] => lint::features(),
         ["dist", "web"] => web::build().map(drop),
+        ["platforms"] => platforms::check(),
+        ["dist", "wheels", rest @ ..] => wheels::build(rest),
         ["dist", steps @ ..] => dist::check(steps),
         ["lint"] => lint::rust().and_then(|()| lint::python()),
         ["lint", "rust"] => lint::rust(),
@@ -74,7 +81,9 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
 }
 
 /// The benchmarks' features would build every peer, and the fuzz packages need a C++ compiler.
-const TEST: &str = "test --workspace --exclude testkit-benches --exclude *-fuzz --all-features";
+/// `dist wheels` tests the Python packages.
+const TEST: &str =
+    "test --workspace --exclude testkit-benches --exclude *-fuzz --exclude *-python --all-features";
 
 fn test(rest: &[&str]) -> Result<()> {
     natsym::fetch_z3()?;

@@ -9,7 +9,7 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use xtask::{Venv, output, root, target};
 
-const Z3: &str = "z3-solver==5.1.0.0";
+pub const Z3: &str = "z3-solver==5.1.0.0";
 /// The oldest line of Spark that natsym supports, and the newest.
 const SPARKS: [(&str, &str); 2] = [("spark", "pyspark==3.5.10"), ("spark4", "pyspark==4.3.0")];
 /// Runs the modules that natsym emits.

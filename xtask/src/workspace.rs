@@ -12,7 +12,8 @@ use xtask::root;
 fn files_in(directory: &Path) -> Result<Vec<PathBuf>> {
     let is_source = |entry: &DirEntry| {
         let name = entry.file_name();
-        name != "target" && name != "node_modules" && !name.as_encoded_bytes().starts_with(b".")
+        !["target", "node_modules", "__pycache__"].iter().any(|it| name == *it)
+            && !name.as_encoded_bytes().starts_with(b".")
     };
     let mut files = Vec::new();
     let walk = WalkDir::new(directory).min_depth(1).sort_by_file_name();

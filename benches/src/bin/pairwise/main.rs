@@ -7,6 +7,7 @@ mod ours;
 mod pict;
 mod plot;
 mod program;
+mod python;
 mod scale;
 mod tables;
 mod tasks;
@@ -26,7 +27,7 @@ use tasks::Task;
 /// How long a quick run is repeated, by us and by PICT.
 const REPEAT_FOR: Duration = Duration::from_millis(200);
 
-const TABLES: [&str; 11] = [
+const TABLES: [&str; 12] = [
     "efficiency",
     "speed",
     "large",
@@ -38,11 +39,12 @@ const TABLES: [&str; 11] = [
     "scale",
     "agreement",
     "wasm",
+    "python",
 ];
 /// The tables whose tasks are plotted.
 const PLOTTED: [&str; 2] = ["efficiency", "speed"];
 
-/// Tables: efficiency, speed, large, generated, scale, agreement and, with --corpus, corpus-2, corpus-3, colbourn, feature-models. The table wasm runs only when it is named
+/// Tables: efficiency, speed, large, generated, scale, agreement, python and, with --corpus, corpus-2, corpus-3, colbourn, feature-models. The table wasm runs only when it is named
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench pairwise")]
 struct Arguments {
@@ -94,6 +96,7 @@ fn main() -> Result<()> {
             ("wasm", _) if !arguments.common.table.is_empty() => {
                 report.add(wasm::table(&report)?)?
             }
+            ("python", _) => report.add(python::table(&report)?)?,
             ("agreement", Some(pict)) => report.add(program::agreement(pict)?)?,
             ("feature-models", _) if let Some(corpus) = report.corpus() => {
                 let run = |task| Ok(compare(task, None, &arguments)?.ours);
@@ -133,7 +136,7 @@ fn tasks_of(table: &str, report: &Report, arguments: &Arguments) -> Result<Vec<T
         ("speed", _) => Ok(tasks::speed()),
         ("large", _) => Ok(tasks::large()),
         ("generated", _) => Ok(tasks::constrained()),
-        ("scale" | "agreement" | "wasm", _) => Ok(Vec::new()),
+        ("scale" | "agreement" | "python" | "wasm", _) => Ok(Vec::new()),
         ("corpus-2", Some(corpus)) => corpus::models(&corpus, 2),
         ("corpus-3", Some(corpus)) => corpus::models(&corpus, 3),
         ("colbourn", Some(corpus)) => corpus::colbourn(&corpus, &arguments.sample),

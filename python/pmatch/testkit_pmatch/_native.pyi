@@ -1,0 +1,16 @@
+import os
+from typing import Any
+
+class Mismatch(AssertionError): ...
+class Error(ValueError): ...
+
+def check(output: bytes, pattern: str) -> dict[str, Any]: ...
+def check_file(output: bytes, path: os.PathLike[str]) -> dict[str, Any]: ...
+def compare(
+    output: bytes | os.PathLike[str],
+    reference: bytes | os.PathLike[str],
+    bounds: tuple[float, float],
+    rules: list[tuple[int | str, tuple[float, float] | None]],
+    ignore_matching: list[str],
+    csv: bool,
+) -> None: ...
