@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, iter};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use xtask::{root, run, target, unnested};
 
 use crate::workspace::{self, Crate};
@@ -24,7 +24,7 @@ pub fn check() -> Result<()> {
         |it: &Crate| it.manifest["package"]["rust-version"].as_str() == Some(OLDEST_RUST);
     let libraries: Vec<_> = workspace::crates()?.into_iter().filter(is_library).collect();
     let packages: Vec<_> = libraries.iter().map(|it| format!("--package={}", it.name)).collect();
-    anyhow::ensure!(!packages.is_empty(), "no crate has the `rust-version` {OLDEST_RUST}");
+    ensure!(!packages.is_empty(), "no crate has the `rust-version` {OLDEST_RUST}");
 
     eprintln!("Checking the libraries on Rust {OLDEST_RUST}");
     let install = ["toolchain", "install", "--profile=minimal", OLDEST_RUST];
@@ -34,7 +34,9 @@ pub fn check() -> Result<()> {
     eprintln!("Checking the libraries, pairwise and pmatch for {}", TARGETS.join(" and "));
     let mut cross =
         cargo_check("TESTKIT_CROSS_RUST", &[["target", "add"], TARGETS].concat(), None)?;
-    cross.args(&packages).args(COMMANDS.map(|name| format!("--package={name}")));
+    // A macro is compiled for the system that runs Cargo, whatever the target.
+    cross.args(packages.iter().filter(|package| !package.ends_with("-macros")));
+    cross.args(COMMANDS.map(|name| format!("--package={name}")));
     cross.args(TARGETS.map(|triple| format!("--target={triple}")));
     run(cross.args(["--features", PORTABLE_FEATURES]))
 }

@@ -13,7 +13,7 @@ use std::time::Duration;
 use pairwise_core::{Diagnostic, Effort, Model, Options, Row, Speller, Value};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{IntoPyDict, PyDict, PyString};
 use testkit_model::{Source, Style};
 
 pyo3::create_exception!(
@@ -38,6 +38,9 @@ type Positions = Vec<Option<usize>>;
 /// Parameters' names, each with the position of a value.
 type Combination = Vec<(String, usize)>;
 
+/// The order, the effort, the seed, the seconds and the most rows.
+type Search = (Option<usize>, String, u64, Option<f64>, Option<usize>);
+
 /// Covered, impossible, missing, the lower bound, and whether the suite is optimal.
 type Summary = (u64, u64, u64, usize, bool);
 
@@ -58,8 +61,8 @@ struct Engine {
 #[pymethods]
 impl Engine {
     #[staticmethod]
-    fn load(py: Python<'_>, stored: String) -> PyResult<Self> {
-        let model = interrupt::run(py, move |_| serde_json::from_str::<Model<Value>>(&stored))?;
+    fn load(py: Python<'_>, stored: &str) -> PyResult<Self> {
+        let model = py.detach(|| serde_json::from_str::<Model<Value>>(stored));
         let model = model.map_err(|error| Error::new_err(error.to_string()))?;
         Ok(Self { model: model.into(), name: "model".into() })
     }
@@ -113,7 +116,7 @@ impl Engine {
         values: Vec<Vec<Bound<'py, PyAny>>>,
         other: Bound<'py, PyAny>,
     ) -> PyResult<(Vec<Bound<'py, PyDict>>, Summary)> {
-        let options = options.into_options()?;
+        let options = to_options(options)?;
         let suite = self.run(py, move |model, abandoned| {
             model.generate_observed(&options, |_| match abandoned.load(Ordering::Relaxed) {
                 true => ControlFlow::Break(()),
@@ -123,11 +126,13 @@ impl Engine {
 
         let parameters = self.model.parameters();
         let names: Vec<_> = parameters.iter().map(|it| PyString::intern(py, it.name())).collect();
+        // A copy of it never has to grow.
+        let blank = names.iter().map(|name| (name, py.None())).into_py_dict(py)?;
         let mut speller = self.model.speller();
         let to_dict = |row: Row<Value>| {
             py.check_signals()?;
             let texts = speller.spell(&row).map_err(|error| self.refusal(&error))?;
-            let dict = PyDict::new(py);
+            let dict = blank.copy()?;
             for (column, (level, text)) in row.indices().zip(texts).enumerate() {
                 if row[column] == text {
                     dict.set_item(&names[column], &values[column][level])?;
@@ -197,25 +202,18 @@ impl Engine {
     }
 }
 
-/// The order, the effort, the seed, the seconds and the most rows.
-#[derive(FromPyObject)]
-struct Search(Option<usize>, String, u64, Option<f64>, Option<usize>);
-
-impl Search {
-    fn into_options(self) -> PyResult<Options> {
-        let Self(order, effort, seed, seconds, max_rows) = self;
-        let effort = match &*effort {
-            "best" => Effort::Best,
-            _ if seconds.is_some() => return Err(Error::new_err("`time` needs effort='best'")),
-            "fast" => Effort::Fast,
-            "default" => Effort::Default,
-            _ => return Err(Error::new_err("the effort must be 'fast', 'default' or 'best'")),
-        };
-        let time = seconds.map_or(Ok(Options::DEFAULT_TIME), Duration::try_from_secs_f64);
-        let time = time.map_err(|_| Error::new_err("`time` must be finite and not negative"))?;
-        let options = of_order(order).effort(effort).seed(seed).time(time);
-        Ok(max_rows.into_iter().fold(options, Options::max_rows))
-    }
+fn to_options((order, effort, seed, seconds, max_rows): Search) -> PyResult<Options> {
+    let effort = match &*effort {
+        "best" => Effort::Best,
+        _ if seconds.is_some() => return Err(Error::new_err("`time` needs effort='best'")),
+        "fast" => Effort::Fast,
+        "default" => Effort::Default,
+        _ => return Err(Error::new_err("the effort must be 'fast', 'default' or 'best'")),
+    };
+    let time = seconds.map_or(Ok(Options::DEFAULT_TIME), Duration::try_from_secs_f64);
+    let time = time.map_err(|_| Error::new_err("`time` must be finite and not negative"))?;
+    let options = of_order(order).effort(effort).seed(seed).time(time);
+    Ok(max_rows.into_iter().fold(options, Options::max_rows))
 }
 
 fn of_order(order: Option<usize>) -> Options {

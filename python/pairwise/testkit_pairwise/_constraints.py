@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Union
 
 from ._native import Error
-from ._parameters import Parameter
+from ._parameters import Parameter, is_truth
 
 Constraint = Union[str, Callable[..., Any]]
 """Text in PICT's or ACTS's language, or a function that says whether some values are allowed."""
@@ -99,7 +99,7 @@ def _ask(function: Callable[..., Any], allows: Callable[[_WatchedRow], Any], row
         verdict = allows(row)
     except Exception as error:
         raise Error(f"{describe(function)} raised {error!r} for {row.read}") from error
-    # A forgotten `return` gives None, and a stray comma a tuple. NumPy has a bool of its own.
-    if not isinstance(verdict, int) and type(verdict).__name__ not in ("bool", "bool_"):
+    # A forgotten `return` gives None, and a stray comma a tuple.
+    if not is_truth(verdict):
         raise Error(f"{describe(function)} must return a bool, but gave {verdict!r} for {row.read}")
     return bool(verdict)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import cached_property
+from numbers import Number
 from typing import Any
 
 from ._native import Engine
@@ -121,8 +122,13 @@ def _is_equal(first: Any, second: Any) -> bool:
         return len(first) == len(second) and all(map(_is_equal, first, second))
     if kind is dict:
         return first.keys() == second.keys() and all(_is_equal(first[it], second[it]) for it in first)
-    # An array's `==` is no truth value.
-    return (first == second) is True
+    verdict = first == second
+    return is_truth(verdict) and bool(verdict)
+
+
+def is_truth(value: Any) -> bool:
+    """Whether it is a bool, an int or NumPy's bool, and not, say, an array or None."""
+    return isinstance(value, int) or type(value).__name__ in ("bool", "bool_")
 
 
 def _name(value: Any) -> str | None:
@@ -138,8 +144,8 @@ def _label(value: Any) -> str | None:
         labels = [_label(item) for item in value[:_LONGEST_LABEL] if type(item) not in (list, tuple)]
         is_whole = len(labels) == len(value) and all(labels)
         text = f"({','.join(filter(None, labels))})" if is_whole else None
-    elif kind in _PLAIN or kind in (float, complex):
-        text = str(value) or "''"
+    elif isinstance(value, (str, bytes, Number, type(None))) and not isinstance(value, Enum):
+        text = repr(value) if kind is bytes else str(value) or "''"
     else:
         text = _name(value)
     return text and text[:_LONGEST_LABEL]

@@ -61,9 +61,11 @@ def parametrize(
     def case(row: dict[str, Any], positions: Positions) -> Any:
         chosen = [(it, at) for it, at in zip(columns, positions) if at is not None]
         marks = [mark for it, at in chosen if at in it.pytest_params for mark in it.pytest_params[at].marks]
+        # A value that is not the parameter's own is an alias of it.
+        labels = {it.name: it.labels[at] if row[it.name] is it.values[at] else row[it.name] for it, at in chosen}
         return pytest.param(
             *([row] if into else row.values()),
-            id=",".join(f"{it.name}={it.labels[at]}" for it, at in chosen),
+            id=",".join(f"{name}={label}" for name, label in labels.items()),
             marks=[*marks, getattr(pytest.mark, MARK)(plan, positions)],
         )
 

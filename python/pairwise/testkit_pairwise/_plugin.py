@@ -54,7 +54,7 @@ class Recorder:
             repeat = (test, plan, *map(id, others.values()))
             number = self._numbers.setdefault(repeat, len(self._numbers))
             title = f"{item.nodeid} and the other cases with its {', '.join(others)}" if others else test
-            self._cases.setdefault(item, []).append((f"{number} {test}", title, plan, positions))
+            self._cases.setdefault(item, []).append((f"{test} {number}", title, plan, positions))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
@@ -67,9 +67,12 @@ class Recorder:
             ]
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        cases = getattr(report, "pairwise", None)
+        if not cases:
+            return
         is_expected = hasattr(report, "wasxfail") or str(report.longrepr).startswith("[XPASS(strict)]")
         is_verdict = report.failed or (report.passed and report.when == "call")
-        for key, title, positions, plan in getattr(report, "pairwise", ()):
+        for key, title, positions, plan in cases:
             run = self._runs.setdefault(key, Run(title))
             run.plan = plan or run.plan
             if is_verdict and not is_expected:

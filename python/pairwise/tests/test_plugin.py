@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 HEAD = """
-import enum, pytest
+import decimal, enum, pytest
 from testkit_pairwise import Model, parametrize
 CUBE = {name: [0, 1, 2] for name in "abc"}
 """
@@ -35,11 +35,16 @@ def test_ids_are_readable_distinct_and_free_of_addresses(run):
     source = """
     Colour = enum.Enum("Colour", "RED")
     values = [1, "1", True, 1.0, None, "", Colour.RED, dict, (2, "x"), object(), frozenset("abc"), lambda: 1]
-    @parametrize({"v": [*values, lambda: 2, "y" * 99, pytest.param([], id="empty")]})
+    @parametrize({"v": [*values, lambda: 2, "y" * 99, decimal.Decimal("0.10"), pytest.param([], id="empty")]})
     def test(v): ...
+
+    @parametrize(Model.parse("v: FAT | FAT16\\nw: 1, 2"))
+    def test_alias(v, w): ...
     """
-    ids = re.findall(r"::test\[v=(.*)\]", run(source, "--collect-only").stdout)
-    expected = "1#0 1#1 True 1.0 None '' RED dict (2,x) #9 #10 <lambda>#11 <lambda>#12 empty"
+    listed = run(source, "--collect-only").stdout
+    assert "test_alias[v=FAT16,w=" in listed
+    ids = re.findall(r"::test\[v=(.*)\]", listed)
+    expected = "1#0 1#1 True 1.0 None '' RED dict (2,x) #9 #10 <lambda>#11 <lambda>#12 0.10 empty"
     assert sorted(ids) == sorted([*expected.split(), "y" * 40])
 
 
