@@ -1,9 +1,12 @@
-import type { Fault } from "./protocol.js";
+import type { Fault, Problem } from "./protocol.js";
 
-/** A fault with no place. */
+/** An error with no place. */
+export function plainProblem(message: string): Problem {
+  return { isError: true, message, help: [], places: [], parameter: null, rules: [] };
+}
+
 export function plainFault(kind: Fault["kind"], message: string): Fault {
-  const problem = { isError: true, message, help: [], places: [], parameter: null, rules: [] };
-  return { kind, message, problems: [problem] };
+  return { kind, message, problems: [plainProblem(message)] };
 }
 
 /** What the module threw. Its instance is then in any state, and must not be used again. */

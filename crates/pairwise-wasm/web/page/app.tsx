@@ -9,7 +9,7 @@ import { tableOf } from "./model/table.js";
 import { type Notice, NoticeBar, Notify, failure } from "./notice.js";
 import { ResultsPane } from "./results/pane.js";
 import { useSearch } from "./results/use-search.js";
-import { withText } from "./state.js";
+import { type Update, withText } from "./state.js";
 import { useStoredState } from "./use-stored-state.js";
 
 const TYPING_MILLISECONDS = 150;
@@ -30,6 +30,11 @@ export function App() {
   const isChecked = !isBlank && check.request && mode in check.request.model;
   const problems = (isChecked && (check.fault?.problems ?? check.value?.warnings)) || [];
 
+  const edit: Update = (change) => {
+    // A budget chosen for other rows would cut the new suite short, and an Undo would undo this too.
+    update({ ...change, budget: null });
+    notify(null);
+  };
   const openFile = (file: File) =>
     readModel(file).then(
       (text) => {
@@ -57,18 +62,12 @@ export function App() {
         </p>
       )}
       <main>
-        <ModelPane
-          state={state}
-          // A budget chosen for other rows would quietly cut the new suite short.
-          edit={(change) => update({ ...change, budget: null })}
-          replace={replace}
-          problems={problems}
-        />
+        <ModelPane state={state} edit={edit} replace={replace} problems={problems} />
         <ResultsPane
           state={state}
           update={update}
           search={search}
-          obstacle={isBlank ? "blank" : check.fault ? "errors" : null}
+          obstacle={isBlank ? "blank" : check.fault ? "errors" : check.isCurrent ? null : "reading"}
         />
       </main>
       <NoticeBar notice={notice} onClose={() => notify(null)} />

@@ -39,6 +39,6 @@ export async function readLink(address: string): Promise<State> {
   } catch {
     throw new Error(size > MAX_BYTES ? "it is too large" : "it is cut short or damaged");
   }
-  // Rows are taken only from the engine, never from whoever made the link.
-  return { ...parseState(json), found: null };
+  // Rows come only from the engine and marks from the user, never from whoever made the link.
+  return { ...parseState(json), marks: [], found: null };
 }

@@ -1,5 +1,8 @@
 import { createContext } from "preact";
+import { useEffect } from "preact/hooks";
 import { IconButton } from "./widgets.js";
+
+const READING_MILLISECONDS = 6000;
 
 /** What came of the last thing that the user did. */
 export interface Notice {
@@ -17,6 +20,11 @@ export function failure(what: string, error: unknown): Notice {
 }
 
 export function NoticeBar({ notice, onClose }: { notice: Notice | null; onClose: () => void }) {
+  useEffect(() => {
+    if (!notice || notice.isError || notice.link || notice.action) return;
+    const timer = setTimeout(onClose, READING_MILLISECONDS);
+    return () => clearTimeout(timer);
+  }, [notice]);
   return (
     <div role="status">
       {notice && (

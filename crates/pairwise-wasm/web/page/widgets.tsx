@@ -169,7 +169,7 @@ export function Values({ values }: { values: Named[] }) {
         <>
           {at > 0 && " with "}
           <span class="value">
-            <bdi>{name}</bdi> <bdi>{value}</bdi>
+            <bdi>{name}</bdi> = <bdi>{value}</bdi>
           </span>
         </>
       ))}

@@ -8,8 +8,3 @@ export function counted(count: number, noun: string): string {
 export function percent(part: number, whole: number): string {
   return `${whole === 0 ? 100 : Math.floor((part * 1000) / whole) / 10}%`;
 }
-
-/** What a suite of this order covers. */
-export function tupleNoun(order: number): string {
-  return ["value", "pair", "triple"][order - 1] ?? "combination";
-}

@@ -42,8 +42,7 @@ const linkTo = (json) => `${ADDRESS}#model=${deflateSync(json).toString("base64u
 async function open(page, content) {
   const file = { name: "m.txt", mimeType: "text/plain", buffer: Buffer.from(content) };
   await page.locator("input[type=file]").setInputFiles(file);
-  await sees(page, /(Opened|Cannot open) m.txt/);
-  await page.getByLabel("Dismiss").click();
+  await page.getByLabel("Model text").waitFor();
 }
 
 /** The rows in view, each as the command prints it. */
@@ -228,7 +227,7 @@ pageTest("marks lead to the cause, and survive a reload", async (page) => {
     await page.locator('.suspects[aria-busy="false"]').waitFor();
   } while (await narrow.count());
   const suspects = await page.locator(".cause[open] .values").allTextContents();
-  assert.deepEqual(suspects, ["OS Linux with Width 768"]);
+  assert.deepEqual(suspects, ["OS = Linux with Width = 768"]);
 });
 
 pageTest("a long search shows progress, stops with its best, and keeps it", async (page) => {

@@ -7,7 +7,7 @@ import { Problems, Tabs } from "../widgets.js";
 import { RuleEditor } from "./rule-editor.js";
 import { Settings } from "./settings.js";
 import { TableEditor } from "./table-editor.js";
-import { filledEntries, tableOf } from "./table.js";
+import { type Draft, filledEntries, tableOf } from "./table.js";
 import { TextEditor } from "./text-editor.js";
 
 export interface EditorProps {
@@ -18,22 +18,35 @@ export interface EditorProps {
   problems: Problem[];
 }
 
+export interface TableProps extends EditorProps {
+  /** An edit that can be undone. */
+  remove: (what: string, draft: Draft) => void;
+}
+
 export function ModelPane(props: EditorProps) {
   const { state, edit, problems } = props;
   const notify = useContext(Notify);
 
   const writeTable = async () => {
-    let text = "";
+    const show = (text: string) =>
+      edit({ mode: "text", text, isTextEdited: false, dialect: BLANK.dialect });
     try {
-      if (filledEntries(state.entries).length) text = await ask("pict", { table: tableOf(state) });
+      show(filledEntries(state.entries).length ? await ask("pict", { table: tableOf(state) }) : "");
     } catch (error) {
+      show("");
       notify(failure("The table cannot be written as text", error));
     }
-    edit({ mode: "text", text, isTextEdited: false, dialect: BLANK.dialect });
+  };
+  const remove = (what: string, draft: Draft) => {
+    const { entries, rules } = state;
+    edit(draft);
+    notify({
+      text: `${what} is removed.`,
+      action: { label: "Undo", run: () => edit({ entries, rules }) },
+    });
   };
   const choose = (mode: State["mode"]) => {
     if (mode === state.mode) return;
-    notify(null);
     if (mode === "text" && !(state.isTextEdited && state.text.trim())) return writeTable();
     edit({ mode });
     if (state.isTextEdited && filledEntries(state.entries).length) {
@@ -57,8 +70,8 @@ export function ModelPane(props: EditorProps) {
           <TextEditor {...props} />
         ) : (
           <>
-            <TableEditor {...props} />
-            <RuleEditor {...props} />
+            <TableEditor {...props} remove={remove} />
+            <RuleEditor {...props} remove={remove} />
             <Problems
               problems={problems.filter((it) => it.parameter === null && !it.rules.length)}
             />

@@ -1,7 +1,8 @@
+import { useMemo } from "preact/hooks";
 import type { Condition, Problem, Rule } from "../../engine/protocol.js";
 import type { Entry } from "../state.js";
 import { Icon, IconButton, Problems } from "../widgets.js";
-import type { EditorProps } from "./pane.js";
+import type { TableProps } from "./pane.js";
 import { filledEntries, splitValues } from "./table.js";
 
 const conditionOn = (parameter?: number): Condition => ({
@@ -10,14 +11,14 @@ const conditionOn = (parameter?: number): Condition => ({
   values: [],
 });
 
-export function RuleEditor({ state: { entries, rules }, edit, problems }: EditorProps) {
+export function RuleEditor({ state: { entries, rules }, edit, remove, problems }: TableProps) {
   const [first, second] = filledEntries(entries);
   const add = () => {
     edit({ rules: [...rules, { when: [conditionOn(first)], then: conditionOn(second) }] });
     setTimeout(() => document.querySelector<HTMLElement>(".rule:last-of-type select")?.focus());
   };
-  const remove = (at: number) => {
-    edit({ rules: rules.toSpliced(at, 1) });
+  const removeRule = (at: number) => {
+    remove(`Rule ${at + 1}`, { entries, rules: rules.toSpliced(at, 1) });
     document.getElementById("add-rule")!.focus();
   };
   return (
@@ -31,7 +32,7 @@ export function RuleEditor({ state: { entries, rules }, edit, problems }: Editor
           entries={entries}
           problems={problems.filter((problem) => problem.rules.includes(at))}
           onChange={(changed) => edit({ rules: rules.with(at, changed) })}
-          onRemove={() => remove(at)}
+          onRemove={() => removeRule(at)}
         />
       ))}
       <button id="add-rule" disabled={second === undefined} onClick={add}>
@@ -52,12 +53,13 @@ function RuleCard(props: {
   const { name, rule, entries, onChange } = props;
   const { when, then } = rule;
   const isFree = (entry: number) => [...when, then].every((it) => it.parameter !== entry);
+  const isFinished = [...when, then].every(({ values }) => values.length > 0);
   const addCondition = () =>
     onChange({ when: [...when, conditionOn(filledEntries(entries).find(isFree))], then });
   // The engine's help names constraints as a programmer would.
   const problems = props.problems.map((problem) => ({ ...problem, help: [] }));
   return (
-    <fieldset class="rule" aria-label={name}>
+    <fieldset class={isFinished ? "rule" : "rule unfinished"} aria-label={name}>
       <div class="rule-head">
         <h4>{name}</h4>
         <button class="quiet" onClick={addCondition}>
@@ -98,6 +100,17 @@ function ConditionRow(props: {
   const { word, verbs, condition, entries, onChange, onRemove } = props;
   const { parameter, negated, values } = condition;
   const filled = filledEntries(entries);
+  // Hundreds of them in each of many rules would slow down every key.
+  const options = useMemo(
+    () => (
+      <>
+        {filled.map((at) => (
+          <option value={at}>{entries[at].name}</option>
+        ))}
+      </>
+    ),
+    [filled.map((at) => `${at} ${entries[at].name}`).join("\n")],
+  );
   const known = splitValues(entries[parameter ?? -1]?.values ?? "");
   const toggle = (value: string) => {
     const others = values.filter((other) => other !== value);
@@ -115,9 +128,7 @@ function ConditionRow(props: {
           }
         >
           {parameter === null && <option value="" disabled label="Choose…" />}
-          {filled.map((at) => (
-            <option value={at}>{entries[at].name}</option>
-          ))}
+          {options}
         </select>
         <select
           aria-label="Comparison"

@@ -4,12 +4,20 @@ import { Notify } from "../notice.js";
 import { type Entry, withText } from "../state.js";
 import { IconButton, Problems } from "../widgets.js";
 import { counted } from "../words.js";
-import type { EditorProps } from "./pane.js";
-import { filledEntries, isModelText, joinValues, pastedEntries, retype, splice } from "./table.js";
+import type { TableProps } from "./pane.js";
+import {
+  doubts,
+  filledEntries,
+  isModelText,
+  joinValues,
+  pastedEntries,
+  retype,
+  splice,
+} from "./table.js";
 
 const focus = (id: string) => document.getElementById(id)?.focus();
 
-export function TableEditor({ state, edit, replace, problems }: EditorProps) {
+export function TableEditor({ state, edit, replace, remove, problems }: TableProps) {
   const notify = useContext(Notify);
   const filled = filledEntries(state.entries);
   // There is always a blank row to type in.
@@ -47,7 +55,7 @@ export function TableEditor({ state, edit, replace, problems }: EditorProps) {
           isLast={at === entries.length - 1}
           problems={problems.filter((it) => it.parameter !== null && filled[it.parameter] === at)}
           onChange={(entry) => edit(retype(state, at, entry))}
-          onRemove={() => edit(splice(state, at, []))}
+          onRemove={() => remove(entry.name || "The row", splice(state, at, []))}
           onPasteName={(event) => pasteName(event, at)}
         />
       ))}
@@ -67,7 +75,8 @@ function EntryRow(props: {
   onRemove: () => void;
   onPasteName: (event: ClipboardEvent) => void;
 }) {
-  const { at, entry, isLast, problems, onChange } = props;
+  const { at, entry, isLast, onChange } = props;
+  const problems = [...props.problems, ...doubts(entry.values)];
   const field = (key: keyof Entry, next: string) => ({
     id: `${key}-${at}`,
     value: entry[key],
@@ -97,11 +106,11 @@ function EntryRow(props: {
     onChange({ ...entry, values: area.value });
   };
   return (
-    <div class="entry">
+    <div class={entry.name && entry.values ? "entry" : "entry unfinished"}>
       <input
         {...field("name", `values-${at}`)}
         aria-label={`Name of parameter ${at + 1}`}
-        placeholder={at === 0 ? "Browser" : isLast ? "Add another" : ""}
+        placeholder={at === 0 ? "Browser" : isLast ? "Add one" : ""}
         onPaste={props.onPasteName}
       />
       <textarea

@@ -1,6 +1,7 @@
 // The table as it is typed, and the changes that keep its rules in step with it.
 
-import type { Condition, Rule, Table } from "../../engine/protocol.js";
+import { plainProblem } from "../../engine/fault.js";
+import type { Condition, Problem, Rule, Table } from "../../engine/protocol.js";
 import type { Entry } from "../state.js";
 
 export interface Draft {
@@ -15,6 +16,18 @@ export function splitValues(typed: string): string[] {
   return Array.from(typed.matchAll(VALUE))
     .filter(([whole]) => whole.trim() !== "")
     .map(([whole, quoted]) => quoted?.replaceAll('""', '"') ?? whole.trim());
+}
+
+/** Warnings where the values may not be split as was meant. */
+export function doubts(typed: string): Problem[] {
+  const bare = typed.replace(/"[^"]*"/g, "");
+  // `1,2,300` has three values, but `500, 1,000` and `0,5, 1,5` probably have two.
+  const number = bare.match(/, /.test(bare) ? /\d+,\d+/ : /\d+,0\d\d/)?.[0];
+  const message = number
+    ? `\`${number}\` is read as two values; if it is one, put it in quotes`
+    : /^[^,，、]+;[^,，、]+$/.test(bare) &&
+      "this is read as one value; separate values with commas";
+  return message ? [{ ...plainProblem(message), isError: false }] : [];
 }
 
 export function joinValues(cells: string[]): string {

@@ -35,7 +35,7 @@ export function Matrix({ result, kept }: { result: Result; kept: number }) {
     [result, top, left],
   );
   const axis = (noun: string, start: number, onMove: (start: number) => void) => (
-    <div class="pagers">
+    <div class="pagers window">
       <Pager noun={noun} start={start} size={WINDOW} total={cells.length} onMove={onMove} />
       <select
         aria-label={`First parameter of the ${noun.toLowerCase()}`}
@@ -130,7 +130,7 @@ function Grid(props: {
             <tr class="upright">
               {across.map((cell) => (
                 <th class={cell[1] === 0 ? "first" : ""}>
-                  <span>{named(cell)[1]}</span>
+                  <span class={named(cell)[1].length < 3 ? "short" : ""}>{named(cell)[1]}</span>
                 </th>
               ))}
             </tr>

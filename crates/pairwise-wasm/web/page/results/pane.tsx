@@ -19,6 +19,7 @@ interface Props {
 
 const OBSTACLES = {
   blank: "Enter a few parameters with their values, and the test cases appear here.",
+  reading: "Reading the model…",
   errors: "The test cases will follow when the model has no errors.",
 };
 
@@ -28,7 +29,7 @@ export function ResultsPane(props: Props & { obstacle: keyof typeof OBSTACLES | 
   return (
     <section id="results" class="card" aria-label="Test cases" aria-busy={run !== null}>
       {run && <RunBar run={run} onStop={search.stop} />}
-      {obstacle && <p class={`status ${obstacle}`}>{OBSTACLES[obstacle]}</p>}
+      {obstacle && <p class="status obstacle">{OBSTACLES[obstacle]}</p>}
       {fault && !(isCurrent && fault.kind === "Interrupted") && (
         <div class="status">
           <Problems problems={fault.problems} />

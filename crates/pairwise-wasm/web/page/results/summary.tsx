@@ -1,9 +1,17 @@
 import { Icon } from "../widgets.js";
-import { counted, number, tupleNoun } from "../words.js";
+import { counted, number } from "../words.js";
 import type { Result } from "./use-search.js";
 
-export function nounOf({ options, parameters }: Result): string {
-  return tupleNoun(options.order ?? Math.min(parameters.length, 2));
+/** What the suite covers. With sub-models or the like, that is not simply all pairs. */
+export function nounOf({ options, parameters, suite }: Result): string {
+  const order = options.order ?? Math.min(parameters.length, 2);
+  // By length, the tuples of the parameters so far.
+  let tuples = [1, 0, 0, 0];
+  for (const { values } of parameters) {
+    tuples = tuples.map((count, length) => count + (tuples[length - 1] ?? 0) * values.length);
+  }
+  const isPlain = tuples[order] === suite.covered + suite.impossible;
+  return isPlain ? ["value", "pair", "triple"][order - 1] : "required combination";
 }
 
 export function Summary(props: {
@@ -35,8 +43,8 @@ export function Summary(props: {
           </p>
         ) : (
           <p>
-            All {counted(covered, `possible ${noun}`)} covered
-            {impossible > 0 && `; ${number(impossible)} impossible`}
+            All {counted(covered, noun)} covered
+            {impossible > 0 && `; ${number(impossible)} more cannot happen`}
           </p>
         )}
       </div>
