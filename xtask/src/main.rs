@@ -31,7 +31,7 @@ Usage: cargo xtask COMMAND
   dist [STEP...]             Package, install and use each crate outside the checkout. The steps
                              are package, crates, libraries, git and readme
   dist web                   Build pairwise's web page and npm package into target/dist
-  web                        Build those, and test them in Node and Chromium
+  web [PAIRWISE]             Build those, and test them in Node and Chromium against the command
   dist wheels [TOOL...]      Build the wheels in target/dist, then install and test each one.
                              --debug builds without optimisation, and --no-check only builds
   platforms                  Compile for Windows and macOS, and the libraries on Rust 1.88
@@ -70,7 +70,9 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
         ["lint"] => lint::rust().and_then(|()| lint::python()),
         ["lint", "rust"] => lint::rust(),
         ["lint", "python"] => lint::python(),
-        ["web"] => test_web(),
+        ["web"] => run(&mut cargo("build --package pairwise-cli"))
+            .and_then(|()| web::test(&workspace::programs()?.join("pairwise"))),
+        ["web", program] => web::test(program.as_ref()),
         ["starters"] => starters(),
         ["z3"] => natsym::fetch_z3().map(drop),
         ["tidy"] => tidy::run(),
@@ -102,14 +104,6 @@ fn check_docs(pages: &[&str]) -> Result<()> {
     // Any other build of the commands would have other features, and so compile everything again.
     run(cargo(TEST).args(["--no-run", "--quiet"]))?;
     docs::run(pages, natsym::spark_homes()?.last().map(AsRef::as_ref))
-}
-
-fn test_web() -> Result<()> {
-    web::build()?;
-    // As in `check_docs`, this finds the command built already if the tests have run.
-    natsym::fetch_z3()?;
-    run(cargo(TEST).args(["--no-run", "--quiet"]))?;
-    web::test(&workspace::programs()?.join("pairwise"))
 }
 
 fn starters() -> Result<()> {

@@ -31,11 +31,14 @@ pub fn build() -> Result<PathBuf> {
     Ok(package)
 }
 
-/// Tests the page in Chromium, and the package against the `pairwise` command at `program`.
+/// Builds the page and the package, and tests both against the `pairwise` command at `program`.
 pub fn test(program: &Path) -> Result<()> {
+    build()?;
     run(script("prettier").args(["--check", "--log-level=warn", "."]))?;
     let mut node = tool("node");
-    node.env("PAIRWISE", program).env("PAIRWISE_PAGE", page()).env("PAIRWISE_ARCHIVE", archive());
+    node.env("PAIRWISE", std::path::absolute(program)?)
+        .env("PAIRWISE_PAGE", page())
+        .env("PAIRWISE_ARCHIVE", archive());
     let files = ["tests/package.test.mjs", "tests/page.test.mjs"];
     run(node.args(["--test", "--test-reporter=spec"]).args(files))
 }
