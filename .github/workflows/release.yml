@@ -58,6 +58,40 @@ jobs:
           path: target/dist/*.whl
           if-no-files-found: error
 
+  web:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - run: rustup update stable && rustup target add wasm32-unknown-unknown
+      - run: PAIRWISE_TEST_BROWSER=$(command -v google-chrome) cargo xtask web
+      - uses: actions/upload-artifact@v4
+        with:
+          name: web
+          path: target/dist
+          if-no-files-found: error
+
+  npm:
+    if: github.event_name == 'push'
+    needs: [test, web]
+    runs-on: ubuntu-latest
+    # The package on npm must name this environment as a trusted publisher.
+    environment: npm
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - uses: actions/download-artifact@v4
+        with:
+          name: web
+      # npm holds a package's provenance against its `repository`, which it does not have yet.
+      - run: npm publish --provenance=false "./testkit-pairwise-${GITHUB_REF_NAME#v}.tgz"
+
   pypi:
     if: github.event_name == 'push'
     needs: [test, wheels]

@@ -48,7 +48,7 @@ fn page() -> PathBuf {
 }
 
 fn archive() -> PathBuf {
-    target().join(format!("dist/pairwise-wasm-{VERSION}.tgz"))
+    target().join(format!("dist/testkit-pairwise-{VERSION}.tgz"))
 }
 
 fn build_engine() -> Result<PathBuf> {

@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(Deserialize)]
 pub struct Table {
-    pub parameters: Vec<Parameter>,
+    parameters: Vec<Parameter>,
     /// They are the model's first constraints, so they keep their numbers.
     pub rules: Vec<Rule>,
     /// In the language of PICT or ACTS.
@@ -23,9 +23,9 @@ pub struct Table {
 }
 
 #[derive(Deserialize)]
-pub struct Parameter {
-    pub name: String,
-    pub values: Vec<Value>,
+struct Parameter {
+    name: String,
+    values: Vec<Value>,
 }
 
 /// A row that meets all the conditions `when` must meet `then` too.
@@ -99,7 +99,9 @@ impl Table {
     }
 
     fn flaw(&self, condition: &Condition) -> Option<String> {
-        let Some(Parameter { name, values }) = self.subject(condition) else {
+        let Some(Parameter { name, values }) =
+            condition.parameter.and_then(|at| self.parameters.get(at))
+        else {
             return Some("choose a parameter".into());
         };
         match condition.values.iter().find(|value| !values.contains(value)) {
@@ -108,14 +110,10 @@ impl Table {
         }
     }
 
-    pub fn subject(&self, condition: &Condition) -> Option<&Parameter> {
-        self.parameters.get(condition.parameter?)
-    }
-
     pub fn warnings(&self, model: &Model<Value>) -> Result<Vec<Problem>, Fault> {
         // Those with no place are of values that never appear, and give only their numbers.
-        let mut placed = model.warnings()?;
-        placed.retain(|warning| !warning.labels.is_empty());
+        let (dead, placed): (Vec<_>, Vec<_>) =
+            model.warnings()?.into_iter().partition(|warning| warning.labels.is_empty());
         let mut warnings = Problem::all(&placed, model.text());
         let mut warn = |parameter, message| {
             warnings.push(Problem { parameter: Some(parameter), ..Problem::warning(message) })
@@ -127,7 +125,7 @@ impl Table {
         }
         let parameters = model.parameters().iter().enumerate();
         let cells = parameters.flat_map(|(p, it)| (0..it.values().len()).map(move |v| [(p, v)]));
-        let cells = cells.collect_vec();
+        let cells = cells.filter(|_| !dead.is_empty()).collect_vec();
         for [(parameter, value)] in impossible(model, &cells)?.into_iter().map(|at| cells[at]) {
             let value = &model.parameters()[parameter].values()[value];
             warn(parameter, format!("the rules leave no test case with `{value}`"));

@@ -39,7 +39,7 @@ async function buildPage(engine, folder) {
 
 async function buildPackage(engine, folder) {
   const manifest = {
-    name: "pairwise-wasm",
+    name: "testkit-pairwise",
     version,
     description: "The fewest test cases that cover all pairs, or t-tuples, of parameter values",
     keywords: ["pairwise", "combinatorial", "pict", "testing"],

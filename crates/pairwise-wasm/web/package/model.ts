@@ -55,7 +55,12 @@ export class Spelling<M extends Model> {
   line = (row: Row<M>): Line => {
     const cell = (name: string) => {
       if (!Object.hasOwn(row, name)) throw new TypeError(`a row has no value for \`${name}\``);
-      return String((row as Record<string, Value>)[name]);
+      const text = String((row as Record<string, Value>)[name]);
+      // The engine would read `3.1` as `3.10`, as it must for a spreadsheet.
+      if (this.values.get(name)?.has(text) === false) {
+        throw new TypeError(`\`${name}\` has no value \`${text}\``);
+      }
+      return text;
     };
     return this.names.map(cell).join("\t");
   };

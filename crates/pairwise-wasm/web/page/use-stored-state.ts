@@ -12,7 +12,12 @@ export function useStoredState() {
   // Replies and window events come after the render that their handlers were made in.
   const latest = useRef(state);
   const set = (next: State) => setState((latest.current = next));
-  const save = () => setIsSaved(store("current", latest.current));
+  // A tab that changes nothing must not write over the work of one that did.
+  const saved = useRef(state);
+  const save = () => {
+    if (saved.current !== latest.current) setIsSaved(store("current", latest.current));
+    saved.current = latest.current;
+  };
 
   useEffect(() => {
     const timer = setTimeout(save, SAVE_MILLISECONDS);

@@ -25,6 +25,7 @@ export function IconButton(props: {
   label: string;
   onClick: () => void;
   isOff?: boolean;
+  tabIndex?: number;
 }) {
   const { icon, label, onClick, isOff } = props;
   // A disabled button would drop the keyboard's focus.
@@ -34,6 +35,7 @@ export function IconButton(props: {
       aria-label={label}
       title={label}
       aria-disabled={isOff}
+      tabIndex={props.tabIndex}
       onClick={() => isOff || onClick()}
     >
       <Icon name={icon} />

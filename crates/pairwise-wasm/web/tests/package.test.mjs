@@ -10,7 +10,7 @@ import { BROWSERS, command, launch, scratch, uniform } from "./support.mjs";
 
 const run = (program, ...words) => execFileSync(program, words, { cwd: scratch, encoding: "utf8" });
 writeFileSync(join(scratch, "package.json"), '{ "type": "module" }');
-writeFileSync(join(scratch, "entry.js"), 'export * from "pairwise-wasm";');
+writeFileSync(join(scratch, "entry.js"), 'export * from "testkit-pairwise";');
 run("npm", "install", "--offline", "--no-audit", "--no-fund", process.env.PAIRWISE_ARCHIVE);
 const { load, PairwiseError } = await import(pathToFileURL(join(scratch, "entry.js")));
 const pairwise = await load();
@@ -125,6 +125,7 @@ test("bad input is refused with its place and cause", () => {
     [() => pairwise.generate({ parameters: { a: [1, "1"] } }), /print alike/],
     [() => pairwise.generate({ parameters: { a: [{}] } }), /primitives/],
     [() => pairwise.generate({ parameters: { a: ["\t"] } }), /tab/],
+    [() => pairwise.verify({ parameters: { a: ["3.10"] } }, [{ a: 3.1 }]), /no value `3.1`/],
     [() => pairwise.verify(BROWSERS, [row]), /row 1: `OS` has no value `BeOS`/],
     [() => pairwise.locate(BROWSERS, [{ row, passed: false }]), /row 1: `OS` has no value/],
   ]) {
@@ -155,7 +156,7 @@ test("its types hold, and its README's example runs", () => {
 test("it runs in a browser", async (context) => {
   const browser = await launch();
   context.after(() => browser.close());
-  const script = readFileSync(join(scratch, "node_modules/pairwise-wasm/index.js"), "utf8");
+  const script = readFileSync(join(scratch, "node_modules/testkit-pairwise/index.js"), "utf8");
   const inPage = async ([script, model]) => {
     const module = await import(
       URL.createObjectURL(new Blob([script], { type: "text/javascript" }))

@@ -85,7 +85,7 @@ pageTest("a newcomer gets cases for Excel by keyboard alone", async (page) => {
   const button = (name, within = page) => within.getByRole("button", { name, exact: true });
   await reach(button("New"));
   await page.locator("#name-0:focus").waitFor();
-  await page.keyboard.type("Python\n3.1, 3.10\nOS\nmac, win\nMode\n=1+1, 007\n");
+  await page.keyboard.type("Python\t3.1, 3.10\tOS\nmac, win\nMode\n=1+1, 007\n");
   await reach(button("Add a rule"));
   await sees(page, "Choose a value of Python");
   await reach(button("3.10"));
@@ -105,6 +105,8 @@ pageTest("rules follow the table, and clash in plain sight", async (page) => {
   assert.match(text, /IF \[Browser\] = "Safari 18" THEN \[System\] = "macOS";/);
   assert.deepEqual(await cases(page), printed(text));
   await tab(page, "Table");
+  await page.getByLabel("Values of parameter 3").fill("500, 1,000");
+  await sees(page, "1,000 is read as two values");
   await page.getByLabel("Values of parameter 1").fill("Safari 18");
   await page.locator(".entry", { hasText: "no test case with Linux" }).waitFor();
   await page.getByLabel("Values of parameter 2").fill("macOS");
@@ -116,6 +118,8 @@ pageTest("rules follow the table, and clash in plain sight", async (page) => {
   await page.locator(".result[inert]").waitFor();
   await press(page, "Remove parameter 1");
   await page.locator(".rule", { hasText: "Choose a parameter" }).waitFor();
+  await press(page, "Undo");
+  await page.locator(".rule", { hasText: "No row satisfies" }).waitFor();
 });
 
 pageTest("users' text stays text", async (page) => {
@@ -268,6 +272,15 @@ pageTest("a link carries the model, and costs its reader nothing", async (page) 
     await sees(page, cause);
   }
   assert.deepEqual(await cases(page), ["1"]);
+});
+
+pageTest("an idle tab does not write over another's work", async (page) => {
+  const other = await page.context().newPage();
+  await other.goto(ADDRESS);
+  await other.getByLabel("Name of parameter 1").fill("Mine");
+  await other.waitForFunction(() => localStorage["pairwise-1-current"]?.includes("Mine"));
+  await page.reload();
+  await page.getByRole("columnheader", { name: "Mine" }).waitFor();
 });
 
 pageTest("a link and a stored state of version 1 open", async (page) => {

@@ -1,6 +1,6 @@
 // Compiled against the installed package, and not run.
 
-import { type Row, load } from "pairwise-wasm";
+import { type Row, load } from "testkit-pairwise";
 
 const pairwise = await load();
 const model = { parameters: { os: ["linux", "mac"], cores: [1, 8] } } as const;

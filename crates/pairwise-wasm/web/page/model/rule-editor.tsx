@@ -100,6 +100,7 @@ function ConditionRow(props: {
   const { word, verbs, condition, entries, onChange, onRemove } = props;
   const { parameter, negated, values } = condition;
   const filled = filledEntries(entries);
+  const isChosen = parameter !== null && filled.includes(parameter);
   // Hundreds of them in each of many rules would slow down every key.
   const options = useMemo(
     () => (
@@ -122,12 +123,12 @@ function ConditionRow(props: {
       <div class="choices">
         <select
           aria-label="Parameter"
-          value={parameter ?? ""}
+          value={isChosen ? parameter : ""}
           onChange={(event) =>
             onChange({ negated, parameter: Number(event.currentTarget.value), values: [] })
           }
         >
-          {parameter === null && <option value="" disabled label="Choose…" />}
+          {!isChosen && <option value="" disabled label="Choose…" />}
           {options}
         </select>
         <select

@@ -121,7 +121,13 @@ function EntryRow(props: {
         onPaste={pasteValues}
       />
       {!isLast && (
-        <IconButton icon="cross" label={`Remove parameter ${at + 1}`} onClick={props.onRemove} />
+        // Tab goes on to the next name, as in a spreadsheet. By keyboard, one empties the row.
+        <IconButton
+          icon="cross"
+          tabIndex={-1}
+          label={`Remove parameter ${at + 1}`}
+          onClick={props.onRemove}
+        />
       )}
       <Problems id={`entry-problems-${at}`} problems={problems} />
     </div>

@@ -97,9 +97,14 @@ export function isModelText(text: string): boolean {
 export function pastedEntries(text: string, by: "row" | "column"): Entry[] {
   const rows = text.split(/\r\n?|\n/).map((line) => line.split("\t"));
   const lists = by === "row" ? rows : rows[0].map((_, at) => rows.map((row) => row[at] ?? ""));
+  // With just one cell beside each name, that cell is a list already.
+  const areLists = lists.every((cells) => cells.length <= 2);
   return lists
     .filter((cells) => cells.some((cell) => cell.trim() !== ""))
-    .map(([name, ...values]) => ({ name: name.trim(), values: joinValues(values) }));
+    .map(([name, ...cells]) => ({
+      name: name.trim(),
+      values: areLists ? cells.join("") : joinValues(cells),
+    }));
 }
 
 export function describeRule({ parameters }: Table, { when, then }: Rule): string {

@@ -91,7 +91,8 @@ function Grid(props: {
   const square = (place: number, cell: Cell) => {
     const values = valuesAt(place).map((it) => named(it).join(" "));
     const pair = pairs[place];
-    const label = pair === "none" ? "One parameter" : `${values.join(" with ")}: ${kind(pair)}`;
+    const status = typeof pair === "number" ? `${kind(pair)}, case ${pair + 1}` : pair;
+    const label = pair === "none" ? "One parameter" : `${values.join(" with ")}: ${status}`;
     return (
       <td
         id={`pair-${place}`}
