@@ -40,7 +40,7 @@ pub fn run(options: &Fuzz) -> Result<ExitCode> {
     }
     // Ctrl-C reaches the test program too. This process outlives it, to remove its scratch directory.
     static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
-    let _ = ctrlc::try_set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed));
+    ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed))?;
     let (mut left, mut failed, mut broken) = (options.time, 0, 0);
     for (at, property) in chosen.iter().enumerate() {
         let time = (left / (chosen.len() - at) as u32).max(LEAST_TIME);

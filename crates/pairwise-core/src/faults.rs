@@ -20,7 +20,9 @@ impl Faults {
         if self.stopped || !diagnostic.is_error() && self.diagnostics.len() >= MAX_WARNINGS {
             return;
         }
-        self.kinds.extend(diagnostic.is_error().then_some(kind));
+        if diagnostic.is_error() {
+            self.kinds.push(kind);
+        }
         self.stopped = self.kinds.len() == MAX_ERRORS;
         self.diagnostics.push(match self.stopped {
             true => diagnostic.help(format!("reading stopped after {MAX_ERRORS} errors")),

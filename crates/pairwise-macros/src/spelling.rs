@@ -52,7 +52,9 @@ fn spell(tokens: TokenStream, in_constraint: bool) -> String {
             (TokenTree::Punct(punct), _) => text.push(punct.as_char()),
         }
         let joins = matches!(&token, TokenTree::Punct(p) if p.spacing() == Spacing::Joint || p.as_char() == '-');
-        text.extend((in_constraint && !joins && tokens.peek().is_some()).then_some(' '));
+        if in_constraint && !joins && tokens.peek().is_some() {
+            text.push(' ');
+        }
     }
     text
 }

@@ -30,6 +30,11 @@ fn is_command(line: &str) -> bool {
     line.starts_with("$ ")
 }
 
+/// A line of a block may have less than the block's margin, as an empty one in a quotation does.
+fn without_margin<'a>(line: &'a str, margin: &str) -> &'a str {
+    line.strip_prefix(margin).unwrap_or_else(|| line.trim_start_matches([' ', '>']))
+}
+
 fn status(line: &str) -> Option<i32> {
     let digits = line.trim_end().strip_prefix('[')?.strip_suffix(']')?;
     digits.parse::<u8>().ok().filter(|&it| it > 0).map(i32::from)
@@ -74,8 +79,7 @@ impl<'a> Transcript<'a> {
             };
             let (block, mut words) = (at..at + length, info.split([' ', ',']));
             let language = words.next().unwrap_or_default();
-            let mut texts =
-                self.lines[block.clone()].iter().map(|it| it.strip_prefix(margin).unwrap_or(""));
+            let mut texts = self.lines[block.clone()].iter().map(|it| without_margin(it, margin));
             let first = texts.clone().find(|it| !it.trim().is_empty() && !it.starts_with('#'));
             let is_session =
                 first.is_some_and(is_command) || language == "console" && texts.any(is_command);
@@ -110,11 +114,7 @@ impl<'a> Transcript<'a> {
     /// Reads the steps of some lines. What comes before the first command is a remark.
     fn session(&mut self, block: Range<usize>, margin: &'a str, fence: &'a str) -> Result<()> {
         let lines = &self.lines;
-        let text = |at: usize| {
-            lines[at]
-                .strip_prefix(margin)
-                .unwrap_or_else(|| lines[at].trim_start_matches([' ', '>']))
-        };
+        let text = |at: usize| without_margin(lines[at], margin);
         let starts: Vec<_> = block.clone().filter(|&at| is_command(text(at))).collect();
         let mut remarks = block.start..starts.first().copied().unwrap_or(block.end);
         if let Some(at) = remarks.find(|&at| is_command(text(at).trim_start())) {

@@ -1,4 +1,7 @@
 //! The captures that later checks still need. Rival readings copy and compare them cheaply.
+//!
+//! A capture is *live* at an instruction if something from there on reads it, as a variable is to a
+//! compiler. Only live captures are part of a thread's state, so threads that differ in others merge.
 
 use std::{
     cell::{Ref, RefCell},

@@ -43,7 +43,9 @@ impl Literals {
                 // Small numbers are common enough as it is.
                 if let Ok(number @ 9..) = number.base10_parse::<i128>() {
                     self.numbers.insert(number);
-                    self.numbers.extend(is_negative.then_some(-number));
+                    if is_negative {
+                        self.numbers.insert(-number);
+                    }
                 }
                 return;
             }

@@ -1,4 +1,11 @@
 //! What a case is made of: typed choices, nested in spans, and the order of simplicity on them.
+//!
+//! A *choice* is one number that a generator asked for, with the [`Domain`] that it had to lie in. A
+//! *span* brackets the choices of one part of a value, such as a list or its item. A recorded case is a
+//! flat row of [`Token`]s, which open a span, close one, or are a choice.
+//!
+//! A choice's *rank* is its place in its domain, counted from the simplest value, the *origin*.
+//! [`Complexity`] orders whole cases by the shortlex order of their ranks.
 
 /// What a choice stands for, which tells the shrinker how to edit it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

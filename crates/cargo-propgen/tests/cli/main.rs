@@ -143,6 +143,20 @@ fn a_true_property_passes_and_keeps_its_corpus() {
 }
 
 #[test]
+fn ctrl_c_leaves_no_scratch_directory() {
+    let workspace = Workspace::new();
+    let interrupt =
+        r#"std::process::Command::new("sh").args(["-c", "kill -INT $FUZZER"]).status()"#;
+    let property = format!("#[propgen::test] fn stops(_: u8) -> bool {{ {interrupt}.is_err() }}");
+    workspace.write("member/tests/stop.rs", &property);
+    let line = "export FUZZER=$$; exec cargo-propgen fuzz -p the-member --test stop --time 10m";
+    let scratch = || workspace.run("ls target/propgen 2>&1 | grep run- || true", 0);
+    let before = scratch();
+    workspace.run(line, 130);
+    assert_eq!(scratch(), before);
+}
+
+#[test]
 fn fuzzing_nothing_is_an_error() {
     let workspace = Workspace::new();
     let listed = workspace.fuzz("--list", 0);

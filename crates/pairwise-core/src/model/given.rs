@@ -137,7 +137,9 @@ impl<V> Model<V> {
             cells.clear();
             open.clear();
             self.read_row(number, row, |column, level| {
-                open.extend(level.is_none().then_some(column));
+                if level.is_none() {
+                    open.push(column);
+                }
                 cells.push(level.unwrap_or(0));
             })?;
             if let Some(&column) = open.iter().find(|&&column| !self.plan.traits[column].is_result)

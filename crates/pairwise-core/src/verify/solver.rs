@@ -1,4 +1,8 @@
-//! The rules of one component as clauses.
+//! The rules of one component as clauses, for a SAT solver.
+//!
+//! Each level is a variable, of which a column has exactly one true, and each subformula gets a variable
+//! of its own (Tseitin's transformation). The engine has such an encoding too. This one is written
+//! apart from it on purpose, so that a fault in one shows as a disagreement.
 
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, lbool};
 use rand::{RngExt, SeedableRng, seq::SliceRandom};

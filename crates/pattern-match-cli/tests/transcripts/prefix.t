@@ -27,6 +27,11 @@ Blessing edits only the comments.
     stop();
   }
 
+A byte-order mark stays.
+
+  $ printf '\357\273\277# CHECK: old\n' >c.ps1; echo new | pmatch c.ps1 --prefix CHECK --bless 2>/dev/null
+  $ printf '\357\273\277# CHECK: new\n' | cmp - c.ps1
+
 A directive that would be passed over is an error.
 
   $ for typo in CHECK-NEXT: 'CHECK :' CHECK; do

@@ -51,3 +51,8 @@ The time limit ends all that the transcript started.
   ~...
   [1]
   $ sleep 1.2; test ! -e late
+
+A command in a quoted block runs even if its line lacks the quotation's margin.
+
+  $ printf '> ```sh\n>$ false\n> ```\n```sh\n$ true\n```\n' >quoted.md; pmatch test quoted.md >/dev/null 2>&1
+  [1]

@@ -75,12 +75,9 @@ fn relate(matcher: &mut Matcher<'_>, window: &Window<'_>, hunk: &mut [Step], rea
         let (text, from) = (window.lines[hunk[e].at()], rank.saturating_sub(reach / 2));
         for (other, &m) in missing.iter().enumerate().skip(from).take(reach) {
             let score = likeness(matcher, hunk[m].line, text);
-            pairs.extend((score >= LIKE_A_MISSING_LINE || is_even).then_some((
-                score,
-                rank.abs_diff(other),
-                e,
-                m,
-            )));
+            if score >= LIKE_A_MISSING_LINE || is_even {
+                pairs.push((score, rank.abs_diff(other), e, m));
+            }
         }
         let star = if let Op::Star(line) = program.op(hunk[e].pc) { Some(line) } else { None };
         let lines = star.into_iter().chain(optional.iter().copied().take(reach));

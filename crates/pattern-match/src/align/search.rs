@@ -259,7 +259,9 @@ impl<'a> Search<'a> {
             }
             Op::Enter => {
                 let mut next = to(pc + 1, at, 0, Edge::Free);
-                next.state.rounds.extend(block.unordered.is_none().then_some(0));
+                if block.unordered.is_none() {
+                    next.state.rounds.push(0);
+                }
                 nodes.push(next);
             }
             Op::Head => {

@@ -1,4 +1,8 @@
 //! The edits for one alignment, and the checks and captures that they would lose.
+//!
+//! A changed line is edited, a missing one is removed or made optional, and a new one is written as a
+//! literal. A missing line may only have moved, so each new line is first compared with those. Whatever
+//! the plan would part from its value is a [`Loss`]; the caller decides whether that is permitted.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -28,7 +28,9 @@ fn ends_clause(atom: &Atom<'_>) -> bool {
 fn clause(atoms: &[Atom<'_>], mut outward: impl Iterator<Item = usize>) -> Vec<usize> {
     let mut parts = Vec::new();
     let end = outward.find(|&at| {
-        parts.extend((!ends_clause(&atoms[at]) && atoms[at].class != Class::Mark).then_some(at));
+        if !ends_clause(&atoms[at]) && atoms[at].class != Class::Mark {
+            parts.push(at);
+        }
         ends_clause(&atoms[at])
     });
     let words = parts.iter().filter(|&&at| atoms[at].class == Class::Word).count();

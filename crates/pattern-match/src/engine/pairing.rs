@@ -38,7 +38,9 @@ impl Row {
                 captures |= line.captures;
             }
         }
-        groups.extend(block.allows_others.then_some(block.groups.len() as u32));
+        if block.allows_others {
+            groups.push(block.groups.len() as u32);
+        }
         Ok(Rc::new(Self { number, text: if captures { text } else { &[] }.into(), groups }))
     }
 }

@@ -98,7 +98,9 @@ pub fn identifiers(lines: &[(usize, &Text<'_>)], runs: usize) -> Vec<(usize, usi
             places.resize(places.len().max(at + 1), (vec![0; runs], Vec::new()));
             let ((sums, values), value) = (&mut places[at], hash(hash(value) >> 9));
             sums[*run] = sums[*run].wrapping_add(value);
-            values.extend((*run == 0).then_some(value));
+            if *run == 0 {
+                values.push(value);
+            }
         }
     }
     let stable =

@@ -54,7 +54,9 @@ impl<'a> Remarks<'a> {
                     } else if let Some(host) = host {
                         remarks.lines.entry(text.shape).or_default().push((id, text));
                         let after = remarks.after.entry(host).or_default();
-                        after.extend((!after.contains(&text.shape)).then_some(text.shape));
+                        if !after.contains(&text.shape) {
+                            after.push(text.shape);
+                        }
                         places.entry(text.shape).or_default().insert(place);
                     } else {
                         misfits.insert(text.shape);

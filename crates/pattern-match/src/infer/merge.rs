@@ -1,4 +1,7 @@
 //! Aligns the lines of one more run with the rows so far.
+//!
+//! This is progressive alignment, as for several sequences in biology: each run is aligned with the
+//! result of those before it, by Needleman and Wunsch's dynamic programme in a band along the diagonal.
 
 use rustc_hash::FxHashMap;
 

@@ -177,7 +177,9 @@ impl Author<'_, '_> {
     ) -> Vec<String> {
         let mut shapes = Vec::new();
         for shape in lines.filter_map(|line| self.remarks.after.get(&line.1.shape)).flatten() {
-            shapes.extend((!shapes.contains(shape)).then_some(*shape));
+            if !shapes.contains(shape) {
+                shapes.push(*shape);
+            }
         }
         let write = |shape: u64| {
             let own = self.written.entry(shape).or_insert_with(|| {

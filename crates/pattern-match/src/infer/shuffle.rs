@@ -72,7 +72,9 @@ fn moved_lines(rows: &[Row<'_>], runs: usize) -> Vec<Range<usize>> {
             if let Some(age) = earlier.iter().rev().take(LOOK_BACK).position(is_apart) {
                 let (from, count_then) = earlier.remove(earlier.len() - 1 - age);
                 let is_busy = (partial_count - count_then) * 4 > at - from;
-                regions.extend((at - from <= REACH || is_busy).then_some(from..at + 1));
+                if at - from <= REACH || is_busy {
+                    regions.push(from..at + 1);
+                }
             } else {
                 earlier.push((at, partial_count));
             }
@@ -93,7 +95,9 @@ fn moved_values(rows: &[Row<'_>], runs: usize) -> Vec<Range<usize>> {
         if row.len() < runs || row.iter().any(|line| line.1.bytes != row[0].1.bytes) {
             for (_, text) in row {
                 let positions = &mut varying.entry(text.shape).or_default().0;
-                positions.extend((positions.last() != Some(&at)).then_some(at));
+                if positions.last() != Some(&at) {
+                    positions.push(at);
+                }
             }
         }
     }

@@ -1,4 +1,9 @@
 //! Writes the narrowest pattern line for several lines.
+//!
+//! The lines are cut into tokens, which are aligned if their shapes differ. A token that is the same in
+//! all stays literal, unless it looks like a time or its [`Column`] varies elsewhere. Any other becomes
+//! the narrowest placeholder that reads all its values. The result is tried on the lines, and if typed
+//! placeholders clash with their neighbours, it is written again with wildcards.
 
 use super::{
     columns::Column,

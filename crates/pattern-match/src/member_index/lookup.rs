@@ -32,7 +32,9 @@ fn holding(members: &[Member], value: f64, found: &mut Candidates) {
     {
         holding(left, value, found);
         if root.interval.0 <= value {
-            found.extend((value <= root.interval.1).then_some(root.position));
+            if value <= root.interval.1 {
+                found.push(root.position);
+            }
             holding(right, value, found);
         }
     }

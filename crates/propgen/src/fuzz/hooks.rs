@@ -12,6 +12,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::choice::mix;
 
+/// The log is reserved in advance, so a hook never allocates.
 const MOST_COMPARISONS: usize = 8192;
 const LONGEST_WORD: usize = 128;
 const SEEN_SLOTS: usize = 4096;

@@ -6,6 +6,7 @@ use crate::choice::{Choice, Kind, char_at, char_place};
 use crate::mutate::{Part, Row};
 use crate::random::Random;
 
+/// A comparison with a larger number is not taken for one with a length.
 const LONGEST: usize = 4096;
 
 /// Changes one place in `case`. Returns whether it found any.

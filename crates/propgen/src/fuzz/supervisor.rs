@@ -18,6 +18,7 @@ use crate::runner::found::Provenance;
 use crate::runner::isolate::{self, wire};
 use crate::runner::search::{Search, Step};
 
+/// The longest sleep between looks at the workers.
 const POLL_TIME: Duration = Duration::from_millis(10);
 const PROGRESS_TIME: Duration = Duration::from_millis(200);
 /// How long the search goes on after a failure.
@@ -197,7 +198,9 @@ impl Supervisor<'_, '_> {
         let (Ok(known), Ok(mut text)) = (read("known"), read("corpus")) else { return Ok(()) };
         let known: HashSet<u64> = known.lines().filter_map(|line| line.parse().ok()).collect();
         for line in Tail::open(&self.orders.corpus)?.lines()? {
-            text.extend((!known.contains(&hash_text(&line))).then(|| line + "\n"));
+            if !known.contains(&hash_text(&line)) {
+                text.extend([&line, "\n"]);
+            }
         }
         testkit_model::replace_file(&self.orders.corpus, |out| out.write_all(text.as_bytes()))
     }

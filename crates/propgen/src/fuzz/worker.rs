@@ -1,4 +1,13 @@
 //! The fuzzing loop of one process.
+//!
+//! It is the loop of AFL and libFuzzer, on choices in place of bytes: take a case from the corpus,
+//! mutate it, run it, and keep it if it shows a new *feature*, which is an edge of the code with a rough
+//! count. The time is shared among three sources of cases:
+//!
+//! - fresh random ones, which get half of it at first and then an eighth;
+//! - old ones with a few characters repeated very often, which get a twelfth;
+//! - mutants, some of which take their values from the comparisons that their parent met, as in
+//!   Aschermann and others, "REDQUEEN: fuzzing with input-to-state correspondence", NDSS 2019.
 
 use std::collections::HashSet;
 use std::io::{self, Read};
@@ -22,9 +31,11 @@ use crate::source::{Cell, Stop, read_cells};
 
 pub(super) const VARIABLE: &str = "PROPGEN_FUZZ_WORKER";
 
-/// How many cases run in one turn.
+/// How many cases run between looks at the clock.
 const TURN: usize = 16;
+/// How often workers exchange their new cases through the corpus file.
 const SYNC_TIME: Duration = Duration::from_millis(50);
+/// Of the words that comparisons have shown, which mutants then use.
 const MOST_WORDS: usize = 2000;
 /// Of a case's comparisons, the last are kept: it was turned away by one of those.
 const MOST_COMPARISONS: usize = 512;

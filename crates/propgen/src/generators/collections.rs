@@ -92,7 +92,9 @@ pub fn unique_by<G: Draw, K: Eq + Hash>(
 ) -> impl Generator<Value = Vec<G::Output>> {
     let add = move |(kept, keys): &mut (Vec<_>, HashSet<K>), item| {
         let is_new = keys.insert(key(&item));
-        kept.extend(is_new.then_some(item));
+        if is_new {
+            kept.push(item);
+        }
         is_new
     };
     distinct(items, lengths.into(), add).map(|(kept, _)| kept)

@@ -2,7 +2,7 @@
 //!
 //! A style, [`Numbers`], is a bias and the share of draws that follow it. Each `match` on a roll is a
 //! table of odds: the arm `5..8` of `dice.roll(16)` is taken three times in 16. The odds were tuned on
-//! the needles and on ETNA (docs/benchmarks.md), with two rules: no kind of value is so rare that
+//! the needles and on ETNA (docs/benchmarks/propgen.md), with two rules: no kind of value is so rare that
 //! 10,000 cases miss it, and long lists stay mostly uniform, which is fast.
 //!
 //! A value that does not shrink is saved as its seed, so which bit decides what must not change.

@@ -10,6 +10,7 @@ use super::{Failure, Outcome};
 use crate::execute::{Cause, Detail, Execution, Fault, Input, Plan};
 use crate::shrink;
 
+/// Each takes time to shrink, and room in the report.
 const MOST_FAILURES: usize = 10;
 /// Returned errors are told apart by their wording, which may quote the input.
 const MOST_ERRORS: usize = 3;

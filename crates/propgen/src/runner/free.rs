@@ -12,6 +12,8 @@ use crate::execute::{Detail, Execution, Input, Plan};
 use crate::mutate::Part;
 use crate::random::FULL_SIZE;
 
+/// A part is marked if the case fails with each of so many other values. One that matters for a
+/// twentieth of them then slips through under once in 100 times.
 const TRIES: u64 = 100;
 /// A larger counterexample is not read part by part.
 const MOST_CHOICES: usize = 200;

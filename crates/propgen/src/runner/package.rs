@@ -42,7 +42,9 @@ impl Package {
             _ => None,
         });
         let features = site.map_or("", |site| site.features);
-        words.extend((!features.is_empty()).then(|| format!("--features {features}")));
+        if !features.is_empty() {
+            words.push(format!("--features {features}"));
+        }
         words.push(format!("{test} -- --exact --include-ignored"));
         words.join(" ")
     }

@@ -1,4 +1,8 @@
-//! One run: pinned examples, saved failures, then new cases until a moment after one fails.
+//! The course of one run: pinned examples, saved failures, the rows of a covering array, and then
+//! random cases until a moment after one fails. `failures` then shrinks and describes what was found.
+//!
+//! A run passes only if something was tested: too many discards, a state machine that ran no command,
+//! a stale saved case and a tag that is too rare each end it with another [`Outcome`].
 
 use std::collections::hash_map::RandomState;
 use std::hash::BuildHasher;

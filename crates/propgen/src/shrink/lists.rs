@@ -1,4 +1,9 @@
 //! Passes over lists, and over the loops in which a property draws again and again.
+//!
+//! Items are deleted as in delta debugging (Zeller and Hildebrandt, IEEE TSE 28, 2002): all at once, then
+//! by halves, down to one at a time. What makes that hard is that other choices may depend on the
+//! list. An earlier draw may have set its length, another list may have to be as long, and a later
+//! index may point past the gap. So [`Shrinker::delete`] also tries each deletion with those adjusted.
 
 use std::ops::Range;
 
@@ -22,6 +27,7 @@ fn extent(items: &[Range<usize>]) -> Range<usize> {
 }
 
 impl Shrinker<'_> {
+    /// Deletes items from every list and loop, and replaces each node by a part of itself.
     pub(super) fn cut_spans(&mut self) {
         self.cut_loops(None, false);
         self.each_token(|this, at| {
@@ -38,6 +44,7 @@ impl Shrinker<'_> {
         });
     }
 
+    /// Deletes items again, with more guesses at the choices that depend on them.
     pub(super) fn cut_with_dependents(&mut self) {
         self.cut_loops(None, true);
         self.each_token(|this, at| {
@@ -99,8 +106,8 @@ impl Shrinker<'_> {
         if self.items(which).len() > LONG {
             self.each_run(which, LONG, |this, items, run| {
                 this.delete(which, items, run.clone(), is_thorough)
-                    || this.hollow(&items[run.clone()])
-                    || this.flatten(items, run)
+                    || this.empty_items(&items[run.clone()])
+                    || this.zero_items(items, run)
             });
         }
         self.each_run(which, 0, |this, items, run| {
@@ -111,7 +118,8 @@ impl Shrinker<'_> {
             !is_repeat && this.delete(which, items, run, is_thorough)
         });
         self.each_run(which, 3, |this, items, run| {
-            items.len() > LONG && this.hollow(&items[run.clone()]) || this.flatten(items, run)
+            items.len() > LONG && this.empty_items(&items[run.clone()])
+                || this.zero_items(items, run)
         });
     }
 
@@ -139,7 +147,7 @@ impl Shrinker<'_> {
     }
 
     /// Empties the items, which makes each the simplest that it can be, whatever it holds.
-    fn hollow(&mut self, items: &[Range<usize>]) -> bool {
+    fn empty_items(&mut self, items: &[Range<usize>]) -> bool {
         let tokens = &self.best.tokens;
         let is_item = |item: &Range<usize>| {
             tokens[item.start].label().is_some_and(|it| it.role == Role::Item)
@@ -151,7 +159,8 @@ impl Shrinker<'_> {
         }
     }
 
-    fn flatten(&mut self, items: &[Range<usize>], run: Range<usize>) -> bool {
+    /// Sets each choice within a run of items to its simplest value.
+    fn zero_items(&mut self, items: &[Range<usize>], run: Range<usize>) -> bool {
         let can_move = |(_, it): &(usize, Choice)| {
             it.domain.kind != Kind::Opaque && it.value != it.domain.origin
         };
@@ -163,6 +172,7 @@ impl Shrinker<'_> {
         }
     }
 
+    /// Tries to delete a `run` of the items, alone or with an edit to what depends on it.
     fn delete(
         &mut self,
         which: Items,
@@ -196,7 +206,7 @@ impl Shrinker<'_> {
             counters.sort_by_key(|it| it.1.value != total);
             for counter in counters.iter().take(if is_thorough { 3 } else { 1 }) {
                 let tokens = lowering(self, &[*counter]);
-                candidates.extend(self.cut_from_twins(which, &run, &tokens));
+                candidates.extend(self.cut_from_equally_long(which, &run, &tokens));
                 candidates.push(replaced(&tokens, cut.clone(), &[]));
             }
         }
@@ -229,12 +239,12 @@ impl Shrinker<'_> {
             sets.filter(|set| !set.is_empty())
                 .map(|set| replaced(&lowering(self, set), cut.clone(), &[])),
         );
-        candidates.extend(self.cut_from_twins(which, &run, &self.best.tokens));
+        candidates.extend(self.cut_from_equally_long(which, &run, &self.best.tokens));
         candidates.into_iter().any(|tokens| self.improves(tokens))
     }
 
     /// Deletes the same run from all lists that are as long as this one, if there are several.
-    fn cut_from_twins(
+    fn cut_from_equally_long(
         &self,
         which: Items,
         run: &Range<usize>,
@@ -244,11 +254,11 @@ impl Shrinker<'_> {
         let (length, mut cuts, mut at) = (self.length(list)?.value, Vec::new(), 0);
         while at < tokens.len() {
             let holds_list = at < list && list < self.ends[at];
-            let is_twin = !holds_list && self.length(at).is_some_and(|it| it.value == length);
-            if is_twin && let Some(items) = self.items(Items::List(at)).get(run.clone()) {
+            let is_as_long = !holds_list && self.length(at).is_some_and(|it| it.value == length);
+            if is_as_long && let Some(items) = self.items(Items::List(at)).get(run.clone()) {
                 cuts.push(extent(items));
             }
-            at = if is_twin { self.ends[at] } else { at + 1 };
+            at = if is_as_long { self.ends[at] } else { at + 1 };
         }
         let mut tokens = (cuts.len() > 1).then(|| tokens.to_vec())?;
         cuts.into_iter().rev().for_each(|cut| _ = tokens.drain(cut));
@@ -306,6 +316,7 @@ impl Shrinker<'_> {
         Complexity::of(&self.best.tokens[range.clone()]).ranks
     }
 
+    /// Puts the simpler of like neighbours first, so that the same failure ends in the same case.
     pub(super) fn sort_siblings(&mut self) {
         self.sort_children(None);
         self.each_token(|this, at| {

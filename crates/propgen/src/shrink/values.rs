@@ -1,8 +1,23 @@
 //! Passes that move values toward their origins, alone or in groups of equal or near ones.
+//!
+//! A failure may need two values to stay equal, or a fixed distance apart, and then neither can move
+//! alone. So groups go first. Each value or group tries its few simplest values and the other sign, and
+//! then searches for the least distance that still fails, as if all greater ones did. Where that is
+//! wrong, as when a number must be odd, [`Shrinker::lower_irregular_values`] gets further.
 
 use super::{Shrinker, Tried, set};
 use crate::choice::{Choice, Kind, Token, float_key, key_float};
 use crate::source::Stop;
+
+/// Variants have no order to bisect, so each earlier one is tried, up to this many.
+const MOST_VARIANTS: usize = 64;
+/// Any other value tries the simplest three, such as 0, 1 and −1, or all if it is nearly there.
+const SIMPLEST_TRIED: usize = 3;
+const NEARLY_SIMPLEST: usize = 6;
+/// Invalid values to step over in a row. A generator refuses one before the property has run, which is
+/// cheap, but a discard comes after.
+const MOST_REJECTIONS: usize = 100;
+const MOST_DISCARDS: usize = 3;
 
 /// Gives the case in which a value, or a group, is at some distance from its origin.
 pub(super) type Edit<'a> = &'a dyn Fn(u128) -> Vec<Token>;
@@ -70,6 +85,7 @@ impl Shrinker<'_> {
             let least = a.distance().min(b.distance());
             let may_differ =
                 is_near && a.domain.kind == Kind::Int && least > 2 && a.is_below() == b.is_below();
+            // Near means within a 64th of their size, or within 8.
             let gap = if may_differ { (least / 64).max(8) } else { 0 };
             a.domain.kind == b.domain.kind && a.value.abs_diff(b.value) <= gap
         };
@@ -88,11 +104,11 @@ impl Shrinker<'_> {
         }
         if group.iter().all(|member| member.1.value == choice.value) {
             let few = if choice.domain.kind == Kind::Variant {
-                64
-            } else if choice.rank() <= 6 {
-                6
+                MOST_VARIANTS
+            } else if choice.rank() <= NEARLY_SIMPLEST as u128 {
+                NEARLY_SIMPLEST
             } else {
-                3
+                SIMPLEST_TRIED
             };
             let mut simplest =
                 choice.domain.by_rank().take_while(|&it| it != choice.value).take(few);
@@ -117,7 +133,7 @@ impl Shrinker<'_> {
         self.descend(nearest(group), &|distance| shifted(&base, group, distance));
     }
 
-    /// Tries distances in turn for as long as they give invalid cases. A generator's refusals cost little.
+    /// Tries distances in turn for as long as they give invalid cases.
     fn first_valid(
         &mut self,
         distances: impl Iterator<Item = u128>,
@@ -126,7 +142,8 @@ impl Shrinker<'_> {
         for (tries, distance) in distances.enumerate() {
             match self.attempt(edit(distance)) {
                 Tried::Better => return Some(distance),
-                Tried::Invalid(stop) if tries < if stop == Stop::Rejected { 100 } else { 3 } => {}
+                Tried::Invalid(Stop::Rejected) if tries < MOST_REJECTIONS => {}
+                Tried::Invalid(_) if tries < MOST_DISCARDS => {}
                 _ => break,
             }
         }
@@ -172,6 +189,7 @@ impl Shrinker<'_> {
                 && choice.domain.holds(other.value)
                 && this.improves(edit(other.value))
         };
+        // Rounded to ever more binary places, of which a float has 53.
         let rounded = (0..53)
             .map(|places| 2f64.powi(places))
             .flat_map(|it| [(float * it).floor() / it, (float * it).ceil() / it]);
@@ -224,12 +242,14 @@ impl Shrinker<'_> {
             if is_threshold && from <= 1024 {
                 continue;
             }
+            // The first integers, or the characters of ASCII and the Latin scripts.
             let small = 0..if kind == Kind::Int { 20 } else { 400 };
             let powers = |base: u128| {
                 (0..128).map_while(move |it| base.checked_pow(it).filter(|&it| it <= from))
             };
             let parts =
                 powers(2).chain(powers(10)).flat_map(|it| [it, from % it, from / it, from - it]);
+            // A step of up to 16 keeps a remainder by any small modulus.
             let steps =
                 (3..if is_threshold { 0 } else { 17 }).map(|step| from.saturating_sub(step));
             let mut distances =

@@ -54,7 +54,9 @@ pub fn info(app: &App) -> Result<u8> {
         if app.ids.is_given {
             names.push((entry.id.clone(), entry.directory.clone()));
         }
-        rows.extend(is_wanted.then_some(row));
+        if is_wanted {
+            rows.push(row);
+        }
     })?;
     if app.ids.is_given {
         let names: Vec<_> = names.iter().map(|it| (&*it.0, &*it.1)).collect();

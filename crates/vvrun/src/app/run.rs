@@ -381,7 +381,9 @@ fn announce(
     for (count, what) in
         [(stale, "stale, so they run again"), (brought, "brought in by their dependencies")]
     {
-        text.extend((count > 0).then(|| format!("    {what}: {count}\n")));
+        if count > 0 {
+            text += &format!("    {what}: {count}\n");
+        }
     }
     console::print(&(text + "\n"));
     Ok(())

@@ -41,7 +41,9 @@ impl Sources {
                 from_lists.extend(
                     files_in(path, parent, |file, entry| {
                         let ids = sources.listed.entry(file.absolute()).or_default();
-                        ids.extend(entry.skip.is_none().then_some(entry.id));
+                        if entry.skip.is_none() {
+                            ids.insert(entry.id);
+                        }
                     })
                     .with_context(|| {
                         format!("{} is no directory and no `*.vvt` file", path.display())

@@ -241,7 +241,9 @@ impl Launcher<'_> {
             }
         };
         words.extend(task.arguments.iter().cloned());
-        words.extend(self.options.analysis_only.then(|| "--execute-analysis-sections".to_owned()));
+        if self.options.analysis_only {
+            words.push("--execute-analysis-sections".to_owned());
+        }
         words.extend(self.options.test_args.iter().cloned());
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(directory);

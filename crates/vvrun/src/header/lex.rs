@@ -50,7 +50,9 @@ pub fn lex(text: &str) -> Result<Lexed<'_>, Diagnostic> {
                 }
                 (None, _) => {
                     can_continue = !body.is_empty();
-                    directives.extend(can_continue.then(|| vec![body]));
+                    if can_continue {
+                        directives.push(vec![body]);
+                    }
                 }
             }
         } else if let Some(next) = after_string(rest, text)? {

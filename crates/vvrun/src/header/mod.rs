@@ -103,7 +103,9 @@ impl Reader<'_> {
         if directive.keyword != Keyword::Include {
             let is_hidden =
                 directive.keyword == Keyword::TestName && !directive.for_tests.is_empty();
-            self.header.directives.extend((applies && !is_hidden).then_some(directive));
+            if applies && !is_hidden {
+                self.header.directives.push(directive);
+            }
             return Ok(());
         }
         let file = directive.required()?;

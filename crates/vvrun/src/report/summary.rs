@@ -65,7 +65,9 @@ fn checks(report: &Report<'_>, cli: &Cli) -> String {
     for (_, id, verdict) in all.iter().take(most) {
         text += &plain(&format!("{id}: {verdict}"));
         // A table stands apart.
-        text.extend((verdict.lines().count() > 1).then_some('\n'));
+        if verdict.lines().count() > 1 {
+            text.push('\n');
+        }
     }
     if all.len() > most {
         let _ = writeln!(text, "and {} more checks; -v lists them all", all.len() - most);

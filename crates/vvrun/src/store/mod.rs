@@ -165,7 +165,9 @@ impl Results {
         let mut doomed = vec![self.journal(), self.list()];
         for entry in fs::read_dir(&self.root)?.chain(fs::read_dir(self.state("batch"))?) {
             let path = entry?.path();
-            doomed.extend((!path.ends_with(MARKER) && !path.ends_with(STATE)).then_some(path));
+            if !path.ends_with(MARKER) && !path.ends_with(STATE) {
+                doomed.push(path);
+            }
         }
         doomed.iter().try_for_each(|it| {
             files::remove(it).with_context(|| format!("cannot remove {}", it.display()))

@@ -82,7 +82,9 @@ impl Explanation {
         let mut lines: Vec<String> =
             causes.values().take(CAUSES_SHOWN).map(joined).map(line).collect();
         let more = causes.len().saturating_sub(CAUSES_SHOWN);
-        lines.extend((more > 0).then(|| format!("{name} fails in {more} more ways")));
+        if more > 0 {
+            lines.push(format!("{name} fails in {more} more ways"));
+        }
         let next = diagnosis.next.iter().map(|row| space.choice(row));
         let next = next.filter(|it| !verdicts.contains_key(it)).collect();
         Some(Self { lines, next, family: family.clone() })

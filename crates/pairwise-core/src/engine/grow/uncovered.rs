@@ -172,7 +172,9 @@ impl<'a> Uncovered<'a> {
             for (index, entry) in entries.by_ref().take(words).enumerate() {
                 for (level, &word) in entry.iter().enumerate() {
                     for point in bits::in_word(word, index) {
-                        tuple.extend((self.strength > 1).then(|| self.space.cell(point)));
+                        if self.strength > 1 {
+                            tuple.push(self.space.cell(point));
+                        }
                         tuple.push((self.column, level as Level));
                         if outcome.is_ok() {
                             outcome = visit(tuple);

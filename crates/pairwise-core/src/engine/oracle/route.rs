@@ -56,7 +56,9 @@ impl<F: Fn(usize) -> bool> Router<'_, F> {
     }
 
     fn note(&mut self, column: usize, level: Level) {
-        self.changes.extend((self.row[column] != level).then_some((column, level)));
+        if self.row[column] != level {
+            self.changes.push((column, level));
+        }
     }
 
     /// Searches depth first, on a stack of its own: a sum has a layer for each of its columns.

@@ -64,7 +64,9 @@ impl<'a> Reader<'a, '_> {
                 if next.is_empty() || rest[..rest.len() - next.len()].contains(LINE_ENDS) {
                     let error = Diagnostic::error("the constraint does not end with `;`");
                     self.report_constraint(error.label(end..end, "add `;` here"));
-                    self.document.constraints.extend(expr.is_condition().then_some(expr));
+                    if expr.is_condition() {
+                        self.document.constraints.push(expr);
+                    }
                     return next;
                 }
                 let fault = constraint::Fault::expected("`AND`, `OR` or `;`", next);

@@ -16,6 +16,8 @@ use crate::execute::{Cause, Execution, Fault, Plan, Verdict};
 use crate::execute::{Subject, execute};
 use crate::source::Stop;
 
+/// A worker runs its test from the start, with whatever comes before the property, so this is
+/// generous.
 const START_TIME: Duration = Duration::from_secs(600);
 
 /// A loop that allocates could take all of the machine's memory before its time is up.

@@ -41,7 +41,9 @@ impl Family<'_> {
         let (mut uncovered, mut work) = (Vec::new(), 0);
         for column in 0..self.columns() {
             work += self.weak_sets(column, column + 1..self.columns(), |set, covering| {
-                uncovered.extend(covering.is_none().then(|| set.clone()));
+                if covering.is_none() {
+                    uncovered.push(set.clone());
+                }
             });
         }
         (uncovered, work)

@@ -1,4 +1,8 @@
 //! The search behind `table.txt`. Its budgets count work, so it always finds the same table.
+//!
+//! For each size in turn it looks for an array with more columns than any smaller one has, under each
+//! symmetry that divides that size. The starters are found by a weighted local search in which the
+//! things to cover are orbits of tuples.
 
 use testkit_model::Seed;
 
