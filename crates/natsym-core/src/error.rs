@@ -2,7 +2,7 @@ use std::io::Read;
 use std::path::Path;
 use std::{fmt, fs, io};
 
-use testkit_model::{Diagnostic, Source, Style};
+use testkit_model::{Diagnostic, Source, Style, read_within};
 
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,19 +95,17 @@ fn size_limit(kind: ErrorKind) -> usize {
 pub fn check_size(name: &str, bytes: usize, kind: ErrorKind) -> Result<(), Error> {
     match size_limit(kind) {
         limit if bytes <= limit << 20 => Ok(()),
-        limit => Err(Error::plain(kind, format!("{name} is larger than the limit of {limit} MB"))),
+        limit => Err(Error::plain(kind, format!("{name} is larger than the limit of {limit} MiB"))),
     }
 }
 
 /// The text of a file, or of stdin for `-`.
 pub fn read_text(path: &Path, kind: ErrorKind) -> Result<String, Error> {
-    let source: Box<dyn Read> = match path == Path::new("-") {
+    let mut source: Box<dyn Read> = match path == Path::new("-") {
         true => Box::new(io::stdin()),
         false => Box::new(fs::File::open(path).map_err(Error::io("read", path))?),
     };
-    let (mut bytes, one_too_many) = (Vec::new(), (size_limit(kind) << 20) as u64 + 1);
-    source.take(one_too_many).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
-    check_size(&path.to_string_lossy(), bytes.len(), kind)?;
+    let bytes = read_within(&mut source, size_limit(kind)).map_err(Error::io("read", path))?;
     match testkit_model::decode(&bytes) {
         Ok(text) => Ok(text.into_owned()),
         Err(error) => Err(Error::new(kind, error.diagnostic, &path.to_string_lossy(), &error.text)),

@@ -150,10 +150,8 @@ impl Branches {
 
 /// A well-mixed hash of two numbers.
 pub fn mix(a: u64, b: u64) -> u64 {
-    let mut x = a.rotate_left(23) ^ b.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    x = (x ^ (x >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    x = (x ^ (x >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    x ^ (x >> 31)
+    // The odd constant, 2⁶⁴ over the golden ratio, spreads small values of `b` over all the bits.
+    testkit_model::mix(a.rotate_left(23) ^ b.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15))
 }
 
 pub fn place(context: u64, site: Site) -> u64 {

@@ -10,7 +10,7 @@ use natsym_core::error::lines;
 use crate::{Error, ErrorKind};
 
 // What `natsym run` can hold in 2 GB.
-const MOST_MEGABYTES: u64 = 32;
+const MOST_MEBIBYTES: usize = 32;
 const MOST_LINES: usize = 1_000_000;
 
 /// Spark unpacks these too, by their names.
@@ -21,7 +21,7 @@ const OTHER_PACKINGS: &[&str] = &["bz2", "deflate", "lz4", "snappy", "zst"];
 pub fn read_whole(path: &Path) -> Result<String, Error> {
     let fault = |cause: &str| Error::plain(ErrorKind::Data, format!("{} {cause}", path.display()));
     let open = || File::open(path).map_err(Error::io("read", path));
-    let source: Box<dyn Read> = match path.extension().and_then(|it| it.to_str()) {
+    let mut source: Box<dyn Read> = match path.extension().and_then(|it| it.to_str()) {
         _ if path == Path::new("-") => Box::new(io::stdin()),
         Some("gz") => Box::new(MultiGzDecoder::new(open()?)),
         Some(packing) if OTHER_PACKINGS.contains(&packing) => {
@@ -30,16 +30,14 @@ pub fn read_whole(path: &Path) -> Result<String, Error> {
         }
         _ => Box::new(open()?),
     };
-    let (mut bytes, most) = (Vec::new(), MOST_MEGABYTES << 20);
-    source.take(most + 1).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
+    let bytes =
+        testkit_model::read_within(&mut source, MOST_MEBIBYTES).map_err(Error::io("read", path))?;
     if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
         return Err(fault("is UTF-16, which Spark does not decode").help("save it as UTF-8"));
     }
     let text = String::from_utf8_lossy(&bytes);
-    if bytes.len() as u64 > most || lines(&text).nth(MOST_LINES).is_some() {
-        return Err(fault(&format!(
-            "is larger than the limit of {MOST_MEGABYTES} MB or {MOST_LINES} lines"
-        )));
+    if lines(&text).nth(MOST_LINES).is_some() {
+        return Err(fault(&format!("is longer than the limit of {MOST_LINES} lines")));
     }
     Ok(text.into_owned())
 }

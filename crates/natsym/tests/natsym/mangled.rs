@@ -117,9 +117,9 @@ fn configs_and_samples() {
 fn endless_files_are_refused() {
     let endless = std::path::Path::new("/dev/zero");
     for (error, limit) in [
-        (Job::load(endless, &JobOptions::default()).unwrap_err(), "limit of 1 MB"),
-        (Config::load(endless).unwrap_err(), "limit of 16 MB"),
-        (natsym::read_rows(endless).unwrap_err(), "limit of 32 MB"),
+        (Job::load(endless, &JobOptions::default()).unwrap_err(), "limit of 1 MiB"),
+        (Config::load(endless).unwrap_err(), "limit of 16 MiB"),
+        (natsym::read_rows(endless).unwrap_err(), "limit of 32 MiB"),
     ] {
         assert!(error.to_string().contains(limit), "{error}");
     }

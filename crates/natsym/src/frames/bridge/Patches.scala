@@ -23,6 +23,7 @@ object Patches {
     "catalyst.analysis.Analyzer" -> "executeAndCheck",
     "catalyst.analysis.CTESubstitution$" -> "apply",
     "catalyst.optimizer.ComputeCurrentTime$" -> "apply",
+    "ml.util.MLWriter" -> "save",
     "rdd.RDD" -> "saveAsTextFile",
     "SparkContext" -> "stop addFile addJar setCheckpointDir textFile hadoopFile newAPIHadoopFile wholeTextFiles binaryFiles")
 

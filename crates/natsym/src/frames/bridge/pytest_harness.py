@@ -312,6 +312,8 @@ class Run:
                 name,
                 lambda *args, real=real, fixed=fixed, **named: real(*args, **named) if args or named else fixed,
             )
+        with contextlib.suppress(ImportError):
+            patch.setattr("pyspark.ml.util.JavaMLWriter.save", lambda *_: None)
         patch.setattr("builtins.__import__", import_with_fixed_clock())
 
     def start(self, patch: Any) -> None:
