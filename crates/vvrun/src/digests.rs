@@ -5,6 +5,9 @@
 //! nothing. The digests of versions are kept in the results directory, and a tree that has not
 //! changed then costs one `stat` for each file. As in Git, a file that changed a moment ago could
 //! change again within the same tick of its file system's clock, so its digest is not kept.
+//!
+//! Within one run, equal content is not enough: a file that was written between two looks may have
+//! held something else when a test read it. Its second digest therefore differs from its first.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
@@ -102,6 +105,8 @@ pub struct Digests {
     stored: OnceLock<HashMap<u128, u128>>,
     /// The digest of each version that this run has met, and whether it may be kept.
     met: Mutex<HashMap<u128, (u128, bool)>>,
+    /// By the digest of a path, the file and the time of writing that this run first found there.
+    first_found: Mutex<HashMap<u128, (u64, i64, i64)>>,
     trees: Mutex<HashMap<(PathBuf, Scope), u128>>,
 }
 
@@ -158,6 +163,14 @@ impl Digests {
     /// Makes the next look at each tree a new one.
     pub fn forget_trees(&self) {
         lock(&self.trees).clear();
+    }
+
+    /// Whether a file has been written or replaced since this run first asked about it. The time of
+    /// change will not do, as a new hard link or mode moves that too.
+    pub fn is_rewritten(&self, path: &Path, found: &Metadata) -> bool {
+        let key = xxh3_128(path.as_os_str().as_encoded_bytes());
+        let now = (found.ino(), found.mtime(), found.mtime_nsec());
+        *lock(&self.first_found).entry(key).or_insert(now) != now
     }
 
     /// The digest of a file or a tree, or 0 if there is none. Links are followed.
@@ -239,6 +252,9 @@ impl Digests {
             .into_iter()
             .for_each(|it| parts.add_digest(it.into()));
         let version = parts.digest();
+        if self.is_rewritten(path, found) {
+            return version;
+        }
         if let Some(known) = lock(&self.met).get(&version) {
             return known.0;
         }

@@ -91,6 +91,9 @@ fn script(file: &TestFile, digests: &Digests) -> u128 {
     let (mut parts, path) = (Parts::default(), file.absolute());
     let start = start_of(&path);
     parts.add(&start);
+    if path.metadata().is_ok_and(|found| digests.is_rewritten(&path, &found)) {
+        parts.add("rewritten");
+    }
     let rest = (start.len() as u64 == SCRIPT_BYTES).then_some(&path);
     for path in rest.into_iter().chain(&file.includes) {
         parts.add_digest(digests.of(path, Scope::Everything));

@@ -140,6 +140,19 @@ fn a_change_to_a_tests_own_files_during_the_run_withdraws_its_pass() {
 }
 
 #[test]
+fn a_change_that_is_undone_within_the_run_withdraws_the_pass_too() {
+    for file in ["build/solver", "deck", "t.vvt"] {
+        let project = Project::new();
+        project.file("build/solver", "1").file("deck", "1");
+        project.test("change", "", &format!(r#"cp "$P/{file}" "$P/kept"; echo >>"$P/{file}""#));
+        project.test("t", "link : deck\ndepends on : change", "");
+        project.test("undo", "depends on : t", &format!(r#"mv "$P/kept" "$P/{file}""#));
+        project.run("-j build").exits(1).says("changed during the run");
+        assert!(project.results().contains("t:notrun"), "{file}");
+    }
+}
+
+#[test]
 fn what_tests_write_among_the_programs_can_be_ignored() {
     let project = Project::new();
     project.file("vvrun.toml", "ignore = ['build/*.tmp', 'tally']").file("build/solver", "1");
