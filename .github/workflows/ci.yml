@@ -11,7 +11,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     container:
       # Debian 12 with the minimum Rust version. `cargo xtask tidy` keeps this tag equal to it.
       image: rust:1.95-bookworm

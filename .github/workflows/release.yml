@@ -31,6 +31,14 @@ jobs:
           -p testkit-model -p pairwise-core -p pairwise-macros -p pairwise-cli
           -p pattern-match -p pattern-match-cli -p propgen -p propgen-macros
 
+  crates:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable
+      - run: cargo xtask dist
+
   wheels:
     strategy:
       fail-fast: false
