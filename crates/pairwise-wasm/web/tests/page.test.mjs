@@ -85,7 +85,11 @@ pageTest("a newcomer gets cases for Excel by keyboard alone", async (page) => {
   const button = (name, within = page) => within.getByRole("button", { name, exact: true });
   await reach(button("New"));
   await page.locator("#name-0:focus").waitFor();
-  await page.keyboard.type("Python\t3.1, 3.10\tOS\nmac, win\nMode\n=1+1, 007\n");
+  for (const field of ["Python", "3.1, 3.10"]) {
+    await page.keyboard.type(field);
+    await page.keyboard.press("Tab");
+  }
+  await page.keyboard.type("OS\nmac, win\nMode\n=1+1, 007\n");
   await reach(button("Add a rule"));
   await sees(page, "Choose a value of Python");
   await reach(button("3.10"));
