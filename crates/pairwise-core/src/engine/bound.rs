@@ -5,11 +5,16 @@
 //! sets are searched by branch and bound; stopping early only makes the bound lower, never wrong.
 //!
 //! For many small columns there is a better bound: they need at least the rows that as many on/off
-//! columns do, and that number is known exactly. `binary` has the bounds that use the rules.
+//! columns do, and that number is known exactly for pairs, and for two more columns than the strength.
+//! `binary` has the bounds that use the rules.
 
 use rustc_hash::FxHashSet;
 
-use super::{construct::binary_rows, job::Job, space::Space};
+use super::{
+    construct::{binary_rows, johnson_entringer_rows},
+    job::Job,
+    space::Space,
+};
 use crate::problem::Level;
 
 /// Cells to read before settling for the bound found so far.
@@ -34,6 +39,9 @@ pub(super) fn lower_bound(job: &Job) -> usize {
             let (held, rest) = columns.split_at(demand.strength - 2);
             let tuples: usize = held.iter().map(|&column| space.sizes[column]).product();
             widest.best = widest.best.max(tuples * binary_rows(rest.len()));
+        }
+        if columns.len() >= demand.strength + 2 {
+            widest.best = widest.best.max(johnson_entringer_rows(demand.strength));
         }
     }
     widest.best

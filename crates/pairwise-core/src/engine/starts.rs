@@ -86,7 +86,8 @@ pub(super) fn already_complete(job: &Job) -> Result<Option<Grown>, Failure> {
     Ok(Some(Grown { cells, impossible }))
 }
 
-/// The problem's shape, if a construction can be its whole answer.
+/// The problem's shape, if a construction can be its whole answer: it has equal columns at one
+/// strength, and no rules or required rows.
 pub(super) fn plain_shape(job: &Job) -> Option<Shape> {
     let (sizes, [demand]) = (&job.space.sizes, &job.space.demands[..]) else { return None };
     let plain = job.problem.required.is_empty()

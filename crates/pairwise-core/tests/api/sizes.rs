@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pairwise_core::{Model, Options, Value};
+use pairwise_core::{Effort, Model, Options, Value};
 
 /// So many parameters of each size, then some more text.
 fn model(shape: &[(usize, usize)], rest: &str) -> Model<Value> {
@@ -33,6 +33,30 @@ fn default_effort_reaches_known_sizes() {
             "{shape:?}: {}",
             suite.summary()
         );
+        assert!(model.verify(&suite, &options).unwrap().is_complete());
+    }
+}
+
+#[test]
+fn two_more_switches_than_the_order_are_optimal_at_any_effort() {
+    for (order, rows) in [(4, 21), (5, 42), (8, 341), (11, 2730)] {
+        for effort in [Effort::Fast, Effort::Default] {
+            let options = Options::default().order(order).effort(effort);
+            let model = model(&[(2, order + 2)], "");
+            let suite = model.generate_with(&options).unwrap();
+            assert!(suite.len() == rows && suite.summary().optimal, "{}", suite.summary());
+            assert!(model.verify(&suite, &options).unwrap().is_complete());
+        }
+    }
+}
+
+/// Each of these has six parameters, but only five that vary freely, so 16 rows do at order 4.
+#[test]
+fn the_bound_for_switches_counts_only_free_ones() {
+    for model in [model(&[(2, 5), (1, 1)], ""), model(&[(2, 6)], "[P0] = [P1];")] {
+        let options = Options::default().order(4);
+        let suite = model.generate_with(&options).unwrap();
+        assert_eq!(suite.summary().lower_bound, 16);
         assert!(model.verify(&suite, &options).unwrap().is_complete());
     }
 }

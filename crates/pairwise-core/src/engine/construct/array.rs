@@ -27,6 +27,8 @@ impl Shape {
     }
 
     /// A low guess at the size of a grown suite, which rises with the logarithm of the column sets.
+    /// Each doubling of those adds 2/11 of the least size for pairs, and 3/11 above. It decides which
+    /// constructions are worth making, and whether to grow a suite too, so it cannot make a suite wrong.
     pub fn greedy_rows(self) -> usize {
         let doublings = (self.column_sets() as u64).max(1).ilog2() as usize;
         self.set_tuples() + self.set_tuples() * doublings * self.strength.min(3) / 11
@@ -45,14 +47,17 @@ pub(in crate::engine) struct Array {
 }
 
 impl Array {
+    /// An array with no rows yet. `symbols` is the shape's levels, unless a larger field is borrowed.
     pub(super) fn new(columns: usize, symbols: usize) -> Self {
         Self { columns, symbols, cells: Vec::new() }
     }
 
+    /// Adds a row, from the level that `cell` gives for each column.
     pub(super) fn push(&mut self, cell: impl FnMut(usize) -> Level) {
         self.cells.extend((0..self.columns).map(cell));
     }
 
+    /// The number of rows.
     pub fn len(&self) -> usize {
         self.cells.len() / self.columns
     }

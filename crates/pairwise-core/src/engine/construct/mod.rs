@@ -8,6 +8,7 @@
 //! |---|---|---|
 //! | k ≤ t + 1 | The full product, and a column for its sum | [`zero_sum`] |
 //! | t = 2, v = 2 | The proven optimum | [`pairs`] |
+//! | k = t + 2, v = 2 | Johnson and Entringer's proven optimum | [`thirds`] |
 //! | t = 2 | Orthogonal arrays over a finite field, and their products | [`pairs`] |
 //! | t ≥ 3 | Covering perfect hash families | [`linear`] |
 //! | t ≥ 3, few levels | Cyclotomy | [`cyclotomy`] |
@@ -30,18 +31,20 @@ mod pairs;
 pub(crate) mod starters;
 #[cfg(test)]
 mod tests;
+mod thirds;
 
 use self::field::Field;
 pub(super) use self::{
     array::{Array, Shape},
     pairs::binary_rows,
+    thirds::johnson_entringer_rows,
 };
 use super::random::Random;
 use crate::problem::Level;
 
 pub(super) struct Constructor<'a> {
     pub random: Random,
-    /// What each search for a hash family may spend.
+    /// The steps, of a few nanoseconds each, that one search for a hash family may take.
     pub work: u64,
     pub stop: &'a dyn Fn() -> bool,
 }
@@ -54,8 +57,13 @@ impl Constructor<'_> {
             return Vec::new();
         }
         let mut arrays = match shape {
+            // These three are optimal, so nothing else is tried.
             _ if shape.columns <= shape.strength + 1 => return vec![zero_sum(shape)],
             Shape { strength: 2, levels: 2, columns } => return vec![pairs::binary(columns)],
+            // At strength 3 the table of starters has the optimum.
+            Shape { strength: strength @ 4.., levels: 2, columns } if columns == strength + 2 => {
+                return Vec::from_iter(thirds::johnson_entringer(strength, limit));
+            }
             Shape { strength: 2, levels, columns } if levels > field::MAX_ORDER => {
                 Vec::from_iter(pairs::direct_product(levels, columns, limit))
             }

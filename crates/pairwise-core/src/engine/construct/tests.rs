@@ -30,6 +30,7 @@ fn covers(array: &Array, shape: Shape, chosen: &mut Vec<usize>) -> bool {
 
 #[test]
 fn every_construction_covers_its_columns() {
+    // A strength, the most levels to try from 2 up, and the numbers of columns.
     let ranges = [
         (2, 17, &[2, 3, 5, 9, 14, 30, 81][..]),
         (3, 9, &[4, 6, 10, 13, 22]),
@@ -73,6 +74,16 @@ fn known_sizes_are_reached() {
     for (strength, levels, columns, rows) in known {
         let array = constructor().smallest(Shape { strength, levels, columns }, 2 * rows);
         assert_eq!(array.map(|array| array.len()), Some(rows), "{levels}^{columns} at {strength}");
+    }
+}
+
+#[test]
+fn two_more_binary_columns_than_the_strength_take_a_third_of_the_product() {
+    for (strength, rows) in (2..).zip([5, 10, 21, 42, 85, 170, 341, 682, 1365]) {
+        let shape = Shape { strength, levels: 2, columns: strength + 2 };
+        let array = constructor().smallest(shape, rows).unwrap();
+        assert!(array.len() == rows && covers(&array, shape, &mut Vec::new()), "{shape:?}");
+        assert!(thirds::johnson_entringer(strength, rows - 1).is_none());
     }
 }
 
