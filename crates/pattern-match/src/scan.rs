@@ -8,6 +8,9 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use crate::Value;
 
+/// The most bytes in a version number. It keeps a search through a long line linear.
+const MAX_VERSION: usize = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Signed,
@@ -22,6 +25,7 @@ pub enum Kind {
     Ip,
     Time,
     Duration,
+    Version,
     Word,
     Path,
     Space,
@@ -34,8 +38,9 @@ pub enum Kind {
     End,
 }
 
+/// Each name, its kind, and what a report says was expected. `%d` has the name `d`.
 #[rustfmt::skip]
-pub const NAMES: [(&str, Kind, &str); 16] = [
+pub const NAMES: &[(&str, Kind, &str)] = &[
     ("d", Kind::Signed, "an integer"),
     ("f", Kind::Float, "a float"),
     ("s", Kind::Word, "text without whitespace"),
@@ -51,6 +56,7 @@ pub const NAMES: [(&str, Kind, &str); 16] = [
     ("ip", Kind::Ip, "an IP address"),
     ("time", Kind::Time, "a time"),
     ("duration", Kind::Duration, "a duration"),
+    ("version", Kind::Version, "a version number"),
     ("path", Kind::Path, "a path"),
 ];
 
@@ -90,8 +96,10 @@ impl Kind {
     }
 }
 
-/// A placeholder in its place. A side is open if another placeholder touches it. A literal `.` or
-/// `-` beside a number is a separator, but one that a wildcard would swallow is part of the number.
+/// A placeholder in its place. A side is *open* if another placeholder touches it, with no literal
+/// between. That one could swallow part of the value, as `%<any>` would the `.5` of `2.5` in
+/// `%d%<any>`, so on an open side a value must be whole. On a closed side the pattern spells out
+/// what comes next, so `%d.%d` may cut `2.5`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hole {
     pub kind: Kind,
@@ -156,7 +164,8 @@ impl Hole {
         Self { kind, open_left: false, open_right: false }
     }
 
-    /// Where a placeholder that is no run ends, and a shorter reading or the same again.
+    /// The preferred end of a placeholder that is no run, and a shorter one to try if the rest of the
+    /// line then fails. The two are equal if there is only one. `text` may go on past the line's end.
     #[inline(always)]
     pub fn scan(self, text: &[u8], start: usize) -> Option<(usize, usize)> {
         let one = |end| (end, end);
@@ -169,6 +178,7 @@ impl Hole {
         }
     }
 
+    /// The kinds that are kept out of `scan`, which is inlined.
     fn scan_rare(self, text: &[u8], start: usize) -> Option<(usize, usize)> {
         let one = |end| (end, end);
         let follows_digit = byte(text, start.wrapping_sub(1)).is_ascii_digit();
@@ -182,6 +192,7 @@ impl Hole {
                 let end = skip(text, start, is_blank);
                 Some((end, end - usize::from(end > start)))
             }
+            // None of the kinds below starts in the middle of a number.
             _ if follows_digit && is_hex(&byte(text, start)) => None,
             Kind::Uuid => fits(text, start, b"hhhhhhhh-hhhh-hhhh-hhhh-hhhhhhhhhhhh")
                 .filter(|&end| !is_hex(&byte(text, end)))
@@ -189,10 +200,34 @@ impl Hole {
             Kind::Ip => ip(text, start),
             Kind::Time => time(text, start),
             Kind::Duration if !self.is_tail(text, start) => duration(text, start).map(|d| one(d.0)),
+            Kind::Version => self.version(text, start),
             _ => None,
         }
     }
 
+    /// Two or more numbers, and then an optional `-pre.release` and `+build`. The shorter reading is
+    /// the numbers alone, for a pattern such as `%<version>-linux`.
+    fn version(self, text: &[u8], start: usize) -> Option<(usize, usize)> {
+        // Two more bytes show whether it goes on past the limit.
+        let near = &text[..text.len().min(start + MAX_VERSION + 2)];
+        let numbers = dotted(near, start, u8::is_ascii_digit);
+        if numbers == digits(near, start) || self.open_left && continues_a_version(text, start) {
+            return None;
+        }
+        let suffix = |at: usize, mark: u8| {
+            let is_there = byte(near, at) == mark && byte(near, at + 1).is_ascii_alphanumeric();
+            let is_label = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
+            if is_there { dotted(near, at + 1, is_label) } else { at }
+        };
+        let end = suffix(suffix(numbers, b'-'), b'+');
+        // Other schemes go on from here, as in `1.2rc1`, `1.2.dev0` and `1.2~beta`.
+        let next = end + usize::from(b".~_".contains(&byte(text, end)));
+        let is_front = self.open_right && byte(text, next).is_ascii_alphanumeric();
+        let shorter = if self.open_right { end } else { numbers };
+        (!is_front && end - start <= MAX_VERSION).then_some((end, shorter))
+    }
+
+    /// Whether a number at `start` would be the end of a longer one.
     #[inline(always)]
     fn is_tail(self, text: &[u8], start: usize) -> bool {
         (byte(text, start.wrapping_sub(1)).is_ascii_digit() && after_sign(text, start) == start)
@@ -264,6 +299,25 @@ impl Hole {
         }
         Some(skip(text, first, is_hex)).filter(|&end| end > first)
     }
+}
+
+/// The end of the parts at `start`, which have single dots between them.
+fn dotted(text: &[u8], start: usize, is_part: impl Fn(&u8) -> bool) -> usize {
+    let mut end = skip(text, start, &is_part);
+    while end > start && byte(text, end) == b'.' && is_part(&byte(text, end + 1)) {
+        end = skip(text, end + 1, &is_part);
+    }
+    end
+}
+
+/// Whether a version number has begun before `start` in the same word, as in `1.0-rc.2.3`.
+fn continues_a_version(text: &[u8], start: usize) -> bool {
+    let is_in_word = |&at: &usize| text[at].is_ascii_alphanumeric() || b".-+".contains(&text[at]);
+    (0..start)
+        .rev()
+        .take_while(is_in_word)
+        .take(MAX_VERSION)
+        .any(|at| fits(text, at, b"9.9").is_some())
 }
 
 /// Whether the text before `start` makes a longer number with the text from there.
@@ -338,6 +392,7 @@ pub fn quoted(text: &[u8], start: usize) -> Option<usize> {
 }
 
 fn ip(text: &[u8], start: usize) -> Option<(usize, usize)> {
+    // The longest address, an IPv6 one that ends in IPv4 form, has 45 bytes.
     let near = &text[..text.len().min(start + 46)];
     let longest = skip(near, start, |byte| is_hex(byte) || matches!(byte, b':' | b'.'));
     let mut ends = (start + 2..=longest).rev().filter(|&end| {

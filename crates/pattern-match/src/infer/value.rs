@@ -14,6 +14,7 @@ const TINY: f64 = 1e-6;
 /// A float with this many digits shows its rounding errors.
 const ALL_DIGITS: usize = 15;
 
+/// The kinds that are tried for a place, in order, before `%<path>`, `%s` and `%<any>`.
 #[rustfmt::skip]
 const NARROWEST_FIRST: [Kind; 11] = [
     Kind::Unsigned, Kind::Signed, Kind::Finite, Kind::Float, Kind::Pointer, Kind::Uuid, Kind::Ip,

@@ -373,6 +373,7 @@ fn widened(program: &Program, line: u32, text: &[u8], takes_words: bool) -> Opti
             },
             (true, []) => either([&old, new], &mut writer, escape),
             (true, kinds) => {
+                // These widen to `%s` where that will do, and not at once to `%<any>`.
                 let is_word = matches!(
                     kinds,
                     [Kind::Unsigned
@@ -382,6 +383,7 @@ fn widened(program: &Program, line: u32, text: &[u8], takes_words: bool) -> Opti
                         | Kind::Pointer
                         | Kind::Uuid
                         | Kind::Ip
+                        | Kind::Version
                         | Kind::Path]
                 );
                 let kind = match kinds {

@@ -5,6 +5,7 @@ fn verdicts() {
     use ErrorKind::{Mismatch, Pattern as Bad, Predicate};
     let deep = format!("%d{{{}}}", "(".repeat(9999));
     let (anys, many) = ("%<any>%s".repeat(20) + "!", "a".repeat(3000));
+    // A pattern, an output, and the error, or `None` for a match.
     for (pattern, output, expected) in [
         ("sinks 1", "sinks 100", Some(Mismatch)),
         ("%(unorderd)\n%(end)", "", Some(Bad)),
@@ -53,6 +54,53 @@ fn verdicts() {
         let outcome = Pattern::new(pattern).and_then(|p| p.match_reader(output.as_bytes()));
         assert_eq!(outcome.as_ref().err().map(|e| e.kind()), expected, "{pattern}: {outcome:?}");
     }
+}
+
+#[test]
+fn a_version_is_read_whole_or_not_at_all() {
+    let (longest, too_long) = ("1.".repeat(127) + "11", "1.".repeat(128) + "1");
+    for (pattern, output, expected) in [
+        ("V", "1.10", Some("1.10")),
+        ("vV.", "v1.2.3.4.", Some("1.2.3.4")),
+        ("V", "1.2.3-rc.1+build5", Some("1.2.3-rc.1+build5")),
+        ("%<any>V%<any>", "gcc-12.2+b-1, ok", Some("12.2+b-1")),
+        ("a-V.tar.gz", "a-1.2.3.tar.gz", Some("1.2.3")),
+        ("V-linux", "1.2.3-linux", Some("1.2.3")),
+        ("V%<any>", &longest, Some(&*longest)),
+        ("V%<any>", &too_long, None),
+        ("V", "1", None),
+        ("V", ".1.2", None),
+        ("V", "1..2", None),
+        ("V", "1.2-", None),
+        ("V", "1.2+a+b", None),
+        ("V%<any>", "1.2rc1", None),
+        ("V%<any>", "1.2.dev0", None),
+        (r#"V{equal? this "1.2"}%<any>"#, "1.2.3", None),
+        (r#"V{equal? this "1.2"}%<any>"#, "1.2-rc.1", None),
+        (r#"%<any>V{equal? this "2.3"}"#, "12.3", None),
+        (r#"%<any>V{equal? this "2.3"}"#, "1.2.3", None),
+        (r#"%<any>V{equal? this "2.3"}"#, "1.0-rc.2.3", None),
+        ("V %<version>[= v]", "1.1 1.10", None),
+    ] {
+        let pattern = Pattern::new(&pattern.replace('V', "%<version>[v]")).unwrap();
+        let found = pattern.matches(output).map_err(|error| error.kind());
+        assert_eq!(
+            found.as_ref().map(|captures| captures["v"].as_bytes().unwrap()),
+            expected.map(str::as_bytes).ok_or(&ErrorKind::Mismatch),
+            "{} on {output}",
+            pattern.source()
+        );
+    }
+}
+
+#[cfg(feature = "infer")]
+#[test]
+fn a_version_is_never_inferred_and_widens_to_a_word() {
+    let inferred = pattern_match::infer(&["is 1.2.3", "is 4.5.6-rc.1"], Default::default());
+    assert!(!inferred.unwrap().contains("version"));
+    let pattern = Pattern::new("the tool is %<version> now\n").unwrap();
+    assert_eq!(pattern.widen("the tool is 7 now").unwrap(), "the tool is %s now\n");
+    assert_eq!(pattern.bless("the tool is 1.2-a today").unwrap(), "the tool is %<version> today\n");
 }
 
 #[test]

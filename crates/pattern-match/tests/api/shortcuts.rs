@@ -14,13 +14,13 @@ fn pick<'a>(source: &mut propgen::Source, choices: &'a str) -> &'a str {
 fn a_long_loop_reads_each_line_as_a_short_one_does() {
     const VALUES: &str = "0|7|8|-8|+3|25|007|123456789|9007199254740993|18446744073709551615|99999999999999999999\
         |1.5|-0.0|5.|.5|1.5e-07|1.5E+3|1.0D+00|1.0-100|0.1234567890123456789|1e400|nan|0x10|0x1f|0X8|ff|(nil)\
-        |0xffffffffffffffff| 8|a,b|\"q\"|3ms||8\r";
+        |0xffffffffffffffff| 8|a,b|\"q\"|3ms|1.2.3-rc.1||8\r";
     check(|source| {
         let (mut line, mut good, mut other) = (String::new(), String::new(), String::new());
         for at in 0..source.draw(1..4) {
             let hole = pick(
                 source,
-                "%u|%d|%f|%<number>|%x|%p|%s|%<any>|%_%f|%q|%<duration>|%<ws>|%<path>",
+                "%u|%d|%f|%<number>|%x|%p|%s|%<any>|%_%f|%q|%<duration>|%<version>|%<ws>|%<path>",
             );
             let test = pick(
                 source,
