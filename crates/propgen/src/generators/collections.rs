@@ -1,13 +1,14 @@
-//! Collections. Each takes its [`Lengths`]: a number, or a range such as `1..` or `..`.
+//! Collections. Most take their [`Lengths`]: a number, or a range such as `1..` or `..`.
 
 use std::any::type_name;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
+use std::ops::Sub;
 
 use super::closure::closure;
 use crate::choice::Kind;
 use crate::random::Random;
-use crate::{Draw, Generator, Lengths, Source};
+use crate::{Draw, Generator, Lengths, Number, Source};
 
 /// See [`vec()`].
 #[derive(Clone, Copy, Debug)]
@@ -189,5 +190,35 @@ pub fn subsequence<T: Clone, I: IntoIterator<Item = T>, L: Into<Lengths>>(
             !std::mem::replace(&mut is_taken[source.select(Kind::Pick, count, sample)], true)
         });
         values.iter().zip(is_taken).filter(|it| it.1).map(|it| it.0.clone()).collect()
+    })
+}
+
+/// As many non-negative integers as `parts`, in any order, that sum to `total`. It shrinks toward
+/// zeros, with the total in the last part.
+///
+/// ```
+/// use propgen::{for_all, partition};
+/// for_all(partition(100u8, 3), |shares| shares.len() == 3 && shares.iter().sum::<u8>() == 100);
+/// ```
+///
+/// # Panics
+///
+/// If `total` is negative, or if it is positive and `parts` is 0.
+#[track_caller]
+pub fn partition<T: Number + Ord + Sub<Output = T>>(
+    total: T,
+    parts: usize,
+) -> impl Generator<Value = Vec<T>> + Clone {
+    let zero = T::default();
+    assert!(
+        total == zero || total > zero && parts > 0,
+        "cannot split {total:?} into {parts} non-negative parts"
+    );
+    // The parts are the gaps between cuts. Drawing each from what is left would starve the later ones.
+    vec(zero..=total, parts.saturating_sub(1)).map(move |mut cuts| {
+        cuts.sort_unstable();
+        cuts.extend((parts > 0).then_some(total));
+        let mut previous = zero;
+        cuts.into_iter().map(|cut| cut - std::mem::replace(&mut previous, cut)).collect()
     })
 }

@@ -15,7 +15,7 @@ pub use choose::{
     sized_one_of, weighted, weighted_element,
 };
 pub use collections::{
-    VecOf, array, btree_map, btree_set, collection, hash_map, hash_set, shuffle, string,
+    VecOf, array, btree_map, btree_set, collection, hash_map, hash_set, partition, shuffle, string,
     subsequence, unique, unique_by, vec,
 };
 pub use compose::{Any, FromFn, any, from_fn, lazy, recursive, shared_recursive, with_size};

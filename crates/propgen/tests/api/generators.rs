@@ -167,6 +167,37 @@ fn subsequences_keep_their_order_and_reach_every_subset() {
 }
 
 #[test]
+fn partitions_have_their_sum_and_reach_every_split() {
+    let all = BTreeSet::from_iter(partition(5, 3).samples(1).take(3000));
+    let splits = (0..=5).flat_map(|a| (0..=5 - a).map(move |b| vec![a, b, 5 - a - b]));
+    assert_eq!(all, BTreeSet::from_iter(splits));
+    runner(1).cases(300).for_all(partition(u128::MAX, 9), |parts| {
+        parts.len() == 9 && parts.into_iter().try_fold(0, u128::checked_add) == Some(u128::MAX)
+    });
+    for (total, parts, only) in [(0, 0, vec![]), (0, 2, vec![0, 0]), (7, 1, vec![7])] {
+        assert!(partition(total, parts).samples(1).take(50).all(|it| it == only));
+    }
+    crate::shrinks_to("[0, 3, 97]", |s| s.draw(partition(100, 3))[1] < 3);
+}
+
+#[test]
+fn no_part_of_a_partition_is_starved() {
+    let samples = Vec::from_iter(partition(1000, 20).samples(1).take(2000));
+    for at in 0..20 {
+        let large = samples.iter().filter(|parts| parts[at] >= 50).count();
+        assert!(large > 100 && samples.iter().any(|parts| parts[at] == 0), "{at}: {large}");
+    }
+}
+
+#[test]
+fn an_impossible_partition_fails_the_property() {
+    for (total, parts) in [(-1, 1), (1, 0)] {
+        let report = crate::brief(1).run(|s| drop(s.draw(partition(total, parts))));
+        assert!(!report.passed() && report.to_string().contains("cannot split"), "{report}");
+    }
+}
+
+#[test]
 fn an_index_fits_any_length_and_shrinks_to_its_place() {
     let places =
         BTreeSet::from_iter(any::<propgen::Index>().samples(1).take(2000).map(|it| it.index(50)));
