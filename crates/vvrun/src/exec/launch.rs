@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::json;
 
 use super::comparisons::{self, Leftovers};
@@ -268,8 +268,13 @@ impl Launcher<'_> {
         }
     }
 
+    /// The changes to vvrun's own environment with which a test starts, before `test_preload`.
     fn environment(&self, task: &Task, grant: &Grant, directory: &str) -> Result<Environment> {
         let mut environment = self.environment.clone();
+        // A header's search paths go behind vvrun's own entries. Its other variables have the last word.
+        let (search_paths, others): (Vec<_>, Vec<_>) =
+            task.environment.iter().partition(|it| matches!(it.0.as_str(), "PATH" | "PYTHONPATH"));
+        search_paths.into_iter().for_each(|(name, value)| environment.set(name, value));
         if self.shares_machine {
             steps::unbind(&mut environment);
         }
@@ -297,10 +302,15 @@ impl Launcher<'_> {
             ("PYTHONPATH", in_front("PYTHONPATH", ":")),
         ];
         if !grant.devices.is_empty() {
+            ensure!(
+                !task.environment.contains_key("CUDA_VISIBLE_DEVICES"),
+                "`environment` cannot set CUDA_VISIBLE_DEVICES, as vvrun picks this test's devices"
+            );
             let given = base.get("CUDA_VISIBLE_DEVICES").unwrap_or_default();
             changes.push(("CUDA_VISIBLE_DEVICES", Some(grant.device_names(&given).join(","))));
         }
         environment.0.extend(changes.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        others.into_iter().for_each(|(name, value)| environment.set(name, value));
         Ok(environment)
     }
 }

@@ -43,6 +43,9 @@ pub struct Task {
     /// The name of the script to run, in the test's directory.
     pub script: String,
     pub arguments: Vec<String>,
+    /// What its `environment` directives set.
+    #[serde(default)]
+    pub environment: BTreeMap<String, String>,
     pub working_files: Vec<WorkingFile>,
     /// Entries of its directory that hold other tests.
     pub nested: Vec<String>,
@@ -68,8 +71,9 @@ pub struct Task {
     pub dependencies: Vec<String>,
     pub dependencies_by_pattern: BTreeMap<String, Vec<String>>,
     pub has_dependents: bool,
-    /// The digests that its result will keep.
+    /// The digest of what this test alone rests on, which its result will keep.
     pub inputs: String,
+    /// The same for what all tests rest on.
     #[serde(default)]
     pub program: String,
     #[serde(default)]

@@ -32,6 +32,7 @@ pub enum Keyword {
     Performance,
     Resources,
     Watch,
+    Environment,
 }
 
 /// What an attribute may limit a directive to.
@@ -47,6 +48,8 @@ const UNFILTERED: &[Filter] = &[];
 const BY_NAME: &[Filter] = &[Filter::TestName];
 /// For what makes the instances, and so cannot depend on their parameters.
 const BY_TEST: &[Filter] = &[Filter::TestName, Filter::Platform, Filter::Option];
+/// All four filters. `Header` applies those on platforms and options, `Family::all` that on the
+/// test's name, and `Filtered` that on parameters.
 const BY_INSTANCE: &[Filter] =
     &[Filter::TestName, Filter::Platform, Filter::Option, Filter::Parameter];
 
@@ -82,6 +85,7 @@ const KEYWORDS: &[(&str, Keyword, &[Filter], &[&str])] = &[
     ("performance", Keyword::Performance, BY_INSTANCE, &["unit", "analyze"]),
     ("resources", Keyword::Resources, BY_INSTANCE, &[]),
     ("watch", Keyword::Watch, BY_INSTANCE, &[]),
+    ("environment", Keyword::Environment, BY_INSTANCE, &[]),
 ];
 
 const COMPARE_ATTRIBUTES: &[&str] =
@@ -278,7 +282,7 @@ fn unknown(typed: &str) -> Diagnostic {
     let lower = typed.to_lowercase();
     let message = format!("unknown keyword `{typed:.200}`");
     let is_near = |known: &&str| {
-        // Two letters would turn `compare` into `compile`.
+        // A long keyword may be two edits away, but not `compare`: `compile` is no slip for it.
         let reach = if known.len() > 6 && *known != "compare" { 2 } else { 1 };
         let squeezed = |text: &str| text.replace([' ', '_', '-'], "");
         // In `name`, `link` or `watch`, one changed letter makes just another word, such as `batch`.

@@ -63,6 +63,7 @@ impl Plan {
             file: family.file.name().to_owned(),
             script: base_name(script),
             arguments: Vec::from_iter(flag.map(str::to_owned)),
+            environment: test.environment(&settings.platform),
             working_files: test.working_files(&settings.platform),
             nested: nested.map(str::to_owned).collect(),
             stage: test.stage().map(|it| it.number),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::checks::{self, Scoped};
+use super::environment::{self, Variable};
 use super::filtered::Filtered;
 use super::generator::generate;
 use super::paths::relative;
@@ -106,6 +107,7 @@ pub struct Family {
     pub baseline_copies: Filtered<(String, String)>,
     pub baseline_scripts: Filtered<Invocation>,
     pub preloads: Filtered<String>,
+    pub environment: Filtered<Variable>,
     pub expects: Filtered<Expectation>,
     pub claims: Filtered<Claim>,
     pub golds: Filtered<Scoped<Gold>>,
@@ -117,7 +119,7 @@ pub struct Family {
     pub probe_of: Option<Arc<Family>>,
     pub sources: Vec<String>,
     pub watched: Filtered<String>,
-    /// The `watch` directives, each of which says what it tests, even if that is nothing.
+    /// One for each `watch` directive. Even an empty one declares which programs the test rests on.
     pub declarations: Filtered<()>,
     /// The first word of each generator, which may be a file beside the test.
     pub generators: Vec<String>,
@@ -170,7 +172,7 @@ impl Family {
                 family.apply(directive, session, warnings)?;
             }
             family.sweep.finish(&session.settings.forced)?;
-            own().try_for_each(|it| family.apply_to_sweep(it))?;
+            own().try_for_each(|it| family.apply_with_parameters(it))?;
             let refined: Vec<&str> = family.claims.each().map(|it| &*it.0.parameter).collect();
             let cover = session.settings.cover.or(family.cover).unwrap_or(Cover::All);
             family.sweep.thin(cover, &refined)?;
@@ -224,17 +226,21 @@ impl Family {
     }
 
     /// Applies a directive that names parameters, once all of those are known.
-    fn apply_to_sweep(&mut self, directive: &Directive) -> Result<(), Problem> {
+    fn apply_with_parameters(&mut self, directive: &Directive) -> Result<(), Problem> {
         match directive.keyword {
             Keyword::Converges | Keyword::Extrapolate => {
                 self.claims.add(directive, [checks::claim(directive, &self.sweep)?]);
             }
             Keyword::Compare => self.golds.add(directive, [checks::gold(directive, &self.sweep)?]),
+            Keyword::Environment => {
+                self.environment.add(directive, environment::variables(directive, &self.sweep)?);
+            }
             _ => {}
         }
         Ok(())
     }
 
+    /// Applies a directive in the header's order, when later parameters are not yet known.
     fn apply(
         &mut self,
         directive: &Directive,
@@ -244,7 +250,9 @@ impl Family {
         let words = || directive.value.split_whitespace();
         match directive.keyword {
             Keyword::TestName | Keyword::Include => {}
-            Keyword::Converges | Keyword::Extrapolate | Keyword::Compare => {}
+            // These wait for `apply_with_parameters`.
+            Keyword::Converges | Keyword::Extrapolate | Keyword::Compare | Keyword::Environment => {
+            }
             Keyword::Performance => self.goals.add(directive, [checks::goal(directive)?]),
             Keyword::Resources => self.resources.add(directive, resources(directive)?),
             Keyword::Cover => {

@@ -33,6 +33,7 @@ impl<T> Filtered<T> {
         })
     }
 
+    /// The values that apply to an instance with these parameters, in the header's order.
     pub fn with<'a>(&'a self, parameters: &[Binding<'_>]) -> impl Iterator<Item = &'a T> {
         self.0.iter().filter(move |it| pass(&it.0, parameters)).flat_map(|it| &it.1)
     }

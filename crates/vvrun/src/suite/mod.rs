@@ -2,6 +2,7 @@
 
 mod checks;
 mod cover;
+mod environment;
 mod explain;
 mod family;
 mod filtered;

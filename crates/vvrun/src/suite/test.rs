@@ -1,5 +1,6 @@
 //! One test, and what its family's directives mean for it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::family::{Family, Invocation, WorkingFile};
@@ -79,6 +80,15 @@ impl Test {
         all.iter().copied().filter(|it| !is_replaced(it)).collect()
     }
 
+    /// What its `environment` directives set. The last value for a name wins.
+    pub fn environment(&self, platform: &str) -> BTreeMap<String, String> {
+        let parameters = self.parameters();
+        let all = self.family.environment.with(&parameters);
+        all.filter(|it| !(it.names_parameter && self.is_analyze()))
+            .map(|it| (it.name.clone(), self.expand(&it.value, platform)))
+            .collect()
+    }
+
     /// Where it runs, under the results directory.
     pub fn directory(&self) -> &str {
         self.directory.as_ref().unwrap_or(&self.id)
@@ -121,7 +131,8 @@ impl Test {
         names.into_iter().chain(explicit).chain(parameters.iter().map(|it| it.0))
     }
 
-    /// `text` with the test's parameters, `$NAME` and `$PLATFORM` put in.
+    /// `text` with the test's parameters, `$NAME` and `$PLATFORM` put in. Other names stay as they are,
+    /// and so do parameters in an analyze test, which has none.
     pub fn expand(&self, text: &str, platform: &str) -> String {
         let mut variables: Vec<_> =
             self.parameters().iter().map(|it| (it.0, it.1.as_str())).collect();

@@ -3,6 +3,7 @@
 mod batch;
 mod checks;
 mod dependencies;
+mod environment;
 mod extrapolation;
 mod golds;
 mod headers;

@@ -1,4 +1,4 @@
-//! A scratch directory with a suite in it.
+//! What all these tests are written with: `Project`, a scratch directory with a suite in it.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
