@@ -77,6 +77,7 @@ pub struct Plan {
     pub is_disabled: Vec<bool>,
     /// Whether the filters select anything, in any shard.
     pub selects_any: bool,
+    /// The digest of what all tests rest on.
     pub program: String,
     is_analysis_only: bool,
     pools: Vec<Pool>,
