@@ -4,6 +4,7 @@ use propgen::prelude::*;
 
 use crate::brief;
 
+#[cfg(feature = "regex")]
 fn count<T>(generator: impl Generator<Value = T>, holds: impl Fn(&T) -> bool) -> usize {
     generator.samples(1).take(20_000).filter(holds).count()
 }
