@@ -1,4 +1,8 @@
 //! How the job uses each part of a row, as its traces show.
+//!
+//! A job on RDDs has no schema, so its terms stand in for one. From `row.split(",")(2).toInt > 60`, the row
+//! has at least three pieces between commas, and the third is a whole number with a threshold at 60. Each
+//! such fact goes into a tree of [`Shape`]s, which only grows as more traces are seen.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

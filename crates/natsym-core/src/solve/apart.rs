@@ -5,13 +5,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Cell, Solver};
 use crate::scalar::Term;
 
+/// Later rows of a table are left alone: a column has too few usual values for all to differ.
+const FIRST_ROWS: usize = 4;
+
 impl Solver<'_> {
     /// Redraws cells that happen to equal another.
     pub(super) fn tell_apart(&mut self, conditions: &[Term]) {
         let rows = self.input.rows();
         let mut seen: FxHashMap<String, Vec<Cell>> = FxHashMap::default();
-        for row in
-            rows.into_iter().filter(|row| row.index < 4 && self.is_free(*row)).collect::<Vec<_>>()
+        for row in rows
+            .into_iter()
+            .filter(|row| row.index < FIRST_ROWS && self.is_free(*row))
+            .collect::<Vec<_>>()
         {
             let table = self.schema.table(row.table);
             let line = self.input.tables[row.table][row.index].clone();
@@ -31,9 +36,10 @@ impl Solver<'_> {
                     match self.redraw_apart(cell, |it| seen.contains_key(it), conditions) {
                         Some(other) => text = other,
                         None => {
-                            _ = self
-                                .redraw_apart(rival, |it| seen.contains_key(it), conditions)
-                                .map(|other| seen.insert(other, vec![rival]))
+                            let is_taken = |it: &str| seen.contains_key(it);
+                            if let Some(other) = self.redraw_apart(rival, is_taken, conditions) {
+                                seen.insert(other, vec![rival]);
+                            }
                         }
                     }
                 }
@@ -48,7 +54,7 @@ impl Solver<'_> {
         let mut tested =
             Vec::from_iter(conditions.iter().take(200).flat_map(|it| self.support(it)));
         let mut seen = FxHashSet::default();
-        tested.retain(|&cell| cell.0.index < 4 && seen.insert(cell));
+        tested.retain(|&cell| cell.0.index < FIRST_ROWS && seen.insert(cell));
         for (row, column) in tested.into_iter().filter_map(|cell| Some((cell.0, cell.1?))) {
             let text = |solver: &Self, at| solver.input.value(&solver.cell_term((row, Some(at))));
             let (own, width) = (text(self, column), self.schema.table(row.table).columns.len());

@@ -1,4 +1,8 @@
 //! Writes a wanted value back through the operators of a term, keeping the rest of the row.
+//!
+//! Each operator has a partial inverse, as the `put` of a lens: from the wanted result and the old
+//! operands, it makes a new operand. These are applied from the outside in, until a row is reached. An
+//! inverse may be wrong or give up, since the caller runs the conditions afterwards.
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;

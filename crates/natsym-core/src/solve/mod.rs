@@ -1,14 +1,25 @@
 //! Changes rows as little and as naturally as will make some conditions hold.
 //!
-//! Conditions fall into parts that share no cell. Each part is tried in turn with fresh samples,
-//! which gives the columns' distributions given the conditions; with Z3, for the arithmetic and
-//! for proof that there is no solution; by writing wanted values back through the operators; and
-//! by a local search.
+//! An SMT solver alone would give rows such as `,0,` and knows little of regexes, dates or `split`. So
+//! this solver starts from natural rows, and repairs them. The conditions fall into parts that share no
+//! cell (constraint independence, as in KLEE), and each part goes through these ways until one works:
+//!
+//! 1. Rejection sampling: draw the cells afresh. What it finds follows the columns' distributions.
+//! 2. Z3, for the arithmetic, with preferences for usual values (`smt`, `prior`).
+//! 3. Inversion: choose a value for an operand (`force`), and write it back into the row (`edit`).
+//! 4. Hill climbing, for functions that have no inverse (`search`).
+//!
+//! For `row.split(",")(1).toInt > 990`, sampling fails if the column is an age. Inversion then wants 991
+//! of the number, "991" of the field, and writes that between the row's commas.
+//!
+//! Invariants: every solution is checked by running the operators, so a wrong proposal only costs time.
+//! Only a contradiction, or Z3's refutation, gives `Infeasible`. Budgets count [effort](crate::effort)
+//! and not time, so the seed decides the result unless the deadline passes.
 
 mod apart;
 mod edit;
 mod force;
-mod nature;
+mod prior;
 mod search;
 mod smt;
 #[cfg(test)]
@@ -24,11 +35,20 @@ use crate::input::Input;
 use crate::natural::{Random, Schema};
 use crate::scalar::{Cmp, Op, RowId, Term};
 
-/// How many samples to draw for one part, at most.
+/// The most samples for one part: enough to meet a condition that one row in 35 meets, 99 times in 100.
 const SAMPLES: usize = 160;
+/// The most cells that those samples draw in all.
+const SAMPLED_CELLS: usize = 4000;
 
 /// The effort after which a solver gives up on what is left.
-const PATIENCE: u64 = 300_000;
+const BUDGET: u64 = 300_000;
+
+/// A change to a whole row may undo the work on its columns, and the other way about, so the parts
+/// are gone through up to this many times.
+const ROUNDS: usize = 4;
+
+/// The most broken soft conditions of one part that are repaired one by one. Later ones are dropped.
+const SOFT_REPAIRS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unsolved {
@@ -47,7 +67,7 @@ pub struct Solver<'a> {
     free: Option<&'a [RowId]>,
     proves: bool,
     /// The conditions at hand include soft ones, which are worth less effort.
-    is_hasty: bool,
+    has_soft: bool,
     meter: Meter,
     deadline: Instant,
 }
@@ -96,7 +116,7 @@ impl<'a> Solver<'a> {
             random,
             free: None,
             proves: false,
-            is_hasty: false,
+            has_soft: false,
             meter: Meter::start(),
         }
     }
@@ -111,8 +131,8 @@ impl<'a> Solver<'a> {
         Self { proves, ..self }
     }
 
-    fn is_weary(&self) -> bool {
-        self.meter.read() > PATIENCE || Instant::now() > self.deadline
+    fn is_out_of_budget(&self) -> bool {
+        self.meter.read() > BUDGET || Instant::now() > self.deadline
     }
 
     fn is_free(&self, row: RowId) -> bool {
@@ -167,31 +187,17 @@ impl<'a> Solver<'a> {
     /// Returns the conditions that hold in the end.
     fn solve_parts(&mut self, hard: &[Term], soft: &[Term]) -> Result<Vec<Term>, Unsolved> {
         let mut parts = self.parts(hard, soft);
-        // A change to a whole row may undo the work on its columns, and the other way about.
-        for _ in 0..4 {
+        for _ in 0..ROUNDS {
             for part in &mut parts {
                 let all = [&part.hard[..], &part.soft].concat();
-                self.is_hasty = !part.soft.is_empty();
-                match self.mend(&part.cells, &all) {
+                self.has_soft = !part.soft.is_empty();
+                match self.repair(&part.cells, &all) {
                     Ok(()) => continue,
                     Err(unsolved) if part.soft.is_empty() => return Err(unsolved),
-                    Err(_) => self.is_hasty = false,
+                    Err(_) => self.has_soft = false,
                 }
-                self.mend(&part.cells, &part.hard)?;
-                self.is_hasty = true;
-                let (mut kept, mut tries) = (part.hard.clone(), 0);
-                for condition in std::mem::take(&mut part.soft) {
-                    kept.push(condition);
-                    tries += usize::from(!self.holds(&kept[kept.len() - 1..]));
-                    if if tries > 6 {
-                        !self.holds(&kept)
-                    } else {
-                        self.mend(&part.cells, &kept).is_err()
-                    } {
-                        kept.pop();
-                    }
-                }
-                part.soft = kept.split_off(part.hard.len());
+                self.repair(&part.cells, &part.hard)?;
+                self.keep_soft_that_fit(part);
             }
             if parts.iter().all(|part| self.holds(&part.hard) && self.holds(&part.soft)) {
                 return Ok(parts
@@ -202,6 +208,25 @@ impl<'a> Solver<'a> {
             }
         }
         Err(Unsolved::Unknown)
+    }
+
+    /// Adds a part's soft conditions to its hard ones in turn, and drops each that it cannot meet.
+    fn keep_soft_that_fit(&mut self, part: &mut Part) {
+        self.has_soft = true;
+        let (mut kept, mut broken) = (part.hard.clone(), 0);
+        for condition in std::mem::take(&mut part.soft) {
+            broken += usize::from(!self.input.satisfies(&condition));
+            kept.push(condition);
+            let fits = if broken <= SOFT_REPAIRS {
+                self.repair(&part.cells, &kept).is_ok()
+            } else {
+                self.holds(&kept)
+            };
+            if !fits {
+                kept.pop();
+            }
+        }
+        part.soft = kept.split_off(part.hard.len());
     }
 
     /// The cell that a term is.
@@ -247,6 +272,7 @@ impl<'a> Solver<'a> {
         cells
     }
 
+    /// Groups the conditions by the cells that they share. Parts with a whole row come first.
     fn parts(&self, hard: &[Term], soft: &[Term]) -> Vec<Part> {
         let (mut parts, mut owners) = (Vec::<Part>::new(), FxHashMap::<Cell, usize>::default());
         for (at, condition) in hard.iter().chain(soft).enumerate() {
@@ -269,20 +295,20 @@ impl<'a> Solver<'a> {
                 parts[home].hard.extend(merged.hard);
                 parts[home].soft.extend(merged.soft);
             }
-            if at < hard.len() { &mut parts[home].hard } else { &mut parts[home].soft }
-                .push(condition.clone());
+            let list = if at < hard.len() { &mut parts[home].hard } else { &mut parts[home].soft };
+            list.push(condition.clone());
         }
         parts.sort_by_key(|part| part.cells.iter().all(|cell| cell.1.is_some()));
         parts
     }
 
     /// Makes one part's conditions hold, or leaves the rows as they were.
-    fn mend(&mut self, cells: &[Cell], conditions: &[Term]) -> Result<(), Unsolved> {
+    fn repair(&mut self, cells: &[Cell], conditions: &[Term]) -> Result<(), Unsolved> {
         if self.holds(conditions) {
             return Ok(());
         }
         let start = self.input.clone();
-        let result = if cells.is_empty() || self.is_weary() {
+        let result = if cells.is_empty() || self.is_out_of_budget() {
             Err(Unsolved::Unknown)
         } else {
             self.try_each_way(cells, conditions, &start)
@@ -299,14 +325,16 @@ impl<'a> Solver<'a> {
         conditions: &[Term],
         start: &Input,
     ) -> Result<(), Unsolved> {
+        // A sample of a whole row throws away the work on all its columns.
         let is_wide = cells.iter().any(|&(row, column)| {
             column.is_none() && self.schema.table(row.table).columns.len() > 1
         });
-        let samples = (if is_wide { SAMPLES / 8 } else { SAMPLES }).min(4000 / cells.len()).max(2);
+        let samples =
+            (if is_wide { SAMPLES / 8 } else { SAMPLES }).min(SAMPLED_CELLS / cells.len()).max(2);
         let meter = Meter::start();
-        for attempt in (0..samples).take_while(|_| meter.read() < PATIENCE / 10) {
+        for attempt in (0..samples).take_while(|_| meter.read() < BUDGET / 10) {
             cells.iter().for_each(|&cell| self.resample(cell));
-            self.copy_equals(conditions, attempt >= samples / 3 || meter.read() > PATIENCE / 30);
+            self.copy_equals(conditions, attempt >= samples / 3 || meter.read() > BUDGET / 30);
             if self.holds(conditions) {
                 return Ok(());
             }
@@ -314,10 +342,12 @@ impl<'a> Solver<'a> {
         self.input = start.clone();
         self.copy_equals(conditions, true);
         // One number that is a whole cell, or none at all, needs no solver.
-        let mut numbers = search::knobs(conditions);
-        numbers
-            .retain(|knob| !matches!(knob.parts(), Some((Op::Count | Op::Size | Op::Length, _))));
-        if numbers.len() <= 1 && numbers.iter().all(|knob| self.plain_cell(knob).is_some()) {
+        let mut numbers = search::variables(conditions);
+        numbers.retain(|variable| {
+            !matches!(variable.parts(), Some((Op::Count | Op::Size | Op::Length, _)))
+        });
+        if numbers.len() <= 1 && numbers.iter().all(|variable| self.plain_cell(variable).is_some())
+        {
             let before = self.input.clone();
             if self.force_all(conditions) {
                 self.relax(cells, conditions, &before);
@@ -335,30 +365,27 @@ impl<'a> Solver<'a> {
             let before = self.input.clone();
             let is_sum_broken =
                 conditions.iter().any(|it| is_arithmetic(it) && !self.input.satisfies(it));
-            let has_proposal = match is_sum_broken.then(|| self.consult_z3(conditions)) {
-                Some(Err(_)) => return self.beyond_reals(conditions, &numbers),
-                other => other.unwrap_or(Ok(true))?,
-            };
+            let answer = if is_sum_broken { self.consult_z3(conditions) } else { Ok(true) };
+            let Ok(has_proposal) = answer else { return self.beyond_reals(conditions, &numbers) };
             if has_proposal && self.force_all(conditions) {
                 self.relax(cells, conditions, &before);
                 return Ok(());
             }
         }
-        for attempt in 0..samples.min(if self.is_hasty { 5 } else { 16 }) {
-            if self.is_weary() {
+        // Inversion makes random choices, so it is repeated: first from the old rows, and then from
+        // fresh ones. Climbing costs most, and follows only one attempt in eight.
+        for attempt in 0..samples.min(if self.has_soft { 5 } else { 16 }) {
+            if self.is_out_of_budget() {
                 break;
             }
             self.input = start.clone();
-            cells
-                .iter()
-                .filter(|_| attempt > 3 && (!is_wide || attempt > 9))
-                .for_each(|&cell| self.resample(cell));
+            let first_fresh = if is_wide { 10 } else { 4 };
+            if attempt >= first_fresh {
+                cells.iter().for_each(|&cell| self.resample(cell));
+            }
             let before = self.input.clone();
-            if self.force_all(conditions)
-                || attempt % 8 == 0
-                    && (!self.is_hasty || cells.len() <= 2)
-                    && self.climb(conditions)
-            {
+            let may_climb = attempt % 8 == 0 && (!self.has_soft || cells.len() <= 2);
+            if self.force_all(conditions) || may_climb && self.climb(conditions) {
                 self.relax(cells, conditions, &before);
                 return Ok(());
             }
@@ -374,7 +401,8 @@ impl<'a> Solver<'a> {
         let before = self.input.clone();
         // A soft condition is not worth such a cell.
         for number in numbers.iter().filter(|it| search::is_real(it)) {
-            if let (Some((_, [text])), true) = (number.parts(), !self.is_hasty)
+            if !self.has_soft
+                && let Some((_, [text])) = number.parts()
                 && self.set(text, &"NaN".into())
                 && self.holds(conditions)
             {

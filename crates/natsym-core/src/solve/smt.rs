@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use z3::ast::{Ast, Bool, Dynamic, Int, Real};
 use z3::{FuncDecl, Params, SatResult, Sort};
 
-use super::search::{is_real, knobs};
+use super::search::{is_real, variables};
 use super::{Solver, Unsolved};
 use crate::scalar::{Cmp, Num, Op, Prim, Term};
 
@@ -23,9 +23,9 @@ const MOST_CONDITIONS: usize = 400;
 /// Z3 runs out of time on higher powers, such as compound interest, so the search has them.
 const HIGHEST_DEGREE: u32 = 3;
 
-/// What a natural solution would do, least important first.
+/// The soft constraints that make a solution natural, least important first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Wish {
+enum Preference {
     Unchanged,
     Example,
     InRange,
@@ -39,7 +39,7 @@ struct Encoding {
     solver: z3::Solver,
     terms: FxHashMap<u64, Dynamic>,
     strings: FxHashMap<String, i64>,
-    wishes: Vec<(Wish, Bool)>,
+    preferences: Vec<(Preference, Bool)>,
     wraps: bool,
     may_overflow: bool,
     /// Floating-point numbers are reals.
@@ -63,9 +63,9 @@ fn with_encoding<T: Send + Sync>(
         solver.set_params(&params);
         // This selects the incremental core, which starts sooner and keeps what it learns.
         solver.push();
-        let (terms, strings, wishes) = Default::default();
+        let (terms, strings, preferences) = Default::default();
         let mut encoding =
-            Encoding { solver, terms, strings, wishes, wraps, may_overflow: false, is_ideal };
+            Encoding { solver, terms, strings, preferences, wraps, may_overflow: false, is_ideal };
         for condition in conditions.iter().rev().take(MOST_CONDITIONS) {
             let condition = encoding.truth(condition);
             encoding.solver.assert(condition);
@@ -101,7 +101,7 @@ fn is_fraction(term: &Term) -> bool {
 pub fn is_infeasible(conditions: &[Term], deadline: Instant) -> bool {
     let refute = |encoding: &mut Encoding| {
         encoding.instantiate(conditions);
-        encoding.grant().map(drop)
+        encoding.solve_with_preferences().map(drop)
     };
     with_encoding(conditions, false, deadline, refute) == Err(Unsolved::Infeasible)
 }
@@ -157,10 +157,10 @@ impl Encoding {
         self.encode(term).as_real().unwrap_or_else(|| self.int(term).to_real())
     }
 
-    fn wish(&mut self, wish: Wish, condition: Bool) {
-        let flag = Bool::fresh_const("wish");
+    fn prefer(&mut self, preference: Preference, condition: Bool) {
+        let flag = Bool::fresh_const("preference");
         self.solver.assert(flag.implies(condition));
-        self.wishes.push((wish, flag));
+        self.preferences.push((preference, flag));
     }
 
     fn constant(&mut self, value: &Prim) -> Dynamic {
@@ -283,7 +283,7 @@ impl Encoding {
                 (Op::Div | Op::Rem, [above, below]) if below.is_symbolic() => {
                     let is_zero = self.real(below).eq(&zero);
                     let is_nan = is_zero.implies(self.real(above).eq(&zero));
-                    self.wish(Wish::Plausible, is_nan);
+                    self.prefer(Preference::Plausible, is_nan);
                     is_zero
                 }
                 (Op::Math("sqrt"), [number]) => self.real(number).lt(&zero),
@@ -294,7 +294,7 @@ impl Encoding {
                 }
                 _ => continue,
             };
-            self.wish(Wish::Finite, odd.not());
+            self.prefer(Preference::Finite, odd.not());
             found.push(odd);
         }
         found
@@ -344,7 +344,7 @@ impl Encoding {
                     - &turns * Int::from_i128(if num == Num::Long { 1 << 64 } else { 1 << 32 })),
         );
         self.limit(&result, num);
-        self.wish(Wish::NoOverflow, turns.eq(0));
+        self.prefer(Preference::NoOverflow, turns.eq(0));
         Some(result)
     }
 
@@ -455,25 +455,31 @@ impl Encoding {
         }
     }
 
-    /// Solves with as many wishes as it can, giving up the least important first.
-    fn grant(&mut self) -> Result<z3::Model, Unsolved> {
+    /// Solves with as many preferences as it can. Each is an assumption, and the least important one in
+    /// an unsatisfiable core is given up.
+    fn solve_with_preferences(&mut self) -> Result<z3::Model, Unsolved> {
         for round in 0.. {
-            let flags: Vec<_> = self.wishes.iter().map(|wish| wish.1.clone()).collect();
+            let flags: Vec<_> =
+                self.preferences.iter().map(|preference| preference.1.clone()).collect();
             match self.solver.check_assumptions(&flags) {
                 SatResult::Sat => return self.solver.get_model().ok_or(Unsolved::Unknown),
                 SatResult::Unknown => break,
                 SatResult::Unsat => {
                     let core = self.solver.get_unsat_core();
-                    let blamed =
-                        self.wishes.iter().enumerate().filter(|(_, wish)| core.contains(&wish.1));
+                    let blamed = self
+                        .preferences
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, preference)| core.contains(&preference.1));
                     let (at, least) = blamed
-                        .map(|(at, wish)| (at, wish.0))
+                        .map(|(at, preference)| (at, preference.0))
                         .min_by_key(|it| it.1)
                         .ok_or(Unsolved::Infeasible)?;
+                    // One at a time keeps the most, but many conflicts need a whole level to go.
                     if round < 24 {
-                        drop(self.wishes.remove(at))
+                        drop(self.preferences.remove(at))
                     } else {
-                        self.wishes.retain(|wish| wish.0 > least)
+                        self.preferences.retain(|preference| preference.0 > least)
                     }
                 }
             }
@@ -485,38 +491,42 @@ impl Encoding {
 impl Solver<'_> {
     /// Sets the numbers as Z3 proposes, and tells whether it had a proposal.
     pub(super) fn consult_z3(&mut self, conditions: &[Term]) -> Result<bool, Unsolved> {
-        let mut knobs = knobs(conditions);
-        let turn = self.random.random_range(0..knobs.len().max(1));
-        knobs.rotate_left(turn);
-        let natures: Vec<_> = knobs.iter().map(|knob| self.nature(knob)).collect();
+        let mut variables = variables(conditions);
+        // Among equal preferences the first is given up first, so vary which that is.
+        let first = self.random.random_range(0..variables.len().max(1));
+        variables.rotate_left(first);
+        let priors: Vec<_> = variables.iter().map(|variable| self.prior(variable)).collect();
         let proposal = with_encoding(conditions, true, self.deadline, |encoding| {
-            let numbers: Vec<_> = knobs.iter().map(|knob| encoding.real(knob)).collect();
-            for ((knob, nature), number) in knobs.iter().zip(&natures).zip(&numbers) {
+            let numbers: Vec<_> =
+                variables.iter().map(|variable| encoding.real(variable)).collect();
+            for ((variable, prior), number) in variables.iter().zip(&priors).zip(&numbers) {
                 let within = |[low, high]: [f64; 2]| {
                     Bool::and(&[number.ge(decimal(low)), number.le(decimal(high))])
                 };
                 let examples: Vec<_> =
-                    nature.examples.iter().map(|&it| number.eq(decimal(it))).collect();
-                let wishes = [
+                    prior.examples.iter().map(|&it| number.eq(decimal(it))).collect();
+                let preferences = [
                     (
-                        if nature.is_fixed { Wish::NoOverflow } else { Wish::Unchanged },
-                        nature.present.map(|it| number.eq(decimal(it))),
+                        if prior.is_fixed { Preference::NoOverflow } else { Preference::Unchanged },
+                        prior.present.map(|it| number.eq(decimal(it))),
                     ),
-                    (Wish::Example, (!examples.is_empty()).then(|| Bool::or(&examples))),
-                    (Wish::InRange, nature.range.map(within)),
+                    (Preference::Example, (!examples.is_empty()).then(|| Bool::or(&examples))),
+                    (Preference::InRange, prior.range.map(within)),
                     (
-                        Wish::FewDecimals,
-                        is_real(knob).then(|| {
-                            (number * decimal(nature.scale)).eq(Int::fresh_const("units").to_real())
+                        Preference::FewDecimals,
+                        is_real(variable).then(|| {
+                            (number * decimal(prior.scale)).eq(Int::fresh_const("units").to_real())
                         }),
                     ),
-                    (Wish::Plausible, nature.plausible.map(within)),
+                    (Preference::Plausible, prior.plausible.map(within)),
                 ];
-                wishes.into_iter().for_each(|(wish, condition)| {
-                    condition.into_iter().for_each(|it| encoding.wish(wish, it))
-                });
+                for (preference, condition) in preferences {
+                    if let Some(condition) = condition {
+                        encoding.prefer(preference, condition);
+                    }
+                }
             }
-            let model = encoding.grant()?;
+            let model = encoding.solve_with_preferences()?;
             Ok(Vec::from_iter(
                 numbers.iter().map(|number| model.eval(number, true).map(|it| it.approx_f64())),
             ))
@@ -525,13 +535,13 @@ impl Solver<'_> {
             Err(Unsolved::Unknown) => return Ok(false),
             other => other?,
         };
-        for ((knob, nature), value) in
-            knobs.iter().zip(natures).zip(values).filter(|it| it.0.1.present != it.1)
-        {
-            value
-                .into_iter()
-                .filter(|_| !nature.is_fixed)
-                .for_each(|value| _ = self.turn(knob, value));
+        for ((variable, prior), value) in variables.iter().zip(priors).zip(values) {
+            if let Some(value) = value
+                && prior.present != Some(value)
+                && !prior.is_fixed
+            {
+                self.assign(variable, value);
+            }
         }
         Ok(true)
     }

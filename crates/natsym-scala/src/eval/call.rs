@@ -500,10 +500,10 @@ impl<'p> Machine<'p> {
                     Invocation { types: &call.types, ..Invocation::new(name, args.values, site) },
                 )
             }
-            Function::Typed(inner, models) => {
-                let (params, result) = models.split_at(models.len() - 1);
-                for (arg, model) in args.values.iter_mut().zip(params) {
-                    *arg = self.widen_like(arg.clone(), model);
+            Function::Typed(inner, witnesses) => {
+                let (params, result) = witnesses.split_at(witnesses.len() - 1);
+                for (arg, witness) in args.values.iter_mut().zip(params) {
+                    *arg = self.widen_like(arg.clone(), witness);
                 }
                 self.apply_args(inner, args, site).map(|it| self.widen_like(it, &result[0]))
             }

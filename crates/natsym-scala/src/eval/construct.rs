@@ -65,8 +65,8 @@ impl<'p> Machine<'p> {
         let root = self.root.clone();
         let items = items.into_iter().map(|item| self.expected(item, &ty, invocation.site, &root));
         let items = items.collect::<Eval<'p, _>>()?;
-        let model = ty.num().map(|_| ty.zero().into());
-        let seq = self.new_seq(kind, items).with(None, model);
+        let witness = ty.num().map(|_| ty.zero().into());
+        let seq = self.new_seq(kind, items).with(None, witness);
         Ok(Some(self.conform(seq, &Type { name: class.into(), args: vec![ty] })))
     }
 

@@ -176,9 +176,9 @@ impl<'p> Machine<'p> {
     ) -> Eval<'p> {
         let value = match (&value, &*ty.name, &ty.args[..]) {
             (Value::Product("None", _), "Option", [content])
-                if let Some(model) = super::model_of(content) =>
+                if let Some(witness) = super::witness_of(content) =>
             {
-                self.none_of(Some(&model))
+                self.none_of(Some(&witness))
             }
             _ => self.conform(value, ty),
         };

@@ -114,7 +114,9 @@ impl Value<'_> {
     /// Its own place, and those that it rests on.
     fn places(&self) -> Vec<Place> {
         let mut places = Vec::from_iter(self.is_mutable().then(|| Place::whole(self.serial())));
-        self.basis().inspect(|basis| places.extend(basis.borrow().iter().map(|it| it.0)));
+        if let Some(basis) = self.basis() {
+            places.extend(basis.borrow().iter().map(|it| it.0));
+        }
         places
     }
 

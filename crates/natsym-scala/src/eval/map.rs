@@ -51,7 +51,7 @@ impl<'p> Machine<'p> {
             entries,
             default: None,
             ordering: None,
-            model: OnceCell::new(),
+            witness: OnceCell::new(),
             is_view: false.into(),
             first_slots: super::layout::USUAL_SLOTS.into(),
         })))
@@ -89,7 +89,7 @@ impl<'p> Machine<'p> {
             entries,
             default: None,
             ordering,
-            model: OnceCell::new(),
+            witness: OnceCell::new(),
             is_view: false.into(),
             first_slots: super::layout::USUAL_SLOTS.into(),
         });
@@ -112,18 +112,18 @@ impl<'p> Machine<'p> {
         Ok(key.clone())
     }
 
-    pub(super) fn table_like(&self, model: &Table<'p>, entries: Members<'p>) -> Value<'p> {
+    pub(super) fn table_like(&self, like: &Table<'p>, entries: Members<'p>) -> Value<'p> {
         let entries = Shared::new(entries, self.epoch);
-        let (default, ordering) = (model.default.clone(), model.ordering.clone());
+        let (default, ordering) = (like.default.clone(), like.ordering.clone());
         Value::Table(Rc::new(Table {
             entries,
             default,
             ordering,
-            kind: model.lasting_kind(),
-            model: model.model.clone(),
+            kind: like.lasting_kind(),
+            witness: like.witness.clone(),
             is_view: false.into(),
             first_slots: super::layout::USUAL_SLOTS.into(),
-            ..*model
+            ..*like
         }))
     }
 
@@ -131,8 +131,8 @@ impl<'p> Machine<'p> {
     fn as_held(&self, table: &Table<'p>, value: Value<'p>) -> Value<'p> {
         let members = table.members();
         let held = members.iter().next().filter(|_| table.is_mutable());
-        match table.model.get().or(held.map(|entry| &entry.1)) {
-            Some(model) => self.widen_like(value, model),
+        match table.witness.get().or(held.map(|entry| &entry.1)) {
+            Some(witness) => self.widen_like(value, witness),
             None => value,
         }
     }
@@ -197,7 +197,7 @@ impl<'p> Machine<'p> {
             ("get", [key]) => match self.look_up(table, key, site) {
                 Some(value) => Value::wrap("Some", value),
                 None => self
-                    .none_of(table.model.get().or(table.members().iter().next().map(|it| &it.1))),
+                    .none_of(table.witness.get().or(table.members().iter().next().map(|it| &it.1))),
             },
             ("getOrElse" | "getOrElseUpdate", [key, otherwise]) => match self
                 .look_up(table, key, site)
@@ -219,7 +219,7 @@ impl<'p> Machine<'p> {
                     entries,
                     default,
                     ordering,
-                    model: table.model.clone(),
+                    witness: table.witness.clone(),
                     is_view: table.is_view.clone(),
                     first_slots: table.first_slots.clone(),
                     ..**table
@@ -450,27 +450,27 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn rebuild(&mut self, model: &Table<'p>, result: &Value<'p>, site: Site) -> Eval<'p> {
-        self.rebuild_as(model, model.lasting_kind(), result, site)
+    fn rebuild(&mut self, like: &Table<'p>, result: &Value<'p>, site: Site) -> Eval<'p> {
+        self.rebuild_as(like, like.lasting_kind(), result, site)
     }
 
-    /// A result as a collection like `model`. What is not pairs cannot be a map, and stays a list.
+    /// A result as a collection of the kind of `like`. What is not pairs cannot be a map, and stays a list.
     fn rebuild_as(
         &mut self,
-        model: &Table<'p>,
+        like: &Table<'p>,
         kind: TableKind,
         result: &Value<'p>,
         site: Site,
     ) -> Eval<'p> {
         let items = self.elements(result, site)?;
-        match model.is_set || items.iter().all(|item| self.pair(item, site).is_ok()) {
-            true if model.is_sorted() => {
-                self.sorted_table((model.kind, model.is_set), model.ordering.clone(), &items, site)
+        match like.is_set || items.iter().all(|item| self.pair(item, site).is_ok()) {
+            true if like.is_sorted() => {
+                self.sorted_table((like.kind, like.is_set), like.ordering.clone(), &items, site)
             }
-            true if model.kind == TableKind::View => {
-                self.table(TableKind::Mutable, model.is_set, items, site)
+            true if like.kind == TableKind::View => {
+                self.table(TableKind::Mutable, like.is_set, items, site)
             }
-            true => self.table(kind, model.is_set, items, site),
+            true => self.table(kind, like.is_set, items, site),
             false => Ok(result.clone()),
         }
     }

@@ -1,5 +1,10 @@
 //! The evaluator. One walk of the IR serves both kinds of run: in a traced run the input rows are
 //! terms, so everything computed from them is too, and each decision is recorded with its term.
+//!
+//! That is concolic execution (Godefroid, Klarlund and Sen, "DART", 2005): each term carries its concrete
+//! value too, so a traced run takes the same path as a plain one. Methods are chosen by the value that they
+//! are called on, in `call`, and each kind of receiver has a module. `typing` stands in for static types.
+//! Whatever is not modelled stops the run with an error at its place, and never gives a guess.
 
 mod accumulator;
 mod big;
@@ -63,7 +68,7 @@ pub use entry::{ARGUMENTS, Entry, OutputMode};
 pub use invocation::Invocation;
 pub use native::Native;
 pub use table::TableKind;
-pub use typing::model_of;
+pub use typing::witness_of;
 pub use value::{SeqKind, Value};
 
 use self::environment::Environment;

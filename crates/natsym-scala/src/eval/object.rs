@@ -359,7 +359,7 @@ impl<'p> Machine<'p> {
             }
             Value::Seq(seq) => {
                 let items = seq.items().iter().map(|it| self.deep_copy(it)).collect();
-                self.new_seq(seq.kind, items).with(None, seq.model.get().cloned())
+                self.new_seq(seq.kind, items).with(None, seq.witness.get().cloned())
             }
             Value::Native(native) if let Native::Java(java) = &**native => {
                 java.holding(self.deep_copy(&java.inner))

@@ -105,14 +105,14 @@ impl<'p> Machine<'p> {
             _ => Term::of(Op::Max, &[Term::of(Op::Sub, &[length, count.into()]), 0.into()]),
         };
         let length = length.map(shorter);
-        self.new_seq(kind, items).with(length, from.model.get().cloned())
+        self.new_seq(kind, items).with(length, from.witness.get().cloned())
     }
 
     /// An array as a `Seq`, which shares its elements.
     pub(super) fn wrapped(&self, array: &Seq<'p>) -> Value<'p> {
         let wrapper = array.wrapper.get_or_init(|| {
             let mut wrapper = self.new_seq(SeqKind::WrappedArray, array.items().to_vec());
-            (wrapper.length, wrapper.model) = (array.length.clone(), array.model.clone());
+            (wrapper.length, wrapper.witness) = (array.length.clone(), array.witness.clone());
             [array, &wrapper].iter().for_each(|it| it.cells().born.set(super::SHARED));
             Rc::new(wrapper)
         });
@@ -133,9 +133,9 @@ impl<'p> Machine<'p> {
         // An empty result still has a type, which its sum shows.
         if let Value::Seq(empty) = &result
             && empty.count() == 0
-            && let Some(model) = match (invocation.name, &invocation.args[..]) {
-                ("map", [function]) => self.result_model(function, element),
-                ("flatMap", [function]) => match self.result_model(function, element) {
+            && let Some(witness) = match (invocation.name, &invocation.args[..]) {
+                ("map", [function]) => self.result_witness(function, element),
+                ("flatMap", [function]) => match self.result_witness(function, element) {
                     Some(Value::Product("Some", content)) => content.first().cloned(),
                     Some(Value::Seq(inner)) => inner.element(),
                     _ => None,
@@ -143,7 +143,7 @@ impl<'p> Machine<'p> {
                 _ => element,
             }
         {
-            _ = empty.model.set(model);
+            _ = empty.witness.set(witness);
         }
         Ok(result)
     }
@@ -351,8 +351,8 @@ impl<'p> Machine<'p> {
                 // A tuple among its elements shows their type, as a lone number in a buffer of `Any` may not.
                 let first =
                     || seq.items().first().filter(|it| matches!(it, Value::Product(..))).cloned();
-                if let Some(model) = seq.model.get().cloned().or_else(first) {
-                    more = more.into_iter().map(|item| self.widen_like(item, &model)).collect();
+                if let Some(witness) = seq.witness.get().cloned().or_else(first) {
+                    more = more.into_iter().map(|item| self.widen_like(item, &witness)).collect();
                 }
                 self.edit(seq, Seq::cells).append(&mut more);
                 this

@@ -37,7 +37,7 @@ pub struct Table<'p> {
     /// For a sorted one, unless it is the natural order.
     pub ordering: Option<Value<'p>>,
     /// A value of the declared type of a map's values.
-    pub model: OnceCell<Value<'p>>,
+    pub witness: OnceCell<Value<'p>>,
     /// It shows another map, as `keys` and `mapValues` do. Java cannot serialize such a map.
     pub is_view: Cell<bool>,
     /// For a mutable one of Scala 2.13, the size of its table when it was made.

@@ -98,7 +98,7 @@ pub struct Seq<'p> {
     /// How the length depended on the input, for the result of a split, before any change.
     pub length: Option<Term>,
     /// A value of the elements' type, as declared or as the sequence's source had them.
-    pub model: OnceCell<Value<'p>>,
+    pub witness: OnceCell<Value<'p>>,
     /// An array as a `Seq`. It stays true, as the array may not change from then on.
     pub wrapper: OnceCell<Rc<Seq<'p>>>,
     /// It is an iterator, and Scala does not say what the last call has left of it.
@@ -116,14 +116,14 @@ struct Extension<'p> {
 
 impl<'p> Seq<'p> {
     pub fn new(kind: SeqKind, items: Vec<Value<'p>>, born: u32) -> Self {
-        let (used, deferred, length, model, wrapper, is_undefined) = Default::default();
+        let (used, deferred, length, witness, wrapper, is_undefined) = Default::default();
         let items = Shared::new(items, born);
-        Self { kind, items, used, deferred, length, model, wrapper, is_undefined }
+        Self { kind, items, used, deferred, length, witness, wrapper, is_undefined }
     }
 
-    pub fn with(self, length: Option<Term>, model: Option<Value<'p>>) -> Value<'p> {
-        let model = model.map_or_else(OnceCell::new, OnceCell::from);
-        Value::Seq(Rc::new(Self { length, model, ..self }))
+    pub fn with(self, length: Option<Term>, witness: Option<Value<'p>>) -> Value<'p> {
+        let witness = witness.map_or_else(OnceCell::new, OnceCell::from);
+        Value::Seq(Rc::new(Self { length, witness, ..self }))
     }
 
     /// A sequence of the same immutable kind, with one more element.
@@ -149,7 +149,7 @@ impl<'p> Seq<'p> {
             Some(it) => it.front.first().or(it.back.first()).cloned(),
             None => self.items.data.borrow().first().cloned(),
         };
-        first.or_else(|| self.model.get().cloned())
+        first.or_else(|| self.witness.get().cloned())
     }
 
     pub fn is_deferred(&self) -> bool {

@@ -1,4 +1,9 @@
 //! Pushes rows through a plan, one at a time, as Spark's iterators do.
+//!
+//! Each operator wraps the [`Sink`] after it, so a row passes through a whole chain of `map` and `filter`
+//! before the next row starts. Effects such as prints and accumulators then come in Spark's order. Rows are
+//! held only at a shuffle or a cache, and count there towards the limit on memory. While a function of the
+//! job runs, the recorder is on that row's trail.
 
 use natsym_core::scalar::{RowId, Term};
 use natsym_core::trace::{Event, Fate, Step};
@@ -169,8 +174,8 @@ pub trait Execute<'r>: Host<'r> {
 
     fn compute(&mut self, rdd: &Rdd<Self::Value>, sink: Sink<'_, Self>) -> Outcome<Self, ()> {
         self.run_plan(rdd, &mut |machine, mut value| {
-            if let Some(model) = rdd.model.get() {
-                value = machine.typed_like(value, model);
+            if let Some(witness) = rdd.witness.get() {
+                value = machine.typed_like(value, witness);
             }
             if let (Some(name), Some(term)) = (rdd.name.get(), value.scalar()) {
                 machine.recorder().name_part(term, name);

@@ -137,11 +137,11 @@ pub trait Host<'r>: Types + Sized {
     /// The collection that holds a key's values.
     fn group_of(&self, items: Vec<Self::Value>) -> Self::Value;
     /// The `None` of an outer join, given a value of the type that it lacks.
-    fn absent(&mut self, model: Option<&Self::Value>) -> Self::Value;
+    fn absent(&mut self, witness: Option<&Self::Value>) -> Self::Value;
     /// A copy that shares no mutable state.
     fn fresh_copy(&self, value: &Self::Value) -> Self::Value;
-    /// The value as one of the same type as `model`.
-    fn typed_like(&self, value: Self::Value, model: &Self::Value) -> Self::Value;
+    /// The value as one of the same type as `witness`.
+    fn typed_like(&self, value: Self::Value, witness: &Self::Value) -> Self::Value;
     /// Fails if a row cannot be sent to another task, or to the driver.
     fn send_row(&self, row: &Self::Value, site: Site) -> Outcome<Self, ()>;
     /// Notes that a cache holds the row.

@@ -34,14 +34,14 @@ pub struct Rdd<V> {
     /// An iterator of the collection that Spark has been given, and has not yet read.
     pub origin: RefCell<Option<V>>,
     /// A value of the declared type of its rows.
-    pub model: OnceCell<V>,
+    pub witness: OnceCell<V>,
     /// What the job calls it.
     pub name: OnceCell<String>,
 }
 
 impl<V: Datum> Rdd<V> {
     pub fn new(plan: Plan<V>, layout: Layout<V>, site: Site, context: u64) -> Self {
-        let (cached, stored, remaining, is_used, origin, model, name) = Default::default();
+        let (cached, stored, remaining, is_used, origin, witness, name) = Default::default();
         Self {
             plan,
             layout,
@@ -53,7 +53,7 @@ impl<V: Datum> Rdd<V> {
             remaining,
             is_used,
             origin,
-            model,
+            witness,
             name,
         }
     }
@@ -63,8 +63,10 @@ impl<V: Datum> Rdd<V> {
     }
 
     /// Scala widens what the RDD's function gives to the type that is expected of the RDD.
-    pub fn declare_rows(&self, model: Option<V>) {
-        model.into_iter().for_each(|model| _ = self.model.set(model));
+    pub fn declare_rows(&self, witness: Option<V>) {
+        if let Some(witness) = witness {
+            _ = self.witness.set(witness);
+        }
     }
 }
 

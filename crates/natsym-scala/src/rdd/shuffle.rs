@@ -1,4 +1,9 @@
 //! The operators that bring rows together by key, and the order in which Spark gives the keys.
+//!
+//! A shuffle sends each pair to the partition that Spark's partitioner would choose, and groups by key
+//! there. Spark leaves some orders open, such as that of a key's values. A *schedule* picks one: 0 keeps
+//! the rows' order, 1 reverses it, and any other is a seeded shuffle. Running a test under several shows
+//! which of its results depend on the order.
 
 use natsym_core::scalar::{Op, Term};
 use natsym_core::trace::{Event, Fate, Key, Pairing, Reach, Step, StepId};

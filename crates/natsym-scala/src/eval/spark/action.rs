@@ -99,8 +99,8 @@ impl<'p> Machine<'p> {
             }
             ("collect", []) => {
                 let values = self.gather_values(rdd, site)?;
-                let specimen = if values.is_empty() { self.row_specimen(rdd) } else { None };
-                self.new_seq(SeqKind::Array, values).with(None, specimen.map(Value::from))
+                let witness = if values.is_empty() { self.row_zero(rdd) } else { None };
+                self.new_seq(SeqKind::Array, values).with(None, witness.map(Value::from))
             }
             ("toLocalIterator", []) => {
                 return self
@@ -183,11 +183,11 @@ impl<'p> Machine<'p> {
     }
 
     /// The zero of the rows' type, if they are numbers and the plan shows it.
-    fn row_specimen(&self, rdd: &Source<'p>) -> Option<Prim> {
+    fn row_zero(&self, rdd: &Source<'p>) -> Option<Prim> {
         match &rdd.plan {
-            _ if let Some(model) = rdd.model.get() => model.prim().cloned(),
-            Plan::Each(_, Projection::Map(function)) => self.result_specimen(function),
-            Plan::Each(source, Projection::Filter(..)) => self.row_specimen(source),
+            _ if let Some(witness) = rdd.witness.get() => witness.prim().cloned(),
+            Plan::Each(_, Projection::Map(function)) => self.result_zero(function),
+            Plan::Each(source, Projection::Filter(..)) => self.row_zero(source),
             _ => None,
         }
     }
@@ -201,8 +201,8 @@ impl<'p> Machine<'p> {
             parts.into_iter().map(|rows| Vec::from_iter(rows.into_iter().map(|it| it.value)));
         let (zero, add, merge) = match (invocation.name, &invocation.args[..]) {
             ("fold", [zero, add]) => {
-                let model = self.row_specimen(rdd).map_or_else(Value::unit, Value::from);
-                (&self.widen_like(zero.clone(), &model), add, add)
+                let witness = self.row_zero(rdd).map_or_else(Value::unit, Value::from);
+                (&self.widen_like(zero.clone(), &witness), add, add)
             }
             ("aggregate" | "treeAggregate", [zero, add, merge, ..]) => (zero, add, merge),
             _ => {

@@ -191,16 +191,16 @@ impl<'p> Host<'p> for Machine<'p> {
         self.seq(SeqKind::CompactBuffer, items)
     }
 
-    fn absent(&mut self, model: Option<&Value<'p>>) -> Value<'p> {
-        self.none_of(model)
+    fn absent(&mut self, witness: Option<&Value<'p>>) -> Value<'p> {
+        self.none_of(witness)
     }
 
     fn fresh_copy(&self, value: &Value<'p>) -> Value<'p> {
         self.deep_copy(value)
     }
 
-    fn typed_like(&self, value: Value<'p>, model: &Value<'p>) -> Value<'p> {
-        self.widen_like(value, model)
+    fn typed_like(&self, value: Value<'p>, witness: &Value<'p>) -> Value<'p> {
+        self.widen_like(value, witness)
     }
 
     fn send_row(&self, row: &Value<'p>, site: Site) -> Eval<'p, ()> {

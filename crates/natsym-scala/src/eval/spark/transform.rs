@@ -6,7 +6,7 @@ use super::Layout;
 use super::context::refuse_sql;
 use super::{Aggregator, JoinKind, Plan, Projection, Rdd, Source, Start};
 use crate::SparkVersion;
-use crate::eval::{Eval, Invocation, Machine, Native, SeqKind, Value, model_of, unsupported};
+use crate::eval::{Eval, Invocation, Machine, Native, SeqKind, Value, unsupported, witness_of};
 use crate::ir::{Drain, Site};
 use crate::signature::{DEFERS, Receiver, Signature, TYPED_ZERO};
 use natsym_core::scalar::Prim;
@@ -117,12 +117,12 @@ impl<'p> Machine<'p> {
             }
         };
         let result = self.rdd(plan, site);
-        if let (Some(rdd), Some(model)) =
-            (result.rdd(), invocation.types.first().and_then(model_of))
+        if let (Some(rdd), Some(witness)) =
+            (result.rdd(), invocation.types.first().and_then(witness_of))
         {
             rdd.declare_rows(match invocation.name {
-                "map" | "flatMap" | "collect" => Some(model),
-                "mapValues" | "flatMapValues" => Some(Value::pair(Value::unit(), model)),
+                "map" | "flatMap" | "collect" => Some(witness),
+                "mapValues" | "flatMapValues" => Some(Value::pair(Value::unit(), witness)),
                 _ => None,
             });
         }

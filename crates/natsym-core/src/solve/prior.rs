@@ -15,14 +15,18 @@ const DATE_FORMATS: &[&str] = &[
     "yyyy-MM-dd'T'HH:mm:ss",
 ];
 
-/// What is natural for one number in the rows.
+/// What is usual for one variable, before any condition is put on it.
 #[derive(Default)]
-pub(super) struct Nature {
+pub(super) struct Prior {
+    /// Its value now.
     pub present: Option<f64>,
     pub examples: Vec<f64>,
+    /// The range of its column's usual values.
     pub range: Option<[f64; 2]>,
+    /// The range outside which it is nonsense, such as a negative price or a 25th hour.
     pub plausible: Option<[f64; 2]>,
     pub scale: f64,
+    /// It depends on no cell that may change.
     pub is_fixed: bool,
 }
 
@@ -31,15 +35,15 @@ fn hull(values: &[f64]) -> Option<[f64; 2]> {
 }
 
 impl Solver<'_> {
-    pub(super) fn nature(&mut self, knob: &Term) -> Nature {
+    pub(super) fn prior(&mut self, variable: &Term) -> Prior {
         let value = |solver: &Self| {
-            solver.input.value(knob).and_then(|it| it.real()).filter(|it| it.is_finite())
+            solver.input.value(variable).and_then(|it| it.real()).filter(|it| it.is_finite())
         };
-        let (cells, mut nature) = (
-            self.support(knob),
-            Nature { present: value(self), scale: self.scale(knob), ..Nature::default() },
+        let (cells, mut prior) = (
+            self.support(variable),
+            Prior { present: value(self), scale: self.scale(variable), ..Prior::default() },
         );
-        let [cell] = cells[..] else { return Nature { is_fixed: cells.is_empty(), ..nature } };
+        let [cell] = cells[..] else { return Prior { is_fixed: cells.is_empty(), ..prior } };
         let (table, kept) = (
             self.schema.table(cell.0.table),
             self.input.tables[cell.0.table][cell.0.index].clone(),
@@ -54,14 +58,14 @@ impl Solver<'_> {
             };
             texts.filter_map(probe).collect()
         };
-        // The first and last moments that a date's format holds bound each of its fields.
+        // 1900-01-01 00:00:00 and 2099-12-28 23:59:59 bound each field of a date.
         let format = DATE_FORMATS
             .iter()
             .find(|format| date::parse(&present, format, date::Reading::Zoned).is_ok());
         let ends = format.into_iter().flat_map(|format| {
             [-2_208_988_800_000, 4_102_185_599_000].map(|end| date::format(end, format))
         });
-        nature.plausible = hull(&value_in(&mut ends.flatten()));
+        prior.plausible = hull(&value_in(&mut ends.flatten()));
         match table
             .columns
             .get(cell.1.unwrap_or(0))
@@ -69,22 +73,22 @@ impl Solver<'_> {
             .map(|it| &it.values)
         {
             Some(Values::Examples(examples)) => {
-                nature.examples = value_in(&mut examples.iter().take(64).map(|it| it.0.clone()))
+                prior.examples = value_in(&mut examples.iter().take(64).map(|it| it.0.clone()))
             }
             Some(Values::Numbers(numbers)) => {
-                nature.range = hull(&value_in(
+                prior.range = hull(&value_in(
                     &mut [0.0, 1.0 - 1e-12].map(|u| numbers.text(numbers.at(u))).into_iter(),
                 ))
             }
             Some(values) => {
                 let mut random = testkit_model::Seed(0).stream(0);
-                nature.range = hull(&value_in(&mut (0..16).map(|_| values.sample(&mut random))));
+                prior.range = hull(&value_in(&mut (0..16).map(|_| values.sample(&mut random))));
             }
             None => {}
         }
-        nature.range = nature.range.or(hull(&nature.examples));
-        nature.plausible =
-            nature.plausible.or(nature.range.is_none_or(|it| it[0] >= 0.0).then_some([0.0, 1e15]));
-        nature
+        prior.range = prior.range.or(hull(&prior.examples));
+        prior.plausible =
+            prior.plausible.or(prior.range.is_none_or(|it| it[0] >= 0.0).then_some([0.0, 1e15]));
+        prior
     }
 }
