@@ -35,7 +35,9 @@ pub fn run(options: &Fuzz) -> Result<ExitCode> {
     // A closed pipe must not hide the status.
     let mut stdout = io::stdout();
     if options.list {
-        chosen.iter().for_each(|property| _ = writeln!(stdout, "{}", property.title));
+        for property in chosen.iter() {
+            _ = writeln!(stdout, "{}", property.title);
+        }
         return Ok(ExitCode::SUCCESS);
     }
     // Ctrl-C reaches the test program too. This process outlives it, to remove its scratch directory.

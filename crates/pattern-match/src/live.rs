@@ -44,7 +44,9 @@ impl List {
 impl FromIterator<Value> for List {
     fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
         let mut list = Self::default();
-        values.into_iter().for_each(|value| list.push(value));
+        for value in values {
+            list.push(value);
+        }
         list
     }
 }

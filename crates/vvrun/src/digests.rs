@@ -247,7 +247,9 @@ impl Digests {
         let mut parts = Parts::default();
         parts.add(path.as_os_str().as_encoded_bytes());
         let times = [found.mtime(), found.mtime_nsec(), found.ctime(), found.ctime_nsec()];
-        times.into_iter().for_each(|it| parts.add_digest(it as u128));
+        for it in times {
+            parts.add_digest(it as u128);
+        }
         [found.ino(), found.len(), found.mode().into()]
             .into_iter()
             .for_each(|it| parts.add_digest(it.into()));

@@ -309,7 +309,9 @@ impl<'w> Scheduler<'w> {
         }
         let mut ready = Vec::new();
         let blocked = self.readiness.settle(test, status, |test| ready.push(test));
-        ready.into_iter().for_each(|test| self.queue(test));
+        for test in ready {
+            self.queue(test);
+        }
         self.load -= blocked.iter().map(|it| self.load_of(it.test)).sum::<f64>();
         blocked
     }

@@ -141,12 +141,16 @@ impl Usage {
         for (term, name) in
             trace.names.iter().filter(|named| named.1.len() > 1 && !named.1.starts_with('_'))
         {
-            self.shape(term).into_iter().for_each(|shape| add(&mut shape.names, name.clone()));
+            if let Some(shape) = self.shape(term) {
+                add(&mut shape.names, name.clone());
+            }
         }
         for length in &trace.visited {
             // A part of known length, from `take` or `slice`, says nothing of the rest.
             length.walk(&mut |term| {
-                self.split(term).into_iter().for_each(|shape| shape.is_list = true);
+                if let Some(shape) = self.split(term) {
+                    shape.is_list = true;
+                }
                 matches!(term.parts(), Some((Op::Max | Op::Sub, _)))
             });
         }

@@ -139,7 +139,9 @@ impl<'p> Machine<'p> {
             return Err(self.beyond("a lazy collection that reads what has changed since", site));
         }
         if self.watch.reads.is_some() {
-            value.places().into_iter().for_each(|place| self.watch.read(place));
+            for place in value.places() {
+                self.watch.read(place);
+            }
         }
         Ok(())
     }

@@ -143,7 +143,9 @@ impl<'p> Machine<'p> {
             Err(Stop::Return(from, value)) if from == method.site => value,
             other => other?,
         };
-        result.term().into_iter().for_each(|term| self.recorder.name_part(term, &method.name));
+        if let Some(term) = result.term() {
+            self.recorder.name_part(term, &method.name);
+        }
         let mut declared = owner.classes.iter().flat_map(|class| &class.declared);
         let declared = declared.find(|it| it.0 == method.name && method.returns.name.is_empty());
         self.expected(result, declared.map_or(&method.returns, |it| &it.1), site, owner)

@@ -89,7 +89,9 @@ impl<'p> Machine<'p> {
             let scope = self.scope(env);
             let taken = self.bind(&case.pattern, subject, &scope)?
                 && case.guard.as_ref().map_or(Ok(true), |guard| self.holds(guard, &scope))?;
-            case.branch.into_iter().for_each(|branch| self.recorder.cover(branch, taken));
+            if let Some(branch) = case.branch {
+                self.recorder.cover(branch, taken);
+            }
             if taken {
                 return Ok(Some((case, scope)));
             }

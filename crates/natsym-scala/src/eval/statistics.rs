@@ -137,7 +137,9 @@ impl<'p> Machine<'p> {
                     self.comparison(value, Cmp::Ge, &edges[at], site)
                         && self.comparison(value, end, &edges[at + 1], site)
                 };
-                (0..counts.len()).find(is_within).into_iter().for_each(|at| counts[at] += 1);
+                if let Some(at) = (0..counts.len()).find(is_within) {
+                    counts[at] += 1;
+                }
             }
             return Ok(self.seq(SeqKind::Array, counts.into_iter().map(Value::from).collect()));
         };

@@ -95,7 +95,9 @@ impl<'p> Machine<'p> {
                 Value::function(Function::Typed(value, witnesses.collect()))
             }
             (Value::Seq(seq), [element]) if seq.kind.is_buffer() && element.num().is_none() => {
-                witness_of(element).into_iter().for_each(|witness| _ = seq.witness.set(witness));
+                if let Some(witness) = witness_of(element) {
+                    _ = seq.witness.set(witness);
+                }
                 value
             }
             (Value::Seq(seq), _)

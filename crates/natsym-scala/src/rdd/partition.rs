@@ -120,7 +120,9 @@ pub trait Partition<'r>: Host<'r> {
     ) -> Outcome<Self, Vec<Vec<Row<Self::Value>>>> {
         self.work(layout.count, site)?;
         let mut parts = vec![Vec::new(); layout.count];
-        rows.into_iter().for_each(|row| parts[row.partition].push(row));
+        for row in rows {
+            parts[row.partition].push(row);
+        }
         Ok(self.split_if_open(parts, layout))
     }
 

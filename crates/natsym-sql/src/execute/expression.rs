@@ -142,7 +142,9 @@ impl Executor<'_> {
     /// SQL gives the parts of a condition no order, so a row reaches those after the decisive one too.
     fn reach_rest(&self, parts: &[Expr], scope: &Scope<'_>) {
         if self.reached.is_some() {
-            parts.iter().for_each(|it| _ = self.value(it, scope));
+            for it in parts.iter() {
+                _ = self.value(it, scope);
+            }
         }
     }
 

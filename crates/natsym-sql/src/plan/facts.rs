@@ -113,7 +113,9 @@ impl Expr {
             _ => {}
         }
         if is_true && self.is_equality() && self.args[1].literal().is_some() {
-            self.args[0].slot().into_iter().for_each(|slot| facts[slot].is_fixed = true);
+            if let Some(slot) = self.args[0].slot() {
+                facts[slot].is_fixed = true;
+            }
         }
     }
 }

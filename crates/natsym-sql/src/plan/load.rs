@@ -64,7 +64,9 @@ fn ids(columns: &[Attribute]) -> impl Iterator<Item = u64> {
 }
 
 fn with_uses<'w>(mut needed: Ids, expressions: impl IntoIterator<Item = &'w Expression>) -> Ids {
-    expressions.into_iter().for_each(|it| it.visit_columns(&mut |id| _ = needed.insert(id)));
+    for it in expressions {
+        it.visit_columns(&mut |id| _ = needed.insert(id));
+    }
     needed
 }
 
@@ -149,7 +151,9 @@ impl<'w> Loader<'w> {
         };
         node.derive_facts(self.tables);
         for (fact, column) in node.facts.iter_mut().zip(columns.iter().map(declared)) {
-            column.into_iter().for_each(|it| fact.name.clone_from(&it.name));
+            if let Some(it) = column {
+                fact.name.clone_from(&it.name);
+            }
         }
         Ok((node, columns))
     }

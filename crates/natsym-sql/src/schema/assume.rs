@@ -103,7 +103,9 @@ impl Assumptions {
         let Some(table) = tables.iter_mut().find(|it| it.name == *input) else { return false };
         tried.push((input.clone(), position(&table.columns, name).is_none()));
         let mut row = Type::Struct(std::mem::take(&mut table.columns));
-        numbered_up_to(name).into_iter().for_each(|it| extend(&mut row, &[it], None));
+        for it in numbered_up_to(name) {
+            extend(&mut row, &[it], None);
+        }
         extend(&mut row, &lack.path, lack.ty.as_deref().map(Type::parse).as_ref());
         if let Type::Struct(columns) = row {
             table.columns = columns;

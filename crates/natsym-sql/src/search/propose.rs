@@ -315,7 +315,9 @@ impl<'a, 'p> Proposer<'a, 'p> {
             return;
         };
         for text in texts.sample(self.random, CELLS).collect::<Vec<_>>() {
-            Value::parse(text, part.ty).into_iter().for_each(|it| self.aim(&part, &it));
+            if let Some(it) = Value::parse(text, part.ty) {
+                self.aim(&part, &it);
+            }
         }
         self.toward(&part, Outcome::Null);
     }
@@ -323,7 +325,9 @@ impl<'a, 'p> Proposer<'a, 'p> {
     /// Puts two terms in an order, and with a step just that far apart.
     fn order(&mut self, a: &Term<'p>, b: &Term<'p>, ordering: Ordering, step: Option<f64>) {
         let (left, right) = (self.value(a), self.value(b));
-        [a, b].into_iter().for_each(|it| self.toward(it, Outcome::Present));
+        for it in [a, b] {
+            self.toward(it, Outcome::Present);
+        }
         let distance = step.unwrap_or_else(|| {
             let (unit, size) = (
                 a.ty.step().unwrap_or(1.0).max(0.01),

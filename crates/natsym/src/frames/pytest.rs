@@ -184,7 +184,9 @@ impl Suite {
                 );
             }
             text += "        ],\n";
-            test.throws.iter().for_each(|it| _ = writeln!(text, "        throws={},", quoted(it)));
+            for it in test.throws.iter() {
+                _ = writeln!(text, "        throws={},", quoted(it));
+            }
             text += "    )\n";
         }
         _ = write!(

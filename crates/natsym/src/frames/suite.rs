@@ -69,9 +69,13 @@ impl Suite {
                 .chain(test.results.iter().map(|it| ("expected.", it)))
             {
                 _ = writeln!(text, "[{prefix}{}.jsonl]", rows.name);
-                rows.lines.iter().for_each(|it| _ = writeln!(text, "{it}"));
+                for it in rows.lines.iter() {
+                    _ = writeln!(text, "{it}");
+                }
             }
-            test.throws.iter().for_each(|it| _ = writeln!(text, "[throws {it}]"));
+            for it in test.throws.iter() {
+                _ = writeln!(text, "[throws {it}]");
+            }
             text.push('\n');
         }
         text
@@ -111,7 +115,9 @@ impl Suite {
             let test = goal.test.map_or(String::new(), |it| format!(" ({})", self.tests[it].name));
             _ = writeln!(text, "{:<10}  {goal}{test}", status(goal));
         }
-        self.notes.iter().for_each(|it| _ = writeln!(text, "Note: {it}"));
+        for it in self.notes.iter() {
+            _ = writeln!(text, "Note: {it}");
+        }
         let results =
             || self.tests.iter().filter(|it| it.throws.is_none()).flat_map(|it| &it.results);
         for result in self.tests.iter().take(1).flat_map(|it| &it.results) {

@@ -45,7 +45,9 @@ impl Suite {
             _ = writeln!(text, "Generated tests for Path{} in {}\n", at + 1, test.name);
             for (input, rows) in test.inputs.iter().enumerate() {
                 _ = writeln!(text, "[input{}.csv]", input + 1);
-                rows.iter().for_each(|row| _ = writeln!(text, "{row}"));
+                for row in rows.iter() {
+                    _ = writeln!(text, "{row}");
+                }
             }
             text.push('\n');
         }

@@ -15,7 +15,9 @@ pub(super) fn solve_without(
     let [group] = &problem.essential_groups()[..] else { return Ok(None) };
     let mut possible = problem.sizes.clone();
     if group.strength > 2 && !problem.rules.is_empty() {
-        dead_cells(problem)?.into_iter().for_each(|(column, _)| possible[column] -= 1);
+        for (column, _) in dead_cells(problem)? {
+            possible[column] -= 1;
+        }
     }
     let (mut constant, mut varying): (Vec<_>, Vec<_>) =
         group.columns.iter().partition(|&&column| possible[column] == 1);

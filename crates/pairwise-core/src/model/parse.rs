@@ -116,7 +116,9 @@ impl ModelBuilder<Value> {
         for constraint in document.constraints {
             builder.add_expression(constraint, text);
         }
-        document.rules.into_iter().for_each(|rule| builder.add_feature_rule(rule));
+        for rule in document.rules {
+            builder.add_feature_rule(rule);
+        }
         // The line end keeps a later constraint off the last line.
         builder.text = [text, if text.ends_with('\n') { "" } else { "\n" }].concat();
         (builder, document.test_set)

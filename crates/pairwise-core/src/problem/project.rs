@@ -16,7 +16,9 @@ impl Problem {
                 }
             }
             let lowest = roots.iter().copied().min().unwrap_or(0);
-            roots.into_iter().for_each(|root| parents[root] = lowest);
+            for root in roots {
+                parents[root] = lowest;
+            }
         }
         for column in 0..parents.len() {
             parents[column] = parents[parents[column]];

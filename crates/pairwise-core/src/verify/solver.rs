@@ -183,7 +183,9 @@ impl Solver {
                 let outside: Vec<Lit> = levels.iter_zeros().map(|level| lits[level]).collect();
                 let among = self.any(inside);
                 // Implied, but it lets the solver strike levels without search.
-                outside.into_iter().for_each(|level| self.clause([!among, !level]));
+                for level in outside {
+                    self.clause([!among, !level]);
+                }
                 among
             }
             Formula::Diagram(diagram) => self.encode_diagram(diagram),

@@ -100,7 +100,9 @@ fn shared(texts: &[&Text<'_>], first: &[Token]) -> Vec<(usize, Vec<std::ops::Ran
                 u32::from(a[i].class == b[j].class) * (2 + 2 * u32::from(is_same))
             }),
         };
-        pairs.into_iter().for_each(|(i, j)| places[i].push(b[j].range.clone()));
+        for (i, j) in pairs {
+            places[i].push(b[j].range.clone());
+        }
     }
     places.into_iter().enumerate().filter(|(_, ranges)| ranges.len() == texts.len()).collect()
 }

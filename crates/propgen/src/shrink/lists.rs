@@ -167,7 +167,9 @@ impl Shrinker<'_> {
         let movable = Vec::from_iter(self.choices(extent(&items[run])).filter(can_move));
         !movable.is_empty() && {
             let mut tokens = self.best.tokens.clone();
-            movable.into_iter().for_each(|(at, choice)| set(&mut tokens, at, choice.domain.origin));
+            for (at, choice) in movable {
+                set(&mut tokens, at, choice.domain.origin);
+            }
             self.improves(tokens)
         }
     }

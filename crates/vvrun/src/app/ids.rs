@@ -185,7 +185,9 @@ impl Ids {
                     None => bail!("cannot scan {id}: it is no file, directory or test ID; {hint}"),
                 }
             }
-            found.into_iter().for_each(|at| is_selected[at] = true);
+            for at in found {
+                is_selected[at] = true;
+            }
         }
         Ok(is_selected)
     }

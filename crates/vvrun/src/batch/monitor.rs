@@ -227,7 +227,9 @@ pub fn attach(
         ));
         let description = tickets[0].description.clone();
         let mut monitor = Monitor::new(backend(&system, description, &Specs::default(), None));
-        tickets.into_iter().for_each(|ticket| monitor.follow(ticket));
+        for ticket in tickets {
+            monitor.follow(ticket);
+        }
         while monitor.count() > 0 && !cancel && supervisor.stopped().is_none() {
             let News { outcomes, ended } = monitor.look();
             take(outcomes)?;

@@ -52,7 +52,9 @@ impl Subprocs {
 /// Starts the job on the first of its nodes, in a step that holds nothing back from its tests' steps.
 fn step(nodes: &[Node], has_gpus: bool, command: &mut Command) {
     let Node { name, size } = &nodes[0];
-    steps::SHAPE.iter().for_each(|it| _ = command.env_remove(it));
+    for it in steps::SHAPE.iter() {
+        _ = command.env_remove(it);
+    }
     command.args(["--overlap", "--nodes=1", "--ntasks=1", "--ntasks-per-node=1"]);
     command.args(["--cpu-bind=none", "--mpi=none", "--export=ALL"]);
     command.arg(format!("--nodelist={name}")).arg(format!("--cpus-per-task={}", size.cores));

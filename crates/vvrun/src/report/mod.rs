@@ -143,7 +143,9 @@ impl Report<'_> {
             "duration": end - start,
             "returncode": self.return_code(),
         });
-        Status::ALL.into_iter().for_each(|it| facts[format!("num_{it}")] = self.count(it).into());
+        for it in Status::ALL {
+            facts[format!("num_{it}")] = self.count(it).into();
+        }
         facts
     }
 

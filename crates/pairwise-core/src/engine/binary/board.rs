@@ -127,7 +127,9 @@ impl Board {
 
     pub fn drop_row(&mut self, slot: usize) {
         let points: Vec<Point> = bits::members(self.held.of(slot)).collect();
-        points.into_iter().for_each(|point| self.take(slot, point));
+        for point in points {
+            self.take(slot, point);
+        }
         self.live.retain(|&other| other != slot);
     }
 

@@ -164,7 +164,9 @@ impl Clique<'_> {
             for _ in 0..swaps.len().min(2 + self.size / 4) {
                 let pair = swaps[random.below(swaps.len())];
                 if let [displaced, None] = self.fitting(pair, is_thorough) {
-                    displaced.into_iter().for_each(|slot| self.expel(slot));
+                    if let Some(slot) = displaced {
+                        self.expel(slot);
+                    }
                     self.admit(pair);
                 }
             }

@@ -69,7 +69,9 @@ impl Uncovered {
     /// Takes out a pair of two different points.
     pub fn remove(&mut self, pair: Pair) {
         self.partners.part(pair);
-        pair.into_iter().for_each(|point| self.degrees[point] -= 1);
+        for point in pair {
+            self.degrees[point] -= 1;
+        }
     }
 
     /// Takes out all pairs among the points of a row.

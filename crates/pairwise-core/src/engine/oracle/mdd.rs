@@ -118,7 +118,9 @@ impl Mdd {
             layers.push(Layer { column, size, first_cell, first_state, edges });
             (first_cell, first_state) = (first_cell + size, first_state + states.len());
             states = vec![Vec::new(); next.len()];
-            next.into_iter().for_each(|(state, number)| states[number as usize] = state);
+            for (state, number) in next {
+                states[number as usize] = state;
+            }
             active = active
                 .into_iter()
                 .zip(goes_on)

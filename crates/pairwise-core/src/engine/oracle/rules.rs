@@ -50,7 +50,9 @@ impl Rules {
             whole_reads: vec![0; problem.sizes.len()],
             satisfying: Vec::new(),
         };
-        conjuncts.into_iter().for_each(|conjunct| rules.add(conjunct));
+        for conjunct in conjuncts {
+            rules.add(conjunct);
+        }
         rules.find_components();
         rules
     }
