@@ -35,8 +35,11 @@ struct Usage {
     shape: Shape,
     /// The times that it is compared with, in milliseconds.
     times: Vec<i64>,
+    /// The type that its text holds as JSON.
     document: Option<Type>,
     is_key: bool,
+    /// See [`Reads::Edited`].
+    is_edited: bool,
 }
 
 pub struct Nature {
@@ -133,6 +136,7 @@ fn note_use(expression: &Expr, usages: &mut BTreeMap<Origin, Usage>) {
                 (shape.patterns, shape.width) = (pattern.iter().cloned().collect(), 3);
             }
             (Reads::Json, ty) => usage.document = Some(ty.clone()),
+            (Reads::Edited, _) => usage.is_edited = true,
             (Reads::Converted, ty) if *first.ty() == Type::Text => describe(ty, shape),
             _ => {}
         }
@@ -157,7 +161,7 @@ fn describe(ty: &Type, shape: &mut Shape) {
 
 /// Values for a column that is no collection and has none given.
 fn guessed(column: &Column, usage: Usage) -> Values {
-    let Usage { mut shape, times, is_key, .. } = usage;
+    let Usage { mut shape, times, is_key, is_edited, .. } = usage;
     // A name such as `l_extendedprice` has no marks between its words, but ends with the main one.
     let endings = column.name.char_indices().map(|it| column.name[it.0..].to_owned());
     shape.names.splice(..0, endings.filter(|it| it.len() > 3 || *it == column.name));
@@ -180,6 +184,9 @@ fn guessed(column: &Column, usage: Usage) -> Values {
             from: (day - 200) * DAY,
             to: (day + 200) * DAY,
         };
+    }
+    if is_edited {
+        shape.constants.clear();
     }
     match (guess(&shape), times.iter().min().zip(times.iter().max())) {
         (Values::Dates { format, .. }, Some((first, last))) => {

@@ -73,8 +73,14 @@ pub const FUNCTIONS: &[Function] = &[
         ..PARTIAL
     },
     Function {
-        classes: "ArrayDistinct SortArray Reverse",
+        classes: "ArrayDistinct SortArray",
         invert: |_, wanted, _| Some((0, wanted.clone())),
+        ..PLAIN
+    },
+    Function {
+        classes: "Reverse",
+        value: |it| reversed(&it.args[0]),
+        invert: |_, wanted, _| Some((0, reversed(wanted)?)),
         ..PLAIN
     },
     // A generator gives an array of structs, one for each row that it makes.
@@ -89,6 +95,14 @@ pub const FUNCTIONS: &[Function] = &[
 
 /// The longest array that is made to have a size.
 const LONGEST: usize = 100;
+
+/// Spark has one class to reverse an array and a text.
+fn reversed(value: &Value) -> Option<Value> {
+    match value {
+        Value::Text(text) => Some(String::from_iter(text.chars().rev()).into()),
+        _ => Some(value.list()?.iter().rev().cloned().collect()),
+    }
+}
 
 fn field(site: &Site<'_>) -> Option<usize> {
     site.call.call()?.number

@@ -1,8 +1,8 @@
 //! One row for each scalar function that natsym knows.
 //!
-//! No function needs a row: the oracle asks Spark for any value. A row makes the search faster, by
-//! computing the usual cases here, and stronger, by saying which argument would give a wanted
-//! value. `value` answers only where it is sure, and leaves overflow and odd input to Spark.
+//! No function needs a row: the [`Oracle`](crate::Oracle) asks Spark for any value. A row makes the
+//! search faster, by computing the usual cases here, and stronger, by saying which argument would
+//! give a wanted value. `docs/extending.md` has the steps to add one.
 
 mod collection;
 mod number;
@@ -23,37 +23,47 @@ pub struct Site<'a> {
     pub args: &'a [Value],
 }
 
-/// An argument, by its place, and a value for it.
+/// The index of an argument and a new value for it, or none if there is nothing to propose.
 pub type Change = Option<(usize, Value)>;
 
 pub struct Function {
-    /// Spark's classes that it stands for.
+    /// The simple names of Spark's expression classes that it stands for, with spaces between.
     classes: &'static str,
+    /// How reports write it between its two arguments, such as `+`.
     pub operator: Option<&'static str>,
     /// It is null if an argument is. `value` and `invert` then see no null.
     pub passes_null: bool,
-    /// It is null only then.
+    /// It is never null if no argument is. The search trusts this, and drops the branch for null.
     pub is_total: bool,
-    /// It gives its first argument in another form, so that a use of it is a use of that.
+    /// Its result is much like its first argument, so what the job does with the result tells what
+    /// that column holds: `to_date(trim(day))` makes `day` a column of dates.
     pub keeps_value: bool,
-    /// What it says about the text of its first argument.
+    /// What a call tells of the column that is its first argument, for natural values.
     pub reads: Reads,
-    /// An argument on which it throws or gives null.
+    /// An argument on which it throws or gives null, such as a zero divisor. That gets a test.
     pub spoil: Option<fn(&Site<'_>) -> Change>,
+    /// The result, or none to ask Spark. It must be Spark's, so leave overflow and odd input out.
     pub value: fn(&Site<'_>) -> Option<Value>,
-    /// An argument that would give this value, or come near.
+    /// An argument that would give the wanted result, or come near, if the others stay as they are.
+    /// It may be wrong, as each proposal is tried. Each call may draw another.
     pub invert: fn(&Site<'_>, &Value, &mut Random) -> Change,
 }
 
-/// The first three go with the second argument.
+/// What the text of a function's first argument is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reads {
+    /// A date, in the format that is the second argument.
     DateFormat,
+    /// A match for the second argument.
     Regex,
+    /// Pieces, with the second argument between them.
     Separator,
-    /// A value of the call's own type.
+    /// A value of the call's own type, as for a cast.
     Converted,
+    /// A value of the call's own type, as JSON.
     Json,
+    /// Text that needs the call's edit, and so is unlike the constants that the result is compared with.
+    Edited,
     Nothing,
 }
 
@@ -70,16 +80,22 @@ const PLAIN: Function = Function {
     invert: |_, _, _| None,
 };
 
-/// One that may be null for other arguments too.
+/// One that may also be null when no argument is.
 const PARTIAL: Function = Function { is_total: false, ..PLAIN };
 
-/// One that tidies its first argument, which is therefore a good guess for its value.
+/// One that leaves tidy input as it is, like `trim` or `round`. So the wanted result is itself a
+/// good argument.
 const TIDYING: Function =
     Function { keeps_value: true, invert: |_, wanted, _| Some((0, wanted.clone())), ..PLAIN };
 
+fn all() -> impl Iterator<Item = &'static Function> {
+    [number::FUNCTIONS, text::FUNCTIONS, time::FUNCTIONS, collection::FUNCTIONS]
+        .into_iter()
+        .flatten()
+}
+
 pub fn named(class: &str) -> Option<&'static Function> {
-    let tables = [number::FUNCTIONS, text::FUNCTIONS, time::FUNCTIONS, collection::FUNCTIONS];
-    tables.into_iter().flatten().find(|it| it.classes.split(' ').any(|it| it == class))
+    all().find(|it| it.classes.split(' ').any(|it| it == class))
 }
 
 impl Site<'_> {
@@ -89,5 +105,14 @@ impl Site<'_> {
 
     fn int(&self, at: usize) -> Option<i64> {
         self.args.get(at)?.int()
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn no_class_has_two_rows() {
+    let mut seen = std::collections::BTreeSet::new();
+    for class in all().flat_map(|it| it.classes.split(' ')) {
+        assert!(seen.insert(class), "the second row for {class} would never be used");
     }
 }

@@ -27,7 +27,21 @@ pub const FUNCTIONS: &[Function] = &[
         ..TIDYING
     },
     Function {
-        classes: "StringTrimLeft StringTrimRight InitCap StringReplace RegExpReplace StringTranslate StringLPad StringRPad",
+        classes: "StringTrimLeft StringTrimRight InitCap RegExpReplace StringTranslate",
+        ..TIDYING
+    },
+    Function {
+        classes: "StringReplace",
+        reads: Reads::Edited,
+        value: replace,
+        invert: invert_replace,
+        ..TIDYING
+    },
+    Function {
+        classes: "StringLPad StringRPad",
+        reads: Reads::Edited,
+        value: |it| padded(it, it.text(0)?).map(Value::from),
+        invert: invert_pad,
         ..TIDYING
     },
     Function {
@@ -45,11 +59,11 @@ pub const FUNCTIONS: &[Function] = &[
         },
         ..PLAIN
     },
-    Function { classes: "Substring", value: substring, invert: overwrite, ..PLAIN },
+    Function { classes: "Substring", value: substring, invert: invert_substring, ..PLAIN },
     Function {
         classes: "Concat",
         value: |it| it.args.iter().map(Value::text).collect::<Option<String>>().map(Value::from),
-        invert: unconcat,
+        invert: invert_concat,
         ..PLAIN
     },
     Function {
@@ -66,7 +80,7 @@ pub const FUNCTIONS: &[Function] = &[
         },
         ..PLAIN
     },
-    Function { classes: "RegExpExtract", reads: Reads::Regex, invert: unextract, ..PLAIN },
+    Function { classes: "RegExpExtract", reads: Reads::Regex, invert: invert_extract, ..PLAIN },
     Function {
         classes: "StringInstr",
         invert: |it, wanted, _| {
@@ -100,8 +114,12 @@ pub const FUNCTIONS: &[Function] = &[
     Function { classes: "GetJsonObject", invert: with_member, ..PARTIAL },
 ];
 
-/// The longest text that is made to have a length.
+/// The longest text that is built here, so that a huge constant in a job takes no huge memory.
 const LONGEST: usize = 2000;
+
+/// How often an inverse proposes text that the function changes, such as `42` for `00042`. Only
+/// that tests the function, but a column's length or another condition may rule it out.
+const CHANCE_OF_EDIT: f64 = 0.9;
 
 fn ascii(site: &Site<'_>, change: fn(&str) -> String) -> Option<Value> {
     site.text(0).filter(|it| it.is_ascii()).map(|it| change(it).into())
@@ -113,29 +131,77 @@ fn resized(text: &str, length: usize) -> String {
 }
 
 /// How many characters a substring skips and takes, unless it counts from the end.
-fn stretch(site: &Site<'_>) -> Option<(usize, usize)> {
+fn skipped_and_taken(site: &Site<'_>) -> Option<(usize, usize)> {
     Some((usize::try_from(site.int(1)?).ok()?.saturating_sub(1), site.int(2)?.try_into().ok()?))
 }
 
 fn substring(site: &Site<'_>) -> Option<Value> {
-    let (skipped, taken) = stretch(site)?;
+    let (skipped, taken) = skipped_and_taken(site)?;
     Some(site.text(0)?.chars().skip(skipped).take(taken).collect::<String>().into())
 }
 
-fn overwrite(site: &Site<'_>, wanted: &Value, _: &mut Random) -> Change {
+fn invert_substring(site: &Site<'_>, wanted: &Value, _: &mut Random) -> Change {
     let (text, wanted) = (site.text(0)?, wanted.text()?);
-    let Some((skipped, taken)) = stretch(site).filter(|it| it.0 <= LONGEST) else {
+    let Some((skipped, taken)) = skipped_and_taken(site).filter(|it| it.0 <= LONGEST) else {
         return Some((0, format!("{text}{wanted}").into()));
     };
     let rest = text.chars().skip(skipped + taken).filter(|_| wanted.chars().count() >= taken);
     Some((0, (resized(text, skipped) + wanted + &rest.collect::<String>()).into()))
 }
 
-fn unconcat(site: &Site<'_>, wanted: &Value, random: &mut Random) -> Change {
+fn invert_concat(site: &Site<'_>, wanted: &Value, random: &mut Random) -> Change {
     let at = random.random_range(0..site.args.len());
     let joined = |args: &[Value]| args.iter().map(Value::text).collect::<Option<String>>();
     let rest = wanted.text()?.get(joined(&site.args[..at])?.len()..)?;
     Some((at, rest.get(..rest.len().checked_sub(joined(&site.args[at + 1..])?.len())?)?.into()))
+}
+
+fn replace(site: &Site<'_>) -> Option<Value> {
+    let (text, old, new) = (site.text(0)?, site.text(1)?, site.text(2)?);
+    // Rust would find an empty text between all characters, and Spark finds it nowhere.
+    Some(if old.is_empty() { text.into() } else { text.replace(old, new).into() })
+}
+
+/// Puts back what the call replaces. What it removes goes in the middle, as in `555-1234`.
+fn invert_replace(site: &Site<'_>, wanted: &Value, random: &mut Random) -> Change {
+    let (wanted, old, new) = (wanted.text()?, site.text(1)?, site.text(2)?);
+    let text = if !random.random_bool(CHANCE_OF_EDIT) {
+        wanted.to_owned()
+    } else if new.is_empty() {
+        let (front, back) = wanted.split_at(wanted.floor_char_boundary(wanted.len() / 2));
+        format!("{front}{old}{back}")
+    } else {
+        wanted.replace(new, old)
+    };
+    Some((0, text.into()))
+}
+
+fn pad_width(site: &Site<'_>) -> Option<usize> {
+    usize::try_from(site.int(1)?).ok().filter(|&it| it <= LONGEST)
+}
+
+/// What this call of `lpad` or `rpad` makes of a text. Both cut a longer one at its end.
+fn padded(site: &Site<'_>, text: &str) -> Option<String> {
+    let width = pad_width(site)?;
+    let kept = String::from_iter(text.chars().take(width));
+    let padding =
+        String::from_iter(site.text(2)?.chars().cycle().take(width - kept.chars().count()));
+    Some(if site.call.class() == "StringLPad" { padding + &kept } else { kept + &padding })
+}
+
+/// The shortest text, but for the empty one, that pads to the wanted one.
+fn invert_pad(site: &Site<'_>, wanted: &Value, random: &mut Random) -> Change {
+    let wanted = Vec::from_iter(wanted.text()?.chars());
+    // A sample for `LIKE` may be too long, and either of its ends may be the one that counts.
+    let width = pad_width(site)?.min(wanted.len());
+    let start = if random.random() { 0 } else { wanted.len() - width };
+    let wanted = &wanted[start..start + width];
+    let (whole, is_left) = (String::from_iter(wanted), site.call.class() == "StringLPad");
+    let part = |length: usize| {
+        String::from_iter(if is_left { &wanted[width - length..] } else { &wanted[..length] })
+    };
+    let shortest = (1..width).map(part).find(|it| padded(site, it).as_ref() == Some(&whole));
+    Some((0, shortest.filter(|_| random.random_bool(CHANCE_OF_EDIT)).unwrap_or(whole).into()))
 }
 
 /// The call's pattern as `LIKE` has it, unless it would need an escape.
@@ -207,7 +273,7 @@ fn regex_sample(site: &Site<'_>, random: &mut Random) -> Option<String> {
     Some(Values::pattern(site.text(1)?)?.sample(random))
 }
 
-fn unextract(site: &Site<'_>, wanted: &Value, random: &mut Random) -> Change {
+fn invert_extract(site: &Site<'_>, wanted: &Value, random: &mut Random) -> Change {
     let wanted = wanted.text()?;
     if wanted.is_empty() {
         return Some((0, "-".into()));

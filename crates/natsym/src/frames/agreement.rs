@@ -1,4 +1,7 @@
 //! Holds the executor against real Spark, on seeded random queries and rows.
+//!
+//! The test does nothing unless `NATSYM_TEST_SPARK` lists the homes of Sparks, as `PATH` would.
+//! `NATSYM_TEST_QUERIES` sets the number of random queries for each.
 
 use natsym_core::natural::Random;
 use natsym_sql::schema::{Type, read_tables};
@@ -13,9 +16,29 @@ use crate::{JobOptions, Options, Seed, Spark, TestKind};
 /// Every relation has these columns, so that any operator fits on any other.
 const COLUMNS: &str = "i INT, d DECIMAL(9,2), s STRING, t DATE";
 
-/// For each letter, what it may be replaced by. `I`, `D`, `S`, `T` and `B` are values of the columns'
-/// types and booleans, `L` is a value for each column, and `R` is a relation. The first few of each
-/// hold no letter, and so end the growth.
+/// Calls that are always compared, on [`ROWS_FOR_CALLS`] rows. A random query may miss any one.
+const CALLS: &[&str] = &[
+    "replace(s, 'a', 'aa')",
+    "replace(s, ' ')",
+    "replace(s, '', '-')",
+    "replace('aaa12', 'aa', s)",
+    "lpad(s, 6, 'éx')",
+    "rpad(s, 6, 'éx')",
+    "lpad(s, i)",
+    "rpad(s, i, '')",
+    "lpad('x', 4, s)",
+    "rpad('x', 4, s)",
+    "lpad(i, 3, '0')",
+    "reverse(s)",
+    "reverse(array(i, 7, null))",
+];
+
+/// Enough for nearly every pair of the values of `cell`.
+const ROWS_FOR_CALLS: usize = 100;
+
+/// A capital letter, how many of its first choices hold no capital and so end the growth, and the
+/// choices that may replace it. `I`, `D`, `S`, `T` and `B` are values of the columns' types and
+/// booleans, `L` is a value for each column, and `R` is a relation. All other SQL is in lower case.
 const GRAMMAR: &[(char, usize, &[&str])] = &[
     (
         'I',
@@ -70,6 +93,10 @@ const GRAMMAR: &[(char, usize, &[&str])] = &[
             "substr(S, 2, 2)",
             "substr(S, 0, 1)",
             "concat(S, S)",
+            "replace(S, 'a', S)",
+            "lpad(S, I % 5, S)",
+            "rpad(S, 4, '0')",
+            "reverse(S)",
             "cast(I as string)",
             "cast(T as string)",
             "named_struct('x', S).x",
@@ -181,18 +208,27 @@ fn the_executor_agrees_with_spark() {
         let (spark, mut random) = (Spark::at(&home).unwrap(), Seed(20).stream(stream as u64));
         let (session, path) =
             (Session::start(&spark, &|| false).unwrap(), folder.path().join("query.sql"));
-        for _ in 0..queries {
-            let query = grown("select L from R where B or i is not null", 3, &mut random);
+        for number in 0..=queries {
+            let is_fixed = number == 0;
+            let query = if is_fixed {
+                format!("select i, s, {} from a", CALLS.join(", "))
+            } else {
+                grown("select L from R where B or i is not null", 3, &mut random)
+            };
             std::fs::write(&path, &query).unwrap();
             let job = Job::load(&path, &JobOptions::default()).unwrap();
             session.load(&job).unwrap();
             let mut survey = Survey::new(&session, &job, tables.clone());
-            // Spark allows a subquery only in some places.
-            let Ok(report) = survey.complete(&Options::default(), &|_| ()) else { continue };
+            let report = match survey.complete(&Options::default(), &|_| ()) {
+                Ok(report) => report,
+                Err(error) if is_fixed => panic!("{error}"),
+                // Spark allows a subquery only in some places.
+                Err(_) => continue,
+            };
             let program = report.program(&survey.tables).unwrap();
             for _ in 0..3 {
                 let rows = |table: &natsym_sql::schema::Table| {
-                    (0..random.random_range(1..7))
+                    (0..if is_fixed { ROWS_FOR_CALLS } else { random.random_range(1..7) })
                         .map(|_| table.columns.iter().map(|it| cell(&it.ty, &mut random)).collect())
                         .collect()
                 };
@@ -204,11 +240,11 @@ fn the_executor_agrees_with_spark() {
                     goals: Vec::new(),
                 };
                 let confirmed = session.confirm(&case, &survey, &report).unwrap();
+                let is_compared = !case.predictions.is_empty()
+                    && confirmed.test.results.iter().any(|it| !it.lines.is_empty());
+                assert!(is_compared || !is_fixed, "one of CALLS throws, so none is compared");
                 runs += 1;
-                compared += usize::from(
-                    !case.predictions.is_empty()
-                        && confirmed.test.results.iter().any(|it| !it.lines.is_empty()),
-                );
+                compared += usize::from(is_compared);
                 faults.extend(
                     confirmed
                         .disagreement

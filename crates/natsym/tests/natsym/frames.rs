@@ -171,6 +171,30 @@ fn a_query_keeps_to_its_schema(project: &mut Project<'_>) {
     fs::remove_dir_all(project.path("tests")).unwrap();
 }
 
+/// Each condition is met, and by a value on which its function matters.
+fn functions_are_inverted(project: &mut Project<'_>) {
+    let text =
+        "CREATE TABLE parts (code STRING, phone STRING, tag STRING, serial STRING, path STRING);
+        SELECT 1 FROM parts WHERE lpad(code, 5, '0') = '00042';
+        SELECT 2 FROM parts WHERE replace(phone, '-', '') = '5551234';
+        SELECT 3 FROM parts WHERE rpad(tag, 6, '.:') = 'abc.:.';
+        SELECT 4 FROM parts WHERE reverse(serial) = 'XYZ';
+        SELECT 5 FROM parts WHERE reverse(lpad(replace(path, '/', '_'), 6, '*')) = 'b_a***';
+        SELECT 6 FROM parts WHERE rpad(path, 4) LIKE '%zq';
+        SELECT 7 FROM parts WHERE replace(phone, '-', '') = '5550000' AND length(phone) = 7;";
+    project.write("text.sql", text);
+    assert_covered(&project.generate("text.sql", &Inputs::default()));
+    project.assert_finds(
+        "text.sql",
+        &[
+            ("lpad(code, 5, '0')", "code"),
+            ("replace(phone, '-', '')", "phone"),
+            ("rpad(tag", "lpad(tag"),
+            ("reverse(serial)", "serial"),
+        ],
+    );
+}
+
 fn python_needs_no_schema(project: &mut Project<'_>) {
     let suite = project.generate("transforms.py:clean", &Inputs::default());
     assert_covered(&suite);
@@ -442,6 +466,7 @@ fn jobs_on_dataframes_and_sql() {
         let spark = natsym::Spark::at(&home).unwrap();
         let mut project = project(&spark, &home);
         a_query_keeps_to_its_schema(&mut project);
+        functions_are_inverted(&mut project);
         what_is_open_is_not_held_against_a_job(&mut project);
         a_sample_gives_no_text_unasked(&mut project);
         python_needs_no_schema(&mut project);
