@@ -157,6 +157,18 @@ impl Value {
         })
     }
 
+    /// The same, unless the type would round it. A test must not expect other rows than it shows.
+    fn parse_exactly(text: &str, ty: &Type) -> Option<Self> {
+        let is_exact = match *ty {
+            Type::Decimal { scale, .. } => text
+                .split_once('.')
+                .is_none_or(|it| it.1.trim_end_matches('0').len() <= scale.into()),
+            Type::Date => read_time(text)? % MICROS_A_DAY == 0,
+            _ => true,
+        };
+        Self::parse(text, ty).filter(|_| is_exact)
+    }
+
     /// Its plain spelling, which is also what Spark casts it to, or JSON for a collection.
     pub fn spelt(&self, ty: &Type) -> String {
         let day = |time: NaiveDateTime| {
@@ -276,10 +288,10 @@ impl Value {
             }
             (_, Some(b'"')) => serde_json::from_str::<String>(json)
                 .ok()
-                .and_then(|it| Self::parse(&it, ty))
+                .and_then(|it| Self::parse_exactly(&it, ty))
                 .ok_or_else(not_this),
             (Type::Text, _) => Err(not_this()),
-            _ => Self::parse(json, ty).ok_or_else(not_this),
+            _ => Self::parse_exactly(json, ty).ok_or_else(not_this),
         }
     }
 
@@ -410,6 +422,15 @@ mod tests {
             Value::from_json(r#"{"d": 1}"#, &ty).unwrap_err(),
             "`d`: 1 is not of the type STRING"
         );
+    }
+
+    #[test]
+    fn json_is_never_rounded() {
+        let read = |json, ty| Value::from_json(json, &Type::parse(ty));
+        assert_eq!(read("1.500", "DECIMAL(5,2)"), Ok(Value::Decimal(150, 2)));
+        assert!(read("1.504", "DECIMAL(5,2)").is_err());
+        assert_eq!(read("\"1969-12-31 00:00:00\"", "DATE"), Ok(Value::Int(-1)));
+        assert!(read("\"1969-12-31 12:00:00\"", "DATE").is_err());
     }
 
     #[test]

@@ -14,19 +14,57 @@ pub struct Tokens<'t> {
     depth: usize,
 }
 
-/// The length of the quoted token or comment that starts `rest`, if one does and it ends.
-fn enclosed(rest: &str) -> Option<Option<usize>> {
+/// The length of the comment that starts `rest`, if one does. The inner none is for one without an end.
+fn comment(rest: &str) -> Option<Option<usize>> {
     if rest.starts_with("--") {
-        return Some(Some(rest.find('\n').unwrap_or(rest.len())));
+        return Some(Some(line_length(rest)));
     }
-    if let Some(body) = rest.strip_prefix("/*") {
-        return Some(body.find("*/").map(|end| end + 4));
+    Some(rest.strip_prefix("/*")?.find("*/").map(|end| end + 4))
+}
+
+fn line_length(rest: &str) -> usize {
+    rest.find(['\n', '\r']).unwrap_or(rest.len())
+}
+
+fn ends_with(tokens: &[&str], words: &[&str]) -> bool {
+    let last = &tokens[tokens.len().saturating_sub(words.len())..];
+    last.len() == words.len() && last.iter().zip(words).all(|(a, b)| a.eq_ignore_ascii_case(b))
+}
+
+/// The same for a part of a dump that is not SQL, and may hold a lone quote. `before` is the text so far.
+fn foreign_part(before: &str, tokens: &[&str], rest: &str) -> Option<Option<usize>> {
+    // MySQL's comment. Within a line, `#` is an operator of PostgreSQL.
+    if rest.starts_with('#')
+        && matches!(
+            before.trim_end_matches([' ', '\t']).chars().next_back(),
+            None | Some('\n' | '\r')
+        )
+    {
+        return Some(Some(line_length(rest)));
     }
+    // The rows of PostgreSQL's `COPY`, which a line `\.` ends.
+    if rest.starts_with(';') && ends_with(tokens, &["from", "stdin"]) {
+        return Some(rest.find("\n\\.").map(|end| end + 3));
+    }
+    // The body of a PostgreSQL function, between two of `$$` or `$name$`.
+    let may_be_body = ends_with(tokens, &["as"]) || ends_with(tokens, &["do"]);
+    let after_name = rest.strip_prefix('$').filter(|_| may_be_body)?.trim_start_matches(is_word);
+    let body = after_name.strip_prefix('$')?;
+    let quote = &rest[..rest.len() - body.len()];
+    Some(body.find(quote).map(|end| end + 2 * quote.len()))
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// The same for a quoted text or name.
+fn quotation(rest: &str, has_escapes: bool) -> Option<Option<usize>> {
     let quote = rest.bytes().next().filter(|it| b"'\"`".contains(it))?;
     let (bytes, mut at) = (rest.as_bytes(), 1);
     while at < bytes.len() {
         match bytes[at] {
-            b'\\' if quote != b'`' => at += 2,
+            b'\\' if has_escapes && quote != b'`' => at += 2,
             byte if byte == quote && bytes.get(at + 1) == Some(&quote) => at += 2,
             byte if byte == quote => return Some(Some(at + 1)),
             _ => at += 1,
@@ -36,20 +74,36 @@ fn enclosed(rest: &str) -> Option<Option<usize>> {
 }
 
 impl<'t> Tokens<'t> {
+    /// Of Spark's SQL.
     pub fn new(text: &'t str) -> Result<Self, Diagnostic> {
-        let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        Self::read(text, false)
+    }
+
+    /// Of that, or of a dump from PostgreSQL or MySQL.
+    pub fn of_dump(text: &'t str) -> Result<Self, Diagnostic> {
+        Self::read(text, true)
+    }
+
+    fn read(text: &'t str, is_dump: bool) -> Result<Self, Diagnostic> {
+        let (mut tokens, mut rest, mut has_escapes) = (Vec::new(), text.trim_start(), true);
         while let Some(first) = rest.chars().next() {
             let unclosed =
                 || Diagnostic::error("this is never closed").at(Span::of(&rest[..1], text));
-            let length = match enclosed(rest) {
+            let before = &text[..text.len() - rest.len()];
+            let ignored =
+                comment(rest).or_else(|| is_dump.then(|| foreign_part(before, &tokens, rest))?);
+            // PostgreSQL's `E'...'` always has escapes.
+            let quoted = || quotation(rest, has_escapes || ends_with(&tokens, &["e"]));
+            let length = match ignored.or_else(quoted) {
                 Some(length) => length.ok_or_else(unclosed)?,
                 None if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
                 None => first.len_utf8(),
             };
-            if !rest.starts_with("--") && !rest.starts_with("/*") {
+            if ignored.is_none() {
                 tokens.push(&rest[..length]);
             }
+            has_escapes &=
+                !(is_dump && ends_with(&tokens, &["standard_conforming_strings", "=", "on"]));
             rest = rest[length..].trim_start();
         }
         Ok(Self { text, tokens, at: 0, depth: 0 })
@@ -109,8 +163,8 @@ impl<'t> Tokens<'t> {
         let mut open = 0;
         loop {
             match self.take() {
-                "(" => open += 1,
-                ")" => open -= 1,
+                "(" | "[" => open += 1,
+                ")" | "]" => open -= 1,
                 "" => return,
                 _ => {}
             }
@@ -156,6 +210,7 @@ mod tests {
             statements(text).unwrap(),
             ["\nselect ';' /* ; */, `a;`", "\n\n\nselect 'it\\'s;'"]
         );
+        assert_eq!(statements("select 1; -- one\rselect 2").unwrap(), ["select 1", "select 2"]);
         assert!(statements("select 'open").is_err());
     }
 }

@@ -59,10 +59,11 @@ impl Type {
                 sizes.extend(tokens.take().parse::<usize>());
             }
         }
+        let mut longest = None;
         let ty = match &*word {
             "boolean" | "bool" | "bit" => Self::Bool,
             "tinyint" | "byte" => Self::Int(8),
-            "smallint" | "short" | "int2" => Self::Int(16),
+            "smallint" | "short" | "int2" | "smallserial" => Self::Int(16),
             "int" | "integer" | "mediumint" | "int4" | "serial" | "year" => Self::Int(32),
             "bigint" | "long" | "int8" | "int64" | "bigserial" => Self::Int(64),
             "float" | "real" | "float4" => Self::Float,
@@ -74,25 +75,38 @@ impl Type {
                 Self::Decimal { precision: precision as u8, scale: scale as u8 }
             }
             "char" | "character" | "nchar" | "varchar" | "varchar2" | "nvarchar" | "nvarchar2" => {
-                return Ok((Self::Text, sizes.first().copied()));
+                longest = sizes.first().copied();
+                Self::Text
             }
-            "string" | "uuid" | "enum" | "json" | "jsonb" | "clob" | "time" => Self::Text,
-            "binary" | "varbinary" | "bytea" => Self::Binary,
+            "string" | "text" | "tinytext" | "mediumtext" | "longtext" | "ntext" | "citext" => {
+                Self::Text
+            }
+            "uuid" | "enum" | "set" | "json" | "jsonb" | "xml" | "clob" | "time" => Self::Text,
+            "inet" | "cidr" | "macaddr" | "tsvector" => Self::Text,
+            "binary" | "varbinary" | "bytea" | "geometry" => Self::Binary,
+            "blob" | "tinyblob" | "mediumblob" | "longblob" => Self::Binary,
             "date" => Self::Date,
             "timestamp" | "timestamp_ltz" | "timestamptz" | "datetime" | "datetime2" => {
                 Self::Timestamp { has_zone: true }
             }
             "timestamp_ntz" => Self::Timestamp { has_zone: false },
             "void" | "variant" => Self::Other(word),
-            _ if word.ends_with("text") => Self::Text,
-            _ if word.ends_with("blob") => Self::Binary,
             _ => {
                 return Err(
                     tokens.fault_at(first, format!("`{first}` is not a type that natsym knows"))
                 );
             }
         };
-        Ok((if tokens.accept("[ ]") { Self::Array(ty.into()) } else { ty }, None))
+        _ = tokens.accept("with time zone") || tokens.accept("without time zone");
+        Ok(Self::or_array((ty, longest), tokens))
+    }
+
+    /// PostgreSQL writes an array as its element's type and `[]`.
+    pub(super) fn or_array(
+        element: (Self, Option<usize>),
+        tokens: &mut Tokens<'_>,
+    ) -> (Self, Option<usize>) {
+        if tokens.accept("[ ]") { (Self::Array(element.0.into()), None) } else { element }
     }
 
     fn read_parts(word: &str, tokens: &mut Tokens<'_>) -> Result<Self, Diagnostic> {

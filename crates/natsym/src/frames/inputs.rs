@@ -1,19 +1,17 @@
 //! What the user says of a job's inputs: a schema, samples and annotations.
 
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use natsym_core::config::named_columns;
 use natsym_core::error::read_text;
 use natsym_core::infer::values_like;
-use natsym_sql::schema::{Column, Table, read_tables};
-use natsym_sql::{Row, Value};
-use serde::Deserialize;
-use serde_json::json;
-use serde_json::value::RawValue;
-use testkit_model::{Diagnostic, Span};
+use natsym_core::natural::Values;
+use natsym_sql::Value;
+use natsym_sql::schema::{Column, Table, Type, position, read_tables};
+use testkit_model::{Diagnostic, Seed, Span};
 
-use super::session::{self, Described, Session};
+use super::data_file::Purpose;
+use super::session::Session;
 use crate::{Error, ErrorKind};
 
 /// How many rows of a sample are looked at.
@@ -75,6 +73,19 @@ pub(super) fn find<'t>(tables: &'t [Table], name: &str) -> Option<&'t Table> {
     tables.iter().find(|it| it.name.eq_ignore_ascii_case(name))
 }
 
+/// Why such values cannot be a column's, if they cannot. `source` says what gives them.
+fn misfit(table: &str, column: &Column, values: &Values, source: &str) -> Option<String> {
+    let (ty, example) = (&column.ty, values.sample(&mut Seed(0).stream(0)));
+    let fits = !(ty.is_number() || ty.is_time() || *ty == Type::Bool)
+        || ty.is_number() && example.parse::<f64>().is_ok()
+        || ty.is_time() && matches!(values, Values::Dates { .. })
+        || Value::parse(&example, ty).is_some();
+    let name = &column.name;
+    (!fits).then(|| {
+        format!("`{table}.{name}` is of the type {ty}, and {source} values such as `{example}`")
+    })
+}
+
 impl Inputs {
     pub(super) fn declared(&self) -> Result<Vec<Table>, Error> {
         let Some(path) = &self.schema else { return Ok(Vec::new()) };
@@ -96,22 +107,30 @@ impl Inputs {
     ) -> Result<Vec<Table>, Error> {
         let (mut tables, mut unused) = (self.declared()?, Vec::from_iter(&self.keep));
         for (name, path) in &self.samples {
-            let (columns, rows) = session.read_file(path, None, SAMPLED_ROWS)?;
-            if find(&tables, name).is_none() {
-                tables.push(Table {
-                    name: name.clone(),
-                    columns: columns.clone(),
-                    ..Table::default()
-                });
+            let (columns, rows) = session.read_file(path, Purpose::Sample, SAMPLED_ROWS)?;
+            let fault = |cause: &str| {
+                Error::plain(ErrorKind::Data, format!("the sample {} {cause}", path.display()))
+            };
+            if columns.is_empty() {
+                return Err(fault("is empty"));
             }
-            let described = tables
-                .iter_mut()
-                .filter(|it| it.name.eq_ignore_ascii_case(name))
-                .flat_map(|it| &mut it.columns);
+            let at = tables.iter().position(|it| it.name.eq_ignore_ascii_case(name));
+            let at = at.unwrap_or_else(|| {
+                let columns = columns.clone();
+                tables.push(Table { name: name.clone(), columns, ..Table::default() });
+                tables.len() - 1
+            });
+            let described = &mut tables[at].columns;
+            let strangers = columns.iter().filter(|it| position(described, &it.name).is_none());
+            let strangers = Vec::from_iter(strangers.map(|it| format!("`{}`", it.name)));
+            if strangers.len() == columns.len() {
+                let cause = format!("has no column of `{name}`, only {}", strangers.join(", "));
+                return Err(fault(&cause).help("a CSV file starts with the names of its columns"));
+            } else if !strangers.is_empty() {
+                notes.push(format!("`{name}` lacks the sample's {}", strangers.join(", ")));
+            }
             for column in described {
-                let Some(at) = natsym_sql::schema::position(&columns, &column.name) else {
-                    continue;
-                };
+                let Some(at) = position(&columns, &column.name) else { continue };
                 let scalars = rows
                     .iter()
                     .map(|row| &row[at])
@@ -124,6 +143,10 @@ impl Inputs {
                     values_like(&Vec::from_iter(cells.iter().map(|it| &**it)), may_copy, &flag)
                         .filter(|_| !cells.is_empty())
                 {
+                    if let Some(cause) = misfit(name, column, &values, "the sample has") {
+                        notes.push(format!("{cause}, which are not used"));
+                        continue;
+                    }
                     notes.extend(
                         kind.contains(&flag).then(|| format!("{name}.{}: {kind}", column.name)),
                     );
@@ -160,19 +183,7 @@ impl Inputs {
             }
             for Table { name: table, columns, .. } in &mut *tables {
                 for column in columns.iter_mut().filter(|it| names(name, table, &it.name)) {
-                    let example = values.sample(&mut testkit_model::Seed(0).stream(0));
-                    let is_number = column.ty.is_number() && example.parse::<f64>().is_ok();
-                    let is_dates = matches!(values, natsym_core::natural::Values::Dates { .. })
-                        && column.ty.is_time();
-                    if column.ty.step().is_some()
-                        && !is_number
-                        && !is_dates
-                        && Value::parse(&example, &column.ty).is_none()
-                    {
-                        let fault = format!(
-                            "`{table}.{}` is of the type {}, and this gives values such as `{example}`",
-                            column.name, column.ty
-                        );
+                    if let Some(fault) = misfit(table, column, &values, "this gives") {
                         return Err(error(Diagnostic::error(fault).at(Span::of(name, &text))));
                     }
                     column.given = Some(values.clone());
@@ -180,63 +191,5 @@ impl Inputs {
             }
         }
         Ok(())
-    }
-}
-
-impl Session<'_> {
-    /// Has Spark read at most so many rows of a file, by its extension.
-    pub(super) fn read_file(
-        &self,
-        path: &Path,
-        table: Option<&Table>,
-        most: usize,
-    ) -> Result<(Vec<Column>, Vec<Row>), Error> {
-        #[derive(Deserialize)]
-        struct Sample {
-            columns: Vec<Described>,
-            rows: Box<RawValue>,
-        }
-        let whole = path.canonicalize().map_err(Error::io("read", path))?;
-        let mut first = Vec::new();
-        if whole.is_file() {
-            let file = std::fs::File::open(&whole).map_err(Error::io("read", path))?;
-            BufReader::new(file).read_until(b'\n', &mut first).map_err(Error::io("read", path))?;
-        }
-        let name = path.to_string_lossy().to_lowercase();
-        let (format, options) = match name.trim_end_matches(".gz").rsplit('.').next() {
-            Some("json" | "jsonl" | "ndjson") => {
-                let is_a_line = serde_json::from_slice::<serde::de::IgnoredAny>(&first).is_ok()
-                    || name.ends_with(".gz");
-                (
-                    "json",
-                    json!({ "multiLine": !is_a_line && !first.is_empty(), "mode": "FAILFAST" }),
-                )
-            }
-            Some("txt" | "log") => ("text", json!({})),
-            Some("csv" | "tsv") => {
-                let separator = ['|', '\t', ';', ',']
-                    .into_iter()
-                    .max_by_key(|&it| first.iter().filter(|&&byte| char::from(byte) == it).count());
-                let options = json!({ "header": true, "inferSchema": true, "enforceSchema": false, "sep": separator, "multiLine": true, "escape": "\"", "mode": "FAILFAST" });
-                ("csv", options)
-            }
-            _ => ("parquet", json!({})),
-        };
-        let schema = table.map(|it| {
-            Vec::from_iter(
-                it.columns.iter().map(|it| format!("`{}` {}", it.name.replace('`', "``"), it.ty)),
-            )
-            .join(", ")
-        });
-        let request = json!({ "do": "sample", "path": format!("file://{}", whole.display()), "format": format, "options": options, "schema": schema, "most": most });
-        let unreadable = |it| {
-            Error::plain(
-                ErrorKind::Data,
-                format!("Spark cannot read {} as {format}: {it}", path.display()),
-            )
-        };
-        let sample: Sample = self.request(&request.to_string())?.map_err(unreadable)?;
-        let columns = session::columns(&sample.columns);
-        session::rows(Some(&sample.rows), &columns).map(|rows| (columns, rows))
     }
 }

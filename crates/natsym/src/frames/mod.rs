@@ -3,6 +3,10 @@
 //! Real Spark runs the job, confined, on rows that stand in for whatever it reads. natsym searches
 //! the plans that Spark makes of it, and takes each test's expected rows from Spark.
 //!
+//! `session` talks with the *bridge*, the Scala and Python in `bridge/` that run beside Spark.
+//! `survey` runs the job until its inputs and plans are known, `generate` has `natsym-sql` search
+//! those and Spark confirm each test, and `verify` runs stored tests.
+//!
 //! ```no_run
 //! use natsym::frames::{Inputs, Job, Session};
 //! use natsym::{JobOptions, Options, Spark};
@@ -18,6 +22,7 @@
 
 #[cfg(test)]
 mod agreement;
+mod data_file;
 mod generate;
 mod inputs;
 mod job;

@@ -220,6 +220,11 @@ impl<'s> Session<'s> {
         self.jvm.spark
     }
 
+    /// Writes a file in Spark's scratch folder.
+    pub(super) fn scratch_file(&self, name: &str, text: &str) -> Result<PathBuf, Error> {
+        self.jvm.write(name, text).map(|()| self.jvm.path(name))
+    }
+
     pub(super) fn is_stopped(&self) -> bool {
         (self.jvm.stop)()
     }

@@ -171,6 +171,8 @@ impl<'a> Survey<'a> {
             fault = fault.help(
                 "install it, or name its folder in PYTHONPATH or another Python in PYSPARK_PYTHON",
             );
+        } else if thrown.message.contains("null bytes") && !self.job.text.contains('\0') {
+            fault = fault.help("Python cannot read UTF-16; save the file as UTF-8");
         } else if !thrown.is_query && self.job.args.is_none() && !self.args.is_empty() {
             fault = fault.help("if it needs arguments, give each with --arg");
         }

@@ -119,8 +119,15 @@ impl Rows {
     pub(super) fn parsed(&self) -> Result<Vec<Row>, (usize, String)> {
         let ty = self.row_type();
         let row = |(at, line): (usize, &String)| {
+            if !line.starts_with('{')
+                || serde_json::from_str::<serde::de::IgnoredAny>(line).is_err()
+            {
+                let cause = "each line must be one whole JSON object, with straight double quotes \
+                             and no comma at its end";
+                return Err((at, cause.to_owned()));
+            }
             let value = Value::from_json(line, &ty).map_err(|it| (at, it))?;
-            value.list().map(<[_]>::to_vec).ok_or((at, "a row must be an object".into()))
+            Ok(value.list().unwrap_or_default().to_vec())
         };
         self.lines.iter().enumerate().map(row).collect()
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use natsym_sql::Row;
 use natsym_sql::schema::{Table, Type};
 
+use super::data_file::Purpose;
 use super::inputs::find;
 use super::session::{self, Feed, Report, Session};
 use super::survey::as_read;
@@ -268,7 +269,8 @@ impl Session<'_> {
             (file.to_string_lossy(), file.file_prefix().unwrap_or_default().to_string_lossy());
         let (name, path) =
             text.split_once('=').filter(|_| !file.exists()).unwrap_or((&stem, &text));
-        let (columns, rows) = self.read_file(path.as_ref(), find(declared, name), MOST_ROWS + 1)?;
+        let (columns, rows) =
+            self.read_file(path.as_ref(), Purpose::Run(find(declared, name)), MOST_ROWS + 1)?;
         if rows.len() > MOST_ROWS {
             return Err(Error::plain(
                 ErrorKind::Data,

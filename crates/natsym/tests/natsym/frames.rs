@@ -161,13 +161,15 @@ fn a_query_keeps_to_its_schema(project: &mut Project<'_>) {
     assert!(
         suite.write(&project.path("tests")).unwrap_err().to_string().contains("would be replaced")
     );
-    project.write("tests/path-1/expected.result.jsonl", "\n{\"nme\": \"Zoe\"}");
-    assert!(
-        read_tests(&project.path("tests"))
-            .unwrap_err()
-            .to_string()
-            .contains(".jsonl:2: there is no column `nme`")
-    );
+    for (row, cause) in [
+        ("{\"nme\": \"Zoe\"}", "there is no column `nme`"),
+        ("{“name”: “Zoe”}", "each line must be one whole JSON object"),
+        ("{\"total\": 1.004}", "`total`: 1.004 is not of the type DECIMAL"),
+    ] {
+        project.write("tests/path-1/expected.result.jsonl", &format!("\n{row}"));
+        let error = read_tests(&project.path("tests")).unwrap_err().to_string();
+        assert!(error.contains(&format!(".jsonl:2: {cause}")), "{error}");
+    }
     fs::remove_dir_all(project.path("tests")).unwrap();
 }
 
@@ -401,6 +403,41 @@ fn a_sample_gives_no_text_unasked(project: &mut Project<'_>) {
     );
 }
 
+fn files_are_read_as_people_save_them(project: &mut Project<'_>) {
+    let utf16 = |text: &str| {
+        Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes))
+    };
+    fs::create_dir(project.path("my rows [2]")).unwrap();
+    let path = project.write("all.SQL", "-- All rows.\rSELECT id, name FROM customers");
+    let job = Job::load(&path, &JobOptions::default()).unwrap();
+    let rows = [r#"{"id": 1, "name": "Zoë"}"#, r#"{"id": 2, "name": "Bo"}"#];
+    for (name, bytes) in [
+        ("customers.jsonl", format!("\u{feff}{}\r\n\r\n", rows.join("\r\n")).into_bytes()),
+        ("customers.json", utf16(&rows.join("\n").replace(", ", ",\n"))),
+        ("customers.CSV", utf16("id\tname\r\n1\tZoë\n2\tBo")),
+    ] {
+        let file = project.path("my rows [2]").join(name);
+        fs::write(&file, bytes).unwrap();
+        let outcome = project.session.run(&job, &[file], &Inputs::default()).unwrap();
+        assert_eq!(outcome.results[0].lines, rows, "{name}");
+    }
+    // What cannot be used of a sample is not passed over in silence.
+    let inputs = project.with_schema().sample("customers", project.path("c.csv"));
+    project.write("c.csv", "1,Ann\n2,Bo\n");
+    let error = project.try_generate("all.SQL", &inputs).unwrap_err().to_string();
+    assert!(error.contains("has no column of `customers`, only `1`, `Ann`"), "{error}");
+    project.write("c.csv", "id , surname\nA1 , Ann\n");
+    let notes = project.try_generate("all.SQL", &inputs).unwrap().notes.join("\n");
+    assert!(
+        notes.contains("lacks the sample's `surname`")
+            && notes.contains("`customers.id` is of the type BIGINT"),
+        "{notes}"
+    );
+    project.write("all.SQL", "SELECT 1;\nSELECT id\nFROM customers WHERE name = ‘Bo’");
+    let error = project.try_generate("all.SQL", &project.with_schema()).unwrap_err().to_string();
+    assert!(error.contains("all.SQL:3: "), "{error}");
+}
+
 fn nothing_real_is_read_or_written(project: &mut Project<'_>) {
     let (kept, server) =
         (project.write("kept.csv", "secret\nhunter2\n"), TcpListener::bind("127.0.0.2:0").unwrap());
@@ -469,6 +506,7 @@ fn jobs_on_dataframes_and_sql() {
         functions_are_inverted(&mut project);
         what_is_open_is_not_held_against_a_job(&mut project);
         a_sample_gives_no_text_unasked(&mut project);
+        files_are_read_as_people_save_them(&mut project);
         python_needs_no_schema(&mut project);
         nothing_real_is_read_or_written(&mut project);
         python_has_a_fixed_clock_and_its_own_habits(&mut project);

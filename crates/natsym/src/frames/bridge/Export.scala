@@ -21,6 +21,7 @@ object Export {
   import Reflect.member
 
   private val common = mutable.Map[Long, LogicalPlan]()
+  /** The operators that change no row, and are left out. */
   private val Passed = "SubqueryAlias|View|Repartition.*|RebalancePartitions|ResolvedHint|EventTimeWatermark|CollectMetrics|LocalLimit"
 
   def plan(root: LogicalPlan): JsonNode = node(Hooks.withFixedClock(root), 0)
@@ -154,6 +155,7 @@ object Export {
         val element = it.collectFirst { case cast: Cast if cast.child.isInstanceOf[NamedLambdaVariable] && cast.child.dataType == StringType => cast.dataType.sql }
         val constants = it.collect { case constant: Literal if constant.value != null => constant.value.toString }
         call(it, it.references.toSeq, line, it.dataType).setAll[ObjectNode](obj("element" -> element, "hints" -> constants))
+      // A function that stands for others, such as `nvl`, is written out, unless that gives a call of Java code.
       case it: RuntimeReplaceable =>
         val plain = Oracle.replaced(it)
         if (plain.getClass.getName.contains(".objects.")) call(it, member(it, "parameters").getOrElse(it.children).asInstanceOf[Seq[Expression]], line, it.dataType)

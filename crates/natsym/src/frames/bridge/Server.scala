@@ -64,7 +64,10 @@ object Server {
       case it: AnalysisException => it.getSimpleMessage
       case it => Option(it.getMessage).getOrElse("")
     }
-    val line = causes.flatMap(_.getStackTrace).find(it => Hooks.files(it.getFileName)).map(_.getLineNumber)
+    val line = cause match {
+      case it: AnalysisException if job != null && job.get("language").asText == "sql" => it.line
+      case _ => causes.flatMap(_.getStackTrace).find(it => Hooks.files(it.getFileName)).map(_.getLineNumber)
+    }
     obj("name" -> name, "message" -> message.trim.takeWhile(_ != '\n').take(400), "line" -> line, "is_query" -> cause.isInstanceOf[AnalysisException])
   }
 

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import datetime
 import decimal
+import json
 import math
 import os
 import pathlib
@@ -318,9 +319,10 @@ class Run:
 
     def start(self, patch: Any) -> None:
         job = (pathlib.Path(__file__).parent / JOB).resolve()
-        if job.suffix != ".py":
+        if job.suffix.lower() != ".py":
             values = dict(it.split("=", 1) for it in ARGS)
-            text = re.sub(r"\$\{(?:\w+:)?(.*?)\}", lambda it: values.get(it[1], it[0]), job.read_text("utf-8-sig"))
+            text = job.read_text(json.detect_encoding(job.read_bytes()))
+            text = re.sub(r"\$\{(?:\w+:)?(.*?)\}", lambda it: values.get(it[1], it[0]), text)
             pieces = re.findall(
                 r"""(?s)(?:--[^\n]*|/\*.*?\*/|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|[^;])+""", text
             )
