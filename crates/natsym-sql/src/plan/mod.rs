@@ -165,7 +165,8 @@ pub struct Call {
     pub hints: Vec<String>,
     /// The type to which its lambda converts the texts of an array.
     pub element: Option<Type>,
-    /// A struct's field, or 1 for `IGNORE NULLS`.
+    /// The index of the field that it takes from a struct. For `first`, `lag` and their like, it is
+    /// some if they ignore nulls.
     pub number: Option<usize>,
     pub is_distinct: bool,
     pub filter: Option<Expr>,

@@ -101,12 +101,16 @@ impl Type {
         Ok(Self::or_array((ty, longest), tokens))
     }
 
-    /// PostgreSQL writes an array as its element's type and `[]`.
+    /// PostgreSQL writes an array as its element's type and `[]`, whatever its depth.
     pub(super) fn or_array(
         element: (Self, Option<usize>),
         tokens: &mut Tokens<'_>,
     ) -> (Self, Option<usize>) {
-        if tokens.accept("[ ]") { (Self::Array(element.0.into()), None) } else { element }
+        if tokens.accept("[ ]") && !matches!(element.0, Self::Array(_)) {
+            (Self::Array(element.0.into()), None)
+        } else {
+            element
+        }
     }
 
     fn read_parts(word: &str, tokens: &mut Tokens<'_>) -> Result<Self, Diagnostic> {

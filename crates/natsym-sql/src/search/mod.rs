@@ -5,7 +5,7 @@
 //! it. A few approaches are tried in turn; if none shows the goal, rows that only reach it will do.
 //! The rows then join an earlier test, sharing its rows where they can, provided that all which
 //! that test showed still shows. All budgets are in effort and not in time, so a seed gives the same
-//! tests on any machine, unless the timeout strikes.
+//! tests on any machine, unless the timeout strikes. `docs/architecture.md` has an example.
 
 mod context;
 mod propose;
@@ -39,12 +39,14 @@ const ROWS_IN_A_TEST: usize = 12;
 /// How many of the latest tests are asked to take in a goal.
 const OPEN_TESTS: usize = 2;
 
-/// The attempts at showing a goal, and at reaching it. The first row of a result gets many more,
-/// as all other goals start from the choices that served there.
-const ATTEMPTS: [usize; 2] = [16, 10];
+/// The attempts at showing a goal, and then at only reaching it. The first row of a result gets
+/// many more, as all other goals start from the choices that served there.
+const ATTEMPTS_TO_SHOW: usize = 16;
+const ATTEMPTS_TO_REACH: usize = 10;
 const ATTEMPTS_AT_A_RESULT: usize = 300;
 
-/// The effort for each attempt, on average, past which a goal is given up.
+/// The effort for each attempt, on average, past which a goal is given up. One unit is a row or a
+/// term that is evaluated.
 const EFFORT: usize = 12_000;
 
 /// A test, before Spark has run it.
@@ -79,6 +81,8 @@ pub struct Findings {
     pub has_timed_out: bool,
 }
 
+/// The first two attempts repeat the choices that have served. Later ones go through each setting's
+/// values with periods of 3, 4 and 5, so that they meet in every combination.
 fn approach(attempt: usize, is_loose: bool, is_result: bool) -> Approach {
     Approach {
         is_loose,
@@ -108,12 +112,12 @@ impl Search<'_> {
         let strict = if is_result {
             ATTEMPTS_AT_A_RESULT
         } else if has_result && !is_crash {
-            ATTEMPTS[0]
+            ATTEMPTS_TO_SHOW
         } else {
             1
         };
         let mut reaching = None;
-        for (is_loose, attempts) in [(false, strict), (true, ATTEMPTS[1])] {
+        for (is_loose, attempts) in [(false, strict), (true, ATTEMPTS_TO_REACH)] {
             let budget = context.calls.effort() + attempts * EFFORT;
             let is_needless =
                 is_loose && (reaching.is_some() || self.findings.goals[goal].case.is_some());

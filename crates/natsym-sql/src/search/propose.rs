@@ -21,8 +21,10 @@ use crate::schema::Type;
 /// The most terms that are looked at for one demand.
 const FUEL: usize = 80;
 
-/// How many cells get new draws, and how many the secant method tries.
-const CELLS: usize = 3;
+/// How many are picked where there could be many: cells to change, members of `IN`, texts to try.
+const PICKS: usize = 3;
+
+const MICROS_AN_HOUR: f64 = 3600e6;
 
 pub struct Proposer<'a, 'p> {
     problem: &'a mut Problem<'p>,
@@ -32,7 +34,7 @@ pub struct Proposer<'a, 'p> {
 }
 
 impl<'a, 'p> Proposer<'a, 'p> {
-    /// Leaders, and values for them.
+    /// Each change is a cell that leads its equals, and a new value for it.
     pub fn changes(
         problem: &'a mut Problem<'p>,
         demand: usize,
@@ -57,7 +59,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
             let all = Vec::from_iter(
                 (0..this.problem.pins.len()).filter(|&it| !this.problem.state.homes[it].is_empty()),
             );
-            cells.extend(all.sample(this.random, CELLS));
+            cells.extend(all.sample(this.random, PICKS));
         }
         let drawn = Vec::from_iter(
             cells.iter().chain(&cells).map(|&it| (it, this.problem.draw(it, this.random))),
@@ -78,7 +80,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
         leaders.retain(|&it| self.problem.pins[it].is_none());
         leaders.sort_unstable();
         leaders.dedup();
-        leaders.sample(self.random, CELLS).copied().collect()
+        leaders.sample(self.random, PICKS).copied().collect()
     }
 
     fn value(&self, term: &Term<'p>) -> Value {
@@ -90,6 +92,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
         self.fuel == 0 || term.cells.is_empty()
     }
 
+    /// Proposes what may give a term this outcome.
     fn toward(&mut self, term: &Term<'p>, outcome: Outcome) {
         if self.is_spent(term) || self.problem.state.holds(term, outcome) {
             return;
@@ -104,7 +107,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
                 let fitting = Vec::from_iter(
                     [Less, Greater, Equal].into_iter().filter(|it| holding.contains(it) == truth),
                 );
-                // An edge is for a goal that asks for it.
+                // `Equal` comes last and is drawn less, as an edge has a goal of its own.
                 let ordering = if self.random.random_bool(0.7) {
                     fitting[0]
                 } else {
@@ -116,7 +119,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
                 self.order(&parts[0], &parts[1], if truth { Equal } else { Less }, None)
             }
             (Outcome::Is(truth), Some(Kind::In)) => {
-                for member in parts[1..].sample(self.random, CELLS).collect::<Vec<_>>() {
+                for member in parts[1..].sample(self.random, PICKS).collect::<Vec<_>>() {
                     self.order(&parts[0], member, if truth { Equal } else { Greater }, None);
                 }
             }
@@ -216,6 +219,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
         )
     }
 
+    /// Proposes the argument on which a call throws or gives null.
     fn spoil(&mut self, term: &Term<'p>) {
         if let Some((at, value)) = self.site(term, |call, site, _| call.function?.spoil?(site)) {
             self.order(
@@ -290,7 +294,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
                     _ => {}
                 }
                 // The value of `coalesce`, `max` or an unknown function is often that of an argument.
-                for part in self.shuffled(&term.parts).iter().take(CELLS * 2) {
+                for part in self.shuffled(&term.parts).iter().take(PICKS * 2) {
                     let converted = wanted
                         .number()
                         .filter(|_| part.ty.is_number())
@@ -314,7 +318,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
         let Some(part) = self.shuffled(&term.parts).into_iter().find(|it| !it.is_constant()) else {
             return;
         };
-        for text in texts.sample(self.random, CELLS).collect::<Vec<_>>() {
+        for text in texts.sample(self.random, PICKS).collect::<Vec<_>>() {
             if let Some(it) = Value::parse(text, part.ty) {
                 self.aim(&part, &it);
             }
@@ -328,13 +332,15 @@ impl<'a, 'p> Proposer<'a, 'p> {
         for it in [a, b] {
             self.toward(it, Outcome::Present);
         }
+        // Without a step the gap should look natural: up to 40 days or hours, or 40% of a number
+        // below 1,000 and less of a larger one. Small gaps are likelier.
         let distance = step.unwrap_or_else(|| {
             let (unit, size) = (
                 a.ty.step().unwrap_or(1.0).max(0.01),
                 right.number().or(left.number()).unwrap_or(0.0).abs(),
             );
             let usual = if a.ty.is_time() {
-                unit.max(if *a.ty == Type::Date { 1.0 } else { 3600e6 }) * 40.0
+                unit.max(if *a.ty == Type::Date { 1.0 } else { MICROS_AN_HOUR }) * 40.0
             } else {
                 size.min(1000.0).max(size / 100.0) * 0.4
             };
@@ -348,7 +354,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
                     let shorter =
                         text[..text.floor_char_boundary(text.len().saturating_sub(1))].to_owned();
                     let alike = words::others_like(text)
-                        .sample(self.random, CELLS)
+                        .sample(self.random, PICKS)
                         .cloned()
                         .collect::<Vec<_>>();
                     // This is sure to work, but is seldom a word.
@@ -411,6 +417,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
             self.problem.state.set(leader, old);
             Some((at, error.map(|(a, b)| a - b - offset)?))
         };
+        // The second point must be far enough off to change a month, or a rounded number.
         let stride = if ty.is_time() {
             ty.step()? * if *ty == Type::Date { 40.0 } else { 3e6 }
         } else {
@@ -441,6 +448,7 @@ impl<'a, 'p> Proposer<'a, 'p> {
     }
 }
 
+/// Two of `first`, all of `second`, and then the rest of `first`.
 fn interleaved<T>(first: Vec<T>, second: Vec<T>) -> Vec<T> {
     let mut first = first.into_iter();
     let mut all = Vec::from_iter(first.by_ref().take(2));

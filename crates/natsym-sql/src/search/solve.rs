@@ -15,7 +15,8 @@ use crate::natural::Domain;
 use crate::schema::{Column, Type};
 use crate::{Row, Value};
 
-/// It gives up on a demand that has been picked this often, and is still not met.
+/// The weight at which a demand is given up. It starts at 1, and a step at that demand adds 2, or a
+/// half if it helps.
 const PATIENCE: f64 = 12.0;
 
 /// What an unnatural value costs. A demand that is not met costs at least a half.
