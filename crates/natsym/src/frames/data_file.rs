@@ -12,8 +12,10 @@ use natsym_core::error::lines;
 use natsym_sql::Row;
 use natsym_sql::schema::{Column, Table};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 use serde_json::value::RawValue;
+use testkit_model::{decode, read_within};
 
 use super::session::{self, Described, Session};
 use crate::{Error, ErrorKind};
@@ -29,18 +31,26 @@ pub(super) enum Purpose<'t> {
     Run(Option<&'t Table>),
 }
 
-fn read_text(path: &Path, is_packed: bool) -> std::io::Result<String> {
-    let file = File::open(path)?;
+fn read_text(path: &Path, is_packed: bool) -> Result<String, Error> {
+    let file = File::open(path).map_err(Error::io("read", path))?;
     let mut source: Box<dyn Read> =
         if is_packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    testkit_model::read_text(&mut source, MOST_MEBIBYTES)
+    let bytes = read_within(&mut source, MOST_MEBIBYTES).map_err(Error::io("read", path))?;
+    let text = decode(&bytes).map_err(|it| {
+        Error::new(ErrorKind::Data, it.diagnostic, &path.to_string_lossy(), &it.text)
+    })?;
+    Ok(text.into_owned())
 }
 
 /// The text with each JSON value on a line of its own.
 fn json_lines(text: &str) -> Result<String, serde_json::Error> {
+    // Spark also takes these two numbers, which Python writes and JSON lacks.
+    let is_value = |line: &str| {
+        serde_json::from_str::<IgnoredAny>(&line.replace("NaN", "0").replace("Infinity", "0"))
+            .is_ok()
+    };
     let filled = || lines(text).map(str::trim).filter(|it| !it.is_empty());
-    // Such lines are left to Spark, which also takes the `NaN` that Python writes.
-    if filled().all(|it| it.starts_with('{') && it.ends_with('}')) {
+    if filled().all(is_value) {
         return Ok(filled().flat_map(|it| [it, "\n"]).collect());
     }
     let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
@@ -81,15 +91,16 @@ impl Session<'_> {
         let mut options = json!({ "mode": "FAILFAST" });
         if format == "csv" {
             let is_sample = matches!(purpose, Purpose::Sample);
+            // Spark would also hold a header against the names that it makes up for its blank cells.
+            let checks_header = matches!(purpose, Purpose::Run(Some(_)));
             options = json!({
-                "mode": "FAILFAST", "header": true, "inferSchema": true, "enforceSchema": false,
+                "mode": "FAILFAST", "header": true, "inferSchema": true, "enforceSchema": !checks_header,
                 "multiLine": true, "escape": "\"",
                 "ignoreLeadingWhiteSpace": is_sample, "ignoreTrailingWhiteSpace": is_sample,
             });
         }
         if format != "parquet" && place.is_file() {
-            let mut text =
-                read_text(path, name.ends_with(".gz")).map_err(Error::io("read", path))?;
+            let mut text = read_text(path, name.ends_with(".gz"))?;
             if format == "json" {
                 text = json_lines(&text).map_err(|it| unreadable(it.to_string()))?;
             } else if format == "csv" {
@@ -128,5 +139,7 @@ fn no_json_value_is_lost() {
         assert_eq!(json_lines(text).unwrap(), "{ \"a\": 1}\n{\"a\": 2}\n");
     }
     assert_eq!(json_lines("[{},\n{}]").unwrap(), "[{}, {}]\n");
+    assert_eq!(json_lines("{\"a\": NaN}").unwrap(), "{\"a\": NaN}\n");
+    assert_eq!(json_lines("{}\n{“a”: 1}").unwrap_err().line(), 2);
     assert_eq!(json_lines("{}\n{},\n{}").unwrap_err().line(), 2);
 }

@@ -415,6 +415,8 @@ fn files_are_read_as_people_save_them(project: &mut Project<'_>) {
         ("customers.jsonl", format!("\u{feff}{}\r\n\r\n", rows.join("\r\n")).into_bytes()),
         ("customers.json", utf16(&rows.join("\n").replace(", ", ",\n"))),
         ("customers.CSV", utf16("id\tname\r\n1\tZoë\n2\tBo")),
+        // pandas writes its index first, without a name.
+        ("customers.csv", ",id,name\n0,1,Zoë\n1,2,Bo\n".into()),
     ] {
         let file = project.path("my rows [2]").join(name);
         fs::write(&file, bytes).unwrap();
