@@ -423,6 +423,10 @@ fn files_are_read_as_people_save_them(project: &mut Project<'_>) {
         let outcome = project.session.run(&job, &[file], &Inputs::default()).unwrap();
         assert_eq!(outcome.results[0].lines, rows, "{name}");
     }
+    fs::create_dir(project.path("my rows [2]/customers.ndjson")).unwrap();
+    let part = project.write("my rows [2]/customers.ndjson/part-0", &rows.join("\n"));
+    let outcome = project.session.run(&job, &[part.parent().unwrap().into()], &Inputs::default());
+    assert_eq!(outcome.unwrap().results[0].lines, rows);
     // What cannot be used of a sample is not passed over in silence.
     let inputs = project.with_schema().sample("customers", project.path("c.csv"));
     project.write("c.csv", "1,Ann\n2,Bo\n");
