@@ -112,10 +112,12 @@ impl Expr {
             _ if self.passes_null() => self.args.iter().for_each(|it| it.assume(false, facts)),
             _ => {}
         }
-        if is_true && self.is_equality() && self.args[1].literal().is_some() {
-            if let Some(slot) = self.args[0].slot() {
-                facts[slot].is_fixed = true;
-            }
+        if is_true
+            && self.is_equality()
+            && self.args[1].literal().is_some()
+            && let Some(slot) = self.args[0].slot()
+        {
+            facts[slot].is_fixed = true;
         }
     }
 }
