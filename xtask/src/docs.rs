@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use xtask::root;
 
 use crate::markdown::Page;
-use crate::{USAGE, workspace};
+use crate::{USAGE, natsym, workspace};
 
 /// Commands that build or download. `dist` runs those that install a tool.
 const NOT_RUN: &[&str] = &["cargo ", "pip install", "apt install", "apt-get install"];
@@ -129,6 +129,7 @@ fn play(page: &Path, steps: &[Step], spark: Option<&Path>) -> Result<Option<Stri
     pmatch.args(["test", "page.t", "--shell", "bash", "--ignore-spacing", "--timeout", "900"]);
     pmatch.env("PATH", env::join_paths([programs].into_iter().chain(env::split_paths(&known)))?);
     pmatch.env("HOME", &home).envs(spark.map(|spark| ("SPARK_HOME", spark)));
+    pmatch.env("XDG_CACHE_HOME", natsym::cache());
     pmatch.env_remove("CI").env_remove("LD_LIBRARY_PATH").current_dir(&scratch);
     let run = pmatch.stdin(Stdio::null()).output().context("cannot run pmatch")?;
     let report = format!("{}:\n{}", page.display(), String::from_utf8_lossy(&run.stderr));

@@ -91,7 +91,9 @@ fn test(rest: &[&str]) -> Result<()> {
     natsym::fetch_z3()?;
     let sparks = natsym::spark_homes()?;
     let homes = (!sparks.is_empty()).then(|| env::join_paths(&sparks)).transpose()?;
-    run(cargo(TEST).envs(homes.map(|homes| ("NATSYM_TEST_SPARK", homes))).args(rest))?;
+    let mut tests = cargo(TEST);
+    tests.env("XDG_CACHE_HOME", natsym::cache());
+    run(tests.envs(homes.map(|homes| ("NATSYM_TEST_SPARK", homes))).args(rest))?;
     run(cargo("test --package testkit-benches").args(rest))?;
     if rest.iter().all(|&argument| argument == "--locked") {
         docs::run(&[], sparks.last().map(AsRef::as_ref))?;

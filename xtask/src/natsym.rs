@@ -59,6 +59,11 @@ pub fn spark_homes() -> Result<Vec<PathBuf>> {
         .collect()
 }
 
+/// Where natsym keeps its compiled Scala. The tests and the docs share it, as compiling takes long.
+pub fn cache() -> PathBuf {
+    target().join("cache")
+}
+
 fn package(venv: &Venv, name: &str) -> Result<PathBuf> {
     let script = "import sysconfig; print(sysconfig.get_path('platlib'))";
     let packages =
