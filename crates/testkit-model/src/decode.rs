@@ -36,7 +36,7 @@ pub struct DecodeError {
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let before = self.text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
-        write!(f, "line {}: {}; save it as UTF-8", before.split('\n').count(), self.diagnostic)
+        write!(f, "line {}: {}", before.split('\n').count(), self.diagnostic)
     }
 }
 
@@ -52,4 +52,5 @@ fn marks_choose_the_encoding_and_faults_have_a_place() {
     let error = decode(b"tea\ncaf\xe9").unwrap_err();
     assert_eq!(error.diagnostic.labels[0].span.start, 7);
     assert!(error.to_string().starts_with("line 2: the text is not valid UTF-8"));
+    assert_eq!(error.to_string().matches("save it as UTF-8").count(), 1);
 }

@@ -1,9 +1,13 @@
-"""Times one Python library: TOOL SIZE... Prints the rows, the pairs that they miss, and the seconds."""
+"""Times one Python library: TOOL SIZE... Prints the rows, the pairs that they miss, and the seconds.
+
+A call that reaches the time limit has no rows.
+"""
 
 from __future__ import annotations
 
 import itertools
 import json
+import signal
 import statistics
 import sys
 import time
@@ -11,6 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 REPEAT_FOR = 0.5
+LIMIT = 60
 
 
 def call(tool: str, lists: list[list[int]]) -> Callable[[], list[Any]]:
@@ -28,7 +33,14 @@ def call(tool: str, lists: list[list[int]]) -> Callable[[], list[Any]]:
     return lambda: testkit_pairwise.generate(parameters)
 
 
+def give_up(*_: object) -> None:
+    print(json.dumps([None, 0, LIMIT]))
+    sys.exit()
+
+
 def main() -> None:
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(LIMIT)
     sizes = [int(size) for size in sys.argv[2:]]
     generate = call(sys.argv[1], [list(range(size)) for size in sizes])
     times: list[float] = []

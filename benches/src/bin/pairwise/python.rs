@@ -30,7 +30,11 @@ pub fn table(report: &Report) -> Result<Table> {
         let sizes: Vec<_> = model.parameters().iter().map(|it| it.values().len()).collect();
         let (rust_rows, rust_seconds) = median_time(REPEAT_FOR, || rust_call(&sizes));
         let (rows, missed, seconds) = python_call(&ours, &sizes, "ours")?;
-        ensure!((rows, missed) == (rust_rows?, 0), "Python's suite for {} is wrong", task.name);
+        ensure!(
+            (rows, missed) == (Some(rust_rows?), 0),
+            "Python's suite for {} is wrong",
+            task.name
+        );
         let mut row = vec![task.name.as_str().into(), rows.into(), Cell::Seconds(seconds)];
         row.extend([Cell::Seconds(rust_seconds), (seconds / rust_seconds).into()]);
         for (name, venv) in &peers {
@@ -39,7 +43,9 @@ pub fn table(report: &Report) -> Result<Table> {
                 continue;
             };
             let (rows, missed, peer_seconds) = python_call(venv, &sizes, name)?;
-            row.extend([rows.into(), Cell::Seconds(peer_seconds), (peer_seconds / seconds).into()]);
+            let times = [Cell::Seconds(peer_seconds), (peer_seconds / seconds).into()];
+            row.push(rows.into());
+            row.extend(times.map(|cell| cell.at_least_if(rows.is_none())));
             if missed > 0 {
                 table.note(format!("{name}'s rows for {} miss {missed} pairs.", task.name));
             }
@@ -73,8 +79,8 @@ fn rust_call(sizes: &[usize]) -> Result<usize> {
     Ok(model.generate()?.len())
 }
 
-/// The rows, the pairs that they miss, and the seconds.
-fn python_call(venv: &Venv, sizes: &[usize], tool: &str) -> Result<(usize, usize, f64)> {
+/// The rows unless it ran out of time, the pairs that they miss, and the seconds.
+fn python_call(venv: &Venv, sizes: &[usize], tool: &str) -> Result<(Option<usize>, usize, f64)> {
     let mut python = venv.python();
     python.arg(root().join("benches/src/bin/pairwise/python.py")).arg(tool);
     Ok(serde_json::from_str(&output(python.args(sizes.iter().map(usize::to_string)))?)?)
