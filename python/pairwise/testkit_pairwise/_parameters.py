@@ -42,12 +42,17 @@ class Parameter:
 
     def positions(self, values: Sequence[Any]) -> list[int | None]:
         """Where each of these is among the parameter's values, if it is."""
-        known = (self._positions.get(_key(value)) for value in values)
-        return [self._position_of_copy(it) if at is None else at for it, at in zip(values, known)]
-
-    def _position_of_copy(self, copy: Any) -> int | None:
-        equal = [at for at, value in enumerate(self.values) if _is_equal(value, copy)]
-        return equal[0] if len(equal) == 1 else None
+        positions = [self._positions.get(_key(value)) for value in values]
+        copies = [number for number, position in enumerate(positions) if position is None]
+        # Values may change, so the index lasts for only this call.
+        by_hash: dict[int, list[int]] = {}
+        for at, value in enumerate(self.values if copies else ()):
+            by_hash.setdefault(_hash(value), []).append(at)
+        for number in copies:
+            copy = values[number]
+            equal = [at for at in by_hash.get(_hash(copy), ()) if _is_equal(self.values[at], copy)]
+            positions[number] = equal[0] if len(equal) == 1 else None
+        return positions
 
     def read(self, text: str | None) -> Any:
         """The object for an alias, which only a model's text can have."""
@@ -111,6 +116,19 @@ def _key(value: Any) -> object:
     if kind is tuple:
         return kind, tuple(map(_key, value))
     return id(value)
+
+
+def _hash(value: Any) -> int:
+    """The same for values that `_is_equal` accepts, also those that Python cannot hash."""
+    kind = type(value)
+    if kind in (list, tuple):
+        return hash(tuple(map(_hash, value)))
+    if kind is dict:
+        return hash(frozenset((key, _hash(item)) for key, item in value.items()))
+    try:
+        return hash(value)
+    except TypeError:
+        return 0
 
 
 def _is_equal(first: Any, second: Any) -> bool:

@@ -1,3 +1,4 @@
+import copy
 import enum
 import itertools
 import json
@@ -285,3 +286,13 @@ except KeyboardInterrupt:
     print(len(pairwise.generate(dict(a=[1, 2], b=[1, 2]))))
 """
     assert subprocess.check_output([sys.executable, "-c", script], timeout=120) == b"4\n"
+
+
+def test_rows_may_hold_copies_of_the_values():
+    values = [[1], [True], [1.0], {"k": [1]}, {"k": [2]}, ([1],), bytearray(b"x"), bytearray(b"y")]
+    model = Model({"a": values, "b": [0, 1]})
+    rows = [copy.deepcopy(row) for row in model.generate()]
+    assert model.verify(rows)
+    assert model.verify(rows[1:]).missing_tuples == rows[:1]
+    with pytest.raises(Error, match="has no value"):
+        model.verify([{"a": [2], "b": 0}])
