@@ -261,6 +261,16 @@ fn python_has_a_fixed_clock_and_its_own_habits(project: &mut Project<'_>) {
     project.emit(&suite, "habits.py", ("14", "15"));
 }
 
+fn a_udf_may_capture_collected_rows(project: &mut Project<'_>) {
+    let text = "from pyspark.sql import functions as F\n\
+        ids = spark.table('orders').select('id').where('id > 5')\n\
+        total = ids.agg(F.sum('id')).first()[0] or 0\n\
+        ids.select(F.udf(lambda it: total - it, 'long')('id').alias('rest')).show()\n";
+    project.write("captured.py", text);
+    let suite = project.generate("captured.py", &project.with_schema());
+    assert_eq!(suite.tests[0].results[1].lines, [r#"{"rest": 0}"#]);
+}
+
 fn places_and_names_count(project: &mut Project<'_>) {
     let text = "import uuid\nfrom pyspark.sql import functions as F\ndef split(spark):\n    \
         new, old = (spark.read.parquet(f's3a://shop/{year}/sales').select('id') for year in (2024, 2023))\n    \
@@ -516,6 +526,7 @@ fn jobs_on_dataframes_and_sql() {
         python_needs_no_schema(&mut project);
         nothing_real_is_read_or_written(&mut project);
         python_has_a_fixed_clock_and_its_own_habits(&mut project);
+        a_udf_may_capture_collected_rows(&mut project);
         places_and_names_count(&mut project);
         an_append_keeps_the_old_rows(&mut project);
         scala_runs_from_source(&mut project);

@@ -26,9 +26,15 @@ object Export {
 
   def plan(root: LogicalPlan): JsonNode = node(Hooks.withFixedClock(root), 0)
 
-  /** Differs between two runs if the job has put values from its rows into the plan. */
-  def shape(root: LogicalPlan): Int =
-    root.collectWithSubqueries { case it => it.nodeName +: it.expressions.flatMap(_.collect { case value: Literal => value.toString }) }.hashCode
+  /** Differs between two runs if the job has put values from its rows into the plan: as constants, or in a UDF's closure, as a fitted model is. */
+  def shape(root: LogicalPlan): Int = {
+    def captured(value: Expression) = value.collect[Any] {
+      case it: Literal => it.toString
+      case it: PythonUDF => it.func.command.hashCode
+      case it: ScalaUDF => Try(java.util.Arrays.hashCode(org.apache.spark.util.Utils.serialize(it.function))).getOrElse(0)
+    }
+    root.collectWithSubqueries { case it => it.nodeName +: it.expressions.flatMap(captured) }.hashCode
+  }
 
   /** A plan and its subqueries are written under the line of the nearest operator that has one. */
   private def node(plan: LogicalPlan, above: Int): JsonNode = {
