@@ -1,5 +1,5 @@
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -192,6 +192,11 @@ impl Start {
 }
 
 impl Generate {
+    /// Where `--emit` writes the file `name`: among the tests, or else beside the job.
+    pub fn emitted_file(&self, job: &Path, name: &str) -> Option<PathBuf> {
+        self.emit.map(|_| self.out.as_ref().map_or(job.with_file_name(name), |out| out.join(name)))
+    }
+
     /// Whether it has an option that only a job on DataFrames or SQL takes.
     pub fn is_for_frames(&self) -> bool {
         self.schema.is_some() || !self.sample.is_empty() || self.emit == Some(Framework::Pytest)

@@ -89,9 +89,7 @@ pub fn generate(arguments: &Generate) -> Result<Exit, Error> {
         return Ok(Exit::JobFailed);
     }
     let name = suite.pytest_name();
-    let emitted = arguments
-        .emit
-        .map(|_| arguments.out.as_ref().map_or(path.with_file_name(&name), |out| out.join(&name)));
+    let emitted = arguments.emitted_file(&path, &name);
     // An edited module stops the run before any test is replaced.
     if let Some(file) = &emitted {
         Suite::check_pytest(file)?;

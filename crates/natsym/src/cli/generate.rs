@@ -71,9 +71,7 @@ fn search(job: &Job, config: &Config, arguments: &Generate) -> Result<Suite, Err
 
 fn write(suite: &Suite, job: &Path, arguments: &Generate) -> Result<Exit, Error> {
     let name = format!("{}.scala", suite.scalatest_name());
-    let emitted = arguments
-        .emit
-        .map(|_| arguments.out.as_ref().map_or(job.with_file_name(&name), |out| out.join(&name)));
+    let emitted = arguments.emitted_file(job, &name);
     // An edited suite stops the run before any test is replaced.
     if let Some(file) = &emitted {
         Suite::check_scalatest(file)?;

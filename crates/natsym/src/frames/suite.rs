@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::{Job, Test};
 use crate::suite::folder::write_folders;
 use crate::suite::seal::{check_replaceable, is_sealed, sealed};
-use crate::suite::write_atomically;
+use crate::suite::{count_tests, write_atomically};
 use crate::{Error, TestKind};
 
 /// Something that a test should make happen.
@@ -151,15 +151,7 @@ impl Suite {
                 count("unreached")
             );
         }
-        let tests = |kind| self.tests.iter().filter(|test| test.kind == kind).count();
-        _ = writeln!(
-            text,
-            "Tests: {} path, {} boundary, {} crash",
-            tests(TestKind::Path),
-            tests(TestKind::Boundary),
-            tests(TestKind::Crash)
-        );
-        text
+        text + &count_tests(self.tests.iter().map(|test| test.kind))
     }
 
     /// Writes each test to a folder in `directory`, in place of the tests that natsym wrote there

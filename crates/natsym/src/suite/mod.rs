@@ -97,7 +97,6 @@ impl Suite {
                 _ = writeln!(text, "  - {}", gap.condition[from..].join("\n    "));
             }
         }
-        let tests = |kind| self.tests.iter().filter(|test| test.kind == kind).count();
         let branches =
             |status| self.branches.iter().filter(|branch| branch.status == status).count();
         let Options { max_paths, budget, loop_bound, max_rows, .. } = self.options;
@@ -124,13 +123,13 @@ impl Suite {
             branches(Status::Infeasible),
             branches(Status::Unreached)
         );
-        _ = writeln!(
-            text,
-            "Tests: {} path, {} boundary, {} crash",
-            tests(TestKind::Path),
-            tests(TestKind::Boundary),
-            tests(TestKind::Crash)
-        );
-        text
+        text + &count_tests(self.tests.iter().map(|test| test.kind))
     }
+}
+
+/// The last line of a summary.
+pub(crate) fn count_tests(kinds: impl Iterator<Item = TestKind> + Clone) -> String {
+    let [paths, boundaries, crashes] = [TestKind::Path, TestKind::Boundary, TestKind::Crash]
+        .map(|kind| kinds.clone().filter(|&it| it == kind).count());
+    format!("Tests: {paths} path, {boundaries} boundary, {crashes} crash\n")
 }
